@@ -1,0 +1,36 @@
+import { GoalError } from "./errors.ts";
+
+const KIB = 1024;
+const MIB = KIB * KIB;
+
+/** The limits that no schema can state. */
+export const LIMITS = {
+  goals: 100_000,
+  attempts: 10_000,
+  criteriaRevisions: 4096,
+  relationships: 256,
+  evidenceFiles: 256,
+  yamlBytes: 2 * MIB,
+  yamlAliases: 64,
+  yamlDepth: 32,
+  markdownBytes: 2 * MIB,
+  evidenceBytes: 16 * MIB,
+  catalogBytes: 128 * MIB,
+  /** How much of a result, a note or a check's output a view or a round keeps. */
+  excerptBytes: 8 * KIB,
+} as const;
+
+export function tooLarge(name: string, limit: number): GoalError {
+  const size = limit % MIB === 0 ? `${limit / MIB} MiB` : `${limit} bytes`;
+  return new GoalError(
+    "limit-exceeded",
+    `${name}: larger than the limit of ${size}`,
+    "Shorten it, or keep the bulk elsewhere and refer to it",
+  );
+}
+
+export function requireAtMost(count: number, limit: number, things: string, hint: string): void {
+  if (count > limit) {
+    throw new GoalError("limit-exceeded", `${count} ${things} pass the limit of ${limit}`, hint);
+  }
+}

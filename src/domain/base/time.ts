@@ -1,0 +1,12 @@
+/** The form in which times are written: UTC, with trailing zeros dropped. */
+export function formatTime(date: Date): string {
+  return date.toISOString().replace(/\.?0*Z$/, "Z");
+}
+
+/** A key whose string order is the order of instants, to the nanosecond, whatever the time's offset. */
+export function instantKey(time: string): string {
+  const seconds = time.slice(0, 19);
+  const offset = time.endsWith("Z") ? "Z" : time.slice(-6);
+  const utc = offset === "Z" ? seconds : new Date(seconds + offset).toISOString().slice(0, 19);
+  return utc + time.slice(20, -offset.length).padEnd(9, "0");
+}

@@ -1,0 +1,42 @@
+import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
+
+/** What catalog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
+export interface GoalSummary {
+  id: string;
+  title: string;
+  scope: Scope;
+  version: string;
+  generation: number;
+  lifecycle: number;
+  outcome: Outcome;
+  execution: Execution;
+  parent?: string;
+  needs?: string[];
+  replaces?: string[];
+  items?: number;
+  passed?: number;
+  promoted?: true;
+  attemptOpen?: true;
+}
+
+export function summarize({ metadata, spec, status }: Goal): GoalSummary {
+  const names = (refs: { name: string }[] | null) =>
+    refs?.length ? refs.map((ref) => ref.name).sort() : undefined;
+  return {
+    id: metadata.name,
+    title: spec.title,
+    scope: spec.scope,
+    version: metadata.resourceVersion,
+    generation: metadata.generation,
+    lifecycle: status.lifecycleGeneration,
+    outcome: status.outcome,
+    execution: status.execution,
+    parent: spec.relationships.parentGoalRef?.name,
+    needs: names(spec.relationships.dependsOnGoalRefs),
+    replaces: names(spec.relationships.supersedesGoalRefs),
+    items: spec.ledger?.length,
+    passed: status.ledger?.filter((entry) => entry.proven).length,
+    promoted: status.promotion.sourceScope ? true : undefined,
+    attemptOpen: status.activeAttemptID ? true : undefined,
+  };
+}

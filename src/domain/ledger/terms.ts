@@ -1,0 +1,89 @@
+// A goal's terms are its definition of done. One rule, `regressions`, guards them at the write, at every load,
+// in a run and against git.
+import type { FrozenIgnoreRules, ItemDraft, Terms } from "../../../gen/types.ts";
+import { digest, sha256Hex } from "../base/digest.ts";
+import { problemsWhere } from "../base/errors.ts";
+import { clip, oneLine } from "../base/text.ts";
+import { API_VERSION, criteriaItems, goalID, type GoalRecord } from "../record/record.ts";
+
+/** The parts of a record that hold its terms. */
+export type Promises = Pick<GoalRecord, "goal" | "snapshots">;
+
+export function itemID({ item, verify }: ItemDraft): string {
+  return sha256Hex(`${item}\0${verify}`).slice(0, 16);
+}
+
+export function nameItem({ id, item }: { id: string; item: string }): string {
+  return `${id} "${clip(oneLine(item), 60)}"`;
+}
+
+export function termsOf(record: Promises): Terms {
+  const { spec, status } = record.goal;
+  const lineage = (spec.lineage ?? []).map(({ goalRef, reason, dropped }) => [
+    goalRef.name,
+    reason,
+    dropped.map(({ id, item, verify }) => [id, item, verify]),
+  ]);
+  return {
+    objectiveDigest: digest(spec.objective ?? ""),
+    lineageDigest: digest(JSON.stringify(lineage)),
+    baselineTree: status.baselineTree,
+    items: (spec.ledger ?? []).map(({ id, item }) => ({ id, item })),
+    criteria: criteriaItems(record).filter((criterion) => criterion.required).map((criterion) => (
+      {
+        criterionID: criterion.criterionID,
+        digest: digest(`${criterion.statement}\0${criterion.evidenceMethod}`),
+      }
+    )),
+  };
+}
+
+/** Every way in which `record` promises less than, or other than, what was `promised`. */
+export function regressions(promised: Terms, record: Promises): string[] {
+  const now = termsOf(record);
+  const present = new Set(now.items.map((item) => item.id));
+  const lost = promised.items.filter((item) => !present.has(item.id));
+  // A removal shifts every later item, which is not worth reporting too.
+  const moved = lost.length > 0
+    ? []
+    : promised.items.filter((item, index) => now.items[index].id !== item.id);
+  const criteria = new Map(now.criteria.map(({ criterionID, digest }) => [criterionID, digest]));
+  return [
+    ...lost.map((item) => `the item ${nameItem(item)} was removed or reworded`),
+    ...moved.map((item) => `the item ${nameItem(item)} was moved`),
+    ...promised.criteria.filter(({ criterionID, digest }) => criteria.get(criterionID) !== digest)
+      .map(({ criterionID }) =>
+        `the required criterion "${criterionID}" was removed, reworded or made optional`
+      ),
+    ...problemsWhere(
+      [now.objectiveDigest !== promised.objectiveDigest, "the objective was changed"],
+      [now.lineageDigest !== promised.lineageDigest, "the record of what supersession dropped was changed"],
+      [
+        promised.baselineTree && now.baselineTree !== promised.baselineTree,
+        "status.baselineTree was changed",
+      ],
+    ),
+  ];
+}
+
+/** Brings the witness up to date with the ledger. */
+export function withWitness(record: GoalRecord, addedRules: readonly FrozenIgnoreRules[] = []): GoalRecord {
+  if (!record.goal.spec.ledger) return record;
+  const terms = termsOf(record);
+  const { witness } = record;
+  const kept = witness?.ignoreRules ?? [];
+  const added = addedRules.filter(({ fingerprint }) =>
+    !kept.some((rules) => rules.fingerprint === fingerprint)
+  );
+  if (added.length === 0 && JSON.stringify(witness?.terms) === JSON.stringify(terms)) return record;
+  return {
+    ...record,
+    witness: {
+      apiVersion: API_VERSION,
+      kind: "GoalLedgerWitness",
+      goalRef: { name: goalID(record) },
+      terms,
+      ignoreRules: [...kept, ...added],
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { GoalError } from "../base/errors.ts";
+import { fenced, withoutBom } from "../base/text.ts";
+import { attemptPath } from "./layout.ts";
+import { type GoalRecord, nextVersion } from "./record.ts";
+
+/** A Markdown file on its way into an attempt's `evidence/`. */
+export interface EvidenceFile {
+  name: string;
+  text: string;
+  /** The text is another file's, one line down, inside a code fence. */
+  fenced?: true;
+}
+
+/** Evidence that only the tool writes. */
+export type OwnKind = "note" | "round";
+
+const LONGEST_NAME = 128;
+
+/** The name under which a file called `name` is stored. */
+export function evidenceName(name: string): string {
+  const stem = name.replace(/\.(md|markdown)$/i, "").replace(/[^A-Za-z0-9._-]+/g, "-");
+  return `${stem.slice(0, LONGEST_NAME - ".md".length)}.md`;
+}
+
+/** Turns any text file into evidence. Markdown is kept as it is, and other text is fenced. */
+export function importedEvidence(name: string, text: string): EvidenceFile {
+  const stored = evidenceName(name);
+  if (/^goal-(note|round)-\d/i.test(stored)) {
+    throw new GoalError(
+      "invalid-input",
+      `Cannot import "${name}": its name is reserved for evidence that goal writes itself`,
+      "Rename the file. To prove an item, run `goal verify`",
+    );
+  }
+  if (/\.(md|markdown)$/i.test(name)) return { name: stored, text };
+  return { name: stored, text: fenced(withoutBom(text)), fenced: true };
+}
+
+/** Own evidence is named by the version that its commit will have, so names sort in commit order. */
+export function ownEvidenceName(kind: OwnKind, record: GoalRecord, now: string): string {
+  const version = nextVersion(record.goal.metadata).padStart(8, "0");
+  return `goal-${kind}-${version}-${now.slice(0, 19).replace(/[-:]/g, "")}Z.md`;
+}
+
+const OWN_PATH = /^evidence\/goal-(note|round)-\d{8,}-(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\d)Z\.md$/;
+
+/** The record's notes or rounds, oldest first, with paths relative to the goal. */
+export function ownEvidence(
+  record: Pick<GoalRecord, "attempts">,
+  kind: OwnKind,
+): { path: string; at: string }[] {
+  const found: { name: string; path: string; at: string }[] = [];
+  for (const attempt of record.attempts) {
+    for (const { path: name } of attempt.status.artifacts.evidence) {
+      if (OWN_PATH.exec(name)?.[1] !== kind) continue;
+      found.push({ name, path: attemptPath(attempt, name), at: name.replace(OWN_PATH, "$2-$3-$4:$5:$6Z") });
+    }
+  }
+  return found.sort((a, b) => a.name < b.name ? -1 : 1).map(({ path, at }) => ({ at, path }));
+}

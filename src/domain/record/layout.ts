@@ -1,0 +1,58 @@
+import type { GoalAttempt } from "../../../gen/types.ts";
+import { LIMITS } from "../base/limits.ts";
+
+// Paths inside a goal's folder.
+export const GOAL_FILE = "goal.yaml";
+export const CRITERIA_FILE = "criteria.yaml";
+export const WITNESS_FILE = "ledger.yaml";
+export const README_FILE = "README.md";
+export const SNAPSHOTS = "criteria-revisions";
+export const ATTEMPTS = "attempts";
+export const INTENT_FILE = ".goal-publication.yaml";
+export const STAGE = ".goal-publication-stage";
+
+/** A folder that holds any of these is a record, even if a broken one. */
+export const RECORD_PARTS: readonly string[] = [GOAL_FILE, CRITERIA_FILE, SNAPSHOTS, ATTEMPTS, INTENT_FILE];
+
+export function snapshotPath(revision: number): string {
+  return `${SNAPSHOTS}/${revision}.yaml`;
+}
+
+export function attemptPath(attempt: GoalAttempt, file: string): string {
+  return `${ATTEMPTS}/${attempt.metadata.name}/${file}`;
+}
+
+/** An attempt's Markdown files and their digests, by path inside the attempt. */
+export function manifest({ status: { artifacts } }: GoalAttempt): Map<string, string> {
+  return new Map([
+    ["plan.md", artifacts.planDigest],
+    ["result.md", artifacts.resultDigest],
+    ...artifacts.evidence.map(({ path, digest }) => [path, digest] as const),
+  ]);
+}
+
+export function sizeLimit(path: string): number {
+  if (path.endsWith(".yaml")) return LIMITS.yamlBytes;
+  return /^attempts\/[^/]+\/evidence\//.test(path) ? LIMITS.evidenceBytes : LIMITS.markdownBytes;
+}
+
+/** A temporary file or folder from a write that was cut short. */
+export function isLeftover(name: string): boolean {
+  return /^\.goal-(write|immutable|attempt|create|init|promote|migrate)-[A-Za-z0-9.-]+$/.test(name);
+}
+
+/** A file that an editor, a file manager or a merge tool drops beside the user's own. */
+export function isLitter(name: string): boolean {
+  return /^(\.DS_Store|\.(git)?keep|Thumbs\.db|desktop\.ini|\._.*|\.#.*|#.*#|.*~|.*\.(sw[a-p]|bak|orig|rej|tmp))$/s
+    .test(name);
+}
+
+/** The files that keep git from harming the records in a project's goals root. */
+export const GIT_SETTINGS: Readonly<Record<string, string>> = {
+  ".gitattributes":
+    "# Goal records are bound by digests, so git must not convert their line ends.\n*/** -text\n",
+  ".gitignore": "# Writes in progress.\n.goal-*\n",
+};
+
+/** The workspace's own folder, which ignores itself in git. */
+export const STATE_FOLDER = ".goal";

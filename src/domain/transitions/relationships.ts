@@ -1,0 +1,42 @@
+import type { SetRelationshipsInput } from "../../../gen/types.ts";
+import { GoalError } from "../base/errors.ts";
+import { listSome } from "../base/text.ts";
+import { cycles, RELATIONSHIPS } from "../catalog/graph.ts";
+import { type GoalSummary, summarize } from "../catalog/summary.ts";
+import { goalID, type GoalRecord, withSpec } from "../record/record.ts";
+import { requireNoOpenAttempt } from "./guards.ts";
+
+/** Replaces both lists. The goal may stay in a cycle that it was already in, if the cycle does not grow. */
+export function setRelationships(
+  record: GoalRecord,
+  input: SetRelationshipsInput,
+  catalog: readonly GoalSummary[],
+): GoalRecord {
+  const id = goalID(record);
+  requireNoOpenAttempt(record, `change the relationships of "${id}"`);
+  const kept = input.clearParent ? undefined : record.goal.spec.relationships.parentGoalRef;
+  const next = withSpec(record, {
+    relationships: {
+      parentGoalRef: input.parentGoal ? { name: input.parentGoal } : kept,
+      dependsOnGoalRefs: input.dependsOn.map((name) => ({ name })),
+      supersedesGoalRefs: input.supersedes.map((name) => ({ name })),
+    },
+  });
+
+  const goals = new Map(catalog.map((goal) => [goal.id, goal]));
+  for (const [kind, targetsOf] of RELATIONSHIPS) {
+    const cycleOf = ({ goal }: GoalRecord): string[] => {
+      goals.set(id, summarize(goal));
+      const targets = (name: string) => goals.has(name) ? targetsOf(goals.get(name)!) : [];
+      return cycles([id], targets).find((members) => members.includes(id)) ?? [];
+    };
+    const [before, after] = [new Set(cycleOf(record)), cycleOf(next)];
+    if (after.every((member) => before.has(member))) continue;
+    throw new GoalError(
+      "cycle",
+      `Cannot link "${id}": it would form a ${kind.toLowerCase()} cycle among ${listSome(after)}`,
+      "See the existing links with `goal graph`",
+    );
+  }
+  return next;
+}

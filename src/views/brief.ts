@@ -1,0 +1,137 @@
+// The brief: all that a fresh agent needs in order to go on, in as few bytes as will do.
+import type { ItemView, LedgerView } from "../../gen/types.ts";
+import { byteLength, plural, tailBytes, trim } from "../domain/base/text.ts";
+import { isProven } from "../domain/ledger/view.ts";
+import { BY_LEDGER, continuation, criteriaWithVerdicts } from "../domain/record/progress.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
+import { code, inline, section } from "./markdown.ts";
+import { continuationFields, itemWords, stateWords, verdictWords } from "./wording.ts";
+
+/** How much to keep: characters of each text, notes, and entries of each list. */
+interface Allowance {
+  text: number;
+  notes: number;
+  entries: number;
+}
+
+const BYTES_PER_ITEM = 300;
+const SMALL_GOAL_ITEMS = 5;
+const MOST_BYTES = 8000;
+
+function* allowances(): Generator<Allowance> {
+  for (const text of [1000, 600, 400, 300, 240, 200, 160]) yield { text, notes: 5, entries: 60 };
+  for (const text of [160, 130, 100, 80, 60]) yield { text, notes: 3, entries: 60 };
+  for (const entries of [40, 25, 15, 10, 5]) yield { text: 60, notes: 2, entries };
+  for (const text of [45, 30, 20, 10]) yield { text, notes: 2, entries: 5 };
+  yield { text: 8, notes: 1, entries: 1 };
+}
+
+function nextCommand({ goal: { spec, status } }: GoalRecord, ledger: LedgerView, goal: string): string {
+  if (status.outcome !== "open") return `This goal is ${status.outcome}. Do no more work on it.`;
+  if (status.execution === "paused") return `Paused: do no work until \`goal unpause ${goal}\` is asked for.`;
+  const resume = status.execution === "active" ? "" : `When it can go on, run \`goal unpause ${goal}\`. `;
+  if (!spec.ledger) {
+    return `${resume}Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
+  }
+  if (isProven(ledger)) return `${resume}Every item is proven: run \`goal finish ${goal}\`.`;
+  return `${resume}Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
+}
+
+function render(
+  record: GoalRecord,
+  ledger: LedgerView,
+  goal: string,
+  advice: boolean,
+  allow: Allowance,
+): string {
+  const { metadata, spec, status } = record.goal;
+  const progress = continuation(record);
+  const some = <T>(entries: readonly T[], line: (entry: T) => string): string[] => [
+    ...entries.slice(0, allow.entries).map((entry) => `- ${line(entry)}`),
+    ...entries.length > allow.entries ? [`- …and ${entries.length - allow.entries} more`] : [],
+  ];
+  const failure = ({ output = "" }: ItemView): string => {
+    const end = tailBytes(trim(output), allow.text);
+    return end && `\n  ${code(end.length < trim(output).length ? `…${end}` : end, Infinity)}`;
+  };
+  const criteria = criteriaWithVerdicts(record, isProven(ledger)).filter((it) =>
+    it.evidenceMethod !== BY_LEDGER
+  );
+  const needs = spec.relationships.dependsOnGoalRefs ?? [];
+  const lineage = spec.lineage ?? [];
+  const fields = continuationFields(progress);
+  // A pause's own note would only repeat the blocker.
+  const fresh = progress.notes.filter(({ text }) =>
+    !progress.blocker || !text.replace(/^\w+: /, "").startsWith(progress.blocker)
+  );
+  const notes = fresh.slice(-allow.notes);
+  const earlier = progress.totalNotes - progress.notes.length + fresh.length - notes.length;
+
+  const body = [
+    `# ${inline(spec.title, 2 * allow.text)}\n\n`,
+    `Goal \`${metadata.name}\`: ${stateWords(status)}, resource version ${metadata.resourceVersion}.\n`,
+    spec.objective ? `\n${inline(spec.objective, 4 * allow.text)}\n` : "",
+    section("Needs first", some(needs, ({ name }) => `\`${name}\``)),
+    section(
+      "Criteria",
+      some(
+        criteria,
+        (it) =>
+          `\`${it.criterionID}\`${it.required ? "" : " (optional)"}, ${verdictWords(it)}: ${
+            inline(it.statement, allow.text)
+          }`,
+      ),
+    ),
+    section(
+      `Items: ${ledger.proven} of ${ledger.total} proven`,
+      some(
+        ledger.items.toSorted((a, b) => Number(a.state === "proven") - Number(b.state === "proven")),
+        (item) =>
+          `${item.id.slice(0, 8)} ${itemWords(item)}: ${inline(item.item, allow.text)}`
+          + (item.state === "proven" ? "" : ` ${code(item.verify, 2 * allow.text)}${failure(item)}`),
+      ),
+    ),
+    section("Dropped", [
+      ...some(
+        lineage,
+        ({ goalRef, reason }) => `Replaces \`${goalRef.name}\`: ${inline(reason, allow.text)}`,
+      ),
+      ...some(
+        lineage.flatMap(({ dropped }) => dropped),
+        ({ item }) => `Dropped: ${inline(item, allow.text)}`,
+      ),
+    ]),
+    section("Notes", [
+      earlier > 0 && `- …${plural(earlier, "earlier note")}`,
+      ...notes.map(({ text }) => `- ${inline(text, allow.text)}`),
+    ]),
+    section(
+      "Now",
+      fields.map(([label, text]) =>
+        `- ${label}: ${inline(text, (/^(Next|Blocker)/.test(label) ? 3 : 1) * allow.text)}`
+      ),
+    ),
+  ].join("");
+  const cut = body.includes("…") ? ` \`goal show ${goal}\` has what … left out.` : "";
+  return `${body}\n${advice ? nextCommand(record, ledger, goal) : ""}${cut}\n`;
+}
+
+/** `goal` is the words that name the goal on the command line. `advice` adds the commands to run next. */
+export function renderBrief(
+  record: GoalRecord,
+  ledger: LedgerView,
+  goal: string,
+  { advice = true } = {},
+): string {
+  const prose = criteriaWithVerdicts(record, false).filter((it) => it.evidenceMethod !== BY_LEDGER).length;
+  const entries = ledger.total > SMALL_GOAL_ITEMS
+    ? ledger.total + prose
+    : Math.max(SMALL_GOAL_ITEMS, ledger.total ? 0 : prose);
+  const budget = Math.min(MOST_BYTES, BYTES_PER_ITEM * entries);
+  let brief = "";
+  for (const allowance of allowances()) {
+    brief = render(record, ledger, goal, advice, allowance);
+    if (byteLength(brief) < budget) break;
+  }
+  return brief;
+}

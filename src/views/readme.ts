@@ -1,0 +1,100 @@
+// The README in each goal's folder: a bounded page derived from the record alone.
+import { DEFAULT_LIMIT } from "../domain/catalog/listing.ts";
+import { isProven, ledgerView } from "../domain/ledger/view.ts";
+import { sortedRefs } from "../domain/record/digests.ts";
+import { attemptPath } from "../domain/record/layout.ts";
+import { continuation, criteriaWithVerdicts } from "../domain/record/progress.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
+import { code, inline, section } from "./markdown.ts";
+import { continuationFields, itemWords, verdictWords } from "./wording.ts";
+
+const TEXT_LIMIT = 240;
+
+function text(value: string, limit = TEXT_LIMIT): string {
+  return inline(value.replaceAll("`", "'"), limit);
+}
+
+export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string {
+  const { apiVersion, metadata, spec, status } = record.goal;
+  const bounded = <T>(entries: readonly T[], line: (entry: T) => string): string[] => [
+    ...entries.slice(0, limit).map((entry) => `- ${line(entry)}`),
+    ...entries.length > limit ? [`- ${entries.length - limit} more not shown`] : [],
+  ];
+  const ledger = ledgerView(record);
+  const progress = continuation(record);
+  const { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs } = spec.relationships;
+  const lineage = spec.lineage ?? [];
+
+  return [
+    `# ${text(spec.title, 200)}
+
+<!-- Written by goal from the files beside it. Edits here are overwritten. -->
+
+- Goal: \`${metadata.name}\` (\`${apiVersion}\`, ${spec.scope} scope)
+- Outcome: ${status.outcome}
+- Execution: ${status.execution}
+- Open attempt: ${status.activeAttemptID ? `\`${status.activeAttemptID}\`` : "none"}
+- Resource version ${metadata.resourceVersion}, generation ${metadata.generation}, lifecycle generation ${status.lifecycleGeneration}
+`,
+    section("Objective", [spec.objective && text(spec.objective)]),
+    section("Ledger", [
+      spec.ledger && `${ledger.proven} of ${ledger.total} proven when last executed.`
+        + `${ledger.alreadyMet ? " Finished as already met." : ""}\n`,
+      ...bounded(
+        ledger.items,
+        (item) => `\`${item.id}\` ${itemWords(item)}: ${text(item.item)} (${code(item.verify, TEXT_LIMIT)})`,
+      ),
+    ]),
+    section("Dropped by supersession", [
+      ...bounded(lineage, ({ goalRef, reason }) => `Replaces \`${goalRef.name}\`: ${text(reason)}`),
+      ...bounded(
+        lineage.flatMap(({ dropped }) => dropped),
+        (item) => `Dropped \`${item.id}\`: ${text(item.item)} (${code(item.verify, TEXT_LIMIT)})`,
+      ),
+    ]),
+    section(
+      "Criteria",
+      bounded(
+        criteriaWithVerdicts(record, isProven(ledger)),
+        (it) =>
+          `\`${it.criterionID}\` (revision ${it.revision}, ${it.required ? "required" : "optional"}), ${
+            verdictWords(it)
+          }: `
+          + `${text(it.statement)}\n  - Evidence: ${text(it.evidenceMethod)}`,
+      ),
+    ),
+    section("Progress", [
+      ...continuationFields(progress).map(([label, value]) => `- ${label}: ${text(value)}`),
+      ...progress.notes.map((note) => `- [Note, ${note.at}](${note.path}): ${text(note.text)}`),
+      progress.totalNotes > progress.notes.length
+      && `- ${progress.totalNotes - progress.notes.length} earlier notes not shown`,
+    ]),
+    section(
+      "Plans",
+      bounded(
+        (status.plans ?? []).toReversed(),
+        (plan) =>
+          `\`${plan.planID}\` (${plan.state}): ${text(plan.strategy)}`
+          + (plan.rejectionReason ? `\n  - Rejected: ${text(plan.rejectionReason)}` : ""),
+      ),
+    ),
+    section("Relationships", [
+      parentGoalRef && `- Part of \`${parentGoalRef.name}\``,
+      ...bounded(sortedRefs(dependsOnGoalRefs), ({ name }) => `Depends on \`${name}\``),
+      ...bounded(sortedRefs(supersedesGoalRefs), ({ name }) => `Supersedes \`${name}\``),
+    ]),
+    section(
+      "Attempts",
+      bounded(
+        record.attempts,
+        (it) =>
+          `[${it.metadata.name}](${attemptPath(it, "")}): ${it.spec.workType}, ${it.status.state}`
+          + `${
+            it.spec.planID ? `, plan \`${it.spec.planID}\`` : ""
+          }, version ${it.metadata.resourceVersion}, `
+          + `criteria revision ${it.spec.criteriaRevision}`,
+      ),
+    ),
+    section("Files", ["[goal.yaml](goal.yaml), [criteria.yaml](criteria.yaml), [attempts/](attempts/)"]),
+  ].join("");
+}

@@ -1,0 +1,21 @@
+import type { GoalList } from "../../../gen/types.ts";
+import { stateWords } from "../wording.ts";
+import type { Screen } from "./screen.ts";
+
+export function listText(
+  { goals, total, returned, offset = 0 }: GoalList,
+  screen: Screen,
+  whenEmpty: string,
+): string {
+  if (total === 0) return whenEmpty;
+  const rows = goals.map((goal) => [
+    goal.goalID,
+    screen.state(stateWords(goal)),
+    goal.items ? `${goal.passed}/${goal.items}` : "-",
+    goal.title,
+  ]);
+  const table = screen.table(["GOAL", "STATE", "PASSED", "TITLE"], rows);
+  if (returned === total) return table;
+  const next = offset + returned < total ? ` For the next, add --offset ${offset + returned}.` : "";
+  return `${table}\n${screen.paint("dim", `Showing ${returned} of ${total} goals.${next}`)}`;
+}
