@@ -1,0 +1,74 @@
+/** Every file operation of the store. Tests wrap it to fail, or to forget, any one of them. */
+export interface Disk {
+  /** Does not follow a final symlink. Gives nothing when the path does not exist. */
+  stat(path: string): Deno.FileInfo | undefined;
+  list(path: string): Deno.DirEntry[];
+  /** Gives nothing when there are more than `limit` bytes. */
+  read(path: string, limit: number): Uint8Array | undefined;
+  realPath(path: string): string;
+  /** Fails if the file exists. Nothing is durable until `sync`. */
+  create(path: string, bytes: Uint8Array): void;
+  mkdir(path: string): void;
+  rename(from: string, to: string): void;
+  /** Removes one file or one empty folder. */
+  remove(path: string): void;
+  /** Makes a file's content, or a folder's entries, survive a power cut. */
+  sync(path: string): void;
+  /** Opens a folder so that it can be locked. */
+  open(path: string): Deno.FsFile;
+}
+
+interface Reader {
+  readSync(buffer: Uint8Array): number | null;
+}
+
+const scratch = new Uint8Array(64 * 1024);
+
+/** Reads to the end, unless there are more than `limit` bytes, so that an endless stream is no danger. */
+export function readAtMost(reader: Reader, limit: number): Uint8Array | undefined {
+  let buffer = scratch;
+  let length = 0;
+  for (let count; (count = reader.readSync(buffer.subarray(length))) !== null;) {
+    length += count;
+    if (length > limit) return undefined;
+    if (length < buffer.length) continue;
+    const larger = new Uint8Array(Math.min(4 * length, limit + 1));
+    larger.set(buffer);
+    buffer = larger;
+  }
+  return buffer === scratch ? buffer.slice(0, length) : buffer.subarray(0, length);
+}
+
+export function writeAll(writer: { writeSync(bytes: Uint8Array): number }, bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length;) done += writer.writeSync(bytes.subarray(done));
+}
+
+function withFile<T>(file: Deno.FsFile, use: (file: Deno.FsFile) => T): T {
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+export const realDisk: Disk = {
+  stat(path) {
+    try {
+      return Deno.lstatSync(path);
+    } catch (error) {
+      if (error instanceof Deno.errors.NotFound || (error as { code?: string }).code === "ENOTDIR") {
+        return undefined;
+      }
+      throw error;
+    }
+  },
+  list: (path) => [...Deno.readDirSync(path)],
+  read: (path, limit) => withFile(Deno.openSync(path), (file) => readAtMost(file, limit)),
+  realPath: (path) => Deno.realPathSync(path),
+  create: (path, bytes) => Deno.writeFileSync(path, bytes, { createNew: true }),
+  mkdir: (path) => Deno.mkdirSync(path),
+  rename: (from, to) => Deno.renameSync(from, to),
+  remove: (path) => Deno.removeSync(path),
+  sync: (path) => withFile(Deno.openSync(path), (file) => file.syncSync()),
+  open: (path) => Deno.openSync(path),
+};

@@ -1,0 +1,96 @@
+// Writing that survives a power cut: content is synced before it gets its name, and the name before we go on.
+import path from "path-browserify";
+import { encode } from "../../domain/base/text.ts";
+import { STATE_FOLDER } from "../../domain/record/layout.ts";
+import { isWithin, type Workspace } from "../workspace.ts";
+
+export function temporaryName(ws: Workspace, purpose: "write" | "create" = "write"): string {
+  return `.goal-${purpose}-${ws.host.randomHex(12)}`;
+}
+
+/** Runs a step whose failure loses nothing, such as tidying that a later write would repeat. */
+export function bestEffort(ws: Workspace, step: () => void): void {
+  try {
+    step();
+  } catch (error) {
+    ws.failure(error);
+  }
+}
+
+/** Removes a file or a tree, if it exists, without following symlinks. */
+export function removeTree(ws: Workspace, target: string): void {
+  const info = ws.disk.stat(target);
+  if (!info) return;
+  if (info.isDirectory) { for (const { name } of ws.disk.list(target)) removeTree(ws, `${target}/${name}`); }
+  ws.disk.remove(target);
+}
+
+/** Creates the missing parts of a folder's path, without syncing. */
+export function makeFolders(ws: Workspace, folder: string): void {
+  if (ws.disk.stat(folder)) return;
+  makeFolders(ws, path.dirname(folder));
+  try {
+    ws.disk.mkdir(folder);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  }
+}
+
+/** Creates a folder in the workspace, durably. `.goal/` gets the file that hides it from git. */
+export function ensureFolder(ws: Workspace, folder: string): void {
+  makeFolders(ws, folder);
+  const state = `${ws.root}/${STATE_FOLDER}`;
+  if (isWithin(state, folder) && !ws.disk.stat(`${state}/.gitignore`)) {
+    replaceFile(ws, `${state}/.gitignore`, "*\n");
+  }
+  // A folder that exists may have been made by a process that died before syncing it.
+  for (let inner = folder; inner !== ws.root && inner !== "/"; inner = path.dirname(inner)) {
+    ws.disk.sync(path.dirname(inner));
+  }
+}
+
+/** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
+export function writeTree(
+  ws: Workspace,
+  top: string,
+  files: ReadonlyMap<string, string>,
+  emptyFolders: readonly string[] = [],
+): void {
+  const folders = new Set<string>();
+  const make = (folder: string): void => {
+    if (folders.has(folder)) return;
+    if (folder !== top) make(path.dirname(folder));
+    ws.disk.mkdir(folder);
+    folders.add(folder);
+  };
+  for (const folder of emptyFolders) make(`${top}/${folder}`);
+  for (const [name, text] of files) {
+    make(path.dirname(`${top}/${name}`));
+    ws.disk.create(`${top}/${name}`, encode(text));
+  }
+  // Syncing last lets the file system commit everything in one go.
+  for (const name of files.keys()) ws.disk.sync(`${top}/${name}`);
+  for (const folder of folders) ws.disk.sync(folder);
+}
+
+/** Replaces one file, all or nothing. */
+export function replaceFile(ws: Workspace, file: string, text: string): void {
+  const folder = path.dirname(file);
+  const temporary = path.join(folder, temporaryName(ws));
+  try {
+    ws.disk.create(temporary, encode(text));
+    ws.disk.sync(temporary);
+    ws.disk.rename(temporary, file);
+  } catch (error) {
+    bestEffort(ws, () => removeTree(ws, temporary));
+    throw error;
+  }
+  ws.disk.sync(folder);
+}
+
+/** Writes a file that the user named, such as a report. */
+export function writeOutput(ws: Workspace, file: string, text: string): void {
+  const target = ws.real(file);
+  makeFolders(ws, path.dirname(target));
+  replaceFile(ws, target, text);
+}

@@ -1,0 +1,121 @@
+import { contract as intentContract } from "../../../gen/records/goal-publication.ts";
+import type { Diagnosis, GoalPublication, PublicationState, Recovery } from "../../../gen/types.ts";
+import { GoalError, THE_GOAL } from "../../domain/base/errors.ts";
+import { LIMITS } from "../../domain/base/limits.ts";
+import { listSome, repeated, withLf } from "../../domain/base/text.ts";
+import { INTENT_FILE, README_FILE, STAGE } from "../../domain/record/layout.ts";
+import { renderReadme } from "../../views/readme.ts";
+import { Folder } from "../files/folder.ts";
+import { holding, lockFolder } from "../files/locks.ts";
+import { withWriteLocks } from "../files/write-locks.ts";
+import type { Workspace } from "../workspace.ts";
+import { readDocument, refuseInvalid } from "./documents.ts";
+import { loadFiles, loadRecord } from "./load.ts";
+import { install, retire, type Survey, survey, writeReadme } from "./publication.ts";
+
+function readIntent(folder: Folder): GoalPublication | undefined {
+  const info = folder.probe(INTENT_FILE);
+  if (!info) return undefined;
+  const intent = readDocument(folder, intentContract, INTENT_FILE, info);
+  const { goalRef, files } = intent.spec;
+  refuseInvalid(
+    folder,
+    [
+      ...goalRef.name === folder.name ? [] : [`spec.goalRef.name must be "${folder.name}"`],
+      ...repeated(files.map((file) => file.stagedRelative)).map((name) => `spec.files stages ${name} twice`),
+      ...files.filter(({ path, stagedRelative }) => path.startsWith("attempts/") && stagedRelative !== path)
+        .map(({ path }) => `spec.files must stage ${path} under its own path`),
+    ].map((problem) => `${INTENT_FILE}: ${problem}`),
+  );
+  return intent;
+}
+
+function classify(
+  folder: Folder,
+  intent: GoalPublication,
+  found: Survey,
+): { state: PublicationState; message?: string } {
+  const conflicts = found.paths.filter(({ state }) => state === "conflict").map(({ path }) => path);
+  if (conflicts.length > 0) {
+    return { state: "conflict", message: `neither the old nor the new content is in ${listSome(conflicts)}` };
+  }
+  const unstaged = found.unstaged.map(({ path }) => path);
+  if (found.paths.some(({ state }) => state === "touched")) {
+    if (unstaged.length === 0) return { state: "partial-intent" };
+    return {
+      state: "conflict",
+      message: `the staged content of ${listSome(unstaged)} is missing or damaged`,
+    };
+  }
+  const staged = unstaged.length === 0
+    && [...folder.list(STAGE).keys()].join("/") === intent.spec.operationID;
+  return { state: staged ? "staged-intent" : "discardable-intent" };
+}
+
+function diagnoseSettled(folder: Folder): Diagnosis {
+  const record = loadRecord(folder, { thorough: true });
+  const present = folder.probe(README_FILE)?.isFile
+    && folder.ws.disk.read(folder.absolute(README_FILE), LIMITS.markdownBytes);
+  const goalID = folder.name;
+  if (present && withLf(new TextDecoder().decode(present)) === renderReadme(record)) {
+    return { goalID, publicationState: "stable" };
+  }
+  return {
+    goalID,
+    publicationState: "committed-projection-stale",
+    message: `${README_FILE} is missing or out of date`,
+  };
+}
+
+/** Says how the last write ended. It changes nothing. */
+export function diagnose(ws: Workspace, dir: string): Promise<Diagnosis> {
+  return holding([() => lockFolder(ws, dir, false)], () => {
+    const folder = new Folder(ws, dir);
+    const intent = readIntent(folder);
+    if (!intent) return diagnoseSettled(folder);
+    const { state, message } = classify(folder, intent, survey(folder, intent));
+    const { operationID, intendedResourceVersion } = intent.spec;
+    return {
+      goalID: folder.name,
+      publicationState: state,
+      operationID,
+      resourceVersion: intendedResourceVersion,
+      message,
+    };
+  });
+}
+
+/** Finishes or discards a pending write. Gives nothing if there is none. */
+export function recover(ws: Workspace, dir: string): Promise<Recovery | undefined> {
+  return withWriteLocks(ws, { goals: [dir] }, () => {
+    const folder = new Folder(ws, dir);
+    const intent = readIntent(folder);
+    if (!intent) return undefined;
+    const { operationID, priorResourceVersion, intendedResourceVersion } = intent.spec;
+    const found = survey(folder, intent);
+    const { state, message } = classify(folder, intent, found);
+    if (state === "conflict") {
+      throw new GoalError(
+        "publication-conflict",
+        `Cannot recover ${folder.label("")}: ${message}`,
+        `Restore those files, or the whole folder, then run \`goal doctor ${THE_GOAL}\``,
+      );
+    }
+    if (state === "discardable-intent") {
+      retire(folder);
+      return { goalID: folder.name, operationID, discarded: true, resourceVersion: priorResourceVersion };
+    }
+    // The writer may have died before its intent was durable.
+    ws.disk.sync(dir);
+    const installed = install(folder, intent, found.paths);
+    writeReadme(folder, loadFiles(folder, folder.list(""), { thorough: true }));
+    retire(folder);
+    return {
+      goalID: folder.name,
+      operationID,
+      discarded: false,
+      resourceVersion: intendedResourceVersion,
+      installed,
+    };
+  });
+}
