@@ -1,0 +1,50 @@
+import path from "path-browserify";
+import type { GoalError } from "../domain/base/errors.ts";
+import { byID } from "../domain/catalog/graph.ts";
+import type { GoalSummary } from "../domain/catalog/summary.ts";
+import { type Claim, finish } from "../domain/ledger/gate.ts";
+import type { RoundResult } from "../domain/ledger/round-file.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
+import { catalogAround } from "../store/catalog/roots.ts";
+import { CHECKED_SUMMARIES, scan } from "../store/catalog/scan.ts";
+import { updateGoal, type UpdateOptions } from "../store/record/update.ts";
+import type { Workspace } from "../store/workspace.ts";
+
+export interface FinishRequest extends UpdateOptions {
+  /** The record whose whole ledger `round` ran. */
+  began: GoalRecord;
+  round?: RoundResult;
+  claim: Claim;
+  /** Leave a goal alone that was stopped while the checks ran. */
+  onlyIfActive?: boolean;
+  /** More that belongs in the same commit. */
+  also?(record: GoalRecord): GoalRecord;
+}
+
+/** The goal's prerequisites that exist and are valid in full. No index is trusted. */
+export async function readPrerequisites(
+  ws: Workspace,
+  dir: string,
+  record: GoalRecord,
+): Promise<Map<string, GoalSummary>> {
+  const needs = (record.goal.spec.relationships.dependsOnGoalRefs ?? []).map(({ name }) => name);
+  return byID((await scan(ws, catalogAround(ws, path.dirname(dir)), CHECKED_SUMMARIES, needs)).goals);
+}
+
+/** Takes a round through the gate. The caller holds the goal's lease. */
+export async function passGate(
+  ws: Workspace,
+  dir: string,
+  { began, round, claim, onlyIfActive, also, expectedResourceVersion }: FinishRequest,
+): Promise<{ record: GoalRecord; refusal?: GoalError }> {
+  // An achieved goal stays achieved, so prerequisites can be read before this goal is locked.
+  const prerequisites = await readPrerequisites(ws, dir, began);
+  let refusal: GoalError | undefined;
+  const record = await updateGoal(ws, dir, { expectedResourceVersion, thorough: true }, (current, moment) => {
+    if (onlyIfActive && current.goal.status.execution !== "active") return current;
+    const verdict = finish(current, { began, round, claim, prerequisites }, moment);
+    refusal = verdict.refusal;
+    return also?.(verdict.record) ?? verdict.record;
+  });
+  return { record, refusal };
+}

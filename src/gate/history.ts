@@ -1,0 +1,70 @@
+// Holds today's records to what was committed at a git revision, which whoever edits the work tree cannot change.
+import path from "path-browserify";
+import { contract as attemptContract } from "../../gen/records/goal-attempt.ts";
+import { contract as criteriaContract } from "../../gen/records/goal-criteria.ts";
+import { contract as goalContract } from "../../gen/records/goal.ts";
+import { refuseAll } from "../domain/base/errors.ts";
+import { type CommittedGoal, rewrittenHistory } from "../domain/ledger/history.ts";
+import { GOAL_FILE, snapshotPath } from "../domain/record/layout.ts";
+import { committedFiles } from "../proof/git.ts";
+import { isRecord } from "../store/catalog/roots.ts";
+import { decodeStored } from "../store/formats/read-yaml.ts";
+import { readGoal } from "../store/record/load.ts";
+import type { Workspace } from "../store/workspace.ts";
+
+const DOCUMENT = /^(.*)\/(goal\.yaml|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/attempt\.yaml)$/s;
+
+function committedGoal(files: ReadonlyMap<string, string>, label: string): CommittedGoal {
+  const goal = decodeStored(goalContract, files.get(GOAL_FILE)!, `${label}/${GOAL_FILE}`);
+  const snapshots = [];
+  for (let revision = 1; revision <= goal.status.criteriaRevision; revision++) {
+    const file = snapshotPath(revision);
+    snapshots.push(decodeStored(criteriaContract, files.get(file) ?? "", `${label}/${file}`));
+  }
+  const attempts = [...files].filter(([file]) => file.startsWith("attempts/"))
+    .map(([file, text]) => decodeStored(attemptContract, text, `${label}/${file}`));
+  return { goal, snapshots, attempts };
+}
+
+/** One goal's folder, or some goals roots. */
+export type Scope = { dir: string } | { roots: readonly string[] };
+
+/** Compares the goals committed in `scope`, and counts them. */
+export async function compareWithRevision(
+  ws: Workspace,
+  revision: string,
+  scope: Scope,
+): Promise<number> {
+  const folders = ("dir" in scope ? [scope.dir] : scope.roots).map((folder) => ws.relative(folder));
+  const inScope = (file: string): boolean => {
+    const home = DOCUMENT.exec(file)?.[1];
+    if (!home || path.basename(home).startsWith(".")) return false;
+    return folders.includes("dir" in scope ? home : path.dirname(home));
+  };
+  const homes = new Map<string, Map<string, string>>();
+  for (const [file, text] of await committedFiles(ws.root, revision, folders, inScope)) {
+    const [, home, inner] = DOCUMENT.exec(file)!;
+    homes.set(home, (homes.get(home) ?? new Map()).set(inner, text));
+  }
+
+  const goals = [...homes].filter(([, files]) => files.has(GOAL_FILE));
+  const problems: string[] = [];
+  for (const [home, files] of goals) {
+    const dir = `${ws.root}/${home}`;
+    const found = isRecord(ws, dir)
+      ? rewrittenHistory(
+        committedGoal(files, `${revision}:${home}`),
+        await readGoal(ws, dir, { thorough: true, texts: "none" }),
+      )
+      : ["the goal was removed"];
+    problems.push(...found.map((problem) => `${home}: since ${revision}, ${problem}`));
+  }
+  refuseAll(
+    "ledger-regressed",
+    problems,
+    `See the change with \`git diff ${revision} -- ${
+      folders.join(" ")
+    }\`. To drop an item openly, use \`goal supersede\``,
+  );
+  return goals.length;
+}

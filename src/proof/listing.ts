@@ -1,0 +1,75 @@
+// A listing is what a fingerprint is made of: each file's mode and content hash, by path.
+import { digest } from "../domain/base/digest.ts";
+import { GIT_SETTINGS, SNAPSHOTS, STATE_FOLDER } from "../domain/record/layout.ts";
+import { exists } from "./git.ts";
+
+export type Listing = Map<string, string>;
+
+export interface Tree {
+  fingerprint: string;
+  files: Listing;
+}
+
+export function modeOf(info: Deno.FileInfo): string {
+  return info.isSymlink ? "120000" : info.mode! & 0o100 ? "100755" : "100644";
+}
+
+/** Hashes a file or a symlink's target as git names a blob, in flat memory. */
+export function blobID(path: string, info: Deno.FileInfo, algorithm: "sha1" | "sha256"): string {
+  const hash = process.getBuiltinModule("node:crypto").createHash(algorithm);
+  if (info.isSymlink) {
+    const target = new TextEncoder().encode(Deno.readLinkSync(path));
+    return hash.update(`blob ${target.length}\0`).update(target).digest("hex");
+  }
+  hash.update(`blob ${info.size}\0`);
+  const buffer = new Uint8Array(Math.min(info.size + 1, 1024 * 1024));
+  const file = Deno.openSync(path);
+  try {
+    for (let count; (count = file.readSync(buffer)) !== null;) hash.update(buffer.subarray(0, count));
+  } finally {
+    file.close();
+  }
+  return hash.digest("hex");
+}
+
+const RECORD_FILE =
+  /^(?:(.*)\/)?(?:(?:goal|criteria|ledger)\.yaml|README\.md|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/(?:attempt\.yaml|plan\.md|result\.md|evidence\/[^/]+\.md))$/s;
+const GOAL_STATE = new RegExp(`(?:^|/)(?:\\${STATE_FOLDER}/|\\.goal-(?:publication|write-|create-))`);
+const SETTINGS_FILE = /(?:^|\/)(\.gitattributes|\.gitignore)$/;
+
+/**
+ * Gives a test for the files that goal itself writes, which recording a proof would otherwise make stale.
+ * It goes by file, so that planting a `goal.yaml` beside some code hides nothing else.
+ */
+export function ownFiles(root: string): (path: string) => boolean {
+  const goals = new Map<string, boolean>();
+  const isGoal = (folder: string): boolean => {
+    if (!goals.has(folder)) goals.set(folder, !!exists(`${root}/${folder}/${SNAPSHOTS}/1.yaml`));
+    return goals.get(folder)!;
+  };
+  return (path) => {
+    if (!/\.(?:yaml|md)$|\.g[io]/.test(path)) return false;
+    if (GOAL_STATE.test(path)) return true;
+    const settings = SETTINGS_FILE.exec(path);
+    if (settings) {
+      const stock = GIT_SETTINGS[settings[1]];
+      const info = exists(`${root}/${path}`);
+      return !!info?.isFile && info.size === stock.length
+        && Deno.readTextFileSync(`${root}/${path}`) === stock;
+    }
+    // An evidence file may be called README.md, so the path can be read in two ways.
+    const record = RECORD_FILE.exec(path);
+    return !!record && isGoal((record[1] ?? "").replace(/\/attempts\/[^/]+\/evidence$/, ""));
+  };
+}
+
+export function treeOf(files: Listing, salt = ""): Tree {
+  let text = salt;
+  for (const path of [...files.keys()].sort()) text += `${files.get(path)}\t${path}\0`;
+  return { fingerprint: digest(text), files };
+}
+
+export function changedPaths(before: Tree, after: Tree): string[] {
+  const paths = new Set([...before.files.keys(), ...after.files.keys()]);
+  return [...paths].filter((path) => before.files.get(path) !== after.files.get(path)).sort();
+}

@@ -1,0 +1,24 @@
+import type { FrozenIgnoreRules, IgnoreFile } from "../../gen/types.ts";
+import { diskListing } from "./disk-listing.ts";
+import { exists, gitList, isGitTree } from "./git.ts";
+import { type Tree, treeOf } from "./listing.ts";
+
+/**
+ * Fingerprints some paths from their bytes, whatever git's index or settings say. The ignore rules are part of
+ * the fingerprint, so a new rule cannot hide a new file; `frozen` supplies the old rules to check it against.
+ */
+export async function readPaths(
+  root: string,
+  paths: readonly string[],
+  frozen?: readonly IgnoreFile[],
+): Promise<Tree & { rules: FrozenIgnoreRules }> {
+  const tracked = await isGitTree(root)
+    ? await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--cached", "--", ...paths])
+    : [];
+  const { files, rules } = diskListing(root, paths, frozen);
+  // A tracked file counts even if a rule matches it.
+  const missed = tracked.filter((path) => !files.has(path) && !exists(`${root}/${path}`)?.isDirectory);
+  for (const [path, entry] of diskListing(root, missed).files) files.set(path, entry);
+  const tree = treeOf(files, `${JSON.stringify(rules)}\0`);
+  return { ...tree, rules: { fingerprint: tree.fingerprint, files: rules } };
+}

@@ -1,0 +1,32 @@
+import { shellWord } from "../domain/base/text.ts";
+
+/** How Deno runs the bundle: with every permission but the network, and blind to any project's settings. */
+export const RUNTIME_FLAGS = [
+  "--allow-all",
+  "--deny-net",
+  "--no-config",
+  "--no-lock",
+  "--no-npm",
+  "--no-remote",
+  "--quiet",
+];
+
+/** The command line that starts this very program. */
+export function selfCommand(): string[] {
+  if (Deno.build.standalone) return [Deno.execPath()];
+  return [Deno.execPath(), "run", ...RUNTIME_FLAGS, decodeURIComponent(new URL(Deno.mainModule).pathname)];
+}
+
+/** Runs `action` with a `PATH` whose first folder holds this program as `goal`, and nothing else. */
+export async function withSelfOnPath<T>(action: (path: string) => Promise<T>): Promise<T> {
+  const folder = Deno.makeTempDirSync({ prefix: "goal-path-" });
+  try {
+    const script = `#!/bin/sh\nDENO_NO_UPDATE_CHECK=1 exec ${selfCommand().map(shellWord).join(" ")} "$@"\n`;
+    Deno.writeTextFileSync(`${folder}/goal`, script, { mode: 0o755 });
+    return await action(`${folder}:${Deno.env.get("PATH") ?? "/usr/bin:/bin"}`);
+  } finally {
+    try {
+      Deno.removeSync(folder, { recursive: true });
+    } catch { /* A check may have emptied the temporary folder itself. */ }
+  }
+}

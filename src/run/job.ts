@@ -1,0 +1,132 @@
+// The one path for planning and building alike: record the call, make it, and climb the retry ladder.
+import type { Job } from "../../gen/types.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { plural } from "../domain/base/text.ts";
+import { regressions, termsOf } from "../domain/ledger/terms.ts";
+import { ledgerView } from "../domain/ledger/view.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
+import { retryDelaySeconds, type Stall, stepsTaken } from "../domain/run/next-step.ts";
+import { parsePlan } from "../domain/run/planner-output.ts";
+import { completeBuild, completePlan, startJob } from "../domain/run/transitions.ts";
+import { gatherAdditions } from "../gate/additions.ts";
+import { redact } from "../proof/redact.ts";
+import { readGoal } from "../store/record/load.ts";
+import { recover } from "../store/record/recovery.ts";
+import { buildPrompt, planPrompt } from "../views/prompts.ts";
+import { callAgent } from "./agent.ts";
+import { identify } from "./orphan.ts";
+import { agentCommand } from "./presets.ts";
+import type { Session } from "./session.ts";
+
+interface JobKind {
+  title(record: GoalRecord): string;
+  prompt(record: GoalRecord, lastFailure: string | undefined): string;
+  /** Stores what the agent produced. Throwing `invalid-input` sends it back to the agent. */
+  complete(stdout: string, record: GoalRecord): Promise<Stall | undefined>;
+}
+
+function planning(session: Session): JobKind {
+  return {
+    title: () => "Planning",
+    prompt: planPrompt,
+    async complete(stdout, record) {
+      const others = parsePlan(stdout);
+      const known = record.goal.spec.ledger;
+      if (others.length === 0 && !known) {
+        return { reason: "EmptyLedger", message: "The planner produced no items" };
+      }
+      const additions = await gatherAdditions(
+        session.ws,
+        { item: [], verify: [], protect: [] },
+        { others, hasBaseline: !!known },
+      );
+      const planned = await session.whileActive((current, moment) =>
+        completePlan(current, additions, moment)
+      );
+      session.replan = false;
+      if (planned) {
+        session.announce(
+          `Planned ${plural(planned.goal.spec.ledger!.length - (known?.length ?? 0), "new item")}`,
+        );
+      }
+    },
+  };
+}
+
+function building(session: Session): JobKind {
+  return {
+    title: ({ goal }) => `Step ${goal.status.run!.steps} of ${session.options.maxSteps}`,
+    prompt: (record) => buildPrompt(record, ledgerView(record), session.ws.goalWords()),
+    complete: async () => void await session.whileActive(completeBuild),
+  };
+}
+
+function sleep(seconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((done) => {
+    const wake = () => (clearTimeout(timer), signal.removeEventListener("abort", wake), done());
+    const timer = setTimeout(wake, signal.aborted ? 0 : seconds * 1000);
+    signal.addEventListener("abort", wake);
+  });
+}
+
+/** Looks at what the agent left. Gives nothing if the job cannot go on, for the reconciler to say why. */
+async function afterAgent({ ws, dir, confirmed, interrupted }: Session): Promise<GoalRecord | undefined> {
+  confirmed.update({ agent: undefined });
+  // The agent's own `goal` may have been killed in the middle of a write.
+  await recover(ws, dir);
+  const record = await readGoal(ws, dir);
+  const { outcome, execution } = record.goal.status;
+  if (outcome === "achieved" || outcome === "superseded") confirmed.update({ closedByAgent: true });
+  const intact = regressions(confirmed.value!.terms, record).length === 0;
+  return intact && execution === "active" && !interrupted ? record : undefined;
+}
+
+export async function runJob(
+  session: Session,
+  kind: Job["kind"],
+  known: GoalRecord,
+): Promise<Stall | undefined> {
+  const { ws, dir, options, confirmed } = session;
+  const job = kind === "plan" ? planning(session) : building(session);
+  const command = agentCommand(kind === "plan" && options.planner || options.agent, kind);
+  const unfinished = known.goal.status.run?.job;
+  confirmed.update({ terms: termsOf(known) });
+  session.checked = false;
+
+  let failure: { cause: string; retry: boolean } | undefined;
+  for (let tries = unfinished?.kind === kind ? unfinished.tries : 1; !session.interrupted; tries++) {
+    const started = await session.whileActive((record, moment) =>
+      startJob(record, { kind, tries }, stepsTaken(record, confirmed.value), moment)
+    );
+    if (!started) return;
+    const { steps } = started.goal.status.run!;
+    const title = job.title(started) + (tries > 1 ? `, try ${tries} of ${options.maxTries}` : "");
+    session.announce(title);
+    ws.host.progress(title);
+    const reply = await callAgent(ws, dir, {
+      command,
+      kind,
+      label: kind === "plan" ? "plan" : `step-${steps}`,
+      prompt: job.prompt(started, failure?.cause),
+      timeoutSeconds: options.stepTimeout,
+      onSpawn: (pid) =>
+        confirmed.update({ agent: identify(pid), steps: Math.max(steps, confirmed.value!.steps) }),
+    });
+    const record = await afterAgent(session);
+    if (!record) return;
+
+    failure = reply.failure;
+    try {
+      if (!failure) return await job.complete(reply.stdout, record);
+    } catch (error) {
+      if (!(error instanceof GoalError) || !["invalid-input", "limit-exceeded"].includes(error.code)) {
+        throw error;
+      }
+      failure = { cause: await redact(error.message, ws.root), retry: true };
+    }
+    if (!failure.retry || tries >= options.maxTries) return { reason: "StepFailed", message: failure.cause };
+    const delay = retryDelaySeconds(options.retryDelay, tries);
+    session.announce(`${failure.cause}. Trying again in ${delay} s`);
+    await sleep(delay, ws.host.interruption());
+  }
+}

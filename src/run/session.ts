@@ -1,0 +1,45 @@
+import type { RunInput } from "../../gen/types.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
+import type { ConfirmedCopy } from "../store/confirmed.ts";
+import { type Transition, updateGoal } from "../store/record/update.ts";
+import type { Workspace } from "../store/workspace.ts";
+
+export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
+
+/** One run of one goal, while its lease is held. */
+export class Session {
+  /** A plan was asked for and not made yet. */
+  replan: boolean;
+  /** Every check has run, and no agent has worked since. */
+  checked = false;
+  private readonly started = performance.now();
+
+  constructor(
+    readonly ws: Workspace,
+    readonly dir: string,
+    readonly options: RunOptions,
+    readonly confirmed: ConfirmedCopy,
+  ) {
+    this.replan = options.replan;
+  }
+
+  get interrupted(): boolean {
+    return this.ws.host.interruption().aborted;
+  }
+
+  /** Tells whoever is watching, with the time since the run began. */
+  announce(text: string): void {
+    const seconds = Math.floor((performance.now() - this.started) / 1000);
+    this.ws.host.say(`[${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}] ${text}`);
+  }
+
+  /** Commits a transition, unless the goal was stopped from outside meanwhile. Then it gives nothing. */
+  async whileActive(transition: Transition): Promise<GoalRecord | undefined> {
+    let applied = false;
+    const record = await updateGoal(this.ws, this.dir, {}, (current, moment) => {
+      applied = current.goal.status.execution === "active";
+      return applied ? transition(current, moment) : current;
+    });
+    return applied ? record : undefined;
+  }
+}

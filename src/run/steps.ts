@@ -1,0 +1,58 @@
+// The steps that involve no agent.
+import type { LedgerItem } from "../../gen/types.ts";
+import { oneLine, plural } from "../domain/base/text.ts";
+import { roundFailure } from "../domain/ledger/gate.ts";
+import { termsOf } from "../domain/ledger/terms.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
+import type { Stall } from "../domain/run/next-step.ts";
+import { completeChecks, converge } from "../domain/run/transitions.ts";
+import { passGate } from "../gate/finish.ts";
+import { checkItems } from "../gate/verify.ts";
+import type { Session } from "./session.ts";
+
+export async function approve(
+  session: Session,
+  record: GoalRecord,
+  items: readonly LedgerItem[],
+): Promise<Stall | undefined> {
+  const { ws, options, confirmed } = session;
+  const approved = [...confirmed.value?.approved ?? []];
+  session.announce(`${plural(items.length, "new check")}, to run with your rights:`);
+  let waiting = 0;
+  for (const { id, item, verify } of items) {
+    ws.host.say(`  • ${oneLine(item)}\n${verify.replace(/^/gm, "    $ ")}`);
+    if (options.yes || (waiting === 0 && await ws.host.confirm("    Allow this check?"))) approved.push(id);
+    else waiting++;
+  }
+  confirmed.update({ terms: termsOf(record), approved });
+  return waiting > 0
+    ? { reason: "ApprovalNeeded", message: `${plural(waiting, "check")} must be confirmed first` }
+    : undefined;
+}
+
+export async function check(session: Session, began: GoalRecord): Promise<undefined> {
+  const round = await checkItems(session.ws, session.dir, began.goal.spec.ledger!, session.options);
+  await session.whileActive((record, moment) => completeChecks(record, began, round, moment));
+  session.checked = true;
+
+  const passed = round.checks.filter(({ result }) => result === "pass").length;
+  session.announce(
+    round.changedPaths.length > 0
+      ? roundFailure(round)!.message
+      : `${passed} of ${round.checks.length} proven`,
+  );
+  round.checks.forEach(({ item, result }, index) => {
+    const { latest } = began.goal.status.ledger![index];
+    if (latest?.result !== result) session.ws.host.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
+  });
+}
+
+export async function finish(session: Session, began: GoalRecord): Promise<undefined> {
+  const { ws, dir, options } = session;
+  session.announce("Running every check once more, to finish");
+  const round = await checkItems(ws, dir, began.goal.spec.ledger!, options);
+  const claim = { pass: [], evidence: [], alreadyMet: false };
+  const { refusal } = await passGate(ws, dir, { began, round, claim, onlyIfActive: true, also: converge });
+  // The reconciler sees any other refusal in the record, and acts on it.
+  if (refusal?.code === "prerequisites-unmet") throw refusal;
+}
