@@ -1,0 +1,21 @@
+import { contract } from "../../gen/commands/abandon.ts";
+import { giveUp } from "../domain/transitions/lifecycle.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { updateGoal } from "../store/record/update.ts";
+import { defineCommand } from "./command.ts";
+import { confirmation, referenceTo } from "./shared/reference.ts";
+
+export default defineCommand({
+  summary: "Close a goal for good without achieving it",
+  input: contract,
+  outputs: ["outputs/goal-reference"],
+  argument: "goal",
+  effect: "write",
+  examples: [`fix-the-parser --reason "We are replacing the parser"`],
+  async run(input, ws) {
+    const closing = { outcome: "abandoned", reason: input.reason } as const;
+    const dir = await selectGoal(ws, input);
+    return referenceTo(await updateGoal(ws, dir, input, (record, moment) => giveUp(record, closing, moment)));
+  },
+  text: confirmation("Abandoned"),
+});

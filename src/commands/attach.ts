@@ -1,0 +1,35 @@
+import { contract } from "../../gen/commands/attach.ts";
+import { contract as bindingContract } from "../../gen/records/goal-session-binding.ts";
+import { bindSession } from "../domain/record/session.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { ensureFolder, replaceFile } from "../store/files/durable.ts";
+import { withWriteLocks } from "../store/files/write-locks.ts";
+import { encodeStored } from "../store/formats/write-yaml.ts";
+import { readGoal } from "../store/record/load.ts";
+import { readBinding, sessionFolder } from "../store/sessions.ts";
+import { defineCommand } from "./command.ts";
+
+export default defineCommand({
+  summary: "Point an agent session at a goal",
+  details:
+    "The goal itself is not changed. The session's hooks then bring back its brief, and hold it to the work.",
+  input: contract,
+  outputs: ["records/goal-session-binding"],
+  argument: "goal",
+  effect: "write",
+  examples: ["fix-the-parser --session-id desk"],
+  async run(input, ws) {
+    const dir = await selectGoal(ws, input);
+    const record = await readGoal(ws, dir);
+    const folder = sessionFolder(ws, input);
+    const file = `${folder}/${input.sessionId}.yaml`;
+    ensureFolder(ws, folder);
+    return withWriteLocks(ws, { roots: [folder], entries: [file] }, () => {
+      const session = { id: input.sessionId, previous: readBinding(ws, input) };
+      const binding = bindSession(session, record, ws.relative(dir), ws.host.now());
+      replaceFile(ws, file, encodeStored(bindingContract, binding, ws.relative(file)));
+      return binding;
+    });
+  },
+  text: ({ metadata, status }) => `Attached the session ${metadata.name} to ${status.goalID}`,
+});

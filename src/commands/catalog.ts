@@ -1,0 +1,37 @@
+import { contract } from "../../gen/commands/catalog.ts";
+import { contract as catalogContract } from "../../gen/files/catalog.ts";
+import type { WrittenFile } from "../../gen/types.ts";
+import { LIMITS, tooLarge } from "../domain/base/limits.ts";
+import { byteLength, plural } from "../domain/base/text.ts";
+import { fieldName, validated } from "../domain/base/validate.ts";
+import { buildCatalog } from "../domain/catalog/document.ts";
+import { catalogHome } from "../store/catalog/roots.ts";
+import { ensureFolder, writeOutput } from "../store/files/durable.ts";
+import { inputName } from "../store/files/input.ts";
+import { defineCommand } from "./command.ts";
+import { liveEntries } from "./shared/entries.ts";
+
+export default defineCommand({
+  summary: "Write the catalog file that `resume --catalog` reads",
+  input: contract,
+  outputs: ["outputs/written-file"],
+  effect: "write",
+  examples: ["--goals-root goals"],
+  async run({ goalsRoot, output }, ws): Promise<WrittenFile> {
+    const { entries, inputs } = await liveEntries(ws, goalsRoot);
+    const catalog = validated(catalogContract, buildCatalog(entries, inputs), {
+      code: "invalid-input",
+      hint:
+        "The catalog format allows only such paths. Rename the folder, or use `goal resume` without --catalog",
+      locate: (path) => `Cannot write the catalog: ${fieldName(path)}`,
+    });
+    const text = `${JSON.stringify(catalog, null, 2)}\n`;
+    if (byteLength(text) > LIMITS.catalogBytes) throw tooLarge("The catalog", LIMITS.catalogBytes);
+    const root = catalogHome(ws, goalsRoot);
+    if (!output) ensureFolder(ws, root);
+    const file = output ? ws.resolveFile(output) : ws.resolve("catalog.json", root);
+    writeOutput(ws, file, text);
+    return { path: output ? inputName(output) : ws.relative(file), goals: catalog.goals.length };
+  },
+  text: ({ path, goals }) => `Wrote ${plural(goals, "goal")} to ${path}`,
+});

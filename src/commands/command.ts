@@ -1,0 +1,79 @@
+import type { Contract } from "../../gen/runtime.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { mapStrings } from "../domain/base/text.ts";
+import { validated } from "../domain/base/validate.ts";
+import type { Workspace } from "../store/workspace.ts";
+import type { Screen } from "../views/terminal/screen.ts";
+
+/** A command, as data. Flags, help, completion, MCP tools and the reference page all derive from it. */
+export interface Command<Input = never, Output = unknown> {
+  summary: string;
+  /** More for `--help` and the reference. */
+  details?: string;
+  input: Contract<Input>;
+  /** The schemas that its JSON output can have, by name under `schemas/`. */
+  outputs: string[];
+  /** The input that is given without a flag. */
+  argument?: keyof Input & string;
+  /** List inputs whose flag also takes comma-separated values. */
+  csv?: (keyof Input & string)[];
+  /** `exec` runs commands that a record or the caller supplies. */
+  effect: "read" | "write" | "exec";
+  /** Arguments that follow the command's name. */
+  examples: string[];
+  run(input: Input, ws: Workspace): Output | Promise<Output>;
+  /** The view for a terminal. Its strings have been made printable. */
+  text?(output: Output, screen: Screen, input: Input): string | Promise<string>;
+  /** Whether the input asks for the text view, even in a pipe. */
+  wantsText?(input: Input): boolean;
+  /** In place of `text`, a document that is printed as it is, even in a pipe, unless `--json` is given. */
+  document?(output: Output, input: Input): string | undefined | Promise<string | undefined>;
+  /** Makes an output that was printed count as a failure too. */
+  failure?(output: Output): GoalError | undefined;
+}
+
+/** A command whose types a front end need not know. */
+export type AnyCommand = Command<Record<string, unknown>>;
+
+export function defineCommand<Input, Output>(command: Command<Input, Output>): AnyCommand {
+  return command as unknown as AnyCommand;
+}
+
+export function flagName(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** Validates what a front end collected. `spell` gives an input's name as its caller knows it. */
+export function checkInput(
+  command: AnyCommand,
+  raw: unknown,
+  origin: { hint: string; spell(key: string): string },
+): Record<string, unknown> {
+  mapStrings(raw, (text) => {
+    if (text.isWellFormed()) return text;
+    throw new GoalError("invalid-input", "The input holds half of a surrogate pair", "Send valid Unicode");
+  });
+  return validated(command.input, raw, {
+    code: "usage",
+    hint: origin.hint,
+    locate: ([key]) => key ? origin.spell(key) : "The input",
+    leniency: { stringScalars: true, keepZero: true },
+  });
+}
+
+/** The failure to report for anything that a command threw, with the goal's name filled in. */
+export function explain(error: unknown, ws: Workspace | undefined): GoalError {
+  try {
+    const { code, message, hint } = ws ? ws.failure(error) : error as GoalError;
+    if (ws || error instanceof GoalError) return new GoalError(code, message, ws?.hint(hint) ?? hint);
+  } catch { /* Not an expected failure. */ }
+  const message = String(error instanceof Error ? error.message : error).replace(
+    /(file:\/\/)?\/[^\s'"]*\//g,
+    "",
+  );
+  return new GoalError(
+    "internal",
+    `Unexpected error: ${message}`,
+    "This is a bug in goal. Check the record with `goal doctor`",
+  );
+}

@@ -1,0 +1,55 @@
+import { contract } from "../../gen/commands/fingerprint.ts";
+import type { Fingerprint, IgnoreFile } from "../../gen/types.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { listSome } from "../domain/base/text.ts";
+import { readTree } from "../proof/tree.ts";
+import { isWithin, type Workspace } from "../store/workspace.ts";
+import { defineCommand } from "./command.ts";
+
+/** Inside a check, the rules that were in force when the expected fingerprint was taken. */
+async function frozenRules(ws: Workspace, expected: string | undefined): Promise<IgnoreFile[] | undefined> {
+  const dir = ws.parentGoalDir();
+  if (!dir || !expected) return undefined;
+  const { readGoal } = await import("../store/record/load.ts");
+  return (await readGoal(ws, dir)).witness?.ignoreRules?.find(({ fingerprint }) => fingerprint === expected)
+    ?.files;
+}
+
+export default defineCommand({
+  summary: "Print or check the fingerprint of the tree or of some paths",
+  details:
+    "It covers the content and mode of tracked and unignored files, goal records aside. Committing does not change it.",
+  input: contract,
+  outputs: ["outputs/fingerprint"],
+  argument: "path",
+  effect: "read",
+  examples: ["", "tests package.json"],
+  async run({ path, expect }, ws): Promise<Fingerprint> {
+    const paths = path.map((given) => ws.relative(ws.resolve(given)));
+    const { fingerprint, files } = paths.length > 0
+      ? await (await import("../proof/protected-paths.ts")).readPaths(
+        ws.root,
+        paths,
+        await frozenRules(ws, expect),
+      )
+      : await readTree(ws.root);
+    if (expect && fingerprint !== expect) {
+      throw new GoalError(
+        "fingerprint-mismatch",
+        `${listSome(paths) || "The tree"} changed: the fingerprint is ${fingerprint}, not the expected one`,
+        "Undo the change, which `git status` may show. If it was meant, supersede the goal",
+      );
+    }
+    const names = [...files.keys()];
+    const empty = paths.filter((it) => !names.some((name) => it === "." || isWithin(it, name)));
+    if (empty.length > 0) {
+      throw new GoalError(
+        "not-found",
+        `No file matches ${listSome(empty)}`,
+        "Name a file or folder, not a pattern",
+      );
+    }
+    return { fingerprint, files: files.size };
+  },
+  text: ({ fingerprint }) => fingerprint,
+});

@@ -1,0 +1,59 @@
+import { contract } from "../../gen/commands/init.ts";
+import { LIMITS } from "../domain/base/limits.ts";
+import { withInitialItems, withLedgerCriterion } from "../domain/ledger/items.ts";
+import { generatedID, newRecord, numberedCriteria } from "../domain/transitions/create.ts";
+import { nonBlank } from "../domain/transitions/lifecycle.ts";
+import { destination } from "../store/catalog/roots.ts";
+import { defineCommand } from "./command.ts";
+import { createGoal } from "./shared/create.ts";
+import { textOrFile } from "./shared/inputs.ts";
+import { referenceTo } from "./shared/reference.ts";
+
+export default defineCommand({
+  summary: "Create a goal, with the checks that will prove it",
+  details:
+    "Each --item pairs with the --verify in the same position. Items can be added later, but never changed.",
+  input: contract,
+  outputs: ["outputs/goal-reference"],
+  effect: "write",
+  examples: [
+    `--title "Fix the parser" --item "Tests pass" --verify "npm test"`,
+    `--title "Add export" --objective "Users can export CSV" --protect tests`,
+  ],
+  async run(input, ws) {
+    const { root, ownerRoot } = destination(ws, input);
+    const given = textOrFile(
+      ws,
+      "objective",
+      { text: input.objective, file: input.objectiveFile },
+      LIMITS.markdownBytes,
+    );
+    const objective = given === undefined ? undefined : nonBlank(given, "The objective");
+    const hasItems = input.item.length + input.verify.length + input.protect.length > 0;
+    const additions = hasItems
+      ? await (await import("../gate/additions.ts")).gatherAdditions(ws, input)
+      : { drafts: [] };
+    const criteria = numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion")));
+    const record = withInitialItems(
+      newRecord({
+        id: input.goalId ?? generatedID(input.title, ws.host.randomHex(8)),
+        title: nonBlank(input.title, "--title"),
+        scope: input.scope,
+        retention: input.retention,
+        ownerRoot,
+        criteria: objective || hasItems ? withLedgerCriterion(criteria) : criteria,
+        spec: { objective },
+      }, ws.host.now()),
+      additions,
+    );
+    await createGoal(ws, root, record);
+    return referenceTo(record);
+  },
+  text: ({ goalID }, screen, { item, protect }) =>
+    `Created ${goalID}\n` + screen.paint(
+      "dim",
+      item.length + protect.length > 0
+        ? "Do the work, then run `goal finish`."
+        : "Say what done means with `goal ledger add --item TEXT --verify COMMAND`.",
+    ),
+});

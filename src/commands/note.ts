@@ -1,0 +1,34 @@
+import { contract } from "../../gen/commands/note.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { LIMITS } from "../domain/base/limits.ts";
+import { note } from "../domain/transitions/lifecycle.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { updateGoal } from "../store/record/update.ts";
+import { defineCommand } from "./command.ts";
+import { textOrFile } from "./shared/inputs.ts";
+import { confirmation, referenceTo } from "./shared/reference.ts";
+
+export default defineCommand({
+  summary: "Append a note of progress; nothing is overwritten",
+  input: contract,
+  outputs: ["outputs/goal-reference"],
+  argument: "goal",
+  effect: "write",
+  examples: [`--message "The lexer drops tabs" --next-action "Fix scanToken"`],
+  async run(input, ws) {
+    const message = textOrFile(
+      ws,
+      "message",
+      { text: input.message, file: input.messageFile },
+      LIMITS.markdownBytes,
+    );
+    if (message === undefined) {
+      throw new GoalError("usage", "There is no note", "Give --message TEXT or --message-file FILE");
+    }
+    const dir = await selectGoal(ws, input);
+    return referenceTo(
+      await updateGoal(ws, dir, input, (record, moment) => note(record, { ...input, message }, moment)),
+    );
+  },
+  text: confirmation("Noted on"),
+});

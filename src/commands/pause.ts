@@ -1,0 +1,20 @@
+import { contract } from "../../gen/commands/pause.ts";
+import { suspend } from "../domain/transitions/lifecycle.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { updateGoal } from "../store/record/update.ts";
+import { defineCommand } from "./command.ts";
+import { confirmation, referenceTo } from "./shared/reference.ts";
+
+export default defineCommand({
+  summary: "Stop work, keeping the reason and the next action",
+  input: contract,
+  outputs: ["outputs/goal-reference"],
+  argument: "goal",
+  effect: "write",
+  examples: [`--as blocked --reason "No API key" --until "Ops sends one"`],
+  async run(input, ws) {
+    const dir = await selectGoal(ws, input);
+    return referenceTo(await updateGoal(ws, dir, input, (record, moment) => suspend(record, input, moment)));
+  },
+  text: (reference, _screen, { as }) => confirmation(`Now ${as}:`)(reference),
+});

@@ -1,0 +1,43 @@
+import { contract } from "../../gen/commands/plan.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { runGoal } from "../run/loop.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { itemLines } from "../views/terminal/ledger.ts";
+import { defineCommand } from "./command.ts";
+import { runFailure, runText } from "./shared/run-text.ts";
+
+export default defineCommand({
+  summary: "Have an agent turn the objective into ledger items",
+  details:
+    "The planning step of `goal run`, alone. It runs no check. A goal that has items is planned again only with --replan.",
+  input: contract,
+  outputs: ["outputs/run-result"],
+  argument: "goal",
+  effect: "exec",
+  examples: ["--agent claude"],
+  async run(input, ws) {
+    const agent = input.planner ?? input.agent;
+    if (!agent) {
+      throw new GoalError(
+        "usage",
+        "There is no planner",
+        "Give --agent claude, codex, gemini or a shell command",
+      );
+    }
+    return runGoal(ws, await selectGoal(ws, input), {
+      ...input,
+      agent,
+      planOnly: true,
+      yes: false,
+      maxSteps: 0,
+      timeout: 0,
+    });
+  },
+  text: (result, screen) =>
+    result.items
+      ? [`Planned ${result.goalID}`, ...result.items.flatMap((item) => itemLines(screen, item, "○"))].join(
+        "\n",
+      )
+      : runText(result, screen),
+  failure: (result) => runFailure([result]),
+});

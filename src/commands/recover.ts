@@ -1,0 +1,28 @@
+import { contract } from "../../gen/commands/recover.ts";
+import { GoalError, THE_GOAL } from "../domain/base/errors.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { recover } from "../store/record/recovery.ts";
+import { defineCommand } from "./command.ts";
+
+export default defineCommand({
+  summary: "Finish or discard a write that was cut short",
+  input: contract,
+  outputs: ["outputs/recovery"],
+  argument: "goal",
+  effect: "write",
+  examples: ["fix-the-parser"],
+  async run(input, ws) {
+    const dir = await selectGoal(ws, input, { preferBroken: true });
+    const recovery = await recover(ws, dir);
+    if (recovery) return recovery;
+    throw new GoalError(
+      "nothing-to-recover",
+      `${ws.relative(dir)}: no write is pending`,
+      `Check it with \`goal doctor ${THE_GOAL}\``,
+    );
+  },
+  text: ({ goalID, discarded, resourceVersion }) =>
+    `${
+      discarded ? "Discarded" : "Finished"
+    } the pending write to ${goalID} (resource version ${resourceVersion})`,
+});

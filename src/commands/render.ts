@@ -1,0 +1,26 @@
+import { contract } from "../../gen/commands/render.ts";
+import type { GoalProjection } from "../../gen/types.ts";
+import { API_VERSION } from "../domain/record/record.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { writeReadme } from "../store/record/publication.ts";
+import { withGoal } from "../store/record/update.ts";
+import { defineCommand } from "./command.ts";
+
+export default defineCommand({
+  summary: "Write a goal's README again",
+  input: contract,
+  outputs: ["outputs/goal-projection"],
+  argument: "goal",
+  effect: "write",
+  examples: ["fix-the-parser --limit 100"],
+  run: async (input, ws) =>
+    withGoal(ws, await selectGoal(ws, input), input, (record, folder): GoalProjection => {
+      writeReadme(folder, record, input.limit || undefined);
+      return {
+        apiVersion: API_VERSION,
+        kind: "GoalProjection",
+        resourceVersion: record.goal.metadata.resourceVersion,
+      };
+    }),
+  text: ({ resourceVersion }) => `Wrote the README for resource version ${resourceVersion}`,
+});

@@ -1,0 +1,40 @@
+import { contract } from "../../gen/commands/run.ts";
+import type { RunResult, RunResults } from "../../gen/types.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { listSome } from "../domain/base/text.ts";
+import { runAll } from "../run/all.ts";
+import { runGoal } from "../run/loop.ts";
+import { catalogRoots } from "../store/catalog/roots.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { defineCommand } from "./command.ts";
+import { runFailure, runText } from "./shared/run-text.ts";
+
+const resultsOf = (output: RunResult | RunResults): RunResult[] =>
+  "goals" in output ? output.goals : [output];
+
+export default defineCommand({
+  summary: "Drive an agent until the ledger is proven",
+  details: "It plans if the ledger is empty, has each check confirmed, then builds and checks step by step. "
+    + "It exits 0 only for an achieved goal. After a stall or a crash, running again resumes.",
+  input: contract,
+  outputs: ["outputs/run-result", "outputs/run-results"],
+  argument: "goal",
+  effect: "exec",
+  examples: ["--agent claude", "--all --agent codex --yes --max-steps 10"],
+  async run(input, ws): Promise<RunResult | RunResults> {
+    const options = { ...input, planOnly: false };
+    if (!input.all) return runGoal(ws, await selectGoal(ws, input), options);
+    if (input.goal || input.goalDir || input.expectedResourceVersion) {
+      throw new GoalError("usage", "--all cannot go with one goal's name or version", "Give only one");
+    }
+    return runAll(ws, catalogRoots(ws, input.goalsRoot), options);
+  },
+  text(output, screen) {
+    const skipped = "skipped" in output && output.skipped.length > 0
+      ? [`Not ready: ${listSome(output.skipped)}`]
+      : [];
+    return [...resultsOf(output).map((result) => runText(result, screen)), ...skipped].join("\n")
+      || "No goal is open.";
+  },
+  failure: (output) => runFailure(resultsOf(output)),
+});

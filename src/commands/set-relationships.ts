@@ -1,0 +1,50 @@
+import path from "path-browserify";
+import { contract } from "../../gen/commands/set-relationships.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { reachable } from "../domain/catalog/graph.ts";
+import { setRelationships } from "../domain/transitions/relationships.ts";
+import { catalogAround } from "../store/catalog/roots.ts";
+import { scan, SUMMARIES } from "../store/catalog/scan.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
+import { updateGoal } from "../store/record/update.ts";
+import { defineCommand } from "./command.ts";
+import { confirmation, referenceTo } from "./shared/reference.ts";
+
+export default defineCommand({
+  summary: "Replace a goal's prerequisites, parent and predecessors",
+  details:
+    "Both lists are replaced, so leaving a flag out empties its list. The parent stays unless it is set or cleared.",
+  input: contract,
+  outputs: ["outputs/goal-reference"],
+  argument: "goal",
+  csv: ["dependsOn", "supersedes"],
+  effect: "write",
+  examples: ["ship-v2 --expected-resource-version 1 --depends-on fix-the-parser,add-export"],
+  async run(input, ws) {
+    if (input.parentGoal && input.clearParent) {
+      throw new GoalError("usage", "--parent-goal cannot go with --clear-parent", "Give only one");
+    }
+    const dir = await selectGoal(ws, input);
+    requireFolder(ws, dir);
+    const roots = catalogAround(ws, path.dirname(dir));
+    const targets = [...input.dependsOn, ...input.supersedes, ...input.parentGoal ? [input.parentGoal] : []];
+    // With the roots locked, no other write can close a cycle behind our back.
+    return holding(roots.toSorted().map((root) => () => lockFolder(ws, root, true)), async () => {
+      const { goals, broken } = await scan(ws, roots, SUMMARIES);
+      const linked = reachable(goals, targets);
+      const unreadable = broken.filter(({ goalID }) => linked.has(goalID));
+      // Once recovered, such a goal might link back to this one.
+      const pending = unreadable.find(({ code }) => code === "publication-incomplete");
+      if (pending) throw new GoalError(pending.code, pending.message, pending.hint);
+      const record = await updateGoal(ws, dir, input, (current) => setRelationships(current, input, goals));
+      for (const { goalID } of unreadable) {
+        ws.host.warn(`"${goalID}" is broken, so cycles through it were not looked for`);
+      }
+      const known = new Set([...goals.map(({ id }) => id), ...broken.map(({ goalID }) => goalID)]);
+      for (const name of targets) if (!known.has(name)) ws.host.warn(`There is no goal "${name}" yet`);
+      return referenceTo(record, ".");
+    });
+  },
+  text: confirmation("Linked"),
+});

@@ -1,0 +1,9 @@
+import { goalID, type GoalRecord } from "../../domain/record/record.ts";
+import { creationOf, publishNew, withNewGoalLocks } from "../../store/record/create.ts";
+import { Workspace } from "../../store/workspace.ts";
+
+/** Stores a new goal in `root`. */
+export function createGoal(ws: Workspace, root: string, record: GoalRecord): Promise<void> {
+  const creation = creationOf(record);
+  return withNewGoalLocks(ws, `${root}/${goalID(record)}`, undefined, () => publishNew(ws, root, creation));
+}

@@ -1,0 +1,63 @@
+import type { AnyCommand } from "./command.ts";
+
+type Loader = () => Promise<{ default: AnyCommand }>;
+
+/** Every command, grouped by task. Each is loaded only when it is used. */
+export const GROUPS: Record<string, Record<string, Loader>> = {
+  "Set a goal and prove it": {
+    init: () => import("./init.ts"),
+    "ledger add": () => import("./ledger-add.ts"),
+    "ledger list": () => import("./ledger-list.ts"),
+    verify: () => import("./verify.ts"),
+    finish: () => import("./finish.ts"),
+    fingerprint: () => import("./fingerprint.ts"),
+  },
+  "Keep your place": {
+    brief: () => import("./brief.ts"),
+    show: () => import("./show.ts"),
+    note: () => import("./note.ts"),
+    pause: () => import("./pause.ts"),
+    unpause: () => import("./unpause.ts"),
+    attach: () => import("./attach.ts"),
+  },
+  "Change course": {
+    supersede: () => import("./supersede.ts"),
+    abandon: () => import("./abandon.ts"),
+    checkpoint: () => import("./checkpoint.ts"),
+    "set-relationships": () => import("./set-relationships.ts"),
+  },
+  "See many goals": {
+    list: () => import("./list.ts"),
+    ready: () => import("./ready.ts"),
+    graph: () => import("./graph.ts"),
+    resume: () => import("./resume.ts"),
+    catalog: () => import("./catalog.ts"),
+  },
+  "Work with agents": {
+    plan: () => import("./plan.ts"),
+    run: () => import("./run.ts"),
+  },
+  "Look after records": {
+    validate: () => import("./validate.ts"),
+    doctor: () => import("./doctor.ts"),
+    recover: () => import("./recover.ts"),
+    render: () => import("./render.ts"),
+    promote: () => import("./promote.ts"),
+    migrate: () => import("./migrate.ts"),
+    "learning-proposal": () => import("./learning-proposal.ts"),
+  },
+  "Set up": {
+    completion: () => import("./completion.ts"),
+  },
+};
+
+export const COMMANDS: ReadonlyMap<string, Loader> = new Map(Object.values(GROUPS).flatMap(Object.entries));
+
+/** Whether a word, such as `ledger`, starts commands of two words. */
+export function isGroup(word: string): boolean {
+  return [...COMMANDS.keys()].some((name) => name.startsWith(`${word} `));
+}
+
+export async function loadCommand(name: string): Promise<AnyCommand> {
+  return (await COMMANDS.get(name)!()).default;
+}

@@ -1,0 +1,17 @@
+import { contract } from "../../gen/commands/unpause.ts";
+import { unpause } from "../domain/transitions/lifecycle.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { updateGoal } from "../store/record/update.ts";
+import { defineCommand } from "./command.ts";
+import { confirmation, referenceTo } from "./shared/reference.ts";
+
+export default defineCommand({
+  summary: "Make a paused, waiting or blocked goal active again",
+  input: contract,
+  outputs: ["outputs/goal-reference"],
+  argument: "goal",
+  effect: "write",
+  examples: ["fix-the-parser"],
+  run: async (input, ws) => referenceTo(await updateGoal(ws, await selectGoal(ws, input), input, unpause)),
+  text: confirmation("Now active:"),
+});
