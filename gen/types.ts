@@ -3322,6 +3322,41 @@ export interface RunStatus {
 }
 
 /**
+ * Input of `goal schema`.
+ */
+export interface SchemaInput {
+  /**
+   * A kind such as `Goal`, an input file such as `review-file`, or an output such as `goal-view`. Default: list them.
+   */
+  kind?: string;
+}
+
+/**
+ * The schemas that `goal schema` can print.
+ */
+export interface SchemaList {
+  /**
+   * The schemas, by group and name.
+   *
+   * Items: One schema.
+   */
+  schemas: {
+    /**
+     * What to give to `goal schema`.
+     */
+    name: string;
+    /**
+     * What it describes.
+     */
+    group: "records" | "files" | "commands" | "outputs";
+    /**
+     * What it is for.
+     */
+    description: string;
+  }[];
+}
+
+/**
  * `workspace` for scratch records, `project` for committed ones.
  */
 export type Scope = "workspace" | "project";

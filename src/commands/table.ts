@@ -47,6 +47,7 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     "learning-proposal": () => import("./learning-proposal.ts"),
   },
   "Set up": {
+    schema: () => import("./schema.ts"),
     completion: () => import("./completion.ts"),
   },
 };

@@ -102,7 +102,7 @@ export class Sandbox {
     const { outputs = [] } = COMMANDS.has(name) ? await loadCommand(name) : {};
     if (outputs.length === 0 || !result.stdout.startsWith("{")) return result;
     const json = JSON.parse(result.stdout);
-    assertMatches(outputs, json);
+    if (!json.$schema) assertMatches(outputs, json);
     return { ...result, json };
   }
 

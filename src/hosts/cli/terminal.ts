@@ -136,7 +136,8 @@ export class Terminal implements Observer {
 
   private clearProgress(): void {
     this.eraseLine();
-    clearInterval(this.ticker);
+    // Even naming a timer function loads a module, which a quick command cannot afford.
+    if (this.ticker) clearInterval(this.ticker);
     this.status = this.ticker = undefined;
   }
 }
