@@ -12,21 +12,27 @@ export interface Shape {
   properties?: Record<string, Shape>;
 }
 
-/** One failed keyword, as ajv reports it. */
-export interface Violation {
-  keyword: string;
-  instancePath: string;
-  schemaPath: string;
-  propertyName?: string;
-  params: Record<string, unknown>;
+/** One way in which a value can break a schema. */
+export interface Complaint {
+  /** The field. Each `null` stands for a list index or a key that is known only at run time. */
+  path: (string | null)[];
+  message: string;
+  kind: "value" | "limit" | "other";
 }
+
+/** A complaint's number, then the parts of its path that it left open. */
+export type Violation = [complaint: number, ...steps: (string | number)[]];
 
 /** A schema, compiled. */
 export interface Contract<T> {
   shape: Shape;
   validate: ((value: unknown) => value is T) & { errors?: Violation[] | null };
-  /** The schema's `$comment`s by pattern or schema path. They word the error messages. */
-  comments: Record<string, string>;
+  complaints(): Complaint[];
+}
+
+export function report(violations: Violation[] | null, ...violation: Violation): Violation[] {
+  (violations ??= []).push(violation);
+  return violations;
 }
 
 /** The record format counts lengths in UTF-8 bytes, so this stands in for ajv's count of code points. */

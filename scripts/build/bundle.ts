@@ -1,5 +1,6 @@
 import * as esbuild from "esbuild";
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 export const ROOT = join(import.meta.dirname!, "../..");
 
@@ -14,9 +15,14 @@ const withoutProfiler: esbuild.Plugin = {
   },
 };
 
+/** At each start Deno reads every module that a literal `import()` could reach. It does not follow a computed one. */
+function hideImports(code: string): string {
+  return code.replace(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import(String($1))");
+}
+
 /** Bundles the program into `outdir`, as `cli.js` and the chunks that it loads on demand. */
 export async function bundle(outdir: string, options: esbuild.BuildOptions = {}): Promise<void> {
-  await esbuild.build({
+  const { outputFiles } = await esbuild.build({
     absWorkingDir: ROOT,
     entryPoints: ["cli.ts"],
     outdir,
@@ -32,6 +38,11 @@ export async function bundle(outdir: string, options: esbuild.BuildOptions = {})
     plugins: [withoutProfiler],
     logLevel: "warning",
     ...options,
+    write: false,
   });
+  for (const { path, text } of outputFiles) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, hideImports(text));
+  }
   await esbuild.stop();
 }

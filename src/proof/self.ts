@@ -9,6 +9,8 @@ export const RUNTIME_FLAGS = [
   "--no-npm",
   "--no-remote",
   "--quiet",
+  // Compiles every function at once, so that the code cache holds them all for the next start.
+  "--v8-flags=--no-lazy",
 ];
 
 /** The command line that starts this very program. */

@@ -1,4 +1,4 @@
-import type { Contract, Violation } from "../../../gen/runtime.ts";
+import type { Contract } from "../../../gen/runtime.ts";
 import type { ErrorCode } from "../../../gen/types.ts";
 import { conform, isObject, type Leniency } from "./conform.ts";
 import { refuseAll } from "./errors.ts";
@@ -17,22 +17,17 @@ export interface Origin {
 export function validated<T>(contract: Contract<T>, value: unknown, origin: Origin): T {
   const canonical = conform(value, contract.shape, origin.leniency);
   if (contract.validate(canonical)) return canonical;
-  const violations = contract.validate.errors!.filter(({ keyword }) => !/^(if|propertyNames)$/.test(keyword));
-  const problems = violations.map((violation) => {
-    const path = violation.instancePath.split("/").slice(1).map((key) => key.replaceAll("~1", "/"));
-    const key = violation.params.missingProperty ?? violation.params.additionalProperty
-      ?? violation.propertyName;
-    const condition = /^.*\/(then|else)(?=\/)/.exec(violation.schemaPath)?.[0] ?? "";
-    const found = path.reduce<unknown>((node, step) => Object(node)[step], canonical);
-    return [
-      origin.locate(key === undefined ? path : [...path, clip(String(key), 80)]),
-      expectation(violation, contract.comments),
-      contract.comments[condition],
-      key === undefined && /^(type|enum|const|pattern|m..imum)$/.test(violation.keyword)
-      && `(got ${shown(found)})`,
-    ].filter(Boolean).join(" ");
+  const complaints = contract.complaints();
+  const violations = contract.validate.errors!.filter(([number]) => number in complaints);
+  const problems = violations.map(([number, ...steps]) => {
+    const { path: pattern, message, kind } = complaints[number];
+    const path = pattern.map((key) => key?.replaceAll("~1", "/") ?? String(steps.shift()));
+    const found = path.reduce<unknown>((node, key) => Object(node)[key], canonical);
+    return `${origin.locate(path.map((key) => clip(key, 80)))} ${message}${
+      kind === "value" ? ` (got ${shown(found)})` : ""
+    }`;
   });
-  const overLimit = violations.every(({ keyword }) => keyword === "maxItems");
+  const overLimit = violations.every(([number]) => complaints[number].kind === "limit");
   refuseAll(overLimit ? "limit-exceeded" : origin.code, [...new Set(problems)], origin.hint);
   throw new Error("A validator failed without saying why");
 }
@@ -43,47 +38,7 @@ export function fieldName(path: readonly string[]): string {
     || "the document";
 }
 
-const TYPE_NAMES: Record<string, string> = {
-  array: "a list",
-  object: "a mapping",
-  integer: "a whole number",
-  number: "a number",
-  boolean: "true or false",
-  string: "text",
-};
-
 function shown(value: unknown): string {
-  if (Array.isArray(value)) return TYPE_NAMES.array;
-  return isObject(value) ? TYPE_NAMES.object : clip(JSON.stringify(value) ?? "nothing", 60);
-}
-
-function expectation({ keyword, params }: Violation, comments: Record<string, string>): string {
-  switch (keyword) {
-    case "required":
-      return "is required";
-    case "additionalProperties":
-      return "is not a known key";
-    case "type":
-      return `must be ${TYPE_NAMES[String(params.type).split(",")[0]]}`;
-    case "enum":
-      return `must be one of ${(params.allowedValues as string[]).filter(Boolean).join(", ")}`;
-    case "const":
-      return params.allowedValue === "" ? "must be empty" : `must be ${JSON.stringify(params.allowedValue)}`;
-    case "pattern":
-      return `must be ${comments[String(params.pattern)]}`;
-    case "minLength":
-      return "must not be empty";
-    case "maxLength":
-      return `must be at most ${params.limit} bytes`;
-    case "minItems":
-      return `must have at least ${params.limit} ${params.limit === 1 ? "entry" : "entries"}`;
-    case "maxItems":
-      return `must have at most ${params.limit} entries`;
-    case "uniqueItems":
-      return "must not repeat an entry";
-    case "false schema":
-      return "is not allowed";
-    default:
-      return `must be ${params.comparison} ${params.limit}`;
-  }
+  if (Array.isArray(value)) return "a list";
+  return isObject(value) ? "a mapping" : clip(JSON.stringify(value) ?? "nothing", 60);
 }
