@@ -1,6 +1,7 @@
 import { contract } from "../../gen/commands/catalog.ts";
 import { contract as catalogContract } from "../../gen/files/catalog.ts";
 import type { WrittenFile } from "../../gen/types.ts";
+import { GoalError } from "../domain/base/errors.ts";
 import { LIMITS, tooLarge } from "../domain/base/limits.ts";
 import { byteLength, plural } from "../domain/base/text.ts";
 import { fieldName, validated } from "../domain/base/validate.ts";
@@ -29,7 +30,15 @@ export default defineCommand({
     if (byteLength(text) > LIMITS.catalogBytes) throw tooLarge("The catalog", LIMITS.catalogBytes);
     const root = catalogHome(ws, goalsRoot);
     if (!output) ensureFolder(ws, root);
-    const file = output ? ws.resolveFile(output) : ws.resolve("catalog.json", root);
+    const file = output ? ws.resolveFile(output) : `${root}/catalog.json`;
+    // Nobody named this file, so a link that came with a clone must not choose what is overwritten.
+    if (!output && ws.disk.stat(file)?.isSymlink) {
+      throw new GoalError(
+        "invalid-input",
+        `${ws.relative(file)}: is a symlink`,
+        "Remove it, or name a file with --output",
+      );
+    }
     writeOutput(ws, file, text);
     return { path: output ? inputName(output) : ws.relative(file), goals: catalog.goals.length };
   },

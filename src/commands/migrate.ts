@@ -12,6 +12,7 @@ import { requireFolder } from "../store/files/locks.ts";
 import {
   alreadyExists,
   creationOf,
+  isOccupied,
   publishNew,
   refuseOverlap,
   withNewGoalLocks,
@@ -92,7 +93,7 @@ export default defineCommand({
       throw new GoalError("io-error", `${ws.relative(source)}: changed during the import`, "Try again");
     };
     return withNewGoalLocks(ws, target, source, () => {
-      if (!ws.disk.stat(target)) {
+      if (!isOccupied(ws, target)) {
         publishNew(ws, root, { ...creation, confirm });
         return referenceTo(record);
       }

@@ -9,8 +9,15 @@ import { destination } from "../store/catalog/roots.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { Folder } from "../store/files/folder.ts";
 import { requireFolder } from "../store/files/locks.ts";
-import { alreadyExists, publishNew, refuseOverlap, withNewGoalLocks } from "../store/record/create.ts";
+import {
+  alreadyExists,
+  isOccupied,
+  publishNew,
+  refuseOverlap,
+  withNewGoalLocks,
+} from "../store/record/create.ts";
 import { afterImages } from "../store/record/images.ts";
+import { refuseCycle } from "../store/record/links.ts";
 import { loadWhole } from "../store/record/sources.ts";
 import { Workspace } from "../store/workspace.ts";
 import { defineCommand } from "./command.ts";
@@ -61,7 +68,7 @@ export default defineCommand({
       requirePromotable(record);
       await requirePortable(ws, folder, files);
       const copy = promote(record, files, ownerRoot, ws.host.now());
-      if (ws.disk.stat(target)) {
+      if (isOccupied(ws, target)) {
         const existing = loadWhole(new Folder(ws, target)).record;
         if (!isSamePromotion(existing, copy)) {
           throw alreadyExists(ws, target, "exists, and is not a promotion of this goal as it is now");
@@ -69,6 +76,7 @@ export default defineCommand({
         ws.disk.sync(root);
         return referenceTo(existing);
       }
+      await refuseCycle(ws, root, copy);
       publishNew(ws, root, {
         record: copy,
         files: new Map([...files, ...afterImages(record, copy)]),

@@ -1,12 +1,11 @@
-import path from "path-browserify";
 import { contract } from "../../gen/commands/set-relationships.ts";
 import { GoalError } from "../domain/base/errors.ts";
-import { reachable } from "../domain/catalog/graph.ts";
 import { setRelationships } from "../domain/transitions/relationships.ts";
 import { catalogAround } from "../store/catalog/roots.ts";
-import { scan, SUMMARIES } from "../store/catalog/scan.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
+import { rootOf } from "../store/record/create.ts";
+import { readNeighbours } from "../store/record/links.ts";
 import { updateGoal } from "../store/record/update.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
@@ -27,21 +26,17 @@ export default defineCommand({
     }
     const dir = await selectGoal(ws, input);
     requireFolder(ws, dir);
-    const roots = catalogAround(ws, path.dirname(dir));
+    const root = rootOf(ws, dir);
     const targets = [...input.dependsOn, ...input.supersedes, ...input.parentGoal ? [input.parentGoal] : []];
     // With the roots locked, no other write can close a cycle behind our back.
-    return holding(roots.toSorted().map((root) => () => lockFolder(ws, root, true)), async () => {
-      const { goals, broken } = await scan(ws, roots, SUMMARIES);
-      const linked = reachable(goals, targets);
-      const unreadable = broken.filter(({ goalID }) => linked.has(goalID));
-      // Once recovered, such a goal might link back to this one.
-      const pending = unreadable.find(({ code }) => code === "publication-incomplete");
-      if (pending) throw new GoalError(pending.code, pending.message, pending.hint);
+    const locks = catalogAround(ws, root).sort().map((it) => () => lockFolder(ws, it, true));
+    return holding(locks, async () => {
+      const { goals, unreadable } = await readNeighbours(ws, root, targets);
       const record = await updateGoal(ws, dir, input, (current) => setRelationships(current, input, goals));
       for (const { goalID } of unreadable) {
         ws.host.warn(`"${goalID}" is broken, so cycles through it were not looked for`);
       }
-      const known = new Set([...goals.map(({ id }) => id), ...broken.map(({ goalID }) => goalID)]);
+      const known = new Set([...goals.map(({ id }) => id), ...unreadable.map(({ goalID }) => goalID)]);
       for (const name of targets) if (!known.has(name)) ws.host.warn(`There is no goal "${name}" yet`);
       return referenceTo(record, ".");
     });

@@ -3,19 +3,75 @@ import { contract } from "../../gen/commands/supersede.ts";
 import type { Succession } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
 import { successor, successorID } from "../domain/ledger/succession.ts";
-import { requireVersion } from "../domain/transitions/guards.ts";
+import { goalID, type GoalRecord } from "../domain/record/record.ts";
+import { requireOpen, requireVersion } from "../domain/transitions/guards.ts";
 import { giveUp } from "../domain/transitions/lifecycle.ts";
 import { gatherAdditions } from "../gate/additions.ts";
-import { catalogAround, isRecord } from "../store/catalog/roots.ts";
+import { goalWords } from "../store/catalog/roots.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { Folder } from "../store/files/folder.ts";
-import { withWriteLocks } from "../store/files/write-locks.ts";
-import { creationOf, publishNew, refuseTakenID } from "../store/record/create.ts";
+import {
+  alreadyExists,
+  creationOf,
+  isOccupied,
+  publishNew,
+  rootOf,
+  withNewGoalLocks,
+} from "../store/record/create.ts";
+import { refuseCycle } from "../store/record/links.ts";
 import { loadRecord, readGoal } from "../store/record/load.ts";
 import { commit } from "../store/record/update.ts";
+import type { Workspace } from "../store/workspace.ts";
 import { droppedText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 import { referenceTo } from "./shared/reference.ts";
+
+/** A repeat succeeds only if it asks for nothing that the successor lacks. */
+function existingSuccessor(ws: Workspace, dir: string, wanted: GoalRecord): GoalRecord {
+  const existing = loadRecord(new Folder(ws, dir));
+  const story = ({ goal }: GoalRecord) =>
+    JSON.stringify(
+      goal.spec.lineage?.map((
+        { goalRef, reason, dropped },
+      ) => [goalRef.name, reason, dropped.map(({ id }) => id)]),
+    );
+  const items = new Set(existing.goal.spec.ledger?.map(({ id }) => id));
+  if (story(existing) !== story(wanted) || !wanted.goal.spec.ledger!.every(({ id }) => items.has(id))) {
+    const { code, message } = alreadyExists(
+      ws,
+      dir,
+      "already succeeds this goal, with another reason or other items",
+    );
+    throw new GoalError(code, message, `Go on from there: \`goal show ${goalWords(ws, dir)}\``);
+  }
+  ws.disk.sync(path.dirname(dir));
+  return existing;
+}
+
+/** The old goal closes once the new is staged, so the two are never open together, and only a rename is left. */
+function replace(folder: Folder, open: GoalRecord | undefined, next: GoalRecord, reason: string): void {
+  let closed = !open;
+  const confirm = (): void => {
+    if (open) {
+      commit(folder, open, (record, moment) => giveUp(record, { reason, outcome: "superseded" }, moment));
+    }
+    closed = true;
+  };
+  const repeat = `repeat this command to make sure of "${goalID(next)}"`;
+  try {
+    publishNew(folder.ws, path.dirname(folder.dir), { ...creationOf(next), confirm });
+  } catch (error) {
+    const { code, message, hint } = folder.ws.failure(error);
+    if (closed) {
+      throw new GoalError(
+        code,
+        `${folder.label("")} is superseded. ${message}`,
+        `Fix the cause, then ${repeat}`,
+      );
+    }
+    throw new GoalError(code, message, code === "publication-incomplete" ? `${hint}, and ${repeat}` : hint);
+  }
+}
 
 export default defineCommand({
   summary: "Replace a goal whose items are wrong, in plain sight",
@@ -37,26 +93,24 @@ export default defineCommand({
         "Say what is wrong with `goal pause --as blocked --reason TEXT`, and leave the decision to a person",
       );
     }
-    const root = path.dirname(dir);
+    const root = rootOf(ws, dir);
     const seen = await readGoal(ws, dir);
     const target = `${root}/${successorID(seen)}`;
     const additions = await gatherAdditions(ws, input, { hasBaseline: !!seen.goal.status.baselineTree });
-    const scope = { roots: catalogAround(ws, root), goals: [dir], entries: [target] };
-    await withWriteLocks(ws, scope, () => {
+    const created = await withNewGoalLocks(ws, target, dir, async () => {
       const folder = new Folder(ws, dir);
       const old = loadRecord(folder);
       const closed = old.goal.status.outcome === "superseded";
-      if (closed && isRecord(ws, target)) return ws.disk.sync(root);
-      const creation = creationOf(successor(old, { ...input, additions }, ws.host.now()));
-      refuseTakenID(ws, target);
-      // The old goal closes first, so the two are never open together. A repeat then only has to create the new.
       if (!closed) {
         requireVersion(old, input.expectedResourceVersion);
-        commit(folder, old, (record, moment) => giveUp(record, { ...input, outcome: "superseded" }, moment));
+        requireOpen(old);
       }
-      publishNew(ws, root, creation);
+      const wanted = successor(old, { ...input, additions }, ws.host.now());
+      if (closed && isOccupied(ws, target)) return existingSuccessor(ws, target, wanted);
+      await refuseCycle(ws, root, wanted);
+      replace(folder, closed ? undefined : old, wanted, input.reason);
+      return wanted;
     });
-    const created = await readGoal(ws, target);
     const { goalRef, reason, dropped } = created.goal.spec.lineage!.at(-1)!;
     return { ...referenceTo(created), supersedes: goalRef.name, reason, dropped };
   },

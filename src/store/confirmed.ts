@@ -48,7 +48,9 @@ export class ConfirmedCopy {
   }
 
   forget(): void {
+    if (!this.value) return;
     removeTree(this.ws, this.file);
+    this.ws.disk.sync(path.dirname(this.file));
     this.value = undefined;
   }
 }

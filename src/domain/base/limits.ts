@@ -13,6 +13,10 @@ export const LIMITS = {
   yamlBytes: 2 * MIB,
   yamlAliases: 64,
   yamlDepth: 32,
+  /** Words, marks and line ends in a YAML or JSON file that a person types. */
+  typedTokens: 100_000,
+  /** The room that `goal.yaml` keeps for each item's result. */
+  resultBytes: 512,
   markdownBytes: 2 * MIB,
   evidenceBytes: 16 * MIB,
   catalogBytes: 128 * MIB,

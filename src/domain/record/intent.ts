@@ -15,8 +15,9 @@ export function publicationProgress(
 ): PathProgress[] {
   return [...Map.groupBy(intent.spec.files, (file) => file.path)].map(([path, images]) => {
     const present = digestOf(path);
-    if (present === images[0].beforeDigest) return { path, state: "untouched", remaining: images };
+    // An image may equal the file that it replaces, and is then not needed, whether or not it is still staged.
     const reached = images.findLastIndex((image) => image.afterDigest === present);
-    return { path, state: reached < 0 ? "conflict" : "touched", remaining: images.slice(reached + 1) };
+    const state = present === images[0].beforeDigest ? "untouched" : reached < 0 ? "conflict" : "touched";
+    return { path, state, remaining: images.slice(reached + 1) };
   });
 }

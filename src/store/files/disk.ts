@@ -7,7 +7,7 @@ export interface Disk {
   read(path: string, limit: number): Uint8Array | undefined;
   realPath(path: string): string;
   /** Fails if the file exists. Nothing is durable until `sync`. */
-  create(path: string, bytes: Uint8Array): void;
+  create(path: string, bytes: Uint8Array, mode?: number): void;
   mkdir(path: string): void;
   rename(from: string, to: string): void;
   /** Removes one file or one empty folder. */
@@ -20,6 +20,7 @@ export interface Disk {
 
 interface Reader {
   readSync(buffer: Uint8Array): number | null;
+  statSync?(): { size: number };
 }
 
 const scratch = new Uint8Array(64 * 1024);
@@ -32,7 +33,10 @@ export function readAtMost(reader: Reader, limit: number): Uint8Array | undefine
     length += count;
     if (length > limit) return undefined;
     if (length < buffer.length) continue;
-    const larger = new Uint8Array(Math.min(4 * length, limit + 1));
+    const size = reader.statSync?.().size ?? 0;
+    if (size > limit) return undefined;
+    // A stream has no size, so it gets room for the limit. Pages that are never filled cost nothing.
+    const larger = new Uint8Array((size >= length ? size : limit) + 1);
     larger.set(buffer);
     buffer = larger;
   }
@@ -65,7 +69,7 @@ export const realDisk: Disk = {
   list: (path) => [...Deno.readDirSync(path)],
   read: (path, limit) => withFile(Deno.openSync(path), (file) => readAtMost(file, limit)),
   realPath: (path) => Deno.realPathSync(path),
-  create: (path, bytes) => Deno.writeFileSync(path, bytes, { createNew: true }),
+  create: (path, bytes, mode) => Deno.writeFileSync(path, bytes, { createNew: true, mode }),
   mkdir: (path) => Deno.mkdirSync(path),
   rename: (from, to) => Deno.renameSync(from, to),
   remove: (path) => Deno.removeSync(path),

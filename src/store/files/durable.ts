@@ -1,19 +1,22 @@
 // Writing that survives a power cut: content is synced before it gets its name, and the name before we go on.
 import path from "path-browserify";
+import { GoalError } from "../../domain/base/errors.ts";
 import { encode } from "../../domain/base/text.ts";
-import { STATE_FOLDER } from "../../domain/record/layout.ts";
+import { isLitter, STATE_FOLDER } from "../../domain/record/layout.ts";
 import { isWithin, type Workspace } from "../workspace.ts";
 
 export function temporaryName(ws: Workspace, purpose: "write" | "create" = "write"): string {
   return `.goal-${purpose}-${ws.host.randomHex(12)}`;
 }
 
-/** Runs a step whose failure loses nothing, such as tidying that a later write would repeat. */
-export function bestEffort(ws: Workspace, step: () => void): void {
+/** Runs a step whose failure loses nothing, such as tidying that a later write would repeat. Says if it worked. */
+export function bestEffort(ws: Workspace, step: () => void): boolean {
   try {
     step();
+    return true;
   } catch (error) {
     ws.failure(error);
+    return false;
   }
 }
 
@@ -25,15 +28,35 @@ export function removeTree(ws: Workspace, target: string): void {
   ws.disk.remove(target);
 }
 
-/** Creates the missing parts of a folder's path, without syncing. */
-export function makeFolders(ws: Workspace, folder: string): void {
-  if (ws.disk.stat(folder)) return;
-  makeFolders(ws, path.dirname(folder));
+/** Whether a folder holds only empty folders and litter, which is what git leaves when it removes a record. */
+export function holdsNoFile(ws: Workspace, folder: string, ignored = isLitter): boolean {
+  return ws.disk.list(folder).every(({ name, isDirectory }) =>
+    isDirectory ? holdsNoFile(ws, `${folder}/${name}`, ignored) : ignored(name)
+  );
+}
+
+/** Creates the missing parts of a folder's path, and gives the nearest folder that was already there. */
+function makeFolders(ws: Workspace, folder: string): string {
+  if (ws.disk.stat(folder)) return folder;
+  const present = makeFolders(ws, path.dirname(folder));
   try {
     ws.disk.mkdir(folder);
   } catch (error) {
     if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
   }
+  return present;
+}
+
+/** Syncs the entries that lead from `top` down to `folder`. */
+function syncWayTo(ws: Workspace, folder: string, top: string): void {
+  for (let inner = folder; inner !== top && inner !== "/"; inner = path.dirname(inner)) {
+    ws.disk.sync(path.dirname(inner));
+  }
+}
+
+/** Creates the missing parts of a folder's path, durably. */
+export function addMissingFolders(ws: Workspace, folder: string): void {
+  syncWayTo(ws, folder, makeFolders(ws, folder));
 }
 
 /** Creates a folder in the workspace, durably. `.goal/` gets the file that hides it from git. */
@@ -44,9 +67,7 @@ export function ensureFolder(ws: Workspace, folder: string): void {
     replaceFile(ws, `${state}/.gitignore`, "*\n");
   }
   // A folder that exists may have been made by a process that died before syncing it.
-  for (let inner = folder; inner !== ws.root && inner !== "/"; inner = path.dirname(inner)) {
-    ws.disk.sync(path.dirname(inner));
-  }
+  syncWayTo(ws, folder, ws.root);
 }
 
 /** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
@@ -74,11 +95,11 @@ export function writeTree(
 }
 
 /** Replaces one file, all or nothing. */
-export function replaceFile(ws: Workspace, file: string, text: string): void {
+export function replaceFile(ws: Workspace, file: string, text: string, mode?: number): void {
   const folder = path.dirname(file);
   const temporary = path.join(folder, temporaryName(ws));
   try {
-    ws.disk.create(temporary, encode(text));
+    ws.disk.create(temporary, encode(text), mode);
     ws.disk.sync(temporary);
     ws.disk.rename(temporary, file);
   } catch (error) {
@@ -88,9 +109,18 @@ export function replaceFile(ws: Workspace, file: string, text: string): void {
   ws.disk.sync(folder);
 }
 
-/** Writes a file that the user named, such as a report. */
+/** Writes a file that the user named, such as a report. One that is already there keeps its permissions. */
 export function writeOutput(ws: Workspace, file: string, text: string): void {
   const target = ws.real(file);
-  makeFolders(ws, path.dirname(target));
-  replaceFile(ws, target, text);
+  const present = ws.disk.stat(target);
+  // A rename would put the file in the place of a device or a pipe.
+  if (present && !present.isFile) {
+    throw new GoalError(
+      "invalid-input",
+      `Cannot write ${path.basename(file)}: it is not a regular file`,
+      "Name a file, not a folder, pipe or device",
+    );
+  }
+  addMissingFolders(ws, path.dirname(target));
+  replaceFile(ws, target, text, present && present.mode! & 0o777);
 }

@@ -28,7 +28,9 @@ export function readInput(ws: Workspace, given: string, limit: number, from = ws
   try {
     const file = given === "-" ? undefined : ws.resolveFile(given, from);
     // A pipe that nobody writes to would hang a server for good.
-    if (file && ws.host.confined && ws.disk.stat(file)?.isFifo) throw new Deno.errors.NotFound();
+    if (file && ws.host.confined && ws.disk.stat(file)?.isFile === false) {
+      throw new GoalError("invalid-input", `Cannot read ${name}: it is not a regular file`, "Name a file");
+    }
     bytes = file ? ws.disk.read(file, limit) : readStdin(ws, limit);
   } catch (error) {
     if (error instanceof GoalError) throw error;

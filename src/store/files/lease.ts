@@ -1,7 +1,7 @@
 import { GoalError, THE_GOAL } from "../../domain/base/errors.ts";
 import { SNAPSHOTS } from "../../domain/record/layout.ts";
 import type { Workspace } from "../workspace.ts";
-import { flock, type Lock, requireFolder } from "./locks.ts";
+import { flock, type Lock, lockFolder, requireFolder } from "./locks.ts";
 
 const PATIENCE_MS = 200;
 
@@ -11,14 +11,14 @@ const PATIENCE_MS = 200;
  */
 export async function takeLease(ws: Workspace, dir: string, exclusive: boolean): Promise<Lock> {
   requireFolder(ws, dir);
-  requireFolder(ws, `${dir}/${SNAPSHOTS}`);
-  const file = ws.disk.open(`${dir}/${SNAPSHOTS}`);
-  if (await flock(file, exclusive, PATIENCE_MS)) return { release: () => file.close() };
-  throw new GoalError(
-    "run-in-progress",
-    exclusive
-      ? `Another \`goal run\` or \`goal finish\` is working on ${ws.relative(dir)}`
-      : `\`goal run\` is working on ${ws.relative(dir)}, and only it may finish the goal`,
-    `Let it end, or stop it with \`goal pause ${THE_GOAL} --reason TEXT\``,
-  );
+  return await lockFolder(ws, `${dir}/${SNAPSHOTS}`, exclusive, async (file) => {
+    if (await flock(file, exclusive, PATIENCE_MS)) return;
+    throw new GoalError(
+      "run-in-progress",
+      exclusive
+        ? `Another \`goal run\` or \`goal finish\` is working on ${ws.relative(dir)}`
+        : `\`goal run\` is working on ${ws.relative(dir)}, and only it may finish the goal`,
+      `Let it end, or stop it with \`goal pause ${THE_GOAL} --reason TEXT\``,
+    );
+  });
 }

@@ -10,19 +10,35 @@ export interface Lock {
 const REPORT_AFTER_MS = 1000;
 const GIVE_UP_AFTER_MS = 30_000;
 
+/** Runs `step`, and closes `file` if it fails, so that a server that lives on keeps no lock by accident. */
+function closingOnFailure<T>(file: Deno.FsFile, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
+
 /** Locks `file` within `patienceMs`, or else closes it and gives false. */
-export async function flock(file: Deno.FsFile, exclusive: boolean, patienceMs: number): Promise<boolean> {
-  if (file.tryLockSync(exclusive)) return true;
-  let timer: ReturnType<typeof setTimeout> | undefined;
+export async function flock(
+  file: Deno.FsFile,
+  exclusive: boolean,
+  patienceMs: number,
+  onLongWait?: () => void,
+): Promise<boolean> {
+  if (closingOnFailure(file, () => file.tryLockSync(exclusive))) return true;
   const locking = file.lock(exclusive).then(() => true);
-  const locked = await Promise.race([
-    locking,
-    new Promise<false>((done) => timer = setTimeout(done, patienceMs, false)),
-  ]);
-  clearTimeout(timer);
-  // The wait cannot be cancelled, so a lock that comes too late is let go at once.
-  if (!locked) locking.then(() => file.close(), () => {});
-  return locked;
+  const timers = onLongWait ? [setTimeout(onLongWait, REPORT_AFTER_MS)] : [];
+  const givingUp = new Promise<false>((done) => timers.push(setTimeout(done, patienceMs, false)));
+  let locked = false;
+  try {
+    return locked = await Promise.race([locking, givingUp]);
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    // The wait cannot be cancelled, so a lock that comes too late is let go at once.
+    if (!locked) locking.catch(() => {}).then(() => file.close());
+  }
 }
 
 /** Locks `file`, reporting a wait and at last giving it up. */
@@ -32,17 +48,11 @@ export async function waitForLock(
   exclusive: boolean,
   subject: string,
 ): Promise<void> {
-  if (file.tryLockSync(exclusive)) return;
-  const name = ws.relative(subject);
-  const notice = setTimeout(
-    () => ws.host.warn(`Waiting for another process to release ${name}`),
-    REPORT_AFTER_MS,
-  );
-  const locked = await flock(file, exclusive, GIVE_UP_AFTER_MS).finally(() => clearTimeout(notice));
-  if (locked) return;
+  const report = () => ws.host.warn(`Waiting for another process to release ${ws.relative(subject)}`);
+  if (await flock(file, exclusive, GIVE_UP_AFTER_MS, report)) return;
   throw new GoalError(
     "lock-timeout",
-    `Cannot lock ${name}: another process has held it for ${GIVE_UP_AFTER_MS / 1000} seconds`,
+    `Cannot lock ${ws.relative(subject)}: another process has held it for ${GIVE_UP_AFTER_MS / 1000} seconds`,
     "Wait for that process or end it, then try again",
   );
 }
@@ -57,13 +67,19 @@ export function requireFolder(ws: Workspace, folder: string): Deno.FileInfo {
   );
 }
 
-export async function lockFolder(ws: Workspace, folder: string, exclusive: boolean): Promise<Lock> {
+/** `wait` takes the lock, or closes the file and throws. */
+export async function lockFolder(
+  ws: Workspace,
+  folder: string,
+  exclusive: boolean,
+  wait = (file: Deno.FsFile): Promise<void> => waitForLock(ws, file, exclusive, folder),
+): Promise<Lock> {
   for (;;) {
     const { ino } = requireFolder(ws, folder);
     const file = ws.disk.open(folder);
-    await waitForLock(ws, file, exclusive, folder);
+    await wait(file);
     // The folder may have been replaced meanwhile, for instance by a checkout.
-    if (file.statSync().ino === ino && ws.disk.stat(folder)?.ino === ino) {
+    if (closingOnFailure(file, () => file.statSync().ino === ino && ws.disk.stat(folder)?.ino === ino)) {
       return { release: () => file.close() };
     }
     file.close();

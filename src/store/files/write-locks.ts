@@ -61,11 +61,15 @@ export function withWriteLocks<T>(
   action: () => T | Promise<T>,
 ): Promise<T> {
   const { roots = [], goals = [], entries = [] } = scope;
+  const subjects = sortedSet([...goals, ...entries]);
+  // An entry may have become a goal while we waited for its root.
+  const isGoal = (subject: string) =>
+    !roots.includes(subject) && (goals.includes(subject) || ws.disk.stat(subject)?.isDirectory);
   return holding([
     ...sortedSet(roots).map((root) => () => lockFolder(ws, root, true)),
-    ...sortedSet([...goals, ...entries]).map((subject) => () => lockRuntimeFile(ws, subject)),
-    ...sortedSet(goals).filter((goal) => !roots.includes(goal)).map((goal) => () =>
-      lockFolder(ws, goal, true)
+    ...subjects.map((subject) => () => lockRuntimeFile(ws, subject)),
+    ...subjects.map((subject) => async () =>
+      isGoal(subject) ? await lockFolder(ws, subject, true) : undefined
     ),
   ], action);
 }

@@ -8,6 +8,7 @@ import { catalogAround, isRecord } from "../catalog/roots.ts";
 import {
   bestEffort,
   ensureFolder,
+  holdsNoFile,
   removeTree,
   replaceFile,
   temporaryName,
@@ -46,17 +47,31 @@ export function withNewGoalLocks<T>(
 ): Promise<T> {
   const root = path.dirname(dir);
   ensureFolder(ws, root);
-  const goals = [source, ws.disk.stat(dir)?.isDirectory ? dir : undefined].filter((it) => it !== undefined);
+  const goals = source ? [source] : [];
   return withWriteLocks(ws, { roots: catalogAround(ws, root), goals, entries: [dir] }, action);
+}
+
+/** The root of a goal whose neighbours are about to be read or made. It must lie in the workspace too. */
+export function rootOf(ws: Workspace, dir: string): string {
+  if (dir !== ws.root) return path.dirname(dir);
+  throw new GoalError(
+    "outside-workspace",
+    "The goal's folder is the workspace itself, so its goals root lies outside",
+    "Choose a wider workspace with --workspace-root",
+  );
 }
 
 function prepareRoot(ws: Workspace, root: string, record: GoalRecord): void {
   const entries = ws.disk.list(root);
-  const goals = entries.filter(({ name, isDirectory }) => isDirectory && !name.startsWith("."));
+  const goals = entries.filter(({ name, isDirectory }) =>
+    isDirectory && name[0] !== "." && name !== goalID(record)
+  );
   requireAtMost(goals.length + 1, LIMITS.goals, `goals in ${ws.relative(root)}`, "Use another goals root");
   for (const { name } of entries.filter((entry) => isLeftover(entry.name))) {
-    const age = Date.now() - (ws.disk.stat(`${root}/${name}`)?.mtime?.getTime() ?? 0);
-    if (name.startsWith(".goal-create-") || age > ABANDONED_AFTER_MS) removeTree(ws, `${root}/${name}`);
+    bestEffort(ws, () => {
+      const age = Date.now() - (ws.disk.stat(`${root}/${name}`)?.mtime?.getTime() ?? 0);
+      if (name.startsWith(".goal-create-") || age > ABANDONED_AFTER_MS) removeTree(ws, `${root}/${name}`);
+    });
   }
   // In the workspace's own root these rules would cover the user's code too.
   if (record.goal.spec.scope !== "project" || root === ws.root) return;
@@ -70,7 +85,7 @@ export interface Creation {
   files: ReadonlyMap<string, string>;
   /** The goal that this one is a promoted copy of, and so may share an ID with. */
   source?: string;
-  /** A last check, once everything is staged. */
+  /** The last step before the goal appears, once everything is staged. */
   confirm?(): void;
 }
 
@@ -79,10 +94,17 @@ export function creationOf(record: GoalRecord): Creation {
   return { record, files: afterImages(undefined, record) };
 }
 
-export function refuseTakenID(ws: Workspace, dir: string, source?: string): void {
-  if (ws.disk.stat(dir)) throw alreadyExists(ws, dir);
+/** Whether anything is at `dir`, beyond the empty folders that git leaves when it removes a goal. */
+export function isOccupied(ws: Workspace, dir: string): boolean {
+  const info = ws.disk.stat(dir);
+  // Litter counts here, as an editor's backup may be the last copy of something.
+  return !!info && !(info.isDirectory && holdsNoFile(ws, dir, () => false));
+}
+
+function refuseTakenID(ws: Workspace, dir: string, source?: string): void {
+  if (isOccupied(ws, dir)) throw alreadyExists(ws, dir);
   const twin = catalogAround(ws, path.dirname(dir)).map((root) => `${root}/${path.basename(dir)}`)
-    .find((other) => other !== source && isRecord(ws, other));
+    .find((other) => other !== source && other !== dir && isRecord(ws, other));
   if (twin) throw alreadyExists(ws, twin, "already has this ID");
 }
 
@@ -96,10 +118,20 @@ export function publishNew(ws: Workspace, root: string, { record, files, source,
     const withReadme = new Map(files).set(README_FILE, renderReadme(record));
     writeTree(ws, stage, withReadme, [ATTEMPTS, ...evidenceFolders(files.keys())]);
     confirm?.();
+    if (!isOccupied(ws, dir)) removeTree(ws, dir);
     ws.disk.rename(stage, dir);
   } catch (error) {
     bestEffort(ws, () => removeTree(ws, stage));
     throw error;
   }
-  ws.disk.sync(root);
+  try {
+    ws.disk.sync(root);
+  } catch (error) {
+    const { code, message } = ws.failure(error);
+    throw new GoalError(
+      code,
+      `${ws.relative(dir)} was created, but may not survive a power cut: ${message}`,
+      "Check the disk. The next write to the goal syncs it",
+    );
+  }
 }

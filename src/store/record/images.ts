@@ -4,7 +4,7 @@ import { contract as criteriaContract } from "../../../gen/records/goal-criteria
 import { contract as witnessContract } from "../../../gen/records/goal-ledger-witness.ts";
 import { contract as goalContract } from "../../../gen/records/goal.ts";
 import { refuseAll } from "../../domain/base/errors.ts";
-import { tooLarge } from "../../domain/base/limits.ts";
+import { LIMITS, tooLarge } from "../../domain/base/limits.ts";
 import { byteLength } from "../../domain/base/text.ts";
 import { ledgerProblems } from "../../domain/ledger/integrity.ts";
 import { goalProblems } from "../../domain/record/goal-rules.ts";
@@ -13,10 +13,20 @@ import * as layout from "../../domain/record/layout.ts";
 import { goalID, type GoalRecord } from "../../domain/record/record.ts";
 import { encodeStored } from "../formats/write-yaml.ts";
 
+/** Items are never removed, so a ledger that left no room for their results could never be proven. */
+function requireRoomForResults({ goal }: GoalRecord, text: string): void {
+  const reserve = (goal.spec.ledger?.length ?? 0) * LIMITS.resultBytes;
+  if (byteLength(text) + reserve <= LIMITS.yamlBytes) return;
+  throw tooLarge(`${layout.GOAL_FILE}, with room for each item's result`, LIMITS.yamlBytes);
+}
+
 /** Validates `after`, and gives the files in which it differs from `before`, in the order of installation. */
 export function afterImages(before: GoalRecord | undefined, after: GoalRecord): Map<string, string> {
   const { CRITERIA_FILE, GOAL_FILE, WITNESS_FILE } = layout;
   const files = new Map([[GOAL_FILE, encodeStored(goalContract, after.goal, GOAL_FILE)]]);
+  if (after.goal.spec.ledger?.length !== before?.goal.spec.ledger?.length) {
+    requireRoomForResults(after, files.get(GOAL_FILE)!);
+  }
   if (after.witness && after.witness !== before?.witness) {
     files.set(WITNESS_FILE, encodeStored(witnessContract, after.witness, WITNESS_FILE));
   }

@@ -9,7 +9,7 @@ import { type PathProgress, publicationProgress } from "../../domain/record/inte
 import { INTENT_FILE, README_FILE, sizeLimit, STAGE } from "../../domain/record/layout.ts";
 import { API_VERSION, goalID, type GoalRecord, newMetadata } from "../../domain/record/record.ts";
 import { renderReadme } from "../../views/readme.ts";
-import { bestEffort, makeFolders, removeTree, replaceFile, writeTree } from "../files/durable.ts";
+import { addMissingFolders, bestEffort, removeTree, replaceFile, writeTree } from "../files/durable.ts";
 import type { Folder } from "../files/folder.ts";
 import { encodeStored } from "../formats/write-yaml.ts";
 import { incomplete } from "./documents.ts";
@@ -20,7 +20,7 @@ function digestOf(folder: Folder, file: string, limit = sizeLimit(file)): string
   return info && digest(folder.bytes(file, info, limit));
 }
 
-function stagedPath({ spec }: GoalPublication, name: string): string {
+export function stagedPath({ spec }: GoalPublication, name: string): string {
   return `${STAGE}/${spec.operationID}/${name}`;
 }
 
@@ -38,11 +38,20 @@ export function survey(folder: Folder, intent: GoalPublication): Survey {
   return { paths, unstaged };
 }
 
+/** Syncs every folder on the way to `files`, the goal's own last. */
+export function syncFolders(folder: Folder, files: readonly string[]): void {
+  const folders = new Set<string>();
+  for (const file of files) {
+    for (let parent = path.dirname(file); parent !== "."; parent = path.dirname(parent)) folders.add(parent);
+  }
+  for (const parent of [...folders, ""]) folder.ws.disk.sync(folder.absolute(parent));
+}
+
 /** Moves the remaining images into place, durably, and lists what the publication has installed. */
 export function install(folder: Folder, intent: GoalPublication, paths: readonly PathProgress[]): string[] {
   const { ws } = folder;
   const move = (from: string, to: string) => {
-    makeFolders(ws, path.dirname(folder.absolute(to)));
+    addMissingFolders(ws, path.dirname(folder.absolute(to)));
     ws.disk.rename(folder.absolute(stagedPath(intent, from)), folder.absolute(to));
   };
   const movedWhole: string[] = [];
@@ -60,11 +69,7 @@ export function install(folder: Folder, intent: GoalPublication, paths: readonly
   }
 
   // Renames from an earlier, interrupted try may be unsynced too, so this covers every path.
-  const folders = new Set<string>();
-  for (const { path: file } of paths) {
-    for (let parent = path.dirname(file); parent !== "."; parent = path.dirname(parent)) folders.add(parent);
-  }
-  for (const parent of [...folders, ""]) ws.disk.sync(folder.absolute(parent));
+  syncFolders(folder, paths.map(({ path: file }) => file));
   return [...movedWhole, ...installed];
 }
 
@@ -72,11 +77,20 @@ export function install(folder: Folder, intent: GoalPublication, paths: readonly
 export function retire(folder: Folder): void {
   const { ws } = folder;
   removeTree(ws, folder.absolute(INTENT_FILE));
-  ws.disk.sync(folder.dir);
-  bestEffort(ws, () => removeTree(ws, folder.absolute(STAGE)));
+  // The write is settled by now. Should a power cut bring the intent back, `recover` settles it again.
+  bestEffort(ws, () => {
+    ws.disk.sync(folder.dir);
+    removeTree(ws, folder.absolute(STAGE));
+  });
+}
+
+/** Removes what interrupted writes left in the folders that have been listed. */
+function sweep({ ws, dir, leftovers }: Folder): void {
+  for (const leftover of leftovers) bestEffort(ws, () => removeTree(ws, `${dir}/${leftover}`));
 }
 
 export function writeReadme(folder: Folder, record: GoalRecord, limit?: number): void {
+  sweep(folder);
   replaceFile(folder.ws, folder.absolute(README_FILE), renderReadme(record, limit));
 }
 
@@ -106,47 +120,62 @@ function newIntent(
   };
 }
 
+/** Whether nothing has been written since the goal's folder got its name. */
+function isUnwritten({ goal: { metadata, status } }: GoalRecord): boolean {
+  return metadata.resourceVersion === "1" || status.promotion.promotedAt === status.observedAt;
+}
+
+/** Everything that needs space comes first, the README included, so a full disk leaves the record as it was. */
+function stage(folder: Folder, { spec }: GoalPublication, files: ReadonlyMap<string, string>): void {
+  const { ws } = folder;
+  sweep(folder);
+  removeTree(ws, folder.absolute(STAGE));
+  const images = new Map([...files].map(([name, text]) => [`${spec.operationID}/${name}`, text]));
+  writeTree(ws, folder.absolute(STAGE), images, evidenceFolders(images.keys()));
+  ws.disk.sync(folder.dir);
+}
+
 /** Replaces `before`, which was loaded through `folder` under its lock, with `after`. */
 export function publish(folder: Folder, before: GoalRecord, after: GoalRecord): void {
   const { ws } = folder;
   const files = afterImages(before, after);
   const intent = newIntent(folder, before, after, files);
   const intentText = encodeStored(intentContract, intent, INTENT_FILE);
-  const { operationID, intendedResourceVersion } = intent.spec;
-  const staged = (name: string) => `${operationID}/${name}`;
+  const unfinished = (error: unknown): GoalError => {
+    const { operationID, intendedResourceVersion } = intent.spec;
+    const cause = `${ws.failure(error).message} (${operationID}, resourceVersion ${intendedResourceVersion})`;
+    const { code, message } = incomplete(folder, cause);
+    return new GoalError(
+      code,
+      message,
+      `Fix the cause, then run \`goal recover ${THE_GOAL}\`, which finishes the write`,
+    );
+  };
 
   let paths: PathProgress[];
+  let announced = false;
   try {
-    for (const leftover of [...folder.leftovers, STAGE]) removeTree(ws, folder.absolute(leftover));
-    const images = new Map([...files].map(([name, text]) => [staged(name), text]));
-    writeTree(ws, folder.absolute(STAGE), images, evidenceFolders(images.keys()));
-    ws.disk.sync(folder.dir);
+    // The goal's creator may have died before syncing its name, and this write would be lost with it.
+    if (isUnwritten(before)) ws.disk.sync(path.dirname(folder.dir));
+    stage(folder, intent, new Map(files).set(README_FILE, renderReadme(after)));
+    announced = true;
     replaceFile(ws, folder.absolute(INTENT_FILE), intentText);
     const found = survey(folder, intent);
     if (found.unstaged.length > 0 || found.paths.some(({ state }) => state === "conflict")) {
       throw new GoalError("io-error", `${folder.label("")}: changed on disk during the write`, "Try again");
     }
     paths = found.paths;
+    ws.disk.rename(folder.absolute(stagedPath(intent, README_FILE)), folder.absolute(README_FILE));
   } catch (error) {
-    bestEffort(ws, () => retire(folder));
+    if (!bestEffort(ws, () => retire(folder)) && announced) throw unfinished(error);
     const { code, message, hint } = ws.failure(error);
-    const stuck = ws.disk.stat(folder.absolute(INTENT_FILE));
-    throw stuck ? incomplete(folder, message) : new GoalError(code, `${message}. Nothing was changed`, hint);
+    throw new GoalError(code, `${message}. Nothing was changed`, hint);
   }
 
   try {
     install(folder, intent, paths);
-    writeReadme(folder, after);
     retire(folder);
   } catch (error) {
-    const failure = incomplete(
-      folder,
-      `${ws.failure(error).message} (${operationID}, resourceVersion ${intendedResourceVersion})`,
-    );
-    throw new GoalError(
-      failure.code,
-      failure.message,
-      `Fix the cause, then run \`goal doctor ${THE_GOAL}\` and \`goal recover ${THE_GOAL}\``,
-    );
+    throw unfinished(error);
   }
 }

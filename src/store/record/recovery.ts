@@ -11,7 +11,7 @@ import { withWriteLocks } from "../files/write-locks.ts";
 import type { Workspace } from "../workspace.ts";
 import { readDocument, refuseInvalid } from "./documents.ts";
 import { loadFiles, loadRecord } from "./load.ts";
-import { install, retire, type Survey, survey, writeReadme } from "./publication.ts";
+import { install, retire, stagedPath, type Survey, survey, syncFolders, writeReadme } from "./publication.ts";
 
 function readIntent(folder: Folder): GoalPublication | undefined {
   const info = folder.probe(INTENT_FILE);
@@ -85,6 +85,15 @@ export function diagnose(ws: Workspace, dir: string): Promise<Diagnosis> {
   });
 }
 
+/** The Go implementation syncs nothing, and a writer of ours may have died before it synced its intent. */
+function syncPending(folder: Folder, intent: GoalPublication, { paths }: Survey): void {
+  const files = paths.flatMap(({ path, remaining }) =>
+    remaining.length === 0 ? [path] : remaining.map((image) => stagedPath(intent, image.stagedRelative))
+  );
+  for (const file of [...files, INTENT_FILE]) folder.ws.disk.sync(folder.absolute(file));
+  syncFolders(folder, files);
+}
+
 /** Finishes or discards a pending write. Gives nothing if there is none. */
 export function recover(ws: Workspace, dir: string): Promise<Recovery | undefined> {
   return withWriteLocks(ws, { goals: [dir] }, () => {
@@ -98,15 +107,16 @@ export function recover(ws: Workspace, dir: string): Promise<Recovery | undefine
       throw new GoalError(
         "publication-conflict",
         `Cannot recover ${folder.label("")}: ${message}`,
-        `Restore those files, or the whole folder, then run \`goal doctor ${THE_GOAL}\``,
+        `Restore those files and try again. To give the write up, restore the whole folder, delete ${
+          folder.label(INTENT_FILE)
+        } and run \`goal validate ${THE_GOAL}\``,
       );
     }
     if (state === "discardable-intent") {
       retire(folder);
       return { goalID: folder.name, operationID, discarded: true, resourceVersion: priorResourceVersion };
     }
-    // The writer may have died before its intent was durable.
-    ws.disk.sync(dir);
+    syncPending(folder, intent, found);
     const installed = install(folder, intent, found.paths);
     writeReadme(folder, loadFiles(folder, folder.list(""), { thorough: true }));
     retire(folder);

@@ -1,0 +1,49 @@
+// What a write that adds links between goals must know. The caller holds the locks of the goals roots.
+import type { BrokenRecord } from "../../../gen/types.ts";
+import { GoalError } from "../../domain/base/errors.ts";
+import { listSome } from "../../domain/base/text.ts";
+import { byID, cycles, reachable, RELATIONSHIPS } from "../../domain/catalog/graph.ts";
+import { type GoalSummary, summarize } from "../../domain/catalog/summary.ts";
+import type { GoalRecord } from "../../domain/record/record.ts";
+import { catalogAround } from "../catalog/roots.ts";
+import { scan, SUMMARIES } from "../catalog/scan.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** The goals around `root`, and the broken records that `targets` lead to. */
+export async function readNeighbours(
+  ws: Workspace,
+  root: string,
+  targets: readonly string[],
+): Promise<{ goals: GoalSummary[]; unreadable: BrokenRecord[] }> {
+  // The roots are looked up anew, as the other default root may have appeared while we waited for the lock.
+  const { goals, broken } = await scan(ws, catalogAround(ws, root), SUMMARIES);
+  const linked = reachable(goals, targets);
+  const unreadable = broken.filter(({ goalID }) => linked.has(goalID));
+  // Once recovered, such a goal might link back.
+  const pending = unreadable.find(({ code }) => code === "publication-incomplete");
+  if (pending) throw new GoalError(pending.code, pending.message, pending.hint);
+  return { goals, unreadable };
+}
+
+/** A goal that arrives with links closes a cycle if others already name it as a missing target. */
+export async function refuseCycle(ws: Workspace, root: string, record: GoalRecord): Promise<void> {
+  const arrival = summarize(record.goal);
+  const targets = RELATIONSHIPS.flatMap(([, targetsOf]) => targetsOf(arrival));
+  if (targets.length === 0) return;
+  const goals = byID((await readNeighbours(ws, root, targets)).goals);
+  // A promoted copy takes the place of its source, with the same links.
+  if (goals.has(arrival.id)) return;
+  goals.set(arrival.id, arrival);
+  for (const [kind, targetsOf] of RELATIONSHIPS) {
+    const cycle = cycles([arrival.id], (name) => goals.has(name) ? targetsOf(goals.get(name)!) : [])
+      .find((members) => members.includes(arrival.id));
+    if (!cycle) continue;
+    throw new GoalError(
+      "cycle",
+      `Cannot add "${arrival.id}" to ${
+        ws.relative(root)
+      }: it would close a ${kind.toLowerCase()} cycle among ${listSome(cycle)}`,
+      "Remove one of the links with `goal set-relationships`",
+    );
+  }
+}
