@@ -72,6 +72,11 @@ export interface Achievement {
 }
 
 /**
+ * The agent's host.
+ */
+export type AgentHost = "claude" | "codex" | "gemini" | "cursor";
+
+/**
  * Input of `goal attach`.
  */
 export interface AttachInput {
@@ -2015,6 +2020,90 @@ export interface GraphRelationship {
 }
 
 /**
+ * What an agent's host sends a hook on stdin. Other keys are ignored.
+ */
+export interface HookEvent {
+  /**
+   * The session.
+   */
+  session_id?: string;
+  /**
+   * The session, as Cursor names it.
+   */
+  conversation_id?: string;
+  /**
+   * Where the agent is working.
+   */
+  cwd?: string;
+  /**
+   * `plan` while the agent may not edit.
+   */
+  permission_mode?: string;
+  /**
+   * How Cursor's turn ended.
+   */
+  status?: string;
+  /**
+   * Present when Cursor is the host.
+   */
+  cursor_version?: string;
+  /**
+   * Why the session started, such as `startup` or `compact`.
+   */
+  source?: string;
+  [k: string]: unknown;
+}
+
+/**
+ * A hook's answer. With no keys, it lets the host go on as it would have.
+ */
+export interface HookReply {
+  /**
+   * Keeps the agent working.
+   */
+  decision?: "block";
+  /**
+   * What the agent is told.
+   */
+  reason?: string;
+  /**
+   * The same, for Cursor.
+   */
+  followup_message?: string;
+  /**
+   * Context for a session that is starting.
+   */
+  hookSpecificOutput?: {
+    hookEventName: "SessionStart";
+    additionalContext: string;
+  };
+  /**
+   * The same, for Cursor.
+   */
+  additional_context?: string;
+}
+
+/**
+ * Input of `goal hook session-start`.
+ */
+export interface HookSessionStartInput {
+  /**
+   * The form of the answer. Codex and Gemini CLI read Claude Code's.
+   */
+  dialect: "claude" | "cursor";
+}
+
+/**
+ * Input of `goal hook stop`.
+ */
+export interface HookStopInput {
+  /**
+   * The form of the answer. Codex and Gemini CLI read Claude Code's.
+   */
+  dialect: "claude" | "cursor";
+}
+
+/**
  * One ignore file.
  */
 export interface IgnoreFile {
@@ -2504,6 +2593,16 @@ export interface ListedGoal {
    * Items whose last check passed, on whatever tree.
    */
   passed?: number;
+}
+
+/**
+ * Input of `goal mcp`.
+ */
+export interface McpInput {
+  /**
+   * Also offer `verify` and `finish`. Their checks run with your rights, outside the agent's sandbox.
+   */
+  allowExec: boolean;
 }
 
 /**
@@ -3400,6 +3499,75 @@ export interface SetRelationshipsInput {
 }
 
 /**
+ * Input of `goal setup`.
+ */
+export interface SetupInput {
+  /**
+   * The agent's host.
+   */
+  host: AgentHost;
+  /**
+   * Say what would change, and write nothing.
+   */
+  dryRun: boolean;
+  /**
+   * Take it all out again.
+   */
+  remove: boolean;
+}
+
+/**
+ * What `goal setup` found, so that `--remove` can put it back.
+ */
+export interface SetupReceipt {
+  files: {
+    /**
+     * Relative to the workspace.
+     */
+    path: string;
+    /**
+     * The digest of what was written.
+     */
+    written: string;
+    /**
+     * The text that was there. Absent if the file was created.
+     */
+    original?: {
+      text: string;
+    };
+  }[];
+  /**
+   * The folders that were created.
+   */
+  folders: string[];
+}
+
+/**
+ * What `goal setup` changed, or with `--dry-run` would change.
+ */
+export interface SetupResult {
+  /**
+   * The agent's host.
+   */
+  host: AgentHost;
+  dryRun: boolean;
+  /**
+   * Empty when everything was already in place.
+   */
+  changes: {
+    /**
+     * Relative to the workspace.
+     */
+    path: string;
+    action: "create" | "update" | "delete";
+  }[];
+  /**
+   * What the user must still do in the host.
+   */
+  next?: string;
+}
+
+/**
  * Input of `goal show`.
  */
 export interface ShowInput {
@@ -3441,6 +3609,28 @@ export type StallReason =
   | "StepFailed"
   | "ApprovalNeeded"
   | "ReviewNeeded";
+
+/**
+ * How often the stop hook has held one session. It lies in `.goal/stops/`.
+ */
+export interface StopCount {
+  /**
+   * The most items that were proven at any stop.
+   */
+  proven: number;
+  /**
+   * The tree's fingerprint at the last block.
+   */
+  tree: string;
+  /**
+   * Blocks since a file last changed or an item was newly proven.
+   */
+  idle: number;
+  /**
+   * Blocks since an item was newly proven.
+   */
+  unproductive: number;
+}
 
 /**
  * The goal that replaces a superseded one.

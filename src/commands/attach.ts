@@ -6,7 +6,9 @@ import { ensureFolder, replaceFile } from "../store/files/durable.ts";
 import { withWriteLocks } from "../store/files/write-locks.ts";
 import { encodeStored } from "../store/formats/write-yaml.ts";
 import { readGoal } from "../store/record/load.ts";
-import { readBinding, sessionFolder } from "../store/sessions.ts";
+import { bindingFile, sessionFolder } from "../store/session-paths.ts";
+import { readBinding } from "../store/sessions.ts";
+import { StopCounter } from "../store/stop-counts.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
@@ -22,12 +24,13 @@ export default defineCommand({
     const dir = await selectGoal(ws, input);
     const record = await readGoal(ws, dir);
     const folder = sessionFolder(ws, input);
-    const file = `${folder}/${input.sessionId}.yaml`;
+    const file = bindingFile(ws, input);
     ensureFolder(ws, folder);
     return withWriteLocks(ws, { roots: [folder], entries: [file] }, () => {
       const session = { id: input.sessionId, previous: readBinding(ws, input) };
       const binding = bindSession(session, record, ws.relative(dir), ws.host.now());
       replaceFile(ws, file, encodeStored(bindingContract, binding, ws.relative(file)));
+      new StopCounter(ws, input.sessionId).reset();
       return binding;
     });
   },

@@ -21,7 +21,8 @@ export interface Command<Input = never, Output = unknown> {
   effect: "read" | "write" | "exec";
   /** Arguments that follow the command's name. */
   examples: string[];
-  run(input: Input, ws: Workspace): Output | Promise<Output>;
+  /** Absent for a front end, such as a hook, which `src/hosts/` runs. The table only describes those. */
+  run?(input: Input, ws: Workspace): Output | Promise<Output>;
   /** The view for a terminal. Its strings have been made printable. */
   text?(output: Output, screen: Screen, input: Input): string | Promise<string>;
   /** Whether the input asks for the text view, even in a pipe. */

@@ -36,6 +36,9 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
   "Work with agents": {
     plan: () => import("./plan.ts"),
     run: () => import("./run.ts"),
+    "hook session-start": () => import("./hook-session-start.ts"),
+    "hook stop": () => import("./hook-stop.ts"),
+    mcp: () => import("./mcp.ts"),
   },
   "Look after records": {
     validate: () => import("./validate.ts"),

@@ -7,16 +7,8 @@ import { goalWords } from "./catalog/roots.ts";
 import { Folder } from "./files/folder.ts";
 import { readDocument } from "./record/documents.ts";
 import { readGoal } from "./record/load.ts";
+import { type Session, sessionFolder } from "./session-paths.ts";
 import type { Workspace } from "./workspace.ts";
-
-export interface Session {
-  sessionId: string;
-  sessionRoot?: string;
-}
-
-export function sessionFolder(ws: Workspace, { sessionRoot }: Session): string {
-  return sessionRoot ? ws.resolve(sessionRoot) : ws.statePath("sessions");
-}
 
 export function readBinding(ws: Workspace, session: Session): GoalSessionBinding | undefined {
   const folder = new Folder(ws, sessionFolder(ws, session));

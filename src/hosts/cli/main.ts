@@ -6,6 +6,7 @@ import { GoalError } from "../../domain/base/errors.ts";
 import { mapStrings, printable } from "../../domain/base/text.ts";
 import { systemHost } from "../../store/host.ts";
 import { Workspace } from "../../store/workspace.ts";
+import { runFrontEnd } from "../front-ends.ts";
 import { splitName } from "./flags.ts";
 import { parseArguments, refuseCommand } from "./parse.ts";
 import { Terminal } from "./terminal.ts";
@@ -51,9 +52,10 @@ async function runCommand(
     spell: (key) => key === command.argument ? key.toUpperCase() : `--${flagName(key)}`,
   });
 
-  const ws = new Workspace(systemHost(terminal), workspaceRoot as string || undefined);
+  const givenRoot = workspaceRoot as string || undefined;
+  const ws = new Workspace(systemHost(terminal), givenRoot);
   try {
-    const output = await command.run(input, ws);
+    const output = await (command.run ? command.run(input, ws) : runFrontEnd(name, input, ws, givenRoot));
     if (output !== undefined) await present(terminal, command, input, output, isOn(text));
     const failure = command.failure?.(output);
     return failure && explain(failure, ws);
@@ -86,5 +88,10 @@ async function dispatch(terminal: Terminal, args: readonly string[]): Promise<Go
 /** Gives the exit status. */
 export async function main(args: readonly string[]): Promise<number> {
   const terminal = new Terminal();
-  return terminal.finish(await dispatch(terminal, args).catch((error) => explain(error, undefined)));
+  const failure = await dispatch(terminal, args).catch((error) => explain(error, undefined));
+  const status = terminal.finish(failure);
+  if (!failure || splitName(args).words[0] !== "hook") return status;
+  // A hook that fails must not get in the agent's way. Its host logs stderr.
+  terminal.printJson({});
+  return 0;
 }
