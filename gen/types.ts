@@ -1971,6 +1971,10 @@ export interface GraphNode {
    * Its title.
    */
   title: string;
+  /**
+   * Whether work on it may go on.
+   */
+  execution?: Execution;
 }
 
 /**
@@ -3128,6 +3132,28 @@ export interface RenderInput {
    * The most entries to show, up to 100. 0 means the default.
    */
   limit: number;
+}
+
+/**
+ * Input of `goal report`.
+ */
+export interface ReportInput {
+  /**
+   * A goal's ID, or a unique start of it. The page then holds that goal, its parts and the goals that they name. Default: every goal.
+   */
+  goal?: string;
+  /**
+   * Where to write the page. Default: `.goal/report.html`, where it makes no proof stale.
+   */
+  output?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   */
+  goalsRoot?: string;
 }
 
 /**

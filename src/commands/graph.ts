@@ -1,23 +1,40 @@
 import { contract } from "../../gen/commands/graph.ts";
-import { analyze } from "../domain/catalog/graph.ts";
+import { GoalError } from "../domain/base/errors.ts";
 import { catalogRoots } from "../store/catalog/roots.ts";
 import { CHECKED_SUMMARIES, refuseBroken, scan } from "../store/catalog/scan.ts";
+import { dot } from "../views/pictures/dot.ts";
+import { mermaid } from "../views/pictures/mermaid.ts";
+import { graphOf, MOST_BOXES, type Picture, pictureOf } from "../views/pictures/picture.ts";
 import { treeText } from "../views/terminal/tree.ts";
 import { defineCommand } from "./command.ts";
+
+async function svg(picture: Picture): Promise<string> {
+  if (picture.boxes.length <= MOST_BOXES) return (await import("../views/pictures/svg.ts")).svg(picture);
+  throw new GoalError(
+    "limit-exceeded",
+    `Cannot draw ${picture.boxes.length} goals: the limit is ${MOST_BOXES}`,
+    "Give `goal graph --format dot` to Graphviz, or browse them with `goal report`",
+  );
+}
+
+const DIAGRAMS = { mermaid, dot, svg };
 
 export default defineCommand({
   summary: "Show how goals depend on each other",
   details:
-    "It fails if any record is broken. Cycles and missing targets are part of the answer, not failures.",
+    "It fails if any record is broken. Cycles and missing targets are part of the answer, not failures. "
+    + "In a diagram, arrows point the way that work flows: from a prerequisite to the goal that needs it.",
   input: contract,
   outputs: ["outputs/goal-graph"],
   effect: "read",
-  examples: ["", "--format mermaid"],
+  examples: ["", "--format mermaid", "--format svg > goals.svg"],
   async run(input, ws) {
     const { goals, broken } = await scan(ws, catalogRoots(ws, input.goalsRoot), CHECKED_SUMMARIES);
     refuseBroken(broken);
-    return analyze(goals);
+    return graphOf(goals);
   },
+  document: (graph, { format }) =>
+    format && format !== "text" ? DIAGRAMS[format](pictureOf(graph)) : undefined,
   text: treeText,
   wantsText: ({ format }) => format === "text",
 });

@@ -1,0 +1,102 @@
+import path from "path-browserify";
+import { contract } from "../../gen/commands/report.ts";
+import type { ReportInput, WrittenFile } from "../../gen/types.ts";
+import { GoalError } from "../domain/base/errors.ts";
+import { plural } from "../domain/base/text.ts";
+import { reachable } from "../domain/catalog/graph.ts";
+import { ledgerView, needsTree } from "../domain/ledger/view.ts";
+import { SNAPSHOTS } from "../domain/record/layout.ts";
+import { describedBy } from "../store/catalog/checked-summaries.ts";
+import { catalogAround, catalogRoots } from "../store/catalog/roots.ts";
+import { refuseBroken, scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
+import { selectGoal } from "../store/catalog/select.ts";
+import { ensureFolder, writeOutput } from "../store/files/durable.ts";
+import { inputName } from "../store/files/input.ts";
+import { readStory } from "../store/record/excerpts.ts";
+import { readGoal } from "../store/record/load.ts";
+import { isWithin, type Workspace } from "../store/workspace.ts";
+import { defineCommand } from "./command.ts";
+
+/** How much of plans, results and evidence a page quotes. Its goals share this equally. */
+const QUOTED_BYTES = 32 * 1024 * 1024;
+
+interface Selection {
+  roots: string[];
+  count: number;
+  focus?: string;
+  only?: string[];
+}
+
+async function select(ws: Workspace, input: ReportInput): Promise<Selection> {
+  if (!input.goal && !input.goalDir) {
+    const roots = catalogRoots(ws, input.goalsRoot);
+    return { roots, count: (await scan(ws, roots, SUMMARIES)).goals.length };
+  }
+  const dir = await selectGoal(ws, input);
+  const focus = (await readGoal(ws, dir)).goal.metadata.name;
+  const home = ws.resolve(path.dirname(dir));
+  const around = catalogAround(ws, home);
+  // A promoted copy must not hide the very goal that was asked for.
+  const roots = (await scan(ws, around, SUMMARIES, [focus])).dirOf(focus) === dir ? around : [home];
+  const { goals } = await scan(ws, roots, SUMMARIES);
+  const partsOf = Map.groupBy(goals, (goal) => goal.parent);
+  const parts = new Set([focus]);
+  for (const id of parts) for (const part of partsOf.get(id) ?? []) parts.add(part.id);
+  const only = [...reachable(goals, [...parts])].sort();
+  return { roots, count: only.length, focus, only };
+}
+
+function outputFile(ws: Workspace, output: string): string {
+  const file = ws.real(ws.resolveFile(output));
+  const refusal = (cause: string) =>
+    new GoalError(
+      "invalid-input",
+      `Cannot write the report to "${inputName(output).replace(/^stdin$/, "-")}": ${cause}`,
+      "Name a file such as report.html, or leave out --output",
+    );
+  if (output === "-" || ws.disk.stat(file)?.isFile === false) throw refusal("it is not a regular file");
+  for (
+    let folder = path.dirname(file);
+    isWithin(ws.root, folder) && folder !== ws.root;
+    folder = path.dirname(folder)
+  ) {
+    if (ws.disk.stat(`${folder}/${SNAPSHOTS}`)) {
+      throw refusal("it is inside a goal's record");
+    }
+  }
+  return file;
+}
+
+export default defineCommand({
+  summary: "Write one self-contained HTML page that shows the goals and their proof",
+  details: "The page needs no network and no server. It runs no check. A broken record is named on the page.",
+  input: contract,
+  outputs: ["outputs/written-file"],
+  argument: "goal",
+  effect: "write",
+  examples: ["", "fix-the-parser --output ../report.html"],
+  async run(input, ws): Promise<WrittenFile> {
+    const file = input.output ? outputFile(ws, input.output) : ws.statePath("report.html");
+    const { roots, count, focus, only } = await select(ws, input);
+    const reading = describedBy((record, folder) => readStory(folder, record, QUOTED_BYTES / count));
+    const { goals, broken } = await scan(ws, roots, reading, only);
+    refuseBroken(broken.filter(({ goalID }) => goalID === focus));
+    warnOfBroken(ws, broken);
+    const tree = goals.some(({ record }) => needsTree(record))
+      ? (await (await import("../proof/tree.ts")).readTree(ws.root)).fingerprint
+      : undefined;
+    const { reportPage } = await import("../views/report/page.ts");
+    const page = reportPage({
+      goals: goals.map((goal) => (
+        { ...goal, ledger: ledgerView(goal.record, needsTree(goal.record) ? tree : undefined) }
+      )),
+      broken,
+      focus,
+      writtenAt: ws.host.now(),
+    });
+    if (!input.output) ensureFolder(ws, path.dirname(file));
+    writeOutput(ws, file, page);
+    return { path: input.output ? inputName(input.output) : ws.relative(file), goals: goals.length };
+  },
+  text: ({ path, goals }) => `Wrote a report on ${plural(goals, "goal")} to ${path}`,
+});

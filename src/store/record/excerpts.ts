@@ -1,0 +1,29 @@
+import { LIMITS } from "../../domain/base/limits.ts";
+import { byteLength, headBytes } from "../../domain/base/text.ts";
+import { ownEvidence } from "../../domain/record/evidence.ts";
+import { attemptPath, manifest } from "../../domain/record/layout.ts";
+import { quotedPaths } from "../../domain/record/progress.ts";
+import type { GoalRecord } from "../../domain/record/record.ts";
+import type { Excerpt, Story } from "../../domain/record/story.ts";
+import type { Folder } from "../files/folder.ts";
+import { artifactText } from "./load.ts";
+
+/** Reads the start of each artifact, newest first, until `budget` bytes are spent. The caller holds the lock. */
+export function readStory(folder: Folder, record: GoalRecord, budget: number): Story {
+  const read = (path: string) => artifactText(folder, record, path);
+  const rounds = new Set(ownEvidence(record, "round").map(({ path }) => path));
+  const excerpts = new Map<string, Excerpt>();
+  for (const attempt of record.attempts) {
+    for (const file of [...manifest(attempt).keys()].reverse()) {
+      if (budget <= 0) break;
+      const path = attemptPath(attempt, file);
+      const whole = read(path);
+      // A round's output is already bounded, check by check.
+      const text = rounds.has(path) ? whole : headBytes(whole, LIMITS.excerptBytes);
+      excerpts.set(path, { text, bytesLeftOut: byteLength(whole) - byteLength(text) });
+      budget -= byteLength(text);
+    }
+  }
+  const quoted = quotedPaths(record).map((path) => [path, read(path)] as const);
+  return { record: { ...record, texts: new Map([...record.texts, ...quoted]) }, excerpts };
+}
