@@ -7,6 +7,7 @@ import { byteLength, plural } from "../domain/base/text.ts";
 import { fieldName, validated } from "../domain/base/validate.ts";
 import { buildCatalog } from "../domain/catalog/document.ts";
 import { catalogHome } from "../store/catalog/roots.ts";
+import { refuseBroken } from "../store/catalog/scan.ts";
 import { ensureFolder, writeOutput } from "../store/files/durable.ts";
 import { inputName } from "../store/files/input.ts";
 import { defineCommand } from "./command.ts";
@@ -19,7 +20,9 @@ export default defineCommand({
   effect: "write",
   examples: ["--goals-root goals"],
   async run({ goalsRoot, output }, ws): Promise<WrittenFile> {
-    const { entries, inputs } = await liveEntries(ws, goalsRoot);
+    const { entries, inputs, broken } = await liveEntries(ws, goalsRoot);
+    // A failing disk says nothing about a goal, so it must not replace a good catalog with a worse one.
+    refuseBroken(broken.filter(({ code }) => code === "io-error"));
     const catalog = validated(catalogContract, buildCatalog(entries, inputs), {
       code: "invalid-input",
       hint:

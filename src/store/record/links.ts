@@ -6,8 +6,10 @@ import { byID, cycles, reachable, RELATIONSHIPS } from "../../domain/catalog/gra
 import { type GoalSummary, summarize } from "../../domain/catalog/summary.ts";
 import type { GoalRecord } from "../../domain/record/record.ts";
 import { catalogAround } from "../catalog/roots.ts";
-import { scan, SUMMARIES } from "../catalog/scan.ts";
+import { refuseBroken, scan, SUMMARIES } from "../catalog/scan.ts";
 import type { Workspace } from "../workspace.ts";
+
+const PASSING: readonly string[] = ["publication-incomplete", "io-error", "lock-timeout"];
 
 /** The goals around `root`, and the broken records that `targets` lead to. */
 export async function readNeighbours(
@@ -19,9 +21,8 @@ export async function readNeighbours(
   const { goals, broken } = await scan(ws, catalogAround(ws, root), SUMMARIES);
   const linked = reachable(goals, targets);
   const unreadable = broken.filter(({ goalID }) => linked.has(goalID));
-  // Once recovered, such a goal might link back.
-  const pending = unreadable.find(({ code }) => code === "publication-incomplete");
-  if (pending) throw new GoalError(pending.code, pending.message, pending.hint);
+  // Such a goal is sound, and might link back.
+  refuseBroken(unreadable.filter(({ code }) => PASSING.includes(code)));
   return { goals, unreadable };
 }
 

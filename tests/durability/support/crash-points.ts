@@ -1,0 +1,224 @@
+// Stops one command at every file operation, in every way, and checks what is left.
+import assert from "node:assert/strict";
+import { FAULTS, FaultyDisk } from "./faulty-disk.ts";
+import { call, must, settle } from "./in-process.ts";
+import { afterDeath, afterPowerCut } from "./power-cut.ts";
+import { filesOf, goalsOf, layTree, listing, readTree, recordsOf } from "./tree.ts";
+
+/** Later than any set-up. */
+const TICK = 50_000_000;
+const INTENT = "/.goal-publication.yaml";
+
+export const isPending = (tree) => [...tree.keys()].some((path) => path.endsWith(INTENT));
+const prefixes = (list) => Array.from({ length: list.length + 1 }, (_, length) => list.slice(0, length));
+const describe = (step) => step ? `${step.kind} ${step.path}` : "the start";
+
+/** Rounds record how long each check took, so the stopwatch stands still while a command is traced. */
+async function withoutStopwatch(action) {
+  performance.now = () => 0;
+  try {
+    return await action();
+  } finally {
+    delete performance.now;
+  }
+}
+
+async function labelled(label, check) {
+  try {
+    await check();
+  } catch (error) {
+    throw new Error(`${label}: ${error.message}`, { cause: error });
+  }
+}
+
+export class Trial {
+  /** The records that each tree settles to, once it has been checked. */
+  outcomes = new Map();
+  repeated = new Set();
+
+  /**
+   * `base` is durable, and `history` is what a dead process did to it since. `allowed` lists records that may be
+   * found besides this command's own. `severalCommits` allows the record after each commit.
+   */
+  static async of(box, { args, base = readTree(box.base), history = [], allowed = [], ...options }) {
+    const trial = Object.assign(new Trial(), { box, args, base, history, ...options });
+    [trial.start] = afterDeath(base, history);
+    const between = [];
+    const onChange = ({ kind, path }) => {
+      if (options.severalCommits && kind === "remove" && path.endsWith(INTENT)) {
+        between.push(recordsOf(readTree(box.base)));
+      }
+    };
+    const { failure, disk } = await trial.run(trial.start, { onChange });
+    assert.ok(!failure, failure?.message);
+    Object.assign(trial, { operations: disk.operations, changes: disk.changes, end: readTree(box.base) });
+    trial.old = isPending(trial.start) ? undefined : recordsOf(trial.start);
+    trial.new = recordsOf(trial.end);
+    assert.notEqual(trial.new, trial.old, "the command changed nothing");
+    if (allowed.length > 0) {
+      assert.ok(allowed.includes(trial.new), "the result is neither the old record nor the new");
+    }
+    trial.allowed = [trial.old, ...allowed, ...between, trial.new];
+    return trial;
+  }
+
+  async run(tree, faults, tick = TICK) {
+    if (tree) layTree(this.box.base, tree);
+    const disk = new FaultyDisk(this.box.base, faults);
+    const { failure } = await withoutStopwatch(() => call(this.box, this.args, { disk, tick }));
+    assert.equal(disk.openFiles.size, 0, "a lock is still held");
+    return { failure, disk };
+  }
+
+  /** After `doctor` and `recover`, the records must be exactly the old or the new. Gives them. */
+  async settled(tree) {
+    const key = listing(tree);
+    if (this.outcomes.has(key)) return this.outcomes.get(key);
+    layTree(this.box.base, tree);
+    for (const dir of goalsOf(tree)) await settle(this.box, dir);
+    const after = readTree(this.box.base);
+    const records = recordsOf(after);
+    assert.ok(this.allowed.includes(records), `the record is neither the old nor the new:\n${records}`);
+    if (this.old !== undefined && records !== this.new) await this.repeat(after);
+    this.outcomes.set(key, records);
+    return records;
+  }
+
+  /** Whatever was left lying about, trying again must work, and must sweep the goals that it writes. */
+  async repeat(tree) {
+    const key = listing(tree, (path) => !/\/\.goal-[^/]*\//.test(path)).replace(
+      /\.goal-\w+-\w+ .*/g,
+      "leftover",
+    );
+    if (this.repeated.has(key)) return;
+    const { failure } = await this.run(undefined, {}, this.resumes ? TICK + 1 : TICK);
+    assert.ok(!failure, `trying again failed: ${failure?.message}`);
+    const after = readTree(this.box.base);
+    if (this.resumes) await this.resumes(this.box);
+    else assert.equal(recordsOf(after), this.new);
+    assert.equal(
+      listing(after, (path) => /goals\/[^./][^/]*\/\.goal-|\.goal-create/.test(path) && !this.severalCommits),
+      "",
+    );
+    this.repeated.add(key);
+  }
+
+  /** The distinct trees that `crash` can leave at any point, each with the first point that does. */
+  states(crash, changes = this.changes) {
+    const found = new Map();
+    for (const done of prefixes(changes)) {
+      for (const tree of crash(this.base, [...this.history, ...done])) {
+        const key = listing(tree);
+        if (!found.has(key)) found.set(key, { tree, label: `${crash.name} at ${describe(done.at(-1))}` });
+      }
+    }
+    return [...found.values()];
+  }
+
+  async crashes(crash, choose, changes) {
+    const states = choose(this.states(crash, changes));
+    for (const { tree, label } of states) await labelled(label, () => this.settled(tree));
+    return states.length;
+  }
+
+  /** Once the command has answered, a power cut takes nothing, and leaves nothing to recover. */
+  acknowledged(changes = this.changes) {
+    for (const tree of afterPowerCut(this.base, [...this.history, ...changes])) {
+      assert.equal(filesOf(tree), filesOf(this.end), "an acknowledged write was lost");
+      assert.ok(!isPending(tree), "an acknowledged write still needs recovery");
+    }
+  }
+
+  async fail(fault, at) {
+    const { failure, disk } = await this.run(this.start, { fault, at });
+    const records = await this.settled(readTree(this.box.base));
+    if (!failure) {
+      const [worst] = afterPowerCut(this.base, [...this.history, ...disk.changes]);
+      assert.equal(records, this.new, "it succeeded without writing");
+      return assert.equal(await this.settled(worst), this.new, "an acknowledged write was lost");
+    }
+    assert.match(failure.message, /Input\/output error|No space left/);
+    assert.ok(!failure.message.includes(this.box.base), failure.message);
+    // Someone who is not told that the write may stand would make it twice.
+    const mayStand = /publication is incomplete|was created|is superseded/.test(failure.message);
+    if (!mayStand && !this.harmlessTwice && this.old !== undefined) {
+      assert.equal(records, this.old, failure.message);
+    }
+  }
+
+  async failures(choose) {
+    const cases = choose(
+      this.operations.flatMap(({ kind }, at) =>
+        Object.entries(FAULTS).filter(([, fault]) => fault.hits(kind)).map(([name, fault]) => ({
+          name,
+          fault,
+          at,
+        }))
+      ),
+    );
+    for (const { name, fault, at } of cases) {
+      await labelled(`${name} at ${describe(this.operations[at])}`, () => this.fail(fault, at));
+    }
+    return cases.length;
+  }
+
+  /** The process dies with things unsynced, the next write is acknowledged, and only then does the power fail. */
+  async deathsThenPowerCuts(choose) {
+    const points = choose(prefixes(this.changes));
+    for (const done of points) {
+      await labelled(`a power cut after a death at ${describe(done.at(-1))}`, async () => {
+        const history = [...this.history, ...done];
+        const [tree] = afterDeath(this.base, history);
+        layTree(this.box.base, tree);
+        const disk = new FaultyDisk(this.box.base);
+        const written = [];
+        for (const dir of goalsOf(tree)) {
+          const recovered = (await settle(this.box, dir, { disk })).endsWith("-intent");
+          const { failure } = await call(this.box, `pause --goal-dir ${dir} --reason later`, { disk });
+          if (failure) assert.equal(failure.code, "goal-closed", failure.message);
+          if (recovered || !failure) written.push(`work/${dir}/`);
+        }
+        const [cut] = afterPowerCut(this.base, [...history, ...disk.changes]);
+        const seen = readTree(this.box.base);
+        for (const dir of written) assert.equal(filesOf(cut, dir), filesOf(seen, dir));
+      });
+    }
+    return points.length;
+  }
+
+  /** Runs every kind of check on the cases that `choose` keeps, and counts them. */
+  async explore(choose = (cases) => cases) {
+    this.acknowledged();
+    return {
+      operations: this.operations.length,
+      deaths: await this.crashes(afterDeath, choose),
+      failures: await this.failures(choose),
+      powerCuts: await this.crashes(afterPowerCut, choose) + await this.deathsThenPowerCuts(choose),
+    };
+  }
+
+  /** A trial of `recover` for each distinct way in which this command can die with an intent in place. */
+  async *recoveries(choose = (cases) => cases) {
+    const pending = prefixes(this.changes).filter((done) =>
+      done.at(-1)?.kind !== "sync" && isPending(afterDeath(this.base, done)[0])
+    );
+    for (const history of choose(pending)) {
+      const { box, base, allowed } = this;
+      yield await Trial.of(box, { args: "recover", base, history, allowed });
+    }
+  }
+
+  /** Leaves out each sync in turn, and says for each whether the checks notice. */
+  async withoutEachSync() {
+    const verdicts = [];
+    for (const sync of this.changes.filter(({ kind }) => kind === "sync")) {
+      const changes = this.changes.filter((change) => change !== sync);
+      const check = async () => {
+        this.acknowledged(changes);
+        await this.crashes(afterPowerCut, (cases) => cases, changes);
+      };
+      verdicts.push({ path: sync.path, noticed: await check().then(() => false, () => true) });
+    }
+    return verdicts;
+  }
+}

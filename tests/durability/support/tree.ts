@@ -1,0 +1,52 @@
+// A folder's content as a value: a Map from relative path to bytes, or to null for a folder.
+import { createHash } from "node:crypto";
+
+/** Logs, caches and the work of the scripted agent, which nothing is promised about. */
+export const UNPROMISED = /\.goal\/(runs|index)(\/|$)|work\/done$/;
+
+export function readTree(top, inner = "", tree = new Map()) {
+  for (const { name, isDirectory } of Deno.readDirSync(`${top}/${inner}`)) {
+    const path = inner + name;
+    if (UNPROMISED.test(path)) continue;
+    tree.set(path, isDirectory ? null : Deno.readFileSync(`${top}/${path}`));
+    if (isDirectory) readTree(top, `${path}/`, tree);
+  }
+  return tree;
+}
+
+/** Makes `top` hold exactly `tree`. */
+export function layTree(top, tree) {
+  for (const { name } of [...Deno.readDirSync(top)]) Deno.removeSync(`${top}/${name}`, { recursive: true });
+  for (const [path, bytes] of tree) {
+    if (bytes) Deno.writeFileSync(`${top}/${path}`, bytes);
+    else Deno.mkdirSync(`${top}/${path}`);
+  }
+}
+
+const hashes = new WeakMap();
+
+function hashOf(bytes) {
+  if (!hashes.has(bytes)) hashes.set(bytes, createHash("sha1").update(bytes).digest("base64"));
+  return hashes.get(bytes);
+}
+
+/** One line for each entry that `wanted` accepts, so that trees can be compared as text. */
+export function listing(tree, wanted = () => true) {
+  return [...tree].filter(([path, bytes]) => wanted(path, bytes))
+    .map(([path, bytes]) => `${path} ${bytes ? hashOf(bytes) : "/"}`).sort().join("\n");
+}
+
+const isKept = (path, bytes) => bytes && !path.includes("/.goal-");
+
+/** Every file but those of writes in progress. */
+export const filesOf = (tree, under = "") =>
+  listing(tree, (path, bytes) => path.startsWith(under) && isKept(path, bytes));
+
+/** The workspace's files, less git's settings, which may arrive before the first goal does. */
+export const recordsOf = (tree) =>
+  listing(tree, (path, bytes) => path.startsWith("work/") && !path.includes("/.git") && isKept(path, bytes));
+
+/** The goals' folders, relative to the workspace. */
+export const goalsOf = (tree) =>
+  [...tree].filter(([path, bytes]) => !bytes && /^work\/(\.goal\/)?goals\/[^./][^/]*$/.test(path))
+    .map(([path]) => path.slice("work/".length));
