@@ -8,7 +8,7 @@ import { describeLeaks } from "../proof/leaks.ts";
 import { destination } from "../store/catalog/roots.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { Folder } from "../store/files/folder.ts";
-import { requireFolder } from "../store/files/locks.ts";
+import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
 import {
   alreadyExists,
   isOccupied,
@@ -18,6 +18,7 @@ import {
 } from "../store/record/create.ts";
 import { afterImages } from "../store/record/images.ts";
 import { refuseCycle } from "../store/record/links.ts";
+import { loadRecord } from "../store/record/load.ts";
 import { loadWhole } from "../store/record/sources.ts";
 import { Workspace } from "../store/workspace.ts";
 import { defineCommand } from "./command.ts";
@@ -61,12 +62,14 @@ export default defineCommand({
     });
     const target = `${root}/${path.basename(source)}`;
     refuseOverlap(ws, source, target);
+    // Screening is slow, so it holds up nobody. Every write advances the version, which is checked again below.
+    const folder = new Folder(ws, source);
+    const { record, files } = await holding([() => lockFolder(ws, source, false)], () => loadWhole(folder));
+    requireVersion(record, input.expectedResourceVersion);
+    requirePromotable(record);
+    await requirePortable(ws, folder, files);
     return withNewGoalLocks(ws, target, source, async () => {
-      const folder = new Folder(ws, source);
-      const { record, files } = loadWhole(folder);
-      requireVersion(record, input.expectedResourceVersion);
-      requirePromotable(record);
-      await requirePortable(ws, folder, files);
+      requireVersion(loadRecord(new Folder(ws, source)), input.expectedResourceVersion);
       const copy = promote(record, files, ownerRoot, ws.host.now());
       if (isOccupied(ws, target)) {
         const existing = loadWhole(new Folder(ws, target)).record;

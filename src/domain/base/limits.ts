@@ -13,6 +13,7 @@ export const LIMITS = {
   yamlBytes: 2 * MIB,
   yamlAliases: 64,
   yamlDepth: 32,
+  yamlValues: 150_000,
   /** Words, marks and line ends in a YAML or JSON file that a person types. */
   typedTokens: 100_000,
   /** The room that `goal.yaml` keeps for each item's result. */
@@ -30,6 +31,14 @@ export function tooLarge(name: string, limit: number): GoalError {
     "limit-exceeded",
     `${name}: larger than the limit of ${size}`,
     "Shorten it, or keep the bulk elsewhere and refer to it",
+  );
+}
+
+export function tooMany(name: string, limit: number, things: string): GoalError {
+  return new GoalError(
+    "limit-exceeded",
+    `${name}: holds more than the limit of ${limit} ${things}`,
+    "Shorten it, and write it out without aliases",
   );
 }
 

@@ -2,7 +2,7 @@
 import path from "path-browserify";
 import { GoalError } from "../../domain/base/errors.ts";
 import { encode } from "../../domain/base/text.ts";
-import { isLitter, STATE_FOLDER } from "../../domain/record/layout.ts";
+import { STATE_FOLDER } from "../../domain/record/layout.ts";
 import { isWithin, type Workspace } from "../workspace.ts";
 
 export function temporaryName(ws: Workspace, purpose: "write" | "create" = "write"): string {
@@ -26,13 +26,6 @@ export function removeTree(ws: Workspace, target: string): void {
   if (!info) return;
   if (info.isDirectory) { for (const { name } of ws.disk.list(target)) removeTree(ws, `${target}/${name}`); }
   ws.disk.remove(target);
-}
-
-/** Whether a folder holds only empty folders and litter, which is what git leaves when it removes a record. */
-export function holdsNoFile(ws: Workspace, folder: string, ignored = isLitter): boolean {
-  return ws.disk.list(folder).every(({ name, isDirectory }) =>
-    isDirectory ? holdsNoFile(ws, `${folder}/${name}`, ignored) : ignored(name)
-  );
 }
 
 /** Creates the missing parts of a folder's path, and gives the nearest folder that was already there. */

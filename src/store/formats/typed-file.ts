@@ -1,13 +1,14 @@
 // Files that people type: YAML or JSON, in any order and letter case, with errors that give the line.
-import { isNode, LineCounter, parseAllDocuments } from "yaml";
+import { type Document, isNode, isScalar, Lexer, LineCounter, parseAllDocuments, visit } from "yaml";
 import type { Contract } from "../../../gen/runtime.ts";
 import { GoalError, refuseAll } from "../../domain/base/errors.ts";
-import { LIMITS } from "../../domain/base/limits.ts";
+import { LIMITS, tooMany } from "../../domain/base/limits.ts";
 import { trim, withLf, withoutBom } from "../../domain/base/text.ts";
 import { fieldName, validated } from "../../domain/base/validate.ts";
 import { inputName, readInput } from "../files/input.ts";
 import type { Workspace } from "../workspace.ts";
 import { parseStored, refuseConflictMarkers } from "./read-yaml.ts";
+import { parseBounded } from "./yaml-bounds.ts";
 
 export interface TypedFile<T> {
   contract: Contract<T>;
@@ -17,11 +18,20 @@ export interface TypedFile<T> {
   unwrap?(value: unknown): { key: string; content: unknown } | undefined;
 }
 
-/** The parser that gives lines is slow on hostile input, so the fast one checks the bounds first. */
+const QUOTING = "Quote any text that holds `: ` or ` #`, or starts with one of [ { * & ! %";
+/** No kind of file has nearly this many keys in one mapping, and finding the line of each is slow. */
+const MOST_KEYS = 100;
+
+/** The parser that gives lines is slow on hostile input, so its lexer and the fast parser check the bounds first. */
 function refuseUnbounded(text: string, name: string): void {
+  let tokens = 0;
+  for (const _ of new Lexer().lex(text)) {
+    if (++tokens > LIMITS.typedTokens) throw tooMany(name, LIMITS.typedTokens, "YAML tokens");
+  }
   try {
-    parseStored(text);
+    parseBounded(text, name, parseStored);
   } catch (error) {
+    if (error instanceof GoalError) throw error;
     const reason = String(Object(error).reason);
     if (/maxDepth|maxAliases|maxTotalMergeKeys/.test(reason)) {
       throw new GoalError("limit-exceeded", `${name}: ${reason}`, "Write the file out flat, without aliases");
@@ -29,9 +39,35 @@ function refuseUnbounded(text: string, name: string): void {
   }
 }
 
+/** Valid YAML that would lose something that was typed, such as the `!` of `! grep -q TODO`. */
+function misreadings(document: Document, at: (offset?: number) => string): string[] {
+  const problems: string[] = [];
+  const aliases = new Set<string>();
+  visit(document, { Alias: (_, { source }) => void aliases.add(source) });
+  visit(document, {
+    Scalar(_, { tag, anchor, range }) {
+      const mark = tag && tag !== "tag:yaml.org,2002:str"
+        ? `"!", which YAML reads as a tag`
+        : anchor && !aliases.has(anchor) && `"&", which YAML reads as an anchor`;
+      if (mark) problems.push(`${at(range?.[0])}: the text starts with ${mark}: quote the value`);
+    },
+    Map(_, { items, range }) {
+      if (items.length > MOST_KEYS) throw tooMany(at(range?.[0]), MOST_KEYS, "keys in one mapping");
+      const seen = new Set<unknown>();
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        if (seen.has(key.value)) {
+          problems.push(`${at(key.range?.[0])}: the key "${key.value}" is given twice`);
+        }
+        seen.add(key.value);
+      }
+    },
+  });
+  return problems;
+}
+
 export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T>): T {
   const name = inputName(given);
-  const hint = `A valid file looks like: ${kind.example}`;
+  const hint = `A valid file looks like: ${kind.example}. ${QUOTING}`;
   const text = withLf(withoutBom(readInput(ws, given, LIMITS.yamlBytes)));
   refuseConflictMarkers(text, name);
   refuseUnbounded(text, name);
@@ -43,6 +79,8 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
     schema: "failsafe",
     lineCounter: lines,
     prettyErrors: false,
+    // Its own check takes quadratic time.
+    uniqueKeys: false,
     logLevel: "error",
   });
   const errors = documents.flatMap((document) => document.errors);
@@ -56,6 +94,8 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
   if (another) {
     throw new GoalError("invalid-input", `${at(another.range[0])}: a second document starts here`, hint);
   }
+
+  refuseAll("invalid-input", misreadings(document, at), hint);
 
   let value: unknown;
   try {

@@ -8,7 +8,6 @@ import { catalogAround, isRecord } from "../catalog/roots.ts";
 import {
   bestEffort,
   ensureFolder,
-  holdsNoFile,
   removeTree,
   replaceFile,
   temporaryName,
@@ -46,6 +45,8 @@ export function withNewGoalLocks<T>(
   action: () => T | Promise<T>,
 ): Promise<T> {
   const root = path.dirname(dir);
+  // A refusal should not leave a new, empty root behind.
+  if (!ws.disk.stat(root)) refuseTakenID(ws, dir, source);
   ensureFolder(ws, root);
   const goals = source ? [source] : [];
   return withWriteLocks(ws, { roots: catalogAround(ws, root), goals, entries: [dir] }, action);
@@ -94,11 +95,14 @@ export function creationOf(record: GoalRecord): Creation {
   return { record, files: afterImages(undefined, record) };
 }
 
-/** Whether anything is at `dir`, beyond the empty folders that git leaves when it removes a goal. */
+/**
+ * Whether anything is at `dir`, beyond the empty folders that git leaves when it removes a goal.
+ * Litter counts here, as an editor's backup may be the last copy of something.
+ */
 export function isOccupied(ws: Workspace, dir: string): boolean {
   const info = ws.disk.stat(dir);
-  // Litter counts here, as an editor's backup may be the last copy of something.
-  return !!info && !(info.isDirectory && holdsNoFile(ws, dir, () => false));
+  return !!info
+    && (!info.isDirectory || ws.disk.list(dir).some(({ name }) => isOccupied(ws, `${dir}/${name}`)));
 }
 
 function refuseTakenID(ws: Workspace, dir: string, source?: string): void {

@@ -74,6 +74,10 @@ const HOSTILE_YAML = {
   "half a million empty mappings": () => filled("spec: {ledger: [", "{},", "]}"),
   "a quarter of a million keys": () => range(250_000, (index) => `k${index.toString(36)}:`).join("\n"),
   "thirty thousand keys": () => `{${range(30_000, (index) => `k${index}`)}}`,
+  "as many wrong values as the bounds allow": () => `spec: {ledger: [${"{},".repeat(74_000)}]}`,
+  "as many wrong values as a typed file may hold": () => `items: [${"{},".repeat(33_000)}]`,
+  "aliases to a long list": () =>
+    `a: &a [${"[],".repeat(30_000)}]\nspec: {lineage: [${range(64, () => "{dropped: *a}")}]}`,
   "half a million documents": () => filled("", "---\n"),
 };
 
