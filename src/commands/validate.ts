@@ -20,7 +20,7 @@ async function validateAll(
   { goalsRoot }: ValidateInput,
 ): Promise<{ count: number; scope: Scope }> {
   const roots = catalogRoots(ws, goalsRoot);
-  const { goals, broken } = await scan(ws, roots, { ...CHECKED_SUMMARIES, index: undefined });
+  const { goals, broken } = await scan(ws, roots, { ...CHECKED_SUMMARIES, thorough: true });
   refuseBroken(broken);
   // The project's root is compared even if it is gone, since that would hide every goal in it.
   return { count: goals.length, scope: { roots: goalsRoot ? roots : [defaultRoot(ws, "project")] } };

@@ -2,12 +2,13 @@ import path from "path-browserify";
 import { encode } from "../domain/base/text.ts";
 import { Tail } from "../proof/process.ts";
 import { writeAll } from "../store/files/disk.ts";
-import { bestEffort, ensureFolder, removeTree } from "../store/files/durable.ts";
+import { bestEffort, ensureFolder } from "../store/files/durable.ts";
 import type { Workspace } from "../store/workspace.ts";
 
 /** A log keeps this much of the start of an agent's output, and as much of its end. */
 const KEPT_BYTES = 1024 * 1024;
 const CALLS_KEPT = 50;
+const OWN_FILE = /^\d{8}T\d+Z-[\w-]+\.(log|prompt\.md)$/;
 
 /** The prompt and the output of one agent call, under `.goal/runs/`. */
 export class AgentLog {
@@ -20,8 +21,8 @@ export class AgentLog {
   constructor(private readonly ws: Workspace, dir: string, label: string, prompt: string) {
     const folder = ws.statePath(`runs/${path.basename(dir)}`);
     if (!ws.disk.stat(folder)) ensureFolder(ws, folder);
-    const older = ws.disk.list(folder).map(({ name }) => name).sort();
-    for (const name of older.slice(0, -2 * (CALLS_KEPT - 1))) removeTree(ws, `${folder}/${name}`);
+    const older = ws.disk.list(folder).map(({ name }) => name).filter((name) => OWN_FILE.test(name)).sort();
+    for (const name of older.slice(0, -2 * (CALLS_KEPT - 1))) ws.disk.remove(`${folder}/${name}`);
     const stem = `${folder}/${new Date().toISOString().replace(/[-:.]/g, "")}-${label}`;
     this.promptFile = `${stem}.prompt.md`;
     this.file = `${stem}.log`;

@@ -1,8 +1,4 @@
 import type { BrokenRecord, Catalog, CatalogEntry } from "../../../gen/types.ts";
-import { digest } from "../../domain/base/digest.ts";
-import { catalogEntry } from "../../domain/catalog/document.ts";
-import { CRITERIA_FILE, GOAL_FILE } from "../../domain/record/layout.ts";
-import { describedBy } from "../../store/catalog/checked-summaries.ts";
 import { catalogRoots } from "../../store/catalog/roots.ts";
 import { scan, warnOfBroken } from "../../store/catalog/scan.ts";
 import { Workspace } from "../../store/workspace.ts";
@@ -15,13 +11,7 @@ export interface LiveEntries {
 
 /** Every goal as a catalog lists it, with the files that say so. */
 export async function liveEntries(ws: Workspace, goalsRoot: string | undefined): Promise<LiveEntries> {
-  const reading = describedBy((record, folder) => ({
-    entry: catalogEntry(record, folder.label("")),
-    inputs: [[CRITERIA_FILE, "criteria-manifest"], [GOAL_FILE, "goal-manifest"]].map(([file, role]) => (
-      { path: folder.label(file), role, digest: digest(folder.bytes(file, { isFile: true })) }
-    )),
-  }), "entries");
-  const { goals, broken, dirOf } = await scan(ws, catalogRoots(ws, goalsRoot), reading);
+  const { goals, broken, dirOf } = await scan(ws, catalogRoots(ws, goalsRoot), { kind: "entries" });
   warnOfBroken(ws, broken);
   const unavailable = broken.map(({ goalID, message }): CatalogEntry => (
     { candidatePath: ws.relative(dirOf(goalID)), availability: "unavailable", reason: message }

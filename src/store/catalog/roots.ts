@@ -1,6 +1,7 @@
 // Where goals live. A catalog is a list of goals roots: one that the caller names, or the two default ones.
 import path from "path-browserify";
-import type { Scope } from "../../../gen/types.ts";
+import type { BrokenRecord, Scope } from "../../../gen/types.ts";
+import { THE_GOAL } from "../../domain/base/errors.ts";
 import { shellWord } from "../../domain/base/text.ts";
 import { RECORD_PARTS, STATE_FOLDER } from "../../domain/record/layout.ts";
 import { requireFolder } from "../files/locks.ts";
@@ -66,4 +67,14 @@ export function candidateNames(ws: Workspace, root: string): string[] {
 export function goalWords(ws: Workspace, dir: string): string {
   if (isDefaultRoot(ws, path.dirname(dir))) return shellWord(path.basename(dir));
   return `--goal-dir ${shellWord(path.relative(ws.base, dir) || ".")}`;
+}
+
+export function brokenRecord(ws: Workspace, dir: string, error: unknown): BrokenRecord {
+  const { code, message, hint } = ws.failure(error);
+  return {
+    goalID: path.basename(dir),
+    code,
+    message,
+    hint: hint.replaceAll(THE_GOAL, () => goalWords(ws, dir)),
+  };
 }

@@ -1,135 +1,111 @@
 // Reading every goal of a catalog, going on past the broken ones.
 import type { BrokenRecord } from "../../../gen/types.ts";
-import { GoalError, THE_GOAL } from "../../domain/base/errors.ts";
+import { GoalError } from "../../domain/base/errors.ts";
 import { LIMITS, requireAtMost } from "../../domain/base/limits.ts";
 import { compare } from "../../domain/base/text.ts";
-import type { GoalSummary } from "../../domain/catalog/summary.ts";
-import { INTENT_FILE, RECORD_PARTS } from "../../domain/record/layout.ts";
-import { type Entries, Folder } from "../files/folder.ts";
-import { holding, lockFolder } from "../files/locks.ts";
 import { StampIndex } from "../files/stamp-index.ts";
+import { stampOf } from "../files/stamp.ts";
 import type { Workspace } from "../workspace.ts";
-import { candidateNames, goalWords } from "./roots.ts";
+import type { Answers } from "./readers.ts";
+import { brokenRecord, candidateNames } from "./roots.ts";
 
-/** How to get one answer from each record. */
-export interface Reading<T extends GoalSummary> {
-  /** Names the index that may hold the answers. Without it, every record is read. */
-  index?: string;
-  /** Whether one file gives the answer, so that no lock is needed unless a write is under way. */
-  singleFile?: boolean;
-  /** Loaded only when the index falls short, which keeps parsers and validators off the warm path. */
-  reader(): Promise<(folder: Folder, top: Entries) => T>;
+export interface Reading<Kind extends keyof Answers> {
+  kind: Kind;
+  /** Read every record, trusting no index. */
+  thorough?: boolean;
 }
 
-export interface Scan<T> {
+export const SUMMARIES: Reading<"summaries"> = { kind: "summaries" };
+export const CHECKED_SUMMARIES: Reading<"checked"> = { kind: "checked" };
+
+interface Found<T> {
   /** Sorted by ID. */
   goals: T[];
   broken: BrokenRecord[];
+}
+
+export interface Scan<T> extends Found<T> {
   dirOf(id: string): string;
 }
 
-/** `goal.yaml` alone. */
-export const SUMMARIES: Reading<GoalSummary> = {
-  index: "summaries",
-  singleFile: true,
-  reader: async () => (await import("./summaries.ts")).readSummary,
-};
+/** Listing this many names costs as much as reading one record. */
+const NAMES_PER_RECORD = 128;
 
-/** The same answer, for records that are valid in full. */
-export const CHECKED_SUMMARIES: Reading<GoalSummary> = {
-  index: "checked",
-  reader: async () => (await import("./checked-summaries.ts")).readCheckedSummary,
-};
-
-const PROGRESS_EVERY = 256;
-
-function brokenRecord(ws: Workspace, dir: string, id: string, error: unknown): BrokenRecord {
-  const { code, message, hint } = ws.failure(error);
-  return { goalID: id, code, message, hint: hint.replaceAll(THE_GOAL, () => goalWords(ws, dir)) };
+function indexedNames(ws: Workspace, root: string): string[] {
+  const index = new StampIndex<string[]>(ws, "names", root);
+  const known = index.recall("", root);
+  if (Array.isArray(known) && !/(^|\0)\.|\//.test(known.join("\0"))) return known;
+  const since = Date.now();
+  const names = candidateNames(ws, root);
+  index.learn("", stampOf(ws.disk, root, [""], since), names, names.length / NAMES_PER_RECORD);
+  index.save();
+  return names;
 }
 
-async function scanRoot<T extends GoalSummary>(
+async function scanRoot<Kind extends keyof Answers>(
   ws: Workspace,
   root: string,
-  reading: Reading<T>,
+  { kind, thorough }: Reading<Kind>,
   only?: readonly string[],
-): Promise<Pick<Scan<T>, "goals" | "broken">> {
+): Promise<Found<Answers[Kind]>> {
+  const index = thorough || only ? undefined : new StampIndex<Answers[Kind]>(ws, kind, root);
   const names = only?.filter((name) => ws.disk.stat(`${root}/${name}`)?.isDirectory)
-    ?? candidateNames(ws, root);
+    ?? (index ? indexedNames : candidateNames)(ws, root);
   requireAtMost(
     names.length,
     LIMITS.goals,
     `goals in ${ws.relative(root)}`,
     "Move some to another goals root",
   );
-  const index = reading.index && !only ? new StampIndex<T>(ws, reading.index, root) : undefined;
-  const goals: T[] = [];
+  const goals = names.map((name) => index?.recall(name, `${root}/${name}`));
+  const missed = names.filter((_, position) => !goals[position]);
   const broken: BrokenRecord[] = [];
-  let read: ((folder: Folder, top: Entries) => T) | undefined;
-
-  for (let position = 0; position < names.length; position++) {
-    const name = names[position];
-    const dir = `${root}/${name}`;
-    const known = index?.recall(name, dir);
-    if (known) {
-      goals.push(known);
-      continue;
+  if (missed.length > 0) {
+    const { readBatch } = await import("./batch.ts");
+    const findings = await readBatch(ws, { kind, root, names: missed, stamped: !!index });
+    for (let position = 0, next = 0; position < names.length; position++) {
+      if (goals[position]) continue;
+      const finding = findings[next++];
+      goals[position] = finding.goal;
+      if (finding.goal) index?.learn(names[position], finding.stamp, finding.goal);
+      if (finding.broken) broken.push(finding.broken);
     }
-    read ??= await reading.reader();
-    if (position % PROGRESS_EVERY === PROGRESS_EVERY - 1) {
-      ws.host.progress("Reading goals", position / names.length);
-    }
-    try {
-      const folder = new Folder(ws, dir);
-      const answer = (top: Entries) =>
-        RECORD_PARTS.some((part) => top.has(part)) ? read!(folder, top) : undefined;
-      const top = reading.singleFile ? folder.list("") : undefined;
-      const goal = top && !top.has(INTENT_FILE)
-        ? answer(top)
-        : await holding([() => lockFolder(ws, dir, false)], () => answer(folder.list("")));
-      if (!goal) continue;
-      goals.push(goal);
-      index?.learn(name, dir, folder.touched, goal);
-    } catch (error) {
-      broken.push(brokenRecord(ws, dir, name, error));
-    }
+    index?.save();
   }
-  index?.save();
-  return { goals, broken };
+  return { goals: goals.filter((goal) => goal !== undefined), broken };
+}
+
+function idsOf({ goals, broken }: Found<{ id: string }>): Set<string> {
+  return new Set([...goals.map(({ id }) => id), ...broken.map(({ goalID }) => goalID)]);
 }
 
 /** Reads the goals of a catalog, or `only` some. A promoted goal hides its source; no other ID may repeat. */
-export async function scan<T extends GoalSummary>(
+export async function scan<Kind extends keyof Answers>(
   ws: Workspace,
-  roots: readonly string[],
-  reading: Reading<T>,
+  [first, second]: readonly string[],
+  reading: Reading<Kind>,
   only?: readonly string[],
-): Promise<Scan<T>> {
+): Promise<Scan<Answers[Kind]>> {
   const nothing = { goals: [], broken: [] };
-  const [first, second] = roots;
   const project = first ? await scanRoot(ws, first, reading, only) : nothing;
   const scratch = second ? await scanRoot(ws, second, reading, only) : nothing;
-  const idsOf = ({ goals, broken }: typeof project) =>
-    new Set([...goals.map((it) => it.id), ...broken.map((it) => it.goalID)]);
-  if (scratch.goals.length + scratch.broken.length === 0) {
-    return { ...project, dirOf: (id) => `${first}/${id}` };
-  }
+  const inScratch = idsOf(scratch);
+  if (inScratch.size === 0) return { ...project, dirOf: (id) => `${first}/${id}` };
 
-  const [inProject, inScratch] = [idsOf(project), idsOf(scratch)];
+  const inProject = idsOf(project);
   const clashes = new Set(
-    project.goals.filter((goal) => inScratch.has(goal.id) && !goal.promoted).map((goal) => goal.id),
+    project.goals.filter((goal) => inScratch.has(goal.id) && !goal.promoted).map(({ id }) => id),
   );
-  const clash = (id: string) =>
-    brokenRecord(
+  const clash = (id: string) => {
+    const message = `The ID "${id}" is used by both ${ws.relative(first)}/${id} and ${
+      ws.relative(second)
+    }/${id}`;
+    return brokenRecord(
       ws,
       `${first}/${id}`,
-      id,
-      new GoalError(
-        "ambiguous-goal",
-        `The ID "${id}" is used by both ${ws.relative(first)}/${id} and ${ws.relative(second)}/${id}`,
-        "Name one with --goal-dir, or move one away",
-      ),
+      new GoalError("ambiguous-goal", message, "Name one with --goal-dir, or move one away"),
     );
+  };
   return {
     goals: [
       ...project.goals.filter(({ id }) => !clashes.has(id)),

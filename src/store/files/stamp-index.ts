@@ -1,26 +1,18 @@
 // A cache of answers derived from files, valid while those files keep their identity and change times.
 // It is never the truth: a missing, damaged or unwritable index changes no result.
-import { decode, encode } from "../../domain/base/text.ts";
+import { encode } from "../../domain/base/text.ts";
 import type { Workspace } from "../workspace.ts";
 import { bestEffort, ensureFolder, temporaryName } from "./durable.ts";
+import { mix, type Stamp, stampHolds } from "./stamp.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
 const FORMAT = 1;
-/** A file this fresh could change again without its times changing, on the coarsest file systems. */
-const SETTLE_MS = 2000;
 /** Learning fewer answers than this does not repay writing the index. */
 const WORTH_SAVING = 16;
 const LARGEST_INDEX = 256 * 1024 * 1024;
 const CHECKSUM_BYTES = 8;
 
-type Entry<T> = [name: string, paths: string, stamp: number, value: T];
-
-/** One step of MurmurHash3. It guards against accidents only: whoever can forge it can edit the records. */
-function mix(hash: number, word: number): number {
-  const spread = Math.imul(word, 0xcc9e2d51);
-  const mixed = hash ^ Math.imul((spread << 15) | (spread >>> 17), 0x1b873593);
-  return (Math.imul((mixed << 13) | (mixed >>> 19), 5) + 0xe6546b64) | 0;
-}
+type Entry<T> = [name: string, ...stamp: Stamp, value: T];
 
 function checksum(bytes: Uint8Array): string {
   const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
@@ -33,7 +25,6 @@ function checksum(bytes: Uint8Array): string {
 export class StampIndex<T> {
   private readonly known = new Map<string, Entry<T>>();
   private readonly kept: Entry<T>[] = [];
-  private readonly settledBefore = Date.now() - SETTLE_MS;
   private readonly fileName: string;
   private learned = 0;
 
@@ -42,50 +33,31 @@ export class StampIndex<T> {
     this.fileName = `${kind}-${checksum(encode(ws.relative(folder)))}`;
     try {
       const file = ws.statePath(`index/${this.fileName}`);
-      const bytes = ws.disk.stat(file)?.isFile ? ws.disk.read(file, LARGEST_INDEX) : undefined;
-      const body = bytes?.subarray(CHECKSUM_BYTES);
-      if (!bytes || !body || decode(bytes.subarray(0, CHECKSUM_BYTES), kind) !== checksum(body)) return;
-      for (const entry of JSON.parse(decode(body, kind)) as Entry<T>[]) this.known.set(entry[0], entry);
+      const bytes = ws.disk.stat(file)?.isFile && ws.disk.read(file, LARGEST_INDEX);
+      if (!bytes) return;
+      const text = new TextDecoder().decode(bytes);
+      if (!text.startsWith(checksum(bytes.subarray(CHECKSUM_BYTES)))) return;
+      for (const entry of JSON.parse(text.slice(CHECKSUM_BYTES)) as Entry<T>[]) {
+        this.known.set(entry[0], entry);
+      }
     } catch {
       this.known.clear();
     }
   }
 
-  /** Sums up the paths' identities and times, or gives nothing if any is missing or too fresh to trust. */
-  private stamp(dir: string, paths: readonly string[]): number | undefined {
-    let low = 0;
-    let high = 1;
-    for (const path of paths) {
-      const info = this.ws.disk.stat(path ? `${dir}/${path}` : dir);
-      const changed = info?.ctime?.getTime();
-      if (!info || !changed || changed >= this.settledBefore) return undefined;
-      low = mix(mix(low, changed), info.size);
-      high = mix(mix(mix(high, info.ino ?? 0), info.mtime?.getTime() ?? 0), low);
-    }
-    return (high >>> 11) * 2 ** 32 + (low >>> 0);
-  }
-
   /** The answer for `name`, if the files in `dir` that it came from are unchanged. */
   recall(name: string, dir: string): T | undefined {
     const entry = this.known.get(name);
-    if (!entry || typeof entry[1] !== "string" || entry[1].includes("..")) return undefined;
-    try {
-      if (this.stamp(dir, entry[1].split("\0")) !== entry[2]) return undefined;
-    } catch {
-      return undefined;
-    }
+    if (!entry || !stampHolds(this.ws.disk, dir, entry[1], entry[2])) return undefined;
     this.kept.push(entry);
     return entry[3];
   }
 
-  /** Remembers an answer that was just derived from `paths` in `dir`. */
-  learn(name: string, dir: string, paths: readonly string[], value: T): void {
-    bestEffort(this.ws, () => {
-      const stamp = this.stamp(dir, paths);
-      if (stamp === undefined) return;
-      this.kept.push([name, paths.join("\0"), stamp, value]);
-      this.learned++;
-    });
+  /** Remembers an answer, if its files were settled enough to have a stamp. `worth` is how many it stands for. */
+  learn(name: string, stamp: Stamp | undefined, value: T, worth = 1): void {
+    if (!stamp) return;
+    this.kept.push([name, stamp[0], stamp[1], value]);
+    this.learned += worth;
   }
 
   save(): void {

@@ -12,6 +12,7 @@ import { findAttempt, type GoalRecord, newestFirst } from "../../domain/record/r
 import { type Entries, Folder } from "../files/folder.ts";
 import { holding, lockFolder } from "../files/locks.ts";
 import { StampIndex } from "../files/stamp-index.ts";
+import { stampOf } from "../files/stamp.ts";
 import { decodeStored, refuseConflictMarkers } from "../formats/read-yaml.ts";
 import type { Workspace } from "../workspace.ts";
 import { readDocument, readGoalFile, readText, refuseInvalid, refusePending } from "./documents.ts";
@@ -90,11 +91,16 @@ function loadAttempts(
   requireAtMost(entries.size, LIMITS.attempts, `attempts in ${folder.label("")}`, "Continue in a new goal");
   const indexed = !thorough && !texts && entries.size >= WORTH_INDEXING;
   const index = indexed ? new StampIndex<GoalAttempt>(folder.ws, "attempts", folder.dir) : undefined;
+  const since = Date.now();
   const attempts = [...entries.values()].map((entry) =>
     index?.recall(entry.name, folder.dir) ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
-      index?.learn(entry.name, folder.dir, folder.touched.slice(mark), attempt);
+      index?.learn(
+        entry.name,
+        stampOf(folder.ws.disk, folder.dir, folder.touched.slice(mark), since),
+        attempt,
+      );
       return attempt;
     })
   );

@@ -1,0 +1,32 @@
+import { digest } from "../../domain/base/digest.ts";
+import { catalogEntry } from "../../domain/catalog/document.ts";
+import { type GoalSummary, summarize } from "../../domain/catalog/summary.ts";
+import { CRITERIA_FILE, GOAL_FILE } from "../../domain/record/layout.ts";
+import type { GoalRecord } from "../../domain/record/record.ts";
+import type { Entries, Folder } from "../files/folder.ts";
+import { refusePending } from "../record/documents.ts";
+import { loadFiles } from "../record/load.ts";
+import type { Answers } from "./readers.ts";
+
+function loadChecked(folder: Folder, top: Entries): GoalRecord {
+  refusePending(folder, top);
+  return loadFiles(folder, top, { thorough: true, texts: "none" });
+}
+
+export function readChecked(folder: Folder, top: Entries): GoalSummary {
+  return summarize(loadChecked(folder, top).goal);
+}
+
+export function readEntry(folder: Folder, top: Entries): Answers["entries"] {
+  const record = loadChecked(folder, top);
+  const input = (file: string, role: string) => ({
+    path: folder.label(file),
+    role,
+    digest: digest(folder.bytes(file, top.get(file))),
+  });
+  return {
+    ...summarize(record.goal),
+    entry: catalogEntry(record, folder.label("")),
+    inputs: [input(CRITERIA_FILE, "criteria-manifest"), input(GOAL_FILE, "goal-manifest")],
+  };
+}

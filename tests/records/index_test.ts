@@ -1,0 +1,157 @@
+// The index may change how long an answer takes, and nothing else.
+import fc from "fast-check";
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { realDisk } from "../../src/store/files/disk.ts";
+import { callCommand } from "../support/in-process.ts";
+import { sandboxTest } from "../support/sandbox.ts";
+
+const GOALS = 20;
+const id = (n) => `g${String(n).padStart(2, "0")}`;
+const READS = [
+  ["list", { limit: 100 }],
+  ["ready", { limit: 100 }],
+  ["graph", {}],
+  ["resume", {}],
+  ["show", { goal: "g00" }],
+];
+
+/** Files seem to have changed long enough ago for the index to trust them, which spares the test from waiting. */
+const agedDisk = {
+  ...realDisk,
+  stat(path) {
+    const info = realDisk.stat(path);
+    return info && { ...info, ctime: new Date(info.ctime.getTime() - 60_000) };
+  },
+};
+const withoutIndex = {
+  ...realDisk,
+  stat: (path) => path.includes("/.goal/index/") ? undefined : realDisk.stat(path),
+  create() {
+    throw new Deno.errors.PermissionDenied("Permission denied (os error 13)");
+  },
+};
+
+async function answers(box, disk) {
+  const found = [];
+  for (const [name, input] of READS) {
+    found.push(await callCommand(box, name, input, { disk }).catch((error) => error.message));
+  }
+  return JSON.parse(JSON.stringify(found));
+}
+
+async function fill(box) {
+  box.write("review.yaml", "decision: refine");
+  for (let n = 0; n < GOALS; n++) {
+    await callCommand(box, "init", { title: "Title A", goalId: id(n), scope: "project" });
+  }
+  for (let n = 1; n <= 20; n++) {
+    const closing = { closeAttempt: true, reviewFile: "review.yaml", expectedResourceVersion: String(n) };
+    await callCommand(box, "checkpoint", { goal: "g00", attemptId: `a${n}`, ...closing });
+  }
+  await box.commit();
+}
+
+/** Rewrites a file in place, keeping its size and modification time. */
+function swap(box, file, from, to) {
+  if (!box.exists(file)) return;
+  const { atime, mtime } = fs.statSync(box.path(file));
+  box.write(file, box.read(file).replace(from, to));
+  fs.utimesSync(box.path(file), atime, mtime);
+}
+
+const CHANGES = {
+  retitle: (box, n) =>
+    swap(box, `goals/${id(n)}/goal.yaml`, /Title (.)/, (_, letter) => `Title ${letter === "A" ? "B" : "A"}`),
+  breakGoal: (box, n) => swap(box, `goals/${id(n)}/goal.yaml`, "kind: Goal", "kind: Gaol"),
+  tamper: (box, n) => swap(box, `goals/g00/attempts/a${n + 1}/plan.md`, "Plan", "Plot"),
+  stray: (box, n) => box.write(`goals/g00/attempts/a${n + 1}/evidence/stray.md`, ""),
+  pend: (box, n) => box.write(`goals/${id(n)}/.goal-publication.yaml`, ""),
+  remove: (box, n) => fs.rmSync(box.path(`goals/${id(n)}`), { recursive: true, force: true }),
+  note: (box, n) => callCommand(box, "note", { goal: id(n), message: "x" }).catch(() => {}),
+  abandon: (box, n) => callCommand(box, "abandon", { goal: id(n), reason: "x" }).catch(() => {}),
+  add: (box, n) =>
+    callCommand(box, "init", { title: "New", goalId: `new${n}`, scope: "project" }).catch(() => {}),
+  checkout: (box) => box.sh("git checkout -q . && git clean -qfdx goals"),
+  dropIndex: (box) => fs.rmSync(box.path(".goal"), { recursive: true, force: true }),
+  corruptIndex(box) {
+    if (!box.exists(".goal/index")) return;
+    for (const name of fs.readdirSync(box.path(".goal/index"))) {
+      swap(box, `.goal/index/${name}`, /Title|change/, (it) => it.toUpperCase());
+    }
+  },
+};
+
+sandboxTest(
+  "answers are equal with and without the index, across edits, checkouts and deletions",
+  async (box) => {
+    await fill(box);
+    const changes = fc.sample(
+      fc.tuple(fc.constantFrom(...Object.keys(CHANGES), "checkout"), fc.nat(GOALS - 1)),
+      { seed: 7, numRuns: 70, unbiased: true },
+    );
+    for (const [name, n] of changes) {
+      await answers(box, agedDisk);
+      // Aged times would hide a change made in the very tick in which the index was written.
+      await new Promise((done) => setTimeout(done, 12));
+      await CHANGES[name](box, n);
+      assert.deepEqual(await answers(box, agedDisk), await answers(box, withoutIndex), `after ${name} ${n}`);
+    }
+  },
+);
+
+sandboxTest(
+  "a warm index spares reading, fresh files are not trusted, and validate never uses it",
+  async (box) => {
+    await fill(box);
+    const readsOf = async (name, disk) => {
+      let count = 0;
+      await callCommand(
+        box,
+        name,
+        {},
+        {
+          disk: {
+            ...disk,
+            read: (path, limit) => (count += path.endsWith("/goal.yaml"), disk.read(path, limit)),
+          },
+        },
+      );
+      return count;
+    };
+    const justChanged = {
+      ...realDisk,
+      stat: (path) => realDisk.stat(path) && { ...realDisk.stat(path), ctime: new Date() },
+    };
+    assert.deepEqual(
+      [await readsOf("list", justChanged), await readsOf("list", justChanged)],
+      [GOALS, GOALS],
+    );
+    assert.deepEqual([await readsOf("graph", agedDisk), await readsOf("graph", agedDisk)], [GOALS, 0]);
+    assert.equal(await readsOf("validate", agedDisk), GOALS);
+    assert.equal(await box.sh("git status --porcelain"), "");
+  },
+);
+
+sandboxTest(
+  "a large catalog, read on two threads, gives a bounded list and names each broken record",
+  async (box) => {
+    await box.init("seed");
+    const files = box.snapshot("goals/seed");
+    box.remove("goals/seed");
+    for (let n = 1000; n < 2000; n++) {
+      for (const [name, text] of Object.entries(files)) {
+        box.write(`goals/g${n}/${name}`, text.replaceAll("seed", `g${n}`));
+      }
+    }
+    const { goals, total, truncated } = await box.ok("list --offset 10");
+    assert.deepEqual([goals.length, goals[0].goalID, total, truncated], [20, "g1010", 1000, true]);
+    assert.match(await box.ok("list --text"), /Showing 20 of 1000 goals. For the next, add --offset 20/);
+    assert.deepEqual(
+      (await box.ok("graph")).nodes.map((node) => node.title),
+      Array.from({ length: 1000 }, (_, n) => `Goal g${1000 + n}`),
+    );
+    for (let n = 1000; n < 2000; n += 10) box.remove(`goals/g${n}/criteria.yaml`);
+    assert.equal((await box.refused("validate", "invalid-record")).message.split("\n").length, 100);
+  },
+);

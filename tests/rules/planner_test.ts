@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { retryDelaySeconds } from "../../src/domain/run/next-step.ts";
+import { parsePlan } from "../../src/domain/run/planner-output.ts";
+
+const plan = [{ item: "It is [done]", verify: `[ "$(cat a)" = "]" ]` }];
+const json = JSON.stringify(plan, null, 2);
+
+for (
+  const [name, output] of Object.entries({
+    "alone": json,
+    "in a fence": `Here it is:\r\n\`\`\`json\r\n${json}\r\n\`\`\`\r\nGood luck.`,
+    "in prose with stray brackets":
+      `See [1], a[0] and "[ ] todo :-] [{oops\n${json}\nThen ] and [] and [{"other": 1}]`,
+    "after a draft": `[{"item": "draft", "verify": "false"}]\nOn second thought:\n${json}`,
+    "inside an object": `{"items": ${json}}`,
+    "with padded values and other letter case": JSON.stringify([{
+      Item: ` ${plan[0].item} `,
+      VERIFY: plan[0].verify,
+    }]),
+  })
+) Deno.test(`parsePlan() finds a plan ${name}`, () => assert.deepEqual(parsePlan(output), plan));
+
+for (const output of ["", " \n", "[]", "```json\n[]\n```"]) {
+  Deno.test(`parsePlan() takes ${JSON.stringify(output)} for an empty plan`, () =>
+    assert.deepEqual(parsePlan(output), []));
+}
+
+for (
+  const [output, reason] of [
+    ["I would write tests first.\n- [ ] do it", /no JSON list/],
+    [`[{"item": "a", "verify": "b"},]`, /not valid JSON/],
+    [`[{"item": "a", "verify": "b"}, {"item": "cut`, /not valid JSON/],
+    [`[{"item": "a"}]`, /\[0\]\.verify is required/],
+    [`[{"item": " ", "verify": "b"}]`, /\[0\]\.item must be non-blank/],
+  ]
+) {
+  Deno.test(`parsePlan() refuses ${JSON.stringify(output)}`, () =>
+    assert.throws(() => parsePlan(output), reason));
+}
+
+Deno.test("the retry ladder doubles up to five minutes", () => {
+  assert.deepEqual([1, 2, 3, 8, 9, 50].map((tries) => retryDelaySeconds(2, tries)), [2, 4, 8, 256, 300, 300]);
+});
