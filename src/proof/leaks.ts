@@ -43,7 +43,7 @@ function localPaths(text: string, root: string): Leak[] {
 }
 
 /** Without the rule that lets a comment in the text switch the others off. */
-const RULES = rules.filter((rule) => rule.meta.type === "scanner").map((rule) => ({
+const RULES = rules.filter((rule) => !rule.meta.id.endsWith("filter-comments")).map((rule) => ({
   id: rule.meta.id,
   rule,
 }));

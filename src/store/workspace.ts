@@ -100,7 +100,12 @@ export class Workspace {
 
   /** Fills the goal's name into a hint. */
   hint(text: string): string {
-    return text.replaceAll(THE_GOAL, this.goalWords);
+    try {
+      return text.replaceAll(THE_GOAL, this.goalWords);
+    } catch {
+      // Naming the goal reads the disk, which may be the very thing that is failing.
+      return text.replaceAll(THE_GOAL, "GOAL");
+    }
   }
 
   /** Turns a failed file operation into an expected failure that shows no host path. Anything else is a bug. */

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { realDisk } from "../../src/store/files/disk.ts";
 import { callCommand } from "../support/in-process.ts";
-import { sandboxTest } from "../support/sandbox.ts";
+import { sandboxTest, until } from "../support/sandbox.ts";
 
 const GOALS = 20;
 const id = (n) => `g${String(n).padStart(2, "0")}`;
@@ -16,12 +16,15 @@ const READS = [
   ["show", { goal: "g00" }],
 ];
 
+/** Change times count whole seconds, so each edit in place is made to seem a second later than the last. */
+const swaps = new Map();
+
 /** Files seem to have changed long enough ago for the index to trust them, which spares the test from waiting. */
 const agedDisk = {
   ...realDisk,
   stat(path) {
     const info = realDisk.stat(path);
-    return info && { ...info, ctime: new Date(info.ctime.getTime() - 60_000) };
+    return info && { ...info, ctime: new Date(info.ctime.getTime() - 600_000 + 1000 * (swaps.get(path) ?? 0)) };
   },
 };
 const withoutIndex = {
@@ -57,6 +60,7 @@ function swap(box, file, from, to) {
   if (!box.exists(file)) return;
   const { atime, mtime } = fs.statSync(box.path(file));
   box.write(file, box.read(file).replace(from, to));
+  swaps.set(box.path(file), (swaps.get(box.path(file)) ?? 0) + 1);
   fs.utimesSync(box.path(file), atime, mtime);
 }
 
@@ -155,3 +159,14 @@ sandboxTest(
     assert.equal((await box.refused("validate", "invalid-record")).message.split("\n").length, 100);
   },
 );
+
+sandboxTest("after a warm index, a pull and an edit that keeps size and time are seen, and survive a write", async (box) => {
+  await fill(box);
+  await box.sh("git clone -q . ../other; cd ../other; goal init --scope project --title T --goal-id pulled; git add -A; git commit -qm goal");
+  await until(async () => (await box.ok("list"), box.exists(".goal/index")));
+  await box.sh("git pull -q ../other main");
+  swap(box, "goals/g01/goal.yaml", "Title A", "Title B");
+  await box.ok("note g02 --message x");
+  const { goals } = await box.ok("list --limit 100");
+  assert.deepEqual([goals[1].title, goals[2].resourceVersion, goals.at(-1).goalID], ["Title B", "2", "pulled"]);
+});

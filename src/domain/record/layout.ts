@@ -11,7 +11,6 @@ export const ATTEMPTS = "attempts";
 export const INTENT_FILE = ".goal-publication.yaml";
 export const STAGE = ".goal-publication-stage";
 
-/** A folder that holds any of these is a record, even if a broken one. */
 export const RECORD_PARTS: readonly string[] = [GOAL_FILE, CRITERIA_FILE, SNAPSHOTS, ATTEMPTS, INTENT_FILE];
 
 export function snapshotPath(revision: number): string {

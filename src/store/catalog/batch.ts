@@ -1,6 +1,6 @@
 // Reading the records that no index could answer for. A large batch is shared with a second thread.
 import type { BrokenRecord } from "../../../gen/types.ts";
-import { INTENT_FILE, RECORD_PARTS } from "../../domain/record/layout.ts";
+import { INTENT_FILE } from "../../domain/record/layout.ts";
 import { type Entries, Folder } from "../files/folder.ts";
 import { holding, lockFolder } from "../files/locks.ts";
 import { type Stamp, stampOf } from "../files/stamp.ts";
@@ -54,7 +54,7 @@ async function work<Kind extends keyof Answers>(
     const dir = `${root}/${names[position]}`;
     const folder = new Folder(ws, dir);
     const answer = (top: Entries) =>
-      RECORD_PARTS.some((part) => top.has(part)) ? read(folder, top) : undefined;
+      folder.isRecord(top) ? read(folder, top) : undefined;
     try {
       // One file is replaced in one step, so it needs no lock unless a write is under way.
       const top = kind === "summaries" ? folder.list("") : undefined;

@@ -3,7 +3,8 @@ import path from "path-browserify";
 import type { BrokenRecord, Scope } from "../../../gen/types.ts";
 import { THE_GOAL } from "../../domain/base/errors.ts";
 import { shellWord } from "../../domain/base/text.ts";
-import { RECORD_PARTS, STATE_FOLDER } from "../../domain/record/layout.ts";
+import { STATE_FOLDER } from "../../domain/record/layout.ts";
+import { Folder } from "../files/folder.ts";
 import { requireFolder } from "../files/locks.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -51,7 +52,7 @@ export function destination(
 }
 
 export function isRecord(ws: Workspace, dir: string): boolean {
-  return !!ws.disk.stat(dir)?.isDirectory && RECORD_PARTS.some((part) => ws.disk.stat(`${dir}/${part}`));
+  return !!ws.disk.stat(dir)?.isDirectory && new Folder(ws, dir).isRecord();
 }
 
 /** The folders in a root that may be records, sorted. */

@@ -1,5 +1,5 @@
 // Naming a goal: by folder, by ID or prefix, by GOAL_ID, or by its being the only open one.
-import { GoalError } from "../../domain/base/errors.ts";
+import { GoalError, THE_COMMAND } from "../../domain/base/errors.ts";
 import { listSome } from "../../domain/base/text.ts";
 import type { Workspace } from "../workspace.ts";
 import { candidateNames, catalogRoots, goalWords, isRecord } from "./roots.ts";
@@ -15,7 +15,7 @@ function ambiguous(cause: string, ids: readonly string[]): GoalError {
   return new GoalError(
     "ambiguous-goal",
     `${cause}: ${listSome(ids)}`,
-    `Name one, as in \`goal <command> ${ids[0]}\``,
+    `Name one, as in \`goal ${THE_COMMAND} ${ids[0]}\``,
   );
 }
 

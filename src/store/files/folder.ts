@@ -1,6 +1,6 @@
 import { GoalError } from "../../domain/base/errors.ts";
 import { tooLarge } from "../../domain/base/limits.ts";
-import { isLeftover, isLitter, sizeLimit } from "../../domain/record/layout.ts";
+import { GOAL_FILE, isLeftover, isLitter, RECORD_PARTS, sizeLimit } from "../../domain/record/layout.ts";
 import type { Workspace } from "../workspace.ts";
 
 export type Entries = Map<string, Deno.DirEntry>;
@@ -54,6 +54,16 @@ export class Folder {
       throw this.invalid(path, "must be a real folder, not a file or a symlink");
     }
     return entry ? this.list(path, expected) : new Map();
+  }
+
+  /** Whether a subfolder holds no file at any depth, which is what git leaves of one on another branch. */
+  isHollow(path: string): boolean {
+    return [...this.list(path).values()].every(({ name, isDirectory }) => isDirectory && this.isHollow(path ? `${path}/${name}` : name));
+  }
+
+  /** A folder that holds any part of a record is a record, even if a broken one. */
+  isRecord(top = this.list("")): boolean {
+    return top.has(GOAL_FILE) || (RECORD_PARTS.some((part) => top.has(part)) && !this.isHollow(""));
   }
 
   /** `entry` is what a listing or a `stat` said of the file. */

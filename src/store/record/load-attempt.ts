@@ -27,14 +27,15 @@ export function readArtifact(
   );
 }
 
-/** Loads one attempt, and checks that its folder holds exactly the files that it lists. */
+/** Loads one attempt, and checks that its folder holds exactly the files that it lists. A hollow one is none. */
 export function loadAttempt(
   folder: Folder,
   entry: Deno.DirEntry,
   keep: (path: string, text: string) => void,
-): GoalAttempt {
+): GoalAttempt | undefined {
   const home = `${ATTEMPTS}/${entry.name}`;
   const files = folder.listIfPresent(home, entry);
+  if (!files.has("attempt.yaml") && folder.isHollow(home)) return undefined;
   const attempt = readDocument(folder, attemptContract, `${home}/attempt.yaml`, files.get("attempt.yaml"));
   const artifacts = manifest(attempt);
   const evidence = folder.listIfPresent(

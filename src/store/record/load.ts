@@ -96,7 +96,7 @@ function loadAttempts(
     index?.recall(entry.name, folder.dir) ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
-      index?.learn(
+      if (attempt) index?.learn(
         entry.name,
         stampOf(folder.ws.disk, folder.dir, folder.touched.slice(mark), since),
         attempt,
@@ -128,7 +128,7 @@ export function artifactText(folder: Folder, record: GoalRecord, path: string): 
 
 /** Loads and fully validates the files in a folder, whether or not a publication is pending there. */
 export function loadFiles(folder: Folder, top: Entries, options: LoadOptions = {}): GoalRecord {
-  if (!layout.RECORD_PARTS.some((part) => top.has(part))) {
+  if (!folder.isRecord(top)) {
     throw new GoalError(
       "not-found",
       `${folder.label("")}: not a goal, as it has no ${GOAL_FILE}`,
