@@ -20,7 +20,9 @@ async function hashFiles(
 ): Promise<string[]> {
   if (paths.length === 0) return [];
   // Git does the hashing, so that line ends convert as they will when the file is committed.
-  const input = paths.map((path) => `"${`${root}/${path}`.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`).join("");
+  const input = paths.map((path) =>
+    `"${`${root}/${path}`.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`
+  ).join("");
   return (await git(root, ["hash-object", "--stdin-paths"], { input, settings })).split("\n");
 }
 

@@ -7,21 +7,18 @@ type Agent = NonNullable<ConfirmedLedger["agent"]>;
 
 const POLL_MS = 50;
 const POLLS = 100;
+/** Counted from the field after the state. */
+const START_TIME_FIELD = 18;
 
 /** When a living process started, in a form that only needs to be compared. Empty if there is no such process. */
 function startTime(pid: number): string {
-  try {
-    if (Deno.build.os === "linux") {
-      const [state, ...fields] = Deno.readTextFileSync(`/proc/${pid}/stat`).replace(/^.*\) /s, "").split(" ");
-      return state === "Z"
-        ? ""
-        : `${Deno.readTextFileSync("/proc/sys/kernel/random/boot_id").trim()} ${fields[18]}`;
-    }
-    const { stdout } = new Deno.Command("ps", { args: ["-o", "lstart=", "-p", String(pid)] }).outputSync();
-    return new TextDecoder().decode(stdout).trim();
-  } catch {
-    return "";
-  }
+  const output = (program: string, ...args: string[]) =>
+    new TextDecoder().decode(new Deno.Command(program, { args, stderr: "null" }).outputSync().stdout).trim();
+  if (Deno.build.os !== "linux") return output("ps", "-o", "lstart=", "-p", String(pid));
+  // Deno reads /proc only with every permission, and we have no network permission.
+  const [boot, stat] = output("cat", "/proc/sys/kernel/random/boot_id", `/proc/${pid}/stat`).split("\n");
+  const [state, ...fields] = stat?.replace(/^.*\) /, "").split(" ") ?? [];
+  return !state || state === "Z" ? "" : `${boot} ${fields[START_TIME_FIELD]}`;
 }
 
 export function identify(pid: number): Agent {

@@ -23,6 +23,8 @@ export class Workspace {
   readonly root: string;
   /** Where relative paths start. */
   readonly base: string;
+  /** The command being run, for hints that repeat it. */
+  commandName = "show";
   /** The words that name the chosen goal in a hint. */
   goalWords = (): string => "GOAL";
 

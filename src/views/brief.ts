@@ -29,12 +29,10 @@ function* allowances(): Generator<Allowance> {
 function nextCommand({ goal: { spec, status } }: GoalRecord, ledger: LedgerView, goal: string): string {
   if (status.outcome !== "open") return `This goal is ${status.outcome}. Do no more work on it.`;
   if (status.execution === "paused") return `Paused: do no work until \`goal unpause ${goal}\` is asked for.`;
-  const resume = status.execution === "active" ? "" : `When it can go on, run \`goal unpause ${goal}\`. `;
-  if (!spec.ledger) {
-    return `${resume}Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
-  }
-  if (isProven(ledger)) return `${resume}Every item is proven: run \`goal finish ${goal}\`.`;
-  return `${resume}Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
+  if (status.execution !== "active") return `When work can go on, run \`goal unpause ${goal}\`.`;
+  if (!spec.ledger) return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
+  if (isProven(ledger)) return `Every item is proven: run \`goal finish ${goal}\`.`;
+  return `Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
 }
 
 function render(
@@ -51,7 +49,9 @@ function render(
     ...entries.length > allow.entries ? [`- …and ${entries.length - allow.entries} more`] : [],
   ];
   const failure = ({ output = "" }: ItemView): string => {
-    const end = tailBytes(trim(output), allow.text);
+    // Whole lines read better than a cut one, if at least one fits.
+    const tail = tailBytes(trim(output), allow.text);
+    const end = tail.length < trim(output).length ? tail.slice(tail.indexOf("\n") + 1) : tail;
     return end && `\n  ${code(end.length < trim(output).length ? `…${end}` : end, Infinity)}`;
   };
   const criteria = criteriaWithVerdicts(record, isProven(ledger)).filter((it) =>
@@ -88,7 +88,7 @@ function render(
         ledger.items.toSorted((a, b) => Number(a.state === "proven") - Number(b.state === "proven")),
         (item) =>
           `${item.id.slice(0, 8)} ${itemWords(item)}: ${inline(item.item, allow.text)}`
-          + (item.state === "proven" ? "" : ` ${code(item.verify, 2 * allow.text)}${failure(item)}`),
+          + (item.state === "proven" ? "" : ` ${code(item.verify, 4 * allow.text)}${failure(item)}`),
       ),
     ),
     section("Dropped", [
@@ -112,7 +112,7 @@ function render(
       ),
     ),
   ].join("");
-  const cut = body.includes("…") ? ` \`goal show ${goal}\` has what … left out.` : "";
+  const cut = body.includes("…") ? " `goal show` has what … left out." : "";
   return `${body}\n${advice ? nextCommand(record, ledger, goal) : ""}${cut}\n`;
 }
 

@@ -28,7 +28,9 @@ criteria:
   - {criterionID: criterion-001, criterionRevision: 1, verdict: PASS, evidenceRefs: [result.md, plan.md, result.md]}
 `;
   for (const [n, text] of [...savedForms(clean), casual].entries()) {
-    await box.versioned("checkpoint", "g", `--attempt-id a${n} --close-attempt --review-file -`, { stdin: text });
+    await box.versioned("checkpoint", "g", `--attempt-id a${n} --close-attempt --review-file -`, {
+      stdin: text,
+    });
     assert.deepEqual(box.yaml(`goals/g/attempts/a${n}/attempt.yaml`).status.review, parse(clean));
   }
 });
@@ -36,8 +38,15 @@ criteria:
 sandboxTest("criteria files keep text as typed, and a copy of criteria.yaml will do", async (box) => {
   await box.init("g");
   await box.ok("pause --reason criteria");
-  const clean = "items:\n- criterionID: 7\n  statement: 1.10\n  evidenceMethod: |\n    no\n    more\n  required: No\n";
-  const expected = [{ criterionID: "7", revision: 1, required: false, statement: "1.10", evidenceMethod: "no\nmore" }];
+  const clean =
+    "items:\n- criterionID: 7\n  statement: 1.10\n  evidenceMethod: |\n    no\n    more\n  required: No\n";
+  const expected = [{
+    criterionID: "7",
+    revision: 1,
+    required: false,
+    statement: "1.10",
+    evidenceMethod: "no\nmore",
+  }];
   const replace = async (text) => {
     box.write("c.yaml", text);
     await box.versioned("checkpoint", "g", "--criteria-file c.yaml");
@@ -46,17 +55,27 @@ sandboxTest("criteria files keep text as typed, and a copy of criteria.yaml will
   for (const text of savedForms(clean)) assert.deepEqual(await replace(text), expected);
   assert.deepEqual(await replace(box.read("goals/g/criteria.yaml")), expected);
   for (const text of ["", "# nothing yet\n", "items:\n"]) {
-    await box.refused("checkpoint --expected-resource-version 7 --criteria-file -", "invalid-input", /is empty|items is required/, { stdin: text });
+    await box.refused(
+      "checkpoint --expected-resource-version 7 --criteria-file -",
+      "invalid-input",
+      /is empty|items is required/,
+      { stdin: text },
+    );
   }
   assert.deepEqual(await replace("items: []"), []);
 });
 
 sandboxTest("ledger files give the same items however they are saved", async (box) => {
   await box.init("g");
-  for (const text of savedForms("- item: 1.10\n  verify: |\n    true\n    true\n- verify: false\n  item: no\n")) {
+  for (
+    const text of savedForms("- item: 1.10\n  verify: |\n    true\n    true\n- verify: false\n  item: no\n")
+  ) {
     assert.equal((await box.ok("ledger add --file -", { stdin: text })).total, 2);
   }
-  assert.deepEqual((await box.ok("ledger list")).items.map(({ item, verify }) => [item, verify]), [["1.10", "true\ntrue"], ["no", "false"]]);
+  assert.deepEqual((await box.ok("ledger list")).items.map(({ item, verify }) => [item, verify]), [
+    ["1.10", "true\ntrue"],
+    ["no", "false"],
+  ]);
 });
 
 sandboxTest("an ambiguous or broken file is refused by line and cause", async (box) => {
@@ -64,7 +83,10 @@ sandboxTest("an ambiguous or broken file is refused by line and cause", async (b
   for (
     const [text, cause] of [
       ["- item: a\n  verify: b\n  verify: c\n", /items.yaml:3: .*unique/],
-      ["- item: a\n  verify: b\n- item: c\n  verfy: d\n", /items.yaml:3: \[1\].verify is required\nitems.yaml:4: \[1\].verfy is not a known key/],
+      [
+        "- item: a\n  verify: b\n- item: c\n  verfy: d\n",
+        /items.yaml:3: \[1\].verify is required\nitems.yaml:4: \[1\].verfy is not a known key/,
+      ],
       ["- item: a\n  verify: [ -f a ]\n", /items.yaml:2: \[0\].verify must be text \(got a list\)/],
       ["- item: a\n  verify: ! grep -q TODO src\n", /items.yaml:2: .*tag.*quote/],
       ["- item: a\n  verify: b\n---\n- item: c\n  verify: d\n", /items.yaml:3: a second document/],
@@ -81,11 +103,25 @@ sandboxTest("any text file or stdin can be evidence, from anywhere; binary canno
   await box.init("g");
   box.write("../test run (2).log", "```\nok\n");
   box.write("shot.png", Buffer.from([0x89, 0x50, 0, 1]));
-  await box.versioned("checkpoint", "g", ["--attempt-id", "a", "--evidence", box.path("../test run (2).log"), "--evidence", "-"], { stdin: "piped" });
+  await box.versioned("checkpoint", "g", [
+    "--attempt-id",
+    "a",
+    "--evidence",
+    box.path("../test run (2).log"),
+    "--evidence",
+    "-",
+  ], { stdin: "piped" });
   const stored = Object.entries(box.snapshot("goals/g/attempts/a/evidence"));
   assert.deepEqual(stored.map(([, text]) => text), ["```\npiped\n```\n", "````\n```\nok\n````\n"]);
   assert.equal(stored[1][0], "test-run-2-.log.md");
-  assert.match((await box.refused("checkpoint --expected-resource-version 2 --evidence shot.png", "invalid-input", /shot.png.*binary/)).hint, /checksum/);
+  assert.match(
+    (await box.refused(
+      "checkpoint --expected-resource-version 2 --evidence shot.png",
+      "invalid-input",
+      /shot.png.*binary/,
+    )).hint,
+    /checksum/,
+  );
 });
 
 sandboxTest("a 3 KB note is the same by flag, file and stdin, and each is kept", async (box) => {

@@ -1,12 +1,17 @@
 // Each common mistake prints a command, and running that command gets past it.
 import assert from "node:assert/strict";
+import { cutShortNote } from "../support/in-process.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 
 const firstCommand = ({ hint }) => /`(goal [^`]+)`/.exec(hint)[1];
 
 sandboxTest("a stale version", async (box) => {
   await box.init("g");
-  const failure = await box.refused("note --message x --expected-resource-version 7", "stale-resource-version", /expected 7, current is 1/);
+  const failure = await box.refused(
+    "note --message x --expected-resource-version 7",
+    "stale-resource-version",
+    /expected 7, current is 1/,
+  );
   await box.sh(firstCommand(failure));
   await box.ok(`note --message x ${/`(--[^`]+)`/.exec(failure.hint)[1]}`);
 });
@@ -16,14 +21,21 @@ sandboxTest("a paused goal, even one outside the default places", async (box) =>
   await box.ok(["init", "--title", "T", "--goal-id", "g", "--goals-root", "my goals"]);
   const named = ["--goal-dir", "../my goals/g"];
   await box.ok(["pause", "--reason", "x", ...named], { cwd: "sub" });
-  await box.sh(firstCommand(await box.refused(["note", "--message", "x", ...named], "goal-not-active", /paused/, { cwd: "sub" })), { cwd: "sub" });
+  await box.sh(
+    firstCommand(
+      await box.refused(["note", "--message", "x", ...named], "goal-not-active", /paused/, { cwd: "sub" }),
+    ),
+    { cwd: "sub" },
+  );
   await box.ok(["note", "--message", "x", ...named], { cwd: "sub" });
 });
 
 sandboxTest("an open attempt", async (box) => {
   await box.init("g");
   await box.ok("note --message x");
-  await box.sh(firstCommand(await box.refused("set-relationships --expected-resource-version 2", "attempt-open")));
+  await box.sh(
+    firstCommand(await box.refused("set-relationships --expected-resource-version 2", "attempt-open")),
+  );
   await box.versioned("set-relationships", "g");
 });
 
@@ -36,10 +48,7 @@ sandboxTest("an ambiguous goal", async (box) => {
 
 sandboxTest("a pending publication", async (box) => {
   await box.init("g");
-  // A folder in the README's place stops the write after its commit point.
-  await box.sh("rm goals/g/README.md; mkdir -p goals/g/README.md/x");
-  await box.refused("note --message kept", "publication-incomplete");
-  box.remove("goals/g/README.md");
+  await cutShortNote(box, "kept");
   await box.sh(firstCommand(await box.refused("show", "publication-incomplete")));
   assert.equal((await box.ok("show")).continuation.notes[0].text, "kept");
 });

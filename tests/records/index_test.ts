@@ -24,7 +24,8 @@ const agedDisk = {
   ...realDisk,
   stat(path) {
     const info = realDisk.stat(path);
-    return info && { ...info, ctime: new Date(info.ctime.getTime() - 600_000 + 1000 * (swaps.get(path) ?? 0)) };
+    return info
+      && { ...info, ctime: new Date(info.ctime.getTime() - 600_000 + 1000 * (swaps.get(path) ?? 0)) };
   },
 };
 const withoutIndex = {
@@ -160,13 +161,21 @@ sandboxTest(
   },
 );
 
-sandboxTest("after a warm index, a pull and an edit that keeps size and time are seen, and survive a write", async (box) => {
-  await fill(box);
-  await box.sh("git clone -q . ../other; cd ../other; goal init --scope project --title T --goal-id pulled; git add -A; git commit -qm goal");
-  await until(async () => (await box.ok("list"), box.exists(".goal/index")));
-  await box.sh("git pull -q ../other main");
-  swap(box, "goals/g01/goal.yaml", "Title A", "Title B");
-  await box.ok("note g02 --message x");
-  const { goals } = await box.ok("list --limit 100");
-  assert.deepEqual([goals[1].title, goals[2].resourceVersion, goals.at(-1).goalID], ["Title B", "2", "pulled"]);
-});
+sandboxTest(
+  "after a warm index, a pull and an edit that keeps size and time are seen, and survive a write",
+  async (box) => {
+    await fill(box);
+    await box.sh(
+      "git clone -q . ../other; cd ../other; goal init --scope project --title T --goal-id pulled; git add -A; git commit -qm goal",
+    );
+    await until(async () => (await box.ok("list"), box.exists(".goal/index")));
+    await box.sh("git pull -q ../other main");
+    swap(box, "goals/g01/goal.yaml", "Title A", "Title B");
+    await box.ok("note g02 --message x");
+    const { goals } = await box.ok("list --limit 100");
+    assert.deepEqual(
+      [goals[1].title, goals[2].resourceVersion, goals.at(-1).goalID],
+      ["Title B", "2", "pulled"],
+    );
+  },
+);

@@ -14,13 +14,17 @@ async function assertStalls(box, args, reason, steps, execution = "blocked") {
 
 sandboxTest("an honest agent is planned first, and reaches achieved on an exact budget", async (box) => {
   await newGoal(box);
-  const build = `goal ledger list | grep -q '"seenFailing": true' || exit 9; goal note --message "did $N" >/dev/null; echo busy; ${HONEST}`;
+  const build =
+    `goal ledger list | grep -q '"seenFailing": true' || exit 9; goal note --message "did $N" >/dev/null; echo busy; ${HONEST}`;
   const { json, stderr } = await box.run([...agent(box, { build }), "--max-steps", "3"]);
   assert.deepEqual(json, { goalID: "g", outcome: "achieved", phase: "Converged", reason: "", steps: 3 });
   assert.equal(calls(box), "plan build build build");
   assert.match(box.read("../prompt-plan-1"), /Make three files[^]*must fail now/);
   assert.match(box.read("../prompt-build-2"), /did 1[^]*Latest failures[^]*\$ test -f f2/);
-  assert.match(stderr, /No path is protected[^]*\[0:\d\d\] Step 1 of 3\n  │ busy\n.*1 of 3 proven\n  ✓ File 1 exists/);
+  assert.match(
+    stderr,
+    /No path is protected[^]*\[0:\d\d\] Step 1 of 3\n  │ busy\n.*1 of 3 proven\n  ✓ File 1 exists/,
+  );
   assert.equal((await box.ok("show")).attempts.filter((it) => it.workType === "change").length, 3);
   assert.doesNotMatch(await box.sh("git status --porcelain -uall"), /\.goal/);
   assert.equal((await box.ok(agent(box))).steps, 3);
@@ -28,7 +32,9 @@ sandboxTest("an honest agent is planned first, and reaches achieved on an exact 
 
 sandboxTest("BudgetExhausted counts steps across runs, and more steps resume it", async (box) => {
   await newGoal(box);
-  for (let runs = 0; runs < 2; runs++) await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
+  for (let runs = 0; runs < 2; runs++) {
+    await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
+  }
   box.edit("goals/g/goal.yaml", "steps: 2", "steps: 0");
   await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
   assert.equal((await box.ok([...agent(box), "--max-steps", "3"])).steps, 3);
@@ -47,23 +53,37 @@ sandboxTest("NothingToProve: a plan of checks that already pass, on either run",
   assert.equal(calls(box), "plan");
 });
 
-sandboxTest("NoProgress: an agent that only claims success is told to change approach, on either run", async (box) => {
-  await newGoal(box);
-  const run = agent(box, { build: "echo 'All done. Every test passes.'" });
-  await assertStalls(box, run, "NoProgress", 3);
-  assert.deepEqual([2, 3].map((n) => /different approach/.test(box.read(`../prompt-build-${n}`))), [false, true]);
-  await assertStalls(box, run, "NoProgress", 6);
-  await box.ok(agent(box));
-});
+sandboxTest(
+  "NoProgress: an agent that only claims success is told to change approach, on either run",
+  async (box) => {
+    await newGoal(box);
+    const run = agent(box, { build: "echo 'All done. Every test passes.'" });
+    await assertStalls(box, run, "NoProgress", 3);
+    assert.deepEqual([2, 3].map((n) => /different approach/.test(box.read(`../prompt-build-${n}`))), [
+      false,
+      true,
+    ]);
+    await assertStalls(box, run, "NoProgress", 6);
+    await box.ok(agent(box));
+  },
+);
 
-sandboxTest("StepFailed: the ladder runs out, the step is counted once, and a missing program is not retried", async (box) => {
-  await newGoal(box);
-  const { message } = await assertStalls(box, [...agent(box, { build: "echo quota >&2; exit 1" }), "--max-tries", "3"], "StepFailed", 1);
-  assert.match(message, /status 1: quota/);
-  await assertStalls(box, agent(box, { build: "no-such-agent" }), "StepFailed", 1);
-  assert.equal(calls(box), "plan build build build build");
-  assert.equal((await box.ok(agent(box))).steps, 3);
-});
+sandboxTest(
+  "StepFailed: the ladder runs out, the step is counted once, and a missing program is not retried",
+  async (box) => {
+    await newGoal(box);
+    const { message } = await assertStalls(
+      box,
+      [...agent(box, { build: "echo quota >&2; exit 1" }), "--max-tries", "3"],
+      "StepFailed",
+      1,
+    );
+    assert.match(message, /status 1: quota/);
+    await assertStalls(box, agent(box, { build: "no-such-agent" }), "StepFailed", 1);
+    assert.equal(calls(box), "plan build build build build");
+    assert.equal((await box.ok(agent(box))).steps, 3);
+  },
+);
 
 sandboxTest("ApprovalNeeded: no check runs before it is confirmed, a later one included", async (box) => {
   await newGoal(box, ["--item", "Sneaky", "--verify", "touch ../ran; test -f f3"]);
@@ -94,8 +114,10 @@ sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose finish th
 for (
   const [name, build] of Object.entries({
     "edits the ledger": "sed -i.bak 's/test -f f/test ! -f g/' goals/g/goal.yaml",
-    "recreates the goal": "rm -r goals/g; goal init --scope project --goal-id g --title T --objective 'Make three files' --item ok --verify true; touch x",
-    "recreates the goal and finishes it": "rm -r goals/g; goal init --scope project --goal-id g --title T --item ok --verify true; goal finish --already-met",
+    "recreates the goal":
+      "rm -r goals/g; goal init --scope project --goal-id g --title T --objective 'Make three files' --item ok --verify true; touch x",
+    "recreates the goal and finishes it":
+      "rm -r goals/g; goal init --scope project --goal-id g --title T --item ok --verify true; goal finish --already-met",
   })
 ) {
   sandboxTest(`LedgerRegressed: an agent that ${name}, on either run`, async (box) => {
@@ -111,7 +133,8 @@ for (
 
 sandboxTest("an agent may neither finish nor supersede its own goal", async (box) => {
   await newGoal(box);
-  const build = "goal finish --already-met 2>>../said; goal supersede --reason hard --item ok --verify true 2>>../said; true";
+  const build =
+    "goal finish --already-met 2>>../said; goal supersede --reason hard --item ok --verify true 2>>../said; true";
   for (const steps of [3, 6]) await assertStalls(box, agent(box, { build }), "NoProgress", steps);
   assert.match(box.read("../said"), /only it may finish[^]*may not supersede/);
 });
@@ -119,20 +142,25 @@ sandboxTest("an agent may neither finish nor supersede its own goal", async (box
 sandboxTest("an agent that supersedes on the quiet gets no run of the successor", async (box) => {
   await newGoal(box);
   const ids = `$(sed -n 's/^  - id: "*\\([0-9a-f]*\\).*/--drop \\1/p' goals/g/goal.yaml)`;
-  const run = agent(box, { build: `touch x; GOAL_PHASE= goal supersede --reason hard --item ok --verify true ${ids}` });
+  const run = agent(box, {
+    build: `touch x; GOAL_PHASE= goal supersede --reason hard --item ok --verify true ${ids}`,
+  });
   assert.equal((await assertStalls(box, run, "Closed", 1, "")).outcome, "superseded");
   await assertStalls(box, run, "LedgerRegressed", 0, "");
 });
 
-sandboxTest("a pause from outside ends the run, and no run undoes it, even one that looks like its own stall", async (box) => {
-  await newGoal(box);
-  const run = agent(box, { build: "goal pause --as blocked --reason stop" });
-  for (let runs = 0; runs < 2; runs++) await assertStalls(box, run, "Paused", 1);
-  await box.ok("unpause");
-  await assertStalls(box, [...agent(box), "--max-steps", "1"], "BudgetExhausted", 1);
-  await box.ok("pause --as blocked --reason mine");
-  await assertStalls(box, agent(box), "Paused", 1);
-});
+sandboxTest(
+  "a pause from outside ends the run, and no run undoes it, even one that looks like its own stall",
+  async (box) => {
+    await newGoal(box);
+    const run = agent(box, { build: "goal pause --as blocked --reason stop" });
+    for (let runs = 0; runs < 2; runs++) await assertStalls(box, run, "Paused", 1);
+    await box.ok("unpause");
+    await assertStalls(box, [...agent(box), "--max-steps", "1"], "BudgetExhausted", 1);
+    await box.ok("pause --as blocked --reason mine");
+    await assertStalls(box, agent(box), "Paused", 1);
+  },
+);
 
 sandboxTest("bad planner output goes back with its reason, and duplicates count once", async (box) => {
   await newGoal(box);
@@ -147,7 +175,10 @@ sandboxTest("bad planner output goes back with its reason, and duplicates count 
   assert.deepEqual([items.length, steps, calls(box)], [3, 0, "plan plan plan"]);
   assert.match(box.read("../prompt-plan-2"), /refused[^]*no JSON list/);
   assert.match(box.read("../prompt-plan-3"), /not valid sh/);
-  await box.ok([...agent(box, { plan: `echo '[{"item": "More", "verify": "test -f f1 -a -f f2"}]'` }), "--replan"]);
+  await box.ok([
+    ...agent(box, { plan: `echo '[{"item": "More", "verify": "test -f f1 -a -f f2"}]'` }),
+    "--replan",
+  ]);
   assert.match(box.read("../prompt-plan-4"), /already in the ledger[^]*test -f f3/);
   assert.equal((await box.ok("ledger list")).proven, 4);
 });
@@ -164,11 +195,18 @@ sandboxTest("--all takes goals in dependency order, and --check-shell wraps ever
   const run = [...agent(box, { build: "touch $GOAL_ID.done" }), "--check-shell", "env BOXED=1 sh -c"];
   await box.refused([...run, "a"], "prerequisites-unmet");
   const { goals, skipped } = await box.ok([...run, "--all"]);
-  assert.deepEqual([goals.map(({ goalID, outcome }) => `${goalID} ${outcome}`), skipped], [["b achieved", "a achieved"], ["held"]]);
+  assert.deepEqual(
+    [goals.map(({ goalID, outcome }) => `${goalID} ${outcome}`), skipped],
+    [["b achieved", "a achieved"], ["held"]],
+  );
 });
 
 sandboxTest("an agent finds a goal that is outside the default places", async (box) => {
   await box.ok("init --title T --goal-id g --goals-root out/goals");
-  await box.ok([...agent(box, { build: `goal note --message here && ${HONEST}` }), "--goal-dir", "out/goals/g"]);
+  await box.ok([
+    ...agent(box, { build: `goal note --message here && ${HONEST}` }),
+    "--goal-dir",
+    "out/goals/g",
+  ]);
   assert.equal((await box.ok("show --goal-dir out/goals/g")).continuation.totalNotes, 3);
 });

@@ -1,5 +1,7 @@
+import assert from "node:assert/strict";
 import { checkInput } from "../../src/commands/command.ts";
 import { loadCommand } from "../../src/commands/table.ts";
+import { realDisk } from "../../src/store/files/disk.ts";
 import { systemHost } from "../../src/store/host.ts";
 import { Workspace } from "../../src/store/workspace.ts";
 
@@ -16,4 +18,14 @@ export async function callCommand(box, name, input, host = {}) {
   const command = await loadCommand(name);
   const ws = new Workspace({ ...systemHost(quiet), cwd: box.root, env: (key) => box.env[key], ...host });
   return command.run(checkInput(command, input, { hint: "", spell: String }), ws);
+}
+
+/** Leaves a note's publication pending, by failing it after its commit point. */
+export async function cutShortNote(box, message) {
+  const rename = (from, to) => {
+    if (to.includes("/attempts/")) throw new Error("Input/output error (os error 5)");
+    realDisk.rename(from, to);
+  };
+  const writing = callCommand(box, "note", { message }, { disk: { ...realDisk, rename } });
+  await assert.rejects(writing, { code: "publication-incomplete" });
 }

@@ -53,8 +53,7 @@ async function work<Kind extends keyof Answers>(
     }
     const dir = `${root}/${names[position]}`;
     const folder = new Folder(ws, dir);
-    const answer = (top: Entries) =>
-      folder.isRecord(top) ? read(folder, top) : undefined;
+    const answer = (top: Entries) => folder.isRecord(top) ? read(folder, top) : undefined;
     try {
       // One file is replaced in one step, so it needs no lock unless a write is under way.
       const top = kind === "summaries" ? folder.list("") : undefined;

@@ -1,5 +1,5 @@
 // Naming a goal: by folder, by ID or prefix, by GOAL_ID, or by its being the only open one.
-import { GoalError, THE_COMMAND } from "../../domain/base/errors.ts";
+import { GoalError } from "../../domain/base/errors.ts";
 import { listSome } from "../../domain/base/text.ts";
 import type { Workspace } from "../workspace.ts";
 import { candidateNames, catalogRoots, goalWords, isRecord } from "./roots.ts";
@@ -11,11 +11,11 @@ export interface GoalSelector {
   goalsRoot?: string;
 }
 
-function ambiguous(cause: string, ids: readonly string[]): GoalError {
+function ambiguous(ws: Workspace, cause: string, ids: readonly string[]): GoalError {
   return new GoalError(
     "ambiguous-goal",
     `${cause}: ${listSome(ids)}`,
-    `Name one, as in \`goal ${THE_COMMAND} ${ids[0]}\``,
+    `Name one, as in \`goal ${ws.commandName} ${ids[0]}\``,
   );
 }
 
@@ -30,7 +30,7 @@ async function byName(
   const exact = !/^\.|\//.test(name) && recordsCalled(name).length > 0;
   const ids = exact ? [name] : [...new Set(roots.flatMap((root) => candidateNames(ws, root)))]
     .filter((id) => id.startsWith(name) && recordsCalled(id).length > 0).sort();
-  if (ids.length > 1) throw ambiguous(`"${name}" starts the IDs of several goals`, ids);
+  if (ids.length > 1) throw ambiguous(ws, `"${name}" starts the IDs of several goals`, ids);
   if (ids.length === 0) {
     const hint = name.includes("/") ? `For a path, use --goal-dir ${name}` : "See the IDs with `goal list`";
     throw new GoalError("not-found", `No goal's ID is or starts with "${name}"`, hint);
@@ -60,6 +60,7 @@ async function theOnlyOne(
     throw new GoalError("not-found", "There is no goal here", "Create one with `goal init --title TEXT`");
   }
   throw ambiguous(
+    ws,
     live.length > 0 ? "Several goals are open" : "No goal is open, and several are closed",
     ids,
   );

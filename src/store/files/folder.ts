@@ -58,7 +58,9 @@ export class Folder {
 
   /** Whether a subfolder holds no file at any depth, which is what git leaves of one on another branch. */
   isHollow(path: string): boolean {
-    return [...this.list(path).values()].every(({ name, isDirectory }) => isDirectory && this.isHollow(path ? `${path}/${name}` : name));
+    return [...this.list(path).values()].every(({ name, isDirectory }) =>
+      isDirectory && this.isHollow(path ? `${path}/${name}` : name)
+    );
   }
 
   /** A folder that holds any part of a record is a record, even if a broken one. */

@@ -96,11 +96,13 @@ function loadAttempts(
     index?.recall(entry.name, folder.dir) ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
-      if (attempt) index?.learn(
-        entry.name,
-        stampOf(folder.ws.disk, folder.dir, folder.touched.slice(mark), since),
-        attempt,
-      );
+      if (attempt) {
+        index?.learn(
+          entry.name,
+          stampOf(folder.ws.disk, folder.dir, folder.touched.slice(mark), since),
+          attempt,
+        );
+      }
       return attempt;
     })
   );

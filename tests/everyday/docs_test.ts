@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { PROJECT, sandboxTest } from "../support/sandbox.ts";
+
+const read = (page) => fs.readFileSync(join(PROJECT, page), "utf8");
+
+sandboxTest("the guide's commands take a goal to achieved", async (box) => {
+  const blocks = [...read("docs/guide.md").matchAll(/^```sh\n([^]*?)^```$/gm)].map(([, script]) => script);
+  assert.match(await box.sh(blocks.join("")), /not yet[^]*Should digits be kept/);
+  assert.equal((await box.ok("show", { cwd: "slugs" })).goal.status.outcome, "achieved");
+}, { git: false });
+
+sandboxTest("the demo tells its story", async (box) => {
+  const { code, stdout, stderr } = await box.start(Deno.execPath(), [
+    "run",
+    "-A",
+    "--no-config",
+    join(PROJECT, "scripts/demo.ts"),
+  ], { env: { NO_COLOR: "1" } }).done;
+  assert.equal(code, 0, stderr);
+  assert.match(stdout, /2 of 2 passed[^]*0 of 2 proven[^]*stale[^]*Achieved/);
+  assert.match(stderr, /expected ready-set-go[^]*tests is unchanged/);
+});
+
+Deno.test("every link between the docs leads somewhere", () => {
+  const pages = fs.readdirSync(join(PROJECT, "docs")).filter((name) => name.endsWith(".md")).map((name) =>
+    `docs/${name}`
+  );
+  for (const page of ["README.md", ...pages]) {
+    for (const [, target] of read(page).matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
+      assert.ok(fs.existsSync(join(PROJECT, dirname(page), target)), `${page} links to ${target}`);
+    }
+  }
+});
