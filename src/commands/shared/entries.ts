@@ -1,6 +1,6 @@
 import type { BrokenRecord, Catalog, CatalogEntry } from "../../../gen/types.ts";
 import { catalogRoots } from "../../store/catalog/roots.ts";
-import { scan, warnOfBroken } from "../../store/catalog/scan.ts";
+import { ENTRIES, scan, warnOfBroken } from "../../store/catalog/scan.ts";
 import { Workspace } from "../../store/workspace.ts";
 
 export interface LiveEntries {
@@ -11,7 +11,7 @@ export interface LiveEntries {
 
 /** Every goal as a catalog lists it, with the files that say so. */
 export async function liveEntries(ws: Workspace, goalsRoot: string | undefined): Promise<LiveEntries> {
-  const { goals, broken, dirOf } = await scan(ws, catalogRoots(ws, goalsRoot), { kind: "entries" });
+  const { goals, broken, dirOf } = await scan(ws, catalogRoots(ws, goalsRoot), ENTRIES);
   warnOfBroken(ws, broken);
   const unavailable = broken.map(({ goalID, message }): CatalogEntry => (
     { candidatePath: ws.relative(dirOf(goalID)), availability: "unavailable", reason: message }

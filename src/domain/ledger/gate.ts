@@ -51,14 +51,16 @@ export function roundFailure(
   }
   const failed = checks.filter((check) => check.result !== "pass");
   if (failed.length === 0) return undefined;
-  const lines = failed.slice(0, 20).map((check) => {
-    const last = trim(check.output).split("\n").at(-1);
-    return `  ${check.result}: ${nameItem(check)}${last ? `: ${clip(last, 120)}` : ""}`;
-  });
+  const lines = failed.slice(0, 10).flatMap((check) => [
+    `${check.result}: ${nameItem(check)}`,
+    ...trim(check.output).split("\n").filter(Boolean).slice(-3).map((line) => `| ${clip(line, 160)}`),
+  ]);
   return new GoalError(
     "checks-failed",
     [`${failed.length} of ${plural(checks.length, "check")} did not pass`, ...lines].join("\n"),
-    `Fix the work and try again. \`goal verify ${THE_GOAL} --item ${failed[0].id}\` shows one check's output`,
+    `Fix the work and try again. \`goal verify ${THE_GOAL} --item ${
+      failed[0].id.slice(0, 8)
+    }\` shows one check's output`,
   );
 }
 

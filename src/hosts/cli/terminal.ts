@@ -108,7 +108,7 @@ export class Terminal implements Observer {
     for (const warning of warnings ?? []) this.warn(warning);
     if (failure) {
       this.say(
-        `goal: ${failure.message.replace(/\n */g, "\n  ")}\nhint: ${failure.hint}\ncode: ${failure.code}`,
+        `goal: ${failure.message.replaceAll("\n", "\n  ")}\nhint: ${failure.hint}\ncode: ${failure.code}`,
       );
     }
     return failure ? 1 : 0;

@@ -7,11 +7,10 @@ import { type Stamp, stampOf } from "../files/stamp.ts";
 import { startHelper } from "../helper-thread.ts";
 import { systemHost } from "../host.ts";
 import { Workspace } from "../workspace.ts";
-import { type Answers, READERS } from "./readers.ts";
+import { NAMED_READINGS, type Reading } from "./readings.ts";
 import { brokenRecord } from "./roots.ts";
 
-export interface Batch<Kind extends keyof Answers> {
-  kind: Kind;
+export interface Batch {
   root: string;
   names: readonly string[];
   /** Whether the answers will be indexed. */
@@ -28,24 +27,26 @@ export interface Finding<T> {
 type Findings<T> = Map<number, Finding<T>>;
 
 interface Share {
-  batch: Batch<keyof Answers>;
+  reading: string | undefined;
+  batch: Batch;
   workspace: { root: string; base: string };
   cursor: Int32Array;
 }
 
 /** Below these sizes, a second thread would spend longer starting and warming up than it saves. */
-const WORTH_SHARING: Record<keyof Answers, number> = { summaries: 2500, checked: 300, entries: 300 };
+const WORTH_SHARING = { singleFiles: 2500, records: 300 };
 const PROGRESS_EVERY = 64;
 
 /** Reads whichever records `cursor` hands out, until none is left. */
-async function work<Kind extends keyof Answers>(
+async function work<T>(
   ws: Workspace,
-  batch: Batch<Kind>,
+  reading: Reading<T>,
+  batch: Batch,
   cursor: Int32Array,
-): Promise<Findings<Answers[Kind]>> {
-  const { kind, root, names, stamped } = batch;
-  const read = await READERS[kind]();
-  const findings: Findings<Answers[Kind]> = new Map();
+): Promise<Findings<T>> {
+  const { root, names, stamped } = batch;
+  const read = await reading.reader();
+  const findings: Findings<T> = new Map();
   const since = Date.now();
   for (let position; (position = Atomics.add(cursor, 0, 1)) < names.length;) {
     if (findings.size % PROGRESS_EVERY === PROGRESS_EVERY - 1) {
@@ -55,8 +56,7 @@ async function work<Kind extends keyof Answers>(
     const folder = new Folder(ws, dir);
     const answer = (top: Entries) => folder.isRecord(top) ? read(folder, top) : undefined;
     try {
-      // One file is replaced in one step, so it needs no lock unless a write is under way.
-      const top = kind === "summaries" ? folder.list("") : undefined;
+      const top = reading.singleFile ? folder.list("") : undefined;
       const goal = top && !top.has(INTENT_FILE)
         ? answer(top)
         : await holding([() => lockFolder(ws, dir, false)], () => answer(folder.list("")));
@@ -72,7 +72,7 @@ async function work<Kind extends keyof Answers>(
 }
 
 /** The second thread's side. */
-export function helpWithBatch({ batch, workspace, cursor }: Share): Promise<Findings<unknown>> {
+export function helpWithBatch({ reading, batch, workspace, cursor }: Share): Promise<Findings<unknown>> {
   const quiet = () => {};
   const host = systemHost({
     warn: quiet,
@@ -81,24 +81,29 @@ export function helpWithBatch({ batch, workspace, cursor }: Share): Promise<Find
     confirm: () => Promise.resolve(undefined),
     interruption: () => new AbortController().signal,
   });
-  return work(Object.assign(new Workspace(host, workspace.root), workspace), batch, cursor);
+  const ws = Object.assign(new Workspace(host, workspace.root), workspace);
+  return work(ws, NAMED_READINGS.find(({ name }) => name === reading)!, batch, cursor);
 }
 
 /** One finding for each name, in order. */
-export async function readBatch<Kind extends keyof Answers>(
+export async function readBatch<T>(
   ws: Workspace,
-  batch: Batch<Kind>,
-): Promise<Finding<Answers[Kind]>[]> {
-  const { names, kind } = batch;
-  const shared = names.length >= WORTH_SHARING[kind] && navigator.hardwareConcurrency > 1;
+  reading: Reading<T>,
+  batch: Batch,
+): Promise<Finding<T>[]> {
+  const { names } = batch;
+  const shared = reading.name && names.length >= WORTH_SHARING[reading.singleFile ? "singleFiles" : "records"]
+    && navigator.hardwareConcurrency > 1;
   const cursor = new Int32Array(shared ? new SharedArrayBuffer(4) : new ArrayBuffer(4));
-  const share: Share = { batch, workspace: { root: ws.root, base: ws.base }, cursor };
-  const helper = shared ? startHelper<Findings<Answers[Kind]>>(share) : undefined;
+  const share: Share = { reading: reading.name, batch, workspace: { root: ws.root, base: ws.base }, cursor };
+  const helper = shared ? startHelper<Findings<T>>(share) : undefined;
   try {
-    const ours = await work(ws, batch, cursor);
+    const ours = await work(ws, reading, batch, cursor);
     const theirs = ours.size < names.length ? await helper?.result : undefined;
     // If the second thread failed, what it took is still to do.
-    const all = theirs || ours.size === names.length ? ours : await work(ws, batch, new Int32Array(1));
+    const all = theirs || ours.size === names.length
+      ? ours
+      : await work(ws, reading, batch, new Int32Array(1));
     return names.map((_, position) => all.get(position) ?? theirs!.get(position)!);
   } finally {
     helper?.stop();

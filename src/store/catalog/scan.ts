@@ -3,20 +3,14 @@ import type { BrokenRecord } from "../../../gen/types.ts";
 import { GoalError } from "../../domain/base/errors.ts";
 import { LIMITS, requireAtMost } from "../../domain/base/limits.ts";
 import { compare } from "../../domain/base/text.ts";
+import type { GoalSummary } from "../../domain/catalog/summary.ts";
 import { StampIndex } from "../files/stamp-index.ts";
 import { stampOf } from "../files/stamp.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Answers } from "./readers.ts";
+import type { Reading } from "./readings.ts";
 import { brokenRecord, candidateNames } from "./roots.ts";
 
-export interface Reading<Kind extends keyof Answers> {
-  kind: Kind;
-  /** Read every record, trusting no index. */
-  thorough?: boolean;
-}
-
-export const SUMMARIES: Reading<"summaries"> = { kind: "summaries" };
-export const CHECKED_SUMMARIES: Reading<"checked"> = { kind: "checked" };
+export { CHECKED_SUMMARIES, ENTRIES, SUMMARIES } from "./readings.ts";
 
 interface Found<T> {
   /** Sorted by ID. */
@@ -42,13 +36,15 @@ function indexedNames(ws: Workspace, root: string): string[] {
   return names;
 }
 
-async function scanRoot<Kind extends keyof Answers>(
+async function scanRoot<T extends GoalSummary>(
   ws: Workspace,
   root: string,
-  { kind, thorough }: Reading<Kind>,
+  reading: Reading<T>,
   only?: readonly string[],
-): Promise<Found<Answers[Kind]>> {
-  const index = thorough || only ? undefined : new StampIndex<Answers[Kind]>(ws, kind, root);
+): Promise<Found<T>> {
+  const index = !reading.name || reading.thorough || only
+    ? undefined
+    : new StampIndex<T>(ws, reading.name, root);
   const names = only?.filter((name) => ws.disk.stat(`${root}/${name}`)?.isDirectory)
     ?? (index ? indexedNames : candidateNames)(ws, root);
   requireAtMost(
@@ -62,7 +58,7 @@ async function scanRoot<Kind extends keyof Answers>(
   const broken: BrokenRecord[] = [];
   if (missed.length > 0) {
     const { readBatch } = await import("./batch.ts");
-    const findings = await readBatch(ws, { kind, root, names: missed, stamped: !!index });
+    const findings = await readBatch(ws, reading, { root, names: missed, stamped: !!index });
     for (let position = 0, next = 0; position < names.length; position++) {
       if (goals[position]) continue;
       const finding = findings[next++];
@@ -80,12 +76,12 @@ function idsOf({ goals, broken }: Found<{ id: string }>): Set<string> {
 }
 
 /** Reads the goals of a catalog, or `only` some. A promoted goal hides its source; no other ID may repeat. */
-export async function scan<Kind extends keyof Answers>(
+export async function scan<T extends GoalSummary>(
   ws: Workspace,
   [first, second]: readonly string[],
-  reading: Reading<Kind>,
+  reading: Reading<T>,
   only?: readonly string[],
-): Promise<Scan<Answers[Kind]>> {
+): Promise<Scan<T>> {
   const nothing = { goals: [], broken: [] };
   const project = first ? await scanRoot(ws, first, reading, only) : nothing;
   const scratch = second ? await scanRoot(ws, second, reading, only) : nothing;

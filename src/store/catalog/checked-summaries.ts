@@ -6,7 +6,7 @@ import type { GoalRecord } from "../../domain/record/record.ts";
 import type { Entries, Folder } from "../files/folder.ts";
 import { refusePending } from "../record/documents.ts";
 import { loadFiles } from "../record/load.ts";
-import type { Answers } from "./readers.ts";
+import type { CataloguedGoal, Reading } from "./readings.ts";
 
 function loadChecked(folder: Folder, top: Entries): GoalRecord {
   refusePending(folder, top);
@@ -17,7 +17,7 @@ export function readChecked(folder: Folder, top: Entries): GoalSummary {
   return summarize(loadChecked(folder, top).goal);
 }
 
-export function readEntry(folder: Folder, top: Entries): Answers["entries"] {
+export function readEntry(folder: Folder, top: Entries): CataloguedGoal {
   const record = loadChecked(folder, top);
   const input = (file: string, role: string) => ({
     path: folder.label(file),
@@ -29,4 +29,15 @@ export function readEntry(folder: Folder, top: Entries): Answers["entries"] {
     entry: catalogEntry(record, folder.label("")),
     inputs: [input(CRITERIA_FILE, "criteria-manifest"), input(GOAL_FILE, "goal-manifest")],
   };
+}
+
+/** Validates each record in full and, while its lock is held, adds what `describe` says of it. */
+export function describedBy<T>(
+  describe: (record: GoalRecord, folder: Folder) => T,
+): Reading<GoalSummary & T> {
+  const read = (folder: Folder, top: Entries) => {
+    const record = loadChecked(folder, top);
+    return { ...summarize(record.goal), ...describe(record, folder) };
+  };
+  return { reader: () => Promise.resolve(read) };
 }
