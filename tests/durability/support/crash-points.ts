@@ -1,7 +1,7 @@
 // Stops one command at every file operation, in every way, and checks what is left.
 import assert from "node:assert/strict";
 import { FAULTS, FaultyDisk } from "./faulty-disk.ts";
-import { call, must, settle } from "./in-process.ts";
+import { call, settle } from "./in-process.ts";
 import { afterDeath, afterPowerCut } from "./power-cut.ts";
 import { filesOf, goalsOf, layTree, listing, readTree, recordsOf } from "./tree.ts";
 
