@@ -2078,7 +2078,13 @@ export interface HookReply {
    * Context for a session that is starting.
    */
   hookSpecificOutput?: {
+    /**
+     * The event that is answered.
+     */
     hookEventName: "SessionStart";
+    /**
+     * What the agent is told.
+     */
     additionalContext: string;
   };
   /**
@@ -3546,6 +3552,9 @@ export interface SetupInput {
  * What `goal setup` found, so that `--remove` can put it back.
  */
 export interface SetupReceipt {
+  /**
+   * The files that were written.
+   */
   files: {
     /**
      * Relative to the workspace.
@@ -3559,6 +3568,9 @@ export interface SetupReceipt {
      * The text that was there. Absent if the file was created.
      */
     original?: {
+      /**
+       * All of it.
+       */
       text: string;
     };
   }[];
@@ -3576,6 +3588,9 @@ export interface SetupResult {
    * The agent's host.
    */
   host: AgentHost;
+  /**
+   * Whether nothing was written.
+   */
   dryRun: boolean;
   /**
    * Empty when everything was already in place.
@@ -3585,6 +3600,9 @@ export interface SetupResult {
      * Relative to the workspace.
      */
     path: string;
+    /**
+     * What happens to the file.
+     */
     action: "create" | "update" | "delete";
   }[];
   /**

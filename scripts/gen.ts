@@ -1,9 +1,10 @@
-// Writes gen/ from schemas/, and the command reference from the command table.
+// Writes gen/ from schemas/ and skill/, and the command reference from the command table.
 // With --check it writes nothing, and fails if any of them is out of date.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { generateContract } from "./codegen/contracts.ts";
 import { loadSchemas } from "./codegen/schemas.ts";
+import { generateSkill } from "./codegen/skill.ts";
 import { generateTypes } from "./codegen/types.ts";
 
 const ROOT = join(import.meta.dirname!, "..");
@@ -26,6 +27,7 @@ const modules = new Map([
   ["gen/runtime.ts", readFileSync(join(ROOT, "scripts/codegen/runtime.ts"), "utf8")],
   ["gen/types.ts", await generateTypes(schemas.values())],
   ["gen/schemas.ts", `export const schemas: Record<string, Record<string, unknown>> = {\n${published}};\n`],
+  ["gen/skill.ts", generateSkill(join(ROOT, "skill"))],
   // Outputs get no validator: the compiler holds the code to their types, and the tests to their schemas.
   ...[...schemas].filter(([name]) => !name.startsWith("outputs/"))
     .map(([name, schema]) => [`gen/${name}.ts`, generateContract(schema)] as const),

@@ -30,10 +30,12 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     list: () => import("./list.ts"),
     ready: () => import("./ready.ts"),
     graph: () => import("./graph.ts"),
+    report: () => import("./report.ts"),
     resume: () => import("./resume.ts"),
     catalog: () => import("./catalog.ts"),
   },
   "Work with agents": {
+    setup: () => import("./setup.ts"),
     plan: () => import("./plan.ts"),
     run: () => import("./run.ts"),
     "hook session-start": () => import("./hook-session-start.ts"),

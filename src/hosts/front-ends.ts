@@ -1,12 +1,13 @@
 import type { Workspace } from "../store/workspace.ts";
 
-type FrontEnd = (input: never, ws: Workspace, givenRoot?: string) => Promise<unknown>;
+type FrontEnd = (input: never, ws: Workspace, givenRoot?: string) => unknown;
 
 /** What runs the entries of the command table that have no `run` of their own. */
 const FRONT_ENDS: Record<string, () => Promise<{ default: FrontEnd }>> = {
   "hook session-start": () => import("./hooks/session-start.ts"),
   "hook stop": () => import("./hooks/stop.ts"),
   mcp: () => import("./mcp/server.ts"),
+  setup: () => import("./setup/setup.ts"),
 };
 
 export async function runFrontEnd(

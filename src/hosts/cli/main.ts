@@ -54,6 +54,7 @@ async function runCommand(
 
   const givenRoot = workspaceRoot as string || undefined;
   const ws = new Workspace(systemHost(terminal), givenRoot);
+  ws.commandName = name;
   try {
     const output = await (command.run ? command.run(input, ws) : runFrontEnd(name, input, ws, givenRoot));
     if (output !== undefined) await present(terminal, command, input, output, isOn(text));

@@ -56,6 +56,7 @@ export async function callTool(
   let ws: Workspace | undefined;
   try {
     ws = new Workspace(confinedHost(home.host, context, warnings), home.root);
+    ws.commandName = tool.name.replace("_", " ");
     const input = inputOf(tool, args);
     const output = await command.run!(input, ws);
     const failure = command.failure?.(output);

@@ -1,0 +1,40 @@
+// How a host starts goal. Settings get committed, so they hold no path of this machine.
+import path from "path-browserify";
+import { shellWord } from "../../domain/base/text.ts";
+import { selfCommand } from "../../proof/self.ts";
+import type { Workspace } from "../../store/workspace.ts";
+
+/** Room for any launcher script, and for no executable. */
+const SCRIPT_BYTES = 64 * 1024;
+
+/** What `goal` on the PATH is. A project's own `node_modules/.bin` is there only during an npm command. */
+export function goalOnPath({ host, disk }: Workspace): "direct" | "through-node" | "missing" {
+  const found = (host.env("PATH") ?? "").split(":").filter((folder) => !folder.endsWith("node_modules/.bin"))
+    .map((folder) => path.resolve(host.cwd, folder, "goal")).find(isProgram);
+  if (!found) return "missing";
+  return /^#!.*\bnode\b/.test(new TextDecoder().decode(disk.read(found, SCRIPT_BYTES)))
+    ? "through-node"
+    : "direct";
+}
+
+function isProgram(file: string): boolean {
+  try {
+    const { isFile, mode } = Deno.statSync(file);
+    return isFile && !!(mode! & 0o111);
+  } catch {
+    return false;
+  }
+}
+
+/** A script that starts this very program, or, once that has moved, the next `goal` on the PATH. */
+export function launcherScript(): string {
+  const words = selfCommand();
+  const present = words.filter((word) => word.startsWith("/")).map((file) => `[ -e ${shellWord(file)} ]`);
+  return [
+    "#!/bin/sh",
+    "# Written by `goal setup`. The host's settings put this folder first on the PATH.",
+    `${present.join(" && ")} && DENO_NO_UPDATE_CHECK=1 exec ${words.map(shellWord).join(" ")} "$@"`,
+    `case $PATH in *:*) PATH=\${PATH#*:}; exec goal "$@" ;; esac`,
+    "exit 127\n",
+  ].join("\n");
+}

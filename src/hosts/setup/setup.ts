@@ -1,0 +1,51 @@
+import path from "path-browserify";
+import type { SetupInput, SetupResult } from "../../../gen/types.ts";
+import { sortedSet } from "../../domain/base/text.ts";
+import { ensureFolder, replaceFile } from "../../store/files/durable.ts";
+import type { Workspace } from "../../store/workspace.ts";
+import { HOSTS, localFolder } from "./hosts.ts";
+import { goalOnPath, launcherScript } from "./launcher.ts";
+import { type Change, foldersOf, Planner } from "./plan.ts";
+
+function apply(ws: Workspace, { path: name, after, mode }: Change): void {
+  if (after === undefined) return ws.disk.remove(`${ws.root}/${name}`);
+  const file = ws.resolve(name, ws.root);
+  ensureFolder(ws, path.dirname(file));
+  // Settings may hold keys, so a file stays as private as it was.
+  replaceFile(ws, file, after, ws.disk.stat(file)?.mode ?? mode);
+}
+
+function removeIfEmpty(ws: Workspace, folder: string): void {
+  if (ws.disk.stat(folder)?.isDirectory && ws.disk.list(folder).length === 0) ws.disk.remove(folder);
+}
+
+export default function setup({ host, dryRun, remove }: SetupInput, ws: Workspace): SetupResult {
+  const onPath = goalOnPath(ws);
+  // Where the launcher is absent, as in a colleague's clone, these words still find `goal` on the PATH.
+  const files = HOSTS[host]((root) =>
+    onPath === "direct" ? "goal" : `PATH="${root}/${localFolder(host)}:$PATH" goal`
+  );
+  const planner = new Planner(ws, host, files);
+  const changes = remove
+    ? planner.removal()
+    : planner.installation(onPath === "direct" ? undefined : launcherScript());
+  if (onPath === "missing" && !remove) {
+    ws.host.warn(
+      "`goal` is not on the PATH. The hooks and tools will work, but the agent needs it in its shell too",
+    );
+  }
+
+  if (!dryRun) {
+    for (const change of changes) apply(ws, change);
+    const folders = remove ? sortedSet(changes.flatMap((change) => foldersOf(change.path))).reverse() : [];
+    for (const folder of folders) if (planner.madeFolder(folder)) removeIfEmpty(ws, `${ws.root}/${folder}`);
+  }
+  return {
+    host,
+    dryRun,
+    changes: changes.map(({ path, before, after }) => (
+      { path, action: before === undefined ? "create" : after === undefined ? "delete" : "update" }
+    )),
+    next: changes.length > 0 && !remove && !dryRun ? files.next : undefined,
+  };
+}
