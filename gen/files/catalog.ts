@@ -395,12 +395,8 @@ vErrors = report(vErrors, 49);
 errors++;
 }
 if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 > 9007199254740991 || isNaN(data20)){
-vErrors = report(vErrors, 50);
-errors++;
-}
 if(data20 < 1 || isNaN(data20)){
-vErrors = report(vErrors, 51);
+vErrors = report(vErrors, 50);
 errors++;
 }
 }
@@ -408,16 +404,12 @@ errors++;
 if(data16.maxInputBytes !== undefined){
 let data21 = data16.maxInputBytes;
 if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
-vErrors = report(vErrors, 52);
+vErrors = report(vErrors, 51);
 errors++;
 }
 if((typeof data21 == "number") && (isFinite(data21))){
-if(data21 > 9007199254740991 || isNaN(data21)){
-vErrors = report(vErrors, 53);
-errors++;
-}
 if(data21 < 1 || isNaN(data21)){
-vErrors = report(vErrors, 54);
+vErrors = report(vErrors, 52);
 errors++;
 }
 }
@@ -425,54 +417,50 @@ errors++;
 if(data16.maxOutputBytes !== undefined){
 let data22 = data16.maxOutputBytes;
 if(!(((typeof data22 == "number") && (!(data22 % 1) && !isNaN(data22))) && (isFinite(data22)))){
-vErrors = report(vErrors, 55);
+vErrors = report(vErrors, 53);
 errors++;
 }
 if((typeof data22 == "number") && (isFinite(data22))){
-if(data22 > 9007199254740991 || isNaN(data22)){
-vErrors = report(vErrors, 56);
-errors++;
-}
 if(data22 < 1 || isNaN(data22)){
-vErrors = report(vErrors, 57);
+vErrors = report(vErrors, 54);
 errors++;
 }
 }
 }
 if(data16.truncated !== undefined){
 if(typeof data16.truncated !== "boolean"){
-vErrors = report(vErrors, 58);
+vErrors = report(vErrors, 55);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 59);
+vErrors = report(vErrors, 56);
 errors++;
 }
 }
 if(data.completeness !== undefined){
 let data24 = data.completeness;
 if(typeof data24 !== "string"){
-vErrors = report(vErrors, 60);
+vErrors = report(vErrors, 57);
 errors++;
 }
 if(!((((data24 === "complete") || (data24 === "partial")) || (data24 === "truncated")) || (data24 === "unknown"))){
-vErrors = report(vErrors, 61);
+vErrors = report(vErrors, 58);
 errors++;
 }
 }
 if(data.limitations !== undefined){
 let data25 = data.limitations;
 if((!(Array.isArray(data25))) && (data25 !== null)){
-vErrors = report(vErrors, 62);
+vErrors = report(vErrors, 59);
 errors++;
 }
 if(Array.isArray(data25)){
 const len1 = data25.length;
 for(let i1=0; i1<len1; i1++){
 if(typeof data25[i1] !== "string"){
-vErrors = report(vErrors, 63, i1);
+vErrors = report(vErrors, 60, i1);
 errors++;
 }
 }
@@ -486,20 +474,20 @@ for(let i2=0; i2<len2; i2++){
 let data28 = data27[i2];
 if(data28 && typeof data28 == "object" && !Array.isArray(data28)){
 if(data28.id === undefined){
-vErrors = report(vErrors, 64, i2);
+vErrors = report(vErrors, 61, i2);
 errors++;
 }
 if(data28.code === undefined){
-vErrors = report(vErrors, 65, i2);
+vErrors = report(vErrors, 62, i2);
 errors++;
 }
 if(data28.sourcePaths === undefined){
-vErrors = report(vErrors, 66, i2);
+vErrors = report(vErrors, 63, i2);
 errors++;
 }
 for(const key3 in data28){
 if(!(((key3 === "id") || (key3 === "code")) || (key3 === "sourcePaths"))){
-vErrors = report(vErrors, 67, i2, key3);
+vErrors = report(vErrors, 64, i2, key3);
 errors++;
 }
 }
@@ -507,12 +495,12 @@ if(data28.id !== undefined){
 let data29 = data28.id;
 if(typeof data29 === "string"){
 if(!pattern0.test(data29)){
-vErrors = report(vErrors, 68, i2);
+vErrors = report(vErrors, 65, i2);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 69, i2);
+vErrors = report(vErrors, 66, i2);
 errors++;
 }
 }
@@ -520,12 +508,12 @@ if(data28.code !== undefined){
 let data30 = data28.code;
 if(typeof data30 === "string"){
 if(!pattern0.test(data30)){
-vErrors = report(vErrors, 70, i2);
+vErrors = report(vErrors, 67, i2);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 71, i2);
+vErrors = report(vErrors, 68, i2);
 errors++;
 }
 }
@@ -533,7 +521,7 @@ if(data28.sourcePaths !== undefined){
 let data31 = data28.sourcePaths;
 if(Array.isArray(data31)){
 if(data31.length < 1){
-vErrors = report(vErrors, 72, i2);
+vErrors = report(vErrors, 69, i2);
 errors++;
 }
 const len3 = data31.length;
@@ -541,30 +529,30 @@ for(let i3=0; i3<len3; i3++){
 let data32 = data31[i3];
 if(typeof data32 === "string"){
 if(!pattern3.test(data32)){
-vErrors = report(vErrors, 73, i2, i3);
+vErrors = report(vErrors, 70, i2, i3);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 74, i2, i3);
-errors++;
-}
-}
-}
-else {
-vErrors = report(vErrors, 75, i2);
+vErrors = report(vErrors, 71, i2, i3);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 76, i2);
+vErrors = report(vErrors, 72, i2);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 77);
+vErrors = report(vErrors, 73, i2);
+errors++;
+}
+}
+}
+else {
+vErrors = report(vErrors, 74);
 errors++;
 }
 }
@@ -572,12 +560,12 @@ if(data.digest !== undefined){
 let data33 = data.digest;
 if(typeof data33 === "string"){
 if(!pattern4.test(data33)){
-vErrors = report(vErrors, 78);
+vErrors = report(vErrors, 75);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 79);
+vErrors = report(vErrors, 76);
 errors++;
 }
 }
@@ -620,11 +608,11 @@ if(_valid2){
 const _errs85 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 if(data35.identity === undefined){
-vErrors = report(vErrors, 80, i4);
+vErrors = report(vErrors, 77, i4);
 errors++;
 }
 if(data35.coarseStatus === undefined){
-vErrors = report(vErrors, 81, i4);
+vErrors = report(vErrors, 78, i4);
 errors++;
 }
 }
@@ -636,19 +624,19 @@ else {
 const _errs86 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 if(data35.reason === undefined){
-vErrors = report(vErrors, 82, i4);
+vErrors = report(vErrors, 79, i4);
 errors++;
 }
 if(data35.identity !== undefined){
-vErrors = report(vErrors, 83, i4);
+vErrors = report(vErrors, 80, i4);
 errors++;
 }
 if(data35.coarseStatus !== undefined){
-vErrors = report(vErrors, 84, i4);
+vErrors = report(vErrors, 81, i4);
 errors++;
 }
 if(data35.continuation !== undefined){
-vErrors = report(vErrors, 85, i4);
+vErrors = report(vErrors, 82, i4);
 errors++;
 }
 }
@@ -688,7 +676,7 @@ let data40 = data35.coarseStatus;
 if(data40 && typeof data40 == "object" && !Array.isArray(data40)){
 if(data40.outcome !== undefined){
 if("open" !== data40.outcome){
-vErrors = report(vErrors, 86, i4);
+vErrors = report(vErrors, 83, i4);
 errors++;
 }
 }
@@ -704,16 +692,16 @@ errors++;
 }
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 if(data35.candidatePath === undefined){
-vErrors = report(vErrors, 87, i4);
+vErrors = report(vErrors, 84, i4);
 errors++;
 }
 if(data35.availability === undefined){
-vErrors = report(vErrors, 88, i4);
+vErrors = report(vErrors, 85, i4);
 errors++;
 }
 for(const key4 in data35){
 if(!((((((key4 === "candidatePath") || (key4 === "availability")) || (key4 === "reason")) || (key4 === "identity")) || (key4 === "coarseStatus")) || (key4 === "continuation"))){
-vErrors = report(vErrors, 89, i4, key4);
+vErrors = report(vErrors, 86, i4, key4);
 errors++;
 }
 }
@@ -721,29 +709,29 @@ if(data35.candidatePath !== undefined){
 let data42 = data35.candidatePath;
 if(typeof data42 === "string"){
 if(!pattern9.test(data42)){
-vErrors = report(vErrors, 90, i4);
+vErrors = report(vErrors, 87, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 91, i4);
+vErrors = report(vErrors, 88, i4);
 errors++;
 }
 }
 if(data35.availability !== undefined){
 let data43 = data35.availability;
 if(typeof data43 !== "string"){
-vErrors = report(vErrors, 92, i4);
+vErrors = report(vErrors, 89, i4);
 errors++;
 }
 if(!((data43 === "available") || (data43 === "unavailable"))){
-vErrors = report(vErrors, 93, i4);
+vErrors = report(vErrors, 90, i4);
 errors++;
 }
 }
 if(data35.reason !== undefined){
 if(typeof data35.reason !== "string"){
-vErrors = report(vErrors, 94, i4);
+vErrors = report(vErrors, 91, i4);
 errors++;
 }
 }
@@ -752,31 +740,31 @@ let data45 = data35.identity;
 if(data45 && typeof data45 == "object" && !Array.isArray(data45)){
 for(const key5 in data45){
 if(!(((key5 === "name") || (key5 === "ownerRoot")) || (key5 === "scope"))){
-vErrors = report(vErrors, 95, i4, key5);
+vErrors = report(vErrors, 92, i4, key5);
 errors++;
 }
 }
 if(data45.name !== undefined){
 if(typeof data45.name !== "string"){
-vErrors = report(vErrors, 96, i4);
+vErrors = report(vErrors, 93, i4);
 errors++;
 }
 }
 if(data45.ownerRoot !== undefined){
 if(typeof data45.ownerRoot !== "string"){
-vErrors = report(vErrors, 97, i4);
+vErrors = report(vErrors, 94, i4);
 errors++;
 }
 }
 if(data45.scope !== undefined){
 if(typeof data45.scope !== "string"){
-vErrors = report(vErrors, 98, i4);
+vErrors = report(vErrors, 95, i4);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 99, i4);
+vErrors = report(vErrors, 96, i4);
 errors++;
 }
 }
@@ -785,25 +773,25 @@ let data49 = data35.coarseStatus;
 if(data49 && typeof data49 == "object" && !Array.isArray(data49)){
 for(const key6 in data49){
 if(!((key6 === "outcome") || (key6 === "execution"))){
-vErrors = report(vErrors, 100, i4, key6);
+vErrors = report(vErrors, 97, i4, key6);
 errors++;
 }
 }
 if(data49.outcome !== undefined){
 if(typeof data49.outcome !== "string"){
-vErrors = report(vErrors, 101, i4);
+vErrors = report(vErrors, 98, i4);
 errors++;
 }
 }
 if(data49.execution !== undefined){
 if(typeof data49.execution !== "string"){
-vErrors = report(vErrors, 102, i4);
+vErrors = report(vErrors, 99, i4);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 103, i4);
+vErrors = report(vErrors, 100, i4);
 errors++;
 }
 }
@@ -811,12 +799,12 @@ if(data35.continuation !== undefined){
 let data52 = data35.continuation;
 if(data52 && typeof data52 == "object" && !Array.isArray(data52)){
 if(data52.activeAttempt === undefined){
-vErrors = report(vErrors, 104, i4);
+vErrors = report(vErrors, 101, i4);
 errors++;
 }
 for(const key7 in data52){
 if(!(func2.call(schema11.properties.goals.items.properties.continuation.properties, key7))){
-vErrors = report(vErrors, 105, i4, key7);
+vErrors = report(vErrors, 102, i4, key7);
 errors++;
 }
 }
@@ -824,12 +812,12 @@ if(data52.activeAttempt !== undefined){
 let data53 = data52.activeAttempt;
 if(typeof data53 === "string"){
 if(func3(data53) < 1){
-vErrors = report(vErrors, 106, i4);
+vErrors = report(vErrors, 103, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 107, i4);
+vErrors = report(vErrors, 104, i4);
 errors++;
 }
 }
@@ -837,12 +825,12 @@ if(data52.stableDefect !== undefined){
 let data54 = data52.stableDefect;
 if(typeof data54 === "string"){
 if(func3(data54) > 4096){
-vErrors = report(vErrors, 108, i4);
+vErrors = report(vErrors, 105, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 109, i4);
+vErrors = report(vErrors, 106, i4);
 errors++;
 }
 }
@@ -850,12 +838,12 @@ if(data52.hypothesis !== undefined){
 let data55 = data52.hypothesis;
 if(typeof data55 === "string"){
 if(func3(data55) > 4096){
-vErrors = report(vErrors, 110, i4);
+vErrors = report(vErrors, 107, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 111, i4);
+vErrors = report(vErrors, 108, i4);
 errors++;
 }
 }
@@ -863,12 +851,12 @@ if(data52.subject !== undefined){
 let data56 = data52.subject;
 if(typeof data56 === "string"){
 if(func3(data56) > 4096){
-vErrors = report(vErrors, 112, i4);
+vErrors = report(vErrors, 109, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 113, i4);
+vErrors = report(vErrors, 110, i4);
 errors++;
 }
 }
@@ -880,22 +868,22 @@ for(let i5=0; i5<len5; i5++){
 let data58 = data57[i5];
 if(typeof data58 === "string"){
 if(func3(data58) > 64){
-vErrors = report(vErrors, 114, i4, i5);
+vErrors = report(vErrors, 111, i4, i5);
 errors++;
 }
 if(func3(data58) < 1){
-vErrors = report(vErrors, 115, i4, i5);
+vErrors = report(vErrors, 112, i4, i5);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 116, i4, i5);
+vErrors = report(vErrors, 113, i4, i5);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 117, i4);
+vErrors = report(vErrors, 114, i4);
 errors++;
 }
 }
@@ -907,28 +895,28 @@ for(let i6=0; i6<len6; i6++){
 let data60 = data59[i6];
 if(typeof data60 === "string"){
 if(func3(data60) > 64){
-vErrors = report(vErrors, 118, i4, i6);
+vErrors = report(vErrors, 115, i4, i6);
 errors++;
 }
 if(func3(data60) < 1){
-vErrors = report(vErrors, 119, i4, i6);
+vErrors = report(vErrors, 116, i4, i6);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 120, i4, i6);
+vErrors = report(vErrors, 117, i4, i6);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 121, i4);
+vErrors = report(vErrors, 118, i4);
 errors++;
 }
 }
 if(data52.priorAttemptID !== undefined){
 if(typeof data52.priorAttemptID !== "string"){
-vErrors = report(vErrors, 122, i4);
+vErrors = report(vErrors, 119, i4);
 errors++;
 }
 }
@@ -936,12 +924,12 @@ if(data52.dominantFailure !== undefined){
 let data62 = data52.dominantFailure;
 if(typeof data62 === "string"){
 if(func3(data62) > 4096){
-vErrors = report(vErrors, 123, i4);
+vErrors = report(vErrors, 120, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 124, i4);
+vErrors = report(vErrors, 121, i4);
 errors++;
 }
 }
@@ -949,12 +937,12 @@ if(data52.measurableDelta !== undefined){
 let data63 = data52.measurableDelta;
 if(typeof data63 === "string"){
 if(func3(data63) > 4096){
-vErrors = report(vErrors, 125, i4);
+vErrors = report(vErrors, 122, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 126, i4);
+vErrors = report(vErrors, 123, i4);
 errors++;
 }
 }
@@ -962,12 +950,12 @@ if(data52.nextAction !== undefined){
 let data64 = data52.nextAction;
 if(typeof data64 === "string"){
 if(func3(data64) > 4096){
-vErrors = report(vErrors, 127, i4);
+vErrors = report(vErrors, 124, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 128, i4);
+vErrors = report(vErrors, 125, i4);
 errors++;
 }
 }
@@ -975,12 +963,12 @@ if(data52.blocker !== undefined){
 let data65 = data52.blocker;
 if(typeof data65 === "string"){
 if(func3(data65) > 4096){
-vErrors = report(vErrors, 129, i4);
+vErrors = report(vErrors, 126, i4);
 errors++;
 }
 }
 else {
-vErrors = report(vErrors, 130, i4);
+vErrors = report(vErrors, 127, i4);
 errors++;
 }
 }
@@ -988,36 +976,36 @@ if(data52.resumeCondition !== undefined){
 let data66 = data52.resumeCondition;
 if(typeof data66 === "string"){
 if(func3(data66) > 4096){
+vErrors = report(vErrors, 128, i4);
+errors++;
+}
+}
+else {
+vErrors = report(vErrors, 129, i4);
+errors++;
+}
+}
+}
+else {
+vErrors = report(vErrors, 130, i4);
+errors++;
+}
+}
+}
+else {
 vErrors = report(vErrors, 131, i4);
 errors++;
 }
 }
+}
 else {
-vErrors = report(vErrors, 132, i4);
+vErrors = report(vErrors, 132);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 133, i4);
-errors++;
-}
-}
-}
-else {
-vErrors = report(vErrors, 134, i4);
-errors++;
-}
-}
-}
-else {
-vErrors = report(vErrors, 135);
-errors++;
-}
-}
-}
-else {
-vErrors = report(vErrors, 136);
+vErrors = report(vErrors, 133);
 errors++;
 }
 validate10.errors = vErrors;
@@ -1027,5 +1015,5 @@ return errors === 0;
 export const contract: Contract<Catalog> = {
   shape,
   validate,
-  complaints: () => JSON.parse("[{\"path\":[\"completeness\"],\"message\":\"must be \\\"truncated\\\" for a truncated catalog\",\"kind\":\"value\"},{\"path\":[\"limitations\"],\"message\":\"is required unless the catalog is complete\",\"kind\":\"other\"},{\"path\":[\"limitations\"],\"message\":\"must have at least 1 entry unless the catalog is complete\",\"kind\":\"other\"},{\"path\":[\"limitations\"],\"message\":\"must be a list unless the catalog is complete\",\"kind\":\"value\"},{\"path\":[\"schema\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"kind\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"id\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"derivationVersion\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"sourceRevision\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"completeness\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"digest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"schema\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"id\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"id\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"derivationVersion\"],\"message\":\"must be three numbers joined by dots\",\"kind\":\"value\"},{\"path\":[\"derivationVersion\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"producerRef\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"sourceRevision\"],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"sourceRevision\"],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"sourceRevision\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"path\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"role\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"digest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"path\"],\"message\":\"must be a relative path with no '..'\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"path\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"role\"],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"role\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"digest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"digest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"inputs\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"bounds\",\"eligible\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"eligible\"],\"message\":\"must be at least 0\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"emitted\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"emitted\"],\"message\":\"must be at least 0\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"unavailable\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"unavailable\"],\"message\":\"must be at least 0\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"must be at most 9007199254740991\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"must be at least 1\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"must be at most 9007199254740991\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"must be at least 1\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"must be at most 9007199254740991\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"must be at least 1\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"truncated\"],\"message\":\"must be true or false\",\"kind\":\"value\"},{\"path\":[\"bounds\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"completeness\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"completeness\"],\"message\":\"must be one of complete, partial, truncated, unknown\",\"kind\":\"value\"},{\"path\":[\"limitations\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"limitations\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"id\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"code\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"sourcePaths\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"id\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"id\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"code\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"code\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"sourcePaths\"],\"message\":\"must have at least 1 entry\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"sourcePaths\",null],\"message\":\"must be a relative path with no '..'\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"sourcePaths\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"sourcePaths\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"conflicts\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"digest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"digest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\"],\"message\":\"is required for an available goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\"],\"message\":\"is required for an available goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"reason\"],\"message\":\"is required for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"identity\"],\"message\":\"is not allowed for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\"],\"message\":\"is not allowed for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\"],\"message\":\"is not allowed for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\",\"outcome\"],\"message\":\"must be \\\"open\\\" for a goal with a continuation\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"candidatePath\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"availability\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"candidatePath\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-'\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"candidatePath\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"availability\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"availability\"],\"message\":\"must be one of available, unavailable\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"reason\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"identity\",\"name\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\",\"ownerRoot\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\",\"scope\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"coarseStatus\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\",\"outcome\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"coarseStatus\",\"execution\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"coarseStatus\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"activeAttempt\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"activeAttempt\"],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"activeAttempt\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"stableDefect\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"stableDefect\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"hypothesis\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"hypothesis\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"subject\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"subject\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\",null],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\",null],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\",null],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\",null],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"priorAttemptID\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"dominantFailure\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"dominantFailure\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"measurableDelta\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"measurableDelta\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"nextAction\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"nextAction\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"blocker\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"blocker\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"resumeCondition\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"resumeCondition\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[],\"message\":\"must be a mapping\",\"kind\":\"value\"}]"),
+  complaints: () => JSON.parse("[{\"path\":[\"completeness\"],\"message\":\"must be \\\"truncated\\\" for a truncated catalog\",\"kind\":\"value\"},{\"path\":[\"limitations\"],\"message\":\"is required unless the catalog is complete\",\"kind\":\"other\"},{\"path\":[\"limitations\"],\"message\":\"must have at least 1 entry unless the catalog is complete\",\"kind\":\"other\"},{\"path\":[\"limitations\"],\"message\":\"must be a list unless the catalog is complete\",\"kind\":\"value\"},{\"path\":[\"schema\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"kind\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"id\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"derivationVersion\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"sourceRevision\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"completeness\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"digest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"schema\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"id\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"id\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"derivationVersion\"],\"message\":\"must be three numbers joined by dots\",\"kind\":\"value\"},{\"path\":[\"derivationVersion\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"producerRef\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"sourceRevision\"],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"sourceRevision\"],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"sourceRevision\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"path\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"role\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"digest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"path\"],\"message\":\"must be a relative path with no '..'\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"path\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"role\"],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"inputs\",null,\"role\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"digest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"inputs\",null,\"digest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"inputs\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"inputs\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"bounds\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"bounds\",\"eligible\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"eligible\"],\"message\":\"must be at least 0\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"emitted\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"emitted\"],\"message\":\"must be at least 0\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"unavailable\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"unavailable\"],\"message\":\"must be at least 0\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxItems\"],\"message\":\"must be at least 1\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxInputBytes\"],\"message\":\"must be at least 1\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"must be a whole number\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"maxOutputBytes\"],\"message\":\"must be at least 1\",\"kind\":\"value\"},{\"path\":[\"bounds\",\"truncated\"],\"message\":\"must be true or false\",\"kind\":\"value\"},{\"path\":[\"bounds\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"completeness\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"completeness\"],\"message\":\"must be one of complete, partial, truncated, unknown\",\"kind\":\"value\"},{\"path\":[\"limitations\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"limitations\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"id\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"code\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"sourcePaths\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"id\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"id\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"code\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-', starting with a letter\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"code\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"sourcePaths\"],\"message\":\"must have at least 1 entry\",\"kind\":\"other\"},{\"path\":[\"conflicts\",null,\"sourcePaths\",null],\"message\":\"must be a relative path with no '..'\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"sourcePaths\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null,\"sourcePaths\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"conflicts\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"conflicts\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"digest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"digest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\"],\"message\":\"is required for an available goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\"],\"message\":\"is required for an available goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"reason\"],\"message\":\"is required for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"identity\"],\"message\":\"is not allowed for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\"],\"message\":\"is not allowed for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\"],\"message\":\"is not allowed for an unavailable goal\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\",\"outcome\"],\"message\":\"must be \\\"open\\\" for a goal with a continuation\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"candidatePath\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"availability\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"candidatePath\"],\"message\":\"must be lower-case words joined by '.', '_', '/' or '-'\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"candidatePath\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"availability\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"availability\"],\"message\":\"must be one of available, unavailable\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"reason\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"identity\",\"name\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\",\"ownerRoot\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\",\"scope\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"identity\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"coarseStatus\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"coarseStatus\",\"outcome\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"coarseStatus\",\"execution\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"coarseStatus\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"activeAttempt\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"activeAttempt\"],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"activeAttempt\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"stableDefect\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"stableDefect\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"hypothesis\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"hypothesis\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"subject\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"subject\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\",null],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\",null],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"affectedCriteria\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\",null],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\",null],\"message\":\"must not be empty\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\",null],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"regressionRefs\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"priorAttemptID\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"dominantFailure\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"dominantFailure\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"measurableDelta\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"measurableDelta\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"nextAction\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"nextAction\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"blocker\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"blocker\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\",\"resumeCondition\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"goals\",null,\"continuation\",\"resumeCondition\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goals\",null,\"continuation\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"goals\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[],\"message\":\"must be a mapping\",\"kind\":\"value\"}]"),
 };

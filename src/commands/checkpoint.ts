@@ -8,7 +8,7 @@ import { readInput } from "../store/files/input.ts";
 import { updateGoal } from "../store/record/update.ts";
 import { Workspace } from "../store/workspace.ts";
 import { defineCommand } from "./command.ts";
-import { importEvidence } from "./shared/inputs.ts";
+import { importEvidence, warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
 async function readFiles(ws: Workspace, input: CheckpointInput): Promise<CheckpointFiles> {
@@ -40,6 +40,8 @@ export default defineCommand({
     checkFlags(input);
     const dir = await selectGoal(ws, input);
     const files = await readFiles(ws, input);
+    const texts = { "--summary": input.summary, "--plan-file": files.plan, "--result-file": files.result };
+    for (const [flag, text] of Object.entries(texts)) await warnOfLeaks(ws, flag, text, { quick: true });
     const record = await updateGoal(
       ws,
       dir,

@@ -5,7 +5,7 @@ import { note } from "../domain/transitions/lifecycle.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { updateGoal } from "../store/record/update.ts";
 import { defineCommand } from "./command.ts";
-import { textOrFile } from "./shared/inputs.ts";
+import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
 export default defineCommand({
@@ -26,6 +26,7 @@ export default defineCommand({
       throw new GoalError("usage", "There is no note", "Give --message TEXT or --message-file FILE");
     }
     const dir = await selectGoal(ws, input);
+    await warnOfLeaks(ws, "The note", message, { quick: true });
     return referenceTo(
       await updateGoal(ws, dir, input, (record, moment) => note(record, { ...input, message }, moment)),
     );

@@ -1,6 +1,4 @@
 // What must not be committed with a goal: local paths and credentials.
-import { lintSource } from "@secretlint/core";
-import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 
 export interface Leak {
   start: number;
@@ -42,30 +40,15 @@ function localPaths(text: string, root: string): Leak[] {
   );
 }
 
-/** Without the rule that lets a comment in the text switch the others off. */
-const RULES = rules.filter((rule) => !rule.meta.id.endsWith("filter-comments")).map((rule) => ({
-  id: rule.meta.id,
-  rule,
-}));
+/** Nearly every credential has one of these, and loading the scanner takes as long as a whole write. */
+const TOKEN_LIKE = /[\w+/=-]{20}|:\/\/\S*@|_auth/;
 
-async function credentials(text: string): Promise<Leak[]> {
-  const { messages } = await lintSource({
-    source: { content: text, filePath: "evidence.md", ext: ".md", contentType: "text" },
-    options: { config: { rules: RULES }, noPhysicFilePath: true },
-  });
-  return messages.map(({ range: [start, end], ruleId }) => {
-    // Some rules report only the start of a secret, so the rest of its line goes with it.
-    const lineEnd = text.indexOf("\n", end);
-    const what = `a credential (${ruleId.replace(/^.*secretlint-rule-/, "")})`;
-    return { start, end: lineEnd < 0 ? text.length : lineEnd, what, standIn: "[redacted]" };
-  });
-}
-
-/** The leaks in `text`, in order. Where two overlap, the first covers both. */
-export async function findLeaks(text: string, root: string): Promise<Leak[]> {
-  const found = [...localPaths(text, root), ...await credentials(text)].sort((a, b) =>
-    a.start - b.start || b.end - a.end
-  );
+/** The leaks in `text`, in order. Where two overlap, the first covers both. `quick` will do for a warning. */
+export async function findLeaks(text: string, root: string, quick = false): Promise<Leak[]> {
+  const secrets = quick && !TOKEN_LIKE.test(text)
+    ? []
+    : await (await import("./credentials.ts")).credentials(text);
+  const found = [...localPaths(text, root), ...secrets].sort((a, b) => a.start - b.start || b.end - a.end);
   const leaks: Leak[] = [];
   for (const leak of found) {
     const last = leaks.at(-1);
@@ -76,10 +59,15 @@ export async function findLeaks(text: string, root: string): Promise<Leak[]> {
 }
 
 /** One line for each leak, naming file and line but never the leaked text. */
-export async function describeLeaks(name: string, text: string, root: string): Promise<string[]> {
+export async function describeLeaks(
+  name: string,
+  text: string,
+  root: string,
+  quick = false,
+): Promise<string[]> {
   let line = 1;
   let position = text.indexOf("\n");
-  return [...new Set((await findLeaks(text, root)).map(({ start, what }) => {
+  return [...new Set((await findLeaks(text, root, quick)).map(({ start, what }) => {
     for (; position >= 0 && position < start; position = text.indexOf("\n", position + 1)) line++;
     return `${name}:${line}: holds ${what}`;
   }))];

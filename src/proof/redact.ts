@@ -1,5 +1,6 @@
 import stripAnsi from "strip-ansi";
 import { printable, withLf } from "../domain/base/text.ts";
+import { findLeaks } from "./leaks.ts";
 
 const SECRET_NAME =
   /SECRET|TOKEN|PASS(WORD|WD|PHRASE)|CREDENTIAL|PRIVATE|COOKIE|APIKEY|(^|_)(KEY|AUTH|PAT|PASS|DSN)(_|$)/i;
@@ -30,7 +31,6 @@ export async function redact(output: string, root: string): Promise<string> {
     plainText(output),
   );
   if (text.trim() === "") return "";
-  const { findLeaks } = await import("./leaks.ts");
   let redacted = "";
   let position = 0;
   for (const { start, end, standIn } of await findLeaks(text, root)) {

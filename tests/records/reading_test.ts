@@ -165,3 +165,14 @@ sandboxTest("goals with one title, made in two clones, merge", async (box) => {
   await box.sh("git pull -q --no-rebase --no-edit ../other main");
   assert.equal((await box.ok("validate")).count, 2);
 });
+
+sandboxTest(
+  "a stored record may use null values and explicit tags, but no day that does not exist",
+  async (box) => {
+    await box.init("g");
+    box.edit("goals/g/goal.yaml", "  generation: 1", "  generation: !!int 1\n  labels: {tier: }");
+    assert.deepEqual((await box.ok("show")).goal.metadata.labels, { tier: "" });
+    box.edit("goals/g/goal.yaml", /observedAt: .*/, "observedAt: 2030-02-30T00:00:00Z");
+    await box.refused("show g", "invalid-record", /status.observedAt must be an RFC 3339 time/);
+  },
+);

@@ -144,3 +144,32 @@ sandboxTest("learning-proposal seals a proposal, and refuses a wrong digest", as
     /sealed.json: digest does not match/,
   );
 });
+
+sandboxTest(
+  "slips that the format allows draw a warning, and those that it does not name their flag",
+  async (box) => {
+    await box.init("g");
+    await box.versioned("checkpoint", "g", "--plan-only --plan-id p --plan-strategy S");
+    assert.match(
+      (await box.run(["note", "--message", `ran in ${box.root}`])).stderr,
+      /The note:1: holds the workspace's absolute path/,
+    );
+    assert.match(
+      (await box.run("checkpoint --expected-resource-version 3 --plan-id p")).stderr,
+      /--plan-id "p" had no effect/,
+    );
+    await box.refused(
+      ["checkpoint", "--expected-resource-version", "4", "--next-action", "x "],
+      "usage",
+      /--next-action starts or ends/,
+    );
+    await box.refused(
+      "checkpoint --expected-resource-version 4 --affected-criteria \"a",
+      "usage",
+      /unclosed quote/,
+    );
+    for (const name of ["журнал.md", "отчёт.md"]) box.write(name, name);
+    await box.versioned("checkpoint", "g", "--evidence журнал.md,отчёт.md");
+    assert.equal((await box.ok("show")).activeAttempt.evidence.length, 3);
+  },
+);

@@ -59,3 +59,37 @@ Deno.test("parseLegacyReadme() takes a level-1 criteria heading for a section, n
     skipped: [],
   });
 });
+
+for (
+  const [name, text, statements, skipped] of [
+    [
+      "prefers the plain heading",
+      "# Set acceptance criteria\n\n- x\n\n### Why acceptance criteria\n- y\n## Acceptance criteria\n- a",
+      ["a"],
+      ["Set acceptance criteria", "Why acceptance criteria"],
+    ],
+    [
+      "takes grouped criteria",
+      "# T\n## Acceptance criteria\n### Speed\n- a\n### Out of scope\n#### UI\n- x\n### Size\n- b",
+      ["a", "b"],
+      ["UI"],
+    ],
+    [
+      "keeps items that start like other Markdown",
+      "# T\n## Definition of done\n-\u00a0a\n- > 90% covered\n- # of errors is 0\n- <div> renders",
+      ["a", "> 90% covered", "# of errors is 0", "<div> renders"],
+      [],
+    ],
+    [
+      "names items that it cannot take",
+      "# T\n## Definition of done\n<details>\n- hidden\n</details>",
+      [],
+      ["line 4"],
+    ],
+  ]
+) {
+  Deno.test(`parseLegacyReadme() ${name}`, () => {
+    const found = parseLegacyReadme(text);
+    assert.deepEqual([found.statements, found.skipped], [statements, skipped]);
+  });
+}

@@ -1,6 +1,7 @@
 import { GoalError } from "../../domain/base/errors.ts";
 import { withLf, withoutBom } from "../../domain/base/text.ts";
 import type { EvidenceFile } from "../../domain/record/evidence.ts";
+import { describeLeaks } from "../../proof/leaks.ts";
 import { inputName, readEvidence, readInput } from "../../store/files/input.ts";
 import type { Workspace } from "../../store/workspace.ts";
 
@@ -17,15 +18,24 @@ export function textOrFile(
   return given.file ? withLf(withoutBom(readInput(ws, given.file, limit))) : given.text;
 }
 
-/** Reads evidence files, and warns at once of anything in them that `promote` would refuse. */
+/** Warns at once of anything that `promote` would refuse, since stored text cannot be edited. */
+export async function warnOfLeaks(
+  ws: Workspace,
+  name: string,
+  text: string | undefined,
+  { quick = false } = {},
+): Promise<void> {
+  const [first, ...others] = text ? await describeLeaks(name, text, ws.root, quick) : [];
+  const more = others.length > 0 ? `, as do ${others.length} more lines` : "";
+  if (first) {
+    ws.host.warn(`${first}${more}. A goal that holds it should not be committed, and cannot be promoted`);
+  }
+}
+
 export async function importEvidence(ws: Workspace, paths: readonly string[]): Promise<EvidenceFile[]> {
   const files = paths.map((path) => readEvidence(ws, path));
   for (const [index, { text, fenced }] of files.entries()) {
-    const { describeLeaks } = await import("../../proof/leaks.ts");
-    const source = fenced ? text.slice(text.indexOf("\n") + 1) : text;
-    const [first, ...others] = await describeLeaks(inputName(paths[index]), source, ws.root);
-    const more = others.length > 0 ? `, as do ${others.length} more lines` : "";
-    if (first) ws.host.warn(`${first}${more}. Evidence is immutable, so this goal cannot be promoted`);
+    await warnOfLeaks(ws, inputName(paths[index]), fenced ? text.slice(text.indexOf("\n") + 1) : text);
   }
   return files;
 }

@@ -25,7 +25,10 @@ export function conform(value: unknown, shape: Shape, leniency: Leniency = {}): 
   if (Array.isArray(value)) {
     return shape.items ? value.map((it) => conform(it, shape.items!, leniency)) : value;
   }
-  if (!shape.properties || !isObject(value)) return value;
+  if (!isObject(value)) return value;
+  if (!shape.properties) {
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item ?? ""]));
+  }
 
   const source = leniency.foldKeys ? withKeysOf(shape.properties, value) : value;
   const result: Record<string, unknown> = {};

@@ -137,3 +137,7 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
 export function escapeUnicode(text: string, characters: RegExp): string {
   return text.replace(characters, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
+
+export function kebabCase(camelCase: string): string {
+  return camelCase.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}

@@ -1,3 +1,4 @@
+import { sha256Hex } from "../base/digest.ts";
 import { GoalError } from "../base/errors.ts";
 import { fenced, withoutBom } from "../base/text.ts";
 import { attemptPath } from "./layout.ts";
@@ -18,14 +19,18 @@ const LONGEST_NAME = 128;
 
 /** The name under which a file called `name` is stored. */
 export function evidenceName(name: string): string {
-  const stem = name.replace(/\.(md|markdown)$/i, "").replace(/[^A-Za-z0-9._-]+/g, "-");
-  return `${stem.slice(0, LONGEST_NAME - ".md".length)}.md`;
+  const stem = name.replace(/\.(md|markdown)$/i, "");
+  const safe = stem.replace(/[^A-Za-z0-9._-]+/g, "-");
+  const room = LONGEST_NAME - ".md".length;
+  // Names that lose letters, as those in other scripts do, must still differ from each other.
+  const mark = /[^\x00-\x7f]/.test(stem) || safe.length > room ? `-${sha256Hex(stem).slice(0, 6)}` : "";
+  return `${safe.slice(0, room - mark.length)}${mark}.md`;
 }
 
 /** Turns any text file into evidence. Markdown is kept as it is, and other text is fenced. */
 export function importedEvidence(name: string, text: string): EvidenceFile {
   const stored = evidenceName(name);
-  if (/^goal-(note|round)-\d/i.test(stored)) {
+  if (/^goal-(note|round)-\d{8}/i.test(stored)) {
     throw new GoalError(
       "invalid-input",
       `Cannot import "${name}": its name is reserved for evidence that goal writes itself`,

@@ -1,7 +1,7 @@
 // Which of checkpoint's many flags go together. These rules need no record.
 import type { CheckpointInput } from "../../../gen/types.ts";
 import { problemsWhere, refuseAll } from "../base/errors.ts";
-import { sortedSet, trim } from "../base/text.ts";
+import { kebabCase, sortedSet, trim } from "../base/text.ts";
 import type { AttemptNotes } from "../record/progress.ts";
 
 export function notesOf(input: CheckpointInput): AttemptNotes {
@@ -43,6 +43,10 @@ export function checkFlags(input: CheckpointInput): void {
   refuseAll(
     "usage",
     problemsWhere(
+      ...Object.entries(notesOf(input)).map(([key, text]): [boolean, string] => [
+        typeof text === "string" && text !== trim(text),
+        `--${kebabCase(key).replace(/-i-d$/, "")} starts or ends with white space`,
+      ]),
       [!other && !criteriaFile, "Nothing to do: give an attempt, plan or state flag, or --criteria-file"],
       [criteriaFile && (other || planId), "--criteria-file goes with no attempt, note, plan or state flag"],
       [input.planOnly && hasAttemptFlag(input), "--plan-only goes with no attempt flag"],

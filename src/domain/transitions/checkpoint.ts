@@ -177,7 +177,12 @@ function sortedReview({ decision, criteria }: ReviewFile): Review {
 /** Notes that name nothing are stored all the same, but are probably slips. */
 export function danglingNotes(record: GoalRecord, input: CheckpointInput): string[] {
   const known = new Set(criteriaItems(record).map((item) => item.criterionID));
+  const followed = record.attempts[0]?.spec.planID;
+  const onlyNamesPlan = input.planId && !input.planStrategy && !input.planState;
   return [
+    ...onlyNamesPlan && (input.planOnly || followed !== input.planId)
+      ? [`--plan-id "${input.planId}" had no effect: only a new attempt takes a plan`]
+      : [],
     ...input.priorAttempt && !findAttempt(record, input.priorAttempt)
       ? [`--prior-attempt "${input.priorAttempt}" is not an attempt of this goal`]
       : [],

@@ -87,8 +87,17 @@ function setValuesAside(
   return { masked, values };
 }
 
+function splitCsv(row: string): string[] {
+  if (row.split("\"").length % 2 === 1) return csvParseRows(row).flat();
+  throw new GoalError(
+    "usage",
+    `The list ${row} has an unclosed quote`,
+    "Quote a value that holds a comma as in CSV",
+  );
+}
+
 function valueOf(given: string[], shape: Shape, isCsv: boolean): unknown {
-  if (shape.type === "array") return isCsv ? given.flatMap((row) => csvParseRows(row).flat()) : given;
+  if (shape.type === "array") return isCsv ? given.flatMap(splitCsv) : given;
   const last = given[given.length - 1];
   return shape.type === "boolean" ? last.replace(/^[1t]$/i, "true").replace(/^[0f]$/i, "false") : last;
 }
@@ -106,15 +115,9 @@ export async function parseArguments(
   );
   const parse = (position: string) => values[Number(position)];
   const argument = command.argument && command.input.shape.properties![command.argument];
-  const input: Record<string, unknown> = {};
+  let scanned = { found: {} as Record<string, string[] | undefined>, words: [] as string[] };
   const target = buildCommand<Record<string, string[] | undefined>, string[]>({
-    func(found, ...words) {
-      for (const [key, shape] of flags) {
-        const given = found[flagName(key)];
-        if (given) input[key] = valueOf(given, shape, !!command.csv?.includes(key));
-      }
-      if (words.length > 0) input[command.argument!] = valueOf(words, argument as Shape, false);
-    },
+    func: (found, ...words) => void (scanned = { found, words }),
     parameters: {
       flags: Object.fromEntries(flags.map(([key]) => [
         flagName(key),
@@ -129,5 +132,12 @@ export async function parseArguments(
     docs: { brief: "" },
   });
   await scan(target, masked, `Run \`goal ${name} --help\``);
+
+  const input: Record<string, unknown> = {};
+  for (const [key, shape] of flags) {
+    const given = scanned.found[flagName(key)];
+    if (given) input[key] = valueOf(given, shape, !!command.csv?.includes(key));
+  }
+  if (scanned.words.length > 0) input[command.argument!] = valueOf(scanned.words, argument as Shape, false);
   return input;
 }

@@ -8,6 +8,8 @@ import type { Screen } from "../../views/terminal/screen.ts";
 const REDRAW_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const BAR_CELLS = 10;
+/** What a terminal obeys and JSON leaves raw. */
+const TERMINAL_CONTROLS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 /** A reader that has gone away, as `head` does, is not an error. */
 function write(stream: { writeSync(bytes: Uint8Array): number }, text: string): void {
@@ -41,7 +43,7 @@ export class Terminal implements Observer {
 
   /** As Go writes it. On a terminal, the controls that JSON leaves raw are escaped too. */
   printJson(value: unknown): void {
-    const raw = Deno.stdout.isTerminal() ? /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g : /[\u2028\u2029]/g;
+    const raw = Deno.stdout.isTerminal() ? TERMINAL_CONTROLS : /[\u2028\u2029]/g;
     this.print(escapeUnicode(JSON.stringify(value, null, 2), raw));
   }
 
@@ -100,7 +102,7 @@ export class Terminal implements Observer {
     if (failure && this.json) {
       write(
         Deno.stderr,
-        `${escapeUnicode(JSON.stringify({ ...failure.toJSON(), warnings }), /[\x7f-\x9f]/g)}\n`,
+        `${escapeUnicode(JSON.stringify({ ...failure.toJSON(), warnings }), TERMINAL_CONTROLS)}\n`,
       );
       return 1;
     }

@@ -8,7 +8,13 @@ import { fieldName, validated } from "../../domain/base/validate.ts";
 import { RESTORE_HINT } from "../files/folder.ts";
 
 /** Every scalar but null stays a string, so a title such as `1e3` keeps its spelling. Schemas supply types. */
-const STRINGS = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
+const STRINGS = FAILSAFE_SCHEMA.withTags(
+  nullCoreTag,
+  mergeTag,
+  ["int", "bool", "float"].map((type) =>
+    defineScalarTag(`tag:yaml.org,2002:${type}`, { resolve: (source) => source, identify: () => false })
+  ),
+);
 const BOUNDS = { maxAliases: LIMITS.yamlAliases, maxDepth: LIMITS.yamlDepth };
 
 const RAW_CONTROLS = /[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/g;
