@@ -152,3 +152,20 @@ for (const how of ["cancelling the call", "closing the connection"]) {
     assert.equal((await box.ok("ledger list")).items[0].latest, undefined);
   });
 }
+
+sandboxTest("mcp: requests that are piped in are all answered", async (box) => {
+  await box.init("g", { checks: ["true"] });
+  const hello = {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "pipe", version: "0" },
+  };
+  const stdin = [["initialize", hello], ["tools/call", { name: "verify" }]]
+    .map(([method, params], id) => `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\nnot json\n`)
+    .join("");
+  const answers = (await box.ok("mcp --allow-exec", { stdin })).trim().split("\n").map((line) =>
+    JSON.parse(line)
+  );
+  assert.deepEqual(answers.map(({ id }) => id), [0, 1]);
+  assert.equal(answers[1].result.structuredContent.passed, true);
+});

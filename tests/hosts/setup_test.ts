@@ -4,6 +4,7 @@ import { parse as parseJsonc } from "jsonc-parser";
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname } from "node:path";
+import { digest } from "../../src/domain/base/digest.ts";
 import { json } from "../../src/hosts/setup/json.ts";
 import { GOAL, sandboxTest } from "../support/sandbox.ts";
 import { withClient } from "./support.ts";
@@ -167,7 +168,9 @@ sandboxTest("setup: it does not overwrite what has another shape or owner", asyn
 });
 
 sandboxTest("setup: an empty file is filled, and comes back empty", async (box) => {
-  for (const text of ["", "{}", "// nothing yet", `{"mcpServers": {}}`]) {
+  for (
+    const text of ["", "{}", "// nothing yet", `{"mcpServers": {}}`, `{"mcpServers": {}, "mcpServers": {}}`]
+  ) {
     box.write(".mcp.json", text);
     await box.ok("setup claude");
     assert.ok(settings(box, ".mcp.json").mcpServers.goal);
@@ -247,4 +250,16 @@ Deno.test("json: adding and removing an entry keep every value and comment, in a
     }),
     { seed: 1, numRuns: 2000 },
   );
+});
+
+sandboxTest("setup: it updates a page that an older version wrote", async (box) => {
+  const page = ".claude/skills/goal-ledger/SKILL.md";
+  await box.ok("setup claude");
+  const current = box.read(page);
+  box.write(page, "Older advice");
+  box.edit(".claude/goal-local/receipt.json", digest(current), digest("Older advice"));
+  await box.ok("setup claude");
+  assert.equal(box.read(page), current);
+  await box.ok("setup claude --remove");
+  assert.deepEqual(box.snapshot(), {});
 });

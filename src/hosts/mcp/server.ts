@@ -17,6 +17,24 @@ const ANNOTATIONS = {
   exec: { readOnlyHint: false },
 };
 
+const nextTurn = (): Promise<unknown> => new Promise((done) => setTimeout(done));
+
+/** Answers the requests that came before the end of stdin, which the SDK would drop. */
+class PatientTransport extends StdioServerTransport {
+  constructor(private readonly running: Set<Promise<unknown>>, private readonly closed: () => void) {
+    super(process.stdin, process.stdout);
+  }
+
+  override async close(): Promise<void> {
+    do {
+      await Promise.all(this.running);
+      await nextTurn();
+    } while (this.running.size > 0);
+    await super.close();
+    this.closed();
+  }
+}
+
 /** Serves until the client closes stdin. */
 export default async function serve({ allowExec }: McpInput, ws: Workspace): Promise<void> {
   const tools = await offeredTools(allowExec);
@@ -32,18 +50,16 @@ export default async function serve({ allowExec }: McpInput, ws: Workspace): Pro
       return call;
     });
 
-  const { stdin, stdout } = process;
-  const connection = serveStdio(() => {
+  const createServer = (): McpServer => {
     const server = new McpServer(
       { name: "goal", version: manifest.version },
       { instructions: instructions(allowExec) },
     );
     for (const tool of tools) register(server, tool);
     return server;
-  }, { transport: new StdioServerTransport(stdin, stdout), onerror: ({ message }) => ws.host.warn(message) });
-
-  await new Promise((closed) => stdin.once("end", closed).once("close", closed).once("pause", closed));
-  // Closing cancels the calls that are under way, which then end their checks.
-  await connection.close();
-  await Promise.all(running);
+  };
+  await new Promise<void>((closed) => {
+    const transport = new PatientTransport(running, closed);
+    serveStdio(createServer, { transport, onerror: ({ message }) => ws.host.warn(message) });
+  });
 }

@@ -34,8 +34,8 @@ const OFFERED = [
 
 /** Inputs that choose where records lie, or that read from a file what a client can send as text. */
 const WITHHELD = /(Dir|Root|File)$|^(file|retention)$/;
-/** Every tool's schema is sent with each request to a model, so the instructions explain these once. */
-const EXPLAINED_ONCE = ["goal", "expectedResourceVersion", "limit", "offset"];
+/** Every tool's schema is sent with each request to a model, so these go by their names and the instructions. */
+const UNDESCRIBED = ["goal", "expectedResourceVersion", "sessionId", "limit", "offset"];
 
 async function toolFor(name: string): Promise<Tool> {
   const { properties, required } = schemas[`commands/${name.replace(" ", "-")}`] as Tool["inputSchema"];
@@ -49,7 +49,7 @@ async function toolFor(name: string): Promise<Tool> {
       type,
       enum: choices,
       items,
-      description: EXPLAINED_ONCE.includes(key) ? undefined : reworded(description!),
+      description: UNDESCRIBED.includes(key) ? undefined : reworded(description!),
     };
   };
   return {

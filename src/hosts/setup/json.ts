@@ -4,7 +4,6 @@ import {
   applyEdits,
   createScanner,
   type Edit,
-  findNodeAtLocation,
   getNodeValue,
   type Node,
   type ParseError,
@@ -12,7 +11,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser";
-import type { Syntax } from "./syntax.ts";
+import type { Path, Syntax } from "./syntax.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 const insertion = (offset: number, content: string): Edit => ({ offset, length: 0, content });
@@ -24,6 +23,17 @@ function treeOf(text: string): Node | undefined {
   const line = text.slice(0, errors[0].offset).split("\n").length;
   const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();
   throw new SyntaxError(`line ${line} is not valid JSON: ${cause}`);
+}
+
+/** Of a repeated key, the last counts, as it does for the hosts. */
+function nodeAt(tree: Node, path: Path): Node {
+  return path.reduce(
+    (node, key) =>
+      typeof key === "number"
+        ? node.children![key]
+        : node.children!.findLast((it) => it.children![0].value === key)!.children![1],
+    tree,
+  );
 }
 
 /** Where the comma that follows `node` lies, if there is one. */
@@ -50,7 +60,7 @@ export const json: Syntax = {
     const tree = treeOf(text);
     if (!tree) return json.add(`${text}${/[^\n]$/.test(text) ? eol : ""}{}${eol}`, path, value);
 
-    const parent = findNodeAtLocation(tree, path.slice(0, -1))!;
+    const parent = nodeAt(tree, path.slice(0, -1));
     const last = parent.children!.at(-1);
     const label = parent.type === "object" ? `${JSON.stringify(path.at(-1))}: ` : "";
     const inside = text.slice(parent.offset, endOf(parent) - 1);
@@ -67,7 +77,7 @@ export const json: Syntax = {
   },
 
   remove(text, path) {
-    const value = findNodeAtLocation(treeOf(text)!, [...path])!;
+    const value = nodeAt(treeOf(text)!, path);
     const node = value.parent!.type === "property" ? value.parent! : value;
     const siblings = node.parent!.children!;
     const comma = commaAfter(text, node) ?? commaAfter(text, siblings[siblings.indexOf(node) - 1]);
