@@ -1,0 +1,13 @@
+// Leaves the npm package's files in dist/npm. npm runs this before it packs, and when it installs from git.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { RUNTIME_FLAGS } from "../../src/proof/self.ts";
+import { bundle, ROOT } from "../build/bundle.ts";
+
+const folder = join(ROOT, "dist/npm");
+rmSync(folder, { recursive: true, force: true });
+await bundle(join(folder, "lib"));
+const launcher = readFileSync(join(import.meta.dirname!, "launcher.sh"), "utf8");
+writeFileSync(join(folder, "goal"), launcher.replace("@RUNTIME_FLAGS@", RUNTIME_FLAGS.join(" ")), {
+  mode: 0o755,
+});
