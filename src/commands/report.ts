@@ -2,6 +2,7 @@ import path from "path-browserify";
 import { contract } from "../../gen/commands/report.ts";
 import type { ReportInput, WrittenFile } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
+import { requireAtMost } from "../domain/base/limits.ts";
 import { plural } from "../domain/base/text.ts";
 import { reachable } from "../domain/catalog/graph.ts";
 import { ledgerView, needsTree } from "../domain/ledger/view.ts";
@@ -19,6 +20,8 @@ import { defineCommand } from "./command.ts";
 
 /** How much of plans, results and evidence a page quotes. Its goals share this equally. */
 const QUOTED_BYTES = 32 * 1024 * 1024;
+/** With more, a browser would struggle to open the page. */
+const MOST_GOALS = 10_000;
 
 interface Selection {
   roots: string[];
@@ -78,6 +81,7 @@ export default defineCommand({
   async run(input, ws): Promise<WrittenFile> {
     const file = input.output ? outputFile(ws, input.output) : ws.statePath("report.html");
     const { roots, count, focus, only } = await select(ws, input);
+    requireAtMost(count, MOST_GOALS, "goals on one page", "Name one goal, or a smaller --goals-root");
     const reading = describedBy((record, folder) => readStory(folder, record, QUOTED_BYTES / count));
     const { goals, broken } = await scan(ws, roots, reading, only);
     refuseBroken(broken.filter(({ goalID }) => goalID === focus));

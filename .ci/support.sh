@@ -1,0 +1,32 @@
+# Sourced by the scripts in checks/.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export NO_COLOR=1 DENO_NO_UPDATE_CHECK=1
+
+DENO=$(npx -y deno@2.9.6 eval 'console.log(Deno.execPath())')
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT
+
+skip() {
+  echo "Skipped $(basename "$0"): $1"
+  exit 0
+}
+
+apt_install() {
+  command -v apt-get >/dev/null || skip "it needs $*, and there is no apt-get"
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Prints a PATH that has the system's programs, but no JavaScript runtime.
+path_without_runtimes() {
+  mkdir "$SCRATCH/bin"
+  ln -s /usr/bin/* "$SCRATCH/bin"
+  ln -sf "$(command -v git)" "$SCRATCH/bin"
+  rm -f "$SCRATCH"/bin/{node,nodejs,npm,npx,deno,bun,goal}
+  echo "$SCRATCH/bin"
+}
+
+run_tests() { "$DENO" test -A --no-check --parallel "$@"; }

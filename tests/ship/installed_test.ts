@@ -1,0 +1,80 @@
+// What any installed `goal` must do. CI also runs this on the single executable and on the npm package.
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { withClient } from "../hosts/support.ts";
+import { GOAL, isAlive, sandboxTest, until } from "../support/sandbox.ts";
+import { numbered, writeCatalog } from "./catalogs.ts";
+
+sandboxTest("a goal goes from init to achieved, and exit codes come through", async (box) => {
+  box.write("test.sh", "test -f made");
+  await box.init("one", { checks: ["sh test.sh"], flags: ["--protect", "test.sh"] });
+  assert.equal((await box.run("verify one")).code, 1);
+  box.write("made", "");
+  await box.ok("finish one");
+  assert.equal((await box.ok("show one")).goal.status.outcome, "achieved");
+  await box.refused("show two", "not-found");
+});
+
+sandboxTest("a scripted agent is planned for and driven to achieved", async (box) => {
+  await box.ok("init --goal-id one --title Make");
+  const planner = `echo '[{"item": "It is made", "verify": "test -f made"}]'`;
+  const result = await box.ok([
+    "run",
+    "--yes",
+    "--planner",
+    planner,
+    "--agent",
+    "goal note --message Built && touch made",
+  ]);
+  assert.deepEqual([result.outcome, result.steps], ["achieved", 1]);
+  assert.equal((await box.ok("show one")).continuation.notes[0].text, "Built");
+});
+
+sandboxTest("an MCP client reads a goal", async (box) => {
+  await box.init("one", { checks: ["false"] });
+  const { content, isError } = await withClient(box, {}, async (client, call) => {
+    const { tools } = await client.listTools();
+    return call(tools.find(({ name }) => name.endsWith("brief")).name, { goal: "one" });
+  });
+  assert.ok(!isError);
+  assert.match(content[0].text, /Goal one/);
+});
+
+sandboxTest("schemas, page assets and libraries that load on demand are inside", async (box) => {
+  await writeCatalog(box, numbered(1000, (n) => [n >> 1]));
+  assert.equal((await box.ok("schema Goal")).title, "Goal");
+  assert.equal((await box.ok("validate --goals-root goals")).count, 1000);
+  await box.ok("report g0007");
+  assert.match(box.read(".goal/report.html"), /<style>[^]*class="box waiting"[^]*<script/);
+  assert.match(await box.ok("list --text --limit 1"), /g0000/);
+});
+
+for (const [where, folders] of [["on", [dirname(GOAL)]], ["off", []]]) {
+  sandboxTest(`with goal ${where} the PATH, the hooks that setup writes start no Node`, async (box) => {
+    await box.sh(
+      `mkdir ../trap; printf '#!/bin/sh\\ntouch ../node-ran\\n' > ../trap/node; chmod +x ../trap/node`,
+    );
+    const env = { PATH: [box.path("../trap"), ...folders, box.env.PATH].join(":") };
+    await box.init("one", { checks: ["false"] });
+    await box.ok("setup claude", { env });
+    assert.ok(box.exists(".claude/skills/goal-ledger/SKILL.md"));
+    const [{ hooks: [{ command }] }] = JSON.parse(box.read(".claude/settings.json")).hooks.SessionStart;
+    const stdin = JSON.stringify({ session_id: "desk", cwd: box.root });
+    assert.match(await box.sh(command, { env, stdin }), /Goal one/);
+    assert.ok(!box.exists("../node-ran"));
+  });
+}
+
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"]) {
+  sandboxTest(`${signal} reaches goal, and ends its check's children`, async (box) => {
+    await box.init("one", { checks: ["sleep 600 & echo $! > ../pid.new; mv ../pid.new ../pid; wait"] });
+    const { child, done } = box.start(GOAL, ["verify", "--json"]);
+    await until(() => box.exists("../pid"));
+    child.kill(signal);
+    const { code, stderr } = await done;
+    if (signal === "SIGKILL") assert.equal(code, 137);
+    else assert.deepEqual([code, JSON.parse(stderr).code], [1, "interrupted"]);
+    await until(() => !isAlive(box.read("../pid")));
+    await box.ok("validate one");
+  });
+}
