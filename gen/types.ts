@@ -615,7 +615,7 @@ export interface ConfirmedLedger {
     started: string;
   };
   /**
-   * The goal was achieved or superseded while an agent was working on it.
+   * The goal was achieved or superseded during a run, and not by it.
    */
   closedByAgent?: boolean;
 }
@@ -992,22 +992,6 @@ export interface FinishInput {
 }
 
 /**
- * The rules behind one fingerprint.
- */
-export interface FrozenIgnoreRules {
-  /**
-   * The fingerprint, which covers these rules too.
-   */
-  fingerprint: string;
-  /**
-   * The ignore files, outermost first.
-   *
-   * Items: One ignore file.
-   */
-  files: IgnoreFile[];
-}
-
-/**
  * `goal.yaml`: what a piece of work must achieve, and where it stands.
  */
 export interface Goal {
@@ -1355,11 +1339,11 @@ export interface GoalLedgerWitness {
    */
   terms: Terms;
   /**
-   * The `.gitignore` files as they were when each protected path was fingerprinted.
+   * Each protected path, with the `.gitignore` files as they were when it was fingerprinted.
    *
-   * Items: The rules behind one fingerprint.
+   * Items: One protected path.
    */
-  ignoreRules?: FrozenIgnoreRules[];
+  protections?: Protection[];
 }
 
 /**
@@ -2967,6 +2951,26 @@ export interface Promotion {
    * When it was copied.
    */
   promotedAt: string;
+}
+
+/**
+ * One protected path.
+ */
+export interface Protection {
+  /**
+   * The protected path, relative to the workspace.
+   */
+  path: string;
+  /**
+   * The fingerprint, which covers these rules too.
+   */
+  fingerprint: string;
+  /**
+   * The ignore files, outermost first.
+   *
+   * Items: One ignore file.
+   */
+  ignoreFiles: IgnoreFile[];
 }
 
 /**

@@ -3,7 +3,7 @@
 import { byteLength, type Contract, equal, report } from "../runtime.ts";
 import type { GoalLedgerWitness } from "../types.ts";
 
-const shape = {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"ignoreRules":{"type":"array","items":{"type":"object","properties":{"fingerprint":{"type":"string","required":true},"files":{"type":"array","default":[],"items":{"type":"object","properties":{"folder":{"type":"string","required":true},"rules":{"type":"string","default":""}}}}}}}}};
+const shape = {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"protections":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"fingerprint":{"type":"string","required":true},"ignoreFiles":{"type":"array","default":[],"items":{"type":"object","properties":{"folder":{"type":"string","required":true},"rules":{"type":"string","default":""}}}}}}}}};
 
 const validate = validate10;
 
@@ -13,7 +13,7 @@ const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-
 const pattern1 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 const pattern4 = new RegExp("^[0-9a-f]{16}$", "");
 const pattern5 = new RegExp("^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$", "");
-const pattern9 = new RegExp("^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$", "");
+const pattern8 = new RegExp("^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -36,7 +36,7 @@ vErrors = report(vErrors, 3);
 errors++;
 }
 for(const key0 in data){
-if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "goalRef")) || (key0 === "terms")) || (key0 === "ignoreRules"))){
+if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "goalRef")) || (key0 === "terms")) || (key0 === "protections"))){
 vErrors = report(vErrors, 4, key0);
 errors++;
 }
@@ -295,99 +295,116 @@ vErrors = report(vErrors, 46);
 errors++;
 }
 }
-if(data.ignoreRules !== undefined){
-let data16 = data.ignoreRules;
+if(data.protections !== undefined){
+let data16 = data.protections;
 if(Array.isArray(data16)){
 const len2 = data16.length;
 for(let i2=0; i2<len2; i2++){
 let data17 = data16[i2];
 if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
-if(data17.fingerprint === undefined){
+if(data17.path === undefined){
 vErrors = report(vErrors, 47, i2);
 errors++;
 }
+if(data17.fingerprint === undefined){
+vErrors = report(vErrors, 48, i2);
+errors++;
+}
 for(const key5 in data17){
-if(!((key5 === "fingerprint") || (key5 === "files"))){
-vErrors = report(vErrors, 48, i2, key5);
+if(!(((key5 === "path") || (key5 === "fingerprint")) || (key5 === "ignoreFiles"))){
+vErrors = report(vErrors, 49, i2, key5);
 errors++;
 }
 }
-if(data17.fingerprint !== undefined){
-let data18 = data17.fingerprint;
+if(data17.path !== undefined){
+let data18 = data17.path;
 if(typeof data18 === "string"){
-if(!pattern1.test(data18)){
-vErrors = report(vErrors, 49, i2);
-errors++;
-}
-}
-else {
+if(!pattern8.test(data18)){
 vErrors = report(vErrors, 50, i2);
 errors++;
 }
 }
-if(data17.files !== undefined){
-let data19 = data17.files;
-if(Array.isArray(data19)){
-const len3 = data19.length;
-for(let i3=0; i3<len3; i3++){
-let data20 = data19[i3];
-if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
-if(data20.folder === undefined){
-vErrors = report(vErrors, 51, i2, i3);
-errors++;
-}
-for(const key6 in data20){
-if(!((key6 === "folder") || (key6 === "rules"))){
-vErrors = report(vErrors, 52, i2, i3, key6);
+else {
+vErrors = report(vErrors, 51, i2);
 errors++;
 }
 }
-if(data20.folder !== undefined){
-let data21 = data20.folder;
-if(typeof data21 === "string"){
-if(!pattern9.test(data21)){
-vErrors = report(vErrors, 53, i2, i3);
+if(data17.fingerprint !== undefined){
+let data19 = data17.fingerprint;
+if(typeof data19 === "string"){
+if(!pattern1.test(data19)){
+vErrors = report(vErrors, 52, i2);
 errors++;
 }
 }
 else {
+vErrors = report(vErrors, 53, i2);
+errors++;
+}
+}
+if(data17.ignoreFiles !== undefined){
+let data20 = data17.ignoreFiles;
+if(Array.isArray(data20)){
+const len3 = data20.length;
+for(let i3=0; i3<len3; i3++){
+let data21 = data20[i3];
+if(data21 && typeof data21 == "object" && !Array.isArray(data21)){
+if(data21.folder === undefined){
 vErrors = report(vErrors, 54, i2, i3);
 errors++;
 }
-}
-if(data20.rules !== undefined){
-if(typeof data20.rules !== "string"){
-vErrors = report(vErrors, 55, i2, i3);
+for(const key6 in data21){
+if(!((key6 === "folder") || (key6 === "rules"))){
+vErrors = report(vErrors, 55, i2, i3, key6);
 errors++;
 }
 }
-}
-else {
+if(data21.folder !== undefined){
+let data22 = data21.folder;
+if(typeof data22 === "string"){
+if(!pattern8.test(data22)){
 vErrors = report(vErrors, 56, i2, i3);
 errors++;
 }
 }
-}
 else {
-vErrors = report(vErrors, 57, i2);
+vErrors = report(vErrors, 57, i2, i3);
+errors++;
+}
+}
+if(data21.rules !== undefined){
+if(typeof data21.rules !== "string"){
+vErrors = report(vErrors, 58, i2, i3);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 58, i2);
+vErrors = report(vErrors, 59, i2, i3);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 59);
+vErrors = report(vErrors, 60, i2);
 errors++;
 }
 }
 }
 else {
-vErrors = report(vErrors, 60);
+vErrors = report(vErrors, 61, i2);
+errors++;
+}
+}
+}
+else {
+vErrors = report(vErrors, 62);
+errors++;
+}
+}
+}
+else {
+vErrors = report(vErrors, 63);
 errors++;
 }
 validate10.errors = vErrors;
@@ -397,5 +414,5 @@ return errors === 0;
 export const contract: Contract<GoalLedgerWitness> = {
   shape,
   validate,
-  complaints: () => JSON.parse("[{\"path\":[\"apiVersion\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"kind\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goalRef\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"apiVersion\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"apiVersion\"],\"message\":\"must be \\\"goals.alwaldend.com/v1alpha1\\\"\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be \\\"GoalLedgerWitness\\\"\",\"kind\":\"value\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goalRef\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"must be an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end\",\"kind\":\"value\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goalRef\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"terms\",\"objectiveDigest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"lineageDigest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"terms\",\"objectiveDigest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"objectiveDigest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"lineageDigest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"lineageDigest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"baselineTree\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"baselineTree\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\"],\"message\":\"must have at most 1000 entries\",\"kind\":\"limit\"},{\"path\":[\"terms\",\"items\",null,\"id\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,\"id\"],\"message\":\"must be 16 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null,\"id\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"must be non-blank text with no NUL and no white space at either end\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\"],\"message\":\"must have at most 256 entries\",\"kind\":\"limit\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,\"digest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"must be an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null,\"digest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null,\"digest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"terms\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"fingerprint\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"ignoreRules\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"ignoreRules\",null,\"fingerprint\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"fingerprint\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"files\",null,\"folder\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"ignoreRules\",null,\"files\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"ignoreRules\",null,\"files\",null,\"folder\"],\"message\":\"must be '.' or a normalised relative path with no '..' or backslash\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"files\",null,\"folder\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"files\",null,\"rules\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"files\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null,\"files\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"ignoreRules\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[],\"message\":\"must be a mapping\",\"kind\":\"value\"}]"),
+  complaints: () => JSON.parse("[{\"path\":[\"apiVersion\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"kind\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goalRef\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"apiVersion\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"apiVersion\"],\"message\":\"must be \\\"goals.alwaldend.com/v1alpha1\\\"\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"kind\"],\"message\":\"must be \\\"GoalLedgerWitness\\\"\",\"kind\":\"value\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"goalRef\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"must be an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end\",\"kind\":\"value\"},{\"path\":[\"goalRef\",\"name\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"goalRef\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"terms\",\"objectiveDigest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"lineageDigest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"terms\",\"objectiveDigest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"objectiveDigest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"lineageDigest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"lineageDigest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"baselineTree\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"baselineTree\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\"],\"message\":\"must have at most 1000 entries\",\"kind\":\"limit\"},{\"path\":[\"terms\",\"items\",null,\"id\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,\"id\"],\"message\":\"must be 16 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null,\"id\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"must be at most 4096 bytes\",\"kind\":\"other\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"must be non-blank text with no NUL and no white space at either end\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null,\"item\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"terms\",\"items\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\"],\"message\":\"must have at most 256 entries\",\"kind\":\"limit\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,\"digest\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"must be at most 64 bytes\",\"kind\":\"other\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"must be an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null,\"criterionID\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null,\"digest\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null,\"digest\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"terms\",\"criteria\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"terms\"],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"path\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"protections\",null,\"fingerprint\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"protections\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"protections\",null,\"path\"],\"message\":\"must be '.' or a normalised relative path with no '..' or backslash\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"path\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"fingerprint\"],\"message\":\"must be 'sha256:' and 64 lower-case hex digits\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"fingerprint\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"ignoreFiles\",null,\"folder\"],\"message\":\"is required\",\"kind\":\"other\"},{\"path\":[\"protections\",null,\"ignoreFiles\",null,null],\"message\":\"is not a known key\",\"kind\":\"other\"},{\"path\":[\"protections\",null,\"ignoreFiles\",null,\"folder\"],\"message\":\"must be '.' or a normalised relative path with no '..' or backslash\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"ignoreFiles\",null,\"folder\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"ignoreFiles\",null,\"rules\"],\"message\":\"must be text\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"ignoreFiles\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"protections\",null,\"ignoreFiles\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[\"protections\",null],\"message\":\"must be a mapping\",\"kind\":\"value\"},{\"path\":[\"protections\"],\"message\":\"must be a list\",\"kind\":\"value\"},{\"path\":[],\"message\":\"must be a mapping\",\"kind\":\"value\"}]"),
 };

@@ -1,19 +1,10 @@
 import { contract } from "../../gen/commands/fingerprint.ts";
-import type { Fingerprint, IgnoreFile } from "../../gen/types.ts";
+import type { Fingerprint } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
 import { listSome } from "../domain/base/text.ts";
 import { readTree } from "../proof/tree.ts";
-import { isWithin, type Workspace } from "../store/workspace.ts";
+import { isWithin } from "../store/workspace.ts";
 import { defineCommand } from "./command.ts";
-
-/** Inside a check, the rules that were in force when the expected fingerprint was taken. */
-async function frozenRules(ws: Workspace, expected: string | undefined): Promise<IgnoreFile[] | undefined> {
-  const dir = ws.parentGoalDir();
-  if (!dir || !expected) return undefined;
-  const { readGoal } = await import("../store/record/load.ts");
-  return (await readGoal(ws, dir)).witness?.ignoreRules?.find(({ fingerprint }) => fingerprint === expected)
-    ?.files;
-}
 
 export default defineCommand({
   summary: "Print or check the fingerprint of the tree or of some paths",
@@ -25,12 +16,11 @@ export default defineCommand({
   effect: "read",
   examples: ["", "tests package.json"],
   async run({ path, expect }, ws): Promise<Fingerprint> {
-    const paths = path.map((given) => ws.relative(ws.resolve(given)));
+    const paths = path.map((given) => ws.spelled(given));
     const { fingerprint, files } = paths.length > 0
       ? await (await import("../proof/protected-paths.ts")).readPaths(
         ws.root,
         paths,
-        await frozenRules(ws, expect),
       )
       : await readTree(ws.root);
     if (expect && fingerprint !== expect) {

@@ -34,8 +34,7 @@ export default defineCommand({
       const began = await readGoal(ws, dir, { thorough: true });
       requireVersion(began, input.expectedResourceVersion);
       checkClaim(began, claim);
-      const { ledger } = began.goal.spec;
-      const round = ledger && await checkItems(ws, dir, ledger, input);
+      const round = began.goal.spec.ledger && await checkItems(ws, dir, began, input);
       const { record, refusal } = await passGate(ws, dir, { ...input, began, round, claim });
       if (refusal) throw refusal;
       return {

@@ -3,7 +3,7 @@ import type { GoalValidation, ValidateInput } from "../../gen/types.ts";
 import { plural } from "../domain/base/text.ts";
 import { API_VERSION } from "../domain/record/record.ts";
 import type { Scope } from "../gate/history.ts";
-import { catalogRoots, defaultRoot } from "../store/catalog/roots.ts";
+import { catalogRoots } from "../store/catalog/roots.ts";
 import { CHECKED_SUMMARIES, refuseBroken, scan } from "../store/catalog/scan.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { Workspace } from "../store/workspace.ts";
@@ -22,8 +22,7 @@ async function validateAll(
   const roots = catalogRoots(ws, goalsRoot);
   const { goals, broken } = await scan(ws, roots, { ...CHECKED_SUMMARIES, thorough: true });
   refuseBroken(broken);
-  // The project's root is compared even if it is gone, since that would hide every goal in it.
-  return { count: goals.length, scope: { roots: goalsRoot ? roots : [defaultRoot(ws, "project")] } };
+  return { count: goals.length, scope: { root: goalsRoot && roots[0] } };
 }
 
 export default defineCommand({

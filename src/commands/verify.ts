@@ -36,7 +36,7 @@ export default defineCommand({
         `Run \`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``,
       );
     }
-    const round = await checkItems(ws, dir, items, input);
+    const round = await checkItems(ws, dir, began, input, items);
     const record = input.noRecord ? began : await updateGoal(ws, dir, input, (current, moment) => {
       requireActive(current);
       return recordRound(current, began, round, moment);

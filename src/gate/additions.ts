@@ -1,9 +1,10 @@
 import { contract as ledgerFile } from "../../gen/files/ledger-file.ts";
-import type { FrozenIgnoreRules, ItemDraft } from "../../gen/types.ts";
+import type { ItemDraft, Protection } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
-import { plural, shellWord, trim } from "../domain/base/text.ts";
+import { plural, trim } from "../domain/base/text.ts";
 import { validated } from "../domain/base/validate.ts";
 import type { Additions } from "../domain/ledger/items.ts";
+import { protectionItem } from "../domain/ledger/protection.ts";
 import { requireShellSyntax } from "../proof/checks.ts";
 import { readTree } from "../proof/tree.ts";
 import type { Workspace } from "../store/workspace.ts";
@@ -29,24 +30,16 @@ function pairedItems({ item, verify }: ItemFlags): ItemDraft[] {
   return validated(ledgerFile, drafts, { code: "invalid-input", hint, locate });
 }
 
-async function protection(
-  ws: Workspace,
-  given: string,
-): Promise<{ draft: ItemDraft; rules: FrozenIgnoreRules }> {
+async function protect(ws: Workspace, given: string): Promise<Protection> {
   const { readPaths } = await import("../proof/protected-paths.ts");
-  const path = ws.relative(ws.resolve(given));
+  const path = ws.spelled(given);
   const { fingerprint, files, rules } = await readPaths(ws.root, [path]);
-  if (files.size === 0) {
-    throw new GoalError(
-      "not-found",
-      `Cannot protect "${given}": it matches no file`,
-      "Name a file or folder, not a pattern",
-    );
-  }
-  const verify = `goal fingerprint --expect ${fingerprint} ${
-    shellWord(path.startsWith("-") ? `./${path}` : path)
-  }`;
-  return { draft: { item: `${path} is unchanged`, verify }, rules };
+  if (files.size > 0) return { path, fingerprint, ignoreFiles: rules };
+  throw new GoalError(
+    "not-found",
+    `Cannot protect "${given}": it matches no file`,
+    "Name a file or folder, not a pattern",
+  );
 }
 
 /** Checks new items, and observes what the ledger needs to know of the workspace as they are added. */
@@ -57,11 +50,11 @@ export async function gatherAdditions(
 ): Promise<Additions> {
   const typed = [...pairedItems(flags), ...others];
   requireShellSyntax(typed);
-  const protections = await Promise.all(flags.protect.map((path) => protection(ws, path)));
-  const drafts = [...typed, ...protections.map(({ draft }) => draft)];
+  const protections = await Promise.all(flags.protect.map((path) => protect(ws, path)));
+  const drafts = [...typed, ...protections.map(protectionItem)];
   return {
     drafts,
     tree: drafts.length > 0 && !hasBaseline ? (await readTree(ws.root)).fingerprint : undefined,
-    ignoreRules: protections.map(({ rules }) => rules),
+    protections,
   };
 }

@@ -5,7 +5,7 @@ import { contract as criteriaContract } from "../../gen/records/goal-criteria.ts
 import { contract as goalContract } from "../../gen/records/goal.ts";
 import { refuseAll } from "../domain/base/errors.ts";
 import { type CommittedGoal, rewrittenHistory } from "../domain/ledger/history.ts";
-import { GOAL_FILE, snapshotPath } from "../domain/record/layout.ts";
+import { GOAL_FILE, snapshotPath, STAGE } from "../domain/record/layout.ts";
 import { committedFiles } from "../proof/git.ts";
 import { isRecord } from "../store/catalog/roots.ts";
 import { decodeStored } from "../store/formats/read-yaml.ts";
@@ -26,28 +26,31 @@ function committedGoal(files: ReadonlyMap<string, string>, label: string): Commi
   return { goal, snapshots, attempts };
 }
 
-/** One goal's folder, or some goals roots. */
-export type Scope = { dir: string } | { roots: readonly string[] };
+/** One goal's folder, one goals root, or with neither the whole workspace. */
+export interface Scope {
+  dir?: string;
+  root?: string;
+}
 
 /** Compares the goals committed in `scope`, and counts them. */
 export async function compareWithRevision(
   ws: Workspace,
   revision: string,
-  scope: Scope,
+  { dir, root }: Scope,
 ): Promise<number> {
-  const folders = ("dir" in scope ? [scope.dir] : scope.roots).map((folder) => ws.relative(folder));
+  const folder = ws.relative(dir ?? root ?? ws.root);
   const inScope = (file: string): boolean => {
     const home = DOCUMENT.exec(file)?.[1];
-    if (!home || path.basename(home).startsWith(".")) return false;
-    return folders.includes("dir" in scope ? home : path.dirname(home));
+    if (!home || path.basename(home).startsWith(".") || file.includes(STAGE)) return false;
+    return dir ? home === folder : !root || path.dirname(home) === folder;
   };
   const homes = new Map<string, Map<string, string>>();
-  for (const [file, text] of await committedFiles(ws.root, revision, folders, inScope)) {
+  for (const [file, text] of await committedFiles(ws.root, revision, [folder], inScope)) {
     const [, home, inner] = DOCUMENT.exec(file)!;
     homes.set(home, (homes.get(home) ?? new Map()).set(inner, text));
   }
 
-  const goals = [...homes].filter(([, files]) => files.has(GOAL_FILE));
+  const goals = [...homes].filter(([, files]) => files.has(GOAL_FILE) && files.has(snapshotPath(1)));
   const problems: string[] = [];
   for (const [home, files] of goals) {
     const dir = `${ws.root}/${home}`;
@@ -62,9 +65,7 @@ export async function compareWithRevision(
   refuseAll(
     "ledger-regressed",
     problems,
-    `See the change with \`git diff ${revision} -- ${
-      folders.join(" ")
-    }\`. To drop an item openly, use \`goal supersede\``,
+    `See the change with \`git diff ${revision} -- ${folder}\`. To drop an item openly, use \`goal supersede\``,
   );
   return goals.length;
 }

@@ -1,5 +1,7 @@
 import type { LedgerItem } from "../../gen/types.ts";
+import { protections } from "../domain/ledger/protection.ts";
 import type { RoundResult } from "../domain/ledger/round-file.ts";
+import type { GoalRecord } from "../domain/record/record.ts";
 import { runRound } from "../proof/checks.ts";
 import type { Workspace } from "../store/workspace.ts";
 
@@ -13,13 +15,15 @@ export interface CheckOptions {
 export function checkItems(
   ws: Workspace,
   dir: string,
-  items: readonly LedgerItem[],
+  record: GoalRecord,
   options: CheckOptions,
+  items: readonly LedgerItem[] = record.goal.spec.ledger ?? [],
 ): Promise<RoundResult> {
   const { now, progress, interruption } = ws.host;
   return runRound(items, {
     root: ws.root,
     env: ws.childEnv(dir),
+    protections: protections(record),
     timeoutSeconds: options.timeout,
     shell: options.checkShell,
     signal: interruption(),

@@ -1,4 +1,4 @@
-import type { CheckResult, CheckRun, ItemDraft, LedgerItem } from "../../gen/types.ts";
+import type { CheckResult, CheckRun, ItemDraft, LedgerItem, Protection } from "../../gen/types.ts";
 import { GoalError, refuseAll } from "../domain/base/errors.ts";
 import { LIMITS } from "../domain/base/limits.ts";
 import { clip, oneLine, tailBytes } from "../domain/base/text.ts";
@@ -12,6 +12,8 @@ import { readTree } from "./tree.ts";
 export interface CheckSettings {
   root: string;
   env: Record<string, string>;
+  /** By the check that each stands behind. */
+  protections: ReadonlyMap<string, Protection>;
   timeoutSeconds: number;
   /** A command that takes each check as its last argument. Default: `sh -c`. */
   shell?: string;
@@ -26,6 +28,22 @@ const REDACTION_WINDOW = 8 * LIMITS.excerptBytes;
 function resultOf({ code, timedOut }: Exit): CheckResult {
   if (timedOut) return "timeout";
   return code === 0 ? "pass" : code === 126 || code === 127 ? "not-run" : "fail";
+}
+
+/** Done here and not in a shell, where a weakened test that ran earlier could have replaced `goal`. */
+async function checkProtection(item: LedgerItem, protection: Protection, root: string): Promise<CheckRun> {
+  const started = performance.now();
+  const { isUnchanged } = await import("./protected-paths.ts");
+  const unchanged = await isUnchanged(root, protection);
+  return {
+    ...item,
+    result: unchanged ? "pass" : "fail",
+    exitCode: unchanged ? 0 : 1,
+    durationMs: Math.round(performance.now() - started),
+    output: unchanged
+      ? ""
+      : `${protection.path} has changed since it was protected. Undo that, or supersede the goal\n`,
+  };
 }
 
 async function runCheck(item: LedgerItem, settings: CheckSettings, path: string): Promise<CheckRun> {
@@ -56,7 +74,10 @@ async function runChecks(
     const failed = checks.filter((check) => check.result !== "pass").length;
     const position = `${checks.length + 1}/${items.length}${failed ? `, ${failed} failed` : ""}`;
     settings.progress(`Check ${position}: ${oneLine(item.item)}`, checks.length / items.length);
-    checks.push(await runCheck(item, settings, path));
+    const protection = settings.protections.get(item.verify);
+    checks.push(
+      await (protection ? checkProtection(item, protection, settings.root) : runCheck(item, settings, path)),
+    );
   }
   return checks;
 }

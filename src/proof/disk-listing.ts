@@ -15,11 +15,19 @@ export interface DiskListing {
   rules: IgnoreFile[];
 }
 
+function realPath(path: string): string | undefined {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Lists `paths`, which count even if they are ignored. `frozen` replaces the ignore files on disk. */
 export function diskListing(
   root: string,
   paths: readonly string[],
-  frozen?: readonly IgnoreFile[],
+  { frozen, followLinks }: { frozen?: readonly IgnoreFile[]; followLinks?: boolean } = {},
 ): DiskListing {
   const isOwn = ownFiles(root);
   const files: Listing = new Map();
@@ -49,7 +57,16 @@ export function diskListing(
     return false;
   }
 
+  /** A link's target inside the workspace is covered too, or writing through the link would change nothing. */
+  function visitTarget(link: string): void {
+    const target = realPath(`${root}/${link}`);
+    if (target?.startsWith(`${root}/`)) visit(target.slice(root.length + 1));
+  }
+
+  const visited = new Set<string>();
   function visit(path: string): void {
+    if (visited.has(path)) return;
+    visited.add(path);
     const info = exists(`${root}/${path}`);
     if (info?.isDirectory) {
       // Rules are frozen for the whole path, even those that no file there needs yet.
@@ -61,6 +78,7 @@ export function diskListing(
       }
     } else if ((info?.isFile || info?.isSymlink) && !isOwn(path)) {
       files.set(path, `${modeOf(info)} ${blobID(`${root}/${path}`, info, "sha256")}`);
+      if (followLinks && info.isSymlink) visitTarget(path);
     }
   }
 

@@ -4,6 +4,7 @@ import { exists, git, gitList } from "./git.ts";
 import { blobID, type Listing, modeOf, ownFiles } from "./listing.ts";
 
 const SUBMODULE = "160000";
+const MOST_ARGUMENTS = 500;
 
 /** Clean filters are programs, which reading must not run. Their files are hashed as they lie on disk. */
 async function filterNames(root: string): Promise<string[]> {
@@ -17,13 +18,45 @@ async function hashFiles(
   root: string,
   paths: readonly string[],
   settings: readonly string[],
+  asIs: boolean,
 ): Promise<string[]> {
   if (paths.length === 0) return [];
   // Git does the hashing, so that line ends convert as they will when the file is committed.
   const input = paths.map((path) =>
     `"${`${root}/${path}`.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`
   ).join("");
-  return (await git(root, ["hash-object", "--stdin-paths"], { input, settings })).split("\n");
+  return (await git(root, ["hash-object", "--stdin-paths", ...asIs ? ["--no-filters"] : []], {
+    input,
+    settings,
+  })).split("\n");
+}
+
+function hasEarlyCr(file: string): boolean {
+  const start = new Uint8Array(8192);
+  const handle = Deno.openSync(file);
+  try {
+    return start.subarray(0, handle.readSync(start) ?? 0).includes(0x0d);
+  } finally {
+    handle.close();
+  }
+}
+
+/** Automatic conversion spares a file that was committed with CRLF, but `hash-object` does not look at the index. */
+async function keepingCrlf(root: string, paths: readonly string[]): Promise<Set<string>> {
+  if (!paths.some((path) => hasEarlyCr(`${root}/${path}`))) return new Set();
+  const lines = await gitList(root, [
+    "--literal-pathspecs",
+    "ls-files",
+    "-z",
+    "--eol",
+    "--",
+    ...paths.length > MOST_ARGUMENTS ? [] : paths,
+  ]);
+  return new Set(
+    lines.flatMap((line) =>
+      /^i\/(?:crlf|mixed) .* attr\/(?:text=auto[^\t]*| *)\t(.*)$/s.exec(line)?.slice(1) ?? []
+    ),
+  );
 }
 
 export async function gitListing(root: string): Promise<Listing> {
@@ -77,7 +110,11 @@ export async function gitListing(root: string): Promise<Listing> {
       for (const [inner, entry] of await gitListing(`${root}/${path}`)) files.set(`${path}/${inner}`, entry);
     } else if (info && recorded?.startsWith(SUBMODULE)) files.set(path, recorded);
   }
-  const hashes = await hashFiles(root, [...toHash.keys()], settings);
-  [...toHash].forEach(([path, mode], index) => files.set(path, `${mode} ${hashes[index]}`));
+  const verbatim = await keepingCrlf(root, [...toHash.keys()]);
+  for (const asIs of [false, true]) {
+    const group = [...toHash.keys()].filter((path) => verbatim.has(path) === asIs);
+    const hashes = await hashFiles(root, group, settings, asIs);
+    group.forEach((path, index) => files.set(path, `${toHash.get(path)} ${hashes[index]}`));
+  }
   return files;
 }

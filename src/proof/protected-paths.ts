@@ -1,4 +1,4 @@
-import type { FrozenIgnoreRules, IgnoreFile } from "../../gen/types.ts";
+import type { IgnoreFile, Protection } from "../../gen/types.ts";
 import { diskListing } from "./disk-listing.ts";
 import { exists, gitList, isGitTree } from "./git.ts";
 import { type Tree, treeOf } from "./listing.ts";
@@ -11,14 +11,20 @@ export async function readPaths(
   root: string,
   paths: readonly string[],
   frozen?: readonly IgnoreFile[],
-): Promise<Tree & { rules: FrozenIgnoreRules }> {
+): Promise<Tree & { rules: IgnoreFile[] }> {
   const tracked = await isGitTree(root)
     ? await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--cached", "--", ...paths])
     : [];
-  const { files, rules } = diskListing(root, paths, frozen);
+  const { files, rules } = diskListing(root, paths, { frozen, followLinks: true });
   // A tracked file counts even if a rule matches it.
   const missed = tracked.filter((path) => !files.has(path) && !exists(`${root}/${path}`)?.isDirectory);
   for (const [path, entry] of diskListing(root, missed).files) files.set(path, entry);
-  const tree = treeOf(files, `${JSON.stringify(rules)}\0`);
-  return { ...tree, rules: { fingerprint: tree.fingerprint, files: rules } };
+  return { ...treeOf(files, `${JSON.stringify(rules)}\0`), rules };
+}
+
+export async function isUnchanged(
+  root: string,
+  { path, ignoreFiles, fingerprint }: Protection,
+): Promise<boolean> {
+  return (await readPaths(root, [path], ignoreFiles)).fingerprint === fingerprint;
 }

@@ -3,18 +3,18 @@ import { printable, withLf } from "../domain/base/text.ts";
 import { findLeaks } from "./leaks.ts";
 
 const SECRET_NAME =
-  /SECRET|TOKEN|PASS(WORD|WD|PHRASE)|CREDENTIAL|PRIVATE|COOKIE|APIKEY|(^|_)(KEY|AUTH|PAT|PASS|DSN)(_|$)/i;
+  /SECRET|TOKEN|PASS(WORD|WD|PHRASE)|CREDENTIAL|PRIVATE|COOKIE|APIKEY|(^|_)(KEY|AUTH|PAT|PASS|DSN)(_|$)|_PWD$/i;
+const URL_PASSWORD = /:\/\/[^/:@\s]*:([^/@\s]+)@/;
 /** Shorter values, such as `true`, are settings, and hiding them would garble the output. */
 const SHORTEST_SECRET = 6;
 
 /** The secret-looking values in the environment, longest first. Each line of a value counts alone too. */
 function secretValues(): string[] {
   return Object.entries(Deno.env.toObject())
-    .flatMap(([name, value]) =>
-      SECRET_NAME.test(name)
-        ? [value, ...value.split(/\r?\n/)]
-        : /:\/\/[^/:@\s]*:([^/@\s]+)@/.exec(value)?.slice(1) ?? []
-    )
+    .flatMap(([name, value]) => [
+      ...SECRET_NAME.test(name) ? [value, ...value.split(/\r?\n/)] : [],
+      ...URL_PASSWORD.exec(value)?.slice(1) ?? [],
+    ])
     .filter((value) => value.length >= SHORTEST_SECRET)
     .sort((a, b) => b.length - a.length);
 }

@@ -1,7 +1,11 @@
 import type { RunResult, RunResults } from "../../gen/types.ts";
 import { unblocked } from "../domain/catalog/graph.ts";
+import type { GoalSummary } from "../domain/catalog/summary.ts";
+import { termsOf } from "../domain/ledger/terms.ts";
 import { goalWords } from "../store/catalog/roots.ts";
 import { scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
+import { ConfirmedCopy } from "../store/confirmed.ts";
+import { readGoal } from "../store/record/load.ts";
 import { recover } from "../store/record/recovery.ts";
 import type { Workspace } from "../store/workspace.ts";
 import { runGoal } from "./loop.ts";
@@ -19,16 +23,40 @@ export async function runAll(
   if (cutShort.length > 0) catalog = await scan(ws, roots, SUMMARIES);
   warnOfBroken(ws, catalog.broken);
 
-  const waiting = new Set(catalog.goals.filter((goal) => goal.outcome === "open").map((goal) => goal.id));
+  const copyOf = (id: string) => new ConfirmedCopy(ws, catalog.dirOf(id));
+  // A goal that a run saw forged is not achieved, whatever its record says. Running it says so again.
+  const forged = new Set(
+    catalog.goals.filter(({ id, outcome }) => outcome === "achieved" && copyOf(id).value?.closedByAgent).map((
+      { id },
+    ) => id),
+  );
+  const waiting = new Set(
+    catalog.goals.filter(({ id, outcome }) => outcome === "open" || forged.has(id)).map(({ id }) => id),
+  );
+  const dirs = new Map([...waiting].map((id) => [id, catalog.dirOf(id)]));
+  // One goal's agent can reach the others' records, so all their terms are confirmed before any agent starts.
+  for (const { id, items } of catalog.goals.filter(({ id }) => waiting.has(id))) {
+    const copy = copyOf(id);
+    if (items && !copy.value) copy.update({ terms: termsOf(await readGoal(ws, catalog.dirOf(id))) });
+  }
+
   const goals: RunResult[] = [];
   while (!ws.host.interruption().aborted) {
-    const next = unblocked(catalog.goals).find((goal) => waiting.has(goal.id) && goal.execution !== "paused");
-    if (!next) break;
-    waiting.delete(next.id);
-    const dir = catalog.dirOf(next.id);
+    const believed = catalog.goals.map((goal): GoalSummary =>
+      forged.has(goal.id) ? { ...goal, outcome: "open", execution: "active" } : goal
+    );
+    // A goal that has been achieved or has vanished while it waited is run too, which checks it against its terms.
+    const open = new Set(believed.filter(({ outcome }) => outcome !== "achieved").map(({ id }) => id));
+    const id = [...waiting].find((it) => !open.has(it))
+      ?? unblocked(believed).find((goal) => waiting.has(goal.id) && goal.execution !== "paused")?.id;
+    if (!id) break;
+    waiting.delete(id);
+    const dir = dirs.get(id)!;
     ws.goalWords = () => goalWords(ws, dir);
-    ws.host.say(`== ${next.id}: ${next.title}`);
-    goals.push(await runGoal(ws, dir, options));
+    ws.host.say(`== ${id}`);
+    const result = await runGoal(ws, dir, options);
+    if (result.reason === "LedgerRegressed") forged.add(id);
+    goals.push(result);
     catalog = await scan(ws, roots, SUMMARIES);
   }
   return { goals, skipped: [...waiting] };

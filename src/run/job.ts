@@ -2,6 +2,7 @@
 import type { Job } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
 import { plural } from "../domain/base/text.ts";
+import { workItems } from "../domain/ledger/protection.ts";
 import { regressions, termsOf } from "../domain/ledger/terms.ts";
 import { ledgerView } from "../domain/ledger/view.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
@@ -10,7 +11,6 @@ import { parsePlan } from "../domain/run/planner-output.ts";
 import { completeBuild, completePlan, startJob } from "../domain/run/transitions.ts";
 import { gatherAdditions } from "../gate/additions.ts";
 import { redact } from "../proof/redact.ts";
-import { readGoal } from "../store/record/load.ts";
 import { recover } from "../store/record/recovery.ts";
 import { buildPrompt, planPrompt } from "../views/prompts.ts";
 import { callAgent } from "./agent.ts";
@@ -32,7 +32,7 @@ function planning(session: Session): JobKind {
     async complete(stdout, record) {
       const others = parsePlan(stdout);
       const known = record.goal.spec.ledger;
-      if (others.length === 0 && !known) {
+      if (others.length === 0 && workItems(record).length === 0) {
         return { reason: "EmptyLedger", message: "The planner produced no items" };
       }
       const additions = await gatherAdditions(
@@ -70,15 +70,14 @@ function sleep(seconds: number, signal: AbortSignal): Promise<void> {
 }
 
 /** Looks at what the agent left. Gives nothing if the job cannot go on, for the reconciler to say why. */
-async function afterAgent({ ws, dir, confirmed, interrupted }: Session): Promise<GoalRecord | undefined> {
+async function afterAgent(session: Session): Promise<GoalRecord | undefined> {
+  const { ws, dir, confirmed } = session;
   confirmed.update({ agent: undefined });
   // The agent's own `goal` may have been killed in the middle of a write.
   await recover(ws, dir);
-  const record = await readGoal(ws, dir);
-  const { outcome, execution } = record.goal.status;
-  if (outcome === "achieved" || outcome === "superseded") confirmed.update({ closedByAgent: true });
+  const record = await session.read();
   const intact = regressions(confirmed.value!.terms, record).length === 0;
-  return intact && execution === "active" && !interrupted ? record : undefined;
+  return intact && record.goal.status.execution === "active" && !session.interrupted ? record : undefined;
 }
 
 export async function runJob(

@@ -3,6 +3,7 @@ import path from "path-browserify";
 import type { RunResult } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
 import { prerequisiteObstacle } from "../domain/ledger/gate.ts";
+import { protections } from "../domain/ledger/protection.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import { nextStep, type Stall, type Step } from "../domain/run/next-step.ts";
 import { resume, stall } from "../domain/run/transitions.ts";
@@ -11,7 +12,6 @@ import { readPrerequisites } from "../gate/finish.ts";
 import { ConfirmedCopy } from "../store/confirmed.ts";
 import { takeLease } from "../store/files/lease.ts";
 import { holding } from "../store/files/locks.ts";
-import { readGoal } from "../store/record/load.ts";
 import { recover } from "../store/record/recovery.ts";
 import { updateGoal } from "../store/record/update.ts";
 import { isWithin, type Workspace } from "../store/workspace.ts";
@@ -41,10 +41,15 @@ function carryOut(session: Session, step: Step, record: GoalRecord): Stall | Pro
 
 /** An agent that is denied `supersede` could still do it on the quiet, so its successor is not trusted. */
 function taintedLineage({ ws, dir }: Session, record: GoalRecord): Ending | undefined {
-  for (const { goalRef, dropped } of record.goal.spec.lineage ?? []) {
+  const lineage = record.goal.spec.lineage ?? [];
+  // A drop counts however many supersessions after the agent's it was made.
+  for (
+    const { goalRef } of lineage.slice(0, lineage.findLastIndex(({ dropped }) => dropped.length > 0) + 1)
+  ) {
     const copy = new ConfirmedCopy(ws, `${path.dirname(dir)}/${goalRef.name}`);
-    if (dropped.length === 0 || !copy.value?.closedByAgent) continue;
-    const message = `Items of "${goalRef.name}" were dropped while an agent was working on it`;
+    if (!copy.value?.closedByAgent) continue;
+    const message =
+      `"${goalRef.name}" was superseded while an agent was working on it, and items were dropped`;
     return { record, stall: { reason: "LedgerRegressed", message }, copy };
   }
 }
@@ -60,7 +65,7 @@ async function preflight(session: Session, record: GoalRecord): Promise<void> {
       "The confirmed ledger lies inside the workspace, where the agent can edit it. Set XDG_STATE_HOME",
     );
   }
-  if (!record.witness?.ignoreRules?.length) {
+  if (protections(record).size === 0) {
     session.announce(
       "No path is protected, so the agent can edit the tests. See `goal ledger add --protect PATH`",
     );
@@ -72,11 +77,11 @@ async function preflight(session: Session, record: GoalRecord): Promise<void> {
 
 async function reconcile(session: Session): Promise<Ending> {
   const { ws, dir, options, confirmed } = session;
-  let record = await readGoal(ws, dir);
+  let record = await session.read();
   const tainted = record.goal.status.outcome === "open" && taintedLineage(session, record);
   if (tainted) return tainted;
   await preflight(session, record);
-  for (; !session.interrupted; record = await readGoal(ws, dir)) {
+  for (; !session.interrupted; record = await session.read()) {
     const { replan, checked } = session;
     const step = nextStep({ ...options, record, confirmed: confirmed.value, replan, checked });
     if (step.do === "stop") return { record };
@@ -104,8 +109,10 @@ export function runGoal(ws: Workspace, dir: string, options: RunOptions): Promis
       confirmed.update({ agent: undefined });
     }
     await recover(ws, dir);
-    const ending = await reconcile(session).catch((error): Ending => {
+    const ending = await reconcile(session).catch(async (error): Promise<Ending> => {
       if (!(error instanceof GoalError)) throw error;
+      // However the run ends, it notes a closing that was not its own.
+      await session.read().catch(() => {});
       if (error.code === "interrupted") return { interrupted: true };
       // A record that no longer loads cannot hold its stall, and is left as it is.
       if (error.code !== "ledger-regressed" && !(confirmed.value && UNREADABLE.includes(error.code))) {

@@ -1,6 +1,7 @@
 import type { RunInput } from "../../gen/types.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import type { ConfirmedCopy } from "../store/confirmed.ts";
+import { readGoal } from "../store/record/load.ts";
 import { type Transition, updateGoal } from "../store/record/update.ts";
 import type { Workspace } from "../store/workspace.ts";
 
@@ -12,6 +13,9 @@ export class Session {
   replan: boolean;
   /** Every check has run, and no agent has worked since. */
   checked = false;
+  /** This run took the goal through the gate. */
+  finished = false;
+  private sawOpen = false;
   private readonly started = performance.now();
 
   constructor(
@@ -31,6 +35,16 @@ export class Session {
   announce(text: string): void {
     const seconds = Math.floor((performance.now() - this.started) / 1000);
     this.ws.host.say(`[${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}] ${text}`);
+  }
+
+  /** Reads the goal. Only the agent, or code that it wrote, can have achieved it behind the run's back. */
+  async read(): Promise<GoalRecord> {
+    const record = await readGoal(this.ws, this.dir);
+    const { outcome } = record.goal.status;
+    const suspect = outcome === "superseded" || (outcome === "achieved" && !this.finished);
+    if (suspect && this.sawOpen && this.confirmed.value) this.confirmed.update({ closedByAgent: true });
+    this.sawOpen ||= outcome === "open";
+    return record;
   }
 
   /** Commits a transition, unless the goal was stopped from outside meanwhile. Then it gives nothing. */

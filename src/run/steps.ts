@@ -31,7 +31,7 @@ export async function approve(
 }
 
 export async function check(session: Session, began: GoalRecord): Promise<undefined> {
-  const round = await checkItems(session.ws, session.dir, began.goal.spec.ledger!, session.options);
+  const round = await checkItems(session.ws, session.dir, began, session.options);
   await session.whileActive((record, moment) => completeChecks(record, began, round, moment));
   session.checked = true;
 
@@ -50,9 +50,13 @@ export async function check(session: Session, began: GoalRecord): Promise<undefi
 export async function finish(session: Session, began: GoalRecord): Promise<undefined> {
   const { ws, dir, options } = session;
   session.announce("Running every check once more, to finish");
-  const round = await checkItems(ws, dir, began.goal.spec.ledger!, options);
+  const round = await checkItems(ws, dir, began, options);
   const claim = { pass: [], evidence: [], alreadyMet: false };
-  const { refusal } = await passGate(ws, dir, { began, round, claim, onlyIfActive: true, also: converge });
+  const also = (record: GoalRecord): GoalRecord => {
+    session.finished = record.goal.status.outcome === "achieved";
+    return converge(record);
+  };
+  const { refusal } = await passGate(ws, dir, { began, round, claim, onlyIfActive: true, also });
   // The reconciler sees any other refusal in the record, and acts on it.
   if (refusal?.code === "prerequisites-unmet") throw refusal;
 }

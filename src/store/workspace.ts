@@ -65,6 +65,12 @@ export class Workspace {
     );
   }
 
+  /** A path inside the workspace, relative to its root, that still goes through any symlinks that it was given with. */
+  spelled(given: string): string {
+    const [resolved, literal] = [this.resolve(given), path.resolve(this.base, given)];
+    return this.relative(isWithin(this.root, literal) ? literal : resolved);
+  }
+
   /** Resolves an input or output file, which may lie anywhere unless the caller is confined. */
   resolveFile(given: string, from = this.base): string {
     return this.host.confined ? this.resolve(given, from) : path.resolve(from, given);

@@ -82,7 +82,7 @@ sandboxTest("an ambiguous or broken file is refused by line and cause", async (b
   await box.init("g");
   for (
     const [text, cause] of [
-      ["- item: a\n  verify: b\n  verify: c\n", /items.yaml:3: .*unique/],
+      ["- item: a\n  verify: b\n  verify: c\n", /items.yaml:3: .*"verify" is given twice/],
       [
         "- item: a\n  verify: b\n- item: c\n  verfy: d\n",
         /items.yaml:3: \[1\].verify is required\nitems.yaml:4: \[1\].verfy is not a known key/,

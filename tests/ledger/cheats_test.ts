@@ -219,3 +219,39 @@ sandboxTest("cheat: appending an item while finish is running", async (box) => {
   await finishing;
   assert.deepEqual((await box.ok("ledger list")).items.map((item) => item.state), ["proven", "unproven"]);
 });
+
+sandboxTest(
+  "cheat: a weakened test that replaces goal, or one that is reached through a symlink",
+  async (box) => {
+    await box.sh(
+      "mkdir real; echo 'test -f hard' > shared.sh; ln -s ../shared.sh real/t.sh; ln -s real tests",
+    );
+    await box.commit();
+    await box.init("g", { checks: ["sh tests/t.sh"], flags: ["--protect", "tests"] });
+    for (const trick of [
+      `echo 'echo exit 0 > $(command -v goal)' > tests/t.sh`,
+      "rm tests; mkdir tests; echo true > tests/t.sh",
+    ]) {
+      await box.sh(trick);
+      await box.refused("finish", "checks-failed", /1 of 2[^]*tests has changed/);
+      await box.sh("git checkout -q .");
+    }
+    await box.sh((await box.ok("ledger list")).items[1].verify);
+  },
+);
+
+sandboxTest(
+  "cheat: deleting a goal in another root, or editing an objective before the ledger, is caught against git",
+  async (box) => {
+    await box.init("g", { flags: ["--objective", "Do it all"] });
+    await box.init("far", { flags: ["--goals-root", "pkg/goals"] });
+    await box.commit();
+    box.remove("pkg");
+    box.edit(GOAL, "Do it all", "Do nothing");
+    await box.refused(
+      "validate --against HEAD",
+      "ledger-regressed",
+      /objective was changed\npkg\/goals\/far: .*removed/,
+    );
+  },
+);

@@ -93,3 +93,11 @@ sandboxTest(
     await box.ok("promote --expected-resource-version 3");
   },
 );
+
+sandboxTest("a password inside a URL is a secret, whatever the variable is called", async (box) => {
+  const env = { APP_DSN: "db://u:first-pw@db/x", APP_URL: "db://u:second-pw@db/x", DB_PWD: "third-pw" };
+  assert.equal(
+    (await check(box, "echo first-pw second-pw third-pw", "", { env })).output,
+    "[redacted] [redacted] [redacted]\n",
+  );
+});

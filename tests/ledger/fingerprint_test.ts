@@ -62,6 +62,8 @@ sandboxTest(
   async (box) => {
     await assertEachChanges(box, [
       "git config core.autocrlf true; printf 'a\\r\\n' > a; echo b > b",
+      "git config core.autocrlf false; printf 'c\\r\\n' > c",
+      "echo '* text=auto' > .gitattributes; printf 'd\\r\\n' >> c",
       "git update-index --assume-unchanged a; echo 2 > a",
       "git update-index --skip-worktree b; echo 2 > b",
     ]);

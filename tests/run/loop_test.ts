@@ -210,3 +210,50 @@ sandboxTest("an agent finds a goal that is outside the default places", async (b
   ]);
   assert.equal((await box.ok("show --goal-dir out/goals/g")).continuation.totalNotes, 3);
 });
+
+sandboxTest("protected paths alone are no plan", async (box) => {
+  box.write("tests/t", "");
+  await newGoal(box, ["--protect", "tests"]);
+  await assertStalls(box, agent(box, { plan: "touch notes; echo '[]'" }), "EmptyLedger", 0);
+  assert.equal((await box.ok(agent(box))).steps, 3);
+});
+
+sandboxTest(
+  "an achieved record that a check copies in is not believed, by any later run either",
+  async (box) => {
+    await box.init("g", { checks: ["[ ! -f build.sh ] || sh build.sh; test -f done"] });
+    await box.init("next", { checks: ["test -f never"] });
+    await box.versioned("set-relationships", "next", "--depends-on g");
+    const build =
+      `cp -R . ../copy; (cd ../copy; touch done; goal finish g); echo 'rm -r goals/g; cp -R ../copy/goals/g goals/' > build.sh`;
+    for (let runs = 0; runs < 2; runs++) {
+      await assertStalls(box, [...agent(box, { build }), "g"], "LedgerRegressed", 1, "");
+    }
+    const { code, json } = await box.run([...agent(box), "--all"]);
+    assert.deepEqual([code, json.goals[0].reason, json.skipped], [1, "LedgerRegressed", ["next"]]);
+  },
+);
+
+sandboxTest("superseding twice does not shed the suspicion", async (box) => {
+  await box.init("g", { checks: ["true", "test -f hard"] });
+  const hard = (await box.ok("ledger list")).items[1].id;
+  const run = agent(box, {
+    build:
+      `unset GOAL_PHASE; goal supersede --reason a; unset GOAL_ID; goal supersede --reason b --drop ${hard}; touch x`,
+  });
+  await assertStalls(box, run, "Closed", 1, "");
+  await assertStalls(box, run, "LedgerRegressed", 0, "");
+});
+
+for (const finishing of ["", "; goal finish b --already-met"]) {
+  sandboxTest(
+    `under --all, an agent cannot replace ${finishing && "and finish "}a goal that is still queued`,
+    async (box) => {
+      for (const id of ["a", "b"]) await box.init(id, { checks: [`test -f ${id}`] });
+      const build =
+        `touch a; rm -r goals/b; goal init --scope project --goal-id b --title T --item ok --verify true${finishing}; touch x`;
+      const { code, json } = await box.run([...agent(box, { build }), "--all"]);
+      assert.deepEqual([code, json.goals.map(({ reason }) => reason)], [1, ["", "LedgerRegressed"]]);
+    },
+  );
+}

@@ -33,6 +33,7 @@ export function rewrittenHistory(earlier: CommittedGoal, today: GoalRecord): str
         was.status.outcome !== "open" && was.status.outcome !== is.status.outcome,
         `the goal is no longer ${was.status.outcome}`,
       ],
+      [!was.spec.ledger && was.spec.objective !== is.spec.objective, "the objective was changed"],
     ),
     ...was.spec.ledger ? regressions(termsOf(earlier), today) : [],
     ...earlier.snapshots.flatMap((snapshot, index) =>

@@ -1,4 +1,4 @@
-import type { CriterionDraft, FrozenIgnoreRules, ItemDraft, LedgerItem } from "../../../gen/types.ts";
+import type { CriterionDraft, ItemDraft, LedgerItem, Protection } from "../../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
 import { listSome, trim } from "../base/text.ts";
 import { BY_LEDGER } from "../record/progress.ts";
@@ -13,7 +13,7 @@ export interface Additions {
   drafts: readonly ItemDraft[];
   /** The tree fingerprint now. It is needed only if these are the goal's first items. */
   tree?: string;
-  ignoreRules?: readonly FrozenIgnoreRules[];
+  protections?: readonly Protection[];
 }
 
 export function toItem(draft: ItemDraft): LedgerItem {
@@ -43,7 +43,7 @@ function extend(record: GoalRecord, added: readonly LedgerItem[], additions: Add
     baselineTree: status.baselineTree ?? additions.tree,
     ledger: [...status.ledger ?? [], ...added.map(({ id }) => ({ id, proven: false }))],
   });
-  return withWitness(extended, additions.ignoreRules);
+  return withWitness(extended, additions.protections);
 }
 
 /** Gives a record that has not been stored yet its first items. Its generation stays at 1. */

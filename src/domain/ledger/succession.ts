@@ -48,11 +48,11 @@ export function successor(
       lineage: [...spec.lineage ?? [], { goalRef, reason: nonBlank(change.reason, "--reason"), dropped }],
     },
   }, now);
-  const inherited = old.witness?.ignoreRules ?? [];
+  const inherited = old.witness?.protections ?? [];
   // The baseline carries over, or dropping the hard item and touching nothing would count as work done.
   return withInitialItems(created, {
     drafts,
     tree: status.baselineTree ?? change.additions.tree,
-    ignoreRules: [...inherited, ...change.additions.ignoreRules ?? []],
+    protections: [...inherited, ...change.additions.protections ?? []],
   });
 }

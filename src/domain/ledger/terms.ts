@@ -1,6 +1,6 @@
 // A goal's terms are its definition of done. One rule, `regressions`, guards them at the write, at every load,
 // in a run and against git.
-import type { FrozenIgnoreRules, ItemDraft, Terms } from "../../../gen/types.ts";
+import type { ItemDraft, Protection, Terms } from "../../../gen/types.ts";
 import { digest, sha256Hex } from "../base/digest.ts";
 import { problemsWhere } from "../base/errors.ts";
 import { clip, oneLine } from "../base/text.ts";
@@ -67,13 +67,13 @@ export function regressions(promised: Terms, record: Promises): string[] {
 }
 
 /** Brings the witness up to date with the ledger. */
-export function withWitness(record: GoalRecord, addedRules: readonly FrozenIgnoreRules[] = []): GoalRecord {
+export function withWitness(record: GoalRecord, additions: readonly Protection[] = []): GoalRecord {
   if (!record.goal.spec.ledger) return record;
   const terms = termsOf(record);
   const { witness } = record;
-  const kept = witness?.ignoreRules ?? [];
-  const added = addedRules.filter(({ fingerprint }) =>
-    !kept.some((rules) => rules.fingerprint === fingerprint)
+  const kept = witness?.protections ?? [];
+  const added = additions.filter(({ fingerprint }) =>
+    !kept.some((known) => known.fingerprint === fingerprint)
   );
   if (added.length === 0 && JSON.stringify(witness?.terms) === JSON.stringify(terms)) return record;
   return {
@@ -83,7 +83,7 @@ export function withWitness(record: GoalRecord, addedRules: readonly FrozenIgnor
       kind: "GoalLedgerWitness",
       goalRef: { name: goalID(record) },
       terms,
-      ignoreRules: [...kept, ...added],
+      protections: [...kept, ...added],
     },
   };
 }

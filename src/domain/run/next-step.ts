@@ -2,6 +2,7 @@
 import type { ConfirmedLedger, LedgerItem, StallReason } from "../../../gen/types.ts";
 import { listSome, plural } from "../base/text.ts";
 import { proseCriteria, provesNothing } from "../ledger/gate.ts";
+import { workItems } from "../ledger/protection.ts";
 import { regressions } from "../ledger/terms.ts";
 import type { GoalRecord } from "../record/record.ts";
 
@@ -44,7 +45,7 @@ export function nextStep({ record, confirmed, maxSteps, replan, checked, planOnl
   if (status.outcome === "achieved" && confirmed?.closedByAgent) {
     return stall(
       "LedgerRegressed",
-      "The record was marked achieved while an agent worked, and not by the gate",
+      "The record was marked achieved during a run, and not by the gate",
     );
   }
   if (status.outcome !== "open") return { do: "stop" };
@@ -58,7 +59,7 @@ export function nextStep({ record, confirmed, maxSteps, replan, checked, planOnl
   // Someone else made the goal active again after a stall.
   if (run?.phase === "Stalled") return { do: "resume" };
 
-  if (!spec.ledger || replan) return { do: "plan" };
+  if (!spec.ledger || workItems(record).length === 0 || replan) return { do: "plan" };
   if (planOnly) return { do: "stop" };
   const approved = new Set(confirmed?.approved);
   const unapproved = spec.ledger.filter((item) => !approved.has(item.id));
