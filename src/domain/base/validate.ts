@@ -13,13 +13,16 @@ export interface Origin {
   leniency?: Leniency;
 }
 
+/** A hostile file can break a schema a million times. */
+const MOST_WORDED = 1000;
+
 /** Returns `value` in canonical form, or throws every way in which it breaks the schema. */
 export function validated<T>(contract: Contract<T>, value: unknown, origin: Origin): T {
   const canonical = conform(value, contract.shape, origin.leniency);
   if (contract.validate(canonical)) return canonical;
   const complaints = contract.complaints();
   const violations = contract.validate.errors!.filter(([number]) => number in complaints);
-  const problems = violations.map(([number, ...steps]) => {
+  const problems = violations.slice(0, MOST_WORDED).map(([number, ...steps]) => {
     const { path: pattern, message, kind } = complaints[number];
     const path = pattern.map((key) => key?.replaceAll("~1", "/") ?? String(steps.shift()));
     const found = path.reduce<unknown>((node, key) => Object(node)[key], canonical);

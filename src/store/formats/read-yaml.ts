@@ -6,6 +6,7 @@ import { LIMITS } from "../../domain/base/limits.ts";
 import { mapStrings } from "../../domain/base/text.ts";
 import { fieldName, validated } from "../../domain/base/validate.ts";
 import { RESTORE_HINT } from "../files/folder.ts";
+import { parseBounded } from "./yaml-bounds.ts";
 
 /** Every scalar but null stays a string, so a title such as `1e3` keeps its spelling. Schemas supply types. */
 const STRINGS = FAILSAFE_SCHEMA.withTags(
@@ -71,7 +72,7 @@ export function decodeStored<T>(contract: Contract<T>, text: string, name: strin
     throw invalid(`${name}: starts with a byte-order mark, which records may not have`);
   }
   try {
-    return validated(contract, parseStored(text), {
+    return validated(contract, parseBounded(text, name, parseStored), {
       code: "invalid-record",
       hint: RESTORE_HINT,
       locate: (path) => `${name}: ${fieldName(path)}`,

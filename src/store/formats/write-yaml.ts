@@ -3,6 +3,7 @@ import type { Contract } from "../../../gen/runtime.ts";
 import { LIMITS, tooLarge } from "../../domain/base/limits.ts";
 import { byteLength, escapeUnicode } from "../../domain/base/text.ts";
 import { fieldName, validated } from "../../domain/base/validate.ts";
+import { requireFewSeparators } from "./yaml-bounds.ts";
 
 /** Text that every YAML parser, 1.1 included, reads as itself when it is left unquoted. */
 function isPlain(text: string): boolean {
@@ -36,5 +37,6 @@ export function encodeStored<T>(contract: Contract<T>, value: T, name: string): 
     locate: (path) => `Cannot write ${name}: ${fieldName(path)}`,
   }));
   if (byteLength(text) > LIMITS.yamlBytes) throw tooLarge(name, LIMITS.yamlBytes);
+  requireFewSeparators(text, name);
   return text;
 }
