@@ -52,5 +52,7 @@ export default defineCommand({
     };
   },
   text: ({ items }, screen) => checksText(screen, items),
-  failure: ({ items, changedPaths = [] }) => roundFailure({ checks: items, changedPaths }),
+  // The output has been printed already, so the failure only names the checks.
+  failure: ({ items, changedPaths = [] }) =>
+    roundFailure({ checks: items.map((check) => ({ ...check, output: "" })), changedPaths }),
 });

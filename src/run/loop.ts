@@ -67,11 +67,11 @@ async function preflight(session: Session, record: GoalRecord): Promise<void> {
   }
   if (protections(record).size === 0) {
     session.announce(
-      "No path is protected, so the agent can edit the tests. See `goal ledger add --protect PATH`",
+      "No path is protected: the agent can edit the tests (see --protect)",
     );
   }
   if (!options.checkShell) {
-    session.announce("Checks run the agent's code with your rights. --check-shell can sandbox them");
+    session.announce("Checks run the agent's code with your rights (see --check-shell)");
   }
 }
 

@@ -1,33 +1,48 @@
-/** The name under which the program's entry point is started as a second thread. */
-export const HELPER_NAME = "goal-catalog-reader";
+// A second thread for large scans. It only ever saves time: whoever starts it must be able to do without it.
 
-export interface Helper<T> {
+const THREAD_NAME = "goal-helper";
+
+const TASKS = {
+  batch: async () => (await import("./catalog/batch.ts")).helpWithBatch,
+  stamps: async () => (await import("./files/stamp.ts")).helpWithStamps,
+};
+
+type Task<Name extends keyof typeof TASKS> = Awaited<ReturnType<typeof TASKS[Name]>>;
+
+export interface Helper {
   /** Gives nothing if the thread failed. */
-  result: Promise<T | undefined>;
+  result: Promise<unknown>;
   stop(): void;
 }
 
 let entryPoint: string | undefined;
 
-/** The program's entry point doubles as the thread's, so that it is there in every kind of build. */
-export function offerAsHelper(url: string): void {
-  entryPoint = url;
+/**
+ * The program's entry point doubles as the thread's, so that it is there in every kind of build. It calls this
+ * before any `await`, so as to miss no message, and goes on to be the program only if this is not the thread.
+ */
+export function serveIfHelper(url: string): boolean {
+  if (self.name !== THREAD_NAME) {
+    entryPoint = url;
+    return false;
+  }
+  const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
+  scope.onmessage = async ({ data: [name, input] }) =>
+    scope.postMessage(await (await TASKS[name as keyof typeof TASKS]())(input));
+  return true;
 }
 
-/** Gives nothing when this code runs inside some other program, such as a test. */
-export function startHelper<T>(task: unknown): Helper<T> | undefined {
-  if (!entryPoint) return undefined;
-  const worker = new Worker(entryPoint, { type: "module", name: HELPER_NAME });
-  const result = new Promise<T | undefined>((done) => {
-    // The thread speaks first, since a message sent while it is loading could be lost.
-    worker.onmessage = ({ data }) => data === "ready" ? worker.postMessage(task) : done(data);
+/** Gives nothing on a single core, or when this code runs inside some other program, such as a test. */
+export function startHelper<Name extends keyof typeof TASKS>(
+  name: Name,
+  input: Parameters<Task<Name>>[0],
+): Helper | undefined {
+  if (!entryPoint || navigator.hardwareConcurrency < 2) return undefined;
+  const worker = new Worker(entryPoint, { type: "module", name: THREAD_NAME });
+  const result = new Promise((done) => {
+    worker.onmessage = ({ data }) => done(data);
     worker.onerror = (event) => (event.preventDefault(), done(undefined));
   });
+  worker.postMessage([name, input]);
   return { result, stop: () => worker.terminate() };
-}
-
-export function serveAsHelper<Task>(work: (task: Task) => Promise<unknown>): void {
-  const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
-  scope.onmessage = async ({ data }) => scope.postMessage(await work(data));
-  scope.postMessage("ready");
 }

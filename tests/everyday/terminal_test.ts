@@ -63,6 +63,29 @@ sandboxTest(
   { ignore: NO_TERMINAL },
 );
 
+sandboxTest(
+  "a terminal gets errors broken between words, and long IDs cut to a prefix that works",
+  async (box) => {
+    for (const first of ["Make", "Have"]) {
+      await box.ok([
+        "init",
+        "--title",
+        `${first} the importer accept every file that a spreadsheet might write`,
+      ]);
+    }
+    const env = { NO_COLOR: "1" };
+    assert.match(
+      (await onTerminal(box, ["show"], { env })).screen,
+      /open:\n  have-[^]*\n  `goal show have-\S+`\n/,
+    );
+    const [, prefix] = /^(make\S+)…  active  -       Make the/m.exec(
+      (await onTerminal(box, ["list"], { env })).screen,
+    );
+    await box.ok(`show ${prefix}`);
+  },
+  { ignore: NO_TERMINAL },
+);
+
 sandboxTest("a closed pipe ends quietly", async (box) => {
   await box.init("g");
   assert.equal(await box.sh("{ { sleep 0.2; goal show 2>&3; echo $? >&3; } | true; } 3>&1"), "0\n");

@@ -118,23 +118,24 @@ for (const [name, host] of Object.entries(HOSTS)) {
     }
   });
 
-  sandboxTest(`setup ${name}: hooks bypass npm's launcher, and still work in a clone`, async (box) => {
-    const path = box.env.PATH;
-    box.write("../bin/goal", "#!/usr/bin/env node\nprocess.exit(9)");
-    fs.chmodSync(box.path("../bin/goal"), 0o755);
-    box.env.PATH = `${box.path("../bin")}:${path}`;
-    await box.init("g", { checks: ["false"] });
-    await box.ok(`setup ${name}`);
-    await assertWired(box, host);
+  sandboxTest(
+    `setup ${name}: hooks work with no goal on the PATH, and still work in a clone`,
+    async (box) => {
+      const path = box.env.PATH;
+      box.env.PATH = "/usr/bin:/bin";
+      await box.init("g", { checks: ["false"] });
+      await box.ok(`setup ${name}`);
+      await assertWired(box, host);
 
-    await box.commit();
-    await box.sh(`! git grep -qF -e '${box.base}' -e '${dirname(GOAL)}'; git clean -qfdx`);
-    box.env.PATH = `${dirname(GOAL)}:${path}`;
-    await assertWired(box, host);
-    assert.deepEqual((await box.ok(`setup ${name}`)).changes, []);
-    await box.ok(`setup ${name} --remove`);
-    assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", ".goal", "goals"]);
-  });
+      await box.commit();
+      await box.sh(`! git grep -qF -e '${box.base}' -e '${dirname(GOAL)}'; git clean -qfdx`);
+      box.env.PATH = `${dirname(GOAL)}:${path}`;
+      await assertWired(box, host);
+      assert.deepEqual((await box.ok(`setup ${name}`)).changes, []);
+      await box.ok(`setup ${name} --remove`);
+      assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", ".goal", "goals"]);
+    },
+  );
 }
 
 sandboxTest("setup: files that it cannot parse are all named, and nothing is written", async (box) => {

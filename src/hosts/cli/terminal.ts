@@ -28,6 +28,21 @@ function columns(): number {
   }
 }
 
+/** On a terminal, breaks prose between words. A command in backticks stays on one line, to be copied. */
+function folded(text: string): string {
+  if (!Deno.stderr.isTerminal()) return text;
+  const width = columns();
+  return text.replace(/^(?! *\|).+$/gm, (line) => {
+    const lines = [""];
+    for (const word of line.match(/ *(?:`[^`]*`|[^ ])+/g) ?? []) {
+      const last = lines.length - 1;
+      if (lines[last] && lines[last].length + word.length > width) lines.push(`  ${word.trimStart()}`);
+      else lines[last] += word;
+    }
+    return lines.join("\n");
+  });
+}
+
 export class Terminal implements Observer {
   /** With `--json`, stderr is kept for one JSON object, so narration is dropped and warnings wait. */
   json = false;
@@ -61,7 +76,7 @@ export class Terminal implements Observer {
 
   warn = (message: string): void => {
     if (this.json) this.heldWarnings.push(message);
-    this.say(`goal: warning: ${message.replaceAll("\n", "\n  ")}`);
+    this.say(folded(`goal: warning: ${message.replaceAll("\n", "\n  ")}`));
   };
 
   progress = (message: string, fraction?: number): void => {
@@ -110,7 +125,9 @@ export class Terminal implements Observer {
     for (const warning of warnings ?? []) this.warn(warning);
     if (failure) {
       this.say(
-        `goal: ${failure.message.replaceAll("\n", "\n  ")}\nhint: ${failure.hint}\ncode: ${failure.code}`,
+        folded(
+          `goal: ${failure.message.replaceAll("\n", "\n  ")}\nhint: ${failure.hint}\ncode: ${failure.code}`,
+        ),
       );
     }
     return failure ? 1 : 0;

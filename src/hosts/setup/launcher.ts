@@ -4,17 +4,12 @@ import { shellWord } from "../../domain/base/text.ts";
 import { selfCommand } from "../../proof/self.ts";
 import type { Workspace } from "../../store/workspace.ts";
 
-/** Room for any launcher script, and for no executable. */
-const SCRIPT_BYTES = 64 * 1024;
-
-/** What `goal` on the PATH is. A project's own `node_modules/.bin` is there only during an npm command. */
-export function goalOnPath({ host, disk }: Workspace): "direct" | "through-node" | "missing" {
-  const found = (host.env("PATH") ?? "").split(":").filter((folder) => !folder.endsWith("node_modules/.bin"))
-    .map((folder) => path.resolve(host.cwd, folder, "goal")).find(isProgram);
-  if (!found) return "missing";
-  return /^#!.*\bnode\b/.test(new TextDecoder().decode(disk.read(found, SCRIPT_BYTES)))
-    ? "through-node"
-    : "direct";
+/** A project's own `node_modules/.bin` does not count, as it is there only during an npm command. */
+export function isOnPath({ host }: Workspace): boolean {
+  return (host.env("PATH") ?? "").split(":")
+    .some((folder) =>
+      !folder.endsWith("node_modules/.bin") && isProgram(path.resolve(host.cwd, folder, "goal"))
+    );
 }
 
 function isProgram(file: string): boolean {

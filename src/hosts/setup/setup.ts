@@ -4,7 +4,7 @@ import { sortedSet } from "../../domain/base/text.ts";
 import { ensureFolder, replaceFile } from "../../store/files/durable.ts";
 import type { Workspace } from "../../store/workspace.ts";
 import { HOSTS, localFolder } from "./hosts.ts";
-import { goalOnPath, launcherScript } from "./launcher.ts";
+import { isOnPath, launcherScript } from "./launcher.ts";
 import { type Change, foldersOf, Planner } from "./plan.ts";
 
 function apply(ws: Workspace, { path: name, after, mode }: Change): void {
@@ -20,16 +20,14 @@ function removeIfEmpty(ws: Workspace, folder: string): void {
 }
 
 export default function setup({ host, dryRun, remove }: SetupInput, ws: Workspace): SetupResult {
-  const onPath = goalOnPath(ws);
+  const onPath = isOnPath(ws);
   // Where the launcher is absent, as in a colleague's clone, these words still find `goal` on the PATH.
-  const files = HOSTS[host]((root) =>
-    onPath === "direct" ? "goal" : `PATH="${root}/${localFolder(host)}:$PATH" goal`
-  );
+  const files = HOSTS[host]((root) => onPath ? "goal" : `PATH="${root}/${localFolder(host)}:$PATH" goal`);
   const planner = new Planner(ws, host, files);
   const changes = remove
     ? planner.removal()
-    : planner.installation(onPath === "direct" ? undefined : launcherScript());
-  if (onPath === "missing" && !remove) {
+    : planner.installation(onPath ? undefined : launcherScript());
+  if (!onPath && !remove) {
     ws.host.warn(
       "`goal` is not on the PATH. The hooks and tools will work, but the agent needs it in its shell too",
     );

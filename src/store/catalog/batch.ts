@@ -92,14 +92,14 @@ export async function readBatch<T>(
   batch: Batch,
 ): Promise<Finding<T>[]> {
   const { names } = batch;
-  const shared = reading.name && names.length >= WORTH_SHARING[reading.singleFile ? "singleFiles" : "records"]
-    && navigator.hardwareConcurrency > 1;
-  const cursor = new Int32Array(shared ? new SharedArrayBuffer(4) : new ArrayBuffer(4));
+  const shared = reading.name
+    && names.length >= WORTH_SHARING[reading.singleFile ? "singleFiles" : "records"];
+  const cursor = new Int32Array(new SharedArrayBuffer(4));
   const share: Share = { reading: reading.name, batch, workspace: { root: ws.root, base: ws.base }, cursor };
-  const helper = shared ? startHelper<Findings<T>>(share) : undefined;
+  const helper = shared ? startHelper("batch", share) : undefined;
   try {
     const ours = await work(ws, reading, batch, cursor);
-    const theirs = ours.size < names.length ? await helper?.result : undefined;
+    const theirs = ours.size < names.length ? await helper?.result as Findings<T> | undefined : undefined;
     // If the second thread failed, what it took is still to do.
     const all = theirs || ours.size === names.length
       ? ours

@@ -27,7 +27,7 @@ const NAMES_PER_RECORD = 128;
 
 function indexedNames(ws: Workspace, root: string): string[] {
   const index = new StampIndex<string[]>(ws, "names", root);
-  const known = index.recall("", root);
+  const [known] = index.recall([""], () => root);
   if (Array.isArray(known) && !/(^|\0)\.|\//.test(known.join("\0"))) return known;
   const since = Date.now();
   const names = candidateNames(ws, root);
@@ -53,7 +53,7 @@ async function scanRoot<T extends GoalSummary>(
     `goals in ${ws.relative(root)}`,
     "Move some to another goals root",
   );
-  const goals = names.map((name) => index?.recall(name, `${root}/${name}`));
+  const goals = index?.recall(names, (name) => `${root}/${name}`) ?? names.map(() => undefined);
   const missed = names.filter((_, position) => !goals[position]);
   const broken: BrokenRecord[] = [];
   if (missed.length > 0) {

@@ -3,7 +3,7 @@
 import { encode } from "../../domain/base/text.ts";
 import type { Workspace } from "../workspace.ts";
 import { bestEffort, ensureFolder, temporaryName } from "./durable.ts";
-import { mix, type Stamp, stampHolds } from "./stamp.ts";
+import { checkStamps, mix, type Stamp } from "./stamp.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
 const FORMAT = 1;
@@ -45,12 +45,21 @@ export class StampIndex<T> {
     }
   }
 
-  /** The answer for `name`, if the files in `dir` that it came from are unchanged. */
-  recall(name: string, dir: string): T | undefined {
-    const entry = this.known.get(name);
-    if (!entry || !stampHolds(this.ws.disk, dir, entry[1], entry[2])) return undefined;
-    this.kept.push(entry);
-    return entry[3];
+  /** The answer for each name, if the files that it came from, in `dirOf(name)`, are unchanged. */
+  recall(names: readonly string[], dirOf: (name: string) => string): (T | undefined)[] {
+    const entries = names.map((name) => this.known.get(name));
+    const present = entries.filter((entry) => entry !== undefined);
+    const unchanged = checkStamps(this.ws.disk, {
+      dirs: present.map((entry) => dirOf(entry[0])),
+      paths: present.map((entry) => String(entry[1])),
+      sums: present.map((entry) => Number(entry[2])),
+    });
+    let next = 0;
+    return entries.map((entry) => {
+      if (!entry || !unchanged[next++]) return undefined;
+      this.kept.push(entry);
+      return entry[3];
+    });
   }
 
   /** Remembers an answer, if its files were settled enough to have a stamp. `worth` is how many it stands for. */

@@ -1,5 +1,6 @@
 // A stamp sums up the identity and change times of some files, as an entry in git's index does.
-import type { Disk } from "./disk.ts";
+import { startHelper } from "../helper-thread.ts";
+import { type Disk, realDisk } from "./disk.ts";
 
 /** The paths, relative to one folder and joined, and their sum. */
 export type Stamp = [paths: string, sum: number];
@@ -39,7 +40,37 @@ export function stampOf(disk: Disk, dir: string, paths: readonly string[], since
 }
 
 /** A stamp comes from a file that anyone may have written, so it is never followed out of `dir`. */
-export function stampHolds(disk: Disk, dir: string, paths: Stamp[0], total: Stamp[1]): boolean {
-  if (typeof paths !== "string" || typeof total !== "number" || paths.includes("..")) return false;
-  return sum(disk, dir, paths.split(SEPARATOR), Infinity) === total;
+function holds(disk: Disk, dir: string, paths: string, total: number): boolean {
+  return !paths.includes("..") && sum(disk, dir, paths.split(SEPARATOR), Infinity) === total;
+}
+
+/** Stamps to check, in columns, which cross to another thread faster than rows. */
+export interface Stamps {
+  dirs: string[];
+  paths: string[];
+  sums: number[];
+}
+
+const [UNKNOWN, HOLDS, BROKEN] = [0, 1, 2];
+/** Starting a thread takes as long as some 4,000 `stat` calls. */
+const WORTH_SHARING = 12_000;
+
+/** The second thread works from the end, until it meets the first. */
+export function helpWithStamps({ dirs, paths, sums, verdicts }: Stamps & { verdicts: Uint8Array }): void {
+  for (let index = dirs.length - 1; index >= 0 && verdicts[index] === UNKNOWN; index--) {
+    verdicts[index] = holds(realDisk, dirs[index], paths[index], sums[index]) ? HOLDS : BROKEN;
+  }
+}
+
+/** Whether each stamp's files are unchanged. */
+export function checkStamps(disk: Disk, stamps: Stamps): boolean[] {
+  const { dirs, paths, sums } = stamps;
+  const verdicts = new Uint8Array(new SharedArrayBuffer(dirs.length));
+  const calls = dirs.length * (paths[paths.length >> 1]?.split(SEPARATOR).length ?? 0);
+  const helper = calls >= WORTH_SHARING ? startHelper("stamps", { ...stamps, verdicts }) : undefined;
+  const found = dirs.map((dir, index) =>
+    (verdicts[index] ||= holds(disk, dir, paths[index], sums[index]) ? HOLDS : BROKEN) === HOLDS
+  );
+  helper?.stop();
+  return found;
 }

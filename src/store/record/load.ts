@@ -92,8 +92,9 @@ function loadAttempts(
   const indexed = !thorough && !texts && entries.size >= WORTH_INDEXING;
   const index = indexed ? new StampIndex<GoalAttempt>(folder.ws, "attempts", folder.dir) : undefined;
   const since = Date.now();
-  const attempts = [...entries.values()].map((entry) =>
-    index?.recall(entry.name, folder.dir) ?? found.problems.attempt(() => {
+  const known = index?.recall([...entries.keys()], () => folder.dir);
+  const attempts = [...entries.values()].map((entry, position) =>
+    known?.[position] ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
       if (attempt) {

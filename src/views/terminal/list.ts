@@ -1,6 +1,7 @@
 import type { GoalList } from "../../../gen/types.ts";
 import { stateWords } from "../wording.ts";
 import type { Screen } from "./screen.ts";
+import { shortener } from "./short-ids.ts";
 
 export function listText(
   { goals, total, returned, offset = 0 }: GoalList,
@@ -8,8 +9,9 @@ export function listText(
   whenEmpty: string,
 ): string {
   if (total === 0) return whenEmpty;
+  const short = shortener(goals.map((goal) => goal.goalID));
   const rows = goals.map((goal) => [
-    goal.goalID,
+    short(goal.goalID),
     screen.state(stateWords(goal)),
     goal.items ? `${goal.passed}/${goal.items}` : "-",
     goal.title,

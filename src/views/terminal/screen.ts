@@ -89,7 +89,7 @@ export class Screen {
     const room = this.width - widths.reduce((sum, width) => sum + width + GAP.length, 0);
     const cells = (row: readonly string[]) =>
       widths.map((width, column) => pad(row[column], width) + GAP).join("");
-    // An ID must stay whole to be of use, so when IDs are long the text goes on a line of its own.
+    // When the other columns leave too little room, the text goes on a line of its own.
     const line = (row: readonly string[]) =>
       room >= NARROWEST_TEXT
         ? cells(row) + this.fit(row[last], room)

@@ -1,5 +1,6 @@
 import type { GoalGraph } from "../../../gen/types.ts";
 import type { Screen } from "./screen.ts";
+import { shortener } from "./short-ids.ts";
 
 /** Deeper goals start a tree of their own, so that a long chain stays on the screen. */
 const DEEPEST = 6;
@@ -11,6 +12,7 @@ export function treeText(graph: GoalGraph, screen: Screen): string {
   const nodes = new Map(graph.nodes.map((node) => [node.goalRef.name, node]));
   const needs = Map.groupBy(dependencies.edges, (edge) => edge.fromGoalRef.name);
   const needed = new Set(dependencies.edges.map((edge) => edge.toGoalRef.name));
+  const short = shortener([...nodes.keys()]);
   const shown = new Set<string>();
   const starts = [...nodes.keys()].filter((name) => !needed.has(name));
   const lines: string[] = [];
@@ -25,7 +27,7 @@ export function treeText(graph: GoalGraph, screen: Screen): string {
       : node.outcome;
     const elsewhere = edges.length > 0
       && (shown.has(name) ? "(see above)" : depth === DEEPEST && "(see below)");
-    const head = `${screen.paint("dim", lead)}${name}  ${screen.state(state)}  `;
+    const head = `${screen.paint("dim", lead)}${short(name)}  ${screen.state(state)}  `;
     const room = screen.width - screen.measure(head);
     lines.push(
       (head
