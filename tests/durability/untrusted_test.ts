@@ -1,0 +1,258 @@
+// Records as a hostile clone could hold them. Everything that they aim at lies in the test's own scratch folder.
+import assert from "node:assert/strict";
+import { digest } from "../../src/domain/base/digest.ts";
+import { summarize } from "../../src/domain/catalog/summary.ts";
+import { SUMMARIES } from "../../src/store/catalog/scan.ts";
+import { realDisk } from "../../src/store/files/disk.ts";
+import { StampIndex } from "../../src/store/files/stamp-index.ts";
+import { stampOf } from "../../src/store/files/stamp.ts";
+import { systemHost } from "../../src/store/host.ts";
+import { Workspace } from "../../src/store/workspace.ts";
+import { sandboxTest } from "../support/sandbox.ts";
+import { NO_TERMINAL } from "../support/terminal.ts";
+import { intentText } from "./support/go-writer.ts";
+
+const STAGE = "goals/g/.goal-publication-stage";
+const STAGED = `${STAGE}/pub-0123456789ab`;
+const EVIL = "evil\n";
+
+/** The body gets a goal `g`, and must leave the folder `outside`, beside the workspace, as it was. */
+function hostileTest(name, body) {
+  sandboxTest(name, async (box) => {
+    await box.init("g");
+    await box.sh(`mkdir ../outside && cp -R goals/g ../outside/g && printf 'evil\\n' > ../outside/goal.yaml`);
+    const before = box.snapshot("../outside");
+    await body(
+      box,
+      (name, target = "") =>
+        box.sh(`rm -rf ${name}; mkdir -p "$(dirname ${name})"; ln -s ${box.base}/outside${target} ${name}`),
+    );
+    assert.deepEqual(box.snapshot("../outside"), before);
+  });
+}
+
+const image = (path, stagedRelative = path) => ({ path, stagedRelative, afterDigest: digest(EVIL) });
+
+async function refusesIntent(box, text, pattern) {
+  box.write("goals/g/.goal-publication.yaml", text);
+  for (const command of ["doctor", "recover"]) await box.refused(`${command} g`, "invalid-record", pattern);
+}
+
+hostileTest("an intent that names a path outside the record is refused", async (box) => {
+  box.write(`${STAGED}/evil`, EVIL);
+  for (const path of ["../../../outside/new", "/goal.yaml", "attempts/../../x", ".git/hooks/pre-commit"]) {
+    await refusesIntent(box, intentText([image(path, "evil")]), /spec\.files\[0\]\.path/);
+  }
+  await refusesIntent(
+    box,
+    intentText([image("ledger.yaml", "../../../../../outside/goal.yaml")]),
+    /stagedRelative/,
+  );
+  await refusesIntent(
+    box,
+    intentText([image("ledger.yaml", "goal.yaml")], { operationID: "../../../../outside" }),
+    /operationID/,
+  );
+  await refusesIntent(box, intentText([image("ledger.yaml", "evil")], { goal: "other" }), /goalRef/);
+});
+
+hostileTest("an intent that leads through a symlink is refused", async (box, link) => {
+  const fromStage = intentText([image("ledger.yaml", "goal.yaml")]);
+  for (const [name, target] of [[STAGE, ""], [STAGED, ""], [`${STAGED}/goal.yaml`, "/goal.yaml"]]) {
+    await link(name, target);
+    await refusesIntent(box, fromStage, /real folder|regular file/);
+    box.remove(STAGE);
+  }
+  box.write(`${STAGED}/attempts/a/plan.md`, EVIL);
+  for (const name of ["goals/g/attempts/a", "goals/g/attempts"]) {
+    await link(name);
+    await refusesIntent(box, intentText([image("attempts/a/plan.md")]), /real folder/);
+  }
+});
+
+hostileTest("a symlink in a record is never written or swept through", async (box, link) => {
+  await link("goals/g/.goal-write-1");
+  await link("goals/.goal-create-1");
+  await box.ok("note g --message hi");
+  await box.init("h");
+  for (const name of [STAGE, "goals/g/README.md", "goals/g/attempts"]) {
+    await link(name);
+    await box.refused("note g --message hi", "invalid-record", /symlink/);
+    Deno.removeSync(box.path(name));
+  }
+});
+
+hostileTest("an owner root outside the workspace is refused", async (box) => {
+  const stored = box.read("goals/g/goal.yaml");
+  for (const root of ["../outside", "/outside", "a/../../outside"]) {
+    box.write("goals/g/goal.yaml", stored.replace(/(local-owner-root"?: ).*/, `$1${root}`));
+    await box.refused("show g", "invalid-record", /local-owner-root/);
+  }
+});
+
+hostileTest("a binding that leads outside the workspace is refused", async (box, link) => {
+  await box.ok("attach g --session-id desk");
+  const file = ".goal/sessions/desk.yaml";
+  box.edit(file, "goals/g", "../outside/g");
+  await box.refused("show --session-id desk", "invalid-record", /local-goal-ref/);
+  await link("elsewhere");
+  box.edit(file, "../outside/g", "elsewhere/g");
+  await box.refused("show --session-id desk", "outside-workspace");
+  await link(file, "/goal.yaml");
+  await box.refused("attach g --session-id desk", "invalid-record", /symlink/);
+  await link(".goal/sessions");
+  await box.refused("attach g --session-id desk", "outside-workspace");
+});
+
+hostileTest(
+  "a goals root, a goal or a catalog that is a link to the outside is not followed",
+  async (box, link) => {
+    await link("goals/catalog.json", "/goal.yaml");
+    await box.refused("catalog", "invalid-input", /symlink/);
+    await link("goals/g", "/g");
+    assert.equal((await box.ok("list")).total, 0);
+    await box.refused("note --goal-dir goals/g --message hi", "outside-workspace");
+    for (const root of ["goals", ".goal"]) {
+      await link(root);
+      await box.refused("list", "outside-workspace");
+      await box.refused(
+        `init --title T --scope ${root === "goals" ? "project" : "workspace"}`,
+        "outside-workspace",
+      );
+      Deno.removeSync(box.path(root));
+    }
+  },
+);
+
+hostileTest("a goal that is the whole workspace gets no neighbours outside it", async (box) => {
+  const inside = `--workspace-root ${box.base}/outside/g --goal-dir .`;
+  await box.refused(`supersede ${inside} --reason r --item I --verify true`, "outside-workspace");
+  await box.refused(`set-relationships ${inside} --expected-resource-version 1`, "outside-workspace");
+});
+
+/** Writes a well-formed index of goals/, whose answer for `name` rests on the file at `path` from `dir`. */
+function forgeIndex(box, kind, { name, dir, path, answer }) {
+  const ws = new Workspace({ ...systemHost({}), cwd: box.root, env() {} });
+  const index = new StampIndex(ws, kind, box.path("goals"));
+  index.learn(name, stampOf(realDisk, box.path(dir), [path], Infinity), answer, Infinity);
+  index.save();
+}
+
+hostileTest("an index that points outside, lies outside or came with a clone is not believed", async (box, link) => {
+  const titles = async (options) => (await box.ok("list", options)).goals.map(({ title }) => title);
+  const answer = summarize({ ...box.yaml("goals/g/goal.yaml"), spec: { title: "Forged", scope: "project", relationships: {} } });
+  const forge = (path) => forgeIndex(box, SUMMARIES.name, { name: "g", dir: "goals/g", path, answer });
+  // Only someone on this machine can know the file's inode and change time.
+  forge("goal.yaml");
+  assert.deepEqual(await titles(), ["Forged"]);
+  await box.sh("git add -Af && git commit -qm all && git clone -q . ../clone && ls ../clone/.goal/index/*");
+  assert.deepEqual(await titles({ cwd: "../clone" }), ["Goal g"]);
+
+  await box.sh("cp -R .goal/index ../outside/index");
+  await link(".goal/index", "/index");
+  assert.deepEqual(await titles(), ["Goal g"]);
+  await box.sh("rm .goal/index && rm -r ../outside/index");
+
+  forge("../../../outside/goal.yaml");
+  forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
+  assert.deepEqual(await titles(), ["Goal g"]);
+});
+
+const READERS = [
+  "show g",
+  "brief g",
+  "ledger list g",
+  "list",
+  "ready",
+  "graph",
+  "graph --format dot",
+  "graph --format mermaid",
+  "resume",
+  "doctor g",
+  "validate",
+  "validate --against HEAD",
+];
+
+sandboxTest("reading runs neither a check nor a program that git's settings name", async (box) => {
+  const trap = (name) => `touch ${box.base}/ran-${name}`;
+  await box.init("g", { checks: ["true"] });
+  await box.ok("verify g");
+  await box.ok(["ledger", "add", "g", "--item", `$(${trap("item")})`, "--verify", `$(${trap("check")})`]);
+  box.write(".gitattributes", "* filter=trap diff=trap\n");
+  box.write("code.txt", "old\n");
+  await box.commit();
+  box.write("code.txt", "new\n");
+  for (const key of [
+    "core.fsmonitor",
+    "core.pager",
+    "filter.trap.clean",
+    "filter.trap.smudge",
+    "diff.trap.textconv",
+    "diff.external",
+  ]) {
+    await box.sh(`git config ${key} '${trap(key)}; cat'`);
+  }
+  for (const args of [...READERS, "report g --output ../report.html", "fingerprint"]) await box.ok(args);
+  assert.deepEqual([...Deno.readDirSync(box.base)].filter(({ name }) => name.startsWith("ran-")), []);
+});
+
+const ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b31m\r\b\u202e";
+const OBEYED = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]/;
+
+async function withEscapes(box) {
+  const it = `a${ESCAPES}z`;
+  await box.ok([
+    "init",
+    "--scope",
+    "project",
+    "--goal-id",
+    "g",
+    "--title",
+    it,
+    "--objective",
+    it,
+    "--criterion",
+    it,
+    "--item",
+    it,
+    "--verify",
+    `echo '${it}'; false`,
+  ]);
+  await box.run("verify g");
+  await box.versioned("checkpoint", "g", [
+    "--subject",
+    it,
+    "--summary",
+    it,
+    "--next-action",
+    it,
+    "--blocker",
+    it,
+    "--plan-id",
+    "p",
+    "--plan-strategy",
+    it,
+  ]);
+  await box.ok(["note", "g", "--message", it]);
+  await box.commit();
+  box.write(`goals/${it}/goal.yaml`, `"${it}": [`);
+  await box.init("odd");
+  box.write(`goals/odd/attempts/${it}/attempt.yaml`, `"\\e[2J": "\\x9b"`);
+  return [...READERS, "show odd"];
+}
+
+sandboxTest("control characters reach neither text views nor messages", async (box) => {
+  for (const args of await withEscapes(box)) {
+    const { stdout, stderr } = await box.run(`${args} --text`);
+    assert.doesNotMatch(stdout + stderr, OBEYED, args);
+    assert.ok(stdout + stderr);
+  }
+});
+
+sandboxTest("control characters do not reach a terminal, even as JSON", async (box) => {
+  const commands = (await withEscapes(box)).flatMap((args) => [`goal ${args}`, `goal ${args} --json`]);
+  box.write("../script", commands.map((line) => `echo '${line}'; ${line}`).join("\n"));
+  const screen = await box.sh(`script -qc "sh ../script" /dev/null`, { env: { TERM: "dumb" } });
+  assert.match(screen, /owned/);
+  assert.deepEqual(screen.split("\r\n").filter((line) => OBEYED.test(line)), []);
+}, { ignore: NO_TERMINAL });
