@@ -138,25 +138,31 @@ function forgeIndex(box, kind, { name, dir, path, answer }) {
   index.save();
 }
 
-hostileTest("an index that points outside, lies outside or came with a clone is not believed", async (box, link) => {
-  const titles = async (options) => (await box.ok("list", options)).goals.map(({ title }) => title);
-  const answer = summarize({ ...box.yaml("goals/g/goal.yaml"), spec: { title: "Forged", scope: "project", relationships: {} } });
-  const forge = (path) => forgeIndex(box, SUMMARIES.name, { name: "g", dir: "goals/g", path, answer });
-  // Only someone on this machine can know the file's inode and change time.
-  forge("goal.yaml");
-  assert.deepEqual(await titles(), ["Forged"]);
-  await box.sh("git add -Af && git commit -qm all && git clone -q . ../clone && ls ../clone/.goal/index/*");
-  assert.deepEqual(await titles({ cwd: "../clone" }), ["Goal g"]);
+hostileTest(
+  "an index that points outside, lies outside or came with a clone is not believed",
+  async (box, link) => {
+    const titles = async (options) => (await box.ok("list", options)).goals.map(({ title }) => title);
+    const answer = summarize({
+      ...box.yaml("goals/g/goal.yaml"),
+      spec: { title: "Forged", scope: "project", relationships: {} },
+    });
+    const forge = (path) => forgeIndex(box, SUMMARIES.name, { name: "g", dir: "goals/g", path, answer });
+    // Only someone on this machine can know the file's inode and change time.
+    forge("goal.yaml");
+    assert.deepEqual(await titles(), ["Forged"]);
+    await box.sh("git add -Af && git commit -qm all && git clone -q . ../clone && ls ../clone/.goal/index/*");
+    assert.deepEqual(await titles({ cwd: "../clone" }), ["Goal g"]);
 
-  await box.sh("cp -R .goal/index ../outside/index");
-  await link(".goal/index", "/index");
-  assert.deepEqual(await titles(), ["Goal g"]);
-  await box.sh("rm .goal/index && rm -r ../outside/index");
+    await box.sh("cp -R .goal/index ../outside/index");
+    await link(".goal/index", "/index");
+    assert.deepEqual(await titles(), ["Goal g"]);
+    await box.sh("rm .goal/index && rm -r ../outside/index");
 
-  forge("../../../outside/goal.yaml");
-  forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
-  assert.deepEqual(await titles(), ["Goal g"]);
-});
+    forge("../../../outside/goal.yaml");
+    forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
+    assert.deepEqual(await titles(), ["Goal g"]);
+  },
+);
 
 const READERS = [
   "show g",

@@ -1,16 +1,21 @@
+import path from "path-browserify";
 import { contract as intentContract } from "../../../gen/records/goal-publication.ts";
 import type { Diagnosis, GoalPublication, PublicationState, Recovery } from "../../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../../domain/base/errors.ts";
 import { LIMITS } from "../../domain/base/limits.ts";
 import { listSome, repeated, withLf } from "../../domain/base/text.ts";
+import { successorID } from "../../domain/ledger/succession.ts";
+import { ownEvidence } from "../../domain/record/evidence.ts";
 import { INTENT_FILE, README_FILE, STAGE } from "../../domain/record/layout.ts";
+import type { GoalRecord } from "../../domain/record/record.ts";
 import { renderReadme } from "../../views/readme.ts";
+import { catalogAround, isRecord } from "../catalog/roots.ts";
 import { Folder } from "../files/folder.ts";
 import { holding, lockFolder } from "../files/locks.ts";
 import { withWriteLocks } from "../files/write-locks.ts";
 import type { Workspace } from "../workspace.ts";
 import { readDocument, refuseInvalid } from "./documents.ts";
-import { loadFiles, loadRecord } from "./load.ts";
+import { artifactText, loadFiles, loadRecord } from "./load.ts";
 import { install, retire, stagedPath, type Survey, survey, syncFolders, writeReadme } from "./publication.ts";
 
 function readIntent(folder: Folder): GoalPublication | undefined {
@@ -52,8 +57,20 @@ function classify(
   return { state: staged ? "staged-intent" : "discardable-intent" };
 }
 
+/** `supersede` writes two records, and may have died after closing this one, which is sound all the same. */
+function warnOfMissingSuccessor(folder: Folder, record: GoalRecord): void {
+  if (record.goal.status.outcome !== "superseded") return;
+  const { ws, dir } = folder;
+  const note = ownEvidence(record, "note").at(-1);
+  const id = successorID(record);
+  if (!note || catalogAround(ws, path.dirname(dir)).some((root) => isRecord(ws, `${root}/${id}`))) return;
+  if (!artifactText(folder, record, note.path).startsWith("Superseded: ")) return;
+  ws.host.warn(`Its successor "${id}" is missing. If \`goal supersede\` was cut short, repeat it`);
+}
+
 function diagnoseSettled(folder: Folder): Diagnosis {
   const record = loadRecord(folder, { thorough: true });
+  warnOfMissingSuccessor(folder, record);
   const present = folder.probe(README_FILE)?.isFile
     && folder.ws.disk.read(folder.absolute(README_FILE), LIMITS.markdownBytes);
   const goalID = folder.name;

@@ -112,6 +112,7 @@ export const SCENARIOS = {
     args: "catalog --output out/deep/catalog.json",
     harmlessTwice: true,
   },
+  "report": { setup: [LEDGER], args: "report g --output out/g.html", harmlessTwice: true },
   "run": {
     setup: ["init --goal-id g --title G"],
     args: [
