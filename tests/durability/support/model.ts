@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { load } from "js-yaml";
 import assert from "node:assert/strict";
 import { FAULTS, FaultyDisk } from "./faulty-disk.ts";
-import { call, must, settle } from "./in-process.ts";
+import { call, must, settle, words } from "./in-process.ts";
 import { layTree } from "./tree.ts";
 
 const isOpen = (model) => model.outcome === "open";
@@ -12,6 +12,7 @@ const isUnpaused = (model) => isOpen(model) && model.execution !== "paused";
 const closed = (outcome) => ({ outcome, execution: "paused", attempt: false });
 const checkpoint = (model, flags) =>
   `checkpoint ${model.id} --expected-resource-version ${model.version} ${flags}`;
+const itemFlags = (n) => ["--item", `File ${n}`, "--verify", `test -f file-${n}`];
 const failing = (model) => model.items.some((file) => !model.files.includes(file));
 
 /**
@@ -42,7 +43,7 @@ const STEPS = {
   add(model, n) {
     const idle = model.items.includes(n);
     return {
-      args: ["ledger", "add", model.id, "--item", `File ${n}`, "--verify", `test -f file-${n}`],
+      args: ["ledger", "add", model.id, ...itemFlags(n)],
       allowed: isUnpaused(model),
       idle,
       effect: idle ? {} : { items: [...model.items, n], execution: "active" },
@@ -183,19 +184,7 @@ export async function checkModel(box, numRuns, seed) {
   );
   const property = fc.asyncProperty(sequences, async (steps) => {
     layTree(box.root, new Map());
-    await must(box, [
-      "init",
-      "--scope",
-      "project",
-      "--goal-id",
-      "g",
-      "--title",
-      "G",
-      "--item",
-      "File 0",
-      "--verify",
-      "test -f file-0",
-    ]);
+    await must(box, [...words("init --scope project --goal-id g --title G"), ...itemFlags(0)]);
     let model = { ...fresh("g"), items: [0], files: [] };
     for (const next of steps) model = await step(box, model, next);
     counts.steps += steps.length;
