@@ -6,7 +6,6 @@ import { requireAtMost } from "../domain/base/limits.ts";
 import { plural } from "../domain/base/text.ts";
 import { reachable } from "../domain/catalog/graph.ts";
 import { ledgerView, needsTree } from "../domain/ledger/view.ts";
-import { SNAPSHOTS } from "../domain/record/layout.ts";
 import { describedBy } from "../store/catalog/checked-summaries.ts";
 import { catalogAround, catalogRoots } from "../store/catalog/roots.ts";
 import { refuseBroken, scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
@@ -15,7 +14,7 @@ import { ensureFolder, writeOutput } from "../store/files/durable.ts";
 import { inputName } from "../store/files/input.ts";
 import { readStory } from "../store/record/excerpts.ts";
 import { readGoal } from "../store/record/load.ts";
-import { isWithin, type Workspace } from "../store/workspace.ts";
+import type { Workspace } from "../store/workspace.ts";
 import { defineCommand } from "./command.ts";
 
 /** How much of plans, results and evidence a page quotes. Its goals share this equally. */
@@ -50,24 +49,12 @@ async function select(ws: Workspace, input: ReportInput): Promise<Selection> {
 }
 
 function outputFile(ws: Workspace, output: string): string {
-  const file = ws.real(ws.resolveFile(output));
-  const refusal = (cause: string) =>
-    new GoalError(
-      "invalid-input",
-      `Cannot write the report to "${inputName(output).replace(/^stdin$/, "-")}": ${cause}`,
-      "Name a file such as report.html, or leave out --output",
-    );
-  if (output === "-" || ws.disk.stat(file)?.isFile === false) throw refusal("it is not a regular file");
-  for (
-    let folder = path.dirname(file);
-    isWithin(ws.root, folder) && folder !== ws.root;
-    folder = path.dirname(folder)
-  ) {
-    if (ws.disk.stat(`${folder}/${SNAPSHOTS}`)) {
-      throw refusal("it is inside a goal's record");
-    }
-  }
-  return file;
+  if (output !== "-") return ws.resolveFile(output);
+  throw new GoalError(
+    "invalid-input",
+    `Cannot write the report to "-": it is not a regular file`,
+    "Name a file such as report.html, or leave out --output",
+  );
 }
 
 export default defineCommand({

@@ -136,3 +136,16 @@ sandboxTest("an output file keeps its permissions, and never replaces a pipe", a
   assert.ok(Deno.statSync(box.path("pipe")).isFifo);
   assert.equal(Deno.statSync(box.path("private.json")).mode & 0o777, 0o600);
 });
+
+sandboxTest("nothing else is written inside a record", async (box) => {
+  await box.init("g");
+  const before = box.snapshot();
+  for (const args of [
+    "init --title T --goals-root goals/g/attempts",
+    "attach g --session-id goal --session-root goals/g",
+    "catalog --output goals/g/goal.yaml",
+  ]) {
+    await box.refused(args, "invalid-input", /inside a goal's record/);
+  }
+  assert.deepEqual(box.snapshot(), before);
+});

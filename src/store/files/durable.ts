@@ -2,7 +2,7 @@
 import path from "path-browserify";
 import { GoalError } from "../../domain/base/errors.ts";
 import { encode } from "../../domain/base/text.ts";
-import { STATE_FOLDER } from "../../domain/record/layout.ts";
+import { SNAPSHOTS, STATE_FOLDER } from "../../domain/record/layout.ts";
 import { isWithin, type Workspace } from "../workspace.ts";
 
 export function temporaryName(ws: Workspace, purpose: "write" | "create" = "write"): string {
@@ -52,8 +52,21 @@ export function addMissingFolders(ws: Workspace, folder: string): void {
   syncWayTo(ws, folder, makeFolders(ws, folder));
 }
 
+/** A stranger in a goal's folder breaks the record, or keeps it from being promoted. */
+function refuseInsideRecord(ws: Workspace, place: string, folder: string): void {
+  for (let outer = folder; outer !== ws.root && isWithin(ws.root, outer); outer = path.dirname(outer)) {
+    if (!ws.disk.stat(`${outer}/${SNAPSHOTS}/1.yaml`)) continue;
+    throw new GoalError(
+      "invalid-input",
+      `Cannot write to "${ws.relative(place)}": it is inside a goal's record`,
+      `Choose a place outside ${ws.relative(outer)}`,
+    );
+  }
+}
+
 /** Creates a folder in the workspace, durably. `.goal/` gets the file that hides it from git. */
 export function ensureFolder(ws: Workspace, folder: string): void {
+  refuseInsideRecord(ws, folder, folder);
   makeFolders(ws, folder);
   const state = `${ws.root}/${STATE_FOLDER}`;
   if (isWithin(state, folder) && !ws.disk.stat(`${state}/.gitignore`)) {
@@ -114,6 +127,7 @@ export function writeOutput(ws: Workspace, file: string, text: string): void {
       "Name a file, not a folder, pipe or device",
     );
   }
+  refuseInsideRecord(ws, target, path.dirname(target));
   addMissingFolders(ws, path.dirname(target));
   replaceFile(ws, target, text, present && present.mode! & 0o777);
 }

@@ -19,6 +19,8 @@ export interface TypedFile<T> {
 }
 
 const QUOTING = "Quote any text that holds `: ` or ` #`, or starts with one of [ { * & ! %";
+/** The keys in whose values `#12` is more likely part of the text than a comment. */
+const FREE_TEXT = /^(statement|evidenceMethod|item|verify)$/i;
 /** No kind of file has nearly this many keys in one mapping, and finding the line of each is slow. */
 const MOST_KEYS = 100;
 
@@ -40,7 +42,7 @@ function refuseUnbounded(text: string, name: string): void {
 }
 
 /** Valid YAML that would lose something that was typed, such as the `!` of `! grep -q TODO`. */
-function misreadings(document: Document, at: (offset?: number) => string): string[] {
+function misreadings(document: Document, text: string, at: (offset?: number) => string): string[] {
   const problems: string[] = [];
   const aliases = new Set<string>();
   visit(document, { Alias: (_, { source }) => void aliases.add(source) });
@@ -51,12 +53,20 @@ function misreadings(document: Document, at: (offset?: number) => string): strin
         : anchor && !aliases.has(anchor) && `"&", which YAML reads as an anchor`;
       if (mark) problems.push(`${at(range?.[0])}: the text starts with ${mark}: quote the value`);
     },
+    Pair(_, { key, value }) {
+      if (!FREE_TEXT.test(String(key)) || !isScalar(value) || value.type !== "PLAIN") return;
+      const [, end, lineEnd] = value.range!;
+      if (!/^[ \t]+#\S/.test(text.slice(end, lineEnd))) return;
+      problems.push(
+        `${at(end)}: YAML would cut the text at " #": quote the value, or put a space after a comment's "#"`,
+      );
+    },
     Map(_, { items, range }) {
       if (items.length > MOST_KEYS) throw tooMany(at(range?.[0]), MOST_KEYS, "keys in one mapping");
       const seen = new Set<unknown>();
       for (const key of items.map((pair) => pair.key).filter(isScalar)) {
         if (seen.has(key.value)) {
-          problems.push(`${at(key.range?.[0])}: the key "${key.value}" is given twice`);
+          problems.push(`${at(key.range?.[0])}: the key "${key.source}" is given twice`);
         }
         seen.add(key.value);
       }
@@ -77,6 +87,7 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
   // The failsafe schema keeps every scalar as it was typed, so `1.10` stays `1.10`.
   const documents = parseAllDocuments(text, {
     schema: "failsafe",
+    merge: true,
     lineCounter: lines,
     prettyErrors: false,
     // Its own check takes quadratic time.
@@ -95,7 +106,17 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
     throw new GoalError("invalid-input", `${at(another.range[0])}: a second document starts here`, hint);
   }
 
-  refuseAll("invalid-input", misreadings(document, at), hint);
+  refuseAll("invalid-input", misreadings(document, text, at), hint);
+  // Of the types that the failsafe schema leaves out, only null is wanted: it means that a key is absent.
+  visit(document, {
+    Scalar(place, node) {
+      if (
+        place === "value" && node.type === "PLAIN" && !node.tag && /^(~|null|Null|NULL)$/.test(node.source!)
+      ) {
+        node.value = null;
+      }
+    },
+  });
 
   let value: unknown;
   try {
