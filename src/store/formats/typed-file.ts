@@ -54,7 +54,9 @@ function misreadings(document: Document, text: string, at: (offset?: number) => 
       if (mark) problems.push(`${at(range?.[0])}: the text starts with ${mark}: quote the value`);
     },
     Pair(_, { key, value }) {
-      if (!FREE_TEXT.test(String(key)) || !isScalar(value) || value.type !== "PLAIN") return;
+      if (!isScalar(key) || !FREE_TEXT.test(key.source!) || !isScalar(value) || value.type !== "PLAIN") {
+        return;
+      }
       const [, end, lineEnd] = value.range!;
       if (!/^[ \t]+#\S/.test(text.slice(end, lineEnd))) return;
       problems.push(
@@ -100,7 +102,9 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
     errors.map((error) => `${at(error.pos[0])}: not valid YAML or JSON: ${error.message}`),
     hint,
   );
-  const [document, another] = documents.filter(({ contents }) => contents && String(contents) !== "");
+  const [document, another] = documents.filter(({ contents }) =>
+    isScalar(contents) ? contents.value !== "" : contents
+  );
   if (!document) throw new GoalError("invalid-input", `${name}: is empty`, hint);
   if (another) {
     throw new GoalError("invalid-input", `${at(another.range[0])}: a second document starts here`, hint);
