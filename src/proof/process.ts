@@ -48,7 +48,7 @@ export function signalGroup(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
 function drain(stream: ReadableStream<Uint8Array>, sink: (chunk: Uint8Array) => void) {
   const reader = stream.getReader({ mode: "byob" });
   async function pump(): Promise<void> {
-    for (let buffer = new ArrayBuffer(256 * 1024);;) {
+    for (let buffer = new ArrayBuffer(64 * 1024);;) {
       const { done, value } = await reader.read(new Uint8Array(buffer));
       if (done) return;
       sink(value);
@@ -113,16 +113,15 @@ export async function runProcess(call: Invocation): Promise<Exit> {
 
 /** Keeps the last bytes of a stream. */
 export class Tail {
-  private readonly buffer: Uint8Array;
+  private buffer = new Uint8Array();
   private length = 0;
   total = 0;
 
-  constructor(private readonly capacity: number) {
-    // With room to spare, old bytes need moving only once for each `capacity` new ones.
-    this.buffer = new Uint8Array(2 * capacity);
-  }
+  constructor(private readonly capacity: number) {}
 
   add(chunk: Uint8Array): void {
+    // With room to spare, old bytes need moving only once for each `capacity` new ones. Many checks print nothing.
+    if (this.total === 0 && chunk.length > 0) this.buffer = new Uint8Array(2 * this.capacity);
     this.total += chunk.length;
     const fresh = chunk.subarray(Math.max(0, chunk.length - this.capacity));
     if (this.length + fresh.length > this.buffer.length) {
