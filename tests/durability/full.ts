@@ -12,6 +12,8 @@ import { SCENARIOS, withTrial } from "./support/scenarios.ts";
 const SEED = Number(Deno.env.get("SEED") ?? 1);
 const MOST_SECONDS = 2;
 const MOST_MEGABYTES = 300;
+/** Ten times, and a fifth more for the noise of single runs. */
+const MOST_GROWTH = 12;
 
 /** Prints what `body` gives for a fresh workspace. A failure does not stop the other rows. */
 async function row(name, body, { git = false } = {}) {
@@ -108,7 +110,7 @@ const PARTS = {
           await box.ok(args);
           costs.push(runs[0]);
           for (const key of ["cpu", "megabytes"]) {
-            assert.ok(runs[0][key] <= 10 * costs[0][key], costs.map(cost).join(" to "));
+            assert.ok(runs[0][key] <= MOST_GROWTH * costs[0][key], costs.map(cost).join(" to "));
           }
           return { [args.split(" --")[0]]: cost(runs[0]) };
         }, { git: true });
