@@ -40,10 +40,6 @@ export function defineCommand<Input, Output>(command: Command<Input, Output>): A
   return command as unknown as AnyCommand;
 }
 
-export function flagName(key: string): string {
-  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
-
 /** Validates what a front end collected. `spell` gives an input's name as its caller knows it. */
 export function checkInput(
   command: AnyCommand,

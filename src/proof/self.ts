@@ -9,9 +9,9 @@ export const RUNTIME_FLAGS = [
   "--no-npm",
   "--no-remote",
   "--quiet",
-  // Compiles every function at once, so that the code cache holds them all for the next start,
-  // and starts with a young heap large enough that a short command never collects it.
-  "--v8-flags=--no-lazy,--min-semi-space-size=16",
+  // Compiles every function at once, so that the code cache holds them all for the next start. The top
+  // optimising tier is off: it competes with short commands for the second core, and never repays that.
+  "--v8-flags=--no-lazy,--no-turbofan",
 ];
 
 /** The command line that starts this very program. */

@@ -2,8 +2,8 @@
 import { load } from "js-yaml";
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
+import { kebabCase } from "../../domain/base/text.ts";
 import { skill } from "../../gen/skill.ts";
-import { flagName } from "../../src/commands/command.ts";
 import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
 import { splitName } from "../../src/hosts/cli/flags.ts";
 import { systemHost } from "../../src/store/host.ts";
@@ -94,7 +94,7 @@ for (const [path, page] of Object.entries(skill)) {
   Deno.test(`skill: the prose of ${name} names real commands, flags and pages`, async () => {
     const prose = page.replace(FENCE, "");
     const flagsOf = async (command) =>
-      Object.keys((await loadCommand(command)).input.shape.properties).map((key) => `--${flagName(key)}`);
+      Object.keys((await loadCommand(command)).input.shape.properties).map((key) => `--${kebabCase(key)}`);
     for (const [, span] of prose.matchAll(/`((?:goal |--).*?)`/g)) {
       const commands = span.startsWith("--")
         ? [...COMMANDS.keys()]

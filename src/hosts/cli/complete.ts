@@ -1,6 +1,6 @@
 // Answers the shells' completion scripts.
-import { flagName } from "../../commands/command.ts";
 import { COMMANDS, loadCommand } from "../../commands/table.ts";
+import { kebabCase } from "../../domain/base/text.ts";
 import { candidateNames, catalogRoots, isRecord } from "../../store/catalog/roots.ts";
 import { type Observer, systemHost } from "../../store/host.ts";
 import { Workspace } from "../../store/workspace.ts";
@@ -30,9 +30,9 @@ async function candidates(typed: readonly string[], current: string, observer: O
   const command = await loadCommand(name);
   const flags = [...flagsOf(command), ...Object.entries(GLOBAL_FLAGS)];
   const awaited = flags.find(([key, shape]) =>
-    typed.at(-1) === `--${flagName(key)}` && shape.type !== "boolean"
+    typed.at(-1) === `--${kebabCase(key)}` && shape.type !== "boolean"
   );
-  if (!awaited && current.startsWith("-")) return flags.map(([key]) => `--${flagName(key)}`);
+  if (!awaited && current.startsWith("-")) return flags.map(([key]) => `--${kebabCase(key)}`);
   const [key, shape] = awaited
     ?? [command.argument ?? "", command.input.shape.properties![command.argument ?? ""]];
   return NAMES_A_GOAL.includes(key) ? goalIDs(typed, current, observer) : shape?.enum ?? [];

@@ -1,9 +1,9 @@
 // The command line: find the command, parse its flags, run it, and print what it gives.
 import manifest from "../../../package.json" with { type: "json" };
-import { type AnyCommand, checkInput, explain, flagName } from "../../commands/command.ts";
+import { type AnyCommand, checkInput, explain } from "../../commands/command.ts";
 import { COMMANDS, isGroup, loadCommand } from "../../commands/table.ts";
 import { GoalError } from "../../domain/base/errors.ts";
-import { mapStrings, printable } from "../../domain/base/text.ts";
+import { kebabCase, mapStrings, printable } from "../../domain/base/text.ts";
 import { systemHost } from "../../store/host.ts";
 import { Workspace } from "../../store/workspace.ts";
 import { runFrontEnd } from "../front-ends.ts";
@@ -49,7 +49,7 @@ async function runCommand(
         && command.input.shape.properties!.expectedResourceVersion?.required
       ? `\`goal show\` gives the resource version. Run \`goal ${name} --help\` for the rest`
       : `Run \`goal ${name} --help\``,
-    spell: (key) => key === command.argument ? key.toUpperCase() : `--${flagName(key)}`,
+    spell: (key) => key === command.argument ? key.toUpperCase() : `--${kebabCase(key)}`,
   });
 
   const givenRoot = workspaceRoot as string || undefined;
@@ -78,7 +78,9 @@ async function dispatch(terminal: Terminal, args: readonly string[]): Promise<Go
   if (name === "version" || (!name && (rest.includes("--version") || rest.includes("-v")))) {
     return void terminal.print(`goal version ${manifest.version}`);
   }
-  if (name && name !== "help" && !isGroup(name)) await refuseCommand(name, [...COMMANDS.keys()]);
+  if (name && name !== "help" && !isGroup(name)) {
+    await refuseCommand(name, [...COMMANDS.keys()]);
+  }
   const stray = rest.find((arg) =>
     /^-/.test(arg) && !/^(-h|--help|--json|--text|--workspace-root(=.*)?)$/.test(arg)
   );

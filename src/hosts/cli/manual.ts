@@ -1,7 +1,8 @@
 // What help and the reference page say about a command, drawn from the table and the schemas.
 import type { Shape } from "../../../gen/runtime.ts";
 import { schemas } from "../../../gen/schemas.ts";
-import { type AnyCommand, flagName } from "../../commands/command.ts";
+import { type AnyCommand } from "../../commands/command.ts";
+import { kebabCase } from "../../domain/base/text.ts";
 import { flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 
 export interface Manual {
@@ -24,10 +25,10 @@ const PLACEHOLDERS: [RegExp, string][] = [
 ];
 
 function flagSyntax(key: string, shape: Shape, isCsv = false): string {
-  if (shape.type === "boolean") return `--${flagName(key)}`;
+  if (shape.type === "boolean") return `--${kebabCase(key)}`;
   const placeholder = PLACEHOLDERS.find(([pattern]) => pattern.test(key))?.[1]
     ?? (shape.enum ? "CHOICE" : shape.type === "integer" ? "N" : isCsv ? "ID" : "TEXT");
-  return `--${flagName(key)} ${placeholder}`;
+  return `--${kebabCase(key)} ${placeholder}`;
 }
 
 function meaning(description: string, shape: Shape, repeats: string | false): string {

@@ -1,4 +1,4 @@
-// The only file that knows Stricli. It stands in for Cliffy, which is published on JSR alone.
+// The only file that knows Stricli.
 import {
   buildApplication,
   buildCommand,
@@ -11,8 +11,9 @@ import {
 } from "@stricli/core";
 import { csvParseRows } from "d3-dsv";
 import type { Shape } from "../../../gen/runtime.ts";
-import { type AnyCommand, flagName } from "../../commands/command.ts";
+import type { AnyCommand } from "../../commands/command.ts";
 import { GoalError } from "../../domain/base/errors.ts";
+import { kebabCase } from "../../domain/base/text.ts";
 import { flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 
 /** Runs Stricli, and turns what it would print into a failure. */
@@ -111,7 +112,7 @@ export async function parseArguments(
   const flags = [...flagsOf(command), ...Object.entries(GLOBAL_FLAGS)];
   const { masked, values } = setValuesAside(
     args,
-    new Map(flags.map(([key, shape]) => [flagName(key), shape])),
+    new Map(flags.map(([key, shape]) => [kebabCase(key), shape])),
   );
   const parse = (position: string) => values[Number(position)];
   const argument = command.argument && command.input.shape.properties![command.argument];
@@ -120,7 +121,7 @@ export async function parseArguments(
     func: (found, ...words) => void (scanned = { found, words }),
     parameters: {
       flags: Object.fromEntries(flags.map(([key]) => [
-        flagName(key),
+        kebabCase(key),
         { kind: "parsed", parse, variadic: true, optional: true, brief: "" } as const,
       ])),
       positional: {
@@ -135,7 +136,7 @@ export async function parseArguments(
 
   const input: Record<string, unknown> = {};
   for (const [key, shape] of flags) {
-    const given = scanned.found[flagName(key)];
+    const given = scanned.found[kebabCase(key)];
     if (given) input[key] = valueOf(given, shape, !!command.csv?.includes(key));
   }
   if (scanned.words.length > 0) input[command.argument!] = valueOf(scanned.words, argument as Shape, false);

@@ -1,7 +1,8 @@
 // The MCP tools, derived from the command table.
 import { schemas } from "../../../gen/schemas.ts";
-import { type AnyCommand, flagName } from "../../commands/command.ts";
+import { type AnyCommand } from "../../commands/command.ts";
 import { loadCommand } from "../../commands/table.ts";
+import { kebabCase } from "../../domain/base/text.ts";
 
 export interface Tool {
   name: string;
@@ -42,7 +43,7 @@ async function toolFor(name: string): Promise<Tool> {
   const keys = Object.keys(properties).filter((key) => !WITHHELD.test(key));
   const reworded = (text: string): string =>
     text.replace(", or `-` for stdin", "")
-      .replace(/--([\w-]+)/g, (flag, word) => keys.find((key) => flagName(key) === word) ?? flag);
+      .replace(/--([\w-]+)/g, (flag, word) => keys.find((key) => kebabCase(key) === word) ?? flag);
   const compact = (key: string): Property => {
     const { type, description, enum: choices, items } = properties[key];
     return {

@@ -23,7 +23,7 @@ export interface Scan<T> extends Found<T> {
 }
 
 /** Listing this many names costs as much as reading one record. */
-const NAMES_PER_RECORD = 128;
+const NAMES_PER_RECORD = 60;
 
 function indexedNames(ws: Workspace, root: string): string[] {
   const index = new StampIndex<string[]>(ws, "names", root);

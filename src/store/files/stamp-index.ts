@@ -3,23 +3,26 @@
 import { encode } from "../../domain/base/text.ts";
 import type { Workspace } from "../workspace.ts";
 import { bestEffort, ensureFolder, temporaryName } from "./durable.ts";
-import { checkStamps, mix, type Stamp } from "./stamp.ts";
+import { checkStamps, type Stamp } from "./stamp.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
 const FORMAT = 1;
 /** Learning fewer answers than this does not repay writing the index. */
 const WORTH_SAVING = 16;
 const LARGEST_INDEX = 256 * 1024 * 1024;
-const CHECKSUM_BYTES = 8;
+const CHECKSUM_BYTES = 16;
 
 type Entry<T> = [name: string, ...stamp: Stamp, value: T];
 
+/** Fletcher's sums, over words. They catch accidents, and are cheap before the JIT has warmed up. */
 function checksum(bytes: Uint8Array): string {
   const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
-  let hash = mix(FORMAT, bytes.length);
-  for (let index = 0; index < words.length; index++) hash = mix(hash, words[index]);
-  for (const byte of bytes.subarray(words.length << 2)) hash = mix(hash, byte);
-  return (hash >>> 0).toString(16).padStart(CHECKSUM_BYTES, "0");
+  let [sum, weighted] = [FORMAT, bytes.length];
+  for (let index = 0; index < words.length; index++) {
+    weighted = (weighted + (sum = (sum + words[index]) | 0)) | 0;
+  }
+  for (const byte of bytes.subarray(words.length << 2)) weighted = (weighted + (sum = (sum + byte) | 0)) | 0;
+  return [sum, weighted].map((half) => (half >>> 0).toString(16).padStart(CHECKSUM_BYTES / 2, "0")).join("");
 }
 
 export class StampIndex<T> {

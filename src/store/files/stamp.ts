@@ -10,7 +10,7 @@ const SEPARATOR = "|";
 const SETTLE_MS = 2000;
 
 /** One step of MurmurHash3. It guards against accidents only: whoever can forge it can edit the records. */
-export function mix(hash: number, word: number): number {
+function mix(hash: number, word: number): number {
   const spread = Math.imul(word, 0xcc9e2d51);
   const mixed = hash ^ Math.imul((spread << 15) | (spread >>> 17), 0x1b873593);
   return (Math.imul((mixed << 13) | (mixed >>> 19), 5) + 0xe6546b64) | 0;

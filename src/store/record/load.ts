@@ -140,7 +140,9 @@ export function loadFiles(folder: Folder, top: Entries, options: LoadOptions = {
   }
   const problems = new Problems(folder.ws);
   const texts = new Map<string, string>();
-  const keep = (path: string, text: string) => void (options.texts === "all" && texts.set(path, text));
+  const keep = (path: string, text: string) =>
+    void ((options.texts === "all" || (!options.texts && isOpenResult(path))) && texts.set(path, text));
+  const isOpenResult = (path: string) => path === `${ATTEMPTS}/${goal?.status.activeAttemptID}/result.md`;
   problems.attempt(() => refuseSymlinks(folder, "", top.values()));
   const goal = problems.attempt(() => readGoalFile(folder, top));
   const snapshots = goal && problems.attempt(() => loadSnapshots(folder, top, goal.status.criteriaRevision));
