@@ -30,3 +30,11 @@ path_without_runtimes() {
 }
 
 run_tests() { "$DENO" test -A --no-check --parallel "$@"; }
+
+# conformance PROGRAM [PATH]
+conformance() {
+  local suite=../shared/conformance/run
+  [ -f $suite ] || { echo "No conformance cases lie beside this repository"; return; }
+  /usr/bin/python3 -c 'import yaml' 2>/dev/null || apt_install python3-yaml
+  PATH=${2:-$PATH} /usr/bin/python3 $suite -- "$1"
+}

@@ -2,8 +2,8 @@
 import { hash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { ROOT } from "./build/bundle.ts";
 import { BuildError, compile, installOldDeno } from "./compile/executable.ts";
+import { ROOT } from "./paths.ts";
 
 const TARGETS: Record<string, string> = {
   "linux-x64": "x86_64-unknown-linux-gnu",

@@ -1,8 +1,8 @@
 // The story of one goal, on a small real project in a temporary repository. It fails if any step goes otherwise.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { GOAL } from "./paths.ts";
 
-const GOAL = Deno.env.get("GOAL_UNDER_TEST") ?? join(import.meta.dirname!, "../dist/goal");
 const project = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "goal-demo-" }));
 
 function write(name: string, text: string): void {

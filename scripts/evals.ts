@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { install, offline, ROOT, run } from "./tools.ts";
+import { ROOT } from "./paths.ts";
+import { install, offline, run } from "./tools.ts";
 
 interface Result {
   vars: { situation: string };

@@ -1,8 +1,7 @@
 // Large programs that one task needs. They are fetched into dist/, and are no dependencies of the project.
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-
-export const ROOT = join(import.meta.dirname!, "..");
+import { ROOT } from "./paths.ts";
 
 /** Runs a program on this terminal. If it fails, so does the task. */
 export async function run([program, ...args]: string[], options: Deno.CommandOptions = {}): Promise<void> {

@@ -1,12 +1,12 @@
 // Seeded workspaces, written straight from the domain's transitions: going through the store would sync each file.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { withInitialItems, withLedgerCriterion } from "../../src/domain/ledger/items.ts";
+import { withInitialItems, withLedgerCriterion } from "../../src/domain/gate/items.ts";
 import { goalID, type GoalRecord } from "../../src/domain/record/record.ts";
 import { addEvidence, closeAttempt, openAttempt, setResult } from "../../src/domain/transitions/attempts.ts";
 import { newRecord, numberedCriteria } from "../../src/domain/transitions/create.ts";
 import { setState } from "../../src/domain/transitions/lifecycle.ts";
-import { afterImages } from "../../src/store/record/images.ts";
+import { afterImages } from "../../src/store/write/images.ts";
 
 export interface Size {
   goals: number;

@@ -1,7 +1,8 @@
 // Every MCP tool, called on a warm server by the official client.
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { GOAL, median, printHeader, printRow } from "./measure.ts";
+import { GOAL } from "../paths.ts";
+import { median, printHeader, printRow } from "./measure.ts";
 import type { Workbench } from "./workbench.ts";
 
 const goal = "main";

@@ -1,7 +1,4 @@
-import { join } from "node:path";
 import { encode } from "../../src/domain/base/text.ts";
-
-export const GOAL = Deno.env.get("GOAL_UNDER_TEST") ?? join(import.meta.dirname!, "../../dist/goal");
 
 export interface Call {
   argv: string[];

@@ -1,5 +1,6 @@
 // Single measurements at sizes that the other tables do not reach.
-import { type Call, GOAL, measure, median, printHeader, printRow } from "./measure.ts";
+import { GOAL } from "../paths.ts";
+import { type Call, measure, median, printHeader, printRow } from "./measure.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** What the fingerprint adds to a command, beside `git status` on the same tree. */

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { GOAL } from "../paths.ts";
 import { makeWorkspace, type Size, write } from "./fixtures.ts";
-import { type Call, GOAL, timed } from "./measure.ts";
+import { type Call, timed } from "./measure.ts";
 
 /** A workspace whose goal `main` can be put back as it was, without touching what the index has seen. */
 export class Workbench {

@@ -1,8 +1,7 @@
 import * as esbuild from "esbuild";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-
-export const ROOT = join(import.meta.dirname!, "../..");
+import { dirname } from "node:path";
+import { ROOT } from "../paths.ts";
 
 /** secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it. */
 const withoutProfiler: esbuild.Plugin = {

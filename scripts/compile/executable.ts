@@ -2,7 +2,8 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { RUNTIME_FLAGS } from "../../src/proof/self.ts";
-import { bundle, ROOT } from "../build/bundle.ts";
+import { bundle } from "../build/bundle.ts";
+import { ROOT } from "../paths.ts";
 
 /** The newest Deno on conda-forge that can be its own runtime, and so needs no download. */
 const OLD_DENO = "deno=1.41.0";

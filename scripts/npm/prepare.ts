@@ -2,7 +2,8 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RUNTIME_FLAGS } from "../../src/proof/self.ts";
-import { bundle, ROOT } from "../build/bundle.ts";
+import { bundle } from "../build/bundle.ts";
+import { ROOT } from "../paths.ts";
 
 const folder = join(ROOT, "dist/npm");
 rmSync(folder, { recursive: true, force: true });

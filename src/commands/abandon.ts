@@ -1,8 +1,9 @@
 import { contract } from "../../gen/commands/abandon.ts";
 import { giveUp } from "../domain/transitions/lifecycle.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { updateGoal } from "../store/record/update.ts";
+import { updateGoal } from "../store/write/update.ts";
 import { defineCommand } from "./command.ts";
+import { warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
 export default defineCommand({
@@ -15,6 +16,7 @@ export default defineCommand({
   async run(input, ws) {
     const closing = { outcome: "abandoned", reason: input.reason } as const;
     const dir = await selectGoal(ws, input);
+    await warnOfLeaks(ws, "--reason", input.reason, { quick: true });
     return referenceTo(await updateGoal(ws, dir, input, (record, moment) => giveUp(record, closing, moment)));
   },
   text: confirmation("Abandoned"),

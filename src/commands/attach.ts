@@ -5,7 +5,7 @@ import { selectGoal } from "../store/catalog/select.ts";
 import { ensureFolder, replaceFile } from "../store/files/durable.ts";
 import { withWriteLocks } from "../store/files/write-locks.ts";
 import { encodeStored } from "../store/formats/write-yaml.ts";
-import { readGoal } from "../store/record/load.ts";
+import { readGoal } from "../store/read/load.ts";
 import { bindingFile, sessionFolder } from "../store/session-paths.ts";
 import { readBinding } from "../store/sessions.ts";
 import { StopCounter } from "../store/stop-counts.ts";

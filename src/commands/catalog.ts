@@ -5,7 +5,7 @@ import { GoalError } from "../domain/base/errors.ts";
 import { LIMITS, tooLarge } from "../domain/base/limits.ts";
 import { byteLength, plural } from "../domain/base/text.ts";
 import { fieldName, validated } from "../domain/base/validate.ts";
-import { buildCatalog } from "../domain/catalog/document.ts";
+import { buildCatalog } from "../domain/documents/catalog.ts";
 import { catalogHome } from "../store/catalog/roots.ts";
 import { refuseBroken } from "../store/catalog/scan.ts";
 import { ensureFolder, writeOutput } from "../store/files/durable.ts";

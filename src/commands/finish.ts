@@ -1,13 +1,13 @@
 import { contract } from "../../gen/commands/finish.ts";
 import type { Achievement } from "../../gen/types.ts";
-import { checkClaim } from "../domain/ledger/gate.ts";
+import { checkClaim } from "../domain/gate/finish.ts";
 import { requireVersion } from "../domain/transitions/guards.ts";
 import { passGate } from "../gate/finish.ts";
 import { checkItems } from "../gate/verify.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { takeLease } from "../store/files/lease.ts";
 import { holding } from "../store/files/locks.ts";
-import { readGoal } from "../store/record/load.ts";
+import { readGoal } from "../store/read/load.ts";
 import { checksText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 import { importEvidence } from "./shared/inputs.ts";

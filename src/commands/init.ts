@@ -1,12 +1,12 @@
 import { contract } from "../../gen/commands/init.ts";
 import { LIMITS } from "../domain/base/limits.ts";
-import { withInitialItems, withLedgerCriterion } from "../domain/ledger/items.ts";
+import { nonBlank } from "../domain/base/validate.ts";
+import { withInitialItems, withLedgerCriterion } from "../domain/gate/items.ts";
 import { generatedID, newRecord, numberedCriteria } from "../domain/transitions/create.ts";
-import { nonBlank } from "../domain/transitions/lifecycle.ts";
 import { destination } from "../store/catalog/roots.ts";
 import { defineCommand } from "./command.ts";
 import { createGoal } from "./shared/create.ts";
-import { textOrFile } from "./shared/inputs.ts";
+import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
 import { referenceTo } from "./shared/reference.ts";
 
 export default defineCommand({
@@ -29,6 +29,7 @@ export default defineCommand({
       LIMITS.markdownBytes,
     );
     const objective = given === undefined ? undefined : nonBlank(given, "The objective");
+    await warnOfLeaks(ws, "The objective", objective, { quick: true });
     const hasItems = input.item.length + input.verify.length + input.protect.length > 0;
     const additions = hasItems
       ? await (await import("../gate/additions.ts")).gatherAdditions(ws, input)
@@ -49,10 +50,10 @@ export default defineCommand({
     await createGoal(ws, root, record);
     return referenceTo(record);
   },
-  text: ({ goalID }, screen, { item, protect }) =>
+  text: ({ goalID }, screen, { item }) =>
     `Created ${goalID}\n` + screen.paint(
       "dim",
-      item.length + protect.length > 0
+      item.length > 0
         ? "Do the work, then run `goal finish`."
         : "Say what done means with `goal ledger add --item TEXT --verify COMMAND`.",
     ),

@@ -2,7 +2,7 @@ import { contract } from "../../gen/commands/learning-proposal.ts";
 import { contract as proposalContract } from "../../gen/files/learning-proposal.ts";
 import { goJson } from "../domain/base/digest.ts";
 import { LIMITS } from "../domain/base/limits.ts";
-import { proposalDigest, proposalProblems } from "../domain/catalog/proposal.ts";
+import { proposalDigest, proposalProblems } from "../domain/documents/proposal.ts";
 import { writeOutput } from "../store/files/durable.ts";
 import { inputName, readInput } from "../store/files/input.ts";
 import { decodeJson } from "../store/formats/json-file.ts";

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/ledger-list.ts";
 import { judgeLedger } from "../gate/judge.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { readGoal } from "../store/record/load.ts";
+import { readGoal } from "../store/read/load.ts";
 import { ledgerText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 

@@ -3,12 +3,15 @@ import { contract } from "../../gen/commands/migrate.ts";
 import type { MigrateInput } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
 import { listSome, trim } from "../domain/base/text.ts";
+import { parseLegacyReadme } from "../domain/documents/legacy-readme.ts";
 import { README_FILE } from "../domain/record/layout.ts";
-import { parseLegacyReadme } from "../domain/transitions/legacy-readme.ts";
 import { isSameMigration, legacyDigest, type LegacyGoal, migrate } from "../domain/transitions/migration.ts";
 import { destination } from "../store/catalog/roots.ts";
 import { Folder } from "../store/files/folder.ts";
 import { requireFolder } from "../store/files/locks.ts";
+import { loadRecord } from "../store/read/load.ts";
+import { readLegacyFiles } from "../store/read/sources.ts";
+import { Workspace } from "../store/workspace.ts";
 import {
   alreadyExists,
   creationOf,
@@ -16,10 +19,7 @@ import {
   publishNew,
   refuseOverlap,
   withNewGoalLocks,
-} from "../store/record/create.ts";
-import { loadRecord } from "../store/record/load.ts";
-import { readLegacyFiles } from "../store/record/sources.ts";
-import { Workspace } from "../store/workspace.ts";
+} from "../store/write/create.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 

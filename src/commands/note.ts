@@ -3,7 +3,7 @@ import { GoalError } from "../domain/base/errors.ts";
 import { LIMITS } from "../domain/base/limits.ts";
 import { note } from "../domain/transitions/lifecycle.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { updateGoal } from "../store/record/update.ts";
+import { updateGoal } from "../store/write/update.ts";
 import { defineCommand } from "./command.ts";
 import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";

@@ -1,8 +1,9 @@
 import { contract } from "../../gen/commands/pause.ts";
 import { suspend } from "../domain/transitions/lifecycle.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { updateGoal } from "../store/record/update.ts";
+import { updateGoal } from "../store/write/update.ts";
 import { defineCommand } from "./command.ts";
+import { warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
 export default defineCommand({
@@ -14,6 +15,7 @@ export default defineCommand({
   examples: [`--as blocked --reason "No API key" --until "Ops sends one"`],
   async run(input, ws) {
     const dir = await selectGoal(ws, input);
+    await warnOfLeaks(ws, "--reason", input.reason, { quick: true });
     return referenceTo(await updateGoal(ws, dir, input, (record, moment) => suspend(record, input, moment)));
   },
   text: (reference, _screen, { as }) => confirmation(`Now ${as}:`)(reference),

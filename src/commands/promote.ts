@@ -9,18 +9,18 @@ import { destination } from "../store/catalog/roots.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { Folder } from "../store/files/folder.ts";
 import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
+import { loadRecord } from "../store/read/load.ts";
+import { loadWhole } from "../store/read/sources.ts";
+import { Workspace } from "../store/workspace.ts";
 import {
   alreadyExists,
   isOccupied,
   publishNew,
   refuseOverlap,
   withNewGoalLocks,
-} from "../store/record/create.ts";
-import { afterImages } from "../store/record/images.ts";
-import { refuseCycle } from "../store/record/links.ts";
-import { loadRecord } from "../store/record/load.ts";
-import { loadWhole } from "../store/record/sources.ts";
-import { Workspace } from "../store/workspace.ts";
+} from "../store/write/create.ts";
+import { afterImages } from "../store/write/images.ts";
+import { refuseCycle } from "../store/write/links.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 

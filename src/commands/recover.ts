@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/recover.ts";
 import { GoalError, THE_GOAL } from "../domain/base/errors.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { recover } from "../store/record/recovery.ts";
+import { recover } from "../store/write/recovery.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -2,12 +2,13 @@ import { contract } from "../../gen/commands/render.ts";
 import type { GoalProjection } from "../../gen/types.ts";
 import { API_VERSION } from "../domain/record/record.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { writeReadme } from "../store/record/publication.ts";
-import { withGoal } from "../store/record/update.ts";
+import { writeReadme } from "../store/write/publication.ts";
+import { withGoal } from "../store/write/update.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
   summary: "Write a goal's README again",
+  details: "`doctor` compares the README with the one that the default limit gives.",
   input: contract,
   outputs: ["outputs/goal-projection"],
   argument: "goal",

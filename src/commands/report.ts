@@ -1,7 +1,6 @@
 import path from "path-browserify";
 import { contract } from "../../gen/commands/report.ts";
 import type { ReportInput, WrittenFile } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
 import { requireAtMost } from "../domain/base/limits.ts";
 import { plural } from "../domain/base/text.ts";
 import { reachable } from "../domain/catalog/graph.ts";
@@ -12,8 +11,8 @@ import { refuseBroken, scan, SUMMARIES, warnOfBroken } from "../store/catalog/sc
 import { selectGoal } from "../store/catalog/select.ts";
 import { ensureFolder, writeOutput } from "../store/files/durable.ts";
 import { inputName } from "../store/files/input.ts";
-import { readStory } from "../store/record/excerpts.ts";
-import { readGoal } from "../store/record/load.ts";
+import { readStory } from "../store/read/excerpts.ts";
+import { readGoal } from "../store/read/load.ts";
 import type { Workspace } from "../store/workspace.ts";
 import { defineCommand } from "./command.ts";
 
@@ -48,15 +47,6 @@ async function select(ws: Workspace, input: ReportInput): Promise<Selection> {
   return { roots, count: only.length, focus, only };
 }
 
-function outputFile(ws: Workspace, output: string): string {
-  if (output !== "-") return ws.resolveFile(output);
-  throw new GoalError(
-    "invalid-input",
-    `Cannot write the report to "-": it is not a regular file`,
-    "Name a file such as report.html, or leave out --output",
-  );
-}
-
 export default defineCommand({
   summary: "Write one self-contained HTML page that shows the goals and their proof",
   details: "The page needs no network and no server. It runs no check. A broken record is named on the page.",
@@ -66,7 +56,7 @@ export default defineCommand({
   effect: "write",
   examples: ["", "fix-the-parser --output ../report.html"],
   async run(input, ws): Promise<WrittenFile> {
-    const file = input.output ? outputFile(ws, input.output) : ws.statePath("report.html");
+    const file = input.output ? ws.resolveFile(input.output) : ws.statePath("report.html");
     const { roots, count, focus, only } = await select(ws, input);
     requireAtMost(count, MOST_GOALS, "goals on one page", "Name one goal, or a smaller --goals-root");
     const reading = describedBy((record, folder) => readStory(folder, record, QUOTED_BYTES / count));

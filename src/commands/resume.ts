@@ -3,7 +3,7 @@ import { contract as catalogContract } from "../../gen/files/catalog.ts";
 import type { BrokenRecord, CatalogEntry, GoalResumePacket, ResumeInput } from "../../gen/types.ts";
 import { LIMITS } from "../domain/base/limits.ts";
 import { sortedBy } from "../domain/base/text.ts";
-import { CATALOG_VERSION, catalogProblems } from "../domain/catalog/document.ts";
+import { CATALOG_VERSION, catalogProblems } from "../domain/documents/catalog.ts";
 import { catalogHome } from "../store/catalog/roots.ts";
 import { inputName, readInput } from "../store/files/input.ts";
 import { decodeJson } from "../store/formats/json-file.ts";

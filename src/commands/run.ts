@@ -36,5 +36,14 @@ export default defineCommand({
     return [...resultsOf(output).map((result) => runText(result, screen)), ...skipped].join("\n")
       || "No goal is open.";
   },
-  failure: (output) => runFailure(resultsOf(output)),
+  failure(output) {
+    if (!("goals" in output) || output.goals.length > 0 || output.skipped.length === 0) {
+      return runFailure(resultsOf(output));
+    }
+    return new GoalError(
+      "run-stalled",
+      `No open goal is ready: ${listSome(output.skipped)}`,
+      "`goal graph` shows what waits on what",
+    );
+  },
 });

@@ -4,9 +4,9 @@ import { setRelationships } from "../domain/transitions/relationships.ts";
 import { catalogAround } from "../store/catalog/roots.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
-import { rootOf } from "../store/record/create.ts";
-import { readNeighbours } from "../store/record/links.ts";
-import { updateGoal } from "../store/record/update.ts";
+import { rootOf } from "../store/write/create.ts";
+import { readNeighbours } from "../store/write/links.ts";
+import { updateGoal } from "../store/write/update.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 

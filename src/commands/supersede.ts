@@ -2,7 +2,7 @@ import path from "path-browserify";
 import { contract } from "../../gen/commands/supersede.ts";
 import type { Succession } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
-import { successor, successorID } from "../domain/ledger/succession.ts";
+import { successor, successorID } from "../domain/gate/succession.ts";
 import { goalID, type GoalRecord } from "../domain/record/record.ts";
 import { requireOpen, requireVersion } from "../domain/transitions/guards.ts";
 import { giveUp } from "../domain/transitions/lifecycle.ts";
@@ -10,6 +10,8 @@ import { gatherAdditions } from "../gate/additions.ts";
 import { goalWords } from "../store/catalog/roots.ts";
 import { selectGoal } from "../store/catalog/select.ts";
 import { Folder } from "../store/files/folder.ts";
+import { loadRecord, readGoal } from "../store/read/load.ts";
+import type { Workspace } from "../store/workspace.ts";
 import {
   alreadyExists,
   creationOf,
@@ -17,13 +19,12 @@ import {
   publishNew,
   rootOf,
   withNewGoalLocks,
-} from "../store/record/create.ts";
-import { refuseCycle } from "../store/record/links.ts";
-import { loadRecord, readGoal } from "../store/record/load.ts";
-import { commit } from "../store/record/update.ts";
-import type { Workspace } from "../store/workspace.ts";
+} from "../store/write/create.ts";
+import { refuseCycle } from "../store/write/links.ts";
+import { commit } from "../store/write/update.ts";
 import { droppedText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
+import { warnOfLeaks } from "./shared/inputs.ts";
 import { referenceTo } from "./shared/reference.ts";
 
 /** A repeat succeeds only if it asks for nothing that the successor lacks. */
@@ -86,6 +87,7 @@ export default defineCommand({
   examples: [`fix-the-parser --reason "The check had a typo" --drop 08c5c01b`],
   async run(input, ws): Promise<Succession> {
     const dir = await selectGoal(ws, input);
+    await warnOfLeaks(ws, "--reason", input.reason, { quick: true });
     if (ws.host.env("GOAL_PHASE") && ws.parentGoalDir() === dir) {
       throw new GoalError(
         "run-in-progress",

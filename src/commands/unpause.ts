@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/unpause.ts";
 import { unpause } from "../domain/transitions/lifecycle.ts";
 import { selectGoal } from "../store/catalog/select.ts";
-import { updateGoal } from "../store/record/update.ts";
+import { updateGoal } from "../store/write/update.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 

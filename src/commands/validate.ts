@@ -11,7 +11,7 @@ import { defineCommand } from "./command.ts";
 
 async function validateOne(ws: Workspace, input: ValidateInput): Promise<{ count: number; scope: Scope }> {
   const dir = await selectGoal(ws, input);
-  await (await import("../store/record/load.ts")).readGoal(ws, dir, { thorough: true, texts: "none" });
+  await (await import("../store/read/load.ts")).readGoal(ws, dir, { thorough: true, texts: "none" });
   return { count: 1, scope: { dir } };
 }
 

@@ -3,7 +3,7 @@ import type { ItemDraft, Protection } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
 import { plural, trim } from "../domain/base/text.ts";
 import { validated } from "../domain/base/validate.ts";
-import type { Additions } from "../domain/ledger/items.ts";
+import type { Additions } from "../domain/gate/items.ts";
 import { protectionItem } from "../domain/ledger/protection.ts";
 import { requireShellSyntax } from "../proof/checks.ts";
 import { readTree } from "../proof/tree.ts";

@@ -2,13 +2,14 @@ import path from "path-browserify";
 import type { GoalError } from "../domain/base/errors.ts";
 import { byID } from "../domain/catalog/graph.ts";
 import type { GoalSummary } from "../domain/catalog/summary.ts";
-import { type Claim, finish } from "../domain/ledger/gate.ts";
+import { finish } from "../domain/gate/finish.ts";
+import type { Claim } from "../domain/gate/obstacles.ts";
 import type { RoundResult } from "../domain/ledger/round-file.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import { catalogAround } from "../store/catalog/roots.ts";
 import { CHECKED_SUMMARIES, scan } from "../store/catalog/scan.ts";
-import { updateGoal, type UpdateOptions } from "../store/record/update.ts";
 import type { Workspace } from "../store/workspace.ts";
+import { updateGoal, type UpdateOptions } from "../store/write/update.ts";
 
 export interface FinishRequest extends UpdateOptions {
   /** The record whose whole ledger `round` ran. */

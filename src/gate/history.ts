@@ -9,7 +9,7 @@ import { GOAL_FILE, snapshotPath, STAGE } from "../domain/record/layout.ts";
 import { committedFiles } from "../proof/git.ts";
 import { isRecord } from "../store/catalog/roots.ts";
 import { decodeStored } from "../store/formats/read-yaml.ts";
-import { readGoal } from "../store/record/load.ts";
+import { readGoal } from "../store/read/load.ts";
 import type { Workspace } from "../store/workspace.ts";
 
 const DOCUMENT = /^(.*)\/(goal\.yaml|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/attempt\.yaml)$/s;

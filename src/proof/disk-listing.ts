@@ -3,11 +3,16 @@ import ignore from "ignore";
 import type { IgnoreFile } from "../../gen/types.ts";
 import { withLf } from "../domain/base/text.ts";
 import { STATE_FOLDER } from "../domain/record/layout.ts";
-import { exists } from "./git.ts";
+import { lstat } from "./files.ts";
 import { blobID, type Listing, modeOf, ownFiles } from "./listing.ts";
 
 /** What personal ignore files usually hide. Those differ between machines, so they cannot be used here. */
 const LITTER = /^(\.DS_Store|Thumbs\.db|\..*\.sw[a-p]|.*~)$/;
+
+interface Rules {
+  text: string;
+  matcher: ReturnType<typeof ignore>;
+}
 
 export interface DiskListing {
   files: Listing;
@@ -31,15 +36,15 @@ export function diskListing(
 ): DiskListing {
   const isOwn = ownFiles(root);
   const files: Listing = new Map();
-  const rules = new Map<string, { text: string; matcher: ReturnType<typeof ignore> } | undefined>();
+  const rules = new Map<string, Rules | undefined>();
   const join = (folder: string, name: string) => folder === "." ? name : `${folder}/${name}`;
 
-  function rulesIn(folder: string) {
+  function rulesIn(folder: string): Rules | undefined {
     if (!rules.has(folder)) {
       const file = join(folder, ".gitignore");
       const text = frozen
         ? frozen.find((it) => it.folder === folder)?.rules
-        : exists(`${root}/${file}`)?.isFile && !isOwn(file)
+        : lstat(`${root}/${file}`)?.isFile && !isOwn(file)
           && withLf(Deno.readTextFileSync(`${root}/${file}`));
       rules.set(folder, text ? { text, matcher: ignore({ ignorecase: false }).add(text) } : undefined);
     }
@@ -67,7 +72,7 @@ export function diskListing(
   function visit(path: string): void {
     if (visited.has(path)) return;
     visited.add(path);
-    const info = exists(`${root}/${path}`);
+    const info = lstat(`${root}/${path}`);
     if (info?.isDirectory) {
       // Rules are frozen for the whole path, even those that no file there needs yet.
       const parts = path.split("/");

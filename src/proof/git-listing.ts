@@ -1,6 +1,7 @@
 // The listing of a git work tree. The index supplies the hashes of unchanged files, so only edits are read.
 import { GoalError } from "../domain/base/errors.ts";
-import { exists, git, gitList } from "./git.ts";
+import { lstat, startOf } from "./files.ts";
+import { git, gitList } from "./git.ts";
 import { blobID, type Listing, modeOf, ownFiles } from "./listing.ts";
 
 const SUBMODULE = "160000";
@@ -31,19 +32,9 @@ async function hashFiles(
   })).split("\n");
 }
 
-function hasEarlyCr(file: string): boolean {
-  const start = new Uint8Array(8192);
-  const handle = Deno.openSync(file);
-  try {
-    return start.subarray(0, handle.readSync(start) ?? 0).includes(0x0d);
-  } finally {
-    handle.close();
-  }
-}
-
 /** Automatic conversion spares a file that was committed with CRLF, but `hash-object` does not look at the index. */
 async function keepingCrlf(root: string, paths: readonly string[]): Promise<Set<string>> {
-  if (!paths.some((path) => hasEarlyCr(`${root}/${path}`))) return new Set();
+  if (!paths.some((path) => startOf(`${root}/${path}`, 8192).includes("\r"))) return new Set();
   const lines = await gitList(root, [
     "--literal-pathspecs",
     "ls-files",
@@ -92,7 +83,7 @@ export async function gitListing(root: string): Promise<Listing> {
 
   const toHash = new Map<string, string>();
   for (const path of doubtful) {
-    const info = exists(`${root}/${path}`);
+    const info = lstat(`${root}/${path}`);
     if (!info && path.includes("\ufffd")) {
       throw new GoalError(
         "invalid-input",
@@ -106,7 +97,7 @@ export async function gitListing(root: string): Promise<Listing> {
     else if (info?.isSymlink) {
       const algorithm = (await git(root, ["rev-parse", "--show-object-format"])).trim() as "sha1" | "sha256";
       files.set(path, `${modeOf(info)} ${blobID(`${root}/${path}`, info, algorithm)}`);
-    } else if (exists(`${root}/${path}/.git`)) {
+    } else if (lstat(`${root}/${path}/.git`)) {
       for (const [inner, entry] of await gitListing(`${root}/${path}`)) files.set(`${path}/${inner}`, entry);
     } else if (info && recorded?.startsWith(SUBMODULE)) files.set(path, recorded);
   }

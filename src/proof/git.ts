@@ -1,5 +1,6 @@
 import { GoalError } from "../domain/base/errors.ts";
 import { encode } from "../domain/base/text.ts";
+import { lstat } from "./files.ts";
 
 /** Settings that stop git from running programs, or from trusting anything but the files themselves. */
 const SETTINGS = [
@@ -17,7 +18,7 @@ export interface GitOptions {
 }
 
 /** Runs git in `cwd` without letting it write, and gives its output and exit status. */
-export async function gitBytes(
+async function gitBytes(
   cwd: string,
   args: readonly string[],
   options: GitOptions = {},
@@ -71,19 +72,11 @@ export async function gitList(cwd: string, args: readonly string[], options?: Gi
   return (await git(cwd, args, options)).split("\0").slice(0, -1);
 }
 
-export function exists(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Whether git knows which files under `root` count. It does not if `root` is itself ignored. */
 export async function isGitTree(root: string): Promise<boolean> {
-  if (exists(`${root}/.git`)) return true;
+  if (lstat(`${root}/.git`)) return true;
   let folder = root;
-  while (folder && !exists(`${folder}/.git`)) folder = folder.slice(0, folder.lastIndexOf("/"));
+  while (folder && !lstat(`${folder}/.git`)) folder = folder.slice(0, folder.lastIndexOf("/"));
   return !!folder && (await gitBytes(root, ["check-ignore", "-q", "."], { allow: [1, 128] })).code === 1;
 }
 

@@ -1,6 +1,7 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
 import path from "path-browserify";
-import { exists, gitList, isGitTree } from "./git.ts";
+import { lstat } from "./files.ts";
+import { gitList, isGitTree } from "./git.ts";
 
 interface Node {
   url?: string;
@@ -33,7 +34,7 @@ export async function ignoredLinks(
       // Evidence is written elsewhere and imported, so a link may start at the file or at the workspace's root.
       const beside = path.join(path.dirname(name), target);
       const staysInRecord = beside.startsWith(name.replace(/attempts\/[^/]+\/(evidence\/)?[^/]+$/, ""));
-      if (staysInRecord && exists(`${root}/${beside}`)) return [];
+      if (staysInRecord && lstat(`${root}/${beside}`)) return [];
       const file = target.startsWith("..") ? beside : path.join(".", target);
       return file.startsWith("..")
         ? []

@@ -1,7 +1,8 @@
 // A listing is what a fingerprint is made of: each file's mode and content hash, by path.
 import { digest } from "../domain/base/digest.ts";
+import { CATALOG_VERSION } from "../domain/documents/catalog.ts";
 import { GIT_SETTINGS, SNAPSHOTS, STATE_FOLDER } from "../domain/record/layout.ts";
-import { exists } from "./git.ts";
+import { lstat, startOf } from "./files.ts";
 
 export type Listing = Map<string, string>;
 
@@ -35,6 +36,8 @@ export function blobID(path: string, info: Deno.FileInfo, algorithm: "sha1" | "s
 const RECORD_FILE =
   /^(?:(.*)\/)?(?:(?:goal|criteria|ledger)\.yaml|README\.md|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/(?:attempt\.yaml|plan\.md|result\.md|evidence\/[^/]+\.md))$/s;
 const GOAL_STATE = new RegExp(`(?:^|/)(?:\\${STATE_FOLDER}/|\\.goal-(?:publication|write-|create-))`);
+const CATALOG_FILE = /(?:^|\/)catalog\.json$/;
+const CATALOG_START = `{\n  "schema": "${CATALOG_VERSION}/`;
 const SETTINGS_FILE = /(?:^|\/)(\.gitattributes|\.gitignore)$/;
 
 /**
@@ -44,18 +47,17 @@ const SETTINGS_FILE = /(?:^|\/)(\.gitattributes|\.gitignore)$/;
 export function ownFiles(root: string): (path: string) => boolean {
   const goals = new Map<string, boolean>();
   const isGoal = (folder: string): boolean => {
-    if (!goals.has(folder)) goals.set(folder, !!exists(`${root}/${folder}/${SNAPSHOTS}/1.yaml`));
+    if (!goals.has(folder)) goals.set(folder, !!lstat(`${root}/${folder}/${SNAPSHOTS}/1.yaml`));
     return goals.get(folder)!;
   };
   return (path) => {
-    if (!/\.(?:yaml|md)$|\.g[io]/.test(path)) return false;
+    if (!/\.(?:yaml|md|json)$|\.g[io]/.test(path)) return false;
     if (GOAL_STATE.test(path)) return true;
+    if (CATALOG_FILE.test(path)) return startOf(`${root}/${path}`, CATALOG_START.length) === CATALOG_START;
     const settings = SETTINGS_FILE.exec(path);
     if (settings) {
       const stock = GIT_SETTINGS[settings[1]];
-      const info = exists(`${root}/${path}`);
-      return !!info?.isFile && info.size === stock.length
-        && Deno.readTextFileSync(`${root}/${path}`) === stock;
+      return startOf(`${root}/${path}`, stock.length + 1) === stock;
     }
     // An evidence file may be called README.md, so the path can be read in two ways.
     const record = RECORD_FILE.exec(path);

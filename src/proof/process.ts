@@ -45,7 +45,10 @@ export function signalGroup(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
 }
 
 /** Reads a stream into one reused buffer, so that memory stays flat. */
-function drain(stream: ReadableStream<Uint8Array>, sink: (chunk: Uint8Array) => void) {
+function drain(
+  stream: ReadableStream<Uint8Array>,
+  sink: (chunk: Uint8Array) => void,
+): { ended: Promise<void>; cancel(): Promise<void> } {
   const reader = stream.getReader({ mode: "byob" });
   async function pump(): Promise<void> {
     for (let buffer = new ArrayBuffer(64 * 1024);;) {

@@ -1,6 +1,7 @@
 import type { IgnoreFile, Protection } from "../../gen/types.ts";
 import { diskListing } from "./disk-listing.ts";
-import { exists, gitList, isGitTree } from "./git.ts";
+import { lstat } from "./files.ts";
+import { gitList, isGitTree } from "./git.ts";
 import { type Tree, treeOf } from "./listing.ts";
 
 /**
@@ -17,7 +18,7 @@ export async function readPaths(
     : [];
   const { files, rules } = diskListing(root, paths, { frozen, followLinks: true });
   // A tracked file counts even if a rule matches it.
-  const missed = tracked.filter((path) => !files.has(path) && !exists(`${root}/${path}`)?.isDirectory);
+  const missed = tracked.filter((path) => !files.has(path) && !lstat(`${root}/${path}`)?.isDirectory);
   for (const [path, entry] of diskListing(root, missed).files) files.set(path, entry);
   return { ...treeOf(files, `${JSON.stringify(rules)}\0`), rules };
 }

@@ -24,7 +24,7 @@ export function selfCommand(): string[] {
 export async function withSelfOnPath<T>(action: (path: string) => Promise<T>): Promise<T> {
   const folder = Deno.makeTempDirSync({ prefix: "goal-path-" });
   try {
-    const script = `#!/bin/sh\nDENO_NO_UPDATE_CHECK=1 exec ${selfCommand().map(shellWord).join(" ")} "$@"\n`;
+    const script = `#!/bin/sh\n${launchLine(selfCommand())}\n`;
     Deno.writeTextFileSync(`${folder}/goal`, script, { mode: 0o755 });
     return await action(`${folder}:${Deno.env.get("PATH") ?? "/usr/bin:/bin"}`);
   } finally {
@@ -32,4 +32,9 @@ export async function withSelfOnPath<T>(action: (path: string) => Promise<T>): P
       Deno.removeSync(folder, { recursive: true });
     } catch { /* A check may have emptied the temporary folder itself. */ }
   }
+}
+
+/** The line of shell that hands over to `command`, a way of starting this program. */
+export function launchLine(command: readonly string[]): string {
+  return `DENO_NO_UPDATE_CHECK=1 exec ${command.map(shellWord).join(" ")} "$@"`;
 }

@@ -27,7 +27,7 @@ export interface AgentReply {
 const ECHOED_BYTES = 64 * 1024;
 
 /** Shows output line by line, until there has been too much of it. */
-function echo(ws: Workspace, logName: string) {
+function echo(ws: Workspace, logName: string): { add(chunk: Uint8Array): void; flush(): void } {
   const decoder = new TextDecoder();
   let pending = "";
   let budget = ECHOED_BYTES;

@@ -5,11 +5,11 @@ import { termsOf } from "../domain/ledger/terms.ts";
 import { goalWords } from "../store/catalog/roots.ts";
 import { scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
 import { ConfirmedCopy } from "../store/confirmed.ts";
-import { readGoal } from "../store/record/load.ts";
-import { recover } from "../store/record/recovery.ts";
+import { readGoal } from "../store/read/load.ts";
 import type { Workspace } from "../store/workspace.ts";
+import { recover } from "../store/write/recovery.ts";
 import { runGoal } from "./loop.ts";
-import type { RunOptions } from "./session.ts";
+import type { RunOptions } from "./runner.ts";
 
 /** Runs each goal that is open now, once its prerequisites are achieved. Goals made meanwhile are left alone. */
 export async function runAll(
@@ -48,7 +48,9 @@ export async function runAll(
     // A goal that has been achieved or has vanished while it waited is run too, which checks it against its terms.
     const open = new Set(believed.filter(({ outcome }) => outcome !== "achieved").map(({ id }) => id));
     const id = [...waiting].find((it) => !open.has(it))
-      ?? unblocked(believed).find((goal) => waiting.has(goal.id) && goal.execution !== "paused")?.id;
+      ?? unblocked(believed).find((goal) =>
+        waiting.has(goal.id) && (goal.execution === "active" || goal.stalled)
+      )?.id;
     if (!id) break;
     waiting.delete(id);
     const dir = dirs.get(id)!;

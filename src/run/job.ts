@@ -11,12 +11,12 @@ import { parsePlan } from "../domain/run/planner-output.ts";
 import { completeBuild, completePlan, startJob } from "../domain/run/transitions.ts";
 import { gatherAdditions } from "../gate/additions.ts";
 import { redact } from "../proof/redact.ts";
-import { recover } from "../store/record/recovery.ts";
+import { recover } from "../store/write/recovery.ts";
 import { buildPrompt, planPrompt } from "../views/prompts.ts";
 import { callAgent } from "./agent.ts";
 import { identify } from "./orphan.ts";
 import { agentCommand } from "./presets.ts";
-import type { Session } from "./session.ts";
+import type { Runner } from "./runner.ts";
 
 interface JobKind {
   title(record: GoalRecord): string;
@@ -25,7 +25,7 @@ interface JobKind {
   complete(stdout: string, record: GoalRecord): Promise<Stall | undefined>;
 }
 
-function planning(session: Session): JobKind {
+function planning(runner: Runner): JobKind {
   return {
     title: () => "Planning",
     prompt: planPrompt,
@@ -36,16 +36,14 @@ function planning(session: Session): JobKind {
         return { reason: "EmptyLedger", message: "The planner produced no items" };
       }
       const additions = await gatherAdditions(
-        session.ws,
+        runner.ws,
         { item: [], verify: [], protect: [] },
         { others, hasBaseline: !!known },
       );
-      const planned = await session.whileActive((current, moment) =>
-        completePlan(current, additions, moment)
-      );
-      session.replan = false;
+      const planned = await runner.whileActive((current, moment) => completePlan(current, additions, moment));
+      runner.replan = false;
       if (planned) {
-        session.announce(
+        runner.announce(
           `Planned ${plural(planned.goal.spec.ledger!.length - (known?.length ?? 0), "new item")}`,
         );
       }
@@ -53,11 +51,11 @@ function planning(session: Session): JobKind {
   };
 }
 
-function building(session: Session): JobKind {
+function building(runner: Runner): JobKind {
   return {
-    title: ({ goal }) => `Step ${goal.status.run!.steps} of ${session.options.maxSteps}`,
-    prompt: (record) => buildPrompt(record, ledgerView(record), session.ws.goalWords()),
-    complete: async () => void await session.whileActive(completeBuild),
+    title: ({ goal }) => `Step ${goal.status.run!.steps} of ${runner.options.maxSteps}`,
+    prompt: (record) => buildPrompt(record, ledgerView(record), runner.ws.goalWords()),
+    complete: async () => void await runner.whileActive(completeBuild),
   };
 }
 
@@ -70,37 +68,37 @@ function sleep(seconds: number, signal: AbortSignal): Promise<void> {
 }
 
 /** Looks at what the agent left. Gives nothing if the job cannot go on, for the reconciler to say why. */
-async function afterAgent(session: Session): Promise<GoalRecord | undefined> {
-  const { ws, dir, confirmed } = session;
+async function afterAgent(runner: Runner): Promise<GoalRecord | undefined> {
+  const { ws, dir, confirmed } = runner;
   confirmed.update({ agent: undefined });
   // The agent's own `goal` may have been killed in the middle of a write.
   await recover(ws, dir);
-  const record = await session.read();
+  const record = await runner.read();
   const intact = regressions(confirmed.value!.terms, record).length === 0;
-  return intact && record.goal.status.execution === "active" && !session.interrupted ? record : undefined;
+  return intact && record.goal.status.execution === "active" && !runner.interrupted ? record : undefined;
 }
 
 export async function runJob(
-  session: Session,
+  runner: Runner,
   kind: Job["kind"],
   known: GoalRecord,
 ): Promise<Stall | undefined> {
-  const { ws, dir, options, confirmed } = session;
-  const job = kind === "plan" ? planning(session) : building(session);
+  const { ws, dir, options, confirmed } = runner;
+  const job = kind === "plan" ? planning(runner) : building(runner);
   const command = agentCommand(kind === "plan" && options.planner || options.agent, kind);
   const unfinished = known.goal.status.run?.job;
   confirmed.update({ terms: termsOf(known) });
-  session.checked = false;
+  runner.checked = false;
 
   let failure: { cause: string; retry: boolean } | undefined;
-  for (let tries = unfinished?.kind === kind ? unfinished.tries : 1; !session.interrupted; tries++) {
-    const started = await session.whileActive((record, moment) =>
+  for (let tries = unfinished?.kind === kind ? unfinished.tries : 1; !runner.interrupted; tries++) {
+    const started = await runner.whileActive((record, moment) =>
       startJob(record, { kind, tries }, stepsTaken(record, confirmed.value), moment)
     );
     if (!started) return;
     const { steps } = started.goal.status.run!;
     const title = job.title(started) + (tries > 1 ? `, try ${tries} of ${options.maxTries}` : "");
-    session.announce(title);
+    runner.announce(title);
     ws.host.progress(title);
     const reply = await callAgent(ws, dir, {
       command,
@@ -111,7 +109,7 @@ export async function runJob(
       onSpawn: (pid) =>
         confirmed.update({ agent: identify(pid), steps: Math.max(steps, confirmed.value!.steps) }),
     });
-    const record = await afterAgent(session);
+    const record = await afterAgent(runner);
     if (!record) return;
 
     failure = reply.failure;
@@ -125,7 +123,7 @@ export async function runJob(
     }
     if (!failure.retry || tries >= options.maxTries) return { reason: "StepFailed", message: failure.cause };
     const delay = retryDelaySeconds(options.retryDelay, tries);
-    session.announce(`${failure.cause}. Trying again in ${delay} s`);
+    runner.announce(`${failure.cause}. Trying again in ${delay} s`);
     await sleep(delay, ws.host.interruption());
   }
 }

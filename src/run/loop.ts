@@ -2,7 +2,7 @@
 import path from "path-browserify";
 import type { RunResult } from "../../gen/types.ts";
 import { GoalError } from "../domain/base/errors.ts";
-import { prerequisiteObstacle } from "../domain/ledger/gate.ts";
+import { prerequisiteObstacle } from "../domain/gate/obstacles.ts";
 import { protections } from "../domain/ledger/protection.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import { nextStep, type Stall, type Step } from "../domain/run/next-step.ts";
@@ -12,35 +12,35 @@ import { readPrerequisites } from "../gate/finish.ts";
 import { ConfirmedCopy } from "../store/confirmed.ts";
 import { takeLease } from "../store/files/lease.ts";
 import { holding } from "../store/files/locks.ts";
-import { recover } from "../store/record/recovery.ts";
-import { updateGoal } from "../store/record/update.ts";
 import { isWithin, type Workspace } from "../store/workspace.ts";
+import { recover } from "../store/write/recovery.ts";
+import { updateGoal } from "../store/write/update.ts";
 import { runJob } from "./job.ts";
 import { endOrphan } from "./orphan.ts";
 import { type Ending, runResult } from "./result.ts";
-import { type RunOptions, Session } from "./session.ts";
+import { Runner, type RunOptions } from "./runner.ts";
 import { approve, check, finish } from "./steps.ts";
 
-function carryOut(session: Session, step: Step, record: GoalRecord): Stall | Promise<Stall | undefined> {
+function carryOut(runner: Runner, step: Step, record: GoalRecord): Stall | Promise<Stall | undefined> {
   switch (step.do) {
     case "stall":
       return step;
     case "plan":
     case "build":
-      return runJob(session, step.do, record);
+      return runJob(runner, step.do, record);
     case "approve":
-      return approve(session, record, step.items);
+      return approve(runner, record, step.items);
     case "check":
-      return check(session, record);
+      return check(runner, record);
     case "finish":
-      return finish(session, record);
+      return finish(runner, record);
     default:
-      return updateGoal(session.ws, session.dir, {}, resume).then(() => undefined);
+      return updateGoal(runner.ws, runner.dir, {}, resume).then(() => undefined);
   }
 }
 
 /** An agent that is denied `supersede` could still do it on the quiet, so its successor is not trusted. */
-function taintedLineage({ ws, dir }: Session, record: GoalRecord): Ending | undefined {
+function taintedLineage({ ws, dir }: Runner, record: GoalRecord): Ending | undefined {
   const lineage = record.goal.spec.lineage ?? [];
   // A drop counts however many supersessions after the agent's it was made.
   for (
@@ -54,8 +54,8 @@ function taintedLineage({ ws, dir }: Session, record: GoalRecord): Ending | unde
   }
 }
 
-async function preflight(session: Session, record: GoalRecord): Promise<void> {
-  const { ws, dir, options, confirmed } = session;
+async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
+  const { ws, dir, options, confirmed } = runner;
   requireVersion(record, options.expectedResourceVersion);
   if (options.planOnly || record.goal.status.outcome !== "open") return;
   const unmet = prerequisiteObstacle(record, await readPrerequisites(ws, dir, record));
@@ -66,27 +66,27 @@ async function preflight(session: Session, record: GoalRecord): Promise<void> {
     );
   }
   if (protections(record).size === 0) {
-    session.announce(
+    runner.announce(
       "No path is protected: the agent can edit the tests (see --protect)",
     );
   }
   if (!options.checkShell) {
-    session.announce("Checks run the agent's code with your rights (see --check-shell)");
+    runner.announce("Checks run the agent's code with your rights (see --check-shell)");
   }
 }
 
-async function reconcile(session: Session): Promise<Ending> {
-  const { ws, dir, options, confirmed } = session;
-  let record = await session.read();
-  const tainted = record.goal.status.outcome === "open" && taintedLineage(session, record);
+async function reconcile(runner: Runner): Promise<Ending> {
+  const { ws, dir, options, confirmed } = runner;
+  let record = await runner.read();
+  const tainted = record.goal.status.outcome === "open" && taintedLineage(runner, record);
   if (tainted) return tainted;
-  await preflight(session, record);
-  for (; !session.interrupted; record = await session.read()) {
-    const { replan, checked } = session;
+  await preflight(runner, record);
+  for (; !runner.interrupted; record = await runner.read()) {
+    const { replan, checked } = runner;
     const step = nextStep({ ...options, record, confirmed: confirmed.value, replan, checked });
     if (step.do === "stop") return { record };
-    const stalled = await carryOut(session, step, record);
-    if (!stalled || session.interrupted) continue;
+    const stalled = await carryOut(runner, step, record);
+    if (!stalled || runner.interrupted) continue;
     // Before there is a ledger, the criteria are still a person's to change between runs.
     if (!record.goal.spec.ledger && stalled.reason !== "LedgerRegressed") confirmed.forget();
     return {
@@ -103,16 +103,16 @@ const UNREADABLE = ["ledger-regressed", "invalid-record", "merge-conflict", "not
 export function runGoal(ws: Workspace, dir: string, options: RunOptions): Promise<RunResult> {
   return holding([() => takeLease(ws, dir, true)], async () => {
     const confirmed = new ConfirmedCopy(ws, dir);
-    const session = new Session(ws, dir, options, confirmed);
+    const runner = new Runner(ws, dir, options, confirmed);
     if (confirmed.value?.agent) {
       await endOrphan(confirmed.value.agent);
       confirmed.update({ agent: undefined });
     }
     await recover(ws, dir);
-    const ending = await reconcile(session).catch(async (error): Promise<Ending> => {
+    const ending = await reconcile(runner).catch(async (error): Promise<Ending> => {
       if (!(error instanceof GoalError)) throw error;
       // However the run ends, it notes a closing that was not its own.
-      await session.read().catch(() => {});
+      await runner.read().catch(() => {});
       if (error.code === "interrupted") return { interrupted: true };
       // A record that no longer loads cannot hold its stall, and is left as it is.
       if (error.code !== "ledger-regressed" && !(confirmed.value && UNREADABLE.includes(error.code))) {
@@ -120,6 +120,6 @@ export function runGoal(ws: Workspace, dir: string, options: RunOptions): Promis
       }
       return { stall: { reason: "LedgerRegressed", message: error.message } };
     });
-    return runResult(session, ending);
+    return runResult(runner, ending);
   });
 }

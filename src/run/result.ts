@@ -2,11 +2,11 @@
 import path from "path-browserify";
 import type { RunResult, StallReason } from "../../gen/types.ts";
 import { THE_GOAL } from "../domain/base/errors.ts";
-import { proseCriteria } from "../domain/ledger/gate.ts";
+import { reviewHint } from "../domain/gate/obstacles.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import { type Stall, stepsTaken } from "../domain/run/next-step.ts";
 import type { ConfirmedCopy } from "../store/confirmed.ts";
-import type { Session } from "./session.ts";
+import type { Runner } from "./runner.ts";
 
 export interface Ending {
   /** Absent when the record could not be read. */
@@ -24,7 +24,6 @@ function advice(
   copy: ConfirmedCopy,
 ): string {
   const addItem = `\`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``;
-  const passes = record ? proseCriteria(record).map((id) => `--pass ${id}`).join(" ") : "";
   return {
     EmptyLedger: `Run again with another --planner, or add items yourself with ${addItem}`,
     NothingToProve:
@@ -38,11 +37,11 @@ function advice(
     StepFailed: "Fix the agent's command, then run again",
     ApprovalNeeded:
       `Read the checks with \`goal ledger list ${THE_GOAL}\`, then run again on a terminal or with --yes`,
-    ReviewNeeded: `Review the work, then run \`goal finish ${THE_GOAL} ${passes} --evidence FILE\``,
+    ReviewNeeded: record ? reviewHint(record) : "",
   }[reason];
 }
 
-export function runResult({ ws, dir, options, confirmed }: Session, ending: Ending): RunResult {
+export function runResult({ ws, dir, options, confirmed }: Runner, ending: Ending): RunResult {
   const { record, stall, copy = confirmed } = ending;
   const { outcome = "open", execution } = record?.goal.status ?? {};
   const steps = record ? stepsTaken(record, confirmed.value) : confirmed.value?.steps ?? 0;

@@ -1,23 +1,24 @@
 // The steps that involve no agent.
 import type { LedgerItem } from "../../gen/types.ts";
 import { oneLine, plural } from "../domain/base/text.ts";
-import { roundFailure } from "../domain/ledger/gate.ts";
+import { roundFailure } from "../domain/gate/obstacles.ts";
+import { passCount } from "../domain/ledger/round-file.ts";
 import { termsOf } from "../domain/ledger/terms.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import type { Stall } from "../domain/run/next-step.ts";
 import { completeChecks, converge } from "../domain/run/transitions.ts";
 import { passGate } from "../gate/finish.ts";
 import { checkItems } from "../gate/verify.ts";
-import type { Session } from "./session.ts";
+import type { Runner } from "./runner.ts";
 
 export async function approve(
-  session: Session,
+  runner: Runner,
   record: GoalRecord,
   items: readonly LedgerItem[],
 ): Promise<Stall | undefined> {
-  const { ws, options, confirmed } = session;
+  const { ws, options, confirmed } = runner;
   const approved = [...confirmed.value?.approved ?? []];
-  session.announce(`${plural(items.length, "new check")}, to run with your rights:`);
+  runner.announce(`${plural(items.length, "new check")}, to run with your rights:`);
   let waiting = 0;
   for (const { id, item, verify } of items) {
     ws.host.say(`  • ${oneLine(item)}\n${verify.replace(/^/gm, "    $ ")}`);
@@ -30,30 +31,30 @@ export async function approve(
     : undefined;
 }
 
-export async function check(session: Session, began: GoalRecord): Promise<undefined> {
-  const round = await checkItems(session.ws, session.dir, began, session.options);
-  await session.whileActive((record, moment) => completeChecks(record, began, round, moment));
-  session.checked = true;
+export async function check(runner: Runner, began: GoalRecord): Promise<undefined> {
+  const round = await checkItems(runner.ws, runner.dir, began, runner.options);
+  await runner.whileActive((record, moment) => completeChecks(record, began, round, moment));
+  runner.checked = true;
 
-  const passed = round.checks.filter(({ result }) => result === "pass").length;
-  session.announce(
+  const passed = passCount(round.checks);
+  runner.announce(
     round.changedPaths.length > 0
       ? roundFailure(round)!.message
       : `${passed} of ${round.checks.length} proven`,
   );
   round.checks.forEach(({ item, result }, index) => {
     const { latest } = began.goal.status.ledger![index];
-    if (latest?.result !== result) session.ws.host.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
+    if (latest?.result !== result) runner.ws.host.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
   });
 }
 
-export async function finish(session: Session, began: GoalRecord): Promise<undefined> {
-  const { ws, dir, options } = session;
-  session.announce("Running every check once more, to finish");
+export async function finish(runner: Runner, began: GoalRecord): Promise<undefined> {
+  const { ws, dir, options } = runner;
+  runner.announce("Running every check once more, to finish");
   const round = await checkItems(ws, dir, began, options);
   const claim = { pass: [], evidence: [], alreadyMet: false };
   const also = (record: GoalRecord): GoalRecord => {
-    session.finished = record.goal.status.outcome === "achieved";
+    runner.finished = record.goal.status.outcome === "achieved";
     return converge(record);
   };
   const { refusal } = await passGate(ws, dir, { began, round, claim, onlyIfActive: true, also });

@@ -5,8 +5,8 @@ import { goalID, type GoalRecord } from "../domain/record/record.ts";
 import { boundPath } from "../domain/record/session.ts";
 import { goalWords } from "./catalog/roots.ts";
 import { Folder } from "./files/folder.ts";
-import { readDocument } from "./record/documents.ts";
-import { readGoal } from "./record/load.ts";
+import { readDocument } from "./read/documents.ts";
+import { readGoal } from "./read/load.ts";
 import { type Session, sessionFolder } from "./session-paths.ts";
 import type { Workspace } from "./workspace.ts";
 

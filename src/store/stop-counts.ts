@@ -2,7 +2,7 @@ import { contract } from "../../gen/records/stop-count.ts";
 import type { StopCount } from "../../gen/types.ts";
 import { ensureFolder, removeTree, replaceFile } from "./files/durable.ts";
 import { Folder } from "./files/folder.ts";
-import { readDocument } from "./record/documents.ts";
+import { readDocument } from "./read/documents.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** How often the stop hook has held one session. */

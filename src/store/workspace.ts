@@ -73,6 +73,9 @@ export class Workspace {
 
   /** Resolves an input or output file, which may lie anywhere unless the caller is confined. */
   resolveFile(given: string, from = this.base): string {
+    if (given === "-") {
+      throw new GoalError("invalid-input", `Cannot write to "-": it is not a regular file`, "Name a file");
+    }
     return this.host.confined ? this.resolve(given, from) : path.resolve(from, given);
   }
 

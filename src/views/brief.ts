@@ -1,9 +1,12 @@
 // The brief: all that a fresh agent needs in order to go on, in as few bytes as will do.
 import type { ItemView, LedgerView } from "../../gen/types.ts";
 import { byteLength, plural, tailBytes, trim } from "../domain/base/text.ts";
+import { workItems } from "../domain/ledger/protection.ts";
+import { shortID } from "../domain/ledger/terms.ts";
 import { isProven } from "../domain/ledger/view.ts";
-import { BY_LEDGER, continuation, criteriaWithVerdicts } from "../domain/record/progress.ts";
+import { continuation } from "../domain/record/continuation.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
+import { BY_LEDGER, criteriaWithVerdicts } from "../domain/record/verdicts.ts";
 import { code, inline, section } from "./markdown.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "./wording.ts";
 
@@ -26,11 +29,14 @@ function* allowances(): Generator<Allowance> {
   yield { text: 8, notes: 1, entries: 1 };
 }
 
-function nextCommand({ goal: { spec, status } }: GoalRecord, ledger: LedgerView, goal: string): string {
+function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string): string {
+  const { status } = record.goal;
   if (status.outcome !== "open") return `This goal is ${status.outcome}. Do no more work on it.`;
   if (status.execution === "paused") return `Paused: do no work until \`goal unpause ${goal}\` is asked for.`;
   if (status.execution !== "active") return `When work can go on, run \`goal unpause ${goal}\`.`;
-  if (!spec.ledger) return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
+  if (workItems(record).length === 0) {
+    return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
+  }
   if (isProven(ledger)) return `Every item is proven: run \`goal finish ${goal}\`.`;
   return `Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
 }
@@ -87,7 +93,7 @@ function render(
       some(
         ledger.items.toSorted((a, b) => Number(a.state === "proven") - Number(b.state === "proven")),
         (item) =>
-          `${item.id.slice(0, 8)} ${itemWords(item)}: ${inline(item.item, allow.text)}`
+          `${shortID(item.id)} ${itemWords(item)}: ${inline(item.item, allow.text)}`
           + (item.state === "proven" ? "" : ` ${code(item.verify, 4 * allow.text)}${failure(item)}`),
       ),
     ),

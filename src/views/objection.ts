@@ -1,5 +1,6 @@
 // What the stop hook tells an agent that wants to stop too soon.
 import type { LedgerView } from "../../gen/types.ts";
+import { shortID } from "../domain/ledger/terms.ts";
 import { isProven } from "../domain/ledger/view.ts";
 import { code, inline } from "./markdown.ts";
 import { itemWords } from "./wording.ts";
@@ -18,7 +19,7 @@ export function objectionText(ledger: LedgerView, goal: string): string {
   return [
     `Goal \`${ledger.goalID}\` is not done: ${ledger.proven} of ${ledger.total} proven on the present files.`,
     ...open.slice(0, ITEMS_SHOWN).map((it) =>
-      `- ${it.id.slice(0, 8)} ${itemWords(it)}: ${inline(it.item, TEXT_LIMIT)} ${code(it.verify, TEXT_LIMIT)}`
+      `- ${shortID(it.id)} ${itemWords(it)}: ${inline(it.item, TEXT_LIMIT)} ${code(it.verify, TEXT_LIMIT)}`
     ),
     ...open.length > ITEMS_SHOWN ? [`- …and ${open.length - ITEMS_SHOWN} more`] : [],
     `Do the work, check it with \`goal verify ${goal}\`, and end with \`goal finish ${goal}\`.`,

@@ -2,9 +2,9 @@
 import { load } from "js-yaml";
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { kebabCase } from "../../domain/base/text.ts";
 import { skill } from "../../gen/skill.ts";
 import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
+import { kebabCase } from "../../src/domain/base/text.ts";
 import { splitName } from "../../src/hosts/cli/flags.ts";
 import { systemHost } from "../../src/store/host.ts";
 import { Workspace } from "../../src/store/workspace.ts";

@@ -1,7 +1,7 @@
 // Each way to get to "done" without doing the work, and the cause with which it is refused.
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
-import { toItem } from "../../src/domain/ledger/items.ts";
+import { toItem } from "../../src/domain/gate/items.ts";
 import { sandboxTest, until } from "../support/sandbox.ts";
 
 const GOAL = "goals/g/goal.yaml";
@@ -253,5 +253,18 @@ sandboxTest(
       "ledger-regressed",
       /objective was changed\npkg\/goals\/far: .*removed/,
     );
+  },
+);
+
+sandboxTest(
+  "cheat: finishing a ledger of protections alone, or passing a catalog off as work",
+  async (box) => {
+    box.write("tests/t", "");
+    await box.init("g", { flags: ["--objective", "Do it", "--protect", "tests", "--protect", "tests/t"] });
+    box.write("unrelated", "");
+    await box.refused("finish", "nothing-proved", /only protected paths/);
+    await box.init("idle", { checks: ["true"] });
+    await box.ok("catalog");
+    await box.refused("finish idle", "nothing-proved", /no file has changed/);
   },
 );

@@ -103,7 +103,7 @@ sandboxTest(
     box.write(".gitignore", "ignored/\n");
     for (const root of ["inner", "ignored"]) {
       box.write(`${root}/tests/a`, "1");
-      await box.ok(`--workspace-root ${root} init --title T --protect tests`);
+      await box.ok(`--workspace-root ${root} init --title T --item ok --verify true --protect tests`);
       await box.refused(`--workspace-root ${root} finish`, "nothing-proved");
       box.write("outside", root);
       await box.refused(`--workspace-root ${root} finish`, "nothing-proved");

@@ -28,6 +28,25 @@ Deno.test("imports run one way", () => {
   }
 });
 
+const ORDER_WITHIN = {
+  domain: ["base", "record", "catalog", "ledger", "transitions", "documents", "gate", "run"],
+  store: ["files", "formats", "read", "catalog", "write"],
+};
+
+Deno.test("imports run one way between the subfolders of the domain and of the store", () => {
+  for (const { file, layer, text } of sources.filter(({ file, layer }) =>
+    ORDER_WITHIN[layer] && file.split("/").length > 2
+  )) {
+    const rank = (name) => ORDER_WITHIN[layer].indexOf(name);
+    for (const [, folder] of text.matchAll(/(?:from |import\()"\.\.\/(\w+)\//g)) {
+      assert.ok(
+        rank(folder) >= 0 && rank(folder) < rank(file.split("/")[1]),
+        `${file} imports from ${folder}`,
+      );
+    }
+  }
+});
+
 Deno.test("the domain and the views touch no file, clock or randomness", () => {
   for (const { file, text } of sources.filter(({ layer }) => layer === "domain" || layer === "views")) {
     assert.doesNotMatch(text, /\bDeno\.|Date\.now|new Date\(\)|Math\.random/, file);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { digest, framedDigest, goJson } from "../../src/domain/base/digest.ts";
-import { toItem } from "../../src/domain/ledger/items.ts";
+import { toItem } from "../../src/domain/gate/items.ts";
+import { NO_RESULT, NO_RESULT_DIGEST } from "../../src/domain/record/continuation.ts";
 import { criteriaDigest, goalStateDigest } from "../../src/domain/record/digests.ts";
-import { NO_RESULT, NO_RESULT_DIGEST } from "../../src/domain/record/progress.ts";
 import { newRecord } from "../../src/domain/transitions/create.ts";
 
 const seed = { id: "demo", title: "A&B", scope: "workspace", ownerRoot: ".", criteria: [] };

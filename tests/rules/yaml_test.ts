@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { contract as attemptContract } from "../../gen/records/goal-attempt.ts";
 import { contract as criteriaContract } from "../../gen/records/goal-criteria.ts";
 import { contract as goalContract } from "../../gen/records/goal.ts";
-import { withInitialItems } from "../../src/domain/ledger/items.ts";
+import { withInitialItems } from "../../src/domain/gate/items.ts";
 import { openAttempt } from "../../src/domain/transitions/attempts.ts";
 import { newRecord } from "../../src/domain/transitions/create.ts";
 import { changePlan } from "../../src/domain/transitions/plans.ts";

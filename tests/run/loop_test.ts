@@ -199,6 +199,7 @@ sandboxTest("--all takes goals in dependency order, and --check-shell wraps ever
     [goals.map(({ goalID, outcome }) => `${goalID} ${outcome}`), skipped],
     [["b achieved", "a achieved"], ["held"]],
   );
+  await box.refused([...run, "--all"], "run-stalled", /No open goal is ready: held/);
 });
 
 sandboxTest("an agent finds a goal that is outside the default places", async (box) => {

@@ -60,7 +60,7 @@ sandboxTest("svg draws the longest chain that it allows, and refuses one goal mo
   box.remove("goals/g2000");
   const svg = await box.ok("graph --format svg");
   assert.equal(
-    new Set(svg.match(/class="box [^>]*>/g).map((it) => it.match(/translate\((\d+)/)[1])).size,
+    new Set(svg.match(/class="box [^>]*>/g).map((it) => it.match(/translate\(.*?\)/)[0])).size,
     2000,
   );
   assert.equal(svg.match(/class="arrow"/g).length, 2 * 1999 - 1);

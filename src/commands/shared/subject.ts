@@ -2,7 +2,7 @@ import type { GoalSessionBinding } from "../../../gen/types.ts";
 import { GoalError } from "../../domain/base/errors.ts";
 import type { GoalRecord } from "../../domain/record/record.ts";
 import { type GoalSelector, selectGoal } from "../../store/catalog/select.ts";
-import { readGoal } from "../../store/record/load.ts";
+import { readGoal } from "../../store/read/load.ts";
 import type { Workspace } from "../../store/workspace.ts";
 
 /** Reads the goal that is named directly, or the one that a session is attached to. */

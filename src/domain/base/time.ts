@@ -10,3 +10,8 @@ export function instantKey(time: string): string {
   const utc = offset === "Z" ? seconds : new Date(seconds + offset).toISOString().slice(0, 19);
   return utc + time.slice(20, -offset.length).padEnd(9, "0");
 }
+
+/** A time for people: to the minute, in UTC. */
+export function shortTime(time: string): string {
+  return instantKey(time).slice(0, 16).replace("T", " ");
+}

@@ -2,7 +2,7 @@ import type { Contract } from "../../../gen/runtime.ts";
 import type { ErrorCode } from "../../../gen/types.ts";
 import { conform, isObject, type Leniency } from "./conform.ts";
 import { refuseAll } from "./errors.ts";
-import { clip } from "./text.ts";
+import { clip, trim } from "./text.ts";
 
 /** Where a value came from, and so how to read it and how to report what is wrong with it. */
 export interface Origin {
@@ -44,4 +44,12 @@ export function fieldName(path: readonly string[]): string {
 function shown(value: unknown): string {
   if (Array.isArray(value)) return "a list";
   return isObject(value) ? "a mapping" : clip(JSON.stringify(value) ?? "nothing", 60);
+}
+
+/** Trims text that a caller gave, and refuses it if nothing is left. */
+export function nonBlank(text: string, name: string): string {
+  const trimmed = trim(text);
+  const cause = !trimmed ? "is blank" : trimmed.includes("\0") ? "holds a NUL character" : "";
+  refuseAll("invalid-input", cause ? [`${name} ${cause}`] : [], "Give it as plain, non-blank text");
+  return trimmed;
 }

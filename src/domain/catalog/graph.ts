@@ -48,6 +48,17 @@ export function cycles(starts: Iterable<string>, targetsOf: (name: string) => re
   return sortedBy(found, (members) => members[0]);
 }
 
+/** The members of the cycle that `id` lies on, if it lies on one. */
+export function cycleThrough(
+  goals: ReadonlyMap<string, GoalSummary>,
+  id: string,
+  targetsOf: (goal: GoalSummary) => readonly string[],
+): string[] {
+  return cycles([id], (name) => goals.has(name) ? targetsOf(goals.get(name)!) : []).find((members) =>
+    members.includes(id)
+  ) ?? [];
+}
+
 export function byID(goals: readonly GoalSummary[]): Map<string, GoalSummary> {
   const index = new Map<string, GoalSummary>();
   for (const goal of goals) index.set(goal.id, goal);

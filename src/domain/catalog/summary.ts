@@ -16,7 +16,8 @@ export interface GoalSummary {
   items?: number;
   passed?: number;
   promoted?: true;
-  attemptOpen?: true;
+  /** A run stopped the goal, and so may resume it. */
+  stalled?: true;
 }
 
 export function summarize({ metadata, spec, status }: Goal): GoalSummary {
@@ -37,6 +38,6 @@ export function summarize({ metadata, spec, status }: Goal): GoalSummary {
     items: spec.ledger?.length,
     passed: status.ledger?.filter((entry) => entry.proven).length,
     promoted: status.promotion.sourceScope ? true : undefined,
-    attemptOpen: status.activeAttemptID ? true : undefined,
+    stalled: status.run?.stalledGeneration === status.lifecycleGeneration ? true : undefined,
   };
 }

@@ -1,5 +1,4 @@
 // What a ledger goal must satisfy at every load.
-import { contract as roundContract } from "../../../gen/records/round.ts";
 import type { ItemStatus, Round } from "../../../gen/types.ts";
 import { ownEvidence } from "../record/evidence.ts";
 import { ATTEMPTS, GOAL_FILE, WITNESS_FILE } from "../record/layout.ts";
@@ -27,8 +26,8 @@ export function citedRoundPaths(record: GoalRecord): string[] {
 }
 
 function readRound(record: GoalRecord, path: string | undefined): Round | undefined {
-  const header = roundHeader(record.texts.get(path ?? "") ?? "");
-  return roundContract.validate(header) && header.goalID === goalID(record) ? header : undefined;
+  const header = roundHeader(record.texts.get(path ?? ""));
+  return header?.goalID === goalID(record) ? header : undefined;
 }
 
 /** The round with which `finish` achieved the goal. */

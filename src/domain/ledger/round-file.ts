@@ -1,4 +1,5 @@
 // A round's evidence file: one line of JSON for programs, then each check for people.
+import { contract } from "../../../gen/records/round.ts";
 import type { CheckRun, Round } from "../../../gen/types.ts";
 import { fenced, oneLine } from "../base/text.ts";
 
@@ -15,8 +16,12 @@ export interface RoundResult {
 
 const HEADER = /^<!-- goal-round (.*) -->/;
 
+export function passCount(checks: Readonly<Round["checks"]>): number {
+  return checks.filter(({ result }) => result === "pass").length;
+}
+
 export function formatRound(header: Round, { checks, changedPaths }: RoundResult): string {
-  const passed = checks.filter((check) => check.result === "pass").length;
+  const passed = passCount(checks);
   return [
     `<!-- goal-round ${JSON.stringify(header)} -->\n`,
     `# ${passed} of ${checks.length} checks passed\n`,
@@ -32,10 +37,11 @@ export function formatRound(header: Round, { checks, changedPaths }: RoundResult
   ].join("\n");
 }
 
-/** The header as parsed JSON, still to be validated, or nothing. */
-export function roundHeader(text: string): unknown {
+/** Gives nothing unless the text starts with a valid header. */
+export function roundHeader(text = ""): Round | undefined {
   try {
-    return JSON.parse(HEADER.exec(text)?.[1] ?? "");
+    const header: unknown = JSON.parse(HEADER.exec(text)?.[1] ?? "");
+    return contract.validate(header) ? header : undefined;
   } catch {
     return undefined;
   }

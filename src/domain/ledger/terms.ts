@@ -72,8 +72,8 @@ export function withWitness(record: GoalRecord, additions: readonly Protection[]
   const terms = termsOf(record);
   const { witness } = record;
   const kept = witness?.protections ?? [];
-  const added = additions.filter(({ fingerprint }) =>
-    !kept.some((known) => known.fingerprint === fingerprint)
+  const added = additions.filter(({ path, fingerprint }) =>
+    !kept.some((known) => known.path === path && known.fingerprint === fingerprint)
   );
   if (added.length === 0 && JSON.stringify(witness?.terms) === JSON.stringify(terms)) return record;
   return {
@@ -86,4 +86,9 @@ export function withWitness(record: GoalRecord, additions: readonly Protection[]
       protections: [...kept, ...added],
     },
   };
+}
+
+/** Enough of an ID to give to `--item` or `--drop`. */
+export function shortID(id: string): string {
+  return id.slice(0, 8);
 }

@@ -11,7 +11,7 @@ export function needsTree({ goal: { status } }: GoalRecord): boolean {
   return status.outcome === "open" && !!status.ledger?.some((entry) => entry.proven);
 }
 
-export function itemState({ proven, latest }: ItemStatus, tree: string | undefined): ItemView["state"] {
+function itemState({ proven, latest }: ItemStatus, tree: string | undefined): ItemView["state"] {
   if (!proven) return "unproven";
   return tree === undefined || latest?.tree === tree ? "proven" : "stale";
 }

@@ -2,7 +2,7 @@ import type { GoalSessionBinding } from "../../../gen/types.ts";
 import { criteriaDigest, goalStateDigest } from "./digests.ts";
 import { API_VERSION, currentCriteria, goalID, type GoalRecord, newMetadata, nextVersion } from "./record.ts";
 
-export const GOAL_PATH_KEY = "goals.alwaldend.com/local-goal-ref";
+const GOAL_PATH_KEY = "goals.alwaldend.com/local-goal-ref";
 
 function attachedState(record: GoalRecord): Omit<GoalSessionBinding["status"], "observedAt"> {
   const { metadata, status } = record.goal;

@@ -1,7 +1,7 @@
 // The reconciler. It looks only at the record and at what was confirmed, so resuming is just running again.
 import type { ConfirmedLedger, LedgerItem, StallReason } from "../../../gen/types.ts";
 import { listSome, plural } from "../base/text.ts";
-import { proseCriteria, provesNothing } from "../ledger/gate.ts";
+import { proseCriteria, provesNothing } from "../gate/obstacles.ts";
 import { workItems } from "../ledger/protection.ts";
 import { regressions } from "../ledger/terms.ts";
 import type { GoalRecord } from "../record/record.ts";

@@ -1,9 +1,9 @@
 import type { Job, RunStatus } from "../../../gen/types.ts";
 import { digest } from "../base/digest.ts";
 import { headBytes, trim } from "../base/text.ts";
-import { type Additions, appendItems } from "../ledger/items.ts";
+import { type Additions, appendItems } from "../gate/items.ts";
+import { recordRound } from "../gate/rounds.ts";
 import type { RoundResult } from "../ledger/round-file.ts";
-import { recordRound } from "../ledger/rounds.ts";
 import { type GoalRecord, type Moment, withStatus } from "../record/record.ts";
 import { attemptWithRoom, closeAttempt } from "../transitions/attempts.ts";
 import { suspend, wake } from "../transitions/lifecycle.ts";

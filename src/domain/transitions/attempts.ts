@@ -3,10 +3,10 @@ import { digest } from "../base/digest.ts";
 import { refuseAll } from "../base/errors.ts";
 import { LIMITS, requireAtMost } from "../base/limits.ts";
 import { repeated, sortedBy } from "../base/text.ts";
+import { type AttemptNotes, NO_RESULT, NO_RESULT_DIGEST } from "../record/continuation.ts";
 import { criteriaDigest, goalStateDigest } from "../record/digests.ts";
 import type { EvidenceFile } from "../record/evidence.ts";
 import { attemptPath } from "../record/layout.ts";
-import { type AttemptNotes, NO_RESULT, NO_RESULT_DIGEST } from "../record/progress.ts";
 import {
   activeAttempt,
   API_VERSION,
@@ -25,7 +25,7 @@ export interface Opening {
   notes?: AttemptNotes;
 }
 
-export const REFINE: Review = { decision: "refine", criteria: [] };
+const REFINE: Review = { decision: "refine", criteria: [] };
 const NO_PLAN = "# Plan\n\nNo plan was given for this attempt.\n";
 
 function withTexts(record: GoalRecord, attempt: GoalAttempt, texts: [string, string][]): GoalRecord {

@@ -2,7 +2,7 @@
 import type { CheckpointInput } from "../../../gen/types.ts";
 import { problemsWhere, refuseAll } from "../base/errors.ts";
 import { kebabCase, sortedSet, trim } from "../base/text.ts";
-import type { AttemptNotes } from "../record/progress.ts";
+import type { AttemptNotes } from "../record/continuation.ts";
 
 export function notesOf(input: CheckpointInput): AttemptNotes {
   const ids = (values: string[]) => values.length > 0 ? sortedSet(values) : undefined;

@@ -1,8 +1,8 @@
 import type { CheckpointInput, CriterionDraft, GoalAttempt, Review, ReviewFile } from "../../../gen/types.ts";
 import { GoalError, problemsWhere, refuseAll, THE_GOAL } from "../base/errors.ts";
 import { oneLine, repeated, sortedBy, sortedSet, trim } from "../base/text.ts";
+import { SUMMARY_CAVEAT } from "../record/continuation.ts";
 import { type EvidenceFile, evidenceName } from "../record/evidence.ts";
-import { BY_LEDGER, SUMMARY_CAVEAT } from "../record/progress.ts";
 import {
   activeAttempt,
   criteriaItems,
@@ -12,6 +12,7 @@ import {
   type Moment,
   withStatus,
 } from "../record/record.ts";
+import { BY_LEDGER } from "../record/verdicts.ts";
 import { addEvidence, annotate, attemptWithRoom, closeAttempt, openAttempt, setResult } from "./attempts.ts";
 import { hasNotes, isAttemptWork, notesOf } from "./checkpoint-flags.ts";
 import { replaceCriteria } from "./criteria.ts";

@@ -1,9 +1,9 @@
 import type { Execution, Outcome } from "../../../gen/types.ts";
 import { refuseAll, THE_GOAL } from "../base/errors.ts";
-import { trim } from "../base/text.ts";
+import { nonBlank } from "../base/validate.ts";
+import type { AttemptNotes } from "../record/continuation.ts";
 import { ownEvidenceName } from "../record/evidence.ts";
 import { acceptanceProblems } from "../record/integrity.ts";
-import type { AttemptNotes } from "../record/progress.ts";
 import { findAttempt, goalID, type GoalRecord, type Moment, withStatus } from "../record/record.ts";
 import { addEvidence, annotate, attemptWithRoom, closeAttempt } from "./attempts.ts";
 import { requireActive, requireNoOpenAttempt, requireOpen, requireUnpaused } from "./guards.ts";
@@ -38,13 +38,6 @@ export function achieve(record: GoalRecord, attemptID: string): GoalRecord {
 export function wake(record: GoalRecord): GoalRecord {
   requireUnpaused(record);
   return setState(record, { execution: "active" });
-}
-
-export function nonBlank(text: string, name: string): string {
-  const trimmed = trim(text);
-  const cause = !trimmed ? "is blank" : trimmed.includes("\0") ? "holds a NUL character" : "";
-  refuseAll("invalid-input", cause ? [`${name} ${cause}`] : [], "Give it as plain, non-blank text");
-  return trimmed;
 }
 
 function appendNote(record: GoalRecord, text: string, notes: AttemptNotes, moment: Moment): GoalRecord {

@@ -1,7 +1,7 @@
 import type { SetRelationshipsInput } from "../../../gen/types.ts";
 import { GoalError } from "../base/errors.ts";
 import { listSome } from "../base/text.ts";
-import { cycles, RELATIONSHIPS } from "../catalog/graph.ts";
+import { byID, cycleThrough, RELATIONSHIPS } from "../catalog/graph.ts";
 import { type GoalSummary, summarize } from "../catalog/summary.ts";
 import { goalID, type GoalRecord, withSpec } from "../record/record.ts";
 import { requireNoOpenAttempt } from "./guards.ts";
@@ -23,13 +23,9 @@ export function setRelationships(
     },
   });
 
-  const goals = new Map(catalog.map((goal) => [goal.id, goal]));
+  const goals = byID(catalog);
   for (const [kind, targetsOf] of RELATIONSHIPS) {
-    const cycleOf = ({ goal }: GoalRecord): string[] => {
-      goals.set(id, summarize(goal));
-      const targets = (name: string) => goals.has(name) ? targetsOf(goals.get(name)!) : [];
-      return cycles([id], targets).find((members) => members.includes(id)) ?? [];
-    };
+    const cycleOf = ({ goal }: GoalRecord) => cycleThrough(goals.set(id, summarize(goal)), id, targetsOf);
     const [before, after] = [new Set(cycleOf(record)), cycleOf(next)];
     if (after.every((member) => before.has(member))) continue;
     throw new GoalError(

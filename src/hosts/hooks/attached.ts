@@ -4,7 +4,7 @@ import { countBlock } from "../../domain/run/patience.ts";
 import { judgeLedger } from "../../gate/judge.ts";
 import { readTree } from "../../proof/tree.ts";
 import { selectGoal } from "../../store/catalog/select.ts";
-import { readGoal } from "../../store/record/load.ts";
+import { readGoal } from "../../store/read/load.ts";
 import { readAttachedGoal } from "../../store/sessions.ts";
 import { StopCounter } from "../../store/stop-counts.ts";
 import type { Workspace } from "../../store/workspace.ts";

@@ -1,7 +1,7 @@
 // How a host starts goal. Settings get committed, so they hold no path of this machine.
 import path from "path-browserify";
 import { shellWord } from "../../domain/base/text.ts";
-import { selfCommand } from "../../proof/self.ts";
+import { launchLine, selfCommand } from "../../proof/self.ts";
 import type { Workspace } from "../../store/workspace.ts";
 
 /** A project's own `node_modules/.bin` does not count, as it is there only during an npm command. */
@@ -28,7 +28,7 @@ export function launcherScript(): string {
   return [
     "#!/bin/sh",
     "# Written by `goal setup`. The host's settings put this folder first on the PATH.",
-    `${present.join(" && ")} && DENO_NO_UPDATE_CHECK=1 exec ${words.map(shellWord).join(" ")} "$@"`,
+    `${present.join(" && ")} && ${launchLine(words)}`,
     `case $PATH in *:*) PATH=\${PATH#*:}; exec goal "$@" ;; esac`,
     "exit 127\n",
   ].join("\n");

@@ -1,16 +1,14 @@
 import { digest } from "../../domain/base/digest.ts";
-import { catalogEntry } from "../../domain/catalog/document.ts";
 import { type GoalSummary, summarize } from "../../domain/catalog/summary.ts";
+import { catalogEntry } from "../../domain/documents/catalog.ts";
 import { CRITERIA_FILE, GOAL_FILE } from "../../domain/record/layout.ts";
 import type { GoalRecord } from "../../domain/record/record.ts";
 import type { Entries, Folder } from "../files/folder.ts";
-import { refusePending } from "../record/documents.ts";
-import { loadFiles } from "../record/load.ts";
+import { loadRecord } from "../read/load.ts";
 import type { CataloguedGoal, Reading } from "./readings.ts";
 
 function loadChecked(folder: Folder, top: Entries): GoalRecord {
-  refusePending(folder, top);
-  return loadFiles(folder, top, { thorough: true, texts: "none" });
+  return loadRecord(folder, { thorough: true, texts: "none" }, top);
 }
 
 export function readChecked(folder: Folder, top: Entries): GoalSummary {

@@ -10,7 +10,7 @@ import type { Workspace } from "../workspace.ts";
 
 const DEFAULT_ROOTS: Record<Scope, string> = { project: "goals", workspace: `${STATE_FOLDER}/goals` };
 
-export function defaultRoot(ws: Workspace, scope: Scope): string {
+function defaultRoot(ws: Workspace, scope: Scope): string {
   return ws.resolve(DEFAULT_ROOTS[scope], ws.root);
 }
 

@@ -32,6 +32,8 @@ export interface Layout extends Size {
 
 /** dagre adds a node wherever an arrow crosses a rank. Past this many, arrows are not steered round boxes. */
 const MOST_CROSSINGS = 600;
+/** dagre recurses along a chain, so a longer one starts again from the first rank. */
+const MOST_RANKS = 500;
 const ROW_WIDTH = 1100;
 /** The straight end of an arrow, on which its head sits. */
 const NECK = 9;
@@ -72,7 +74,8 @@ function arrowsToSteer({ arrows }: Picture): Arrow[] {
     return highest;
   }
   const crossings = arrows.reduce((sum, { from, to }) => sum + Math.abs(rank(to) - rank(from)), 0);
-  return crossings <= MOST_CROSSINGS ? arrows : [...decisive.values()];
+  if (crossings <= MOST_CROSSINGS) return arrows;
+  return [...decisive.values()].filter(({ to }) => rank(to) % MOST_RANKS !== 0);
 }
 
 function layOutGroup(picture: Picture, { width, height, gap, rankGap, downwards }: Spacing): Group {

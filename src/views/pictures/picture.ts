@@ -52,7 +52,7 @@ export function graphOf(goals: readonly GoalSummary[]): GoalGraph {
   return graph;
 }
 
-function stateOf({ outcome, execution, dependencyState }: GraphNode): State {
+export function stateOf({ outcome, execution, dependencyState }: GraphNode): State {
   if (outcome !== "open") return outcome;
   return execution && execution !== "active" ? execution : dependencyState.toLowerCase() as State;
 }

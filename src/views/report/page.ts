@@ -2,7 +2,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { BrokenRecord } from "../../../gen/types.ts";
 import { clip, encode, oneLine, plural } from "../../domain/base/text.ts";
-import { continuation } from "../../domain/record/progress.ts";
+import { continuation } from "../../domain/record/continuation.ts";
 import { type Content, Markup, markup } from "../html.ts";
 import {
   arrowsByGoal,

@@ -1,6 +1,6 @@
 // Small pieces that several parts of the page share.
 import type { LedgerView } from "../../../gen/types.ts";
-import { instantKey } from "../../domain/base/time.ts";
+import { shortTime } from "../../domain/base/time.ts";
 import type { GoalSummary } from "../../domain/catalog/summary.ts";
 import type { Story } from "../../domain/record/story.ts";
 import { type Content, type Markup, markup } from "../html.ts";
@@ -40,7 +40,7 @@ export function anchor(id: string, path?: string): string {
 }
 
 export function time(instant: string): Markup {
-  return markup`<time datetime="${instant}">${instantKey(instant).slice(0, 16).replace("T", " ")} UTC</time>`;
+  return markup`<time datetime="${instant}">${shortTime(instant)} UTC</time>`;
 }
 
 export function shortDigest(digest: string): Markup {

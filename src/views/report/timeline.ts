@@ -1,10 +1,9 @@
-import { contract as roundContract } from "../../../gen/records/round.ts";
 import type { GoalAttempt, Round } from "../../../gen/types.ts";
 import { plural } from "../../domain/base/text.ts";
-import { roundHeader, roundOutputs } from "../../domain/ledger/round-file.ts";
+import { passCount, roundHeader, roundOutputs } from "../../domain/ledger/round-file.ts";
+import { attemptNotes, NO_RESULT_DIGEST } from "../../domain/record/continuation.ts";
 import { ownEvidence } from "../../domain/record/evidence.ts";
 import { attemptPath, manifest } from "../../domain/record/layout.ts";
-import { attemptNotes, NO_RESULT_DIGEST } from "../../domain/record/progress.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import { continuationFields } from "../wording.ts";
 import {
@@ -23,7 +22,7 @@ import {
 const FILE_LABELS: Record<string, string> = { "plan.md": "Plan", "result.md": "Result" };
 
 function roundSummary({ checks, unstable }: Round): Markup {
-  const passed = checks.filter(({ result }) => result === "pass").length;
+  const passed = passCount(checks);
   const bar = meter(checks.map(({ result }) => tone(result)).sort());
   return markup`${passed} of ${plural(checks.length, "check")} passed${
     unstable && ", proving nothing"
@@ -50,8 +49,7 @@ function artifact(goal: ReportedGoal, own: OwnFiles, attempt: GoalAttempt, file:
   // A round that the ledger cites is at hand even when there was no room for the rest.
   const cited = kind === "round" ? goal.record.texts.get(path) : undefined;
   const { text = cited, bytesLeftOut = 0 } = goal.excerpts.get(path) ?? {};
-  const header = kind === "round" && roundHeader(text ?? "");
-  const round = roundContract.validate(header) ? header : undefined;
+  const round = kind === "round" && roundHeader(text);
   const label = round
     ? roundSummary(round)
     : kind === "note"

@@ -1,12 +1,11 @@
 import type { GoalRef, GoalView } from "../../../gen/types.ts";
 import { plural } from "../../domain/base/text.ts";
+import { shortTime } from "../../domain/base/time.ts";
 import { continuationFields, stateWords, verdictWords } from "../wording.ts";
 import { ledgerText } from "./ledger.ts";
 import type { Screen } from "./screen.ts";
 
 const ATTEMPTS_SHOWN = 5;
-
-const shortTime = (time: string): string => time.slice(0, 16).replace("T", " ");
 
 export function goalText(view: GoalView, screen: Screen): string {
   const { metadata, spec, status } = view.goal;

@@ -1,11 +1,11 @@
 import type { CheckRun, ItemView, LedgerItem, LedgerView, Supersession } from "../../../gen/types.ts";
 import { trim } from "../../domain/base/text.ts";
+import { passCount } from "../../domain/ledger/round-file.ts";
+import { shortID } from "../../domain/ledger/terms.ts";
 import { itemWords } from "../wording.ts";
 import type { Screen } from "./screen.ts";
 
 const INDENT = "    ";
-/** Enough of an ID to give to `--item` or `--drop`. */
-const SHORT_ID = 8;
 
 function outputLines(screen: Screen, output: string, most: number): string[] {
   const lines = trim(output) ? output.trimEnd().split("\n") : [];
@@ -17,7 +17,7 @@ function outputLines(screen: Screen, output: string, most: number): string[] {
 export function itemLines(screen: Screen, item: LedgerItem, mark: string, status?: string): string[] {
   return [
     screen.wrap(item.item, `  ${mark} `),
-    screen.wrap(screen.paint("dim", item.id.slice(0, SHORT_ID)) + (status ? `  ${status}` : ""), INDENT),
+    screen.wrap(screen.paint("dim", shortID(item.id)) + (status ? `  ${status}` : ""), INDENT),
     screen.wrap(item.verify, `${INDENT}${screen.paint("dim", "$")} `),
   ];
 }
@@ -51,7 +51,7 @@ export function ledgerText(screen: Screen, ledger: LedgerView): string {
 
 /** A round's results. A single check shows all the output that was kept. */
 export function checksText(screen: Screen, checks: readonly CheckRun[]): string {
-  const passed = checks.filter((check) => check.result === "pass").length;
+  const passed = passCount(checks);
   return [
     ...checks.flatMap((check) => {
       const time = screen.paint("dim", `(${(check.durationMs / 1000).toFixed(1)} s)`);

@@ -1,8 +1,8 @@
 import { LIMITS } from "../../domain/base/limits.ts";
 import { byteLength, headBytes } from "../../domain/base/text.ts";
+import { quotedPaths } from "../../domain/record/continuation.ts";
 import { ownEvidence } from "../../domain/record/evidence.ts";
 import { attemptPath, manifest } from "../../domain/record/layout.ts";
-import { quotedPaths } from "../../domain/record/progress.ts";
 import type { GoalRecord } from "../../domain/record/record.ts";
 import type { Excerpt, Story } from "../../domain/record/story.ts";
 import type { Folder } from "../files/folder.ts";

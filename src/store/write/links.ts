@@ -2,7 +2,7 @@
 import type { BrokenRecord } from "../../../gen/types.ts";
 import { GoalError } from "../../domain/base/errors.ts";
 import { listSome } from "../../domain/base/text.ts";
-import { byID, cycles, reachable, RELATIONSHIPS } from "../../domain/catalog/graph.ts";
+import { byID, cycleThrough, reachable, RELATIONSHIPS } from "../../domain/catalog/graph.ts";
 import { type GoalSummary, summarize } from "../../domain/catalog/summary.ts";
 import type { GoalRecord } from "../../domain/record/record.ts";
 import { catalogAround } from "../catalog/roots.ts";
@@ -36,9 +36,8 @@ export async function refuseCycle(ws: Workspace, root: string, record: GoalRecor
   if (goals.has(arrival.id)) return;
   goals.set(arrival.id, arrival);
   for (const [kind, targetsOf] of RELATIONSHIPS) {
-    const cycle = cycles([arrival.id], (name) => goals.has(name) ? targetsOf(goals.get(name)!) : [])
-      .find((members) => members.includes(arrival.id));
-    if (!cycle) continue;
+    const cycle = cycleThrough(goals, arrival.id, targetsOf);
+    if (cycle.length === 0) continue;
     throw new GoalError(
       "cycle",
       `Cannot add "${arrival.id}" to ${

@@ -4,7 +4,7 @@ import type { Diagnosis, GoalPublication, PublicationState, Recovery } from "../
 import { GoalError, THE_GOAL } from "../../domain/base/errors.ts";
 import { LIMITS } from "../../domain/base/limits.ts";
 import { listSome, repeated, withLf } from "../../domain/base/text.ts";
-import { successorID } from "../../domain/ledger/succession.ts";
+import { successorID } from "../../domain/gate/succession.ts";
 import { ownEvidence } from "../../domain/record/evidence.ts";
 import { INTENT_FILE, README_FILE, STAGE } from "../../domain/record/layout.ts";
 import type { GoalRecord } from "../../domain/record/record.ts";
@@ -13,9 +13,9 @@ import { catalogAround, isRecord } from "../catalog/roots.ts";
 import { Folder } from "../files/folder.ts";
 import { holding, lockFolder } from "../files/locks.ts";
 import { withWriteLocks } from "../files/write-locks.ts";
+import { readDocument, refuseInvalid } from "../read/documents.ts";
+import { artifactText, loadFiles, loadRecord } from "../read/load.ts";
 import type { Workspace } from "../workspace.ts";
-import { readDocument, refuseInvalid } from "./documents.ts";
-import { artifactText, loadFiles, loadRecord } from "./load.ts";
 import { install, retire, stagedPath, type Survey, survey, syncFolders, writeReadme } from "./publication.ts";
 
 function readIntent(folder: Folder): GoalPublication | undefined {

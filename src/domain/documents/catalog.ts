@@ -4,7 +4,7 @@ import { digest, goJson, sha256Hex } from "../base/digest.ts";
 import { problemsWhere } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isAscending, repeated } from "../base/text.ts";
-import { attemptNotes } from "../record/progress.ts";
+import { attemptNotes } from "../record/continuation.ts";
 import { activeAttempt, type GoalRecord, OWNER_ROOT_KEY } from "../record/record.ts";
 
 export const CATALOG_VERSION = "agents.alwaldend.com/catalog/v1alpha1";

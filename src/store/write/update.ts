@@ -3,8 +3,8 @@ import { requireVersion } from "../../domain/transitions/guards.ts";
 import { seal } from "../../domain/transitions/seal.ts";
 import { Folder } from "../files/folder.ts";
 import { withWriteLocks } from "../files/write-locks.ts";
+import { loadRecord } from "../read/load.ts";
 import type { Workspace } from "../workspace.ts";
-import { loadRecord } from "./load.ts";
 import { publish } from "./publication.ts";
 
 export interface UpdateOptions {

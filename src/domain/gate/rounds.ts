@@ -1,12 +1,12 @@
 import type { ItemStatus, Round } from "../../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
 import { instantKey } from "../base/time.ts";
+import { formatRound, type RoundResult } from "../ledger/round-file.ts";
+import { regressions } from "../ledger/terms.ts";
 import { ownEvidenceName } from "../record/evidence.ts";
 import { attemptPath } from "../record/layout.ts";
 import { activeAttempt, goalID, type GoalRecord, type Moment, withStatus } from "../record/record.ts";
 import { addEvidence, attemptWithRoom, closeAttempt, type Opening } from "../transitions/attempts.ts";
-import { formatRound, type RoundResult } from "./round-file.ts";
-import { regressions } from "./terms.ts";
 
 export const VALIDATION: Opening = {
   workType: "validation",

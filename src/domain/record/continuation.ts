@@ -1,10 +1,10 @@
 // What views say about a goal's progress: facts drawn from all its attempts, not only the open one.
-import type { Continuation, CriterionView, GoalAttempt } from "../../../gen/types.ts";
+import type { Continuation, GoalAttempt } from "../../../gen/types.ts";
 import { LIMITS } from "../base/limits.ts";
 import { headBytes, trim } from "../base/text.ts";
 import { ownEvidence } from "./evidence.ts";
 import { attemptPath } from "./layout.ts";
-import { activeAttempt, criteriaItems, type GoalRecord } from "./record.ts";
+import { activeAttempt, type GoalRecord } from "./record.ts";
 
 export const NO_RESULT = "# Result\n\nNo result has been recorded.\n";
 /** Written out so that no start pays for the hash. A test keeps the two in step. */
@@ -13,8 +13,10 @@ export const SUMMARY_CAVEAT = "This is a report of progress, not a verdict on an
 
 const NOTES_QUOTED = 5;
 
+export type AttemptNotes = Pick<GoalAttempt["spec"], keyof GoalAttempt["spec"] & keyof Continuation>;
+
 /** The notes that an attempt carries for whoever continues it, in stored order. */
-export function attemptNotes({ spec }: GoalAttempt) {
+export function attemptNotes({ spec }: GoalAttempt): AttemptNotes {
   return {
     stableDefect: spec.stableDefect,
     hypothesis: spec.hypothesis,
@@ -27,10 +29,8 @@ export function attemptNotes({ spec }: GoalAttempt) {
     nextAction: spec.nextAction,
     blocker: spec.blocker,
     resumeCondition: spec.resumeCondition,
-  } satisfies Partial<Continuation>;
+  };
 }
-
-export type AttemptNotes = Partial<ReturnType<typeof attemptNotes>>;
 
 /** The open attempt if it passes `test`, or else the newest that does. */
 function latest(record: GoalRecord, test: (attempt: GoalAttempt) => unknown): GoalAttempt | undefined {
@@ -82,26 +82,4 @@ export function continuation(record: GoalRecord): Continuation {
     )),
     totalNotes: notes.length,
   };
-}
-
-/** The evidence method of a criterion that the ledger decides. */
-export const BY_LEDGER = "ledger";
-
-/** The current criteria, each with the ledger's verdict or else the latest that a review gave. */
-export function criteriaWithVerdicts(record: GoalRecord, ledgerProven: boolean): CriterionView[] {
-  const { spec, status } = record.goal;
-  return criteriaItems(record).map((item): CriterionView => {
-    if (item.evidenceMethod === BY_LEDGER && spec.ledger) {
-      const failing = status.ledger?.some((entry) => entry.latest && !entry.proven);
-      if (!ledgerProven && !failing) return { ...item, verdict: "unverified" };
-      return { ...item, verdict: ledgerProven ? "pass" : "fail", basis: "executed" };
-    }
-    for (const attempt of record.attempts) {
-      const entry = attempt.status.review.criteria.find(({ criterionID, criterionRevision, verdict }) =>
-        criterionID === item.criterionID && criterionRevision === item.revision && verdict !== "unverified"
-      );
-      if (entry) return { ...item, verdict: entry.verdict, basis: "asserted" };
-    }
-    return { ...item, verdict: "unverified" };
-  });
 }

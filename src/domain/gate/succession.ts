@@ -1,8 +1,9 @@
 import { sha256Hex } from "../base/digest.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
+import { nonBlank } from "../base/validate.ts";
+import { protections } from "../ledger/protection.ts";
 import { criteriaItems, goalID, type GoalRecord, OWNER_ROOT_KEY } from "../record/record.ts";
 import { newRecord } from "../transitions/create.ts";
-import { nonBlank } from "../transitions/lifecycle.ts";
 import { type Additions, selectItems, withInitialItems, withLedgerCriterion } from "./items.ts";
 
 /** A function of the old goal alone, so that repeating `supersede` finds the same successor. */
@@ -48,7 +49,9 @@ export function successor(
       lineage: [...spec.lineage ?? [], { goalRef, reason: nonBlank(change.reason, "--reason"), dropped }],
     },
   }, now);
-  const inherited = old.witness?.protections ?? [];
+  const inherited = [...protections(old)].filter(([verify]) =>
+    drafts.some((draft) => draft.verify === verify)
+  ).map(([, kept]) => kept);
   // The baseline carries over, or dropping the hard item and touching nothing would count as work done.
   return withInitialItems(created, {
     drafts,

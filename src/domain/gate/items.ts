@@ -1,12 +1,12 @@
 import type { CriterionDraft, ItemDraft, LedgerItem, Protection } from "../../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
 import { listSome, trim } from "../base/text.ts";
-import { BY_LEDGER } from "../record/progress.ts";
+import { itemID, withWitness } from "../ledger/terms.ts";
 import { criteriaItems, type GoalRecord, type Moment, withSpec, withStatus } from "../record/record.ts";
+import { BY_LEDGER } from "../record/verdicts.ts";
 import { closeAttempt } from "../transitions/attempts.ts";
 import { replaceCriteria } from "../transitions/criteria.ts";
 import { wake } from "../transitions/lifecycle.ts";
-import { itemID, withWitness } from "./terms.ts";
 
 /** Items on their way into a ledger, with what was observed outside the record when they were made. */
 export interface Additions {

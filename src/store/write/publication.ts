@@ -12,7 +12,7 @@ import { renderReadme } from "../../views/readme.ts";
 import { addMissingFolders, bestEffort, removeTree, replaceFile, writeTree } from "../files/durable.ts";
 import type { Folder } from "../files/folder.ts";
 import { encodeStored } from "../formats/write-yaml.ts";
-import { incomplete } from "./documents.ts";
+import { incomplete } from "../read/documents.ts";
 import { afterImages, evidenceFolders } from "./images.ts";
 
 function digestOf(folder: Folder, file: string, limit = sizeLimit(file)): string | undefined {

@@ -1,14 +1,14 @@
 import type { RunInput } from "../../gen/types.ts";
 import type { GoalRecord } from "../domain/record/record.ts";
 import type { ConfirmedCopy } from "../store/confirmed.ts";
-import { readGoal } from "../store/record/load.ts";
-import { type Transition, updateGoal } from "../store/record/update.ts";
+import { readGoal } from "../store/read/load.ts";
 import type { Workspace } from "../store/workspace.ts";
+import { type Transition, updateGoal } from "../store/write/update.ts";
 
 export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
 
 /** One run of one goal, while its lease is held. */
-export class Session {
+export class Runner {
   /** A plan was asked for and not made yet. */
   replan: boolean;
   /** Every check has run, and no agent has worked since. */

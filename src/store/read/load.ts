@@ -5,9 +5,9 @@ import { GoalError, refuseAll, THE_GOAL } from "../../domain/base/errors.ts";
 import { LIMITS, requireAtMost } from "../../domain/base/limits.ts";
 import { withLf } from "../../domain/base/text.ts";
 import { citedRoundPaths, ledgerProblems } from "../../domain/ledger/integrity.ts";
+import { quotedPaths } from "../../domain/record/continuation.ts";
 import { recordProblems } from "../../domain/record/integrity.ts";
 import * as layout from "../../domain/record/layout.ts";
-import { quotedPaths } from "../../domain/record/progress.ts";
 import { findAttempt, type GoalRecord, newestFirst } from "../../domain/record/record.ts";
 import { type Entries, Folder } from "../files/folder.ts";
 import { holding, lockFolder } from "../files/locks.ts";
@@ -166,8 +166,7 @@ export function loadFiles(folder: Folder, top: Entries, options: LoadOptions = {
 }
 
 /** The caller holds the goal's lock. */
-export function loadRecord(folder: Folder, options?: LoadOptions): GoalRecord {
-  const top = folder.list("");
+export function loadRecord(folder: Folder, options?: LoadOptions, top = folder.list("")): GoalRecord {
   refusePending(folder, top);
   return loadFiles(folder, top, options);
 }

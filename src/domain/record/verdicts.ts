@@ -1,0 +1,24 @@
+import type { CriterionView } from "../../../gen/types.ts";
+import { criteriaItems, type GoalRecord } from "./record.ts";
+
+/** The evidence method of a criterion that the ledger decides. */
+export const BY_LEDGER = "ledger";
+
+/** The current criteria, each with the ledger's verdict or else the latest that a review gave. */
+export function criteriaWithVerdicts(record: GoalRecord, ledgerProven: boolean): CriterionView[] {
+  const { spec, status } = record.goal;
+  return criteriaItems(record).map((item): CriterionView => {
+    if (item.evidenceMethod === BY_LEDGER && spec.ledger) {
+      const failing = status.ledger?.some((entry) => entry.latest && !entry.proven);
+      if (!ledgerProven && !failing) return { ...item, verdict: "unverified" };
+      return { ...item, verdict: ledgerProven ? "pass" : "fail", basis: "executed" };
+    }
+    for (const attempt of record.attempts) {
+      const entry = attempt.status.review.criteria.find(({ criterionID, criterionRevision, verdict }) =>
+        criterionID === item.criterionID && criterionRevision === item.revision && verdict !== "unverified"
+      );
+      if (entry) return { ...item, verdict: entry.verdict, basis: "asserted" };
+    }
+    return { ...item, verdict: "unverified" };
+  });
+}
