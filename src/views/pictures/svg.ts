@@ -1,4 +1,4 @@
-import wrapAnsi from "wrap-ansi";
+import { wrapAnsi } from "fast-wrap-ansi";
 import { clip } from "../../domain/base/text.ts";
 import { type Markup, markup } from "../html.ts";
 import { type Group, layOut, type Point, type Spacing } from "./layout.ts";

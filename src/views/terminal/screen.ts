@@ -1,6 +1,6 @@
 // Layout for a terminal. Measuring wide characters is slow to load, so views get a `Screen` and never import one.
-import stringWidth from "string-width";
-import wrapAnsi from "wrap-ansi";
+import stringWidth from "fast-string-width";
+import { wrapAnsi } from "fast-wrap-ansi";
 import { oneLine } from "../../domain/base/text.ts";
 
 const STYLES = {
