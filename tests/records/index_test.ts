@@ -30,11 +30,15 @@ const agedDisk = {
 };
 const withoutIndex = {
   ...realDisk,
-  stat: (path) => path.includes("/.goal/index/") ? undefined : realDisk.stat(path),
+  stat: (path) => realDisk.stat(path) && { ...realDisk.stat(path), ctime: null },
+};
+
+const unwritable = () => ({
+  ...agedDisk,
   create() {
     throw new Deno.errors.PermissionDenied("Permission denied (os error 13)");
   },
-};
+});
 
 async function answers(box, disk) {
   const found = [];
@@ -93,14 +97,18 @@ sandboxTest(
     await fill(box);
     const changes = fc.sample(
       fc.tuple(fc.constantFrom(...Object.keys(CHANGES), "checkout"), fc.nat(GOALS - 1)),
-      { seed: 7, numRuns: 70, unbiased: true },
+      { seed: 7, numRuns: 50, unbiased: true },
     );
     for (const [name, n] of changes) {
-      await answers(box, agedDisk);
+      // A process keeps what it has read of an index for each disk, so a copy of the disk is like a new process.
+      for (const disk of [agedDisk, { ...agedDisk }]) await answers(box, disk);
       // Aged times would hide a change made in the very tick in which the index was written.
       await new Promise((done) => setTimeout(done, 12));
       await CHANGES[name](box, n);
-      assert.deepEqual(await answers(box, agedDisk), await answers(box, withoutIndex), `after ${name} ${n}`);
+      const expected = await answers(box, withoutIndex);
+      for (const disk of [{ ...agedDisk }, agedDisk, unwritable()]) {
+        assert.deepEqual(await answers(box, disk), expected, `after ${name} ${n}`);
+      }
     }
   },
 );

@@ -2,6 +2,7 @@
 // It is never the truth: a missing, damaged or unwritable index changes no result.
 import { encode } from "../../domain/base/text.ts";
 import type { Workspace } from "../workspace.ts";
+import type { Disk } from "./disk.ts";
 import { bestEffort, ensureFolder, temporaryName } from "./durable.ts";
 import { checkStamps, type Stamp } from "./stamp.ts";
 
@@ -25,8 +26,25 @@ function checksum(bytes: Uint8Array): string {
   return [sum, weighted].map((half) => (half >>> 0).toString(16).padStart(CHECKSUM_BYTES / 2, "0")).join("");
 }
 
+function readEntries<T>(ws: Workspace, fileName: string): Map<string, Entry<T>> {
+  const entries = new Map<string, Entry<T>>();
+  try {
+    const file = ws.statePath(`index/${fileName}`);
+    const bytes = ws.disk.stat(file)?.isFile && ws.disk.read(file, LARGEST_INDEX);
+    const text = bytes ? new TextDecoder().decode(bytes) : "";
+    if (!bytes || !text.startsWith(checksum(bytes.subarray(CHECKSUM_BYTES)))) return entries;
+    for (const entry of JSON.parse(text.slice(CHECKSUM_BYTES)) as Entry<T>[]) entries.set(entry[0], entry);
+    return entries;
+  } catch {
+    return new Map();
+  }
+}
+
+/** A server or a run reads each index once. Its entries are checked against the files at every use all the same. */
+const inMemory = new WeakMap<Disk, Map<string, Map<string, Entry<unknown>>>>();
+
 export class StampIndex<T> {
-  private readonly known = new Map<string, Entry<T>>();
+  private readonly known: Map<string, Entry<T>>;
   private readonly kept: Entry<T>[] = [];
   private readonly fileName: string;
   private learned = 0;
@@ -34,18 +52,10 @@ export class StampIndex<T> {
   /** Holds one `kind` of answer about things under `folder`. */
   constructor(private readonly ws: Workspace, kind: string, folder: string) {
     this.fileName = `${kind}-${checksum(encode(ws.relative(folder)))}`;
-    try {
-      const file = ws.statePath(`index/${this.fileName}`);
-      const bytes = ws.disk.stat(file)?.isFile && ws.disk.read(file, LARGEST_INDEX);
-      if (!bytes) return;
-      const text = new TextDecoder().decode(bytes);
-      if (!text.startsWith(checksum(bytes.subarray(CHECKSUM_BYTES)))) return;
-      for (const entry of JSON.parse(text.slice(CHECKSUM_BYTES)) as Entry<T>[]) {
-        this.known.set(entry[0], entry);
-      }
-    } catch {
-      this.known.clear();
-    }
+    const remembered = inMemory.get(ws.disk) ?? new Map<string, Map<string, Entry<unknown>>>();
+    const key = `${kind} ${folder}`;
+    this.known = remembered.get(key) as Map<string, Entry<T>> | undefined ?? readEntries(ws, this.fileName);
+    inMemory.set(ws.disk, remembered.set(key, this.known));
   }
 
   /** The answer for each name, if the files that it came from, in `dirOf(name)`, are unchanged. */
@@ -68,7 +78,9 @@ export class StampIndex<T> {
   /** Remembers an answer, if its files were settled enough to have a stamp. `worth` is how many it stands for. */
   learn(name: string, stamp: Stamp | undefined, value: T, worth = 1): void {
     if (!stamp) return;
-    this.kept.push([name, stamp[0], stamp[1], value]);
+    const entry: Entry<T> = [name, stamp[0], stamp[1], value];
+    this.known.set(name, entry);
+    this.kept.push(entry);
     this.learned += worth;
   }
 
