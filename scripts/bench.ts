@@ -12,8 +12,8 @@ import { Workbench } from "./bench/workbench.ts";
 const SIZES = {
   small: { goals: 5, attempts: 3, items: 5, files: 50 },
   large: { goals: 10_000, attempts: 500, items: 20, files: 5000 },
-  tree: { goals: 1, attempts: 0, items: 1, files: 50_000 },
-  huge: { goals: 100_000, attempts: 0, items: 1, files: 1, bare: true },
+  tree: { goals: 1, attempts: 1, items: 1, files: 50_000 },
+  huge: { goals: 100_000, attempts: 1, items: 1, files: 1, bare: true },
 } satisfies Record<string, Size>;
 /** The index trusts no file until it has been left alone for a while. */
 const SETTLE_MS = 3000;

@@ -39,16 +39,18 @@ async function timeTools(bench: Workbench): Promise<Map<string, number | string>
     }
   };
   const results = new Map<string, number | string>();
-  for (const { name } of (await client.listTools()).tools) {
+  const rows = (await client.listTools()).tools.map(({ name }) => ({ name, proven: false }));
+  for (const { name, proven } of [...rows, { name: "brief", proven: true }]) {
     const times = [];
     for (let round = 0; round < WARM_UP + ROUNDS; round++) {
-      bench.reset();
+      if (!proven || round === 0) bench.reset();
+      if (proven && round === 0) await call("verify");
       if (name === "unpause") await call("pause");
       const started = performance.now();
       await call(name);
       times.push(performance.now() - started);
     }
-    results.set(`\`${name}\``, median(times.slice(WARM_UP)));
+    results.set(`\`${name}\`${proven ? ", with proofs" : ""}`, median(times.slice(WARM_UP)));
   }
   const { stdout } = new Deno.Command("cat", { args: [`/proc/${transport.pid}/status`] }).outputSync();
   const peak = /VmHWM:\s*(\d+)/.exec(new TextDecoder().decode(stdout));
