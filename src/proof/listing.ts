@@ -1,5 +1,5 @@
 // A listing is what a fingerprint is made of: each file's mode and content hash, by path.
-import { digest } from "../domain/base/digest.ts";
+import { digestLater } from "../domain/base/digest.ts";
 import { CATALOG_VERSION } from "../domain/documents/catalog.ts";
 import { GIT_SETTINGS, SNAPSHOTS, STATE_FOLDER } from "../domain/record/layout.ts";
 import { lstat, startOf } from "./files.ts";
@@ -65,10 +65,10 @@ export function ownFiles(root: string): (path: string) => boolean {
   };
 }
 
-export function treeOf(files: Listing, salt = ""): Tree {
+export async function treeOf(files: Listing, salt = ""): Promise<Tree> {
   let text = salt;
   for (const path of [...files.keys()].sort()) text += `${files.get(path)}\t${path}\0`;
-  return { fingerprint: digest(text), files };
+  return { fingerprint: await digestLater(text), files };
 }
 
 export function changedPaths(before: Tree, after: Tree): string[] {

@@ -16,6 +16,11 @@ export function digest(data: string | Uint8Array): string {
   return `sha256:${sha256Hex(data)}`;
 }
 
+/** The same digest, for callers that can wait: Web Crypto is native and costs nothing to load. */
+export async function digestLater(text: string): Promise<string> {
+  return `sha256:${bytesToHex(new Uint8Array(await crypto.subtle.digest("SHA-256", encode(text))))}`;
+}
+
 /** JSON byte for byte as Go's `encoding/json` writes it, on which the format's digests are defined. */
 export function goJson(value: unknown): string {
   return escapeUnicode(JSON.stringify(value), /[<>&\u2028\u2029]/g);

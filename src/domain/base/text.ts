@@ -5,7 +5,7 @@ export { byteLength } from "../../../gen/runtime.ts";
 const encoder = new TextEncoder();
 const exactDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-export function encode(text: string): Uint8Array {
+export function encode(text: string): Uint8Array<ArrayBuffer> {
   return encoder.encode(text);
 }
 
