@@ -14,7 +14,7 @@ export interface Size {
   attempts: number;
   items: number;
   files: number;
-  /** Whether the other goals have an attempt each. */
+  /** Whether the other goals go without their one attempt. */
   bare?: boolean;
 }
 
