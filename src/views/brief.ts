@@ -1,5 +1,5 @@
 // The brief: all that a fresh agent needs in order to go on, in as few bytes as will do.
-import type { ItemView, LedgerView } from "../../gen/types.ts";
+import type { Continuation, CriterionView, ItemView, LedgerView } from "../../gen/types.ts";
 import { byteLength, plural, tailBytes, trim } from "../domain/base/text.ts";
 import { workItems } from "../domain/ledger/protection.ts";
 import { shortID } from "../domain/ledger/terms.ts";
@@ -41,15 +41,18 @@ function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string): stri
   return `Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
 }
 
-function render(
-  record: GoalRecord,
-  ledger: LedgerView,
-  goal: string,
-  advice: boolean,
-  allow: Allowance,
-): string {
+/** What a brief is made from, worked out once for all the sizes that are tried. */
+interface Material {
+  record: GoalRecord;
+  ledger: LedgerView;
+  progress: Continuation;
+  /** Those in prose. */
+  criteria: CriterionView[];
+  advice: string;
+}
+
+function render({ record, ledger, progress, criteria, advice }: Material, allow: Allowance): string {
   const { metadata, spec, status } = record.goal;
-  const progress = continuation(record);
   const some = <T>(entries: readonly T[], line: (entry: T) => string): string[] => [
     ...entries.slice(0, allow.entries).map((entry) => `- ${line(entry)}`),
     ...entries.length > allow.entries ? [`- …and ${entries.length - allow.entries} more`] : [],
@@ -60,9 +63,6 @@ function render(
     const end = tail.length < trim(output).length ? tail.slice(tail.indexOf("\n") + 1) : tail;
     return end && `\n  ${code(end.length < trim(output).length ? `…${end}` : end, Infinity)}`;
   };
-  const criteria = criteriaWithVerdicts(record, isProven(ledger)).filter((it) =>
-    it.evidenceMethod !== BY_LEDGER
-  );
   const needs = spec.relationships.dependsOnGoalRefs ?? [];
   const lineage = spec.lineage ?? [];
   const fields = continuationFields(progress);
@@ -119,7 +119,7 @@ function render(
     ),
   ].join("");
   const cut = body.includes("…") ? " `goal show` has what … left out." : "";
-  return `${body}\n${advice ? nextCommand(record, ledger, goal) : ""}${cut}\n`;
+  return `${body}\n${advice}${cut}\n`;
 }
 
 /** `goal` is the words that name the goal on the command line. `advice` adds the commands to run next. */
@@ -129,14 +129,24 @@ export function renderBrief(
   goal: string,
   { advice = true } = {},
 ): string {
-  const prose = criteriaWithVerdicts(record, false).filter((it) => it.evidenceMethod !== BY_LEDGER).length;
+  const criteria = criteriaWithVerdicts(record, isProven(ledger)).filter((it) =>
+    it.evidenceMethod !== BY_LEDGER
+  );
+  const material: Material = {
+    record,
+    ledger,
+    progress: continuation(record),
+    criteria,
+    advice: advice ? nextCommand(record, ledger, goal) : "",
+  };
+  const prose = criteria.length;
   const entries = ledger.total > SMALL_GOAL_ITEMS
     ? ledger.total + prose
     : Math.max(SMALL_GOAL_ITEMS, ledger.total ? 0 : prose);
   const budget = Math.min(MOST_BYTES, BYTES_PER_ITEM * entries);
   let brief = "";
   for (const allowance of allowances()) {
-    brief = render(record, ledger, goal, advice, allowance);
+    brief = render(material, allowance);
     if (byteLength(brief) < budget) break;
   }
   return brief;
