@@ -82,6 +82,7 @@ export async function gitListing(root: string): Promise<Listing> {
   for (const path of [...others, ...paths]) if (!isOwn(path)) doubtful.add(path.replace(/\/$/, ""));
 
   const toHash = new Map<string, string>();
+  let algorithm: "sha1" | "sha256" | undefined;
   for (const path of doubtful) {
     const info = lstat(`${root}/${path}`);
     if (!info && path.includes("\ufffd")) {
@@ -95,7 +96,7 @@ export async function gitListing(root: string): Promise<Listing> {
     files.delete(path);
     if (info?.isFile) toHash.set(path, modeOf(info));
     else if (info?.isSymlink) {
-      const algorithm = (await git(root, ["rev-parse", "--show-object-format"])).trim() as "sha1" | "sha256";
+      algorithm ??= (await git(root, ["rev-parse", "--show-object-format"])).trim() as "sha1" | "sha256";
       files.set(path, `${modeOf(info)} ${blobID(`${root}/${path}`, info, algorithm)}`);
     } else if (lstat(`${root}/${path}/.git`)) {
       for (const [inner, entry] of await gitListing(`${root}/${path}`)) files.set(`${path}/${inner}`, entry);
