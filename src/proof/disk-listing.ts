@@ -1,7 +1,7 @@
 // The listing of files as they lie on disk, for trees outside git and for protected paths.
 import ignore from "ignore";
 import type { IgnoreFile } from "../../gen/types.ts";
-import { withLf } from "../domain/base/text.ts";
+import { sortedBy, withLf } from "../domain/base/text.ts";
 import { STATE_FOLDER } from "../domain/record/layout.ts";
 import { lstat } from "./files.ts";
 import { blobID, type Listing, modeOf, ownFiles } from "./listing.ts";
@@ -89,5 +89,5 @@ export function diskListing(
 
   for (const path of paths) visit(path);
   const applied = [...rules].flatMap(([folder, found]) => found ? [{ folder, rules: found.text }] : []);
-  return { files, rules: applied.sort((a, b) => a.folder < b.folder ? -1 : 1) };
+  return { files, rules: sortedBy(applied, ({ folder }) => folder) };
 }

@@ -1,5 +1,6 @@
 // A listing is what a fingerprint is made of: each file's mode and content hash, by path.
 import { digestLater } from "../domain/base/digest.ts";
+import { encode } from "../domain/base/text.ts";
 import { CATALOG_VERSION } from "../domain/documents/catalog.ts";
 import { GIT_SETTINGS, SNAPSHOTS, STATE_FOLDER } from "../domain/record/layout.ts";
 import { lstat, startOf } from "./files.ts";
@@ -19,7 +20,7 @@ export function modeOf(info: Deno.FileInfo): string {
 export function blobID(path: string, info: Deno.FileInfo, algorithm: "sha1" | "sha256"): string {
   const hash = process.getBuiltinModule("node:crypto").createHash(algorithm);
   if (info.isSymlink) {
-    const target = new TextEncoder().encode(Deno.readLinkSync(path));
+    const target = encode(Deno.readLinkSync(path));
     return hash.update(`blob ${target.length}\0`).update(target).digest("hex");
   }
   hash.update(`blob ${info.size}\0`);

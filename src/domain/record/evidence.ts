@@ -1,6 +1,6 @@
 import { sha256Hex } from "../base/digest.ts";
 import { GoalError } from "../base/errors.ts";
-import { fenced, withoutBom } from "../base/text.ts";
+import { fenced, sortedBy, withoutBom } from "../base/text.ts";
 import { attemptPath } from "./layout.ts";
 import { type GoalRecord, nextVersion } from "./record.ts";
 
@@ -61,5 +61,5 @@ export function ownEvidence(
       found.push({ name, path: attemptPath(attempt, name), at: name.replace(OWN_PATH, "$2-$3-$4:$5:$6Z") });
     }
   }
-  return found.sort((a, b) => a.name < b.name ? -1 : 1).map(({ path, at }) => ({ at, path }));
+  return sortedBy(found, ({ name }) => name).map(({ path, at }) => ({ at, path }));
 }
