@@ -1,7 +1,7 @@
-import { serveIfHelper } from "./src/store/helper-thread.ts";
+import { serveIfHelper } from "./src/stores/folder/helper-thread.ts";
 
 if (!serveIfHelper(import.meta.url)) {
   // Imported on demand, the module is in Deno's code cache before we exit.
-  const { main } = await import("./src/hosts/cli/main.ts");
+  const { main } = await import("./src/frontends/cli/main.ts");
   Deno.exit(await main(Deno.args));
 }

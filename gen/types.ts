@@ -405,6 +405,35 @@ export interface CatalogInput {
 }
 
 /**
+ * A reason to look twice at an achieved goal.
+ */
+export interface Caveat {
+  /**
+   * What the goal was achieved in spite of.
+   */
+  kind: CaveatKind;
+  /**
+   * What happened, with any reason that was given.
+   */
+  detail: string;
+}
+
+/**
+ * What the goal was achieved in spite of.
+ */
+export type CaveatKind =
+  | "nothing-proved"
+  | "tests-changed"
+  | "tests-lost"
+  | "replay-failed"
+  | "already-met"
+  | "asserted"
+  | "dropped"
+  | "abandoned-part"
+  | "flaky"
+  | "imported";
+
+/**
  * How the check ended.
  */
 export type CheckResult = "pass" | "fail" | "timeout" | "not-run";
@@ -867,6 +896,7 @@ export type ErrorCode =
   | "publication-conflict"
   | "nothing-to-recover"
   | "lock-timeout"
+  | "claimed"
   | "run-in-progress"
   | "not-portable"
   | "ledger-regressed"
@@ -875,11 +905,18 @@ export type ErrorCode =
   | "checks-failed"
   | "tree-unstable"
   | "nothing-proved"
+  | "tests-changed"
+  | "tests-lost"
+  | "replay-failed"
+  | "parts-open"
+  | "approval-needed"
   | "criteria-unmet"
   | "prerequisites-unmet"
   | "fingerprint-mismatch"
   | "run-stalled"
   | "interrupted"
+  | "audit-failed"
+  | "cluster-failed"
   | "git-failed"
   | "io-error"
   | "internal";
@@ -1111,6 +1148,12 @@ export interface Goal {
      * Where `goal run` stands.
      */
     run?: RunStatus;
+    /**
+     * What an achieved ledger goal was finished in spite of, as its proof has it.
+     *
+     * Items: A reason to look twice at an achieved goal.
+     */
+    caveats?: Caveat[];
     /**
      * When the status last changed.
      */

@@ -1,7 +1,7 @@
 // Every command and hook, through the command line.
 import { readFileSync } from "node:fs";
 import { COMMANDS } from "../../src/commands/table.ts";
-import { digest } from "../../src/domain/base/digest.ts";
+import { digest } from "../../src/model/base/digest.ts";
 import { type Call, measure, printHeader, printRow } from "./measure.ts";
 import type { Workbench } from "./workbench.ts";
 

@@ -1,4 +1,4 @@
-import { encode } from "../../src/domain/base/text.ts";
+import { encode } from "../../src/model/base/text.ts";
 
 export interface Call {
   argv: string[];

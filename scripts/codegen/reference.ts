@@ -1,6 +1,6 @@
 import { GROUPS, loadCommand } from "../../src/commands/table.ts";
-import { fenced } from "../../src/domain/base/text.ts";
-import { GLOBAL_OPTIONS, type Manual, manual } from "../../src/hosts/cli/manual.ts";
+import { GLOBAL_OPTIONS, type Manual, manual } from "../../src/frontends/cli/manual.ts";
+import { fenced } from "../../src/model/base/text.ts";
 
 function table(options: Manual["options"]): string {
   const rows = options.map(([syntax, meaning]) => `| \`${syntax}\` | ${meaning.replaceAll("|", "\\|")} |\n`);

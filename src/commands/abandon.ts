@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/abandon.ts";
-import { giveUp } from "../domain/transitions/lifecycle.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { updateGoal } from "../store/write/update.ts";
+import { giveUp } from "../model/transitions/lifecycle.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { updateGoal } from "../stores/folder/update.ts";
 import { defineCommand } from "./command.ts";
 import { warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";

@@ -1,14 +1,14 @@
 import { contract } from "../../gen/commands/attach.ts";
 import { contract as bindingContract } from "../../gen/records/goal-session-binding.ts";
-import { bindSession } from "../domain/record/session.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { ensureFolder, replaceFile } from "../store/files/durable.ts";
-import { withWriteLocks } from "../store/files/write-locks.ts";
-import { encodeStored } from "../store/formats/write-yaml.ts";
-import { readGoal } from "../store/read/load.ts";
-import { bindingFile, sessionFolder } from "../store/session-paths.ts";
-import { readBinding } from "../store/sessions.ts";
-import { StopCounter } from "../store/stop-counts.ts";
+import { encodeStored } from "../formats/write-yaml.ts";
+import { bindSession } from "../model/record/session.ts";
+import { readGoal } from "../stores/codec/load.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { withWriteLocks } from "../stores/folder/write-locks.ts";
+import { bindingFile, sessionFolder } from "../stores/home/session-paths.ts";
+import { readBinding } from "../stores/home/sessions.ts";
+import { StopCounter } from "../stores/home/stop-counts.ts";
+import { ensureFolder, replaceFile } from "../system/durable.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
@@ -28,7 +28,7 @@ export default defineCommand({
     ensureFolder(ws, folder);
     return withWriteLocks(ws, { roots: [folder], entries: [file] }, () => {
       const session = { id: input.sessionId, previous: readBinding(ws, input) };
-      const binding = bindSession(session, record, ws.relative(dir), ws.host.now());
+      const binding = bindSession(session, record, ws.relative(dir), ws.system.now());
       replaceFile(ws, file, encodeStored(bindingContract, binding, ws.relative(file)));
       new StopCounter(ws, input.sessionId).reset();
       return binding;

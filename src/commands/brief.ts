@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/brief.ts";
 import type { Brief } from "../../gen/types.ts";
-import { goalID } from "../domain/record/record.ts";
-import { judgeLedger } from "../gate/judge.ts";
+import { judgeLedger } from "../app/judge.ts";
+import { goalID } from "../model/record/record.ts";
 import { renderBrief } from "../views/brief.ts";
 import { defineCommand } from "./command.ts";
 import { readSubject } from "./shared/subject.ts";

@@ -1,15 +1,15 @@
 import { contract } from "../../gen/commands/catalog.ts";
 import { contract as catalogContract } from "../../gen/files/catalog.ts";
 import type { WrittenFile } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { LIMITS, tooLarge } from "../domain/base/limits.ts";
-import { byteLength, plural } from "../domain/base/text.ts";
-import { fieldName, validated } from "../domain/base/validate.ts";
-import { buildCatalog } from "../domain/documents/catalog.ts";
-import { catalogHome } from "../store/catalog/roots.ts";
-import { refuseBroken } from "../store/catalog/scan.ts";
-import { ensureFolder, writeOutput } from "../store/files/durable.ts";
-import { inputName } from "../store/files/input.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { LIMITS, tooLarge } from "../model/base/limits.ts";
+import { byteLength, plural } from "../model/base/text.ts";
+import { fieldName, validated } from "../model/base/validate.ts";
+import { buildCatalog } from "../model/documents/catalog.ts";
+import { catalogHome } from "../stores/folder/roots.ts";
+import { refuseBroken } from "../stores/folder/scan.ts";
+import { ensureFolder, writeOutput } from "../system/durable.ts";
+import { inputName } from "../system/input.ts";
 import { defineCommand } from "./command.ts";
 import { liveEntries } from "./shared/entries.ts";
 

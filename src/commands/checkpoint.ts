@@ -1,19 +1,19 @@
 import { contract } from "../../gen/commands/checkpoint.ts";
 import type { CheckpointInput } from "../../gen/types.ts";
-import { LIMITS } from "../domain/base/limits.ts";
-import { checkFlags } from "../domain/transitions/checkpoint-flags.ts";
-import { checkpoint, type CheckpointFiles, danglingNotes } from "../domain/transitions/checkpoint.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { readInput } from "../store/files/input.ts";
-import { Workspace } from "../store/workspace.ts";
-import { updateGoal } from "../store/write/update.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import { checkFlags } from "../model/transitions/checkpoint-flags.ts";
+import { checkpoint, type CheckpointFiles, danglingNotes } from "../model/transitions/checkpoint.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { updateGoal } from "../stores/folder/update.ts";
+import { readInput } from "../system/input.ts";
+import { Workspace } from "../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 import { importEvidence, warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
 async function readFiles(ws: Workspace, input: CheckpointInput): Promise<CheckpointFiles> {
   const markdown = (file: string | undefined) => file && readInput(ws, file, LIMITS.markdownBytes);
-  const typed = () => import("../store/formats/checkpoint-files.ts");
+  const typed = () => import("../formats/checkpoint-files.ts");
   return {
     plan: markdown(input.planFile),
     result: markdown(input.resultFile),
@@ -48,7 +48,7 @@ export default defineCommand({
       input,
       (current, moment) => checkpoint(current, input, files, moment),
     );
-    for (const warning of danglingNotes(record, input)) ws.host.warn(warning);
+    for (const warning of danglingNotes(record, input)) ws.system.warn(warning);
     return referenceTo(record, ".");
   },
   text: confirmation("Updated"),

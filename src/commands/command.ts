@@ -1,8 +1,8 @@
 import type { Contract } from "../../gen/runtime.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { mapStrings } from "../domain/base/text.ts";
-import { validated } from "../domain/base/validate.ts";
-import type { Workspace } from "../store/workspace.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { mapStrings } from "../model/base/text.ts";
+import { validated } from "../model/base/validate.ts";
+import type { Workspace } from "../system/workspace.ts";
 import type { Screen } from "../views/terminal/screen.ts";
 
 /** A command, as data. Flags, help, completion, MCP tools and the reference page all derive from it. */

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/doctor.ts";
 import type { PublicationState } from "../../gen/types.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { diagnose } from "../store/write/recovery.ts";
+import { diagnose } from "../stores/folder/recovery.ts";
+import { selectGoal } from "../stores/folder/select.ts";
 import { defineCommand } from "./command.ts";
 
 const ADVICE: Record<PublicationState, string> = {

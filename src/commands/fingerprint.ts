@@ -1,9 +1,9 @@
 import { contract } from "../../gen/commands/fingerprint.ts";
 import type { Fingerprint } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { listSome } from "../domain/base/text.ts";
-import { readTree } from "../proof/tree.ts";
-import { isWithin } from "../store/workspace.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { listSome } from "../model/base/text.ts";
+import { isWithin } from "../system/workspace.ts";
+import { readTree } from "../worktree/tree.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
@@ -18,7 +18,7 @@ export default defineCommand({
   async run({ path, expect }, ws): Promise<Fingerprint> {
     const paths = path.map((given) => ws.spelled(given));
     const { fingerprint, files } = paths.length > 0
-      ? await (await import("../proof/protected-paths.ts")).readPaths(
+      ? await (await import("../worktree/protected-paths.ts")).readPaths(
         ws.root,
         paths,
       )

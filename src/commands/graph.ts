@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/graph.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { catalogRoots } from "../store/catalog/roots.ts";
-import { CHECKED_SUMMARIES, refuseBroken, scan } from "../store/catalog/scan.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { catalogRoots } from "../stores/folder/roots.ts";
+import { CHECKED_SUMMARIES, refuseBroken, scan } from "../stores/folder/scan.ts";
 import { dot } from "../views/pictures/dot.ts";
 import { mermaid } from "../views/pictures/mermaid.ts";
 import { graphOf, MOST_BOXES, type Picture, pictureOf } from "../views/pictures/picture.ts";

@@ -1,9 +1,9 @@
 import { contract } from "../../gen/commands/init.ts";
-import { LIMITS } from "../domain/base/limits.ts";
-import { nonBlank } from "../domain/base/validate.ts";
-import { withInitialItems, withLedgerCriterion } from "../domain/gate/items.ts";
-import { generatedID, newRecord, numberedCriteria } from "../domain/transitions/create.ts";
-import { destination } from "../store/catalog/roots.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import { nonBlank } from "../model/base/validate.ts";
+import { withInitialItems, withLedgerCriterion } from "../model/gate/items.ts";
+import { generatedID, newRecord, numberedCriteria } from "../model/transitions/create.ts";
+import { destination } from "../stores/folder/roots.ts";
 import { defineCommand } from "./command.ts";
 import { createGoal } from "./shared/create.ts";
 import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
@@ -32,19 +32,19 @@ export default defineCommand({
     await warnOfLeaks(ws, "The objective", objective, { quick: true });
     const hasItems = input.item.length + input.verify.length + input.protect.length > 0;
     const additions = hasItems
-      ? await (await import("../gate/additions.ts")).gatherAdditions(ws, input)
+      ? await (await import("../app/additions.ts")).gatherAdditions(ws, input)
       : { drafts: [] };
     const criteria = numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion")));
     const record = withInitialItems(
       newRecord({
-        id: input.goalId ?? generatedID(input.title, ws.host.randomHex(8)),
+        id: input.goalId ?? generatedID(input.title, ws.system.randomHex(8)),
         title: nonBlank(input.title, "--title"),
         scope: input.scope,
         retention: input.retention,
         ownerRoot,
         criteria: objective || hasItems ? withLedgerCriterion(criteria) : criteria,
         spec: { objective },
-      }, ws.host.now()),
+      }, ws.system.now()),
       additions,
     );
     await createGoal(ws, root, record);

@@ -1,11 +1,11 @@
 import { contract } from "../../gen/commands/learning-proposal.ts";
 import { contract as proposalContract } from "../../gen/files/learning-proposal.ts";
-import { goJson } from "../domain/base/digest.ts";
-import { LIMITS } from "../domain/base/limits.ts";
-import { proposalDigest, proposalProblems } from "../domain/documents/proposal.ts";
-import { writeOutput } from "../store/files/durable.ts";
-import { inputName, readInput } from "../store/files/input.ts";
-import { decodeJson } from "../store/formats/json-file.ts";
+import { decodeJson } from "../formats/json-file.ts";
+import { goJson } from "../model/base/digest.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import { proposalDigest, proposalProblems } from "../model/documents/proposal.ts";
+import { writeOutput } from "../system/durable.ts";
+import { inputName, readInput } from "../system/input.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
@@ -16,7 +16,7 @@ export default defineCommand({
   examples: ["--input proposal.json --output sealed.json"],
   run({ input, output }, ws) {
     // Unlike all other paths, these two always start at the current folder.
-    const proposal = decodeJson(readInput(ws, input, LIMITS.yamlBytes, ws.host.cwd), inputName(input), {
+    const proposal = decodeJson(readInput(ws, input, LIMITS.yamlBytes, ws.system.cwd), inputName(input), {
       contract: proposalContract,
       problems: proposalProblems,
       hint: "Correct it, and take out any old digest. `goal schema learning-proposal` describes the format",
@@ -24,7 +24,7 @@ export default defineCommand({
     if (!output) return proposal;
     writeOutput(
       ws,
-      ws.resolveFile(output, ws.host.cwd),
+      ws.resolveFile(output, ws.system.cwd),
       `${goJson({ ...proposal, digest: proposalDigest(proposal) })}\n`,
     );
     return undefined;

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/ledger-list.ts";
-import { judgeLedger } from "../gate/judge.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { readGoal } from "../store/read/load.ts";
+import { judgeLedger } from "../app/judge.ts";
+import { readGoal } from "../stores/codec/load.ts";
+import { selectGoal } from "../stores/folder/select.ts";
 import { ledgerText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/list.ts";
-import { listing } from "../domain/catalog/listing.ts";
-import { catalogRoots } from "../store/catalog/roots.ts";
-import { scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
+import { listing } from "../model/backlog/listing.ts";
+import { catalogRoots } from "../stores/folder/roots.ts";
+import { scan, SUMMARIES, warnOfBroken } from "../stores/folder/scan.ts";
 import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,17 +1,14 @@
 import path from "path-browserify";
 import { contract } from "../../gen/commands/migrate.ts";
 import type { MigrateInput } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { listSome, trim } from "../domain/base/text.ts";
-import { parseLegacyReadme } from "../domain/documents/legacy-readme.ts";
-import { README_FILE } from "../domain/record/layout.ts";
-import { isSameMigration, legacyDigest, type LegacyGoal, migrate } from "../domain/transitions/migration.ts";
-import { destination } from "../store/catalog/roots.ts";
-import { Folder } from "../store/files/folder.ts";
-import { requireFolder } from "../store/files/locks.ts";
-import { loadRecord } from "../store/read/load.ts";
-import { readLegacyFiles } from "../store/read/sources.ts";
-import { Workspace } from "../store/workspace.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { listSome, trim } from "../model/base/text.ts";
+import { parseLegacyReadme } from "../model/documents/legacy-readme.ts";
+import { README_FILE } from "../model/record/layout.ts";
+import { isSameMigration, legacyDigest, type LegacyGoal, migrate } from "../model/transitions/migration.ts";
+import { Folder } from "../stores/codec/folder.ts";
+import { loadRecord } from "../stores/codec/load.ts";
+import { readLegacyFiles } from "../stores/codec/sources.ts";
 import {
   alreadyExists,
   creationOf,
@@ -19,7 +16,10 @@ import {
   publishNew,
   refuseOverlap,
   withNewGoalLocks,
-} from "../store/write/create.ts";
+} from "../stores/folder/create.ts";
+import { destination } from "../stores/folder/roots.ts";
+import { requireFolder } from "../system/locks.ts";
+import { Workspace } from "../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
@@ -44,12 +44,12 @@ function describe(
   }
   const given = input.criterion.length > 0;
   if (!given && statements.length === 0) {
-    ws.host.warn(
+    ws.system.warn(
       `${name}: found no list under "Acceptance criteria" or "Definition of done", so the goal has no criteria`,
     );
   }
   if (!given && skipped.length > 0) {
-    ws.host.warn(`${name}: left out of the criteria: ${listSome([...new Set(skipped)])}`);
+    ws.system.warn(`${name}: left out of the criteria: ${listSome([...new Set(skipped)])}`);
   }
   return {
     title: title || titles[0],
@@ -85,7 +85,7 @@ export default defineCommand({
     const record = migrate(
       { id, path: ws.relative(source), files, ...found },
       { scope: input.scope, ownerRoot },
-      ws.host.now(),
+      ws.system.now(),
     );
     const creation = creationOf(record);
     const confirm = (): void => {

@@ -1,9 +1,9 @@
 import { contract } from "../../gen/commands/note.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { LIMITS } from "../domain/base/limits.ts";
-import { note } from "../domain/transitions/lifecycle.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { updateGoal } from "../store/write/update.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import { note } from "../model/transitions/lifecycle.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { updateGoal } from "../stores/folder/update.ts";
 import { defineCommand } from "./command.ts";
 import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/plan.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { runGoal } from "../run/loop.ts";
-import { selectGoal } from "../store/catalog/select.ts";
+import { runGoal } from "../app/run/loop.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { selectGoal } from "../stores/folder/select.ts";
 import { itemLines } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 import { runFailure, runText } from "./shared/run-text.ts";

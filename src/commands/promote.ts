@@ -1,26 +1,26 @@
 import path from "path-browserify";
 import { contract } from "../../gen/commands/promote.ts";
-import { refuseAll } from "../domain/base/errors.ts";
-import { requireVersion } from "../domain/transitions/guards.ts";
-import { isSamePromotion, promote, requirePromotable } from "../domain/transitions/promotion.ts";
-import { ignoredLinks } from "../proof/ignored-links.ts";
-import { describeLeaks } from "../proof/leaks.ts";
-import { destination } from "../store/catalog/roots.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { Folder } from "../store/files/folder.ts";
-import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
-import { loadRecord } from "../store/read/load.ts";
-import { loadWhole } from "../store/read/sources.ts";
-import { Workspace } from "../store/workspace.ts";
+import { describeLeaks } from "../exec/leaks.ts";
+import { refuseAll } from "../model/base/errors.ts";
+import { requireVersion } from "../model/transitions/guards.ts";
+import { isSamePromotion, promote, requirePromotable } from "../model/transitions/promotion.ts";
+import { afterImages } from "../stores/codec/encode.ts";
+import { Folder } from "../stores/codec/folder.ts";
+import { loadRecord } from "../stores/codec/load.ts";
+import { loadWhole } from "../stores/codec/sources.ts";
 import {
   alreadyExists,
   isOccupied,
   publishNew,
   refuseOverlap,
   withNewGoalLocks,
-} from "../store/write/create.ts";
-import { afterImages } from "../store/write/images.ts";
-import { refuseCycle } from "../store/write/links.ts";
+} from "../stores/folder/create.ts";
+import { refuseCycle } from "../stores/folder/links.ts";
+import { destination } from "../stores/folder/roots.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { holding, lockFolder, requireFolder } from "../system/locks.ts";
+import { Workspace } from "../system/workspace.ts";
+import { ignoredLinks } from "../worktree/ignored-links.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
@@ -40,7 +40,7 @@ async function requirePortable(
     name: folder.label(file),
     text,
   }));
-  for (const warning of await ignoredLinks(ws.root, markdown)) ws.host.warn(warning);
+  for (const warning of await ignoredLinks(ws.root, markdown)) ws.system.warn(warning);
 }
 
 export default defineCommand({
@@ -70,7 +70,7 @@ export default defineCommand({
     await requirePortable(ws, folder, files);
     return withNewGoalLocks(ws, target, source, async () => {
       requireVersion(loadRecord(new Folder(ws, source)), input.expectedResourceVersion);
-      const copy = promote(record, files, ownerRoot, ws.host.now());
+      const copy = promote(record, files, ownerRoot, ws.system.now());
       if (isOccupied(ws, target)) {
         const existing = loadWhole(new Folder(ws, target)).record;
         if (!isSamePromotion(existing, copy)) {
@@ -85,7 +85,9 @@ export default defineCommand({
         files: new Map([...files, ...afterImages(record, copy)]),
         source,
       });
-      if (!input.ownerRoot) ws.host.warn(`Took "${ownerRoot}" as the owner root; --owner-root names another`);
+      if (!input.ownerRoot) {
+        ws.system.warn(`Took "${ownerRoot}" as the owner root; --owner-root names another`);
+      }
       return referenceTo(copy);
     });
   },

@@ -1,8 +1,8 @@
 import { contract } from "../../gen/commands/ready.ts";
-import { unblocked } from "../domain/catalog/graph.ts";
-import { listing } from "../domain/catalog/listing.ts";
-import { catalogRoots } from "../store/catalog/roots.ts";
-import { scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
+import { unblocked } from "../model/backlog/graph.ts";
+import { listing } from "../model/backlog/listing.ts";
+import { catalogRoots } from "../stores/folder/roots.ts";
+import { scan, SUMMARIES, warnOfBroken } from "../stores/folder/scan.ts";
 import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/recover.ts";
-import { GoalError, THE_GOAL } from "../domain/base/errors.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { recover } from "../store/write/recovery.ts";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { recover } from "../stores/folder/recovery.ts";
+import { selectGoal } from "../stores/folder/select.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

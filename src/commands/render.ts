@@ -1,9 +1,9 @@
 import { contract } from "../../gen/commands/render.ts";
 import type { GoalProjection } from "../../gen/types.ts";
-import { API_VERSION } from "../domain/record/record.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { writeReadme } from "../store/write/publication.ts";
-import { withGoal } from "../store/write/update.ts";
+import { API_VERSION } from "../model/record/record.ts";
+import { writeReadme } from "../stores/folder/publication.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { withGoal } from "../stores/folder/update.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,19 +1,19 @@
 import path from "path-browserify";
 import { contract } from "../../gen/commands/report.ts";
 import type { ReportInput, WrittenFile } from "../../gen/types.ts";
-import { requireAtMost } from "../domain/base/limits.ts";
-import { plural } from "../domain/base/text.ts";
-import { reachable } from "../domain/catalog/graph.ts";
-import { ledgerView, needsTree } from "../domain/ledger/view.ts";
-import { describedBy } from "../store/catalog/checked-summaries.ts";
-import { catalogAround, catalogRoots } from "../store/catalog/roots.ts";
-import { refuseBroken, scan, SUMMARIES, warnOfBroken } from "../store/catalog/scan.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { ensureFolder, writeOutput } from "../store/files/durable.ts";
-import { inputName } from "../store/files/input.ts";
-import { readStory } from "../store/read/excerpts.ts";
-import { readGoal } from "../store/read/load.ts";
-import type { Workspace } from "../store/workspace.ts";
+import { reachable } from "../model/backlog/graph.ts";
+import { requireAtMost } from "../model/base/limits.ts";
+import { plural } from "../model/base/text.ts";
+import { ledgerView, needsTree } from "../model/ledger/view.ts";
+import { readStory } from "../stores/codec/excerpts.ts";
+import { readGoal } from "../stores/codec/load.ts";
+import { describedBy } from "../stores/folder/checked-summaries.ts";
+import { catalogAround, catalogRoots } from "../stores/folder/roots.ts";
+import { refuseBroken, scan, SUMMARIES, warnOfBroken } from "../stores/folder/scan.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { ensureFolder, writeOutput } from "../system/durable.ts";
+import { inputName } from "../system/input.ts";
+import type { Workspace } from "../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 
 /** How much of plans, results and evidence a page quotes. Its goals share this equally. */
@@ -64,7 +64,7 @@ export default defineCommand({
     refuseBroken(broken.filter(({ goalID }) => goalID === focus));
     warnOfBroken(ws, broken);
     const tree = goals.some(({ record }) => needsTree(record))
-      ? (await (await import("../proof/tree.ts")).readTree(ws.root)).fingerprint
+      ? (await (await import("../worktree/tree.ts")).readTree(ws.root)).fingerprint
       : undefined;
     const { reportPage } = await import("../views/report/page.ts");
     const page = reportPage({
@@ -73,7 +73,7 @@ export default defineCommand({
       )),
       broken,
       focus,
-      writtenAt: ws.host.now(),
+      writtenAt: ws.system.now(),
     });
     if (!input.output) ensureFolder(ws, path.dirname(file));
     writeOutput(ws, file, page);

@@ -1,13 +1,13 @@
 import { contract } from "../../gen/commands/resume.ts";
 import { contract as catalogContract } from "../../gen/files/catalog.ts";
 import type { BrokenRecord, CatalogEntry, GoalResumePacket, ResumeInput } from "../../gen/types.ts";
-import { LIMITS } from "../domain/base/limits.ts";
-import { sortedBy } from "../domain/base/text.ts";
-import { CATALOG_VERSION, catalogProblems } from "../domain/documents/catalog.ts";
-import { catalogHome } from "../store/catalog/roots.ts";
-import { inputName, readInput } from "../store/files/input.ts";
-import { decodeJson } from "../store/formats/json-file.ts";
-import { Workspace } from "../store/workspace.ts";
+import { decodeJson } from "../formats/json-file.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import { sortedBy } from "../model/base/text.ts";
+import { CATALOG_VERSION, catalogProblems } from "../model/documents/catalog.ts";
+import { catalogHome } from "../stores/folder/roots.ts";
+import { inputName, readInput } from "../system/input.ts";
+import { Workspace } from "../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 
 async function readEntries(

@@ -1,11 +1,11 @@
 import { contract } from "../../gen/commands/run.ts";
 import type { RunResult, RunResults } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { listSome } from "../domain/base/text.ts";
-import { runAll } from "../run/all.ts";
-import { runGoal } from "../run/loop.ts";
-import { catalogRoots } from "../store/catalog/roots.ts";
-import { selectGoal } from "../store/catalog/select.ts";
+import { runAll } from "../app/run/all.ts";
+import { runGoal } from "../app/run/loop.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { listSome } from "../model/base/text.ts";
+import { catalogRoots } from "../stores/folder/roots.ts";
+import { selectGoal } from "../stores/folder/select.ts";
 import { defineCommand } from "./command.ts";
 import { runFailure, runText } from "./shared/run-text.ts";
 

@@ -1,7 +1,7 @@
 import { contract } from "../../gen/commands/schema.ts";
 import { schemas } from "../../gen/schemas.ts";
 import type { SchemaList } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
+import { GoalError } from "../model/base/errors.ts";
 import { defineCommand } from "./command.ts";
 
 const catalogue = Object.entries(schemas).map(([path, schema]) => {

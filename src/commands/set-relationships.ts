@@ -1,12 +1,12 @@
 import { contract } from "../../gen/commands/set-relationships.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { setRelationships } from "../domain/transitions/relationships.ts";
-import { catalogAround } from "../store/catalog/roots.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { holding, lockFolder, requireFolder } from "../store/files/locks.ts";
-import { rootOf } from "../store/write/create.ts";
-import { readNeighbours } from "../store/write/links.ts";
-import { updateGoal } from "../store/write/update.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { setRelationships } from "../model/transitions/relationships.ts";
+import { rootOf } from "../stores/folder/create.ts";
+import { readNeighbours } from "../stores/folder/links.ts";
+import { catalogAround } from "../stores/folder/roots.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { updateGoal } from "../stores/folder/update.ts";
+import { holding, lockFolder, requireFolder } from "../system/locks.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation, referenceTo } from "./shared/reference.ts";
 
@@ -34,10 +34,10 @@ export default defineCommand({
       const { goals, unreadable } = await readNeighbours(ws, root, targets);
       const record = await updateGoal(ws, dir, input, (current) => setRelationships(current, input, goals));
       for (const { goalID } of unreadable) {
-        ws.host.warn(`"${goalID}" is broken, so cycles through it were not looked for`);
+        ws.system.warn(`"${goalID}" is broken, so cycles through it were not looked for`);
       }
       const known = new Set([...goals.map(({ id }) => id), ...unreadable.map(({ goalID }) => goalID)]);
-      for (const name of targets) if (!known.has(name)) ws.host.warn(`There is no goal "${name}" yet`);
+      for (const name of targets) if (!known.has(name)) ws.system.warn(`There is no goal "${name}" yet`);
       return referenceTo(record, ".");
     });
   },

@@ -1,15 +1,15 @@
 import { contract } from "../../gen/commands/show.ts";
 import type { GoalView } from "../../gen/types.ts";
-import { LIMITS } from "../domain/base/limits.ts";
-import { byteLength, headBytes } from "../domain/base/text.ts";
-import { DEFAULT_LIMIT } from "../domain/catalog/listing.ts";
-import { isProven } from "../domain/ledger/view.ts";
-import { attemptNotes, continuation } from "../domain/record/continuation.ts";
-import { attemptPath } from "../domain/record/layout.ts";
-import { activeAttempt, API_VERSION, currentCriteria, type GoalRecord } from "../domain/record/record.ts";
-import { isStale } from "../domain/record/session.ts";
-import { criteriaWithVerdicts } from "../domain/record/verdicts.ts";
-import { judgeLedger } from "../gate/judge.ts";
+import { judgeLedger } from "../app/judge.ts";
+import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import { byteLength, headBytes } from "../model/base/text.ts";
+import { isProven } from "../model/ledger/view.ts";
+import { attemptNotes, continuation } from "../model/record/continuation.ts";
+import { attemptPath } from "../model/record/layout.ts";
+import { activeAttempt, API_VERSION, currentCriteria, type GoalRecord } from "../model/record/record.ts";
+import { isStale } from "../model/record/session.ts";
+import { criteriaWithVerdicts } from "../model/record/verdicts.ts";
 import { defineCommand } from "./command.ts";
 import { readSubject } from "./shared/subject.ts";
 

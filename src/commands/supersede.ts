@@ -1,17 +1,14 @@
 import path from "path-browserify";
 import { contract } from "../../gen/commands/supersede.ts";
 import type { Succession } from "../../gen/types.ts";
-import { GoalError } from "../domain/base/errors.ts";
-import { successor, successorID } from "../domain/gate/succession.ts";
-import { goalID, type GoalRecord } from "../domain/record/record.ts";
-import { requireOpen, requireVersion } from "../domain/transitions/guards.ts";
-import { giveUp } from "../domain/transitions/lifecycle.ts";
-import { gatherAdditions } from "../gate/additions.ts";
-import { goalWords } from "../store/catalog/roots.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { Folder } from "../store/files/folder.ts";
-import { loadRecord, readGoal } from "../store/read/load.ts";
-import type { Workspace } from "../store/workspace.ts";
+import { gatherAdditions } from "../app/additions.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { successor, successorID } from "../model/gate/succession.ts";
+import { goalID, type GoalRecord } from "../model/record/record.ts";
+import { requireOpen, requireVersion } from "../model/transitions/guards.ts";
+import { giveUp } from "../model/transitions/lifecycle.ts";
+import { Folder } from "../stores/codec/folder.ts";
+import { loadRecord, readGoal } from "../stores/codec/load.ts";
 import {
   alreadyExists,
   creationOf,
@@ -19,9 +16,12 @@ import {
   publishNew,
   rootOf,
   withNewGoalLocks,
-} from "../store/write/create.ts";
-import { refuseCycle } from "../store/write/links.ts";
-import { commit } from "../store/write/update.ts";
+} from "../stores/folder/create.ts";
+import { refuseCycle } from "../stores/folder/links.ts";
+import { goalWords } from "../stores/folder/roots.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { commit } from "../stores/folder/update.ts";
+import type { Workspace } from "../system/workspace.ts";
 import { droppedText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 import { warnOfLeaks } from "./shared/inputs.ts";
@@ -88,7 +88,7 @@ export default defineCommand({
   async run(input, ws): Promise<Succession> {
     const dir = await selectGoal(ws, input);
     await warnOfLeaks(ws, "--reason", input.reason, { quick: true });
-    if (ws.host.env("GOAL_PHASE") && ws.parentGoalDir() === dir) {
+    if (ws.system.env("GOAL_PHASE") && ws.parentGoalDir() === dir) {
       throw new GoalError(
         "run-in-progress",
         "An agent may not supersede the goal that it is working on",
@@ -107,7 +107,7 @@ export default defineCommand({
         requireVersion(old, input.expectedResourceVersion);
         requireOpen(old);
       }
-      const wanted = successor(old, { ...input, additions }, ws.host.now());
+      const wanted = successor(old, { ...input, additions }, ws.system.now());
       if (closed && isOccupied(ws, target)) return existingSuccessor(ws, target, wanted);
       await refuseCycle(ws, root, wanted);
       replace(folder, closed ? undefined : old, wanted, input.reason);

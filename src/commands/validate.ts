@@ -1,17 +1,17 @@
 import { contract } from "../../gen/commands/validate.ts";
 import type { GoalValidation, ValidateInput } from "../../gen/types.ts";
-import { plural } from "../domain/base/text.ts";
-import { API_VERSION } from "../domain/record/record.ts";
-import type { Scope } from "../gate/history.ts";
-import { catalogRoots } from "../store/catalog/roots.ts";
-import { CHECKED_SUMMARIES, refuseBroken, scan } from "../store/catalog/scan.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { Workspace } from "../store/workspace.ts";
+import type { Scope } from "../app/history.ts";
+import { plural } from "../model/base/text.ts";
+import { API_VERSION } from "../model/record/record.ts";
+import { catalogRoots } from "../stores/folder/roots.ts";
+import { CHECKED_SUMMARIES, refuseBroken, scan } from "../stores/folder/scan.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { Workspace } from "../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 
 async function validateOne(ws: Workspace, input: ValidateInput): Promise<{ count: number; scope: Scope }> {
   const dir = await selectGoal(ws, input);
-  await (await import("../store/read/load.ts")).readGoal(ws, dir, { thorough: true, texts: "none" });
+  await (await import("../stores/codec/load.ts")).readGoal(ws, dir, { thorough: true, texts: "none" });
   return { count: 1, scope: { dir } };
 }
 
@@ -39,7 +39,7 @@ export default defineCommand({
     const { against } = input;
     const { count, scope } = await (input.goal || input.goalDir ? validateOne : validateAll)(ws, input);
     const compared = against
-      ? await (await import("../gate/history.ts")).compareWithRevision(ws, against, scope)
+      ? await (await import("../app/history.ts")).compareWithRevision(ws, against, scope)
       : undefined;
     return { apiVersion: API_VERSION, count, kind: "GoalValidation", valid: true, against, compared };
   },

@@ -1,16 +1,16 @@
 import { contract } from "../../gen/commands/verify.ts";
 import type { Verification } from "../../gen/types.ts";
-import { GoalError, THE_GOAL } from "../domain/base/errors.ts";
-import { selectItems } from "../domain/gate/items.ts";
-import { roundFailure } from "../domain/gate/obstacles.ts";
-import { recordRound } from "../domain/gate/rounds.ts";
-import { ownEvidence } from "../domain/record/evidence.ts";
-import { goalID } from "../domain/record/record.ts";
-import { requireActive, requireVersion } from "../domain/transitions/guards.ts";
-import { checkItems } from "../gate/verify.ts";
-import { selectGoal } from "../store/catalog/select.ts";
-import { readGoal } from "../store/read/load.ts";
-import { updateGoal } from "../store/write/update.ts";
+import { checkItems } from "../app/verify.ts";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { selectItems } from "../model/gate/items.ts";
+import { roundFailure } from "../model/gate/obstacles.ts";
+import { recordRound } from "../model/gate/rounds.ts";
+import { ownEvidence } from "../model/record/evidence.ts";
+import { goalID } from "../model/record/record.ts";
+import { requireActive, requireVersion } from "../model/transitions/guards.ts";
+import { readGoal } from "../stores/codec/load.ts";
+import { selectGoal } from "../stores/folder/select.ts";
+import { updateGoal } from "../stores/folder/update.ts";
 import { checksText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 

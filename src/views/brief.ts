@@ -1,12 +1,12 @@
 // The brief: all that a fresh agent needs in order to go on, in as few bytes as will do.
 import type { Continuation, CriterionView, ItemView, LedgerView } from "../../gen/types.ts";
-import { byteLength, plural, tailBytes, trim } from "../domain/base/text.ts";
-import { workItems } from "../domain/ledger/protection.ts";
-import { shortID } from "../domain/ledger/terms.ts";
-import { isProven } from "../domain/ledger/view.ts";
-import { continuation } from "../domain/record/continuation.ts";
-import type { GoalRecord } from "../domain/record/record.ts";
-import { BY_LEDGER, criteriaWithVerdicts } from "../domain/record/verdicts.ts";
+import { byteLength, plural, tailBytes, trim } from "../model/base/text.ts";
+import { workItems } from "../model/ledger/protection.ts";
+import { shortID } from "../model/ledger/terms.ts";
+import { isProven } from "../model/ledger/view.ts";
+import { continuation } from "../model/record/continuation.ts";
+import type { GoalRecord } from "../model/record/record.ts";
+import { BY_LEDGER, criteriaWithVerdicts } from "../model/record/verdicts.ts";
 import { code, inline, section } from "./markdown.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "./wording.ts";
 

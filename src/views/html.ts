@@ -1,5 +1,5 @@
 // HTML and SVG from templates in which every value is text, unless it came from another such template.
-import { printable } from "../domain/base/text.ts";
+import { printable } from "../model/base/text.ts";
 
 export class Markup {
   constructor(readonly source: string) {}

@@ -1,7 +1,7 @@
 // What a session with no goal is told as it starts. Only here does an agent learn its session's ID.
 import type { BrokenRecord } from "../../gen/types.ts";
-import { plural } from "../domain/base/text.ts";
-import type { GoalSummary } from "../domain/catalog/summary.ts";
+import type { GoalSummary } from "../model/backlog/summary.ts";
+import { plural } from "../model/base/text.ts";
 import { inline } from "./markdown.ts";
 
 const GOALS_SHOWN = 10;

@@ -1,4 +1,4 @@
-import { clip, oneLine, printable } from "../domain/base/text.ts";
+import { clip, oneLine, printable } from "../model/base/text.ts";
 
 /** Free text as one line of Markdown that renders as itself. Only what could be taken for markup is escaped. */
 export function inline(text: string, limit: number): string {

@@ -1,7 +1,7 @@
 // What the stop hook tells an agent that wants to stop too soon.
 import type { LedgerView } from "../../gen/types.ts";
-import { shortID } from "../domain/ledger/terms.ts";
-import { isProven } from "../domain/ledger/view.ts";
+import { shortID } from "../model/ledger/terms.ts";
+import { isProven } from "../model/ledger/view.ts";
 import { code, inline } from "./markdown.ts";
 import { itemWords } from "./wording.ts";
 

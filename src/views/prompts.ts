@@ -1,8 +1,8 @@
 // What `goal run` tells an agent.
 import type { LedgerView } from "../../gen/types.ts";
-import { fenced, oneLine } from "../domain/base/text.ts";
-import { criteriaItems, type GoalRecord } from "../domain/record/record.ts";
-import { BY_LEDGER } from "../domain/record/verdicts.ts";
+import { fenced, oneLine } from "../model/base/text.ts";
+import { criteriaItems, type GoalRecord } from "../model/record/record.ts";
+import { BY_LEDGER } from "../model/record/verdicts.ts";
 import { renderBrief } from "./brief.ts";
 import { section } from "./markdown.ts";
 import { itemWords } from "./wording.ts";

@@ -1,11 +1,11 @@
 // The README in each goal's folder: a bounded page derived from the record alone.
-import { DEFAULT_LIMIT } from "../domain/catalog/listing.ts";
-import { isProven, ledgerView } from "../domain/ledger/view.ts";
-import { continuation } from "../domain/record/continuation.ts";
-import { sortedRefs } from "../domain/record/digests.ts";
-import { attemptPath } from "../domain/record/layout.ts";
-import type { GoalRecord } from "../domain/record/record.ts";
-import { criteriaWithVerdicts } from "../domain/record/verdicts.ts";
+import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
+import { isProven, ledgerView } from "../model/ledger/view.ts";
+import { continuation } from "../model/record/continuation.ts";
+import { sortedRefs } from "../model/record/digests.ts";
+import { attemptPath } from "../model/record/layout.ts";
+import type { GoalRecord } from "../model/record/record.ts";
+import { criteriaWithVerdicts } from "../model/record/verdicts.ts";
 import { code, inline, section } from "./markdown.ts";
 import { continuationFields, itemWords, verdictWords } from "./wording.ts";
 

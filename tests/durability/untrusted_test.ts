@@ -1,13 +1,13 @@
 // Records as a hostile clone could hold them. Everything that they aim at lies in the test's own scratch folder.
 import assert from "node:assert/strict";
-import { digest } from "../../src/domain/base/digest.ts";
-import { summarize } from "../../src/domain/catalog/summary.ts";
-import { SUMMARIES } from "../../src/store/catalog/scan.ts";
-import { realDisk } from "../../src/store/files/disk.ts";
-import { StampIndex } from "../../src/store/files/stamp-index.ts";
-import { stampOf } from "../../src/store/files/stamp.ts";
-import { systemHost } from "../../src/store/host.ts";
-import { Workspace } from "../../src/store/workspace.ts";
+import { summarize } from "../../src/model/backlog/summary.ts";
+import { digest } from "../../src/model/base/digest.ts";
+import { SUMMARIES } from "../../src/stores/folder/scan.ts";
+import { StampIndex } from "../../src/stores/folder/stamp-index.ts";
+import { stampOf } from "../../src/stores/folder/stamp.ts";
+import { realDisk } from "../../src/system/disk.ts";
+import { realSystem } from "../../src/system/system.ts";
+import { Workspace } from "../../src/system/workspace.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 import { NO_TERMINAL } from "../support/terminal.ts";
 import { intentText } from "./support/go-writer.ts";
@@ -132,7 +132,7 @@ hostileTest("a goal that is the whole workspace gets no neighbours outside it", 
 
 /** Writes a well-formed index of goals/, whose answer for `name` rests on the file at `path` from `dir`. */
 function forgeIndex(box, kind, { name, dir, path, answer }) {
-  const ws = new Workspace({ ...systemHost({}), cwd: box.root, env() {} });
+  const ws = new Workspace({ ...realSystem({}), cwd: box.root, env() {} });
   const index = new StampIndex(ws, kind, box.path("goals"));
   index.learn(name, stampOf(realDisk, box.path(dir), [path], Infinity), answer, Infinity);
   index.save();

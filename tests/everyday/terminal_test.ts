@@ -3,7 +3,7 @@ import stringWidth from "string-width";
 import stripAnsi from "strip-ansi";
 import { checkInput } from "../../src/commands/command.ts";
 import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
-import { parseArguments } from "../../src/hosts/cli/parse.ts";
+import { parseArguments } from "../../src/frontends/cli/parse.ts";
 import { hasProgram, sandboxTest } from "../support/sandbox.ts";
 import { NO_TERMINAL, onTerminal } from "../support/terminal.ts";
 

@@ -4,8 +4,8 @@ import { parse as parseJsonc } from "jsonc-parser";
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname } from "node:path";
-import { digest } from "../../src/domain/base/digest.ts";
-import { json } from "../../src/hosts/setup/json.ts";
+import { digest } from "../../src/model/base/digest.ts";
+import { json } from "../../src/setup/json.ts";
 import { GOAL, sandboxTest } from "../support/sandbox.ts";
 import { withClient } from "./support.ts";
 

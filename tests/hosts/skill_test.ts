@@ -4,10 +4,10 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { skill } from "../../gen/skill.ts";
 import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
-import { kebabCase } from "../../src/domain/base/text.ts";
-import { splitName } from "../../src/hosts/cli/flags.ts";
-import { systemHost } from "../../src/store/host.ts";
-import { Workspace } from "../../src/store/workspace.ts";
+import { splitName } from "../../src/frontends/cli/flags.ts";
+import { kebabCase } from "../../src/model/base/text.ts";
+import { realSystem } from "../../src/system/system.ts";
+import { Workspace } from "../../src/system/workspace.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 
 const FENCE = /```sh\n([^]*?)```/g;
@@ -17,7 +17,7 @@ const keepTabs = (box, verify = "sh tests/lexer.sh") =>
 
 /** Writes a note on a disk that fails just as goal.yaml is to be replaced. */
 async function interruptWrite(box) {
-  const host = systemHost({});
+  const host = realSystem({});
   const rename = (from, to) =>
     to.endsWith("/keep-tabs/goal.yaml") ? assert.fail("cut short") : host.disk.rename(from, to);
   const ws = new Workspace({ ...host, env() {}, disk: { ...host.disk, rename } }, box.root);

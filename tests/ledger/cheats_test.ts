@@ -1,7 +1,7 @@
 // Each way to get to "done" without doing the work, and the cause with which it is refused.
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
-import { toItem } from "../../src/domain/gate/items.ts";
+import { toItem } from "../../src/model/gate/items.ts";
 import { sandboxTest, until } from "../support/sandbox.ts";
 
 const GOAL = "goals/g/goal.yaml";

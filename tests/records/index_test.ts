@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { realDisk } from "../../src/store/files/disk.ts";
+import { realDisk } from "../../src/system/disk.ts";
 import { callCommand } from "../support/in-process.ts";
 import { sandboxTest, until } from "../support/sandbox.ts";
 

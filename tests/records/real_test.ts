@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { contract as attempt } from "../../gen/records/goal-attempt.ts";
 import { contract as criteria } from "../../gen/records/goal-criteria.ts";
 import { contract as goal } from "../../gen/records/goal.ts";
-import { decodeStored } from "../../src/store/formats/read-yaml.ts";
+import { decodeStored } from "../../src/formats/read-yaml.ts";
 import { assertMatches, PROJECT, sandboxTest } from "../support/sandbox.ts";
 
 const REAL = join(PROJECT, "../shared/real");

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { digest, framedDigest, goJson } from "../../src/domain/base/digest.ts";
-import { toItem } from "../../src/domain/gate/items.ts";
-import { NO_RESULT, NO_RESULT_DIGEST } from "../../src/domain/record/continuation.ts";
-import { criteriaDigest, goalStateDigest } from "../../src/domain/record/digests.ts";
-import { newRecord } from "../../src/domain/transitions/create.ts";
+import { digest, framedDigest, goJson } from "../../src/model/base/digest.ts";
+import { toItem } from "../../src/model/gate/items.ts";
+import { NO_RESULT, NO_RESULT_DIGEST } from "../../src/model/record/continuation.ts";
+import { criteriaDigest, goalStateDigest } from "../../src/model/record/digests.ts";
+import { newRecord } from "../../src/model/transitions/create.ts";
 
 const seed = { id: "demo", title: "A&B", scope: "workspace", ownerRoot: ".", criteria: [] };
 const { goal, snapshots: [criteria] } = newRecord(seed, "2030-01-01T00:00:00Z");

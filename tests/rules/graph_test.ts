@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { analyze, cycles, unblocked } from "../../src/domain/catalog/graph.ts";
+import { analyze, cycles, unblocked } from "../../src/model/backlog/graph.ts";
 
 const goal = (id, needs, outcome = "open") => ({ id, title: id, outcome, needs });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseLegacyReadme } from "../../src/domain/documents/legacy-readme.ts";
+import { parseLegacyReadme } from "../../src/model/documents/legacy-readme.ts";
 
 const README = `---
 tags: draft

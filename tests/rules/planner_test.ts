@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { retryDelaySeconds } from "../../src/domain/run/next-step.ts";
-import { parsePlan } from "../../src/domain/run/planner-output.ts";
+import { retryDelaySeconds } from "../../src/model/loop/next-step.ts";
+import { parsePlan } from "../../src/model/loop/planner-output.ts";
 
 const plan = [{ item: "It is [done]", verify: `[ "$(cat a)" = "]" ]` }];
 const json = JSON.stringify(plan, null, 2);

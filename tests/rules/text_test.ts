@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import assert from "node:assert/strict";
+import { Tail } from "../../src/exec/process.ts";
 import {
   byteLength,
   clip,
@@ -10,11 +11,10 @@ import {
   printable,
   tailBytes,
   trim,
-} from "../../src/domain/base/text.ts";
-import { formatTime, instantKey } from "../../src/domain/base/time.ts";
-import { formatRound, roundOutputs } from "../../src/domain/ledger/round-file.ts";
-import { generatedID } from "../../src/domain/transitions/create.ts";
-import { Tail } from "../../src/proof/process.ts";
+} from "../../src/model/base/text.ts";
+import { formatTime, instantKey } from "../../src/model/base/time.ts";
+import { formatRound, roundOutputs } from "../../src/model/ledger/round-file.ts";
+import { generatedID } from "../../src/model/transitions/create.ts";
 import { code, inline } from "../../src/views/markdown.ts";
 import { awkwardText } from "../support/text.ts";
 

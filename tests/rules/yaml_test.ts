@@ -5,12 +5,12 @@ import { parse } from "yaml";
 import { contract as attemptContract } from "../../gen/records/goal-attempt.ts";
 import { contract as criteriaContract } from "../../gen/records/goal-criteria.ts";
 import { contract as goalContract } from "../../gen/records/goal.ts";
-import { withInitialItems } from "../../src/domain/gate/items.ts";
-import { openAttempt } from "../../src/domain/transitions/attempts.ts";
-import { newRecord } from "../../src/domain/transitions/create.ts";
-import { changePlan } from "../../src/domain/transitions/plans.ts";
-import { decodeStored, parseStored } from "../../src/store/formats/read-yaml.ts";
-import { encodeStored } from "../../src/store/formats/write-yaml.ts";
+import { decodeStored, parseStored } from "../../src/formats/read-yaml.ts";
+import { encodeStored } from "../../src/formats/write-yaml.ts";
+import { withInitialItems } from "../../src/model/gate/items.ts";
+import { openAttempt } from "../../src/model/transitions/attempts.ts";
+import { newRecord } from "../../src/model/transitions/create.ts";
+import { changePlan } from "../../src/model/transitions/plans.ts";
 import { awkwardText } from "../support/text.ts";
 
 const now = "2030-01-01T00:00:00Z";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { checkInput } from "../../src/commands/command.ts";
 import { loadCommand } from "../../src/commands/table.ts";
-import { realDisk } from "../../src/store/files/disk.ts";
-import { systemHost } from "../../src/store/host.ts";
-import { Workspace } from "../../src/store/workspace.ts";
+import { realDisk } from "../../src/system/disk.ts";
+import { realSystem } from "../../src/system/system.ts";
+import { Workspace } from "../../src/system/workspace.ts";
 
 const quiet = {
   warn() {},
@@ -16,7 +16,7 @@ const quiet = {
 /** Runs a command in this process, with any part of the host replaced. */
 export async function callCommand(box, name, input, host = {}) {
   const command = await loadCommand(name);
-  const ws = new Workspace({ ...systemHost(quiet), cwd: box.root, env: (key) => box.env[key], ...host });
+  const ws = new Workspace({ ...realSystem(quiet), cwd: box.root, env: (key) => box.env[key], ...host });
   return command.run(checkInput(command, input, { hint: "", spell: String }), ws);
 }
 

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { schemas } from "../../gen/schemas.ts";
 import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
-import { splitName } from "../../src/hosts/cli/flags.ts";
+import { splitName } from "../../src/frontends/cli/flags.ts";
 
 export const PROJECT = join(import.meta.dirname, "../..");
 /** Set GOAL_UNDER_TEST to try another build, such as the single executable. */

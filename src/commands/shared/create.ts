@@ -1,6 +1,6 @@
-import { goalID, type GoalRecord } from "../../domain/record/record.ts";
-import { Workspace } from "../../store/workspace.ts";
-import { creationOf, publishNew, withNewGoalLocks } from "../../store/write/create.ts";
+import { goalID, type GoalRecord } from "../../model/record/record.ts";
+import { creationOf, publishNew, withNewGoalLocks } from "../../stores/folder/create.ts";
+import { Workspace } from "../../system/workspace.ts";
 
 /** Stores a new goal in `root`. */
 export function createGoal(ws: Workspace, root: string, record: GoalRecord): Promise<void> {

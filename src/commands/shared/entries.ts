@@ -1,7 +1,7 @@
 import type { BrokenRecord, Catalog, CatalogEntry } from "../../../gen/types.ts";
-import { catalogRoots } from "../../store/catalog/roots.ts";
-import { ENTRIES, scan, warnOfBroken } from "../../store/catalog/scan.ts";
-import { Workspace } from "../../store/workspace.ts";
+import { catalogRoots } from "../../stores/folder/roots.ts";
+import { ENTRIES, scan, warnOfBroken } from "../../stores/folder/scan.ts";
+import { Workspace } from "../../system/workspace.ts";
 
 export interface LiveEntries {
   entries: CatalogEntry[];

@@ -1,9 +1,9 @@
-import { GoalError } from "../../domain/base/errors.ts";
-import { withLf, withoutBom } from "../../domain/base/text.ts";
-import type { EvidenceFile } from "../../domain/record/evidence.ts";
-import { describeLeaks } from "../../proof/leaks.ts";
-import { inputName, readEvidence, readInput } from "../../store/files/input.ts";
-import type { Workspace } from "../../store/workspace.ts";
+import { describeLeaks } from "../../exec/leaks.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import { withLf, withoutBom } from "../../model/base/text.ts";
+import type { EvidenceFile } from "../../model/record/evidence.ts";
+import { inputName, readEvidence, readInput } from "../../system/input.ts";
+import type { Workspace } from "../../system/workspace.ts";
 
 /** Text from `--NAME` or `--NAME-file`. A file gives the same text however it was saved. */
 export function textOrFile(
@@ -28,7 +28,7 @@ export async function warnOfLeaks(
   const [first, ...others] = text ? await describeLeaks(name, text, ws.root, quick) : [];
   const more = others.length > 0 ? `, as do ${others.length} more lines` : "";
   if (first) {
-    ws.host.warn(`${first}${more}. A goal that holds it should not be committed, and cannot be promoted`);
+    ws.system.warn(`${first}${more}. A goal that holds it should not be committed, and cannot be promoted`);
   }
 }
 

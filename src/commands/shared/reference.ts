@@ -1,5 +1,5 @@
 import type { GoalReference } from "../../../gen/types.ts";
-import { goalID, type GoalRecord } from "../../domain/record/record.ts";
+import { goalID, type GoalRecord } from "../../model/record/record.ts";
 
 export function referenceTo(record: GoalRecord, goalRef = goalID(record)): GoalReference {
   return { goalID: goalID(record), goalRef, resourceVersion: record.goal.metadata.resourceVersion };

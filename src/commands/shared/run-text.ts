@@ -1,6 +1,6 @@
 import type { RunResult } from "../../../gen/types.ts";
-import { GoalError } from "../../domain/base/errors.ts";
-import { plural } from "../../domain/base/text.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import { plural } from "../../model/base/text.ts";
 import { Screen } from "../../views/terminal/screen.ts";
 
 export function runText({ goalID, phase, reason, steps }: RunResult, screen: Screen): string {

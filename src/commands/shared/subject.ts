@@ -1,9 +1,9 @@
 import type { GoalSessionBinding } from "../../../gen/types.ts";
-import { GoalError } from "../../domain/base/errors.ts";
-import type { GoalRecord } from "../../domain/record/record.ts";
-import { type GoalSelector, selectGoal } from "../../store/catalog/select.ts";
-import { readGoal } from "../../store/read/load.ts";
-import type { Workspace } from "../../store/workspace.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { readGoal } from "../../stores/codec/load.ts";
+import { type GoalSelector, selectGoal } from "../../stores/folder/select.ts";
+import type { Workspace } from "../../system/workspace.ts";
 
 /** Reads the goal that is named directly, or the one that a session is attached to. */
 export async function readSubject(
@@ -16,6 +16,6 @@ export async function readSubject(
   if (input.goal || input.goalDir || input.goalsRoot) {
     throw new GoalError("usage", "A goal cannot be named both directly and by --session-id", "Give only one");
   }
-  const { readAttachedGoal } = await import("../../store/sessions.ts");
+  const { readAttachedGoal } = await import("../../stores/home/sessions.ts");
   return readAttachedGoal(ws, { sessionId, sessionRoot });
 }

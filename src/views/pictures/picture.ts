@@ -1,8 +1,8 @@
 // What every picture of the goals shows, whatever its format.
 import type { GoalGraph, GraphNode, RelationshipKind } from "../../../gen/types.ts";
-import { oneLine, printable } from "../../domain/base/text.ts";
-import { analyze } from "../../domain/catalog/graph.ts";
-import type { GoalSummary } from "../../domain/catalog/summary.ts";
+import { analyze } from "../../model/backlog/graph.ts";
+import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { oneLine, printable } from "../../model/base/text.ts";
 
 /** Each state, in the order of a legend, with its line and fill colours on a light and on a dark ground. */
 export const STATES = {

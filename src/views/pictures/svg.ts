@@ -1,5 +1,5 @@
 import { wrapAnsi } from "fast-wrap-ansi";
-import { clip } from "../../domain/base/text.ts";
+import { clip } from "../../model/base/text.ts";
 import { type Markup, markup } from "../html.ts";
 import { type Group, layOut, type Point, type Spacing } from "./layout.ts";
 import { ARROW_WORDS, type Box, type Picture, STATES } from "./picture.ts";

@@ -1,6 +1,6 @@
 // One goal's own view.
-import { plural } from "../../domain/base/text.ts";
-import { continuation } from "../../domain/record/continuation.ts";
+import { plural } from "../../model/base/text.ts";
+import { continuation } from "../../model/record/continuation.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import type { Arrow, Box } from "../pictures/picture.ts";
 import { drawing } from "../pictures/svg.ts";

@@ -1,7 +1,7 @@
 import type { ItemView, LedgerItem, LedgerView } from "../../../gen/types.ts";
-import { roundOutputs } from "../../domain/ledger/round-file.ts";
-import { isProven } from "../../domain/ledger/view.ts";
-import { criteriaWithVerdicts } from "../../domain/record/verdicts.ts";
+import { roundOutputs } from "../../model/ledger/round-file.ts";
+import { isProven } from "../../model/ledger/view.ts";
+import { criteriaWithVerdicts } from "../../model/record/verdicts.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import type { State } from "../pictures/picture.ts";
 import { itemWords, verdictWords } from "../wording.ts";

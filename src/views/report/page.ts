@@ -1,8 +1,8 @@
 // The report: an overview and a view of each goal, of which the address's fragment picks one.
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { BrokenRecord } from "../../../gen/types.ts";
-import { clip, encode, oneLine, plural } from "../../domain/base/text.ts";
-import { continuation } from "../../domain/record/continuation.ts";
+import { clip, encode, oneLine, plural } from "../../model/base/text.ts";
+import { continuation } from "../../model/record/continuation.ts";
 import { type Content, Markup, markup } from "../html.ts";
 import {
   arrowsByGoal,

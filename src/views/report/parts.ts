@@ -1,8 +1,8 @@
 // Small pieces that several parts of the page share.
 import type { LedgerView } from "../../../gen/types.ts";
-import { shortTime } from "../../domain/base/time.ts";
-import type { GoalSummary } from "../../domain/catalog/summary.ts";
-import type { Story } from "../../domain/record/story.ts";
+import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { shortTime } from "../../model/base/time.ts";
+import type { Story } from "../../model/record/story.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import type { State } from "../pictures/picture.ts";
 

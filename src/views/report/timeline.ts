@@ -1,9 +1,9 @@
 import type { GoalAttempt, Round } from "../../../gen/types.ts";
-import { plural } from "../../domain/base/text.ts";
-import { passCount, roundHeader, roundOutputs } from "../../domain/ledger/round-file.ts";
-import { attemptNotes, NO_RESULT_DIGEST } from "../../domain/record/continuation.ts";
-import { ownEvidence } from "../../domain/record/evidence.ts";
-import { attemptPath, manifest } from "../../domain/record/layout.ts";
+import { plural } from "../../model/base/text.ts";
+import { passCount, roundHeader, roundOutputs } from "../../model/ledger/round-file.ts";
+import { attemptNotes, NO_RESULT_DIGEST } from "../../model/record/continuation.ts";
+import { ownEvidence } from "../../model/record/evidence.ts";
+import { attemptPath, manifest } from "../../model/record/layout.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import { continuationFields } from "../wording.ts";
 import {

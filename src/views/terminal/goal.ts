@@ -1,6 +1,6 @@
 import type { GoalRef, GoalView } from "../../../gen/types.ts";
-import { plural } from "../../domain/base/text.ts";
-import { shortTime } from "../../domain/base/time.ts";
+import { plural } from "../../model/base/text.ts";
+import { shortTime } from "../../model/base/time.ts";
 import { continuationFields, stateWords, verdictWords } from "../wording.ts";
 import { ledgerText } from "./ledger.ts";
 import type { Screen } from "./screen.ts";

@@ -1,7 +1,7 @@
 import type { CheckRun, ItemView, LedgerItem, LedgerView, Supersession } from "../../../gen/types.ts";
-import { trim } from "../../domain/base/text.ts";
-import { passCount } from "../../domain/ledger/round-file.ts";
-import { shortID } from "../../domain/ledger/terms.ts";
+import { trim } from "../../model/base/text.ts";
+import { passCount } from "../../model/ledger/round-file.ts";
+import { shortID } from "../../model/ledger/terms.ts";
 import { itemWords } from "../wording.ts";
 import type { Screen } from "./screen.ts";
 

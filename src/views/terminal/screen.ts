@@ -1,7 +1,7 @@
 // Layout for a terminal. Measuring wide characters is slow to load, so views get a `Screen` and never import one.
 import stringWidth from "fast-string-width";
 import { wrapAnsi } from "fast-wrap-ansi";
-import { oneLine } from "../../domain/base/text.ts";
+import { oneLine } from "../../model/base/text.ts";
 
 const STYLES = {
   bold: [1, 22],

@@ -1,4 +1,4 @@
-import { repeated } from "../../domain/base/text.ts";
+import { repeated } from "../../model/base/text.ts";
 
 const LONGEST = 32;
 

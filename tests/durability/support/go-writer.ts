@@ -1,6 +1,6 @@
 // Interrupted writes as the Go implementation leaves them: its layout, its order, and nothing synced.
 import { dirname } from "node:path";
-import { digest } from "../../../src/domain/base/digest.ts";
+import { digest } from "../../../src/model/base/digest.ts";
 import { Trial } from "./crash-points.ts";
 import { afterDeath } from "./power-cut.ts";
 import { SCENARIOS } from "./scenarios.ts";

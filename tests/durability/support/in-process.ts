@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { checkInput, explain } from "../../../src/commands/command.ts";
 import { loadCommand } from "../../../src/commands/table.ts";
-import { splitName } from "../../../src/hosts/cli/flags.ts";
-import { parseArguments } from "../../../src/hosts/cli/parse.ts";
-import { realDisk } from "../../../src/store/files/disk.ts";
-import { Workspace } from "../../../src/store/workspace.ts";
+import { splitName } from "../../../src/frontends/cli/flags.ts";
+import { parseArguments } from "../../../src/frontends/cli/parse.ts";
+import { realDisk } from "../../../src/system/disk.ts";
+import { Workspace } from "../../../src/system/workspace.ts";
 
 /** Real syncs would only cost time where power cuts are modelled. */
 export const quickDisk = { ...realDisk, sync: (path) => void Deno.statSync(path) };

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
 import { dirname } from "node:path";
-import { agentCommand } from "../../../src/run/presets.ts";
+import { agentCommand } from "../../../src/app/run/presets.ts";
 import { GOAL, sandboxTest } from "../../support/sandbox.ts";
 import { scriptedModel } from "./model.ts";
 

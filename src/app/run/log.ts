@@ -1,0 +1,47 @@
+import path from "path-browserify";
+import { Tail } from "../../exec/process.ts";
+import { encode } from "../../model/base/text.ts";
+import { writeAll } from "../../system/disk.ts";
+import { bestEffort, ensureFolder } from "../../system/durable.ts";
+import type { Workspace } from "../../system/workspace.ts";
+
+/** A log keeps this much of the start of an agent's output, and as much of its end. */
+const KEPT_BYTES = 1024 * 1024;
+const CALLS_KEPT = 50;
+const OWN_FILE = /^\d{8}T\d+Z-[\w-]+\.(log|prompt\.md)$/;
+
+/** The prompt and the output of one agent call, under `.goal/runs/`. */
+export class AgentLog {
+  readonly file: string;
+  readonly promptFile: string;
+  private readonly handle: Deno.FsFile;
+  private readonly end = new Tail(KEPT_BYTES);
+  private written = 0;
+
+  constructor(private readonly ws: Workspace, dir: string, label: string, prompt: string) {
+    const folder = ws.statePath(`runs/${path.basename(dir)}`);
+    if (!ws.disk.stat(folder)) ensureFolder(ws, folder);
+    const older = ws.disk.list(folder).map(({ name }) => name).filter((name) => OWN_FILE.test(name)).sort();
+    for (const name of older.slice(0, -2 * (CALLS_KEPT - 1))) ws.disk.remove(`${folder}/${name}`);
+    const stem = `${folder}/${new Date().toISOString().replace(/[-:.]/g, "")}-${label}`;
+    this.promptFile = `${stem}.prompt.md`;
+    this.file = `${stem}.log`;
+    ws.disk.create(this.promptFile, encode(prompt));
+    // Nothing is redacted here, so it is the user's alone.
+    this.handle = Deno.openSync(this.file, { write: true, createNew: true, mode: 0o600 });
+  }
+
+  add(chunk: Uint8Array): void {
+    const start = chunk.subarray(0, KEPT_BYTES - this.written);
+    this.written += start.length;
+    if (start.length > 0) bestEffort(this.ws, () => writeAll(this.handle, start));
+    this.end.add(chunk.subarray(start.length));
+  }
+
+  close(): void {
+    const skipped = this.end.total - KEPT_BYTES;
+    const rest = (skipped > 0 ? `\n[${skipped} bytes left out]\n` : "") + this.end.text();
+    bestEffort(this.ws, () => writeAll(this.handle, encode(rest)));
+    this.handle.close();
+  }
+}

@@ -1,0 +1,100 @@
+// The command line: find the command, parse its flags, run it, and print what it gives.
+import manifest from "../../../package.json" with { type: "json" };
+import { type AnyCommand, checkInput, explain } from "../../commands/command.ts";
+import { COMMANDS, isGroup, loadCommand } from "../../commands/table.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import { kebabCase, mapStrings, printable } from "../../model/base/text.ts";
+import { realSystem } from "../../system/system.ts";
+import { Workspace } from "../../system/workspace.ts";
+import { runFrontEnd } from "../front-ends.ts";
+import { splitName } from "./flags.ts";
+import { parseArguments, refuseCommand } from "./parse.ts";
+import { Terminal } from "./terminal.ts";
+
+const isOn = (flag: unknown): boolean => /^true$/i.test(String(flag));
+
+async function printHelp(terminal: Terminal, topic: string): Promise<void> {
+  const { help } = await import("./help.ts");
+  terminal.print(await help(topic, await terminal.screen()));
+}
+
+async function present(
+  terminal: Terminal,
+  command: AnyCommand,
+  input: Record<string, unknown>,
+  output: unknown,
+  text: boolean,
+): Promise<void> {
+  const document = terminal.json && command.outputs.length > 0
+    ? undefined
+    : await command.document?.(output, input);
+  if (document !== undefined) return terminal.print(document);
+  const asText = !terminal.json && (text || command.wantsText?.(input) || Deno.stdout.isTerminal());
+  if (!asText || !command.text) return terminal.printJson(output);
+  terminal.print(await command.text(mapStrings(output, printable), await terminal.screen(), input));
+}
+
+async function runCommand(
+  terminal: Terminal,
+  name: string,
+  args: readonly string[],
+): Promise<GoalError | undefined> {
+  const command = await loadCommand(name);
+  const { workspaceRoot, json, text, help, ...given } = await parseArguments(name, command, args);
+  terminal.json = isOn(json);
+  if (isOn(help)) return void await printHelp(terminal, name);
+  if (isOn(json) && isOn(text)) throw new GoalError("usage", "--json cannot go with --text", "Give only one");
+  const input = checkInput(command, given, {
+    hint: given.expectedResourceVersion === undefined
+        && command.input.shape.properties!.expectedResourceVersion?.required
+      ? `\`goal show\` gives the resource version. Run \`goal ${name} --help\` for the rest`
+      : `Run \`goal ${name} --help\``,
+    spell: (key) => key === command.argument ? key.toUpperCase() : `--${kebabCase(key)}`,
+  });
+
+  const givenRoot = workspaceRoot as string || undefined;
+  const ws = new Workspace(realSystem(terminal), givenRoot);
+  ws.commandName = name;
+  try {
+    const output = await (command.run ? command.run(input, ws) : runFrontEnd(name, input, ws, givenRoot));
+    if (output !== undefined) await present(terminal, command, input, output, isOn(text));
+    const failure = command.failure?.(output);
+    return failure && explain(failure, ws);
+  } catch (error) {
+    return explain(error, ws);
+  }
+}
+
+async function dispatch(terminal: Terminal, args: readonly string[]): Promise<GoalError | undefined> {
+  if (args[0] === "__complete") {
+    const { complete } = await import("./complete.ts");
+    return void terminal.print((await complete(args.slice(1), terminal)).join("\n"));
+  }
+  const wantsHelp = args[0] === "help";
+  const { words, rest } = splitName(wantsHelp ? args.slice(1) : args);
+  const name = words.join(" ");
+  terminal.json = rest.includes("--json");
+  if (COMMANDS.has(name)) return runCommand(terminal, name, wantsHelp ? ["--help"] : rest);
+  if (name === "version" || (!name && (rest.includes("--version") || rest.includes("-v")))) {
+    return void terminal.print(`goal version ${manifest.version}`);
+  }
+  if (name && name !== "help" && !isGroup(name)) {
+    await refuseCommand(name, [...COMMANDS.keys()]);
+  }
+  const stray = rest.find((arg) =>
+    /^-/.test(arg) && !/^(-h|--help|--json|--text|--workspace-root(=.*)?)$/.test(arg)
+  );
+  if (stray) throw new GoalError("usage", `There is no flag ${stray} without a command`, "Run `goal --help`");
+  await printHelp(terminal, isGroup(name) ? name : "");
+}
+
+/** Gives the exit status. */
+export async function main(args: readonly string[]): Promise<number> {
+  const terminal = new Terminal();
+  const failure = await dispatch(terminal, args).catch((error) => explain(error, undefined));
+  const status = terminal.finish(failure);
+  if (!failure || splitName(args).words[0] !== "hook") return status;
+  // A hook that fails must not get in the agent's way. Its host logs stderr.
+  terminal.printJson({});
+  return 0;
+}

@@ -1,0 +1,162 @@
+// Standard output, standard error and the keyboard.
+import type { GoalError } from "../../model/base/errors.ts";
+import { encode, escapeUnicode, oneLine, printable } from "../../model/base/text.ts";
+import { writeAll } from "../../system/disk.ts";
+import type { Observer } from "../../system/system.ts";
+import type { Screen } from "../../views/terminal/screen.ts";
+
+const REDRAW_MS = 100;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const BAR_CELLS = 10;
+/** What a terminal obeys and JSON leaves raw. */
+const TERMINAL_CONTROLS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+
+/** A reader that has gone away, as `head` does, is not an error. */
+function write(stream: { writeSync(bytes: Uint8Array): number }, text: string): void {
+  try {
+    writeAll(stream, encode(text));
+  } catch (error) {
+    if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
+  }
+}
+
+function columns(): number {
+  try {
+    return Number(Deno.env.get("COLUMNS")) || Deno.consoleSize().columns || 80;
+  } catch {
+    return 80;
+  }
+}
+
+/** On a terminal, breaks prose between words. A command in backticks stays on one line, to be copied. */
+function folded(text: string): string {
+  if (!Deno.stderr.isTerminal()) return text;
+  const width = columns();
+  return text.replace(/^(?! *\|).+$/gm, (line) => {
+    const lines = [""];
+    for (const word of line.match(/ *(?:`[^`]*`|[^ ])+/g) ?? []) {
+      const last = lines.length - 1;
+      if (lines[last] && lines[last].length + word.length > width) lines.push(`  ${word.trimStart()}`);
+      else lines[last] += word;
+    }
+    return lines.join("\n");
+  });
+}
+
+export class Terminal implements Observer {
+  /** With `--json`, stderr is kept for one JSON object, so narration is dropped and warnings wait. */
+  json = false;
+  private readonly heldWarnings: string[] = [];
+  private status?: { message: string; fraction?: number; since: number; drawn: number };
+  private ticker?: ReturnType<typeof setInterval>;
+  private stop?: AbortController;
+
+  print(text: string): void {
+    this.clearProgress();
+    write(Deno.stdout, text.endsWith("\n") ? text : `${text}\n`);
+  }
+
+  /** As Go writes it. On a terminal, the controls that JSON leaves raw are escaped too. */
+  printJson(value: unknown): void {
+    const raw = Deno.stdout.isTerminal() ? TERMINAL_CONTROLS : /[\u2028\u2029]/g;
+    this.print(escapeUnicode(JSON.stringify(value, null, 2), raw));
+  }
+
+  async screen(): Promise<Screen> {
+    const { Screen } = await import("../../views/terminal/screen.ts");
+    const colour = Deno.stdout.isTerminal() && !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb";
+    return new Screen(columns(), colour);
+  }
+
+  say = (text: string): void => {
+    if (this.json) return;
+    this.eraseLine();
+    write(Deno.stderr, `${printable(text)}\n`);
+  };
+
+  warn = (message: string): void => {
+    if (this.json) this.heldWarnings.push(message);
+    this.say(folded(`goal: warning: ${message.replaceAll("\n", "\n  ")}`));
+  };
+
+  progress = (message: string, fraction?: number): void => {
+    if (this.json || !Deno.stderr.isTerminal() || Deno.env.get("TERM") === "dumb") return;
+    const now = performance.now();
+    const since = this.status?.message === message ? this.status.since : now;
+    this.status = { message, fraction, since, drawn: this.status?.drawn ?? 0 };
+    this.ticker ??= setInterval(() => this.draw(), REDRAW_MS);
+    // Work that never yields gives the timer no turn.
+    if (now - Math.max(this.status.drawn, since) >= REDRAW_MS) this.draw();
+  };
+
+  confirm = async (question: string): Promise<boolean | undefined> => {
+    if (!Deno.stdin.isTerminal() || !Deno.stderr.isTerminal() || this.json) return undefined;
+    this.clearProgress();
+    write(Deno.stderr, `${question} [y/N] `);
+    const signal = this.interruption();
+    const line = new Uint8Array(1024);
+    const interrupted = new Promise<null>((done) => signal.addEventListener("abort", () => done(null)));
+    const length = await Promise.race([Deno.stdin.read(line), interrupted]);
+    return /^y(es)?$/i.test(new TextDecoder().decode(line.subarray(0, length ?? 0)).trim());
+  };
+
+  interruption = (): AbortSignal => {
+    if (this.stop) return this.stop.signal;
+    const stop = this.stop = new AbortController();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+      // A second signal does not wait: children die with us, and every write is safe to cut short.
+      Deno.addSignalListener(signal, () => stop.signal.aborted ? Deno.exit(1) : stop.abort());
+    }
+    return stop.signal;
+  };
+
+  /** Ends the output, and gives the exit status. */
+  finish(failure?: GoalError): number {
+    this.clearProgress();
+    const warnings = this.heldWarnings.length > 0 ? this.heldWarnings : undefined;
+    if (failure && this.json) {
+      write(
+        Deno.stderr,
+        `${escapeUnicode(JSON.stringify({ ...failure.toJSON(), warnings }), TERMINAL_CONTROLS)}\n`,
+      );
+      return 1;
+    }
+    this.json = false;
+    for (const warning of warnings ?? []) this.warn(warning);
+    if (failure) {
+      this.say(
+        folded(
+          `goal: ${failure.message.replaceAll("\n", "\n  ")}\nhint: ${failure.hint}\ncode: ${failure.code}`,
+        ),
+      );
+    }
+    return failure ? 1 : 0;
+  }
+
+  private draw(): void {
+    if (!this.status) return;
+    const now = this.status.drawn = performance.now();
+    const { message, fraction, since } = this.status;
+    const filled = Math.floor((fraction ?? 0) * BAR_CELLS);
+    const bar = fraction === undefined ? "" : `${"█".repeat(filled).padEnd(BAR_CELLS, "░")} `;
+    const spinner = SPINNER[Math.floor(now / REDRAW_MS) % SPINNER.length];
+    // With line wrapping off, the terminal cuts the line to its own width.
+    write(
+      Deno.stderr,
+      `\r\x1b[K\x1b[?7l${spinner} ${bar}${Math.floor((now - since) / 1000)}s ${
+        printable(oneLine(message))
+      }\x1b[?7h`,
+    );
+  }
+
+  private eraseLine(): void {
+    if (this.status?.drawn) write(Deno.stderr, "\r\x1b[K");
+  }
+
+  private clearProgress(): void {
+    this.eraseLine();
+    // Even naming a timer function loads a module, which a quick command cannot afford.
+    if (this.ticker) clearInterval(this.ticker);
+    this.status = this.ticker = undefined;
+  }
+}

@@ -1,0 +1,78 @@
+// The MCP tools, derived from the command table.
+import { schemas } from "../../../gen/schemas.ts";
+import { type AnyCommand } from "../../commands/command.ts";
+import { loadCommand } from "../../commands/table.ts";
+import { kebabCase } from "../../model/base/text.ts";
+
+export interface Tool {
+  name: string;
+  command: AnyCommand;
+  inputSchema: { type: "object"; properties: Record<string, Property>; required?: string[] };
+}
+
+interface Property {
+  type: string;
+  description?: string;
+  enum?: string[];
+  items?: { type: string };
+}
+
+/** Never `supersede` or `run`: dropping an item and starting an agent are for the user to decide. */
+const OFFERED = [
+  "list",
+  "ready",
+  "brief",
+  "show",
+  "init",
+  "ledger add",
+  "note",
+  "attach",
+  "pause",
+  "unpause",
+  "verify",
+  "finish",
+];
+
+/** Inputs that choose where records lie, or that read from a file what a client can send as text. */
+const WITHHELD = /(Dir|Root|File)$|^(file|retention)$/;
+/** Every tool's schema is sent with each request to a model, so these go by their names and the instructions. */
+const UNDESCRIBED = ["goal", "expectedResourceVersion", "sessionId", "limit", "offset"];
+
+async function toolFor(name: string): Promise<Tool> {
+  const { properties, required } = schemas[`commands/${name.replace(" ", "-")}`] as Tool["inputSchema"];
+  const keys = Object.keys(properties).filter((key) => !WITHHELD.test(key));
+  const reworded = (text: string): string =>
+    text.replace(", or `-` for stdin", "")
+      .replace(/--([\w-]+)/g, (flag, word) => keys.find((key) => kebabCase(key) === word) ?? flag);
+  const compact = (key: string): Property => {
+    const { type, description, enum: choices, items } = properties[key];
+    return {
+      type,
+      enum: choices,
+      items,
+      description: UNDESCRIBED.includes(key) ? undefined : reworded(description!),
+    };
+  };
+  return {
+    name: name.replace(" ", "_"),
+    command: await loadCommand(name),
+    inputSchema: {
+      type: "object",
+      properties: Object.fromEntries(keys.map((key) => [key, compact(key)])),
+      required,
+    },
+  };
+}
+
+export async function offeredTools(allowExec: boolean): Promise<Tool[]> {
+  const tools = await Promise.all(OFFERED.map(toolFor));
+  return tools.filter(({ command }) => allowExec || command.effect !== "exec");
+}
+
+export function instructions(allowExec: boolean): string {
+  return "A goal is done only when its checks pass. Start with brief. "
+    + "`goal` is an ID or a unique prefix, and defaults to the only open goal. "
+    + "With `expectedResourceVersion`, a write is refused if the goal has changed. "
+    + "Hints name shell commands: use the tool of the same name where there is one."
+    + (allowExec ? "" : " Run `goal verify` and `goal finish` in your shell.");
+}

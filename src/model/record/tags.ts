@@ -1,0 +1,47 @@
+// What a backlog needs to know of a goal besides its terms. Tags are kept in annotations, which the Go
+// implementation carries along, so a tagged goal stays readable by it.
+import type { Goal } from "../../../gen/types.ts";
+import { sortedSet } from "../base/text.ts";
+import type { GoalRecord } from "./record.ts";
+
+export interface Tags {
+  /** From 0, the most urgent, to 4. */
+  priority?: number;
+  labels?: string[];
+  assignee?: string;
+  /** The goal that took this one's place. */
+  successor?: string;
+}
+
+export const DEFAULT_PRIORITY = 2;
+
+const KEY_PREFIX = "goals.alwaldend.com/";
+/** The one annotation that holds a list, with an entry on each line. */
+export const LABELS_KEY = `${KEY_PREFIX}labels`;
+
+export function tagsOf({ metadata: { annotations = {} } }: Goal): Tags {
+  const priority = annotations[`${KEY_PREFIX}priority`];
+  return {
+    priority: priority && /^[0-4]$/.test(priority) ? Number(priority) : undefined,
+    labels: annotations[LABELS_KEY] ? annotations[LABELS_KEY].split("\n") : undefined,
+    assignee: annotations[`${KEY_PREFIX}assignee`] || undefined,
+    successor: annotations[`${KEY_PREFIX}successor`] || undefined,
+  };
+}
+
+/** Sets the annotations that are given. An empty one is removed. */
+export function withAnnotations(record: GoalRecord, changes: Record<string, string>): GoalRecord {
+  const { metadata } = record.goal;
+  const annotations = { ...metadata.annotations, ...changes };
+  for (const key in changes) if (!changes[key]) delete annotations[key];
+  return { ...record, goal: { ...record.goal, metadata: { ...metadata, annotations } } };
+}
+
+/** Sets the tags that are given, and keeps the others. An empty text or list removes its tag. */
+export function withTags(record: GoalRecord, tags: Tags): GoalRecord {
+  const given = Object.entries(tags).filter(([, value]) => value !== undefined).map(([name, value]) => [
+    KEY_PREFIX + name,
+    Array.isArray(value) ? sortedSet(value).join("\n") : String(value),
+  ]);
+  return withAnnotations(record, Object.fromEntries(given));
+}

@@ -1,0 +1,149 @@
+// Working out what each file should hold. Nothing is written here.
+import path from "path-browserify";
+import { contract } from "../../gen/records/setup-receipt.ts";
+import { skill } from "../../gen/skill.ts";
+import type { AgentHost, SetupReceipt } from "../../gen/types.ts";
+import { decodeJson } from "../formats/json-file.ts";
+import { digest } from "../model/base/digest.ts";
+import { refuseAll } from "../model/base/errors.ts";
+import { withLf } from "../model/base/text.ts";
+import { readInput } from "../system/input.ts";
+import type { Workspace } from "../system/workspace.ts";
+import { type HostFiles, localFolder } from "./hosts.ts";
+
+/** A file's text now and afterwards. No text means no file. */
+export interface Change {
+  path: string;
+  before?: string;
+  after?: string;
+  /** For a new file. One that exists keeps its own. */
+  mode?: number;
+}
+
+/** A file of the host's, and how to put our part in and take it out. */
+interface Target {
+  path: string;
+  install(text: string | undefined): string;
+  uninstall(text: string): string | undefined;
+}
+
+const FILE_BYTES = 16 * 1024 * 1024;
+
+/** The folders that lead to a file, innermost first. */
+export function foldersOf(file: string): string[] {
+  const folder = path.dirname(file);
+  return folder === "." ? [] : [folder, ...foldersOf(folder)];
+}
+
+export class Installer {
+  private readonly receiptPath: string;
+  private readonly receipt: SetupReceipt;
+  private readonly targets: Target[];
+
+  constructor(private readonly ws: Workspace, private readonly host: AgentHost, files: HostFiles) {
+    this.receiptPath = `${localFolder(host)}/receipt.json`;
+    const text = this.read(this.receiptPath);
+    this.receipt = text === undefined
+      ? { files: [], folders: [] }
+      : decodeJson(text, this.receiptPath, {
+        contract,
+        problems: () => [],
+        hint: "Delete it, and try again",
+      });
+    const pages = Object.entries(skill).map(([name, page]) => this.page(`${files.skills}/${name}`, page));
+    this.targets = [...files.settings, ...pages];
+  }
+
+  /** `launcher` is the script to start goal with, if one is needed. */
+  installation(launcher: string | undefined): Change[] {
+    const edits = this.edits((target, text) => target.install(text));
+    const local = launcher ? [this.localFile("goal", launcher, 0o755)] : [];
+    if (edits.length === 0 && local.every(({ before, after }) => before === after)) return [];
+
+    const earlier = (path: string) => this.receipt.files.find((it) => it.path === path);
+    const written = edits.map(({ path, before, after }) => {
+      const target = this.targets.find((it) => it.path === path)!;
+      const text = before !== undefined && earlier(path) ? this.withoutOurs(target, before) : before;
+      return { path, written: digest(after!), original: text === undefined ? undefined : { text } };
+    });
+    const missing = [this.receiptPath, ...edits.map(({ path }) => path)].flatMap(foldersOf)
+      .filter((folder) => !this.ws.disk.stat(`${this.ws.root}/${folder}`));
+    const receipt: SetupReceipt = {
+      files: [...this.receipt.files.filter(({ path }) => !edits.some((it) => it.path === path)), ...written],
+      folders: [...new Set([...this.receipt.folders, ...missing])],
+    };
+    // The receipt comes before the edits, so that a run cut short can still be undone. It quotes the settings.
+    return [
+      this.localFile(".gitignore", "*\n"),
+      this.localFile("receipt.json", `${JSON.stringify(receipt, null, 2)}\n`, 0o600),
+      ...local,
+      ...edits,
+    ].filter(({ before, after }) => before !== after);
+  }
+
+  removal(): Change[] {
+    const local = ["goal", "receipt.json", ".gitignore"].map((name) => this.localFile(name, undefined));
+    return [
+      ...this.edits((target, text) => text === undefined ? undefined : this.withoutOurs(target, text)),
+      ...local.filter(({ before }) => before !== undefined),
+    ];
+  }
+
+  /** Whether a folder that removal leaves empty goes too. In a fresh clone, git made them all for our files. */
+  madeFolder(folder: string): boolean {
+    return this.receipt.files.length === 0 || this.receipt.folders.includes(folder);
+  }
+
+  private read(name: string): string | undefined {
+    const file = this.ws.resolve(name, this.ws.root);
+    return this.ws.disk.stat(file) && readInput(this.ws, name, FILE_BYTES, this.ws.root);
+  }
+
+  private localFile(name: string, after: string | undefined, mode?: number): Change {
+    const path = `${localFolder(this.host)}/${name}`;
+    return { path, before: this.read(path), after, mode };
+  }
+
+  /** The receipt's entry for a file, if the file is still as we wrote it. */
+  private untouched(path: string, text: string): SetupReceipt["files"][number] | undefined {
+    return this.receipt.files.find((it) => it.path === path && it.written === digest(text));
+  }
+
+  private withoutOurs(target: Target, text: string): string | undefined {
+    const entry = this.untouched(target.path, text);
+    return entry ? entry.original?.text : target.uninstall(text);
+  }
+
+  /** A page of the skill. One that somebody has edited is theirs. */
+  private page(path: string, page: string): Target {
+    const keep = (text: string): string => {
+      this.ws.system.warn(
+        `Kept ${path}, which differs from this version's. Delete it if you made no changes`,
+      );
+      return text;
+    };
+    return {
+      path,
+      install: (text) =>
+        text === undefined || this.untouched(path, text) ? page : withLf(text) === page ? text : keep(text),
+      uninstall: (text) => withLf(text) === page ? undefined : keep(text),
+    };
+  }
+
+  private edits(edit: (target: Target, text: string | undefined) => string | undefined): Change[] {
+    const problems: string[] = [];
+    const changes = this.targets.flatMap((target) => {
+      const before = this.read(target.path);
+      try {
+        const after = edit(target, before);
+        return after === before ? [] : [{ path: target.path, before, after }];
+      } catch (error) {
+        if (!(error instanceof SyntaxError)) throw error;
+        problems.push(`Cannot edit ${target.path}: ${error.message}`);
+        return [];
+      }
+    });
+    refuseAll("invalid-input", problems, "Nothing was changed. Correct the file, and try again");
+    return changes;
+  }
+}

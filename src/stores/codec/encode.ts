@@ -1,0 +1,67 @@
+// From a record to the files that hold it.
+import { contract as attemptContract } from "../../../gen/records/goal-attempt.ts";
+import { contract as criteriaContract } from "../../../gen/records/goal-criteria.ts";
+import { contract as witnessContract } from "../../../gen/records/goal-ledger-witness.ts";
+import { contract as goalContract } from "../../../gen/records/goal.ts";
+import { encodeStored } from "../../formats/write-yaml.ts";
+import { refuseAll } from "../../model/base/errors.ts";
+import { LIMITS, tooLarge } from "../../model/base/limits.ts";
+import { byteLength } from "../../model/base/text.ts";
+import { ledgerProblems } from "../../model/ledger/integrity.ts";
+import { goalProblems } from "../../model/record/goal-rules.ts";
+import { recordProblems } from "../../model/record/integrity.ts";
+import * as layout from "../../model/record/layout.ts";
+import { goalID, type GoalRecord } from "../../model/record/record.ts";
+
+/** Items are never removed, so a ledger that left no room for their results could never be proven. */
+function requireRoomForResults({ goal }: GoalRecord, text: string): void {
+  const reserve = (goal.spec.ledger?.length ?? 0) * LIMITS.resultBytes;
+  if (byteLength(text) + reserve <= LIMITS.yamlBytes) return;
+  throw tooLarge(`${layout.GOAL_FILE}, with room for each item's result`, LIMITS.yamlBytes);
+}
+
+/** Validates `after`, and gives the files in which it differs from `before`, in the order of installation. */
+export function afterImages(before: GoalRecord | undefined, after: GoalRecord): Map<string, string> {
+  const { CRITERIA_FILE, GOAL_FILE, WITNESS_FILE } = layout;
+  const files = new Map([[GOAL_FILE, encodeStored(goalContract, after.goal, GOAL_FILE)]]);
+  if (after.goal.spec.ledger?.length !== before?.goal.spec.ledger?.length) {
+    requireRoomForResults(after, files.get(GOAL_FILE)!);
+  }
+  if (after.witness && after.witness !== before?.witness) {
+    files.set(WITNESS_FILE, encodeStored(witnessContract, after.witness, WITNESS_FILE));
+  }
+  for (const snapshot of after.snapshots.slice(before?.snapshots.length)) {
+    const text = encodeStored(criteriaContract, snapshot, CRITERIA_FILE);
+    files.set(CRITERIA_FILE, text).set(layout.snapshotPath(snapshot.spec.revision), text);
+  }
+
+  const earlier = new Map(before?.attempts.map((attempt) => [attempt.metadata.name, attempt]));
+  for (const attempt of after.attempts) {
+    const previous = earlier.get(attempt.metadata.name);
+    if (attempt === previous) continue;
+    const stored = previous && layout.manifest(previous);
+    for (const [name, digest] of layout.manifest(attempt)) {
+      if (stored?.get(name) === digest) continue;
+      const path = layout.attemptPath(attempt, name);
+      const text = after.texts.get(path)!;
+      if (byteLength(text) > layout.sizeLimit(path)) throw tooLarge(name, layout.sizeLimit(path));
+      files.set(path, text);
+    }
+    const path = layout.attemptPath(attempt, "attempt.yaml");
+    files.set(path, encodeStored(attemptContract, attempt, path));
+  }
+
+  refuseAll(
+    "invalid-input",
+    [...goalProblems(after.goal, goalID(after)), ...recordProblems(after), ...ledgerProblems(after)]
+      .map((problem) => `Cannot write ${problem}`),
+    "Correct that and try again. Nothing was changed",
+  );
+  return files;
+}
+
+/** Every attempt among `paths` gets an `evidence/`, even an empty one, as the Go implementation needs it. */
+export function evidenceFolders(paths: Iterable<string>): string[] {
+  return [...paths].filter((path) => path.endsWith("/attempt.yaml"))
+    .map((path) => path.replace(/attempt\.yaml$/, "evidence"));
+}

@@ -1,0 +1,87 @@
+import { GoalError, RESTORE_HINT } from "../../model/base/errors.ts";
+import { tooLarge } from "../../model/base/limits.ts";
+import { GOAL_FILE, isLeftover, isLitter, RECORD_PARTS, sizeLimit } from "../../model/record/layout.ts";
+import type { Workspace } from "../../system/workspace.ts";
+
+export type Entries = Map<string, Deno.DirEntry>;
+
+/** Reads inside one goal's folder, never through a symlink or from a special file, and notes what it touched. */
+export class Folder {
+  /** The paths on which the answers so far depend. The folder itself is "". */
+  readonly touched: string[] = [];
+  readonly leftovers: string[] = [];
+
+  constructor(readonly ws: Workspace, readonly dir: string) {}
+
+  get name(): string {
+    return this.dir.slice(this.dir.lastIndexOf("/") + 1);
+  }
+
+  absolute(path: string): string {
+    return path ? `${this.dir}/${path}` : this.dir;
+  }
+
+  label(path: string): string {
+    return this.ws.relative(this.absolute(path));
+  }
+
+  invalid(path: string, cause: string): GoalError {
+    return new GoalError("invalid-record", `${this.label(path)}: ${cause}`, RESTORE_HINT);
+  }
+
+  /** A subfolder's entries, without leftovers and litter, unless `expected` says that a name belongs. */
+  list(path: string, expected?: (name: string) => boolean): Entries {
+    this.touched.push(path);
+    const entries: Entries = new Map();
+    for (const entry of this.ws.disk.list(this.absolute(path))) {
+      const { name } = entry;
+      if (expected?.(name)) entries.set(name, entry);
+      else if (isLeftover(name)) this.leftovers.push(path ? `${path}/${name}` : name);
+      else if (entry.isDirectory || !isLitter(name)) entries.set(name, entry);
+    }
+    return entries;
+  }
+
+  /** Like `list`, for a subfolder that git may have dropped because it was empty. */
+  listIfPresent(
+    path: string,
+    entry: Deno.DirEntry | undefined,
+    expected?: (name: string) => boolean,
+  ): Entries {
+    if (entry && !entry.isDirectory) {
+      throw this.invalid(path, "must be a real folder, not a file or a symlink");
+    }
+    return entry ? this.list(path, expected) : new Map();
+  }
+
+  /** Whether a subfolder holds no file at any depth, which is what git leaves of one on another branch. */
+  isHollow(path: string): boolean {
+    return [...this.list(path).values()].every(({ name, isDirectory }) =>
+      isDirectory && this.isHollow(path ? `${path}/${name}` : name)
+    );
+  }
+
+  /** A folder that holds any part of a record is a record, even if a broken one. */
+  isRecord(top = this.list("")): boolean {
+    return top.has(GOAL_FILE) || (RECORD_PARTS.some((part) => top.has(part)) && !this.isHollow(""));
+  }
+
+  /** `entry` is what a listing or a `stat` said of the file. */
+  bytes(path: string, entry: { isFile: boolean } | undefined, limit = sizeLimit(path)): Uint8Array {
+    if (!entry) throw this.invalid(path, "is missing");
+    if (!entry.isFile) throw this.invalid(path, "must be a regular file, not a symlink, folder or pipe");
+    this.touched.push(path);
+    const bytes = this.ws.disk.read(this.absolute(path), limit);
+    if (!bytes) throw tooLarge(this.label(path), limit);
+    return bytes;
+  }
+
+  /** What is at a path that has not been listed. A symlink on the way to it is refused. */
+  probe(path: string): Deno.FileInfo | undefined {
+    const slash = path.lastIndexOf("/");
+    if (slash < 0) return this.ws.disk.stat(this.absolute(path));
+    const parent = this.probe(path.slice(0, slash));
+    if (parent && !parent.isDirectory) throw this.invalid(path.slice(0, slash), "must be a real folder");
+    return parent && this.ws.disk.stat(this.absolute(path));
+  }
+}

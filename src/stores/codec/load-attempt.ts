@@ -1,0 +1,64 @@
+import { contract as attemptContract } from "../../../gen/records/goal-attempt.ts";
+import type { GoalAttempt } from "../../../gen/types.ts";
+import { refuseConflictMarkers } from "../../formats/read-yaml.ts";
+import { digest } from "../../model/base/digest.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import { withLf } from "../../model/base/text.ts";
+import { ATTEMPTS, manifest } from "../../model/record/layout.ts";
+import { decodeRecordFile, readDocument, refuseInvalid } from "./documents.ts";
+import type { Folder } from "./folder.ts";
+
+/** Reads an artifact as it was stored, undoing git's conversion of line ends if there was one. */
+export function readArtifact(
+  folder: Folder,
+  path: string,
+  entry: { isFile: boolean } | undefined,
+  expected: string,
+): string {
+  const bytes = folder.bytes(path, entry);
+  const text = decodeRecordFile(folder, path, bytes);
+  if (digest(bytes) === expected) return text;
+  if (digest(withLf(text)) === expected) return withLf(text);
+  refuseConflictMarkers(text, folder.label(path));
+  throw new GoalError(
+    "invalid-record",
+    `${folder.label(path)}: does not match its digest in attempt.yaml, so it was changed after it was stored`,
+    `Restore it, for instance with \`git restore ${folder.label(path)}\`. Record a correction as a new note`,
+  );
+}
+
+/** Loads one attempt, and checks that its folder holds exactly the files that it lists. A hollow one is none. */
+export function loadAttempt(
+  folder: Folder,
+  entry: Deno.DirEntry,
+  keep: (path: string, text: string) => void,
+): GoalAttempt | undefined {
+  const home = `${ATTEMPTS}/${entry.name}`;
+  const files = folder.listIfPresent(home, entry);
+  if (!files.has("attempt.yaml") && folder.isHollow(home)) return undefined;
+  const attempt = readDocument(folder, attemptContract, `${home}/attempt.yaml`, files.get("attempt.yaml"));
+  const artifacts = manifest(attempt);
+  const evidence = folder.listIfPresent(
+    `${home}/evidence`,
+    files.get("evidence"),
+    (name) => artifacts.has(`evidence/${name}`),
+  );
+  for (const [name, file] of evidence) files.set(`evidence/${name}`, file);
+
+  const problems = [];
+  if (attempt.metadata.name !== entry.name) {
+    problems.push(`${home}/attempt.yaml: metadata.name must be "${entry.name}"`);
+  }
+  for (const name of files.keys()) {
+    if (name !== "attempt.yaml" && name !== "evidence" && !artifacts.has(name)) {
+      problems.push(
+        `${home}/${name}: is not listed in attempt.yaml. Move it away, and import it with --evidence`,
+      );
+    }
+  }
+  refuseInvalid(folder, problems);
+  for (const [name, expected] of artifacts) {
+    keep(`${home}/${name}`, readArtifact(folder, `${home}/${name}`, files.get(name), expected));
+  }
+  return attempt;
+}

@@ -1,0 +1,148 @@
+import path from "path-browserify";
+import { contract as intentContract } from "../../../gen/records/goal-publication.ts";
+import type { Diagnosis, GoalPublication, PublicationState, Recovery } from "../../../gen/types.ts";
+import { GoalError, THE_GOAL } from "../../model/base/errors.ts";
+import { LIMITS } from "../../model/base/limits.ts";
+import { listSome, repeated, withLf } from "../../model/base/text.ts";
+import { successorID } from "../../model/gate/succession.ts";
+import { ownEvidence } from "../../model/record/evidence.ts";
+import { INTENT_FILE, README_FILE, STAGE } from "../../model/record/layout.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { holding, lockFolder } from "../../system/locks.ts";
+import type { Workspace } from "../../system/workspace.ts";
+import { renderReadme } from "../../views/readme.ts";
+import { readDocument, refuseInvalid } from "../codec/documents.ts";
+import { Folder } from "../codec/folder.ts";
+import { artifactText, loadFiles, loadRecord } from "../codec/load.ts";
+import { install, retire, stagedPath, type Survey, survey, syncFolders, writeReadme } from "./publication.ts";
+import { catalogAround, isRecord } from "./roots.ts";
+import { withWriteLocks } from "./write-locks.ts";
+
+function readIntent(folder: Folder): GoalPublication | undefined {
+  const info = folder.probe(INTENT_FILE);
+  if (!info) return undefined;
+  const intent = readDocument(folder, intentContract, INTENT_FILE, info);
+  const { goalRef, files } = intent.spec;
+  refuseInvalid(
+    folder,
+    [
+      ...goalRef.name === folder.name ? [] : [`spec.goalRef.name must be "${folder.name}"`],
+      ...repeated(files.map((file) => file.stagedRelative)).map((name) => `spec.files stages ${name} twice`),
+      ...files.filter(({ path, stagedRelative }) => path.startsWith("attempts/") && stagedRelative !== path)
+        .map(({ path }) => `spec.files must stage ${path} under its own path`),
+    ].map((problem) => `${INTENT_FILE}: ${problem}`),
+  );
+  return intent;
+}
+
+function classify(
+  folder: Folder,
+  intent: GoalPublication,
+  found: Survey,
+): { state: PublicationState; message?: string } {
+  const conflicts = found.paths.filter(({ state }) => state === "conflict").map(({ path }) => path);
+  if (conflicts.length > 0) {
+    return { state: "conflict", message: `neither the old nor the new content is in ${listSome(conflicts)}` };
+  }
+  const unstaged = found.unstaged.map(({ path }) => path);
+  if (found.paths.some(({ state }) => state === "touched")) {
+    if (unstaged.length === 0) return { state: "partial-intent" };
+    return {
+      state: "conflict",
+      message: `the staged content of ${listSome(unstaged)} is missing or damaged`,
+    };
+  }
+  const staged = unstaged.length === 0
+    && [...folder.list(STAGE).keys()].join("/") === intent.spec.operationID;
+  return { state: staged ? "staged-intent" : "discardable-intent" };
+}
+
+/** `supersede` writes two records, and may have died after closing this one, which is sound all the same. */
+function warnOfMissingSuccessor(folder: Folder, record: GoalRecord): void {
+  if (record.goal.status.outcome !== "superseded") return;
+  const { ws, dir } = folder;
+  const note = ownEvidence(record, "note").at(-1);
+  const id = successorID(record);
+  if (!note || catalogAround(ws, path.dirname(dir)).some((root) => isRecord(ws, `${root}/${id}`))) return;
+  if (!artifactText(folder, record, note.path).startsWith("Superseded: ")) return;
+  ws.system.warn(`Its successor "${id}" is missing. If \`goal supersede\` was cut short, repeat it`);
+}
+
+function diagnoseSettled(folder: Folder): Diagnosis {
+  const record = loadRecord(folder, { thorough: true });
+  warnOfMissingSuccessor(folder, record);
+  const present = folder.probe(README_FILE)?.isFile
+    && folder.ws.disk.read(folder.absolute(README_FILE), LIMITS.markdownBytes);
+  const goalID = folder.name;
+  if (present && withLf(new TextDecoder().decode(present)) === renderReadme(record)) {
+    return { goalID, publicationState: "stable" };
+  }
+  return {
+    goalID,
+    publicationState: "committed-projection-stale",
+    message: `${README_FILE} is missing or out of date`,
+  };
+}
+
+/** Says how the last write ended. It changes nothing. */
+export function diagnose(ws: Workspace, dir: string): Promise<Diagnosis> {
+  return holding([() => lockFolder(ws, dir, false)], () => {
+    const folder = new Folder(ws, dir);
+    const intent = readIntent(folder);
+    if (!intent) return diagnoseSettled(folder);
+    const { state, message } = classify(folder, intent, survey(folder, intent));
+    const { operationID, intendedResourceVersion } = intent.spec;
+    return {
+      goalID: folder.name,
+      publicationState: state,
+      operationID,
+      resourceVersion: intendedResourceVersion,
+      message,
+    };
+  });
+}
+
+/** The Go implementation syncs nothing, and a writer of ours may have died before it synced its intent. */
+function syncPending(folder: Folder, intent: GoalPublication, { paths }: Survey): void {
+  const files = paths.flatMap(({ path, remaining }) =>
+    remaining.length === 0 ? [path] : remaining.map((image) => stagedPath(intent, image.stagedRelative))
+  );
+  for (const file of [...files, INTENT_FILE]) folder.ws.disk.sync(folder.absolute(file));
+  syncFolders(folder, files);
+}
+
+/** Finishes or discards a pending write. Gives nothing if there is none. */
+export function recover(ws: Workspace, dir: string): Promise<Recovery | undefined> {
+  return withWriteLocks(ws, { goals: [dir] }, () => {
+    const folder = new Folder(ws, dir);
+    const intent = readIntent(folder);
+    if (!intent) return undefined;
+    const { operationID, priorResourceVersion, intendedResourceVersion } = intent.spec;
+    const found = survey(folder, intent);
+    const { state, message } = classify(folder, intent, found);
+    if (state === "conflict") {
+      throw new GoalError(
+        "publication-conflict",
+        `Cannot recover ${folder.label("")}: ${message}`,
+        `Restore those files and try again. To give the write up, restore the whole folder, delete ${
+          folder.label(INTENT_FILE)
+        } and run \`goal validate ${THE_GOAL}\``,
+      );
+    }
+    if (state === "discardable-intent") {
+      retire(folder);
+      return { goalID: folder.name, operationID, discarded: true, resourceVersion: priorResourceVersion };
+    }
+    syncPending(folder, intent, found);
+    const installed = install(folder, intent, found.paths);
+    writeReadme(folder, loadFiles(folder, folder.list(""), { thorough: true }));
+    retire(folder);
+    return {
+      goalID: folder.name,
+      operationID,
+      discarded: false,
+      resourceVersion: intendedResourceVersion,
+      installed,
+    };
+  });
+}

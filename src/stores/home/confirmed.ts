@@ -1,0 +1,56 @@
+// What a person confirmed for `goal run`. It lives in their state folder, out of a sandboxed agent's reach.
+import path from "path-browserify";
+import { contract } from "../../../gen/records/confirmed-ledger.ts";
+import type { ConfirmedLedger } from "../../../gen/types.ts";
+import { decodeJson } from "../../formats/json-file.ts";
+import { sha256Hex } from "../../model/base/digest.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import { LIMITS } from "../../model/base/limits.ts";
+import { removeTree, writeOutput } from "../../system/durable.ts";
+import { readInput } from "../../system/input.ts";
+import type { Workspace } from "../../system/workspace.ts";
+
+export class ConfirmedCopy {
+  readonly file: string;
+  /** The file as a shell would name it, without showing where the home folder is. */
+  readonly name: string;
+  value: ConfirmedLedger | undefined;
+
+  /** It is found by the goal's folder alone, so deleting and recreating the goal does not shed it. */
+  constructor(private readonly ws: Workspace, dir: string) {
+    const [state, home] = [ws.system.env("XDG_STATE_HOME"), ws.system.env("HOME")];
+    const [base, spelled] = state?.startsWith("/")
+      ? [state, "$XDG_STATE_HOME"]
+      : [home && `${home}/.local/state`, "~/.local/state"];
+    if (!base) {
+      throw new GoalError(
+        "usage",
+        "There is nowhere to keep the confirmed ledger",
+        "Set XDG_STATE_HOME or HOME",
+      );
+    }
+    const inner = `goal/confirmed/${path.basename(dir)}-${sha256Hex(dir).slice(0, 16)}.json`;
+    this.file = path.join(base, inner);
+    this.name = `${spelled}/${inner}`;
+    this.value = ws.disk.stat(this.file)
+      && decodeJson(readInput(ws, this.file, 2 * LIMITS.yamlBytes), this.name, {
+        contract,
+        problems: () => [],
+        hint: "Delete it, and confirm the ledger again",
+      });
+  }
+
+  update(change: Partial<ConfirmedLedger>): void {
+    const value = { approved: [], steps: 0, ...this.value, ...change } as ConfirmedLedger;
+    if (JSON.stringify(value) === JSON.stringify(this.value)) return;
+    writeOutput(this.ws, this.file, `${JSON.stringify(value, null, 2)}\n`);
+    this.value = value;
+  }
+
+  forget(): void {
+    if (!this.value) return;
+    removeTree(this.ws, this.file);
+    this.ws.disk.sync(path.dirname(this.file));
+    this.value = undefined;
+  }
+}

@@ -1,0 +1,133 @@
+// Writing that survives a power cut: content is synced before it gets its name, and the name before we go on.
+import path from "path-browserify";
+import { GoalError } from "../model/base/errors.ts";
+import { encode } from "../model/base/text.ts";
+import { SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
+import { isWithin, type Workspace } from "./workspace.ts";
+
+export function temporaryName(ws: Workspace, purpose: "write" | "create" = "write"): string {
+  return `.goal-${purpose}-${ws.system.randomHex(12)}`;
+}
+
+/** Runs a step whose failure loses nothing, such as tidying that a later write would repeat. Says if it worked. */
+export function bestEffort(ws: Workspace, step: () => void): boolean {
+  try {
+    step();
+    return true;
+  } catch (error) {
+    ws.failure(error);
+    return false;
+  }
+}
+
+/** Removes a file or a tree, if it exists, without following symlinks. */
+export function removeTree(ws: Workspace, target: string): void {
+  const info = ws.disk.stat(target);
+  if (!info) return;
+  if (info.isDirectory) { for (const { name } of ws.disk.list(target)) removeTree(ws, `${target}/${name}`); }
+  ws.disk.remove(target);
+}
+
+/** Creates the missing parts of a folder's path, and gives the nearest folder that was already there. */
+function makeFolders(ws: Workspace, folder: string): string {
+  if (ws.disk.stat(folder)) return folder;
+  const present = makeFolders(ws, path.dirname(folder));
+  try {
+    ws.disk.mkdir(folder);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  }
+  return present;
+}
+
+/** Syncs the entries that lead from `top` down to `folder`. */
+function syncWayTo(ws: Workspace, folder: string, top: string): void {
+  for (let inner = folder; inner !== top && inner !== "/"; inner = path.dirname(inner)) {
+    ws.disk.sync(path.dirname(inner));
+  }
+}
+
+/** Creates the missing parts of a folder's path, durably. */
+export function addMissingFolders(ws: Workspace, folder: string): void {
+  syncWayTo(ws, folder, makeFolders(ws, folder));
+}
+
+/** A stranger in a goal's folder breaks the record, or keeps it from being promoted. */
+function refuseInsideRecord(ws: Workspace, place: string, folder: string): void {
+  for (let outer = folder; outer !== ws.root && isWithin(ws.root, outer); outer = path.dirname(outer)) {
+    if (!ws.disk.stat(`${outer}/${SNAPSHOTS}/1.yaml`)) continue;
+    throw new GoalError(
+      "invalid-input",
+      `Cannot write to "${ws.relative(place)}": it is inside a goal's record`,
+      `Choose a place outside ${ws.relative(outer)}`,
+    );
+  }
+}
+
+/** Creates a folder in the workspace, durably. `.goal/` gets the file that hides it from git. */
+export function ensureFolder(ws: Workspace, folder: string): void {
+  refuseInsideRecord(ws, folder, folder);
+  makeFolders(ws, folder);
+  const state = `${ws.root}/${STATE_FOLDER}`;
+  if (isWithin(state, folder) && !ws.disk.stat(`${state}/.gitignore`)) {
+    replaceFile(ws, `${state}/.gitignore`, "*\n");
+  }
+  // A folder that exists may have been made by a process that died before syncing it.
+  syncWayTo(ws, folder, ws.root);
+}
+
+/** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
+export function writeTree(
+  ws: Workspace,
+  top: string,
+  files: ReadonlyMap<string, string>,
+  emptyFolders: readonly string[] = [],
+): void {
+  const folders = new Set<string>();
+  const make = (folder: string): void => {
+    if (folders.has(folder)) return;
+    if (folder !== top) make(path.dirname(folder));
+    ws.disk.mkdir(folder);
+    folders.add(folder);
+  };
+  for (const folder of emptyFolders) make(`${top}/${folder}`);
+  for (const [name, text] of files) {
+    make(path.dirname(`${top}/${name}`));
+    ws.disk.create(`${top}/${name}`, encode(text));
+  }
+  // Syncing last lets the file system commit everything in one go.
+  for (const name of files.keys()) ws.disk.sync(`${top}/${name}`);
+  for (const folder of folders) ws.disk.sync(folder);
+}
+
+/** Replaces one file, all or nothing. */
+export function replaceFile(ws: Workspace, file: string, text: string, mode?: number): void {
+  const folder = path.dirname(file);
+  const temporary = path.join(folder, temporaryName(ws));
+  try {
+    ws.disk.create(temporary, encode(text), mode);
+    ws.disk.sync(temporary);
+    ws.disk.rename(temporary, file);
+  } catch (error) {
+    bestEffort(ws, () => removeTree(ws, temporary));
+    throw error;
+  }
+  ws.disk.sync(folder);
+}
+
+/** Writes a file that the user named, such as a report. One that is already there keeps its permissions. */
+export function writeOutput(ws: Workspace, file: string, text: string): void {
+  const target = ws.real(file);
+  const present = ws.disk.stat(target);
+  // A rename would put the file in the place of a device or a pipe.
+  if (present && !present.isFile) {
+    throw new GoalError(
+      "invalid-input",
+      `Cannot write ${path.basename(file)}: it is not a regular file`,
+      "Name a file, not a folder, pipe or device",
+    );
+  }
+  refuseInsideRecord(ws, target, path.dirname(target));
+  addMissingFolders(ws, path.dirname(target));
+  replaceFile(ws, target, text, present && present.mode! & 0o777);
+}

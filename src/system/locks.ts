@@ -1,0 +1,101 @@
+// Locks are `flock`s on folders: every process sees them alike, they need no write access, and they die with
+// their holder. They are taken in one order: run lease, goals roots, shared lock files, goal folders.
+import { GoalError } from "../model/base/errors.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface Lock {
+  release(): void;
+}
+
+const REPORT_AFTER_MS = 1000;
+const GIVE_UP_AFTER_MS = 30_000;
+
+/** Runs `step`, and closes `file` if it fails, so that a server that lives on keeps no lock by accident. */
+function closingOnFailure<T>(file: Deno.FsFile, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
+
+/** Locks `file` within `patienceMs`, or else closes it and gives false. */
+export async function flock(
+  file: Deno.FsFile,
+  exclusive: boolean,
+  patienceMs: number,
+  onLongWait?: () => void,
+): Promise<boolean> {
+  if (closingOnFailure(file, () => file.tryLockSync(exclusive))) return true;
+  const locking = file.lock(exclusive).then(() => true);
+  const timers = onLongWait ? [setTimeout(onLongWait, REPORT_AFTER_MS)] : [];
+  const givingUp = new Promise<false>((done) => timers.push(setTimeout(done, patienceMs, false)));
+  let locked = false;
+  try {
+    return locked = await Promise.race([locking, givingUp]);
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    // The wait cannot be cancelled, so a lock that comes too late is let go at once.
+    if (!locked) locking.catch(() => {}).then(() => file.close());
+  }
+}
+
+/** Locks `file`, reporting a wait and at last giving it up. */
+export async function waitForLock(
+  ws: Workspace,
+  file: Deno.FsFile,
+  exclusive: boolean,
+  subject: string,
+): Promise<void> {
+  const report = () => ws.system.warn(`Waiting for another process to release ${ws.relative(subject)}`);
+  if (await flock(file, exclusive, GIVE_UP_AFTER_MS, report)) return;
+  throw new GoalError(
+    "lock-timeout",
+    `Cannot lock ${ws.relative(subject)}: another process has held it for ${GIVE_UP_AFTER_MS / 1000} seconds`,
+    "Wait for that process or end it, then try again",
+  );
+}
+
+export function requireFolder(ws: Workspace, folder: string): Deno.FileInfo {
+  const info = ws.disk.stat(folder);
+  if (info?.isDirectory) return info;
+  throw new GoalError(
+    "not-found",
+    `${ws.relative(folder)}: ${info ? "not a folder" : "no such folder"}`,
+    "Check the path. `goal list` shows the goals in the default places",
+  );
+}
+
+/** `wait` takes the lock, or closes the file and throws. */
+export async function lockFolder(
+  ws: Workspace,
+  folder: string,
+  exclusive: boolean,
+  wait = (file: Deno.FsFile): Promise<void> => waitForLock(ws, file, exclusive, folder),
+): Promise<Lock> {
+  for (;;) {
+    const { ino } = requireFolder(ws, folder);
+    const file = ws.disk.open(folder);
+    await wait(file);
+    // The folder may have been replaced meanwhile, for instance by a checkout.
+    if (closingOnFailure(file, () => file.statSync().ino === ino && ws.disk.stat(folder)?.ino === ino)) {
+      return { release: () => file.close() };
+    }
+    file.close();
+  }
+}
+
+/** Takes each lock in turn, runs `action`, and releases them whatever happens. */
+export async function holding<T>(
+  takers: (() => Promise<Lock | undefined>)[],
+  action: () => T | Promise<T>,
+): Promise<T> {
+  const held: (Lock | undefined)[] = [];
+  try {
+    for (const take of takers) held.unshift(await take());
+    return await action();
+  } finally {
+    for (const lock of held) lock?.release();
+  }
+}

@@ -1,0 +1,138 @@
+import path from "path-browserify";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { STATE_FOLDER } from "../model/record/layout.ts";
+import type { Moment } from "../model/record/record.ts";
+import type { Disk } from "./disk.ts";
+import type { System } from "./system.ts";
+
+export function isWithin(folder: string, inner: string): boolean {
+  return inner === folder || inner.startsWith(folder === "/" ? "/" : `${folder}/`);
+}
+
+function nearest(start: string, isRoot: (folder: string) => unknown): string | undefined {
+  for (let folder = start;; folder = path.dirname(folder)) {
+    if (isRoot(folder)) return folder;
+    if (folder === "/") return undefined;
+  }
+}
+
+/** The folder that one command works in, and the rules for paths in it. */
+export class Workspace {
+  readonly disk: Disk;
+  /** Absolute, with symlinks resolved, as is every path that `resolve` gives. */
+  readonly root: string;
+  /** Where relative paths start. */
+  readonly base: string;
+  /** The command being run, for hints that repeat it. */
+  commandName = "show";
+  /** The words that name the chosen goal in a hint. */
+  goalWords = (): string => "GOAL";
+
+  constructor(readonly system: System, givenRoot = system.env("BUILD_WORKSPACE_DIRECTORY")) {
+    const { disk, cwd } = system;
+    this.disk = disk;
+    if (givenRoot === undefined) {
+      this.base = cwd;
+      this.root =
+        nearest(cwd, (folder) => folder === system.env("GOAL_WORKSPACE") || disk.stat(`${folder}/.git`))
+          ?? nearest(cwd, (folder) => disk.stat(`${folder}/${STATE_FOLDER}`)) ?? cwd;
+      return;
+    }
+    this.root = this.base = this.real(path.resolve(cwd, givenRoot));
+    if (!disk.stat(this.root)?.isDirectory) {
+      throw new GoalError(
+        "not-found",
+        `The workspace root "${givenRoot}" is not a folder`,
+        "Check --workspace-root",
+      );
+    }
+  }
+
+  /** Resolves the symlinks in as much of an absolute path as exists. */
+  real(absolute: string): string {
+    if (this.disk.stat(absolute)) return this.disk.realPath(absolute);
+    return path.join(this.real(path.dirname(absolute)), path.basename(absolute));
+  }
+
+  /** Resolves a path that must stay inside the workspace. */
+  resolve(given: string, from = this.base): string {
+    const resolved = this.real(path.resolve(from, given));
+    if (isWithin(this.root, resolved)) return resolved;
+    throw new GoalError(
+      "outside-workspace",
+      `Cannot use "${given}": it leads outside the workspace`,
+      "Give a path inside the workspace, or choose another with --workspace-root",
+    );
+  }
+
+  /** A path inside the workspace, relative to its root, that still goes through any symlinks that it was given with. */
+  spelled(given: string): string {
+    const [resolved, literal] = [this.resolve(given), path.resolve(this.base, given)];
+    return this.relative(isWithin(this.root, literal) ? literal : resolved);
+  }
+
+  /** Resolves an input or output file, which may lie anywhere unless the caller is confined. */
+  resolveFile(given: string, from = this.base): string {
+    if (given === "-") {
+      throw new GoalError("invalid-input", `Cannot write to "-": it is not a regular file`, "Name a file");
+    }
+    return this.system.confined ? this.resolve(given, from) : path.resolve(from, given);
+  }
+
+  relative(absolute: string): string {
+    if (absolute.startsWith(`${this.root}/`)) return absolute.slice(this.root.length + 1);
+    return path.relative(this.root, absolute) || ".";
+  }
+
+  /** A path under `.goal/`. */
+  statePath(name: string): string {
+    return this.resolve(`${STATE_FOLDER}/${name}`, this.root);
+  }
+
+  /** Lets a `goal` that a check or an agent starts find this workspace, and the goal in `dir`. */
+  childEnv(dir: string): Record<string, string> {
+    const inherited = this.system.env("BUILD_WORKSPACE_DIRECTORY");
+    return {
+      GOAL_WORKSPACE: this.root,
+      GOAL_DIR: dir,
+      ...inherited && { BUILD_WORKSPACE_DIRECTORY: this.root },
+    };
+  }
+
+  /** The goal whose check or agent started this process, if it lies in this workspace. */
+  parentGoalDir(): string | undefined {
+    const dir = this.system.env("GOAL_DIR");
+    return dir && this.system.env("GOAL_WORKSPACE") === this.root ? this.resolve(dir) : undefined;
+  }
+
+  moment(): Moment {
+    return { now: this.system.now(), newAttemptID: `attempt-${this.system.randomHex(12)}` };
+  }
+
+  /** Fills the goal's name into a hint. */
+  hint(text: string): string {
+    try {
+      return text.replaceAll(THE_GOAL, this.goalWords);
+    } catch {
+      // Naming the goal reads the disk, which may be the very thing that is failing.
+      return text.replaceAll(THE_GOAL, "GOAL");
+    }
+  }
+
+  /** Turns a failed file operation into an expected failure that shows no path of this machine. Anything else is a bug. */
+  failure(error: unknown): GoalError {
+    if (error instanceof GoalError) return error;
+    if (!(error instanceof Error) || !(/\(os error \d+\)/.test(error.message) || "code" in error)) {
+      throw error;
+    }
+    const message = error.message.replace(/ \(os error \d+\)/, "").replace(
+      /'(\/[^']*)'/g,
+      (_, file: string) => `"${isWithin(this.root, file) ? this.relative(file) : path.basename(file)}"`,
+    );
+    return new GoalError(
+      "io-error",
+      message,
+      "Check the path, its permissions and the free space, then try again",
+    );
+  }
+}

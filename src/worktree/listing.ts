@@ -1,0 +1,78 @@
+// A listing is what a fingerprint is made of: each file's mode and content hash, by path.
+import { digestLater } from "../model/base/digest.ts";
+import { encode } from "../model/base/text.ts";
+import { CATALOG_VERSION } from "../model/documents/catalog.ts";
+import { GIT_SETTINGS, SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
+import { lstat, startOf } from "./files.ts";
+
+export type Listing = Map<string, string>;
+
+export interface Tree {
+  fingerprint: string;
+  files: Listing;
+}
+
+export function modeOf(info: Deno.FileInfo): string {
+  return info.isSymlink ? "120000" : info.mode! & 0o100 ? "100755" : "100644";
+}
+
+/** Hashes a file or a symlink's target as git names a blob, in flat memory. */
+export function blobID(path: string, info: Deno.FileInfo, algorithm: "sha1" | "sha256"): string {
+  const hash = process.getBuiltinModule("node:crypto").createHash(algorithm);
+  if (info.isSymlink) {
+    const target = encode(Deno.readLinkSync(path));
+    return hash.update(`blob ${target.length}\0`).update(target).digest("hex");
+  }
+  hash.update(`blob ${info.size}\0`);
+  const buffer = new Uint8Array(Math.min(info.size + 1, 1024 * 1024));
+  const file = Deno.openSync(path);
+  try {
+    for (let count; (count = file.readSync(buffer)) !== null;) hash.update(buffer.subarray(0, count));
+  } finally {
+    file.close();
+  }
+  return hash.digest("hex");
+}
+
+const RECORD_FILE =
+  /^(?:(.*)\/)?(?:(?:goal|criteria|ledger)\.yaml|README\.md|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/(?:attempt\.yaml|plan\.md|result\.md|evidence\/[^/]+\.md))$/s;
+const GOAL_STATE = new RegExp(`(?:^|/)(?:\\${STATE_FOLDER}/|\\.goal-(?:publication|write-|create-))`);
+const CATALOG_FILE = /(?:^|\/)catalog\.json$/;
+const CATALOG_START = `{\n  "schema": "${CATALOG_VERSION}/`;
+const SETTINGS_FILE = /(?:^|\/)(\.gitattributes|\.gitignore)$/;
+
+/**
+ * Gives a test for the files that goal itself writes, which recording a proof would otherwise make stale.
+ * It goes by file, so that planting a `goal.yaml` beside some code hides nothing else.
+ */
+export function ownFiles(root: string): (path: string) => boolean {
+  const goals = new Map<string, boolean>();
+  const isGoal = (folder: string): boolean => {
+    if (!goals.has(folder)) goals.set(folder, !!lstat(`${root}/${folder}/${SNAPSHOTS}/1.yaml`));
+    return goals.get(folder)!;
+  };
+  return (path) => {
+    if (!/\.(?:yaml|md|json)$|\.g[io]/.test(path)) return false;
+    if (GOAL_STATE.test(path)) return true;
+    if (CATALOG_FILE.test(path)) return startOf(`${root}/${path}`, CATALOG_START.length) === CATALOG_START;
+    const settings = SETTINGS_FILE.exec(path);
+    if (settings) {
+      const stock = GIT_SETTINGS[settings[1]];
+      return startOf(`${root}/${path}`, stock.length + 1) === stock;
+    }
+    // An evidence file may be called README.md, so the path can be read in two ways.
+    const record = RECORD_FILE.exec(path);
+    return !!record && isGoal((record[1] ?? "").replace(/\/attempts\/[^/]+\/evidence$/, ""));
+  };
+}
+
+export async function treeOf(files: Listing, salt = ""): Promise<Tree> {
+  let text = salt;
+  for (const path of [...files.keys()].sort()) text += `${files.get(path)}\t${path}\0`;
+  return { fingerprint: await digestLater(text), files };
+}
+
+export function changedPaths(before: Tree, after: Tree): string[] {
+  const paths = new Set([...before.files.keys(), ...after.files.keys()]);
+  return [...paths].filter((path) => before.files.get(path) !== after.files.get(path)).sort();
+}
