@@ -1,22 +1,26 @@
+// Tokens and keys in a vendor's own format, as secretlint knows them. Loading it takes as long as a whole write.
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
-import type { Leak } from "./leaks.ts";
+import type { Secret } from "./secrets.ts";
 
-/** Without the rule that lets a comment in the text switch the others off. */
-const RULES = rules.filter((rule) => !rule.meta.id.endsWith("filter-comments")).map((rule) => ({
-  id: rule.meta.id,
-  rule,
-}));
+/**
+ * One rule lets a comment in the text switch the others off. Two take `postgres:postgres@localhost` for a
+ * credential, so secrets.ts judges passwords in URLs itself.
+ */
+export const RULES = rules
+  .filter((rule) => !/(filter-comments|basicauth|database-connection-string)$/.test(rule.meta.id))
+  .map((rule) => ({ id: rule.meta.id, rule }));
 
-export async function credentials(text: string): Promise<Leak[]> {
+export async function vendorCredentials(text: string): Promise<Secret[]> {
   const { messages } = await lintSource({
     source: { content: text, filePath: "evidence.md", ext: ".md", contentType: "text" },
     options: { config: { rules: RULES }, noPhysicFilePath: true },
   });
-  return messages.map(({ range: [start, end], ruleId }) => {
+  // secrets.ts also judges `_authToken=`, where this rule takes any placeholder for a token.
+  return messages.filter(({ messageId }) => messageId !== "Npmrc_authToken").map(({ range, ruleId }) => {
     // Some rules report only the start of a secret, so the rest of its line goes with it.
-    const lineEnd = text.indexOf("\n", end);
-    const what = `a credential (${ruleId.replace(/^.*secretlint-rule-/, "")})`;
-    return { start, end: lineEnd < 0 ? text.length : lineEnd, what, standIn: "[redacted]" };
+    const lineEnd = text.indexOf("\n", range[1]);
+    const kind = ruleId.replace(/^.*secretlint-rule-/, "");
+    return { start: range[0], end: lineEnd < 0 ? text.length : lineEnd, kind, certain: true };
   });
 }

@@ -1,4 +1,5 @@
 // What must not be committed with a goal: local paths and credentials.
+import { findSecrets, type Secret } from "./secrets.ts";
 
 export interface Leak {
   start: number;
@@ -40,17 +41,18 @@ function localPaths(text: string, root: string): Leak[] {
   );
 }
 
-/** Nearly every credential has one of these, and loading the scanner takes as long as a whole write. */
-const TOKEN_LIKE = /[\w+/=-]{20}|:\/\/\S*@|_auth/;
+function asLeak({ start, end, kind }: Secret): Leak {
+  return { start, end, what: `a credential (${kind})`, standIn: "[redacted]" };
+}
 
-/** The leaks in `text`, in order. Where two overlap, the first covers both. `quick` will do for a warning. */
-export async function findLeaks(text: string, root: string, quick = false): Promise<Leak[]> {
-  const secrets = quick && !TOKEN_LIKE.test(text)
-    ? []
-    : await (await import("./credentials.ts")).credentials(text);
-  const found = [...localPaths(text, root), ...secrets].sort((a, b) => a.start - b.start || b.end - a.end);
+async function certainSecrets(text: string): Promise<Leak[]> {
+  return (await findSecrets(text)).filter(({ certain }) => certain).map(asLeak);
+}
+
+/** Where two leaks overlap, the first covers both. */
+function inOrder(found: Leak[]): Leak[] {
   const leaks: Leak[] = [];
-  for (const leak of found) {
+  for (const leak of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = leaks.at(-1);
     if (last && leak.start < last.end) last.end = Math.max(last.end, leak.end);
     else leaks.push(leak);
@@ -59,16 +61,33 @@ export async function findLeaks(text: string, root: string, quick = false): Prom
 }
 
 /** One line for each leak, naming file and line but never the leaked text. */
+function describe(name: string, text: string, leaks: Leak[]): string[] {
+  let line = 1;
+  let position = text.indexOf("\n");
+  return [...new Set(
+    inOrder(leaks).map(({ start, what }) => {
+      for (; position >= 0 && position < start; position = text.indexOf("\n", position + 1)) line++;
+      return `${name}:${line}: holds ${what}`;
+    }),
+  )];
+}
+
+/** All that is worth hiding in `text`, in order, including values that only might be secret. */
+export async function findLeaks(text: string, root: string): Promise<Leak[]> {
+  return inOrder([...localPaths(text, root), ...(await findSecrets(text)).map(asLeak)]);
+}
+
+/** Describes the credentials in `text`. It leaves out what may be made up, so a find is grounds to refuse. */
+export async function credentialsIn(name: string, text: string): Promise<string[]> {
+  return describe(name, text, await certainSecrets(text));
+}
+
+/** Describes the credentials and the local paths in `text`. */
 export async function describeLeaks(
   name: string,
   text: string,
   root: string,
-  quick = false,
+  _quick = false,
 ): Promise<string[]> {
-  let line = 1;
-  let position = text.indexOf("\n");
-  return [...new Set((await findLeaks(text, root, quick)).map(({ start, what }) => {
-    for (; position >= 0 && position < start; position = text.indexOf("\n", position + 1)) line++;
-    return `${name}:${line}: holds ${what}`;
-  }))];
+  return describe(name, text, [...localPaths(text, root), ...await certainSecrets(text)]);
 }

@@ -1,19 +1,17 @@
 import stripAnsi from "strip-ansi";
 import { printable, withLf } from "../model/base/text.ts";
 import { findLeaks } from "./leaks.ts";
+import { SHORTEST_SECRET, URL_PASSWORD } from "./secrets.ts";
 
 const SECRET_NAME =
   /SECRET|TOKEN|PASS(WORD|WD|PHRASE)|CREDENTIAL|PRIVATE|COOKIE|APIKEY|(^|_)(KEY|AUTH|PAT|PASS|DSN)(_|$)|_PWD$/i;
-const URL_PASSWORD = /:\/\/[^/:@\s]*:([^/@\s]+)@/;
-/** Shorter values, such as `true`, are settings, and hiding them would garble the output. */
-const SHORTEST_SECRET = 6;
 
 /** The secret-looking values in the environment, longest first. Each line of a value counts alone too. */
 function secretValues(): string[] {
   return Object.entries(Deno.env.toObject())
     .flatMap(([name, value]) => [
       ...SECRET_NAME.test(name) ? [value, ...value.split(/\r?\n/)] : [],
-      ...URL_PASSWORD.exec(value)?.slice(1) ?? [],
+      ...[...value.matchAll(URL_PASSWORD)].map(({ groups }) => groups!.value),
     ])
     .filter((value) => value.length >= SHORTEST_SECRET)
     .sort((a, b) => b.length - a.length);
