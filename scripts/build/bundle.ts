@@ -1,6 +1,6 @@
 import * as esbuild from "esbuild";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { ROOT } from "../paths.ts";
 
 /** secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it. */
@@ -20,10 +20,15 @@ function hideImports(code: string): string {
 }
 
 /** Bundles the program into `outdir`, as `cli.js` and the chunks that it loads on demand. */
-export async function bundle(outdir: string, options: esbuild.BuildOptions = {}): Promise<void> {
+export async function bundle(
+  outdir: string,
+  options: esbuild.BuildOptions = {},
+  entry = join(ROOT, "cli.ts"),
+): Promise<void> {
   const { outputFiles } = await esbuild.build({
     absWorkingDir: ROOT,
-    entryPoints: ["cli.ts"],
+    stdin: { contents: `import "./src/exec/prelude.ts"; import ${JSON.stringify(entry)};`, resolveDir: ROOT },
+    entryNames: "cli",
     outdir,
     bundle: true,
     splitting: true,

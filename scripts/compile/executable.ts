@@ -39,13 +39,12 @@ export function installOldDeno(): string {
 }
 
 export async function compile(
-  { output, target, oldDeno, entry = join(ROOT, "cli.ts") }: Build,
+  { output, target, oldDeno, entry }: Build,
 ): Promise<void> {
   // Outside the project, so that Deno finds no node_modules to embed.
   const folder = Deno.makeTempDirSync({ prefix: "goal-compile-" });
   try {
     await bundle(folder, {
-      entryPoints: { cli: entry },
       legalComments: "eof",
       ...oldDeno && {
         target: "es2022",
@@ -53,15 +52,16 @@ export async function compile(
         external: ["node:buffer", "node:crypto", "node:process"],
         define: { "Deno.build.standalone": "true" },
       },
-    });
+    }, entry);
     mkdirSync(dirname(output), { recursive: true });
     const compiled = succeeds(oldDeno ?? Deno.execPath(), [
       "compile",
       "--no-check",
-      // Compiling every function at once pays only with a code cache, which the old runtime lacks.
-      ...oldDeno
-        ? [...RUNTIME_FLAGS.filter((flag) => !flag.startsWith("--v8-flags")), "--unstable-fs"]
-        : RUNTIME_FLAGS,
+      // Compiling every function at once pays only with a code cache.
+      ...RUNTIME_FLAGS.map((flag) => flag.replace("--no-lazy,", "")),
+      // An executable would keep its code cache under a known name in the shared temporary folder, where
+      // another user could plant code. The old runtime has no such cache.
+      oldDeno ? "--unstable-fs" : "--no-code-cache",
       ...target ? ["--target", target] : [],
       // The bundle hides from Deno the chunks that it loads on demand.
       ...readdirSync(folder).flatMap((chunk) => ["--include", `./${chunk}`]),

@@ -1,9 +1,9 @@
 import { shellWord } from "../model/base/text.ts";
 
-/** How Deno runs the bundle: with every permission but the network, and blind to any project's settings. */
+/** How Deno runs the bundle, blind to any project's settings. prelude.ts then gives up the network. */
 export const RUNTIME_FLAGS = [
   "--allow-all",
-  "--deny-net",
+  "--no-prompt",
   "--no-config",
   "--no-lock",
   "--no-npm",
@@ -14,10 +14,15 @@ export const RUNTIME_FLAGS = [
   "--v8-flags=--no-lazy,--no-turbofan",
 ];
 
-/** The command line that starts this very program. */
+/** The runtime's command line for this very program. Start it through `launchLine` or `selfArgv`. */
 export function selfCommand(): string[] {
   if (Deno.build.standalone) return [Deno.execPath()];
   return [Deno.execPath(), "run", ...RUNTIME_FLAGS, decodeURIComponent(new URL(Deno.mainModule).pathname)];
+}
+
+/** Starts this very program, with the arguments that are added to it. */
+export function selfArgv(): string[] {
+  return ["/bin/sh", "-c", launchLine(selfCommand()), "goal"];
 }
 
 /** Runs `action` with a `PATH` whose first folder holds this program as `goal`, and nothing else. */
@@ -34,7 +39,22 @@ export async function withSelfOnPath<T>(action: (path: string) => Promise<T>): P
   }
 }
 
+/**
+ * Shell that hides the user's settings for Node and Deno from our runtime, by renaming them. They are meant for
+ * the user's own programs, so prelude.ts puts them back. Ours stop Deno from looking for updates, and from
+ * putting itself on the PATH as `node`.
+ */
+export const HIDE_RUNTIME_SETTINGS = [
+  "set -f",
+  "for goal_name in $(export -p); do case $goal_name in DENO_*=* | NODE_*=* | OTEL_DENO*=*) goal_name=${goal_name%%=*}",
+  // A word from inside another variable's value also gets here. It is then no name, or not set.
+  `case $goal_name in *[!A-Z0-9_]*) continue; esac`,
+  `eval "[ -z \\"\\\${$goal_name+set}\\" ] || export GOAL_HIDDEN_$goal_name=\\"\\$$goal_name\\""`,
+  `unset "$goal_name"; esac; done`,
+  "export DENO_NO_UPDATE_CHECK=for-goal DENO_DISABLE_NODE_SHIM=1",
+].join("; ");
+
 /** The line of shell that hands over to `command`, a way of starting this program. */
 export function launchLine(command: readonly string[]): string {
-  return `DENO_NO_UPDATE_CHECK=1 exec ${command.map(shellWord).join(" ")} "$@"`;
+  return `{ ${HIDE_RUNTIME_SETTINGS}; exec ${command.map(shellWord).join(" ")} "$@"; }`;
 }

@@ -78,3 +78,40 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"]) {
     await box.ok("validate one");
   });
 }
+
+sandboxTest(
+  "settings for Node and Deno do not act on goal, and reach checks and agents unchanged",
+  async (box) => {
+    const env = {
+      NODE_OPTIONS: "--require ./missing.js --title=\"a 'b' $c\"",
+      NODE_ENV: "",
+      DENO_DIR: "cache",
+      DENO_COVERAGE_DIR: "coverage",
+      DENO_V8_FLAGS: "--help",
+      DENO_NO_UPDATE_CHECK: "mine",
+      DENO_OF_THE_FUTURE: "two\nlines *",
+      OTHER: "x DENO_UNSET=1 NODE_ENV=2 DENO_$(touch${IFS}ran)=3",
+    };
+    const print = (file) =>
+      `(env | grep -e DENO -e NODE -e ^lines; echo "\${PATH#*goal-path-*:}") | sort > ../${file}`;
+    await box.start("sh", ["-c", print("given")], { env }).done;
+    await box.init("one", { checks: [`${print("check")}; test -f made`] });
+    await box.ok(["run", "--yes", "--agent", `${print("agent")}; goal note --message Built && touch made`], {
+      env,
+    });
+    assert.match(box.read("../given"), /DENO_OF_THE_FUTURE/);
+    assert.deepEqual(
+      [box.read("../check"), box.read("../agent")],
+      [box.read("../given"), box.read("../given")],
+    );
+    assert.deepEqual(["cache", "coverage", "ran"].filter(box.exists), []);
+  },
+);
+
+sandboxTest("/dev/stdin can be read, and the temporary folder can lie under /dev/shm", async (box) => {
+  await box.init("one", { checks: ["test -f made"] });
+  await box.sh("echo Piped | goal note --message-file /dev/stdin");
+  assert.match((await box.ok("show one")).continuation.notes[0].text, /^Piped/);
+  await box.sh(`export TMPDIR=$(mktemp -d /dev/shm/goal-test-XXXXXX); trap 'rm -r "$TMPDIR"' EXIT
+    if goal verify; then exit 1; fi; touch made; goal finish`);
+}, { ignore: Deno.build.os !== "linux" });
