@@ -2,13 +2,11 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { encode, escapeUnicode } from "./text.ts";
 
-/** Loading the native hash costs as much as hashing this many bytes in JavaScript. */
+/** Loading the native hash costs as much as hashing this many bytes in JavaScript, and most commands hash far less. */
 const NATIVE_BREAK_EVEN = 256 * 1024;
-let bytesHashed = 0;
 
 export function sha256Hex(data: string | Uint8Array): string {
-  bytesHashed += data.length;
-  if (bytesHashed > NATIVE_BREAK_EVEN) return process.getBuiltinModule("node:crypto").hash("sha256", data);
+  if (data.length > NATIVE_BREAK_EVEN) return process.getBuiltinModule("node:crypto").hash("sha256", data);
   return bytesToHex(sha256(typeof data === "string" ? encode(data) : data));
 }
 
