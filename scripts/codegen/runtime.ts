@@ -1,3 +1,5 @@
+import equal from "fast-deep-equal";
+
 /** What a reader needs from a schema to put a parsed value into canonical form. */
 export interface Shape {
   type?: "string" | "integer" | "number" | "boolean" | "array" | "object";
@@ -11,27 +13,22 @@ export interface Shape {
   properties?: Record<string, Shape>;
 }
 
-/** One way in which a value can break a schema. */
-export interface Complaint {
-  /** The field. Each `null` stands for a list index or a key that is known only at run time. */
-  path: (string | null)[];
-  message: string;
-  kind: "value" | "limit" | "other";
+/** One way in which a value breaks a schema, as ajv reports it. */
+export interface Violation {
+  keyword: string;
+  instancePath: string;
+  schemaPath: string;
+  params: Record<string, unknown>;
+  /** Set when the fault is in a key, not in its value. */
+  propertyName?: string;
 }
-
-/** A complaint's number, then the parts of its path that it left open. */
-export type Violation = [complaint: number, ...steps: (string | number)[]];
 
 /** A schema, compiled. */
 export interface Contract<T> {
   shape: Shape;
   validate: ((value: unknown) => value is T) & { errors?: Violation[] | null };
-  complaints(): Complaint[];
-}
-
-export function report(violations: Violation[] | null, ...violation: Violation): Violation[] {
-  (violations ??= []).push(violation);
-  return violations;
+  /** Each `$comment` by its schema's path. It words a pattern, or says when a `then` or an `else` applies. */
+  comments: Record<string, string>;
 }
 
 /** The record format counts lengths in UTF-8 bytes, so this stands in for ajv's count of code points. */
@@ -39,7 +36,9 @@ export function byteLength(text: string): number {
   return /^[\x00-\x7f]*$/.test(text) ? text.length : new TextEncoder().encode(text).length;
 }
 
-/** Stands in for ajv's deep equality: the schemas compare only scalars. */
-export function equal(a: unknown, b: unknown): boolean {
-  return a === b;
+const HELPERS = { "ajv/dist/runtime/ucs2length": byteLength, "ajv/dist/runtime/equal": equal };
+
+/** ajv's code asks for its helpers with `require`, even in an ES module. */
+export function require(name: keyof typeof HELPERS): { default: unknown } {
+  return { default: HELPERS[name] };
 }

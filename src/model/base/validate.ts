@@ -3,6 +3,7 @@ import type { ErrorCode } from "../../../gen/types.ts";
 import { conform, isObject, type Leniency } from "./conform.ts";
 import { refuseAll } from "./errors.ts";
 import { clip, trim } from "./text.ts";
+import { expectation, fieldOf, isAboutValue, isTelling } from "./violations.ts";
 
 /** Where a value came from, and so how to read it and how to report what is wrong with it. */
 export interface Origin {
@@ -20,17 +21,15 @@ const MOST_WORDED = 1000;
 export function validated<T>(contract: Contract<T>, value: unknown, origin: Origin): T {
   const canonical = conform(value, contract.shape, origin.leniency);
   if (contract.validate(canonical)) return canonical;
-  const complaints = contract.complaints();
-  const violations = contract.validate.errors!.filter(([number]) => number in complaints);
-  const problems = violations.slice(0, MOST_WORDED).map(([number, ...steps]) => {
-    const { path: pattern, message, kind } = complaints[number];
-    const path = pattern.map((key) => key?.replaceAll("~1", "/") ?? String(steps.shift()));
+  const violations = contract.validate.errors!.filter(isTelling);
+  const problems = violations.slice(0, MOST_WORDED).map((violation) => {
+    const path = fieldOf(violation);
     const found = path.reduce<unknown>((node, key) => Object(node)[key], canonical);
-    return `${origin.locate(path.map((key) => clip(key, 80)))} ${message}${
-      kind === "value" ? ` (got ${shown(found)})` : ""
-    }`;
+    const field = origin.locate(path.map((key) => clip(key, 80)));
+    const got = isAboutValue(violation) ? ` (got ${shown(found)})` : "";
+    return `${field} ${expectation(violation, contract.comments)}${got}`;
   });
-  const overLimit = violations.every(([number]) => complaints[number].kind === "limit");
+  const overLimit = violations.every(({ keyword }) => keyword === "maxItems");
   refuseAll(overLimit ? "limit-exceeded" : origin.code, [...new Set(problems)], origin.hint);
   throw new Error("A validator failed without saying why");
 }
