@@ -61,7 +61,7 @@ export async function compile(
       ...RUNTIME_FLAGS.map((flag) => flag.replace("--no-lazy,", "")),
       // An executable would keep its code cache under a known name in the shared temporary folder, where
       // another user could plant code. The old runtime has no such cache.
-      oldDeno ? "--unstable-fs" : "--no-code-cache",
+      ...oldDeno ? ["--unstable-fs", "--unstable-ffi"] : ["--no-code-cache"],
       ...target ? ["--target", target] : [],
       // The bundle hides from Deno the chunks that it loads on demand.
       ...readdirSync(folder).flatMap((chunk) => ["--include", `./${chunk}`]),

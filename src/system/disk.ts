@@ -55,6 +55,32 @@ function withFile<T>(file: Deno.FsFile, use: (file: Deno.FsFile) => T): T {
   }
 }
 
+/** The C library's `fsync`, which Deno does not offer on macOS. Gives whether it worked. */
+function ordinarySync(path: string): boolean {
+  const library = Deno.dlopen(Deno.build.os === "darwin" ? "/usr/lib/libSystem.B.dylib" : "libc.so.6", {
+    open: { parameters: ["buffer", "i32"], result: "i32" },
+    fsync: { parameters: ["i32"], result: "i32" },
+    close: { parameters: ["i32"], result: "i32" },
+  });
+  const { open, fsync, close } = library.symbols;
+  const descriptor = open(new TextEncoder().encode(`${path}\0`), 0);
+  const synced = fsync(descriptor) === 0;
+  close(descriptor);
+  library.close();
+  return synced;
+}
+
+/** On macOS Deno asks the drive to empty its cache too, which some file systems, such as SMB shares, refuse. */
+function sync(path: string): void {
+  try {
+    withFile(Deno.openSync(path), (file) => file.syncSync());
+  } catch (error) {
+    // After any other failure the data may be lost, and a second try could wrongly report success.
+    const refused = /not supported|not implemented|inappropriate ioctl|invalid argument/i.test(String(error));
+    if (!refused || !ordinarySync(path)) throw error;
+  }
+}
+
 export const realDisk: Disk = {
   stat(path) {
     try {
@@ -73,6 +99,6 @@ export const realDisk: Disk = {
   mkdir: (path) => Deno.mkdirSync(path),
   rename: (from, to) => Deno.renameSync(from, to),
   remove: (path) => Deno.removeSync(path),
-  sync: (path) => withFile(Deno.openSync(path), (file) => file.syncSync()),
+  sync,
   open: (path) => Deno.openSync(path),
 };
