@@ -29,7 +29,13 @@ path_without_runtimes() {
   echo "$SCRATCH/bin"
 }
 
-run_tests() { "$DENO" test -A --no-check --parallel "$@"; }
+# Deno reports success when a filter matches nothing, or when every match is ignored.
+run_tests() {
+  local log
+  log=$(mktemp "$SCRATCH/tests.XXXXXX")
+  "$DENO" test -A --no-check --parallel "$@" | tee "$log" || return
+  grep -qE '^ok \| [1-9][0-9]* passed' "$log" || { echo "No test ran: $*" >&2; return 1; }
+}
 
 # conformance PROGRAM [PATH]
 conformance() {
