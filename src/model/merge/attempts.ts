@@ -1,0 +1,127 @@
+// Two versions of an attempt become one where they can. Where they cannot (one is closed, their results differ,
+// their evidence clashes or is too much), one goes on under a new name, with the evidence that the other lacks.
+import type { GoalAttempt, GoalCriteria } from "../../../gen/types.ts";
+import { sha256Hex } from "../base/digest.ts";
+import { LIMITS } from "../base/limits.ts";
+import { repeated, sortedBy } from "../base/text.ts";
+import { NO_RESULT_DIGEST } from "../record/continuation.ts";
+import { criteriaDigest } from "../record/digests.ts";
+import { nextVersion } from "../record/record.ts";
+import { evidenceBeyond, originOf, saysTheSame } from "./history.ts";
+import type { Sides } from "./sides.ts";
+import { canonical, mergeValue, same, type Versions } from "./values.ts";
+
+type Artifacts = GoalAttempt["status"]["artifacts"];
+
+const isOpen = (attempt: GoalAttempt) => attempt.status.state === "open";
+const versionOf = ({ metadata }: GoalAttempt) => BigInt(metadata.resourceVersion);
+
+function withArtifacts(attempt: GoalAttempt, change: Partial<Artifacts>): GoalAttempt {
+  return { ...attempt, status: { ...attempt.status, artifacts: { ...attempt.status.artifacts, ...change } } };
+}
+
+/** Closes an attempt with no verdicts, as of its last write. */
+export function setAside(attempt: GoalAttempt): GoalAttempt {
+  const { metadata, status } = attempt;
+  return {
+    ...attempt,
+    metadata: { ...metadata, resourceVersion: nextVersion(metadata) },
+    status: {
+      ...status,
+      state: "closed",
+      closedAt: status.closedAt || status.observedAt,
+      review: { decision: "refine", criteria: [] },
+    },
+  };
+}
+
+/** An attempt at criteria that lost a conflict keeps its files. Its verdicts say nothing of the criteria that won. */
+function boundTo(snapshots: readonly GoalCriteria[], attempt: GoalAttempt): GoalAttempt {
+  const criteria = snapshots[attempt.spec.criteriaRevision - 1];
+  if (criteria && criteriaDigest(criteria) === attempt.spec.criteriaDigest) return attempt;
+  const spec = { ...attempt.spec, criteriaRevision: 1, criteriaDigest: criteriaDigest(snapshots[0]) };
+  return setAside({ ...attempt, spec });
+}
+
+/** One attempt that holds both versions, if there can be one. `parts` is all that `first`'s side has of it. */
+function combine(versions: Versions<GoalAttempt>, parts: readonly GoalAttempt[]): GoalAttempt | undefined {
+  const { first, second } = versions;
+  const keys = Object.keys({ ...first.spec, ...second.spec }) as (keyof GoalAttempt["spec"])[];
+  const fields = keys.map((key) => ({ key, ...mergeValue(versions, ({ spec }) => spec[key]) }));
+  const result = mergeValue(
+    versions,
+    ({ status: { artifacts: { resultDigest } } }) =>
+      resultDigest === NO_RESULT_DIGEST ? undefined : resultDigest,
+  );
+  const evidence = sortedBy(
+    [...first.status.artifacts.evidence, ...evidenceBeyond(second, parts)],
+    (file) => file.path,
+  );
+  if ([result, ...fields].some(({ rival }) => rival) || evidence.length > LIMITS.evidenceFiles) {
+    return undefined;
+  }
+
+  const spec = { ...first.spec, ...Object.fromEntries(fields.map(({ key, value }) => [key, value])) };
+  const joined = withArtifacts(
+    { ...first, spec },
+    { resultDigest: result.value ?? NO_RESULT_DIGEST, evidence },
+  );
+  const equals = (side: GoalAttempt) =>
+    same([side.spec, side.status.artifacts], [spec, joined.status.artifacts]);
+  if (isOpen(second) && equals(first)) return first;
+  if (isOpen(first) && equals(second)) return second;
+  // Some file systems cannot hold two names that differ only in case.
+  const clash = repeated(evidence.map(({ path }) => path.toLowerCase())).length > 0;
+  if (clash || !isOpen(first) || !isOpen(second)) return undefined;
+  const { metadata } = versionOf(first) < versionOf(second) ? second : first;
+  const generation = Math.max(first.metadata.generation, second.metadata.generation);
+  return { ...joined, metadata: { ...metadata, resourceVersion: nextVersion(metadata), generation } };
+}
+
+/** `attempt` as it joins `others`: under a free name, and without the evidence that its other parts hold. */
+function remainder(attempt: GoalAttempt, others: ReadonlyMap<string, GoalAttempt>): GoalAttempt {
+  const parts = [...others.values()].filter((other) => originOf(other) === originOf(attempt));
+  const { artifacts, review } = attempt.status;
+  const needed = new Set([
+    ...evidenceBeyond(attempt, parts).map((file) => file.path),
+    ...review.criteria.flatMap((verdict) => verdict.evidenceRefs),
+  ]);
+  let { name } = attempt.metadata;
+  if (!others.has(name) && artifacts.evidence.every((file) => needed.has(file.path))) return attempt;
+  const stem = name.slice(0, 54).replace(/[.-]+$/, "");
+  while (others.has(name)) name = `${stem}-${sha256Hex(name + canonical(attempt)).slice(0, 8)}`;
+  return withArtifacts(
+    { ...attempt, metadata: { ...attempt.metadata, name } },
+    { evidence: artifacts.evidence.filter((file) => needed.has(file.path)) },
+  );
+}
+
+/** The attempts of both sides, of which several may still be open. With `keepFiles`, no file of `first` moves. */
+export function mergeAttempts(
+  { base, first, second }: Sides,
+  snapshots: readonly GoalCriteria[],
+  keepFiles: boolean,
+): GoalAttempt[] {
+  const merged = new Map(first.attempts.map((attempt) => [attempt.metadata.name, attempt]));
+  const add = (attempt: GoalAttempt) => merged.set(attempt.metadata.name, attempt);
+  const families = Map.groupBy(first.attempts, originOf);
+  for (const other of second.attempts.map((attempt) => boundTo(snapshots, attempt))) {
+    const parts = families.get(originOf(other)) ?? [];
+    const hasEvidence = evidenceBeyond(other, parts).length === 0;
+    if (hasEvidence && parts.some((part) => saysTheSame(other, part))) continue;
+
+    const isNamesake = (attempt: GoalAttempt) =>
+      attempt.metadata.name === other.metadata.name && originOf(attempt) === originOf(other);
+    const mine = parts.find(isNamesake);
+    const combined = mine && combine({
+      base: base?.attempts.find(isNamesake),
+      first: mine,
+      second: other,
+      firstIsLater: hasEvidence && versionOf(mine) > versionOf(other),
+    }, parts);
+    if (combined) add(combined);
+    else if (mine && isOpen(mine) && !isOpen(other) && !keepFiles) add(remainder(mine, add(other)));
+    else add(remainder(other, merged));
+  }
+  return [...merged.values()];
+}

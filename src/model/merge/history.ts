@@ -1,0 +1,79 @@
+// What it means for one version of a goal to continue another, through any number of writes and merges.
+import type { GoalAttempt } from "../../../gen/types.ts";
+import { problemsWhere } from "../base/errors.ts";
+import { regressions, termsOf } from "../ledger/terms.ts";
+import { snapshotPath } from "../record/layout.ts";
+import type { GoalRecord } from "../record/record.ts";
+import { canonical, same } from "./values.ts";
+
+/** A record without its artifacts, which their digests stand for. */
+export type History = Pick<GoalRecord, "goal" | "snapshots" | "attempts">;
+
+type Evidence = GoalAttempt["status"]["artifacts"]["evidence"][number];
+
+/** Tells how an attempt was opened. A merge may split an attempt in two, and both parts keep this. */
+export function originOf({ metadata, spec, status }: GoalAttempt): string {
+  return `${metadata.creationTimestamp} ${spec.goalStateDigest} ${status.artifacts.planDigest}`;
+}
+
+/** The evidence of `attempt` that none of `holders` has. */
+export function evidenceBeyond(attempt: GoalAttempt, holders: readonly GoalAttempt[]): Evidence[] {
+  const key = ({ path, digest }: Evidence) => path + digest;
+  const held = new Set(holders.flatMap(({ status }) => status.artifacts.evidence.map(key)));
+  return attempt.status.artifacts.evidence.filter((file) => !held.has(key(file)));
+}
+
+/** Whether `other` says all that `attempt` says, apart from evidence. An open attempt may since have closed. */
+export function saysTheSame(attempt: GoalAttempt, other: GoalAttempt): boolean {
+  const words = ({ spec, status: { artifacts, closedAt, review } }: GoalAttempt) =>
+    canonical([spec, artifacts.resultDigest, attempt.status.state === "closed" && [closedAt, review]]);
+  return attempt === other || words(attempt) === words(other);
+}
+
+function attemptChange(earlier: GoalAttempt, parts: readonly GoalAttempt[] | undefined): string | undefined {
+  if (!parts) return "was removed";
+  const lost = evidenceBeyond(earlier, parts).length > 0;
+  if (earlier.status.state === "open") return lost ? "lost or changed evidence" : undefined;
+  return lost || !parts.some((part) => saysTheSame(earlier, part))
+    ? "was changed after it closed"
+    : undefined;
+}
+
+/** Whether `later` asks for something that `earlier` did not. */
+export function asksMore(earlier: Omit<History, "attempts">, later: Omit<History, "attempts">): boolean {
+  const known = new Set(earlier.goal.spec.ledger?.map((item) => item.id));
+  return !same(earlier.snapshots.at(-1)!.spec, later.snapshots.at(-1)!.spec)
+    || (later.goal.spec.ledger ?? []).some((item) => !known.has(item.id));
+}
+
+/** Every way in which `today` is not a continuation of `earlier`. */
+export function rewrittenHistory(earlier: History, today: History): string[] {
+  const [was, is] = [earlier.goal, today.goal];
+  const parts = Map.groupBy(today.attempts, originOf);
+  const { outcome, caveats = [] } = was.status;
+  // A merge opens an achieved goal again when the other side has asked for more.
+  const settled = outcome !== "open" && !(outcome === "achieved" && asksMore(earlier, today));
+  const kept = new Set(is.status.caveats?.map(canonical));
+  return [
+    ...problemsWhere(
+      [
+        was.metadata.creationTimestamp !== is.metadata.creationTimestamp,
+        "the goal was deleted and created again",
+      ],
+      [settled && outcome !== is.status.outcome, `the goal is no longer ${outcome}`],
+      [
+        settled && outcome === is.status.outcome && caveats.some((caveat) => !kept.has(canonical(caveat))),
+        "a caveat was removed or reworded",
+      ],
+      [!was.spec.ledger && was.spec.objective !== is.spec.objective, "the objective was changed"],
+    ),
+    ...was.spec.ledger ? regressions(termsOf(earlier), today) : [],
+    ...earlier.snapshots.flatMap((snapshot, index) =>
+      same(snapshot, today.snapshots[index]) ? [] : [`${snapshotPath(index + 1)} was changed or removed`]
+    ),
+    ...earlier.attempts.flatMap((attempt) => {
+      const change = attemptChange(attempt, parts.get(originOf(attempt)));
+      return change ? [`the attempt "${attempt.metadata.name}" ${change}`] : [];
+    }),
+  ];
+}

@@ -1,0 +1,131 @@
+// Records made by the real transitions, for tests of the merge.
+import { digest } from "../../src/model/base/digest.ts";
+import { GoalError } from "../../src/model/base/errors.ts";
+import { finish } from "../../src/model/gate/finish.ts";
+import { appendItems } from "../../src/model/gate/items.ts";
+import { recordRound } from "../../src/model/gate/rounds.ts";
+import { criteriaItems, withStatus } from "../../src/model/record/record.ts";
+import { withTags } from "../../src/model/record/tags.ts";
+import {
+  addEvidence,
+  attemptWithRoom,
+  closeAttempt,
+  setResult,
+} from "../../src/model/transitions/attempts.ts";
+import { newRecord } from "../../src/model/transitions/create.ts";
+import { replaceCriteria } from "../../src/model/transitions/criteria.ts";
+import { requireActive, requireOpen } from "../../src/model/transitions/guards.ts";
+import { giveUp, note, suspend, unpause } from "../../src/model/transitions/lifecycle.ts";
+import { changePlan } from "../../src/model/transitions/plans.ts";
+import { setRelationships } from "../../src/model/transitions/relationships.ts";
+import { seal } from "../../src/model/transitions/seal.ts";
+
+const LISTS = [["x"], ["y"], ["x", "z"]];
+
+function working(record, moment, files = 1) {
+  requireActive(record);
+  return attemptWithRoom(record, files, moment);
+}
+
+function round({ goal }, { now, words }, result) {
+  const checks = goal.spec.ledger.map((item) => ({
+    ...item,
+    result,
+    exitCode: 0,
+    durationMs: 1,
+    output: "",
+  }));
+  return { startedAt: now, tree: digest(words), firstTree: digest(words), checks, changedPaths: [] };
+}
+
+/** Each step takes a record, a small number that varies it, and a moment with words that no other step has. */
+export const STEPS = {
+  note: (record, _, moment) => note(record, { message: moment.words }, moment),
+  next: (record, _, moment) => note(record, { message: moment.words, nextAction: moment.words }, moment),
+  summary: (record, _, moment) => setResult(working(record, moment), `${moment.words}\n`),
+  evidence: (record, n, moment) =>
+    addEvidence(working(record, moment), [{ name: n % 2 ? "Log.md" : "log.md", text: moment.words }]),
+  bulk: (record, n, moment) =>
+    addEvidence(
+      working(record, moment, n),
+      Array.from({ length: n }, (_, index) => ({ name: `${index}.md`, text: `${index}` })),
+    ),
+  item: (record, n, moment) =>
+    appendItems(
+      record,
+      { drafts: [{ item: `item ${n}`, verify: "true" }], tree: digest(moment.words) },
+      moment,
+    ),
+  criteria(record, n, moment) {
+    requireOpen(record);
+    const criterion = {
+      criterionID: `c${n}`,
+      required: n < 2,
+      statement: moment.words,
+      evidenceMethod: "Look",
+    };
+    const kept = criteriaItems(record).filter((item) => item.criterionID !== criterion.criterionID);
+    return replaceCriteria(closeAttempt(record, moment), [...kept, criterion]);
+  },
+  links: (record, n) => setRelationships(record, { dependsOn: LISTS[n], supersedes: [] }, []),
+  labels: (record, n) => withTags(record, { labels: LISTS[n] }),
+  priority: (record, n) => withTags(record, { priority: n }),
+  plan: (record, n) => changePlan(record, { planId: `p${n}`, planStrategy: `strategy ${n}` }),
+  endPlan: (record, n) =>
+    changePlan(record, {
+      planId: "p0",
+      planState: n ? "rejected" : "accepted",
+      planRejectionReason: n ? "no" : undefined,
+    }),
+  pause: (record, n, moment) =>
+    suspend(record, { as: ["paused", "blocked", "waiting"][n], reason: moment.words }, moment),
+  unpause,
+  abandon: (record, _, moment) => giveUp(record, { outcome: "abandoned", reason: moment.words }, moment),
+  supersede: (record, _, moment) => giveUp(record, { outcome: "superseded", reason: moment.words }, moment),
+  verify(record, n, moment) {
+    requireActive(record);
+    return record.goal.spec.ledger
+      ? recordRound(record, record, round(record, moment, n ? "fail" : "pass"), moment)
+      : record;
+  },
+  finish(record, n, moment) {
+    const pass = criteriaItems(record).filter((it) => it.evidenceMethod !== "ledger").map((it) =>
+      it.criterionID
+    );
+    const claim = {
+      pass,
+      evidence: [{ name: `${moment.newAttemptID}.md`, text: moment.words }],
+      alreadyMet: false,
+    };
+    const checks = record.goal.spec.ledger && round(record, moment, "pass");
+    const done = finish(record, { began: record, round: checks, claim, prerequisites: new Map() }, moment);
+    if (done.refusal) return record;
+    return n === 1
+      ? withStatus(done.record, { caveats: [{ kind: "flaky", detail: moment.words }] })
+      : done.record;
+  },
+};
+
+export function created() {
+  return newRecord(
+    { id: "g", title: "t", scope: "project", ownerRoot: ".", criteria: [] },
+    "2030-01-01T00:00:00Z",
+  );
+}
+
+/** Applies steps as the writer `who`, and skips those that the record refuses. The writer `b` has a slow clock. */
+export function after(record, who, steps) {
+  return steps.reduce((before, [name, n], index) => {
+    const now = `${who === "b" ? 2020 : 2030}-01-01T00:${who === "base" ? 10 : 20 + who.charCodeAt(0) % 10}:${
+      10 + index
+    }Z`;
+    const moment = { now, newAttemptID: `attempt-${who}-${index}`, words: `${name} ${who} ${index}` };
+    try {
+      const changed = STEPS[name](before, n, moment);
+      return changed === before ? before : seal(before, changed, now);
+    } catch (error) {
+      if (error instanceof GoalError) return before;
+      throw error;
+    }
+  }, record);
+}
