@@ -23,7 +23,7 @@ function styled(value: unknown): unknown {
   return new Map(Object.entries(value).map(([key, item]) => [quoted(key), styled(item)]));
 }
 
-function toYaml(value: unknown): string {
+export function toYaml(value: unknown): string {
   const options = { lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true, aliasDuplicateObjects: false };
   // JSON leaves these raw, but YAML forbids them or takes them for line breaks.
   return escapeUnicode(stringify(styled(value), options), /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g);

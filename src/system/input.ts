@@ -6,9 +6,12 @@ import { type EvidenceFile, importedEvidence } from "../model/record/evidence.ts
 import { readAtMost } from "./disk.ts";
 import type { Workspace } from "./workspace.ts";
 
+/** A socket, which is what some hosts give as stdin, cannot be opened by its name. */
+const isStdin = (given: string): boolean => given === "-" || given === "/dev/stdin";
+
 /** An input file's name in a message, which never shows where on the host it lies. */
 export function inputName(given: string): string {
-  return given === "-" ? "stdin" : path.isAbsolute(given) ? path.basename(given) : given;
+  return isStdin(given) ? "stdin" : path.isAbsolute(given) ? path.basename(given) : given;
 }
 
 const stdinTaken = new WeakSet<Workspace>();
@@ -26,7 +29,7 @@ export function readInput(ws: Workspace, given: string, limit: number, from = ws
   const name = inputName(given);
   let bytes;
   try {
-    const file = given === "-" ? undefined : ws.resolveFile(given, from);
+    const file = isStdin(given) ? undefined : ws.resolveFile(given, from);
     // A pipe that nobody writes to would hang a server for good.
     if (file && ws.system.confined && ws.disk.stat(file)?.isFile === false) {
       throw new GoalError("invalid-input", `Cannot read ${name}: it is not a regular file`, "Name a file");
@@ -48,6 +51,6 @@ export function readInput(ws: Workspace, given: string, limit: number, from = ws
 }
 
 export function readEvidence(ws: Workspace, given: string): EvidenceFile {
-  const name = given === "-" ? `stdin-${ws.system.randomHex(6)}.txt` : path.basename(given);
+  const name = isStdin(given) ? `stdin-${ws.system.randomHex(6)}.txt` : path.basename(given);
   return importedEvidence(name, readInput(ws, given, LIMITS.evidenceBytes));
 }

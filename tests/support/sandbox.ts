@@ -30,7 +30,7 @@ export class Sandbox {
     PATH: Deno.env.get("PATH"),
     HOME: join(this.base, "home"),
     // One compile cache for all tests, which would otherwise each fill their own.
-    DENO_DIR: join(PROJECT, "dist/test-cache"),
+    XDG_CACHE_HOME: join(PROJECT, "dist/test-cache"),
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_AUTHOR_NAME: "test",
     GIT_AUTHOR_EMAIL: "test@example.com",

@@ -1,6 +1,6 @@
 // Standard output, standard error and the keyboard.
 import type { GoalError } from "../../model/base/errors.ts";
-import { encode, escapeUnicode, oneLine, printable } from "../../model/base/text.ts";
+import { encode, escapeUnicode, printable } from "../../model/base/text.ts";
 import { writeAll } from "../../system/disk.ts";
 import type { Observer } from "../../system/system.ts";
 import type { Screen } from "../../views/terminal/screen.ts";
@@ -20,13 +20,16 @@ function write(stream: { writeSync(bytes: Uint8Array): number }, text: string): 
   }
 }
 
-function columns(): number {
+function screenSize(): { columns: number; rows: number } {
   try {
-    return Number(Deno.env.get("COLUMNS")) || Deno.consoleSize().columns || 80;
+    const { columns, rows } = Deno.consoleSize();
+    return { columns: columns || 80, rows: rows || 24 };
   } catch {
-    return 80;
+    return { columns: 80, rows: 24 };
   }
 }
+
+const columns = (): number => Number(Deno.env.get("COLUMNS")) || screenSize().columns;
 
 /** On a terminal, breaks prose between words. A command in backticks stays on one line, to be copied. */
 function folded(text: string): string {
@@ -49,6 +52,7 @@ export class Terminal implements Observer {
   private readonly heldWarnings: string[] = [];
   private status?: { message: string; fraction?: number; since: number; drawn: number };
   private ticker?: ReturnType<typeof setInterval>;
+  private rowsDrawn = 0;
   private stop?: AbortController;
 
   print(text: string): void {
@@ -82,7 +86,7 @@ export class Terminal implements Observer {
   progress = (message: string, fraction?: number): void => {
     if (this.json || !Deno.stderr.isTerminal() || Deno.env.get("TERM") === "dumb") return;
     const now = performance.now();
-    const since = this.status?.message === message ? this.status.since : now;
+    const since = this.status?.message.split("\n")[0] === message.split("\n")[0] ? this.status.since : now;
     this.status = { message, fraction, since, drawn: this.status?.drawn ?? 0 };
     this.ticker ??= setInterval(() => this.draw(), REDRAW_MS);
     // Work that never yields gives the timer no turn.
@@ -140,17 +144,22 @@ export class Terminal implements Observer {
     const filled = Math.floor((fraction ?? 0) * BAR_CELLS);
     const bar = fraction === undefined ? "" : `${"█".repeat(filled).padEnd(BAR_CELLS, "░")} `;
     const spinner = SPINNER[Math.floor(now / REDRAW_MS) % SPINNER.length];
-    // With line wrapping off, the terminal cuts the line to its own width.
-    write(
-      Deno.stderr,
-      `\r\x1b[K\x1b[?7l${spinner} ${bar}${Math.floor((now - since) / 1000)}s ${
-        printable(oneLine(message))
-      }\x1b[?7h`,
-    );
+    const rows = message.split("\n").slice(0, Math.max(1, screenSize().rows - 1)).map(printable);
+    const lead = `${spinner} ${bar}${Math.floor((now - since) / 1000)}s `;
+    // With line wrapping off, the terminal cuts each row to its own width.
+    write(Deno.stderr, `${this.erasure()}\x1b[?7l${lead}${rows.join("\n")}\x1b[?7h`);
+    this.rowsDrawn = rows.length;
+  }
+
+  /** What takes the progress rows off the screen. */
+  private erasure(): string {
+    const rows = this.rowsDrawn;
+    this.rowsDrawn = 0;
+    return rows > 0 ? `\r\x1b[K${"\x1b[A\x1b[K".repeat(rows - 1)}` : "";
   }
 
   private eraseLine(): void {
-    if (this.status?.drawn) write(Deno.stderr, "\r\x1b[K");
+    write(Deno.stderr, this.erasure());
   }
 
   private clearProgress(): void {
