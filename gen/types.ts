@@ -2155,6 +2155,98 @@ export interface IgnoreFile {
 }
 
 /**
+ * Input of `goal import`.
+ */
+export interface ImportInput {
+  /**
+   * A plan, a tracker's file or folder, a project that holds one, or `-` for stdin.
+   */
+  path: string;
+  /**
+   * The format. Default: known by its shape.
+   */
+  from?: SourceFormat;
+  /**
+   * `project` goals are committed with the code; `workspace` goals are not.
+   */
+  scope: Scope;
+  /**
+   * Bring in finished tasks too, as achieved with the caveat `imported`.
+   */
+  includeDone: boolean;
+  /**
+   * Start each goal's ID with this, to keep two sources apart.
+   */
+  prefix?: string;
+  /**
+   * Report what would change, and write nothing.
+   */
+  dryRun: boolean;
+}
+
+/**
+ * What `goal import` or `goal plan --split` did, or with `--dry-run` would do.
+ */
+export interface ImportReport {
+  /**
+   * The source's format, as `--from` names it.
+   */
+  format: string;
+  /**
+   * Whether nothing was written.
+   */
+  dryRun: boolean;
+  /**
+   * How many goals the source gives.
+   */
+  goals: number;
+  /**
+   * How many parent and prerequisite links they have.
+   */
+  links: number;
+  /**
+   * How many criteria and approvals they have.
+   */
+  criteria: number;
+  /**
+   * The new goals.
+   *
+   * Items: A portable name.
+   */
+  created: string[];
+  /**
+   * The goals that were brought up to date with the source.
+   *
+   * Items: A portable name.
+   */
+  updated: string[];
+  /**
+   * How many tasks are as they were at the last import.
+   */
+  unchanged: number;
+  /**
+   * The goals that were left as they are, although the source has changed.
+   *
+   * Items: One such goal.
+   */
+  kept: KeptGoal[];
+  /**
+   * How many finished tasks were left out.
+   */
+  finished: number;
+  /**
+   * What has no place in a goal, and how often it occurs.
+   */
+  unplaced: {
+    [k: string]: number;
+  };
+  /**
+   * The links that could not be kept, each with its file and line.
+   */
+  warnings: string[];
+}
+
+/**
  * Input of `goal init`.
  */
 export interface InitInput {
@@ -2302,6 +2394,20 @@ export interface Job {
    * Whether the agent has returned, so that only the checks remain.
    */
   done?: boolean;
+}
+
+/**
+ * One such goal.
+ */
+export interface KeptGoal {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Why it was not updated.
+   */
+  reason: string;
 }
 
 /**
@@ -2880,6 +2986,74 @@ export interface Plan {
    * Why the plan was rejected.
    */
   rejectionReason?: string;
+}
+
+/**
+ * Many goals at once, as YAML or JSON: the file given to `goal import`, and the answer that `goal plan --split` asks for.
+ */
+export interface PlanFile {
+  /**
+   * Where an editor finds this schema. `goal` ignores it.
+   */
+  $schema?: string;
+  /**
+   * The goals, in any order.
+   *
+   * Items: One goal.
+   */
+  goals: PlanGoal[];
+}
+
+/**
+ * One goal.
+ */
+export interface PlanGoal {
+  /**
+   * The goal's ID. Default: made from the title.
+   */
+  id?: string;
+  /**
+   * The goal in one line.
+   */
+  title: string;
+  /**
+   * What to achieve, in Markdown.
+   */
+  objective?: string;
+  /**
+   * The work items, each with the command that proves it.
+   */
+  items?: LedgerFile;
+  /**
+   * Required criteria, in prose.
+   */
+  criteria?: string[];
+  /**
+   * What a person must approve.
+   */
+  approvals?: string[];
+  /**
+   * The goal that this one is part of, in this plan or already in the backlog.
+   */
+  parent?: string;
+  /**
+   * Goals that must be achieved first, in this plan or already in the backlog.
+   *
+   * Items: A portable name.
+   */
+  dependsOn?: string[];
+  /**
+   * From 0, the most urgent, to 4.
+   */
+  priority: number;
+  /**
+   * Words to filter the backlog by.
+   */
+  labels?: string[];
+  /**
+   * Who is meant to do it.
+   */
+  assignee?: string;
 }
 
 /**
@@ -3687,6 +3861,11 @@ export interface ShowInput {
    */
   limit: number;
 }
+
+/**
+ * The format. Default: known by its shape.
+ */
+export type SourceFormat = "plan" | "beads" | "backlog" | "taskmaster" | "openspec" | "speckit" | "github";
 
 /**
  * Why the loop stalled.

@@ -1,5 +1,5 @@
 // Files that people type: YAML or JSON, in any order and letter case, with errors that give the line.
-import { type Document, isNode, isScalar, Lexer, LineCounter, parseAllDocuments, visit } from "yaml";
+import { type Document, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, visit } from "yaml";
 import type { Contract } from "../../gen/runtime.ts";
 import { GoalError, refuseAll } from "../model/base/errors.ts";
 import { LIMITS, tooMany } from "../model/base/limits.ts";
@@ -20,7 +20,7 @@ export interface TypedFile<T> {
 
 const QUOTING = "Quote any text that holds `: ` or ` #`, or starts with one of [ { * & ! %";
 /** The keys in whose values `#12` is more likely part of the text than a comment. */
-const FREE_TEXT = /^(statement|evidenceMethod|item|verify)$/i;
+const FREE_TEXT = /^(statement|evidenceMethod|item|verify|title|objective|criteria|approvals)$/i;
 /** No kind of file has nearly this many keys in one mapping, and finding the line of each is slow. */
 const MOST_KEYS = 100;
 
@@ -54,14 +54,17 @@ function misreadings(document: Document, text: string, at: (offset?: number) => 
       if (mark) problems.push(`${at(range?.[0])}: the text starts with ${mark}: quote the value`);
     },
     Pair(_, { key, value }) {
-      if (!isScalar(key) || !FREE_TEXT.test(key.source!) || !isScalar(value) || value.type !== "PLAIN") {
-        return;
+      if (!isScalar(key) || !FREE_TEXT.test(key.source!)) return;
+      for (const node of isSeq(value) ? value.items : [value]) {
+        if (!isScalar(node) || node.type !== "PLAIN") continue;
+        const [, end, lineEnd] = node.range!;
+        if (!/^[ \t]+#\S/.test(text.slice(end, lineEnd))) continue;
+        problems.push(
+          `${
+            at(end)
+          }: YAML would cut the text at " #": quote the value, or put a space after a comment's "#"`,
+        );
       }
-      const [, end, lineEnd] = value.range!;
-      if (!/^[ \t]+#\S/.test(text.slice(end, lineEnd))) return;
-      problems.push(
-        `${at(end)}: YAML would cut the text at " #": quote the value, or put a space after a comment's "#"`,
-      );
     },
     Map(_, { items, range }) {
       if (items.length > MOST_KEYS) throw tooMany(at(range?.[0]), MOST_KEYS, "keys in one mapping");
@@ -77,13 +80,13 @@ function misreadings(document: Document, text: string, at: (offset?: number) => 
   return problems;
 }
 
-export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T>): T {
-  const name = inputName(given);
-  const hint = `A valid file looks like: ${kind.example}. ${QUOTING}`;
-  const text = withLf(withoutBom(readInput(ws, given, LIMITS.yamlBytes)));
+/** The value in a file, with every scalar as text, and the file and line of any path in it. */
+export function parseTyped(
+  text: string,
+  name: string,
+  hint: string,
+): { value: unknown; lineOf(path: readonly string[]): string } {
   refuseConflictMarkers(text, name);
-  refuseUnbounded(text, name);
-
   const lines = new LineCounter();
   const at = (offset = 0) => `${name}:${lines.linePos(offset).line}`;
   // The failsafe schema keeps every scalar as it was typed, so `1.10` stays `1.10`.
@@ -128,13 +131,22 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
   } catch (error) {
     throw new GoalError("invalid-input", `${name}: ${Object(error).message}`, hint);
   }
-  const inner = kind.unwrap?.(value);
   const lineOf = (path: readonly string[]): string => {
     const node = document.getIn(path, true);
     return isNode(node) || path.length === 0
       ? at(isNode(node) ? node.range?.[0] : 0)
       : lineOf(path.slice(0, -1));
   };
+  return { value, lineOf };
+}
+
+export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T>): T {
+  const name = inputName(given);
+  const hint = `A valid file looks like: ${kind.example}. ${QUOTING}`;
+  const text = withLf(withoutBom(readInput(ws, given, LIMITS.yamlBytes)));
+  refuseUnbounded(text, name);
+  const { value, lineOf } = parseTyped(text, name, hint);
+  const inner = kind.unwrap?.(value);
   return validated(kind.contract, inner ? inner.content : value, {
     code: "invalid-input",
     hint,

@@ -1,0 +1,110 @@
+// The files of a source. Each is read once, however many importers look at it.
+import path from "path-browserify";
+import { LIMITS, tooLarge } from "../model/base/limits.ts";
+import { decode, sortedBy, withoutBom } from "../model/base/text.ts";
+import { inputName, readInput } from "../system/input.ts";
+import type { Workspace } from "../system/workspace.ts";
+
+const MOST_BYTES = LIMITS.catalogBytes;
+
+/** Plain text with LF line ends, however it was saved. */
+export function tidy(text: string): string {
+  return withoutBom(text).replace(/\r+\n?/g, "\n").replaceAll("\0", "\ufffd").toWellFormed();
+}
+
+/** A file or a folder. */
+export class Entry {
+  private content?: string;
+  private listing?: Map<string, Entry>;
+
+  private constructor(
+    private readonly ws: Workspace,
+    /** Absolute, or `-` for stdin. */
+    private readonly file: string,
+    /** Its path in a message. */
+    readonly label: string,
+    readonly kind: "file" | "folder" | "link",
+  ) {}
+
+  static at(ws: Workspace, given: string): Entry {
+    const file = given === "-" ? given : ws.resolveFile(given);
+    // A pipe such as /dev/fd/63 is a symlink to nothing that has a path.
+    const isFolder = given !== "-" && ws.disk.stat(`${file}/.`)?.isDirectory;
+    return new Entry(ws, file, inputName(given), isFolder ? "folder" : "file");
+  }
+
+  get name(): string {
+    return path.basename(this.file);
+  }
+
+  get text(): string {
+    return this.content ??= tidy(this.read());
+  }
+
+  /** What a folder holds, in order of name. Symlinks are listed, and never followed. */
+  get children(): Entry[] {
+    return [...this.entries().values()];
+  }
+
+  /** The file at a path below this folder, in any letter case. */
+  fileAt(place: string): Entry | undefined {
+    const entry = this.find(place);
+    return entry?.kind === "file" ? entry : undefined;
+  }
+
+  folderAt(place: string): Entry | undefined {
+    const entry = this.find(place);
+    return entry?.kind === "folder" ? entry : undefined;
+  }
+
+  /** Everything below this folder that is not a folder itself, but for hidden files. */
+  descendants(): Entry[] {
+    return this.children.filter(({ name }) => !name.startsWith("."))
+      .flatMap((child) => child.kind === "folder" ? child.descendants() : [child]);
+  }
+
+  /** The file and line of `text`, among the files that have been read. */
+  locate(text: string): string | undefined {
+    const offset = this.content?.indexOf(text) ?? -1;
+    if (offset >= 0) return `${this.label}:${this.content!.slice(0, offset).split("\n").length}`;
+    for (const child of this.listing?.values() ?? []) {
+      const place = child.locate(text);
+      if (place) return place;
+    }
+  }
+
+  find(place: string): Entry | undefined {
+    return place.split("/").reduce<Entry | undefined>(
+      (folder, name) =>
+        folder?.entries().get(name) ?? folder?.children.find((it) => it.name.toLowerCase() === name),
+      this,
+    );
+  }
+
+  private read(): string {
+    if (this.file === "-" || !this.ws.disk.stat(this.file)?.isFile) {
+      return readInput(this.ws, this.file, MOST_BYTES);
+    }
+    const bytes = this.ws.disk.read(this.file, MOST_BYTES);
+    if (!bytes) throw tooLarge(this.label, MOST_BYTES);
+    // Windows PowerShell saves a command's output as UTF-16, with a byte-order mark.
+    const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
+    return encoding ? new TextDecoder(encoding).decode(bytes) : decode(bytes, this.label);
+  }
+
+  private entries(): Map<string, Entry> {
+    const listed = () =>
+      this.kind === "folder" ? sortedBy(this.ws.disk.list(this.file), ({ name }) => name) : [];
+    return this.listing ??= new Map(
+      listed().map(({ name, isFile, isDirectory }) => [
+        name,
+        new Entry(
+          this.ws,
+          `${this.file}/${name}`,
+          path.join(this.label, name),
+          isFile ? "file" : isDirectory ? "folder" : "link",
+        ),
+      ]),
+    );
+  }
+}

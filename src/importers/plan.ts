@@ -1,0 +1,18 @@
+// Our own plan, in YAML or JSON.
+import { parseTyped } from "../formats/typed-file.ts";
+import { addPlan } from "../model/import/plan.ts";
+import { collecting, type Importer } from "./importer.ts";
+
+export const plan: Importer = {
+  places: [],
+  recognises: (entry) =>
+    entry.kind === "file"
+    && (/\.ya?ml$/i.test(entry.name) || /(^|[{,])\s*["']?goals["']?\s*:/im.test(entry.text)),
+  read({ name, label, text }, source) {
+    source.name = name;
+    collecting(source, () => {
+      const { value, lineOf } = parseTyped(text, label, "");
+      addPlan(source, value, lineOf);
+    });
+  },
+};

@@ -1,0 +1,58 @@
+// Finds the backlog at a path by its shape, and reads it.
+import type { SourceFormat } from "../../gen/types.ts";
+import { GoalError } from "../model/base/errors.ts";
+import type { Source } from "../model/import/task.ts";
+import { backlogMd } from "./backlog-md.ts";
+import { beads } from "./beads.ts";
+import type { Entry } from "./entry.ts";
+import { github } from "./github.ts";
+import type { Importer } from "./importer.ts";
+import { openSpec } from "./openspec.ts";
+import { plan } from "./plan.ts";
+import { specKit } from "./spec-kit.ts";
+import { taskMaster } from "./task-master.ts";
+
+/** A file is offered to each in turn, so those with the plainest signs come first. */
+const IMPORTERS: [SourceFormat, Importer][] = [
+  ["beads", beads],
+  ["taskmaster", taskMaster],
+  ["github", github],
+  ["plan", plan],
+  ["backlog", backlogMd],
+  ["openspec", openSpec],
+  ["speckit", specKit],
+];
+
+function find(top: Entry, from: SourceFormat | undefined) {
+  const importers = IMPORTERS.filter(([format]) => !from || format === from);
+  const found = importers.flatMap(([format, importer]) => {
+    const places = [...importer.places.flatMap((place) => top.find(place) ?? []), top];
+    const entry = places.find((place) => importer.recognises(place));
+    return entry ? [{ format, importer, entry }] : [];
+  });
+  if (found.length > 1 && top.kind === "folder") {
+    const names = found.map(({ format, entry }) => `${format} in ${entry.label}`).join(", ");
+    throw new GoalError(
+      "usage",
+      `${top.label}: holds several backlogs: ${names}`,
+      "Name one of them, or choose with --from FORMAT",
+    );
+  }
+  if (found.length > 0) return found[0];
+  const [[format, importer]] = importers;
+  // A file of a named format is read whatever it looks like, so that its faults are named by line.
+  if (from && top.kind === "file" && !/backlog|spec/.test(from)) return { format, importer, entry: top };
+  throw new GoalError(
+    "invalid-input",
+    `${top.label}: holds no ${from ? `${from} backlog` : "backlog that goal knows"}`,
+    "Give a plan with a list of `goals`, .beads/, backlog/, tasks.json, openspec/, specs/, or the output of"
+      + " `gh issue list --json number,title,body,state,url,labels`",
+  );
+}
+
+export function readSource(top: Entry, from: SourceFormat | undefined, now: string): Source {
+  const { format, importer, entry } = find(top, from);
+  const source: Source = { format, tasks: [], unplaced: [], problems: [] };
+  importer.read(entry, source, now);
+  return source;
+}

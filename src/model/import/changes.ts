@@ -1,0 +1,107 @@
+// What an import would do to the backlog.
+import type { ImportReport, KeptGoal } from "../../../gen/types.ts";
+import type { GoalSummary } from "../backlog/summary.ts";
+import { LIMITS } from "../base/limits.ts";
+import { sortedBy } from "../base/text.ts";
+import { fitted } from "./fit.ts";
+import { type Choice, linkTasks } from "./links.ts";
+import type { Mark } from "./mark.ts";
+import { taskDigest } from "./record.ts";
+import { type Links, tangleProblems, untangle } from "./tangles.ts";
+import type { Source, Task } from "./task.ts";
+
+/** A goal in the backlog, as an import sees it. */
+export interface Present
+  extends Pick<GoalSummary, "id" | "title" | "version" | "outcome" | "parent" | "needs">
+{
+  imported?: Mark;
+}
+
+export interface Changes {
+  create: Task[];
+  /** The tasks that have changed, and whose goals' records have not. */
+  update: Task[];
+  problems: string[];
+  report: Omit<ImportReport, "dryRun" | "created" | "updated">;
+}
+
+export const TOUCHED = "It has changed in the source, but work on it has begun here";
+/** With fewer tasks in common, new titles may just be corrections. */
+const ENOUGH_TO_TELL = 3;
+
+/** The source as a mark names it. */
+export function sourceName({ format, name }: Source, { prefix }: Choice): string {
+  return [format, name, prefix && `as ${prefix}`].filter(Boolean).join(" ");
+}
+
+function tally(phrases: readonly string[]): Record<string, number> {
+  const groups = sortedBy(Map.groupBy(phrases, (phrase) => phrase), ([phrase]) => phrase);
+  return Object.fromEntries(groups.map(([phrase, { length }]) => [phrase, length]));
+}
+
+export function changesFor(source: Source, choice: Choice, backlog: readonly Present[]): Changes {
+  const isPlan = source.format === "plan";
+  const goals = new Map(backlog.map((goal) => [goal.id, goal]));
+  const isOurs = (goal: Present) => goal.imported?.source.split(" ")[0] === source.format;
+  const linked = linkTasks(source, choice, new Map(backlog.map((goal) => [goal.id, isOurs(goal)])));
+  const untangled = isPlan ? { tasks: linked.tasks, warnings: [] } : untangle(linked.tasks);
+  const tasks = untangled.tasks.map(fitted);
+
+  const [create, update, again]: Task[][] = [[], [], []];
+  const kept: KeptGoal[] = [];
+  const problems = [...source.problems, ...linked.problems];
+  for (const task of tasks) {
+    const goal = goals.get(task.id);
+    if (task.dependsOn!.length >= LIMITS.relationships) {
+      problems.push(
+        `${task.at}: "${task.id}" has more prerequisites than the limit of ${LIMITS.relationships - 1}`,
+      );
+    }
+    if (!goal) create.push(task);
+    else if (!isOurs(goal)) {
+      problems.push(`${task.at}: the ID "${task.id}" belongs to a goal that this source did not make`);
+    } else {
+      again.push(task);
+      if (goal.imported!.digest === taskDigest(task) || task.finished && goal.outcome !== "open") continue;
+      if (goal.outcome !== "open") {
+        kept.push({ goalID: task.id, reason: `It is open in the source, but ${goal.outcome} here` });
+      } else if (goal.imported!.version !== goal.version) kept.push({ goalID: task.id, reason: TOUCHED });
+      else update.push(task);
+    }
+  }
+  const unchanged = again.length - update.length - kept.length;
+  if (
+    !isPlan && again.length >= ENOUGH_TO_TELL
+    && again.every(({ id, title }) => goals.get(id)!.title !== title)
+  ) {
+    problems.push(
+      `${again[0].at}: this seems to be another backlog with the same IDs as one that was imported before`,
+    );
+  }
+
+  const written = [...create, ...update];
+  const [writtenIDs, listed] = [written, tasks].map((list) => new Set(list.map(({ id }) => id)));
+  const others = backlog.filter(({ id }) => !writtenIDs.has(id)).map((
+    { id, parent, needs, outcome },
+  ): Links => (
+    { id, parent, dependsOn: needs, finished: outcome === "open" ? undefined : "achieved" }
+  ));
+  problems.push(...tangleProblems(written, others));
+  const gone = backlog.filter(({ id, outcome, imported }) =>
+    outcome === "open" && !listed.has(id) && imported?.source === sourceName(source, choice)
+  );
+
+  const total = (count: (task: Task) => number) => tasks.reduce((sum, task) => sum + count(task), 0);
+  const report = {
+    format: source.format,
+    goals: tasks.length,
+    links: total(({ parent, dependsOn }) => dependsOn!.length + (parent ? 1 : 0)),
+    criteria: total(({ criteria, approvals }) => criteria!.length + approvals!.length),
+    unchanged,
+    kept: [...kept, ...gone.map(({ id }) => ({ goalID: id, reason: "It is no longer in the source" }))],
+    finished: linked.finished,
+    unplaced: tally([...source.unplaced, ...tasks.flatMap((task) => task.unplaced ?? [])]),
+    warnings: [...linked.warnings, ...untangled.warnings],
+  };
+  return { create, update, problems, report };
+}

@@ -1,0 +1,44 @@
+import { contract } from "../../../gen/files/plan-file.ts";
+import { isObject } from "../base/conform.ts";
+import { GoalError } from "../base/errors.ts";
+import { fieldName, validated } from "../base/validate.ts";
+import { DEFAULT_PRIORITY } from "../record/tags.ts";
+import { idFrom } from "./ids.ts";
+import type { Source } from "./task.ts";
+
+/** Adds a parsed plan to `source`. Each goal is judged alone, so that a bad one hides no problem of another. */
+export function addPlan(source: Source, value: unknown, lineOf: (path: readonly string[]) => string): void {
+  const fields = isObject(value) ? value : {};
+  const key = Object.keys(fields).find((name) => /^goals$/i.test(name)) ?? "goals";
+  const entries = fields[key];
+
+  function goalsIn(plan: unknown, index = 0) {
+    const locate = ([first, _, ...rest]: readonly string[]) => {
+      const path = _ === undefined ? first ? [first] : [] : [key, String(index), ...rest];
+      return `${lineOf(path)}: ${fieldName(path)}`;
+    };
+    try {
+      const leniency = { stringScalars: true, foldKeys: true, typed: true };
+      return validated(contract, plan, { code: "invalid-input", hint: "", locate, leniency }).goals;
+    } catch (error) {
+      if (!(error instanceof GoalError)) throw error;
+      source.problems.push(...error.message.split("\n"));
+      return [];
+    }
+  }
+
+  goalsIn(Array.isArray(entries) ? { ...fields, [key]: [] } : value);
+  for (const [index, entry] of Array.isArray(entries) ? entries.entries() : []) {
+    // A goal that is refused keeps its ID, or every link to it would be a problem too.
+    const [goal = { id: String(Object(entry).id ?? index), title: "", priority: DEFAULT_PRIORITY }] = goalsIn(
+      { goals: [entry] },
+      index,
+    );
+    source.tasks.push({
+      ...goal,
+      id: goal.id ?? idFrom(goal.title.replaceAll(".", " ")),
+      at: lineOf([key, String(index)]),
+      priority: goal.priority === DEFAULT_PRIORITY ? undefined : goal.priority,
+    });
+  }
+}

@@ -1,0 +1,128 @@
+// From a task to its goal's record.
+import type { CriterionDraft, Scope } from "../../../gen/types.ts";
+import { digest } from "../base/digest.ts";
+import { sortedBy } from "../base/text.ts";
+import { type Additions, withInitialItems, withLedgerCriterion } from "../gate/items.ts";
+import { criteriaItems, type GoalRecord, type Moment, withSpec } from "../record/record.ts";
+import { DEFAULT_PRIORITY, tagsOf, withTags } from "../record/tags.ts";
+import {
+  addEvidence,
+  attemptWithRoom,
+  closeAttempt,
+  openAttempt,
+  setResult,
+} from "../transitions/attempts.ts";
+import { newRecord, numberedCriteria } from "../transitions/create.ts";
+import { replaceCriteria } from "../transitions/criteria.ts";
+import { achieve, giveUp, note, suspend, unpause } from "../transitions/lifecycle.ts";
+import { seal } from "../transitions/seal.ts";
+import { IMPORTED_AS_DONE, withMark } from "./mark.ts";
+import type { Task } from "./task.ts";
+
+/** What all the goals of one import share. */
+export interface Occasion {
+  /** As a mark has it. */
+  source: string;
+  scope: Scope;
+  ownerRoot: string;
+  now: string;
+  /** What a goal's first items need to know of the workspace. */
+  observed?: Omit<Additions, "drafts">;
+}
+
+/** Covers all that a goal takes from its task, and nothing about where the task stood in its file. */
+export function taskDigest({ at: _at, unplaced: _unplaced, sourceID: _sourceID, ...content }: Task): string {
+  const given = Object.entries(content).filter(([, value]) => value !== undefined);
+  return digest(JSON.stringify(sortedBy(given, ([key]) => key)));
+}
+
+function criteriaOf({ criteria = [], approvals = [], items, finished }: Task): readonly CriterionDraft[] {
+  // No goal can be achieved without a criterion.
+  const needsOne = finished === "achieved" && criteria.length + approvals.length === 0;
+  const drafts = numberedCriteria(
+    needsOne ? ["Its tracker counts it as finished."] : [...criteria, ...approvals],
+  )
+    .map((draft, index) =>
+      approvals.length > 0 && index >= criteria.length ? { ...draft, evidenceMethod: "approval" } : draft
+    );
+  return items?.length ? withLedgerCriterion(drafts) : drafts;
+}
+
+function specOf({ title, objective, parent, dependsOn = [] }: Task) {
+  const parentGoalRef = parent ? { name: parent } : undefined;
+  const dependsOnGoalRefs = dependsOn.map((name) => ({ name }));
+  return { title, objective, relationships: { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs: [] } };
+}
+
+/** An untouched goal with the task's present terms in place of its old ones, and no items yet. */
+function revised(record: GoalRecord, task: Task): GoalRecord {
+  const { goal } = withSpec(unpause(record), { ...specOf(task), ledger: undefined });
+  const bare = {
+    ...record,
+    goal: { ...goal, status: { ...goal.status, ledger: undefined } },
+    witness: undefined,
+  };
+  const meaning = (list: readonly CriterionDraft[]) =>
+    JSON.stringify(list.map((it) => [it.statement, it.evidenceMethod]));
+  const criteria = criteriaOf(task);
+  return meaning(criteria) === meaning(criteriaItems(record)) ? bare : replaceCriteria(bare, criteria);
+}
+
+function momentFor(record: GoalRecord, now: string): Moment {
+  return { now, newAttemptID: `imported-${String(record.attempts.length + 1).padStart(3, "0")}` };
+}
+
+/** Adds the documents and notes that the record does not hold yet. A note is named by a version, so each takes one. */
+function withHistory(record: GoalRecord, { documents = [], notes = [] }: Task, now: string): GoalRecord {
+  const stored = new Set(
+    record.attempts.flatMap(({ status }) => status.artifacts.evidence.map((file) => file.digest)),
+  );
+  const isNew = (text: string) => stored.size === 0 || !stored.has(digest(text));
+  const documented = documents.filter(({ text }) => isNew(text))
+    .reduce((next, file) => addEvidence(attemptWithRoom(next, 1, momentFor(next, now)), [file]), record);
+  return notes.filter((message) => isNew(`${message}\n`))
+    .reduce((next, message) => seal(next, note(next, { message }, momentFor(next, now)), now), documented);
+}
+
+function achievedElsewhere(record: GoalRecord, { source, now }: Occasion): GoalRecord {
+  const moment = { now, newAttemptID: IMPORTED_AS_DONE };
+  const result = `# Result\n\nFinished in ${source}, and imported as it stood. Nothing was checked here.\n`;
+  const criteria = sortedBy(criteriaItems(record), (item) => item.criterionID).map((
+    { criterionID, revision },
+  ) => (
+    { criterionID, criterionRevision: revision, verdict: "pass" as const, evidenceRefs: ["result.md"] }
+  ));
+  const opened = openAttempt(closeAttempt(record, moment), moment, { workType: "decision" });
+  return achieve(
+    closeAttempt(setResult(opened, result), moment, { decision: "accept", criteria }),
+    IMPORTED_AS_DONE,
+  );
+}
+
+function inStateOf(record: GoalRecord, { finished, hold }: Task, occasion: Occasion): GoalRecord {
+  const moment = momentFor(record, occasion.now);
+  if (finished === "achieved") return achievedElsewhere(record, occasion);
+  if (finished) return giveUp(record, { outcome: finished, reason: "It was given up in the source" }, moment);
+  return hold ? suspend(record, hold, moment) : closeAttempt(record, moment);
+}
+
+/** The record for a task that has been linked and fitted: a new one, or the next version of an `untouched` one. */
+export function recordOf(task: Task, occasion: Occasion, untouched?: GoalRecord): GoalRecord {
+  const { source, now, observed } = occasion;
+  const { id, priority, labels, assignee, items = [] } = task;
+  const blank = untouched
+    ? revised(untouched, task)
+    : newRecord({ ...occasion, id, title: task.title, criteria: criteriaOf(task), spec: specOf(task) }, now);
+  const planned = withInitialItems(
+    withTags(blank, {
+      priority: priority ?? (tagsOf(blank.goal).priority === undefined ? undefined : DEFAULT_PRIORITY),
+      labels,
+      assignee,
+    }),
+    { ...observed, drafts: items },
+  );
+  const filled = inStateOf(withHistory(planned, task, now), task, occasion);
+  const record = filled === planned && !untouched ? filled : seal(filled, filled, now);
+  const version = record.goal.metadata.resourceVersion;
+  return withMark(record, { source, id: task.sourceID!, digest: taskDigest(task), version });
+}
