@@ -36,7 +36,7 @@ for (const scope of ["project", "workspace"]) {
     goal run $id --yes --max-steps 1 --agent "goal note --message 'Tried once'" || true
 
     item superseded --item "It has a typo" --verify "sh tests/hsa.sh"
-    goal supersede $id --reason "A check had a typo" --drop $(goal ledger list $id | grep '"id"' | sed -n 2p | cut -d'"' -f4)
+    goal supersede $id --reason "A check had a typo" --drop $(goal ledger list $id | grep '"id"' | head -1 | cut -d'"' -f4)
 
     item pending
     goal verify $id || true
