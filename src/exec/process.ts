@@ -1,19 +1,30 @@
 // Running other people's commands: each in its own process group, which never outlives the call or this process.
 
 /**
- * Our end of stdin is a lifeline. The command starts when a line arrives on it, and when it closes, because we
- * are done or dead, a watcher kills the whole group. $1 is the command's real stdin; $2 says where stderr goes.
+ * Prints the processes whose environment holds the mark `$mark`. Each command gets one and its descendants inherit
+ * it, so this finds those that left the group too. The brackets keep the search from finding itself.
+ */
+const LIST_MARKED = Deno.build.os === "linux"
+  ? `grep -ls "[G]OAL_PROCESS_$mark=" /proc/[0-9]*/environ | cut -d/ -f3`
+  : `ps -AEww -o pid= -o command= | awk "/[G]OAL_PROCESS_$mark=/ { print \\$1 }"`;
+
+/**
+ * Our end of stdin is a lifeline. The command starts when a line arrives on it. If it closes because we died, a
+ * watcher kills all that the command started. $1 is the command's real stdin, $2 says where stderr goes, and $3 is
+ * the mark.
  */
 const WRAPPER = `exec 3<&0 </dev/null
 read -r _ <&3 || exit
-( (trap '' HUP INT TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
+( (trap '' HUP INT TERM; read -r _ <&3; mark=$3; kill -s KILL $(${LIST_MARKED}) 0) >/dev/null 2>&1 & )
 exec <"$1" 3<&-
 [ "$2" = apart ] || exec 2>&1
-shift 2
+export "GOAL_PROCESS_$3=1"
+shift 3
 exec "$@"`;
 
-/** How long a group gets to end by itself, and its output to drain. */
+/** How long output gets to drain, and by default how long a command gets to clean up once it is told to stop. */
 const GRACE_MS = 1000;
+const POLL_MS = 100;
 
 export interface Invocation {
   argv: readonly string[];
@@ -22,6 +33,10 @@ export interface Invocation {
   timeoutMs: number;
   signal: AbortSignal;
   stdinFile?: string;
+  /** How long it gets to clean up once it is told to stop. */
+  graceMs?: number;
+  /** Ends what it detached even if it exits by itself. Otherwise a daemon, such as a build server, may stay. */
+  leavesNothing?: boolean;
   /** Gets each chunk of output, which is only valid during the call. */
   onOutput(chunk: Uint8Array): void;
   /** Keeps stderr apart from stdout. */
@@ -37,11 +52,39 @@ export interface Exit {
   durationMs: number;
 }
 
-/** Signals a process group. One that has already gone is no error. */
-export function signalGroup(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
+type Signal = "SIGTERM" | "SIGKILL";
+
+/** A process that has already gone is no error. */
+function signalProcess(pid: number, signal: Signal): void {
   try {
-    Deno.kill(-pid, signal);
+    Deno.kill(pid, signal);
   } catch { /* Gone. */ }
+}
+
+export function signalGroup(pid: number, signal: Signal): void {
+  signalProcess(-pid, signal);
+}
+
+async function listMarked(mark: string): Promise<number[]> {
+  const { stdout } = await new Deno.Command("/bin/sh", {
+    args: ["-c", `mark=$1; ${LIST_MARKED}`, "sh", mark],
+    stderr: "null",
+  }).output();
+  return new TextDecoder().decode(stdout).split("\n").filter(Boolean).map(Number);
+}
+
+/** Asks a command and all that it started to end, waits until they have, and kills what is left after `graceMs`. */
+async function endAll(group: number, mark: string, graceMs: number): Promise<void> {
+  const deadline = performance.now() + graceMs;
+  // Each gets one signal, as a second often means "skip the clean-up". Those of the group get it from this list too.
+  let left = await listMarked(mark);
+  for (const pid of left) signalProcess(pid, "SIGTERM");
+  while (left.length > 0 && performance.now() < deadline) {
+    await new Promise((done) => setTimeout(done, POLL_MS));
+    left = await listMarked(mark);
+  }
+  signalGroup(group, "SIGKILL");
+  for (const pid of left) signalProcess(pid, "SIGKILL");
 }
 
 /** Reads a stream into one reused buffer, so that memory stays flat. */
@@ -62,6 +105,7 @@ function drain(
 }
 
 export async function runProcess(call: Invocation): Promise<Exit> {
+  const mark = crypto.randomUUID().replaceAll("-", "");
   const child = new Deno.Command("/bin/sh", {
     args: [
       "-c",
@@ -69,6 +113,7 @@ export async function runProcess(call: Invocation): Promise<Exit> {
       "sh",
       call.stdinFile ?? "/dev/null",
       call.onError ? "apart" : "merged",
+      mark,
       ...call.argv,
     ],
     cwd: call.cwd,
@@ -85,10 +130,8 @@ export async function runProcess(call: Invocation): Promise<Exit> {
   ];
   const timers: ReturnType<typeof setTimeout>[] = [];
   const after = (ms: number, action: () => void) => void timers.push(setTimeout(action, ms));
-  const stop = (): void => {
-    signalGroup(child.pid, "SIGTERM");
-    after(GRACE_MS, () => signalGroup(child.pid, "SIGKILL"));
-  };
+  let ending: Promise<void> | undefined;
+  const stop = (): void => void (ending ??= endAll(child.pid, mark, call.graceMs ?? GRACE_MS));
 
   let timedOut = false;
   try {
@@ -100,6 +143,9 @@ export async function runProcess(call: Invocation): Promise<Exit> {
     else await lifeline.write(Uint8Array.of(0x0a)).catch(() => {});
     const { code } = await child.status;
     const exit = { code, timedOut, durationMs: Math.round(performance.now() - started) };
+    // A shell dies of the signal at once, while the program that it started is still cleaning up.
+    if (call.leavesNothing) stop();
+    await ending;
     signalGroup(child.pid, "SIGKILL");
     // A process that left the group may hold the output open for ever.
     await Promise.race([
