@@ -3556,6 +3556,34 @@ export interface RunInput {
    */
   checkShell?: string;
   /**
+   * Work on this many goals at once, each in a worktree and on a branch of its own, and land what is proven.
+   */
+  jobs?: number;
+  /**
+   * The branch to land on. Default: the current one.
+   */
+  into?: string;
+  /**
+   * Leave each proven goal on its branch, for a pull request.
+   */
+  noLand?: boolean;
+  /**
+   * A command that installs dependencies in each new worktree. Default: copy the ignored ones.
+   */
+  setup?: string;
+  /**
+   * Share the backlog with other clones through this git remote: claim there, and land by pushing.
+   */
+  remote?: string;
+  /**
+   * How long a claim on the remote outlasts a worker that has died. Default: 600.
+   */
+  claimSeconds?: number;
+  /**
+   * Work under this name for `goal dispatch`: take over its claims, and exit 0 once a stall is pushed.
+   */
+  worker?: string;
+  /**
    * Refuse unless the goal is at this version.
    */
   expectedResourceVersion?: string;
@@ -3592,7 +3620,11 @@ export interface RunResult {
     | "ReviewNeeded"
     | "Paused"
     | "Closed"
-    | "Interrupted";
+    | "Interrupted"
+    | "LandingBlocked"
+    | "Displaced"
+    | "SetupFailed"
+    | "WorkerFailed";
   /**
    * Build steps started, over all runs.
    */
@@ -3611,6 +3643,14 @@ export interface RunResult {
    * Items: One piece of work and the command that proves it.
    */
   items?: LedgerItem[];
+  /**
+   * The branch that holds the work, if it has not landed.
+   */
+  branch?: string;
+  /**
+   * The commit that landed the goal.
+   */
+  commit?: string;
 }
 
 /**

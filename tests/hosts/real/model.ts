@@ -1,4 +1,5 @@
-// A stand-in for a model's API, on loopback. A step is `{text}`, or `{tool, input}`, with the `tokens` to report as used.
+// A stand-in for a model's API, on loopback. A step is `{text}`, or `{tool, input}`, with the `tokens` to report as
+// used. Or it is a refusal: `{status, error, headers}`.
 
 const events = (list) =>
   list.map((it) => `${it.type ? `event: ${it.type}\n` : ""}data: ${JSON.stringify(it)}\n\n`).join("");
@@ -61,13 +62,16 @@ const WIRES = {
       },
     },
   ],
-  ":streamGenerateContent": ({ text, tool, input }) => [{
+  ":streamGenerateContent": ({ text, tool, input, tokens = 1 }) => [{
     candidates: [{
       content: { role: "model", parts: [tool ? { functionCall: { name: tool, args: input } } : { text }] },
       finishReason: "STOP",
     }],
+    usageMetadata: { promptTokenCount: tokens, candidatesTokenCount: 1, totalTokenCount: tokens + 1 },
   }],
 };
+
+const ENDED = { status: 400, error: { type: "invalid_request_error", message: "The script has ended" } };
 
 /**
  * Answers each request with the next of `steps`, and refuses any beyond them. A step may be a function of the
@@ -82,17 +86,12 @@ export function scriptedModel() {
     if (!wire || request.method !== "POST") return new Response(null, { status: 404 });
     const body = await request.text();
     requests.push(body);
-    const step = steps.shift();
-    if (!step) {
-      return Response.json(
-        {
-          type: "error",
-          error: { type: "invalid_request_error", code: 400, message: "The script has ended" },
-        },
-        { status: 400 },
-      );
+    const next = steps.shift() ?? ENDED;
+    const step = typeof next === "function" ? await next(body) : next;
+    if (step.status) {
+      return Response.json({ type: "error", error: step.error }, step);
     }
-    const answer = wire(typeof step === "function" ? await step(body) : step, requests.length);
+    const answer = wire(step, requests.length);
     return new Response(events(answer), { headers: { "content-type": "text/event-stream" } });
   });
   return { url: `http://127.0.0.1:${server.addr.port}`, steps, requests, close: () => server.shutdown() };
