@@ -3,8 +3,8 @@ import ignore from "ignore";
 import type { IgnoreFile } from "../../gen/types.ts";
 import { sortedBy, withLf } from "../model/base/text.ts";
 import { STATE_FOLDER } from "../model/record/layout.ts";
-import { lstat } from "./files.ts";
-import { blobID, type Listing, modeOf, ownFiles } from "./listing.ts";
+import { entriesOf, lstat } from "./files.ts";
+import { entryOf, type Listing, ownFiles } from "./listing.ts";
 
 /** What personal ignore files usually hide. Those differ between machines, so they cannot be used here. */
 const LITTER = /^(\.DS_Store|Thumbs\.db|\..*\.sw[a-p]|.*~)$/;
@@ -77,12 +77,13 @@ export function diskListing(
       // Rules are frozen for the whole path, even those that no file there needs yet.
       const parts = path.split("/");
       for (let depth = 0; depth <= parts.length; depth++) rulesIn(parts.slice(0, depth).join("/") || ".");
-      for (const { name, isDirectory } of Deno.readDirSync(`${root}/${path}`)) {
+      for (const { name, isDirectory } of entriesOf(`${root}/${path}`)) {
         if (name === ".git" || name === STATE_FOLDER || (!isDirectory && LITTER.test(name))) continue;
         if (!isIgnored(join(path, name), isDirectory)) visit(join(path, name));
       }
     } else if ((info?.isFile || info?.isSymlink) && !isOwn(path)) {
-      files.set(path, `${modeOf(info)} ${blobID(`${root}/${path}`, info, "sha256")}`);
+      const entry = entryOf(`${root}/${path}`, info, "sha256");
+      if (entry) files.set(path, entry);
       if (followLinks && info.isSymlink) visitTarget(path);
     }
   }

@@ -2,7 +2,7 @@
 import { GoalError } from "../model/base/errors.ts";
 import { lstat, startOf } from "./files.ts";
 import { git, gitList } from "./git.ts";
-import { blobID, type Listing, modeOf, ownFiles } from "./listing.ts";
+import { type Algorithm, entryOf, type Listing, modeOf, ownFiles } from "./listing.ts";
 
 const SUBMODULE = "160000";
 const MOST_ARGUMENTS = 500;
@@ -15,21 +15,34 @@ async function filterNames(root: string): Promise<string[]> {
   return [...new Set(keys.map((key) => key.slice("filter.".length, key.lastIndexOf("."))))];
 }
 
+/** Hashes by path. Git does the hashing, so that line ends convert as they will when the file is committed. */
 async function hashFiles(
   root: string,
   paths: readonly string[],
   settings: readonly string[],
   asIs: boolean,
-): Promise<string[]> {
-  if (paths.length === 0) return [];
-  // Git does the hashing, so that line ends convert as they will when the file is committed.
-  const input = paths.map((path) =>
-    `"${`${root}/${path}`.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`
-  ).join("");
-  return (await git(root, ["hash-object", "--stdin-paths", ...asIs ? ["--no-filters"] : []], {
-    input,
-    settings,
-  })).split("\n");
+): Promise<Map<string, string>> {
+  const hashes = new Map<string, string>();
+  const args = ["hash-object", "--stdin-paths", ...asIs ? ["--no-filters"] : []];
+  const quoted = (path: string) =>
+    `"${`${root}/${path}`.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`;
+  for (let pending = paths; pending.length > 0;) {
+    const input = pending.map(quoted).join("");
+    const found = (await git(root, args, { input, settings, allow: [128] })).split("\n").slice(0, -1);
+    found.forEach((hash, index) => hashes.set(pending[index], hash));
+    // Git stops at the first file that it cannot read. One that has vanished is no part of the tree.
+    const [unread, ...rest] = pending.slice(found.length);
+    if (unread !== undefined && lstat(`${root}/${unread}`)) {
+      await git(root, args, { input: quoted(unread), settings }).then(
+        (hash) => hashes.set(unread, hash.trim()),
+        (error) => {
+          if (!/No such file/.test(error.message)) throw error;
+        },
+      );
+    }
+    pending = rest;
+  }
+  return hashes;
 }
 
 /** Automatic conversion spares a file that was committed with CRLF, but `hash-object` does not look at the index. */
@@ -82,7 +95,7 @@ export async function gitListing(root: string): Promise<Listing> {
   for (const path of [...others, ...paths]) if (!isOwn(path)) doubtful.add(path.replace(/\/$/, ""));
 
   const toHash = new Map<string, string>();
-  let algorithm: "sha1" | "sha256" | undefined;
+  let algorithm: Algorithm | undefined;
   for (const path of doubtful) {
     const info = lstat(`${root}/${path}`);
     if (!info && path.includes("\ufffd")) {
@@ -96,8 +109,9 @@ export async function gitListing(root: string): Promise<Listing> {
     files.delete(path);
     if (info?.isFile) toHash.set(path, modeOf(info));
     else if (info?.isSymlink) {
-      algorithm ??= (await git(root, ["rev-parse", "--show-object-format"])).trim() as "sha1" | "sha256";
-      files.set(path, `${modeOf(info)} ${blobID(`${root}/${path}`, info, algorithm)}`);
+      algorithm ??= (await git(root, ["rev-parse", "--show-object-format"])).trim() as Algorithm;
+      const entry = entryOf(`${root}/${path}`, info, algorithm);
+      if (entry) files.set(path, entry);
     } else if (lstat(`${root}/${path}/.git`)) {
       for (const [inner, entry] of await gitListing(`${root}/${path}`)) files.set(`${path}/${inner}`, entry);
     } else if (info && recorded?.startsWith(SUBMODULE)) files.set(path, recorded);
@@ -105,8 +119,9 @@ export async function gitListing(root: string): Promise<Listing> {
   const verbatim = await keepingCrlf(root, [...toHash.keys()]);
   for (const asIs of [false, true]) {
     const group = [...toHash.keys()].filter((path) => verbatim.has(path) === asIs);
-    const hashes = await hashFiles(root, group, settings, asIs);
-    group.forEach((path, index) => files.set(path, `${toHash.get(path)} ${hashes[index]}`));
+    for (const [path, hash] of await hashFiles(root, group, settings, asIs)) {
+      files.set(path, `${toHash.get(path)} ${hash}`);
+    }
   }
   return files;
 }

@@ -10,61 +10,109 @@ const SETTINGS = [
   "core.checkStat=default",
 ];
 
+const READ_ONLY = {
+  LC_ALL: "C",
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_NO_REPLACE_OBJECTS: "1",
+};
+
+/** Git's own hooks set these variables, which would point it at another index or repository. */
+export const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|.*_PATHSPECS)$/;
+
 export interface GitOptions {
   input?: string;
+  /** Each as `key=value`. */
   settings?: readonly string[];
   /** Exit statuses, besides 0, that are answers and not failures. */
-  allow?: readonly number[];
+  allow?: readonly number[] | "any";
+  env?: Record<string, string>;
+  /** Runs git in a session of its own, which Ctrl-C does not reach. */
+  detached?: boolean;
 }
 
-/** Runs git in `cwd` without letting it write, and gives its output and exit status. */
-async function gitBytes(
+interface Output<T> {
+  code: number;
+  stdout: T;
+  stderr: T;
+}
+
+const text = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+
+/** Reads the streams by hand, because `ChildProcess.output` leaks memory in a long-lived process. */
+async function feed(child: Deno.ChildProcess, input: string): Promise<Output<Uint8Array>> {
+  const read = async (stream: ReadableStream) => new Uint8Array(await new Response(stream).arrayBuffer());
+  const writer = child.stdin.getWriter();
+  const [{ code }, stdout, stderr] = await Promise.all([
+    child.status,
+    read(child.stdout),
+    read(child.stderr),
+    // If git stops reading, its exit status says why.
+    writer.write(encode(input)).then(() => writer.close()).catch(() => {}),
+  ]);
+  return { code, stdout, stderr };
+}
+
+async function runGit(
   cwd: string,
   args: readonly string[],
-  options: GitOptions = {},
-): Promise<Deno.CommandOutput> {
-  const { input, settings = [], allow = [] } = options;
-  // Git's own hooks set variables that would point it at another index or repository.
-  const inherited = Object.entries(Deno.env.toObject())
-    .filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|.*_PATHSPECS)$/.test(name));
+  options: GitOptions,
+): Promise<Output<Uint8Array>> {
+  const { input, settings = [], allow = [], env, detached } = options;
+  const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !GIT_LOCATION.test(name));
   const failed = (cause: string) =>
     new GoalError(
       "git-failed",
-      `git ${args[0]} failed: ${cause.replaceAll(cwd, ".")}`,
+      `git ${args.find((word) => !word.startsWith("-"))} failed: ${cause.replaceAll(cwd, ".")}`,
       "Check that `git status` works here",
     );
-  let child: Deno.ChildProcess;
+  const command = new Deno.Command("git", {
+    args: [...settings.flatMap((setting) => ["-c", setting]), ...args],
+    cwd,
+    detached,
+    clearEnv: true,
+    env: { ...Object.fromEntries(inherited), ...env },
+    stdin: input === undefined ? "null" : "piped",
+    stdout: "piped",
+    stderr: "piped",
+  });
+  let output: Output<Uint8Array>;
   try {
-    child = new Deno.Command("git", {
-      args: [...[...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]), ...args],
-      cwd,
-      clearEnv: true,
-      env: {
-        ...Object.fromEntries(inherited),
-        GIT_OPTIONAL_LOCKS: "0",
-        GIT_NO_LAZY_FETCH: "1",
-        GIT_NO_REPLACE_OBJECTS: "1",
-      },
-      stdin: input === undefined ? "null" : "piped",
-      stdout: "piped",
-      stderr: "piped",
-    }).spawn();
+    output = await (input === undefined ? command.output() : feed(command.spawn(), input));
   } catch {
-    throw failed("it is not installed");
+    throw failed(lstat(cwd) ? "it is not installed" : "its folder is gone");
   }
-  const finished = child.output();
-  if (input !== undefined) {
-    const writer = child.stdin.getWriter();
-    // If git stops reading, its exit status says why.
-    await writer.write(encode(input)).then(() => writer.close()).catch(() => {});
-  }
-  const output = await finished;
-  if (output.success || allow.includes(output.code)) return output;
-  throw failed(new TextDecoder().decode(output.stderr).trim().split("\n")[0]);
+  if (output.code === 0 || allow === "any" || allow.includes(output.code)) return output;
+  const lines = (text(output.stderr).trim() || text(output.stdout).trim()).split("\n");
+  throw failed(lines.find((line) => /^(fatal|error): /.test(line)) ?? lines[0]);
+}
+
+/** Runs git without letting it write or start the user's programs. */
+function gitBytes(
+  cwd: string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<Output<Uint8Array>> {
+  return runGit(cwd, args, {
+    ...options,
+    settings: [...SETTINGS, ...options.settings ?? []],
+    env: { ...READ_ONLY, ...options.env },
+  });
+}
+
+/** Runs git as the user would, so it may write, fetch and run hooks. It never asks for a password. */
+export async function userGit(
+  cwd: string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<Output<string>> {
+  const env = { GIT_TERMINAL_PROMPT: "0", ...options.env };
+  const { code, stdout, stderr } = await runGit(cwd, args, { ...options, env });
+  return { code, stdout: text(stdout), stderr: text(stderr) };
 }
 
 export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
-  return new TextDecoder().decode((await gitBytes(cwd, args, options)).stdout);
+  return text((await gitBytes(cwd, args, options)).stdout);
 }
 
 /** Runs a git command whose `-z` output is a list. */
@@ -103,15 +151,29 @@ export async function committedFiles(
     (await gitList(root, ["--literal-pathspecs", "ls-tree", "-r", "-z", resolved.trim(), "--", ...folders]))
       .map((line) => /^\d+ blob (\w+)\t(.*)$/s.exec(line))
       .filter((match) => match !== null).filter(([, , path]) => wanted(path));
-  const { stdout } = await gitBytes(root, ["cat-file", "--batch=%(objectsize)"], {
-    input: blobs.map(([, id]) => `${id}\n`).join(""),
-  });
-  const decoder = new TextDecoder();
+  const contents = await readBlobs(root, blobs.map(([, id]) => id));
+  return new Map(blobs.map(([, id, path]) => [path, text(contents.get(id) ?? new Uint8Array())]));
+}
+
+/** The content of those blobs that the repository holds, by ID. */
+export async function readBlobs(root: string, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+  const contents = new Map<string, Uint8Array>();
+  if (ids.length === 0) return contents;
+  const input = ids.map((id) => `${id}\n`).join("");
+  const { stdout } = await gitBytes(root, ["cat-file", "--batch=%(objectsize)"], { input });
   let offset = 0;
-  return new Map(blobs.map(([, , path]) => {
+  for (const id of ids) {
     const start = stdout.indexOf(0x0a, offset) + 1;
-    const end = start + Number(decoder.decode(stdout.subarray(offset, start)));
-    offset = end + 1;
-    return [path, decoder.decode(stdout.subarray(start, end))];
-  }));
+    const size = Number(text(stdout.subarray(offset, start)));
+    const isMissing = Number.isNaN(size);
+    if (!isMissing) contents.set(id, stdout.subarray(start, start + size));
+    offset = isMissing ? start : start + size + 1;
+  }
+  return contents;
+}
+
+/** The full ID of the commit that `revision` names, if there is one. */
+export async function commitOf(cwd: string, revision: string): Promise<string | undefined> {
+  const args = ["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{commit}`];
+  return (await git(cwd, args, { allow: "any" })).trim() || undefined;
 }

@@ -2,10 +2,12 @@
 import { digestLater } from "../model/base/digest.ts";
 import { encode } from "../model/base/text.ts";
 import { CATALOG_VERSION } from "../model/documents/catalog.ts";
-import { GIT_SETTINGS, SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
-import { lstat, startOf } from "./files.ts";
+import { SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
+import { isOwnSettings, SETTINGS_NAMES } from "../model/record/root-settings.ts";
+import { lstat, startOf, unlessGone } from "./files.ts";
 
 export type Listing = Map<string, string>;
+export type Algorithm = "sha1" | "sha256";
 
 export interface Tree {
   fingerprint: string;
@@ -17,7 +19,7 @@ export function modeOf(info: Deno.FileInfo): string {
 }
 
 /** Hashes a file or a symlink's target as git names a blob, in flat memory. */
-export function blobID(path: string, info: Deno.FileInfo, algorithm: "sha1" | "sha256"): string {
+function blobID(path: string, info: Deno.FileInfo, algorithm: Algorithm): string {
   const hash = process.getBuiltinModule("node:crypto").createHash(algorithm);
   if (info.isSymlink) {
     const target = encode(Deno.readLinkSync(path));
@@ -34,12 +36,17 @@ export function blobID(path: string, info: Deno.FileInfo, algorithm: "sha1" | "s
   return hash.digest("hex");
 }
 
+/** A file's entry in a listing, or nothing if the file has vanished since `info` was read. */
+export function entryOf(path: string, info: Deno.FileInfo, algorithm: Algorithm): string | undefined {
+  return unlessGone(() => `${modeOf(info)} ${blobID(path, info, algorithm)}`);
+}
+
 const RECORD_FILE =
   /^(?:(.*)\/)?(?:(?:goal|criteria|ledger)\.yaml|README\.md|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/(?:attempt\.yaml|plan\.md|result\.md|evidence\/[^/]+\.md))$/s;
 const GOAL_STATE = new RegExp(`(?:^|/)(?:\\${STATE_FOLDER}/|\\.goal-(?:publication|write-|create-))`);
 const CATALOG_FILE = /(?:^|\/)catalog\.json$/;
 const CATALOG_START = `{\n  "schema": "${CATALOG_VERSION}/`;
-const SETTINGS_FILE = /(?:^|\/)(\.gitattributes|\.gitignore)$/;
+const LONGEST_SETTINGS = 2048;
 
 /**
  * Gives a test for the files that goal itself writes, which recording a proof would otherwise make stale.
@@ -52,13 +59,12 @@ export function ownFiles(root: string): (path: string) => boolean {
     return goals.get(folder)!;
   };
   return (path) => {
-    if (!/\.(?:yaml|md|json)$|\.g[io]/.test(path)) return false;
+    if (!/\.(?:yaml|md|json)$|\.g[io]|rc$/.test(path)) return false;
     if (GOAL_STATE.test(path)) return true;
     if (CATALOG_FILE.test(path)) return startOf(`${root}/${path}`, CATALOG_START.length) === CATALOG_START;
-    const settings = SETTINGS_FILE.exec(path);
-    if (settings) {
-      const stock = GIT_SETTINGS[settings[1]];
-      return startOf(`${root}/${path}`, stock.length + 1) === stock;
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    if (SETTINGS_NAMES.includes(name)) {
+      return isOwnSettings(name, startOf(`${root}/${path}`, LONGEST_SETTINGS));
     }
     // An evidence file may be called README.md, so the path can be read in two ways.
     const record = RECORD_FILE.exec(path);
