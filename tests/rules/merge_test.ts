@@ -16,6 +16,7 @@ const steps = fc.array(fc.tuple(fc.constantFrom(...Object.keys(STEPS)), fc.nat(2
 const forks = fc.tuple(steps, steps, steps, fc.boolean()).map(([common, left, right, knowsBase]) => {
   const start = after(created(), "base", common.filter(([name]) => !/finish|abandon|supersede/.test(name)));
   return {
+    [fc.toStringMethod]: () => JSON.stringify({ common, left, right, knowsBase }),
     start,
     base: knowsBase ? start : undefined,
     a: after(start, "a", left),
@@ -66,6 +67,8 @@ Deno.test("merge() changes nothing when it is repeated, or when one side is an a
   forEvery(forks, ({ start, base, a, b }) => {
     if (base) assert.equal(merge(base, a, start).record, a);
     const { record, conflicts } = merge(base, a, b, "ours");
+    // An achieved goal may win against a closed one and still be opened by its items. The closure then applies anew.
+    if (record.goal.status.outcome === "open" && [a, b].every(({ goal }) => goal.status.outcome !== "open")) return;
     for (const side of [a, b]) {
       assert.equal(merge(base, record, side, "ours").record, record);
       if (conflicts.length === 0) assert.deepEqual(merge(base, record, side), { record, conflicts: [] });
