@@ -72,11 +72,6 @@ export interface Achievement {
 }
 
 /**
- * The agent's host.
- */
-export type AgentHost = "claude" | "codex" | "gemini" | "cursor";
-
-/**
  * Input of `goal attach`.
  */
 export interface AttachInput {
@@ -3792,13 +3787,18 @@ export interface SetRelationshipsInput {
 }
 
 /**
+ * An agent's host, or `github` for the workflow that audits pull requests.
+ */
+export type SetupHost = "claude" | "codex" | "gemini" | "cursor" | "github";
+
+/**
  * Input of `goal setup`.
  */
 export interface SetupInput {
   /**
-   * The agent's host.
+   * An agent's host, or `github` for the workflow that audits pull requests.
    */
-  host: AgentHost;
+  host: SetupHost;
   /**
    * Say what would change, and write nothing.
    */
@@ -3846,9 +3846,9 @@ export interface SetupReceipt {
  */
 export interface SetupResult {
   /**
-   * The agent's host.
+   * An agent's host, or `github` for the workflow that audits pull requests.
    */
-  host: AgentHost;
+  host: SetupHost;
   /**
    * Whether nothing was written.
    */

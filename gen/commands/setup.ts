@@ -6,7 +6,7 @@ import type { SetupInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["host"],"properties":{"host":{"type":"string","enum":["claude","codex","gemini","cursor"]},"dryRun":{"type":"boolean"},"remove":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["host"],"properties":{"host":{"type":"string","enum":["claude","codex","gemini","cursor","github"]},"dryRun":{"type":"boolean"},"remove":{"type":"boolean"}}};
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -46,7 +46,7 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(!((((data0 === "claude") || (data0 === "codex")) || (data0 === "gemini")) || (data0 === "cursor"))){
+if(!(((((data0 === "claude") || (data0 === "codex")) || (data0 === "gemini")) || (data0 === "cursor")) || (data0 === "github"))){
 const err3 = {instancePath:instancePath+"/host",schemaPath:"#/properties/host/enum",keyword:"enum",params:{allowedValues: schema11.properties.host.enum}};
 if(vErrors === null){
 vErrors = [err3];
@@ -97,7 +97,7 @@ return errors === 0;
 }
 
 export const contract: Contract<SetupInput> = {
-  shape: {"type":"object","properties":{"host":{"type":"string","required":true,"enum":["claude","codex","gemini","cursor"]},"dryRun":{"type":"boolean","default":false},"remove":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"host":{"type":"string","required":true,"enum":["claude","codex","gemini","cursor","github"]},"dryRun":{"type":"boolean","default":false},"remove":{"type":"boolean","default":false}}},
   validate,
   comments: {},
 };

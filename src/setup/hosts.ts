@@ -1,9 +1,12 @@
 // Each host's contract: which files it reads, and what goes into them.
-import type { AgentHost } from "../../gen/types.ts";
+import { skill } from "../../gen/skill.ts";
+import type { SetupHost } from "../../gen/types.ts";
 import { type Entry, Settings } from "./settings.ts";
 
+export type AgentHost = Exclude<SetupHost, "github">;
+
 /** The folder, inside each host's own, for what belongs to this machine. Git ignores it. */
-export function localFolder(host: AgentHost): string {
+export function localFolder(host: SetupHost): string {
   return `.${host}/goal-local`;
 }
 
@@ -12,12 +15,17 @@ export type Start = (root: string) => string;
 
 export interface HostFiles {
   settings: Settings[];
-  skills: string;
+  /** The files that are wholly ours, by path. */
+  pages: Record<string, string>;
   /** What the user must still do. */
   next: string;
 }
 
 const GIT_ROOT = "$(git rev-parse --show-toplevel 2>/dev/null || pwd)";
+
+function skillIn(folder: string): HostFiles["pages"] {
+  return Object.fromEntries(Object.entries(skill).map(([name, page]) => [`${folder}/${name}`, page]));
+}
 
 function hook(event: string, name: string, value: unknown): Entry {
   return { path: ["hooks", event], listed: true, value, command: new RegExp(`\\bgoal['"]? hook ${name}\\b`) };
@@ -45,7 +53,7 @@ export const HOSTS: Record<AgentHost, (start: Start) => HostFiles> = {
         new Settings(".claude/settings.json", groupedHooks(goal)),
         new Settings(".mcp.json", [server("mcpServers", goal)]),
       ],
-      skills: ".claude/skills",
+      pages: skillIn(".claude/skills"),
       next: "Start a new Claude Code session, and approve the goal MCP server when it asks.",
     };
   },
@@ -54,7 +62,7 @@ export const HOSTS: Record<AgentHost, (start: Start) => HostFiles> = {
       new Settings(".codex/hooks.json", groupedHooks(start(GIT_ROOT))),
       new Settings(".codex/config.toml", [server("mcp_servers", start(GIT_ROOT))]),
     ],
-    skills: ".agents/skills",
+    pages: skillIn(".agents/skills"),
     next: "Start Codex, trust this project, and trust both hooks in /hooks. Until then it skips them.",
   }),
   gemini: (start) => ({
@@ -64,7 +72,7 @@ export const HOSTS: Record<AgentHost, (start: Start) => HostFiles> = {
         server("mcpServers", start(".")),
       ]),
     ],
-    skills: ".gemini/skills",
+    pages: skillIn(".gemini/skills"),
     next: "Start a new Gemini CLI session, and trust this folder if it asks.",
   }),
   cursor: (start) => ({
@@ -80,7 +88,7 @@ export const HOSTS: Record<AgentHost, (start: Start) => HostFiles> = {
         server("mcpServers", start("${workspaceFolder}"), ["--workspace-root", "${workspaceFolder}"]),
       ]),
     ],
-    skills: ".cursor/skills",
+    pages: skillIn(".cursor/skills"),
     next: "Start a new Cursor chat, and enable the goal MCP server in its settings.",
   }),
 };

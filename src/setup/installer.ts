@@ -1,8 +1,7 @@
 // Working out what each file should hold. Nothing is written here.
 import path from "path-browserify";
 import { contract } from "../../gen/records/setup-receipt.ts";
-import { skill } from "../../gen/skill.ts";
-import type { AgentHost, SetupReceipt } from "../../gen/types.ts";
+import type { SetupHost, SetupReceipt } from "../../gen/types.ts";
 import { decodeJson } from "../formats/json-file.ts";
 import { digest } from "../model/base/digest.ts";
 import { refuseAll } from "../model/base/errors.ts";
@@ -10,6 +9,7 @@ import { withLf } from "../model/base/text.ts";
 import { readInput } from "../system/input.ts";
 import type { Workspace } from "../system/workspace.ts";
 import { type HostFiles, localFolder } from "./hosts.ts";
+import { layOut } from "./json.ts";
 
 /** A file's text now and afterwards. No text means no file. */
 export interface Change {
@@ -28,6 +28,7 @@ interface Target {
 }
 
 const FILE_BYTES = 16 * 1024 * 1024;
+const SKILL_FOLDER = /\/goal-ledger(\/|$)/;
 
 /** The folders that lead to a file, innermost first. */
 export function foldersOf(file: string): string[] {
@@ -40,7 +41,7 @@ export class Installer {
   private readonly receipt: SetupReceipt;
   private readonly targets: Target[];
 
-  constructor(private readonly ws: Workspace, private readonly host: AgentHost, files: HostFiles) {
+  constructor(private readonly ws: Workspace, private readonly host: SetupHost, files: HostFiles) {
     this.receiptPath = `${localFolder(host)}/receipt.json`;
     const text = this.read(this.receiptPath);
     this.receipt = text === undefined
@@ -50,7 +51,7 @@ export class Installer {
         problems: () => [],
         hint: "Delete it, and try again",
       });
-    const pages = Object.entries(skill).map(([name, page]) => this.page(`${files.skills}/${name}`, page));
+    const pages = Object.entries(files.pages).map(([path, page]) => this.page(path, page));
     this.targets = [...files.settings, ...pages];
   }
 
@@ -75,23 +76,46 @@ export class Installer {
     // The receipt comes before the edits, so that a run cut short can still be undone. It quotes the settings.
     return [
       this.localFile(".gitignore", "*\n"),
-      this.localFile("receipt.json", `${JSON.stringify(receipt, null, 2)}\n`, 0o600),
+      this.localFile("receipt.json", `${layOut(receipt)}\n`, 0o600),
       ...local,
       ...edits,
     ].filter(({ before, after }) => before !== after);
   }
 
-  removal(): Change[] {
+  /** Leaves each file that another of `hosts` still uses, as hosts may share a file or a folder through a symlink. */
+  removal(hosts: readonly HostFiles[]): Change[] {
+    const real = (path: string) => this.ws.real(`${this.ws.root}/${path}`);
+    const own = new Set(this.targets.map(({ path }) => real(path)));
+    const isSetUp = ({ settings }: HostFiles) =>
+      settings.some((file) => !own.has(real(file.path)) && this.holdsEntries(file));
+    const inUse = new Set(
+      hosts.filter(isSetUp).flatMap((
+        { settings, pages },
+      ) => [...settings.map(({ path }) => path), ...Object.keys(pages)]).map(real),
+    );
     const local = ["goal", "receipt.json", ".gitignore"].map((name) => this.localFile(name, undefined));
     return [
-      ...this.edits((target, text) => text === undefined ? undefined : this.withoutOurs(target, text)),
+      ...this.edits((target, text) =>
+        text === undefined || inUse.has(real(target.path)) ? text : this.withoutOurs(target, text)
+      ),
       ...local.filter(({ before }) => before !== undefined),
     ];
   }
 
   /** Whether a folder that removal leaves empty goes too. In a fresh clone, git made them all for our files. */
   madeFolder(folder: string): boolean {
-    return this.receipt.files.length === 0 || this.receipt.folders.includes(folder);
+    return this.receipt.files.length === 0 || this.receipt.folders.includes(folder)
+      || SKILL_FOLDER.test(folder);
+  }
+
+  /** Another host's file that cannot be read is no reason to refuse, and that host cannot use it either. */
+  private holdsEntries(file: Target): boolean {
+    try {
+      const text = this.read(file.path);
+      return text !== undefined && file.uninstall(text) !== text;
+    } catch {
+      return false;
+    }
   }
 
   private read(name: string): string | undefined {
@@ -114,7 +138,7 @@ export class Installer {
     return entry ? entry.original?.text : target.uninstall(text);
   }
 
-  /** A page of the skill. One that somebody has edited is theirs. */
+  /** A file that is wholly ours. One that somebody has edited is theirs. */
   private page(path: string, page: string): Target {
     const keep = (text: string): string => {
       this.ws.system.warn(

@@ -45,8 +45,53 @@ function commaAfter(text: string, node: Node | undefined): number | undefined {
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
-function marginAt(text: string, offset: number): string {
-  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1))![0];
+const WIDTH = 80;
+
+/** JSON as Prettier lays it out, which differs from `JSON.stringify` in keeping short lists on one line. */
+export function layOut(value: unknown, step = "  ", margin = "", label = ""): string {
+  return `${label}${JSON.stringify(value, null, step)}`.replace(/^/gm, margin).replace(
+    /^(.*\[)\n((?:\s*".*\n)+?)\s*(\],?)$/gm,
+    (list, opening: string, items: string, closing: string) => {
+      const line = opening + items.trim().replace(/\n\s*/g, " ") + closing;
+      return line.length <= WIDTH ? line : list;
+    },
+  );
+}
+
+const stepOf = (text: string): string => /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+const eolOf = (text: string): string => text.includes("\r\n") ? "\r\n" : "\n";
+const lineAt = (text: string, offset: number): string =>
+  /.*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1))![0];
+
+const marginAt = (text: string, offset: number): string => /^[ \t]*/.exec(lineAt(text, offset))![0];
+
+/** Gives each entry a line of its own, in every mapping or list along `path` that Prettier has put on one line. */
+function unfold(text: string, path: Path): string {
+  const outer = path.length > 0 ? unfold(text, path.slice(0, -1)) : text;
+  const node = nodeAt(treeOf(outer)!, path);
+  const entries = (node.children ?? []).map((child) => outer.slice(child.offset, endOf(child)));
+  const [open, close] = node.type === "object" ? ["{ ", " }"] : ["[", "]"];
+  const source = outer.slice(node.offset, endOf(node));
+  if (entries.length === 0 || /\n|\{"/.test(source) || source !== open + entries.join(", ") + close) {
+    return outer;
+  }
+  const margin = eolOf(outer) + marginAt(outer, node.offset);
+  const lines = entries.map((entry) => margin + stepOf(outer) + entry).join(",");
+  const content = open.trim() + lines + margin + close.trim();
+  return applyEdits(outer, [{ offset: node.offset, length: node.length, content }]);
+}
+
+/** Makes room at the end of the mapping or list at `path`, so that a file in Prettier's layout stays in it. */
+function withRoom(text: string, path: Path): string {
+  const unfolded = unfold(text, path);
+  const parent = nodeAt(treeOf(unfolded)!, path);
+  const last = parent.children!.at(-1);
+  // The comma that the last entry is about to get may make its line too long.
+  if (!last || lineAt(unfolded, last.offset).length !== WIDTH) return unfolded;
+  return unfold(unfolded, [
+    ...path,
+    last.type === "property" ? last.children![0].value : parent.children!.length - 1,
+  ]);
 }
 
 export const json: Syntax = {
@@ -55,23 +100,22 @@ export const json: Syntax = {
     return tree ? getNodeValue(tree) : {};
   },
 
-  add(text, path, value) {
-    const eol = text.includes("\r\n") ? "\r\n" : "\n";
-    const tree = treeOf(text);
-    if (!tree) return json.add(`${text}${/[^\n]$/.test(text) ? eol : ""}{}${eol}`, path, value);
+  add(given, path, value) {
+    const eol = eolOf(given);
+    if (!treeOf(given)) return json.add(`${given}${/[^\n]$/.test(given) ? eol : ""}{}${eol}`, path, value);
 
-    const parent = nodeAt(tree, path.slice(0, -1));
+    const text = withRoom(given, path.slice(0, -1));
+    const parent = nodeAt(treeOf(text)!, path.slice(0, -1));
     const last = parent.children!.at(-1);
     const label = parent.type === "object" ? `${JSON.stringify(path.at(-1))}: ` : "";
     const inside = text.slice(parent.offset, endOf(parent) - 1);
     if (last && !inside.includes("\n")) {
       return applyEdits(text, [insertion(endOf(last), `, ${label}${JSON.stringify(value)}`)]);
     }
-    const step = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-    const margin = eol + marginAt(text, parent.offset);
-    const entry = `\n${label}${JSON.stringify(value, null, step)}`.replaceAll("\n", margin + step);
+    const [step, margin] = [stepOf(text), marginAt(text, parent.offset)];
+    const entry = `\n${layOut(value, step, margin + step, label)}`.replaceAll("\n", eol);
     const hasTrailingComma = commaAfter(text, last) !== undefined;
-    const closing = (hasTrailingComma ? "," : "") + (/\n\s*$/.test(inside) ? "" : margin);
+    const closing = (hasTrailingComma ? "," : "") + (/\n\s*$/.test(inside) ? "" : eol + margin);
     const longer = applyEdits(text, [insertion(parent.offset + inside.trimEnd().length, entry + closing)]);
     return last && !hasTrailingComma ? applyEdits(longer, [insertion(endOf(last), ",")]) : longer;
   },

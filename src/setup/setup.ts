@@ -3,6 +3,7 @@ import type { SetupInput, SetupResult } from "../../gen/types.ts";
 import { sortedSet } from "../model/base/text.ts";
 import { ensureFolder, replaceFile } from "../system/durable.ts";
 import type { Workspace } from "../system/workspace.ts";
+import { githubFiles } from "./github.ts";
 import { HOSTS, localFolder } from "./hosts.ts";
 import { type Change, foldersOf, Installer } from "./installer.ts";
 import { isOnPath, launcherScript } from "./launcher.ts";
@@ -20,14 +21,15 @@ function removeIfEmpty(ws: Workspace, folder: string): void {
 }
 
 export default function setup({ host, dryRun, remove }: SetupInput, ws: Workspace): SetupResult {
-  const onPath = isOnPath(ws);
+  const needsLauncher = host !== "github" && !isOnPath(ws);
   // Where the launcher is absent, as in a colleague's clone, these words still find `goal` on the PATH.
-  const files = HOSTS[host]((root) => onPath ? "goal" : `PATH="${root}/${localFolder(host)}:$PATH" goal`);
+  const start = (root: string) => needsLauncher ? `PATH="${root}/${localFolder(host)}:$PATH" goal` : "goal";
+  const files = host === "github" ? githubFiles(ws) : HOSTS[host](start);
   const installer = new Installer(ws, host, files);
   const changes = remove
-    ? installer.removal()
-    : installer.installation(onPath ? undefined : launcherScript());
-  if (!onPath && !remove) {
+    ? installer.removal(Object.values(HOSTS).map((filesOf) => filesOf(start)))
+    : installer.installation(needsLauncher ? launcherScript() : undefined);
+  if (needsLauncher && !remove) {
     ws.system.warn(
       "`goal` is not on the PATH. The hooks and tools will work, but the agent needs it in its shell too",
     );

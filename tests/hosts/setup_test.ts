@@ -4,9 +4,11 @@ import { parse as parseJsonc } from "jsonc-parser";
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname } from "node:path";
+import * as prettier from "prettier";
 import { digest } from "../../src/model/base/digest.ts";
+import { HOSTS as FILES } from "../../src/setup/hosts.ts";
 import { json } from "../../src/setup/json.ts";
-import { GOAL, sandboxTest } from "../support/sandbox.ts";
+import { GOAL, hasProgram, sandboxTest } from "../support/sandbox.ts";
 import { withClient } from "./support.ts";
 
 const HOSTS = {
@@ -264,3 +266,87 @@ sandboxTest("setup: it updates a page that an older version wrote", async (box) 
   await box.ok("setup claude --remove");
   assert.deepEqual(box.snapshot(), {});
 });
+
+async function assertPrettierAccepts(box) {
+  for (const [filepath, text] of Object.entries(box.snapshot())) {
+    if (/\.(json|md|yml)$/.test(filepath)) {
+      assert.equal(text, await prettier.format(text, { filepath }), filepath);
+    }
+  }
+}
+
+sandboxTest("setup: every file that it creates passes Prettier's default check", async (box) => {
+  for (const path of [`${dirname(GOAL)}:${box.env.PATH}`, "/usr/bin:/bin"]) {
+    box.env.PATH = path;
+    for (const name of [...Object.keys(HOSTS), "github"]) await box.ok(`setup ${name}`);
+    await assertPrettierAccepts(box);
+    await box.sh("git clean -qfdx");
+  }
+});
+
+Deno.test("setup: settings that passed Prettier's default check still do", async () => {
+  const words = fc.array(fc.nat(70).map((length) => "x".repeat(length)), { maxLength: 3 });
+  const hook = fc.record(
+    { hooks: fc.array(fc.record({ command: fc.constant("say") }), { maxLength: 2 }), a: words },
+    { requiredKeys: [] },
+  );
+  const optional = (fields) => fc.record(fields, { requiredKeys: [] });
+  const user = optional({
+    hooks: optional({ Stop: fc.array(hook, { maxLength: 2 }), stop: fc.array(hook, { maxLength: 2 }) }),
+    mcpServers: optional({ db: optional({ args: words }) }),
+    allow: words,
+  });
+  const files = Object.values(FILES).flatMap((host) => host(() => "goal").settings)
+    .filter(({ path }) => path.endsWith(".json"));
+  const format = (text) => prettier.format(text, { parser: "json" });
+  await fc.assert(
+    fc.asyncProperty(user, fc.constantFrom(0, 2), fc.constantFrom(...files), async (value, indent, file) => {
+      const edited = file.install(await format(JSON.stringify(value, null, indent)));
+      assert.equal(edited, await format(edited));
+    }),
+    { seed: 1, numRuns: 300, examples: [[{ allow: ["x".repeat(65)] }, 2, files[0]]] },
+  );
+});
+
+sandboxTest(
+  "setup: removing one host leaves the files that another shares through a symlink",
+  async (box) => {
+    withGoal(box);
+    await box.sh("mkdir -p .agents/skills .claude .cursor; ln -s ../.agents/skills .claude/skills");
+    await box.sh("echo '{}' > .mcp.json; ln -s ../.mcp.json .cursor/mcp.json");
+    for (const name of ["claude", "codex", "cursor"]) await box.ok(`setup ${name}`);
+    for (const name of ["codex", "cursor"]) await box.ok(`setup ${name} --remove`);
+    assert.deepEqual((await box.ok("setup claude")).changes, []);
+
+    await box.ok("setup codex");
+    await box.ok("setup claude --remove");
+    assert.deepEqual((await box.ok("setup codex")).changes, []);
+    await box.ok("setup codex --remove");
+    assert.deepEqual(
+      [box.snapshot(), fs.readdirSync(box.path(".agents/skills"))],
+      [{ ".mcp.json": "{}\n" }, []],
+    );
+  },
+);
+
+sandboxTest(
+  "setup github: the workflow follows the project, keeps edits, and can be removed",
+  async (box) => {
+    const file = ".github/workflows/goal.yml";
+    const commands = () => box.yaml(file).jobs.audit.steps.flatMap(({ run }) => run ?? []);
+    const lint = () => hasProgram("actionlint") && box.sh(`actionlint ${file}`);
+    assert.match((await box.ok("setup github")).next, /GOAL_PACKAGE/);
+    assert.match(commands().join("\n"), /^npm install --global .*\ngoal audit "origin\/\$GITHUB_BASE_REF"$/);
+    await lint();
+    await box.ok("setup github --remove");
+    assert.deepEqual(fs.readdirSync(box.root), [".git"]);
+
+    await box.ok("setup github");
+    await box.sh("mkdir -p node_modules/goal-ledger; touch pnpm-lock.yaml package.json uv.lock");
+    assert.doesNotMatch((await box.ok("setup github")).next, /GOAL_PACKAGE/);
+    assert.match(commands().join("\n"), /^.*pnpm install.*\n.*uv sync.*\n.*GITHUB_PATH"\ngoal audit/);
+    await lint();
+    box.edit(file, "ubuntu-24.04", "macos-15");
+    assert.deepEqual((await box.ok("setup github")).changes, []);
+  },
+);

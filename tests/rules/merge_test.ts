@@ -68,7 +68,9 @@ Deno.test("merge() changes nothing when it is repeated, or when one side is an a
     if (base) assert.equal(merge(base, a, start).record, a);
     const { record, conflicts } = merge(base, a, b, "ours");
     // An achieved goal may win against a closed one and still be opened by its items. The closure then applies anew.
-    if (record.goal.status.outcome === "open" && [a, b].every(({ goal }) => goal.status.outcome !== "open")) return;
+    if (record.goal.status.outcome === "open" && [a, b].every(({ goal }) => goal.status.outcome !== "open")) {
+      return;
+    }
     for (const side of [a, b]) {
       assert.equal(merge(base, record, side, "ours").record, record);
       if (conflicts.length === 0) assert.deepEqual(merge(base, record, side), { record, conflicts: [] });
