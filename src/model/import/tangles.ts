@@ -23,7 +23,10 @@ function trappedParts(goals: readonly Links[]): Set<string> {
   const parts = Map.groupBy(goals, ({ parent }) => parent);
   const isInside = (id: string, ancestor: string): boolean => {
     const line = new Set([id]);
-    for (const member of line) line.add(byID.get(member)?.parent ?? id);
+    for (const member of line) {
+      const { parent = id, finished } = byID.get(member) ?? {};
+      if (!finished) line.add(parent);
+    }
     return line.has(ancestor);
   };
   const awaited = (event: string): string[] => {
@@ -77,14 +80,16 @@ export function untangle(tasks: readonly Task[]): { tasks: Task[]; warnings: str
     });
   };
   // A finished task holds nobody up. Of the rest, every cycle has a link that does not lead to a smaller ID.
-  const acyclic = cut(cut(tasks, ({ finished }) => finished), ({ id }, target) => target >= id);
-  const trapped = trappedParts(acyclic);
-  const freed = acyclic.map((task) => {
-    if (!trapped.has(task.id)) return task;
-    warnings.push(
-      `${task.at}: "${task.id}" is not made part of "${task.parent}", as they would wait for each other`,
-    );
-    return { ...task, parent: undefined };
-  });
+  let freed = cut(cut(tasks, ({ finished }) => finished), ({ id }, target) => target >= id);
+  // Taking a part out of its parent can turn a link within that parent into a new cycle.
+  for (let trapped: Set<string>; (trapped = trappedParts(freed)).size > 0;) {
+    freed = freed.map((task) => {
+      if (!trapped.has(task.id)) return task;
+      warnings.push(
+        `${task.at}: "${task.id}" is not made part of "${task.parent}", as they would wait for each other`,
+      );
+      return { ...task, parent: undefined };
+    });
+  }
   return { tasks: freed, warnings };
 }
