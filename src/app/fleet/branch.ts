@@ -1,0 +1,79 @@
+// Moving a local branch, which the user may have checked out and be working on.
+import { GoalError } from "../../model/base/errors.ts";
+import { commitOf } from "../../worktree/git.ts";
+import { runGit, tryGit } from "./git.ts";
+import { queue } from "./waiting.ts";
+
+const inTurn = queue();
+const commonFolders = new Map<string, string>();
+
+/**
+ * Runs `action` while no other fleet in this repository does. Git fails on meeting a worktree that is half made, and
+ * two merges at once into one checkout would mix their files.
+ */
+export function amongWorktrees<T>(root: string, action: () => Promise<T>): Promise<T> {
+  return inTurn(async () => {
+    const lock = Deno.openSync(await commonFolder(root));
+    try {
+      if (!lock.tryLockSync(true)) await lock.lock(true);
+      return await action();
+    } finally {
+      lock.close();
+    }
+  });
+}
+
+/** The git folder that all of a repository's worktrees share. */
+export async function commonFolder(root: string): Promise<string> {
+  const known = commonFolders.get(root)
+    ?? await runGit(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  commonFolders.set(root, known);
+  return known;
+}
+
+/** The branch to land on: the one that was named, or else the current one. */
+export async function targetBranch(root: string, named?: string): Promise<string> {
+  if (named !== undefined) {
+    if (!(await tryGit(root, ["check-ref-format", `refs/heads/${named}`])).complaint) return named;
+    throw new GoalError("usage", `"${named}" cannot be the name of a branch`, "Check --into");
+  }
+  const { output } = await tryGit(root, ["symbolic-ref", "-q", "HEAD"]);
+  if (output) return output.replace("refs/heads/", "");
+  throw new GoalError(
+    "usage",
+    "No branch is checked out",
+    "Switch to one, or name the target with --into BRANCH",
+  );
+}
+
+/**
+ * Moves a branch from `from` to its descendant `to`, and gives git's complaint if it could not. Where the branch is
+ * checked out its files follow, unless that would overwrite anything uncommitted, ignored files included.
+ */
+export function advanceBranch(
+  root: string,
+  branch: string,
+  from: string,
+  to: string,
+): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  return amongWorktrees(root, async () => {
+    const checkout = await runGit(root, ["for-each-ref", "--format=%(worktreepath)", ref]);
+    if (checkout) {
+      if (await commitOf(root, ref) !== from) return `${branch} has moved`;
+      // The merge swaps the branch only if it is still at the commit whose files it replaced.
+      const merge = [
+        "merge",
+        "-q",
+        "--ff-only",
+        "--no-autostash",
+        "--no-overwrite-ignore",
+        "--no-verify-signatures",
+      ];
+      return (await tryGit(checkout, [...merge, "--no-squash", to])).complaint;
+    }
+    // A branch in the middle of a rebase is not listed as checked out, but a fetch refuses to move it.
+    return (await tryGit(root, ["fetch", "-q", "--dry-run", ".", `${to}:${ref}`])).complaint
+      ?? (await tryGit(root, ["update-ref", "-m", "goal: land", ref, to, from])).complaint;
+  });
+}

@@ -1,0 +1,60 @@
+// Work that has not landed lies on its goal's branch, and the last commit there says why.
+import type { RunResult } from "../../../gen/types.ts";
+import { commitMessage, goalRefs, refEnding } from "./git.ts";
+
+export interface Parked {
+  goalID: string;
+  branch: string;
+  commit: string;
+  /** Empty for work that is proven. */
+  reason: RunResult["reason"];
+  message: string;
+  question?: string;
+  since: string;
+  steps: number;
+  /** The goal's version on the target when the work stopped. A later one may hold the answer to the question. */
+  version?: string;
+}
+
+export function branchOf(goalID: string): string {
+  return `goal/${refEnding(goalID)}`;
+}
+
+/** The message of the one commit that a proven goal becomes. */
+export function provenMessage(goalID: string, title: string): string {
+  return commitMessage(title, { Goal: goalID });
+}
+
+export function stalledMessage(
+  { goalID, reason, message, question, steps }: Pick<Parked, "goalID" | "reason" | "question" | "steps"> & {
+    message?: string;
+  },
+  version: string,
+): string {
+  return commitMessage(`Keep the unfinished work on ${goalID}`, {
+    "Goal-Stalled": reason,
+    "Goal-Message": message,
+    "Goal-Question": question,
+    "Goal-Steps": String(steps),
+    "Goal-Version": version,
+  });
+}
+
+/** The work that `target` has not merged: in this clone, or on a remote as it was last fetched. */
+export async function listParked(root: string, remoteName?: string, target = "HEAD"): Promise<Parked[]> {
+  const folder = remoteName ? `refs/remotes/${remoteName}/goal` : "refs/heads/goal";
+  const refs = await goalRefs(root, folder, `--no-merged=${target}`);
+  return refs.filter(({ goalID, trailers }) => trailers["Goal-Stalled"] || trailers.Goal === goalID).map((
+    { goalID, commit, time, trailers },
+  ) => ({
+    goalID,
+    branch: branchOf(goalID),
+    commit,
+    reason: (trailers["Goal-Stalled"] ?? "") as Parked["reason"],
+    message: trailers["Goal-Message"] ?? "The work is proven, and has not landed",
+    question: trailers["Goal-Question"],
+    since: time,
+    steps: Number(trailers["Goal-Steps"]) || 0,
+    version: trailers["Goal-Version"],
+  }));
+}

@@ -1,0 +1,60 @@
+// Where proven work lands: a branch of this clone, or one on a remote.
+import { commitOf } from "../../worktree/git.ts";
+import { advanceBranch, targetBranch } from "./branch.ts";
+import type { HeldClaim } from "./claims.ts";
+import { isAncestor, runGit } from "./git.ts";
+import { branchOf } from "./parked.ts";
+import type { Remote } from "./remote.ts";
+
+export interface Swap {
+  goalID: string;
+  from: string;
+  to: string;
+  worktree: string;
+  claim?: HeldClaim;
+}
+
+export interface Target {
+  /** As the user would write it. */
+  name: string;
+  /** The commit that it is at now. */
+  tip(): Promise<string>;
+  /** Moves it, if it is still at `from`. Otherwise gives the complaint. */
+  swap(swap: Swap): Promise<string | undefined>;
+}
+
+/** A branch that does not exist yet starts at the current commit. */
+export async function localTarget(root: string, named?: string): Promise<Target> {
+  const name = await targetBranch(root, named);
+  const ref = `refs/heads/${name}`;
+  if (!await commitOf(root, ref)) await runGit(root, ["update-ref", ref, "HEAD", ""]);
+  return {
+    name,
+    tip: () => runGit(root, ["rev-parse", "--verify", ref]),
+    swap: ({ from, to }) => advanceBranch(root, name, from, to),
+  };
+}
+
+export function remoteTarget(remote: Remote): Target {
+  return {
+    name: `${remote.name}/${remote.branch}`,
+    tip: () => remote.fetch(),
+    async swap({ goalID, from, to, worktree, claim }) {
+      const parked = await remote.fetched(branchOf(goalID));
+      const complaint = await claim!.release([
+        { ref: `refs/heads/${remote.branch}`, from, to },
+        ...parked ? [{ ref: `refs/heads/${branchOf(goalID)}`, from: parked }] : [],
+      ], worktree);
+      // The push may have gone through, and only its answer have been lost.
+      const arrived = !complaint || await isAncestor(remote.root, to, (await remote.fetched(remote.branch))!);
+      return arrived ? undefined : complaint;
+    },
+  };
+}
+
+/** Brings the local branch up to the remote's, if that takes no merge. Gives false if it is left behind. */
+export async function followRemote({ root, branch }: Remote, tip: string): Promise<boolean> {
+  const local = await commitOf(root, `refs/heads/${branch}`);
+  if (!local || await isAncestor(root, tip, local)) return true;
+  return await isAncestor(root, local, tip) && !await advanceBranch(root, branch, local, tip);
+}

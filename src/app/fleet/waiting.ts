@@ -1,0 +1,34 @@
+export type Queue = <T>(action: () => Promise<T>) => Promise<T>;
+
+/** Gives a function that runs actions one at a time, in the order in which they arrive. */
+export function queue(): Queue {
+  let last: Promise<unknown> = Promise.resolve();
+  return (action) => {
+    const result = last.then(action);
+    last = result.catch(() => {});
+    return result;
+  };
+}
+
+/** Waits, but no longer than until `signal` aborts. */
+export function sleep(seconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((done) => {
+    const wake = () => (clearTimeout(timer), signal?.removeEventListener("abort", wake), done());
+    const timer = setTimeout(wake, signal?.aborted ? 0 : seconds * 1000);
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+const TRIES = 4;
+
+/** Tries an action a few times, for failures that pass: a dropped connection, or a lock that git holds briefly. */
+export async function persistently<T>(action: () => Promise<T>): Promise<T> {
+  for (let tried = 1;; tried++) {
+    try {
+      return await action();
+    } catch (error) {
+      if (tried === TRIES) throw error;
+      await sleep(0.05 * 3 ** tried * (0.5 + Math.random()));
+    }
+  }
+}
