@@ -1,7 +1,3 @@
-import { serveIfHelper } from "./src/stores/folder/helper-thread.ts";
-
-if (!serveIfHelper(import.meta.url)) {
-  // Imported on demand, the module is in Deno's code cache before we exit.
-  const { main } = await import("./src/frontends/cli/main.ts");
-  Deno.exit(await main(Deno.args));
-}
+// Imported on demand, the module is in Deno's code cache before we exit.
+const { main } = await import("./src/frontends/cli/main.ts");
+Deno.exit(await main(Deno.args));

@@ -4,7 +4,7 @@
  */
 export interface AbandonInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -12,7 +12,7 @@ export interface AbandonInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -76,7 +76,7 @@ export interface Achievement {
  */
 export interface AttachInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -84,7 +84,7 @@ export interface AttachInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -92,7 +92,7 @@ export interface AttachInput {
    */
   sessionId: string;
   /**
-   * The folder of session bindings. Default: `.goal/sessions/`.
+   * The folder of session bindings. Default: in the home.
    */
   sessionRoot?: string;
 }
@@ -120,7 +120,7 @@ export interface Brief {
  */
 export interface BriefInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -128,7 +128,7 @@ export interface BriefInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -136,7 +136,7 @@ export interface BriefInput {
    */
   sessionId?: string;
   /**
-   * The folder of session bindings. Default: `.goal/sessions/`.
+   * The folder of session bindings. Default: in the home.
    */
   sessionRoot?: string;
 }
@@ -394,7 +394,7 @@ export interface CatalogInput {
    */
   output?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -472,7 +472,7 @@ export interface CheckRun {
  */
 export interface CheckpointInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -480,7 +480,7 @@ export interface CheckpointInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -595,6 +595,44 @@ export interface CheckpointInput {
    * Replace the criteria with this YAML or JSON list. The goal must be paused.
    */
   criteriaFile?: string;
+}
+
+/**
+ * Who works on a goal. It lies in the home, where every worktree sees it.
+ */
+export interface Claim {
+  /**
+   * The claimant's name.
+   */
+  by: string;
+  /**
+   * When the claim was made.
+   */
+  since: string;
+  /**
+   * When it was last taken again.
+   */
+  renewed?: string;
+  /**
+   * The working copy in which the work is done.
+   */
+  worktree: string;
+  /**
+   * Where that working copy lies.
+   */
+  folder: string;
+  /**
+   * The agent session that made the claim.
+   */
+  sessionID?: string;
+  /**
+   * A run holds it, and it lapses when that run dies.
+   */
+  run?: boolean;
+  /**
+   * It was given back.
+   */
+  released?: boolean;
 }
 
 /**
@@ -854,7 +892,7 @@ export interface Diagnosis {
  */
 export interface DoctorInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -862,7 +900,7 @@ export interface DoctorInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -990,7 +1028,7 @@ export interface FingerprintInput {
  */
 export interface FinishInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -998,7 +1036,7 @@ export interface FinishInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -1134,13 +1172,13 @@ export interface Goal {
      */
     settledTree?: string;
     /**
-     * What is known of each item, in the order of `spec.ledger`.
+     * What is known of each item. `show` fills it in from the home; only older records store it.
      *
      * Items: One item's proof.
      */
     ledger?: ItemStatus[];
     /**
-     * Where `goal run` stands.
+     * Where `goal run` stands. `show` fills it in from the home; only older records store it.
      */
     run?: RunStatus;
     /**
@@ -1968,7 +2006,7 @@ export interface GraphInput {
    */
   format?: "text" | "mermaid" | "dot" | "svg";
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -2286,7 +2324,7 @@ export interface InitInput {
    */
   retention?: "ephemeral" | "durable";
   /**
-   * Where to create it. Default: `.goal/goals/`, or `goals/` for a project goal.
+   * Where to create it. Default: the home, or `goals/` for a project goal.
    */
   goalsRoot?: string;
   /**
@@ -2515,7 +2553,7 @@ export interface LearningProposalInput {
  */
 export interface LedgerAddInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -2523,7 +2561,7 @@ export interface LedgerAddInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -2606,7 +2644,7 @@ export interface LedgerItem {
  */
 export interface LedgerListInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -2614,7 +2652,7 @@ export interface LedgerListInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -2678,7 +2716,7 @@ export interface ListInput {
    */
   offset: number;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -2793,7 +2831,7 @@ export interface MigrateInput {
    */
   sourceGoalDir: string;
   /**
-   * Where to create the goal. Default: `.goal/goals/`, or `goals/` for a project goal.
+   * Where to create the goal. Default: the home, or `goals/` for a project goal.
    */
   destinationGoalsRoot?: string;
   /**
@@ -2871,7 +2909,7 @@ export interface Note {
  */
 export interface NoteInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -2879,7 +2917,7 @@ export interface NoteInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -2932,7 +2970,7 @@ export type Outcome = "open" | "achieved" | "abandoned" | "superseded";
  */
 export interface PauseInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -2940,7 +2978,7 @@ export interface PauseInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3056,7 +3094,7 @@ export interface PlanGoal {
  */
 export interface PlanInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3064,7 +3102,7 @@ export interface PlanInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3102,7 +3140,7 @@ export interface PlanInput {
  */
 export interface PromoteInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3110,7 +3148,7 @@ export interface PromoteInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3226,7 +3264,7 @@ export interface ReadyInput {
    */
   offset: number;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -3236,7 +3274,7 @@ export interface ReadyInput {
  */
 export interface RecoverInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3244,13 +3282,13 @@ export interface RecoverInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
 
 /**
- * A pending write was finished or discarded.
+ * What was done to make a goal usable again.
  */
 export interface Recovery {
   /**
@@ -3258,7 +3296,7 @@ export interface Recovery {
    */
   goalID: string;
   /**
-   * The write.
+   * The pending write that was settled, or empty.
    */
   operationID: string;
   /**
@@ -3273,6 +3311,26 @@ export interface Recovery {
    * The paths that the write put in place.
    */
   installed?: string[];
+  /**
+   * The files that were written again, relative to the goal.
+   */
+  restored?: string[];
+  /**
+   * The files whose earlier content was moved to `asideFolder`.
+   */
+  setAside?: string[];
+  /**
+   * Where that content lies, relative to the workspace.
+   */
+  asideFolder?: string;
+  /**
+   * The artifacts of which no true copy is left. They prove nothing.
+   */
+  gone?: string[];
+  /**
+   * The other damaged goals that were recovered, when no goal was named.
+   */
+  others?: string[];
 }
 
 /**
@@ -3335,7 +3393,7 @@ export interface Relationships {
  */
 export interface RenderInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3343,7 +3401,7 @@ export interface RenderInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3365,7 +3423,7 @@ export interface ReportInput {
    */
   goal?: string;
   /**
-   * Where to write the page. Default: `.goal/report.html`, where it makes no proof stale.
+   * Where to write the page. Default: `report.html` in the home, where it makes no proof stale.
    */
   output?: string;
   /**
@@ -3373,7 +3431,7 @@ export interface ReportInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -3391,7 +3449,7 @@ export interface ResumeInput {
    */
   limit: number;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
 }
@@ -3446,7 +3504,7 @@ export interface ReviewFile {
 }
 
 /**
- * The first line of a round's evidence file: its results, for programs.
+ * One run of some checks on one tree. The home keeps recent rounds. The round that achieved a goal is its proof, and is the first line of an evidence file, without any output.
  */
 export interface Round {
   /**
@@ -3474,6 +3532,18 @@ export interface Round {
    */
   alreadyMet?: boolean;
   /**
+   * When the goal was made, which tells it from an earlier one with its ID.
+   */
+  goalCreated?: string;
+  /**
+   * The working copy that it ran in.
+   */
+  worktree?: string;
+  /**
+   * The tree when the checks were first started, if they changed it and ran again.
+   */
+  firstTree?: string;
+  /**
    * The checks that ran.
    *
    * Items: One check.
@@ -3487,6 +3557,22 @@ export interface Round {
      * How it ended.
      */
     result: CheckResult;
+    /**
+     * Its exit status.
+     */
+    exitCode?: number;
+    /**
+     * How long it took.
+     */
+    durationMs?: number;
+    /**
+     * In a proof: the check had failed before.
+     */
+    seenFailing?: boolean;
+    /**
+     * In the home: the end of what it printed, redacted.
+     */
+    output?: string;
   }[];
 }
 
@@ -3495,7 +3581,7 @@ export interface Round {
  */
 export interface RunInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3503,7 +3589,7 @@ export interface RunInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3619,7 +3705,9 @@ export interface RunResult {
     | "LandingBlocked"
     | "Displaced"
     | "SetupFailed"
-    | "WorkerFailed";
+    | "WorkerFailed"
+    | "HoldoutFailed"
+    | "ReviewRejected";
   /**
    * Build steps started, over all runs.
    */
@@ -3667,7 +3755,21 @@ export interface RunResults {
 }
 
 /**
- * Where `goal run` stands.
+ * Where `goal run` stands with one goal. It lies in the home.
+ */
+export interface RunState {
+  /**
+   * When the goal was made, which tells it from an earlier one with its ID.
+   */
+  goalCreated: string;
+  /**
+   * The state of the loop.
+   */
+  run: RunStatus;
+}
+
+/**
+ * Where `goal run` stands. `show` fills it in from the home; only older records store it.
  */
 export interface RunStatus {
   /**
@@ -3753,7 +3855,7 @@ export type Scope = "workspace" | "project";
  */
 export interface SetRelationshipsInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3761,7 +3863,7 @@ export interface SetRelationshipsInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3877,7 +3979,7 @@ export interface SetupResult {
  */
 export interface ShowInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3885,7 +3987,7 @@ export interface ShowInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -3893,7 +3995,7 @@ export interface ShowInput {
    */
   sessionId?: string;
   /**
-   * The folder of session bindings. Default: `.goal/sessions/`.
+   * The folder of session bindings. Default: in the home.
    */
   sessionRoot?: string;
   /**
@@ -3918,10 +4020,12 @@ export type StallReason =
   | "BudgetExhausted"
   | "StepFailed"
   | "ApprovalNeeded"
-  | "ReviewNeeded";
+  | "ReviewNeeded"
+  | "HoldoutFailed"
+  | "ReviewRejected";
 
 /**
- * How often the stop hook has held one session. It lies in `.goal/stops/`.
+ * How often the stop hook has held one session. It lies in the home.
  */
 export interface StopCount {
   /**
@@ -3979,7 +4083,7 @@ export interface Succession {
  */
 export interface SupersedeInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -3987,7 +4091,7 @@ export interface SupersedeInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -4089,7 +4193,7 @@ export interface Terms {
  */
 export interface UnpauseInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -4097,7 +4201,7 @@ export interface UnpauseInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -4119,7 +4223,7 @@ export interface ValidateInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**
@@ -4183,7 +4287,7 @@ export interface Verification {
    */
   changedPaths?: string[];
   /**
-   * Where the round was recorded.
+   * Where the home keeps the round.
    */
   evidence?: string;
 }
@@ -4193,7 +4297,7 @@ export interface Verification {
  */
 export interface VerifyInput {
   /**
-   * The goal's ID or a unique prefix. Default: `GOAL_ID`, or the only open goal.
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
    */
   goal?: string;
   /**
@@ -4201,7 +4305,7 @@ export interface VerifyInput {
    */
   goalDir?: string;
   /**
-   * The folder that holds the goals. Default: `goals/` and `.goal/goals/`.
+   * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
   /**

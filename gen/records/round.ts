@@ -6,12 +6,13 @@ import type { Round } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]}}},"maxItems":1000}}};
-const func2 = require("ajv/dist/runtime/ucs2length").default;
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"}}},"maxItems":1000}}};
+const func2 = Object.prototype.hasOwnProperty;
+const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
 const pattern1 = new RegExp("^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$", "");
 const pattern2 = new RegExp("^sha256:[0-9a-f]{64}$", "");
-const pattern3 = new RegExp("^[0-9a-f]{16}$", "");
+const pattern5 = new RegExp("^[0-9a-f]{16}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -58,7 +59,7 @@ vErrors.push(err3);
 errors++;
 }
 for(const key0 in data){
-if(!(((((((key0 === "goalID") || (key0 === "startedAt")) || (key0 === "tree")) || (key0 === "unstable")) || (key0 === "accepted")) || (key0 === "alreadyMet")) || (key0 === "checks"))){
+if(!(func2.call(schema11.properties, key0))){
 const err4 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err4];
@@ -72,7 +73,7 @@ errors++;
 if(data.goalID !== undefined){
 let data0 = data.goalID;
 if(typeof data0 === "string"){
-if(func2(data0) > 64){
+if(func3(data0) > 64){
 const err5 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err5];
@@ -190,11 +191,11 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data.checks !== undefined){
-let data6 = data.checks;
-if(Array.isArray(data6)){
-if(data6.length > 1000){
-const err15 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(data.goalCreated !== undefined){
+let data6 = data.goalCreated;
+if(typeof data6 === "string"){
+if(!pattern1.test(data6)){
+const err15 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -203,12 +204,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-const len0 = data6.length;
-for(let i0=0; i0<len0; i0++){
-let data7 = data6[i0];
-if(data7 && typeof data7 == "object" && !Array.isArray(data7)){
-if(data7.id === undefined){
-const err16 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+else {
+const err16 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -217,8 +215,10 @@ vErrors.push(err16);
 }
 errors++;
 }
-if(data7.result === undefined){
-const err17 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: "result"}};
+}
+if(data.worktree !== undefined){
+if(typeof data.worktree !== "string"){
+const err17 = {instancePath:instancePath+"/worktree",schemaPath:"#/properties/worktree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -227,9 +227,12 @@ vErrors.push(err17);
 }
 errors++;
 }
-for(const key1 in data7){
-if(!((key1 === "id") || (key1 === "result"))){
-const err18 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data.firstTree !== undefined){
+let data8 = data.firstTree;
+if(typeof data8 === "string"){
+if(!pattern2.test(data8)){
+const err18 = {instancePath:instancePath+"/firstTree",schemaPath:"#/properties/firstTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -239,11 +242,8 @@ vErrors.push(err18);
 errors++;
 }
 }
-if(data7.id !== undefined){
-let data8 = data7.id;
-if(typeof data8 === "string"){
-if(!pattern3.test(data8)){
-const err19 = {instancePath:instancePath+"/checks/" + i0+"/id",schemaPath:"#/properties/checks/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+else {
+const err19 = {instancePath:instancePath+"/firstTree",schemaPath:"#/properties/firstTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -253,8 +253,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-else {
-const err20 = {instancePath:instancePath+"/checks/" + i0+"/id",schemaPath:"#/properties/checks/items/properties/id/type",keyword:"type",params:{type: "string"}};
+if(data.checks !== undefined){
+let data9 = data.checks;
+if(Array.isArray(data9)){
+if(data9.length > 1000){
+const err20 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -263,11 +266,12 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-if(data7.result !== undefined){
-let data9 = data7.result;
-if(typeof data9 !== "string"){
-const err21 = {instancePath:instancePath+"/checks/" + i0+"/result",schemaPath:"#/properties/checks/items/properties/result/type",keyword:"type",params:{type: "string"}};
+const len0 = data9.length;
+for(let i0=0; i0<len0; i0++){
+let data10 = data9[i0];
+if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
+if(data10.id === undefined){
+const err21 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: "id"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -276,8 +280,8 @@ vErrors.push(err21);
 }
 errors++;
 }
-if(!((((data9 === "pass") || (data9 === "fail")) || (data9 === "timeout")) || (data9 === "not-run"))){
-const err22 = {instancePath:instancePath+"/checks/" + i0+"/result",schemaPath:"#/properties/checks/items/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.result.enum}};
+if(data10.result === undefined){
+const err22 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: "result"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -286,10 +290,9 @@ vErrors.push(err22);
 }
 errors++;
 }
-}
-}
-else {
-const err23 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+for(const key1 in data10){
+if(!((((((key1 === "id") || (key1 === "result")) || (key1 === "exitCode")) || (key1 === "durationMs")) || (key1 === "seenFailing")) || (key1 === "output"))){
+const err23 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -299,9 +302,11 @@ vErrors.push(err23);
 errors++;
 }
 }
-}
-else {
-const err24 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+if(data10.id !== undefined){
+let data11 = data10.id;
+if(typeof data11 === "string"){
+if(!pattern5.test(data11)){
+const err24 = {instancePath:instancePath+"/checks/" + i0+"/id",schemaPath:"#/properties/checks/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -311,9 +316,8 @@ vErrors.push(err24);
 errors++;
 }
 }
-}
 else {
-const err25 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err25 = {instancePath:instancePath+"/checks/" + i0+"/id",schemaPath:"#/properties/checks/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -322,12 +326,145 @@ vErrors.push(err25);
 }
 errors++;
 }
+}
+if(data10.result !== undefined){
+let data12 = data10.result;
+if(typeof data12 !== "string"){
+const err26 = {instancePath:instancePath+"/checks/" + i0+"/result",schemaPath:"#/properties/checks/items/properties/result/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+if(!((((data12 === "pass") || (data12 === "fail")) || (data12 === "timeout")) || (data12 === "not-run"))){
+const err27 = {instancePath:instancePath+"/checks/" + i0+"/result",schemaPath:"#/properties/checks/items/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.result.enum}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+if(data10.exitCode !== undefined){
+let data13 = data10.exitCode;
+if(!(((typeof data13 == "number") && (!(data13 % 1) && !isNaN(data13))) && (isFinite(data13)))){
+const err28 = {instancePath:instancePath+"/checks/" + i0+"/exitCode",schemaPath:"#/properties/checks/items/properties/exitCode/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+if((typeof data13 == "number") && (isFinite(data13))){
+if(data13 < 0 || isNaN(data13)){
+const err29 = {instancePath:instancePath+"/checks/" + i0+"/exitCode",schemaPath:"#/properties/checks/items/properties/exitCode/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+}
+if(data10.durationMs !== undefined){
+let data14 = data10.durationMs;
+if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
+const err30 = {instancePath:instancePath+"/checks/" + i0+"/durationMs",schemaPath:"#/properties/checks/items/properties/durationMs/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+if((typeof data14 == "number") && (isFinite(data14))){
+if(data14 < 0 || isNaN(data14)){
+const err31 = {instancePath:instancePath+"/checks/" + i0+"/durationMs",schemaPath:"#/properties/checks/items/properties/durationMs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+}
+if(data10.seenFailing !== undefined){
+if(typeof data10.seenFailing !== "boolean"){
+const err32 = {instancePath:instancePath+"/checks/" + i0+"/seenFailing",schemaPath:"#/properties/checks/items/properties/seenFailing/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+if(data10.output !== undefined){
+if(typeof data10.output !== "string"){
+const err33 = {instancePath:instancePath+"/checks/" + i0+"/output",schemaPath:"#/properties/checks/items/properties/output/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+}
+}
+else {
+const err34 = {instancePath:instancePath+"/checks/" + i0,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err34];
+}
+else {
+vErrors.push(err34);
+}
+errors++;
+}
+}
+}
+else {
+const err35 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err35];
+}
+else {
+vErrors.push(err35);
+}
+errors++;
+}
+}
+}
+else {
+const err36 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err36];
+}
+else {
+vErrors.push(err36);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Round> = {
-  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]}}}}}},
+  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"}}}}}},
   validate,
-  comments: {"#/properties/goalID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/startedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/checks/items/properties/id":"16 lower-case hex digits"},
+  comments: {"#/properties/goalID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/startedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/firstTree":"'sha256:' and 64 lower-case hex digits","#/properties/checks/items/properties/id":"16 lower-case hex digits"},
 };

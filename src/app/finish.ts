@@ -1,51 +1,65 @@
-import path from "path-browserify";
-import { byID } from "../model/backlog/graph.ts";
-import type { GoalSummary } from "../model/backlog/summary.ts";
-import type { GoalError } from "../model/base/errors.ts";
-import { finish } from "../model/gate/finish.ts";
-import type { Claim } from "../model/gate/obstacles.ts";
-import type { RoundResult } from "../model/ledger/round-file.ts";
-import type { GoalRecord } from "../model/record/record.ts";
-import { catalogAround } from "../stores/folder/roots.ts";
-import { CHECKED_SUMMARIES, scan } from "../stores/folder/scan.ts";
-import { updateGoal, type UpdateOptions } from "../stores/folder/update.ts";
-import type { Workspace } from "../system/workspace.ts";
+import type { Achievement, FinishInput } from "../../gen/types.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { checkAssertions, finish } from "../model/gate/finish.ts";
+import type { Assertions } from "../model/gate/obstacles.ts";
+import { type GoalRecord, referenceTo } from "../model/record/record.ts";
+import { requireVersion } from "../model/transitions/guards.ts";
+import { takeLease } from "../stores/home/lease.ts";
+import type { Change, UpdateOptions } from "../stores/store.ts";
+import { holding } from "../system/locks.ts";
+import { keyOf, type OpenGoal } from "./context.ts";
+import { holdsOn } from "./holds.ts";
+import { importEvidence } from "./inputs.ts";
+import { type Checked, checkItems } from "./verify.ts";
 
 export interface FinishRequest extends UpdateOptions {
-  /** The record whose whole ledger `round` ran. */
+  /** The record whose whole ledger `checked` ran. */
   began: GoalRecord;
-  round?: RoundResult;
-  claim: Claim;
+  checked?: Checked;
+  assertions: Assertions;
   /** Leave a goal alone that was stopped while the checks ran. */
   onlyIfActive?: boolean;
-  /** More that belongs in the same commit. */
-  also?(record: GoalRecord): GoalRecord;
 }
 
-/** The goal's prerequisites that exist and are valid in full. No index is trusted. */
-export async function readPrerequisites(
-  ws: Workspace,
-  dir: string,
-  record: GoalRecord,
-): Promise<Map<string, GoalSummary>> {
-  const needs = (record.goal.spec.relationships.dependsOnGoalRefs ?? []).map(({ name }) => name);
-  return byID((await scan(ws, catalogAround(ws, path.dirname(dir)), CHECKED_SUMMARIES, needs)).goals);
-}
-
-/** Takes a round through the gate. The caller holds the goal's lease. */
+/** Takes a round through the gate. The result is the refusal, if there is one. The caller holds the goal's lease. */
 export async function passGate(
-  ws: Workspace,
-  dir: string,
-  { began, round, claim, onlyIfActive, also, expectedResourceVersion }: FinishRequest,
-): Promise<{ record: GoalRecord; refusal?: GoalError }> {
+  goal: OpenGoal,
+  { began, checked, assertions, onlyIfActive, expectedResourceVersion }: FinishRequest,
+): Promise<Change<GoalError | undefined>> {
   // An achieved goal stays achieved, so prerequisites can be read before this goal is locked.
-  const prerequisites = await readPrerequisites(ws, dir, began);
-  let refusal: GoalError | undefined;
-  const record = await updateGoal(ws, dir, { expectedResourceVersion, thorough: true }, (current, moment) => {
-    if (onlyIfActive && current.goal.status.execution !== "active") return current;
-    const verdict = finish(current, { began, round, claim, prerequisites }, moment);
-    refusal = verdict.refusal;
-    return also?.(verdict.record) ?? verdict.record;
+  const held = await holdsOn(goal, began);
+  const finishing = { began, round: checked?.round, rounds: checked?.rounds ?? [], assertions, held };
+  return goal.goals.update(
+    goal.id,
+    (record, moment) =>
+      onlyIfActive && record.goal.status.execution !== "active"
+        ? { record, result: undefined }
+        : finish(record, finishing, moment),
+    { expectedResourceVersion, thorough: true },
+  );
+}
+
+export async function finishGoal(goal: OpenGoal, input: FinishInput): Promise<Achievement> {
+  const assertions = {
+    pass: input.pass,
+    evidence: await importEvidence(goal.ws, input.evidence),
+    alreadyMet: input.alreadyMet,
+  };
+  const began = await goal.goals.read(goal.id, { thorough: true });
+  requireVersion(began, input.expectedResourceVersion);
+  return holding([() => takeLease(goal.home, keyOf(goal), false)], async () => {
+    checkAssertions(began, assertions);
+    const checked = began.goal.spec.ledger && await checkItems(goal, began, input);
+    const { record, result: refusal } = await passGate(goal, { ...input, began, checked, assertions });
+    if (refusal) throw refusal;
+    return {
+      ...referenceTo(record),
+      outcome: "achieved",
+      attemptID: record.goal.status.acceptedAttemptID,
+      tree: checked?.round.tree,
+      items: checked?.round.checks ?? [],
+      asserted: input.pass,
+      alreadyMet: input.alreadyMet || undefined,
+    };
   });
-  return { record, refusal };
 }

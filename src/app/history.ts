@@ -5,16 +5,19 @@ import { contract as criteriaContract } from "../../gen/records/goal-criteria.ts
 import { contract as goalContract } from "../../gen/records/goal.ts";
 import { decodeStored } from "../formats/read-yaml.ts";
 import { refuseAll } from "../model/base/errors.ts";
-import { type CommittedGoal, rewrittenHistory } from "../model/ledger/history.ts";
+import { rewrittenHistory } from "../model/merge/history.ts";
 import { GOAL_FILE, snapshotPath, STAGE } from "../model/record/layout.ts";
-import { readGoal } from "../stores/codec/load.ts";
-import { isRecord } from "../stores/folder/roots.ts";
-import type { Workspace } from "../system/workspace.ts";
+import type { GoalRecord } from "../model/record/record.ts";
 import { committedFiles } from "../worktree/git.ts";
+import type { Context } from "./context.ts";
+import { goalAt, isPresent } from "./places.ts";
 
 const DOCUMENT = /^(.*)\/(goal\.yaml|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/attempt\.yaml)$/s;
 
-function committedGoal(files: ReadonlyMap<string, string>, label: string): CommittedGoal {
+function committedGoal(
+  files: ReadonlyMap<string, string>,
+  label: string,
+): Pick<GoalRecord, "goal" | "snapshots" | "attempts"> {
   const goal = decodeStored(goalContract, files.get(GOAL_FILE)!, `${label}/${GOAL_FILE}`);
   const snapshots = [];
   for (let revision = 1; revision <= goal.status.criteriaRevision; revision++) {
@@ -27,22 +30,23 @@ function committedGoal(files: ReadonlyMap<string, string>, label: string): Commi
 }
 
 /** One goal's folder, one goals root, or with neither the whole workspace. */
-export interface Scope {
-  dir?: string;
+export interface HistoryScope {
+  address?: string;
   root?: string;
 }
 
 /** Compares the goals committed in `scope`, and counts them. */
 export async function compareWithRevision(
-  ws: Workspace,
+  context: Context,
   revision: string,
-  { dir, root }: Scope,
+  { address, root }: HistoryScope,
 ): Promise<number> {
-  const folder = ws.relative(dir ?? root ?? ws.root);
+  const { ws } = context;
+  const folder = address ?? root ?? ".";
   const inScope = (file: string): boolean => {
     const home = DOCUMENT.exec(file)?.[1];
     if (!home || path.basename(home).startsWith(".") || file.includes(STAGE)) return false;
-    return dir ? home === folder : !root || path.dirname(home) === folder;
+    return address ? home === folder : !root || path.dirname(home) === folder;
   };
   const homes = new Map<string, Map<string, string>>();
   for (const [file, text] of await committedFiles(ws.root, revision, [folder], inScope)) {
@@ -53,11 +57,11 @@ export async function compareWithRevision(
   const goals = [...homes].filter(([, files]) => files.has(GOAL_FILE) && files.has(snapshotPath(1)));
   const problems: string[] = [];
   for (const [home, files] of goals) {
-    const dir = `${ws.root}/${home}`;
-    const found = isRecord(ws, dir)
+    const today = goalAt(context, home, ws.root);
+    const found = isPresent(today)
       ? rewrittenHistory(
         committedGoal(files, `${revision}:${home}`),
-        await readGoal(ws, dir, { thorough: true, texts: "none" }),
+        await today.goals.read(today.id, { thorough: true, texts: "none" }),
       )
       : ["the goal was removed"];
     problems.push(...found.map((problem) => `${home}: since ${revision}, ${problem}`));

@@ -1,11 +1,26 @@
 import type { LedgerView } from "../../gen/types.ts";
+import type { KeptRound } from "../model/ledger/observations.ts";
 import { ledgerView, needsTree } from "../model/ledger/view.ts";
 import type { GoalRecord } from "../model/record/record.ts";
-import type { Workspace } from "../system/workspace.ts";
+import { readRounds } from "../stores/home/rounds.ts";
+import { keyOf, type OpenGoal } from "./context.ts";
+
+/** The rounds that the home keeps of a goal, oldest first. */
+export function roundsOf(goal: OpenGoal, record: GoalRecord): KeptRound[] {
+  return record.goal.spec.ledger ? readRounds(goal.home, keyOf(goal), record.goal) : [];
+}
 
 /** The ledger against the present tree, which is read only if some proof could have gone stale. */
-export async function judgeLedger(ws: Workspace, record: GoalRecord): Promise<LedgerView> {
-  if (!needsTree(record)) return ledgerView(record);
+export async function judgeLedger(
+  goal: OpenGoal,
+  record: GoalRecord,
+  rounds = roundsOf(goal, record),
+): Promise<LedgerView> {
+  if (!needsTree(record, rounds)) return ledgerView(record, rounds);
   const { readTree } = await import("../worktree/tree.ts");
-  return ledgerView(record, (await readTree(ws.root)).fingerprint);
+  return ledgerView(record, rounds, (await readTree(goal.ws.root)).fingerprint);
+}
+
+export async function readLedger(goal: OpenGoal): Promise<LedgerView> {
+  return judgeLedger(goal, await goal.goals.read(goal.id));
 }

@@ -1,10 +1,9 @@
 import { contract } from "../../gen/commands/abandon.ts";
-import { giveUp } from "../model/transitions/lifecycle.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { updateGoal } from "../stores/folder/update.ts";
+import { abandonGoal } from "../app/progress.ts";
+import { onGoal } from "../app/select.ts";
+import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
-import { warnOfLeaks } from "./shared/inputs.ts";
-import { confirmation, referenceTo } from "./shared/reference.ts";
+import { confirmation } from "./confirmation.ts";
 
 export default defineCommand({
   summary: "Close a goal for good without achieving it",
@@ -13,11 +12,7 @@ export default defineCommand({
   argument: "goal",
   effect: "write",
   examples: [`fix-the-parser --reason "We are replacing the parser"`],
-  async run(input, ws) {
-    const closing = { outcome: "abandoned", reason: input.reason } as const;
-    const dir = await selectGoal(ws, input);
-    await warnOfLeaks(ws, "--reason", input.reason, { quick: true });
-    return referenceTo(await updateGoal(ws, dir, input, (record, moment) => giveUp(record, closing, moment)));
-  },
+  run: async (input, context) =>
+    referenceTo(await onGoal(context, input, (goal) => abandonGoal(goal, input))),
   text: confirmation("Abandoned"),
 });

@@ -1,10 +1,7 @@
 import { contract } from "../../gen/commands/brief.ts";
-import type { Brief } from "../../gen/types.ts";
-import { judgeLedger } from "../app/judge.ts";
-import { goalID } from "../model/record/record.ts";
-import { renderBrief } from "../views/brief.ts";
+import { readBrief } from "../app/brief.ts";
+import { onSubject } from "../app/subject.ts";
 import { defineCommand } from "./command.ts";
-import { readSubject } from "./shared/subject.ts";
 
 export default defineCommand({
   summary: "Print all that a fresh agent needs in order to go on",
@@ -14,10 +11,6 @@ export default defineCommand({
   argument: "goal",
   effect: "read",
   examples: ["fix-the-parser"],
-  async run(input, ws): Promise<Brief> {
-    const { record } = await readSubject(ws, input);
-    const markdown = renderBrief(record, await judgeLedger(ws, record), ws.goalWords());
-    return { goalID: goalID(record), resourceVersion: record.goal.metadata.resourceVersion, markdown };
-  },
+  run: (input, context) => onSubject(context, input, readBrief),
   document: ({ markdown }) => markdown,
 });

@@ -1,8 +1,8 @@
 import type { Contract } from "../../gen/runtime.ts";
+import type { Context } from "../app/context.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { mapStrings } from "../model/base/text.ts";
 import { validated } from "../model/base/validate.ts";
-import type { Workspace } from "../system/workspace.ts";
 import type { Screen } from "../views/terminal/screen.ts";
 
 /** A command, as data. Flags, help, completion, MCP tools and the reference page all derive from it. */
@@ -19,10 +19,12 @@ export interface Command<Input = never, Output = unknown> {
   csv?: (keyof Input & string)[];
   /** `exec` runs commands that a record or the caller supplies. */
   effect: "read" | "write" | "exec";
+  /** Not even `.goal/` is folded into the home. */
+  leavesAllAsItIs?: true;
   /** Arguments that follow the command's name. */
   examples: string[];
-  /** Absent for a front end, such as a hook, which `src/hosts/` runs. The table only describes those. */
-  run?(input: Input, ws: Workspace): Output | Promise<Output>;
+  /** Absent for a front end, such as a hook, which `src/frontends/` runs. The table only describes those. */
+  run?(input: Input, context: Context): Output | Promise<Output>;
   /** The view for a terminal. Its strings have been made printable. */
   text?(output: Output, screen: Screen, input: Input): string | Promise<string>;
   /** Whether the input asks for the text view, even in a pipe. */
@@ -56,21 +58,4 @@ export function checkInput(
     locate: ([key]) => key ? origin.spell(key) : "The input",
     leniency: { stringScalars: true, keepZero: true },
   });
-}
-
-/** The failure to report for anything that a command threw, with the goal's name filled in. */
-export function explain(error: unknown, ws: Workspace | undefined): GoalError {
-  try {
-    const { code, message, hint } = ws ? ws.failure(error) : error as GoalError;
-    if (ws || error instanceof GoalError) return new GoalError(code, message, ws?.hint(hint) ?? hint);
-  } catch { /* Not an expected failure. */ }
-  const message = String(error instanceof Error ? error.message : error).replace(
-    /(file:\/\/)?\/[^\s'"]*\//g,
-    "",
-  );
-  return new GoalError(
-    "internal",
-    `Unexpected error: ${message}`,
-    "This is a bug in goal. Check the record with `goal doctor`",
-  );
 }

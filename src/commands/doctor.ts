@@ -1,7 +1,6 @@
 import { contract } from "../../gen/commands/doctor.ts";
 import type { PublicationState } from "../../gen/types.ts";
-import { diagnose } from "../stores/folder/recovery.ts";
-import { selectGoal } from "../stores/folder/select.ts";
+import { diagnoseGoal } from "../app/recover.ts";
 import { defineCommand } from "./command.ts";
 
 const ADVICE: Record<PublicationState, string> = {
@@ -19,8 +18,9 @@ export default defineCommand({
   outputs: ["outputs/diagnosis"],
   argument: "goal",
   effect: "read",
+  leavesAllAsItIs: true,
   examples: ["fix-the-parser"],
-  run: async (input, ws) => diagnose(ws, await selectGoal(ws, input, { preferBroken: true })),
+  run: (input, context) => diagnoseGoal(context, input),
   text: ({ goalID, publicationState, message }, screen) =>
     [`${goalID}: ${screen.paint("bold", publicationState)}`, message, ADVICE[publicationState]].filter(
       Boolean,

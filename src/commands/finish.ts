@@ -1,17 +1,8 @@
 import { contract } from "../../gen/commands/finish.ts";
-import type { Achievement } from "../../gen/types.ts";
-import { passGate } from "../app/finish.ts";
-import { checkItems } from "../app/verify.ts";
-import { checkClaim } from "../model/gate/finish.ts";
-import { requireVersion } from "../model/transitions/guards.ts";
-import { readGoal } from "../stores/codec/load.ts";
-import { takeLease } from "../stores/folder/lease.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { holding } from "../system/locks.ts";
+import { finishGoal } from "../app/finish.ts";
+import { onGoal } from "../app/select.ts";
 import { checksText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
-import { importEvidence } from "./shared/inputs.ts";
-import { referenceTo } from "./shared/reference.ts";
 
 export default defineCommand({
   summary: "Run every check again, and achieve the goal if all pass",
@@ -23,31 +14,7 @@ export default defineCommand({
   csv: ["pass", "evidence"],
   effect: "exec",
   examples: ["", "--pass criterion-001 --evidence review.md"],
-  async run(input, ws): Promise<Achievement> {
-    const dir = await selectGoal(ws, input);
-    const claim = {
-      pass: input.pass,
-      evidence: await importEvidence(ws, input.evidence),
-      alreadyMet: input.alreadyMet,
-    };
-    return holding([() => takeLease(ws, dir, false)], async () => {
-      const began = await readGoal(ws, dir, { thorough: true });
-      requireVersion(began, input.expectedResourceVersion);
-      checkClaim(began, claim);
-      const round = began.goal.spec.ledger && await checkItems(ws, dir, began, input);
-      const { record, refusal } = await passGate(ws, dir, { ...input, began, round, claim });
-      if (refusal) throw refusal;
-      return {
-        ...referenceTo(record),
-        outcome: "achieved",
-        attemptID: record.goal.status.acceptedAttemptID,
-        tree: round?.tree,
-        items: round?.checks ?? [],
-        asserted: input.pass,
-        alreadyMet: input.alreadyMet || undefined,
-      };
-    });
-  },
+  run: (input, context) => onGoal(context, input, (goal) => finishGoal(goal, input)),
   text: ({ goalID, items, asserted }, screen) =>
     [
       items.length > 0 && checksText(screen, items),

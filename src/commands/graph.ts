@@ -1,7 +1,6 @@
 import { contract } from "../../gen/commands/graph.ts";
+import { checkedGoals } from "../app/backlog.ts";
 import { GoalError } from "../model/base/errors.ts";
-import { catalogRoots } from "../stores/folder/roots.ts";
-import { CHECKED_SUMMARIES, refuseBroken, scan } from "../stores/folder/scan.ts";
 import { dot } from "../views/pictures/dot.ts";
 import { mermaid } from "../views/pictures/mermaid.ts";
 import { graphOf, MOST_BOXES, type Picture, pictureOf } from "../views/pictures/picture.ts";
@@ -28,11 +27,7 @@ export default defineCommand({
   outputs: ["outputs/goal-graph"],
   effect: "read",
   examples: ["", "--format mermaid", "--format svg > goals.svg"],
-  async run(input, ws) {
-    const { goals, broken } = await scan(ws, catalogRoots(ws, input.goalsRoot), CHECKED_SUMMARIES);
-    refuseBroken(broken);
-    return graphOf(goals);
-  },
+  run: async (input, context) => graphOf(await checkedGoals(context, input.goalsRoot)),
   document: (graph, { format }) =>
     format && format !== "text" ? DIAGRAMS[format](pictureOf(graph)) : undefined,
   text: treeText,

@@ -1,13 +1,7 @@
 import { contract } from "../../gen/commands/init.ts";
-import { LIMITS } from "../model/base/limits.ts";
-import { nonBlank } from "../model/base/validate.ts";
-import { withInitialItems, withLedgerCriterion } from "../model/gate/items.ts";
-import { generatedID, newRecord, numberedCriteria } from "../model/transitions/create.ts";
-import { destination } from "../stores/folder/roots.ts";
+import { createGoal } from "../app/create.ts";
+import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
-import { createGoal } from "./shared/create.ts";
-import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
-import { referenceTo } from "./shared/reference.ts";
 
 export default defineCommand({
   summary: "Create a goal, with the checks that will prove it",
@@ -20,36 +14,7 @@ export default defineCommand({
     `--title "Fix the parser" --item "Tests pass" --verify "npm test"`,
     `--title "Add export" --objective "Users can export CSV" --protect tests`,
   ],
-  async run(input, ws) {
-    const { root, ownerRoot } = destination(ws, input);
-    const given = textOrFile(
-      ws,
-      "objective",
-      { text: input.objective, file: input.objectiveFile },
-      LIMITS.markdownBytes,
-    );
-    const objective = given === undefined ? undefined : nonBlank(given, "The objective");
-    await warnOfLeaks(ws, "The objective", objective, { quick: true });
-    const hasItems = input.item.length + input.verify.length + input.protect.length > 0;
-    const additions = hasItems
-      ? await (await import("../app/additions.ts")).gatherAdditions(ws, input)
-      : { drafts: [] };
-    const criteria = numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion")));
-    const record = withInitialItems(
-      newRecord({
-        id: input.goalId ?? generatedID(input.title, ws.system.randomHex(8)),
-        title: nonBlank(input.title, "--title"),
-        scope: input.scope,
-        retention: input.retention,
-        ownerRoot,
-        criteria: objective || hasItems ? withLedgerCriterion(criteria) : criteria,
-        spec: { objective },
-      }, ws.system.now()),
-      additions,
-    );
-    await createGoal(ws, root, record);
-    return referenceTo(record);
-  },
+  run: async (input, context) => referenceTo(await createGoal(context, input)),
   text: ({ goalID }, screen, { item }) =>
     `Created ${goalID}\n` + screen.paint(
       "dim",

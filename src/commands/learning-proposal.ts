@@ -1,11 +1,5 @@
 import { contract } from "../../gen/commands/learning-proposal.ts";
-import { contract as proposalContract } from "../../gen/files/learning-proposal.ts";
-import { decodeJson } from "../formats/json-file.ts";
-import { goJson } from "../model/base/digest.ts";
-import { LIMITS } from "../model/base/limits.ts";
-import { proposalDigest, proposalProblems } from "../model/documents/proposal.ts";
-import { writeOutput } from "../system/durable.ts";
-import { inputName, readInput } from "../system/input.ts";
+import { checkProposal } from "../app/proposal.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
@@ -14,21 +8,7 @@ export default defineCommand({
   outputs: ["files/learning-proposal"],
   effect: "write",
   examples: ["--input proposal.json --output sealed.json"],
-  run({ input, output }, ws) {
-    // Unlike all other paths, these two always start at the current folder.
-    const proposal = decodeJson(readInput(ws, input, LIMITS.yamlBytes, ws.system.cwd), inputName(input), {
-      contract: proposalContract,
-      problems: proposalProblems,
-      hint: "Correct it, and take out any old digest. `goal schema learning-proposal` describes the format",
-    });
-    if (!output) return proposal;
-    writeOutput(
-      ws,
-      ws.resolveFile(output, ws.system.cwd),
-      `${goJson({ ...proposal, digest: proposalDigest(proposal) })}\n`,
-    );
-    return undefined;
-  },
+  run: (input, { ws }) => checkProposal(ws, input),
   text: (proposal, screen) =>
     screen.fields([
       ["Proposal", `${proposal!.id} is valid`],

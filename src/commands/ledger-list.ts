@@ -1,7 +1,6 @@
 import { contract } from "../../gen/commands/ledger-list.ts";
-import { judgeLedger } from "../app/judge.ts";
-import { readGoal } from "../stores/codec/load.ts";
-import { selectGoal } from "../stores/folder/select.ts";
+import { readLedger } from "../app/judge.ts";
+import { onGoal } from "../app/select.ts";
 import { ledgerText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 
@@ -12,7 +11,7 @@ export default defineCommand({
   argument: "goal",
   effect: "read",
   examples: ["fix-the-parser"],
-  run: async (input, ws) => judgeLedger(ws, await readGoal(ws, await selectGoal(ws, input))),
+  run: (input, context) => onGoal(context, input, readLedger),
   text: (ledger, screen) =>
     ledger.total > 0
       ? ledgerText(screen, ledger).trimStart()

@@ -1,7 +1,5 @@
 import { contract } from "../../gen/commands/list.ts";
-import { listing } from "../model/backlog/listing.ts";
-import { catalogRoots } from "../stores/folder/roots.ts";
-import { scan, SUMMARIES, warnOfBroken } from "../stores/folder/scan.ts";
+import { listGoals } from "../app/backlog.ts";
 import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 
@@ -12,16 +10,7 @@ export default defineCommand({
   outputs: ["outputs/goal-list"],
   effect: "read",
   examples: ["--outcome open --match parser"],
-  async run(input, ws) {
-    const { goals, broken } = await scan(ws, catalogRoots(ws, input.goalsRoot), SUMMARIES);
-    warnOfBroken(ws, broken);
-    const match = input.match?.toLowerCase();
-    const chosen = goals.filter(({ id, title, outcome, execution }) =>
-      outcome === (input.outcome ?? outcome) && execution === (input.execution ?? execution)
-      && (!match || id.includes(match) || title.toLowerCase().includes(match))
-    );
-    return listing(chosen, input, broken);
-  },
+  run: (input, context) => listGoals(context, input),
   text: (list, screen, { outcome, execution, match }) =>
     listText(
       list,

@@ -1,12 +1,9 @@
 import { contract } from "../../gen/commands/note.ts";
-import { GoalError } from "../model/base/errors.ts";
-import { LIMITS } from "../model/base/limits.ts";
-import { note } from "../model/transitions/lifecycle.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { updateGoal } from "../stores/folder/update.ts";
+import { addNote } from "../app/progress.ts";
+import { onGoal } from "../app/select.ts";
+import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
-import { textOrFile, warnOfLeaks } from "./shared/inputs.ts";
-import { confirmation, referenceTo } from "./shared/reference.ts";
+import { confirmation } from "./confirmation.ts";
 
 export default defineCommand({
   summary: "Append a note of progress; nothing is overwritten",
@@ -15,21 +12,6 @@ export default defineCommand({
   argument: "goal",
   effect: "write",
   examples: [`--message "The lexer drops tabs" --next-action "Fix scanToken"`],
-  async run(input, ws) {
-    const message = textOrFile(
-      ws,
-      "message",
-      { text: input.message, file: input.messageFile },
-      LIMITS.markdownBytes,
-    );
-    if (message === undefined) {
-      throw new GoalError("usage", "There is no note", "Give --message TEXT or --message-file FILE");
-    }
-    const dir = await selectGoal(ws, input);
-    await warnOfLeaks(ws, "The note", message, { quick: true });
-    return referenceTo(
-      await updateGoal(ws, dir, input, (record, moment) => note(record, { ...input, message }, moment)),
-    );
-  },
+  run: async (input, context) => referenceTo(await onGoal(context, input, (goal) => addNote(goal, input))),
   text: confirmation("Noted on"),
 });

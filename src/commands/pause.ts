@@ -1,10 +1,9 @@
 import { contract } from "../../gen/commands/pause.ts";
-import { suspend } from "../model/transitions/lifecycle.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { updateGoal } from "../stores/folder/update.ts";
+import { pauseGoal } from "../app/progress.ts";
+import { onGoal } from "../app/select.ts";
+import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
-import { warnOfLeaks } from "./shared/inputs.ts";
-import { confirmation, referenceTo } from "./shared/reference.ts";
+import { confirmation } from "./confirmation.ts";
 
 export default defineCommand({
   summary: "Stop work, keeping the reason and the next action",
@@ -13,10 +12,6 @@ export default defineCommand({
   argument: "goal",
   effect: "write",
   examples: [`--as blocked --reason "No API key" --until "Ops sends one"`],
-  async run(input, ws) {
-    const dir = await selectGoal(ws, input);
-    await warnOfLeaks(ws, "--reason", input.reason, { quick: true });
-    return referenceTo(await updateGoal(ws, dir, input, (record, moment) => suspend(record, input, moment)));
-  },
+  run: async (input, context) => referenceTo(await onGoal(context, input, (goal) => pauseGoal(goal, input))),
   text: (reference, _screen, { as }) => confirmation(`Now ${as}:`)(reference),
 });

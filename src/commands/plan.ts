@@ -1,10 +1,10 @@
 import { contract } from "../../gen/commands/plan.ts";
 import { runGoal } from "../app/run/loop.ts";
+import { onGoal } from "../app/select.ts";
 import { GoalError } from "../model/base/errors.ts";
-import { selectGoal } from "../stores/folder/select.ts";
 import { itemLines } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
-import { runFailure, runText } from "./shared/run-text.ts";
+import { runFailure, runText } from "./run-text.ts";
 
 export default defineCommand({
   summary: "Have an agent turn the objective into ledger items",
@@ -15,7 +15,7 @@ export default defineCommand({
   argument: "goal",
   effect: "exec",
   examples: ["--agent claude"],
-  async run(input, ws) {
+  run(input, context) {
     const agent = input.planner ?? input.agent;
     if (!agent) {
       throw new GoalError(
@@ -24,14 +24,14 @@ export default defineCommand({
         "Give --agent claude, codex, gemini or a shell command",
       );
     }
-    return runGoal(ws, await selectGoal(ws, input), {
+    return onGoal(context, input, (goal) => runGoal(goal, {
       ...input,
       agent,
       planOnly: true,
       yes: false,
       maxSteps: 0,
       timeout: 0,
-    });
+    }));
   },
   text: (result, screen) =>
     result.items

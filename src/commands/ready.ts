@@ -1,8 +1,5 @@
 import { contract } from "../../gen/commands/ready.ts";
-import { unblocked } from "../model/backlog/graph.ts";
-import { listing } from "../model/backlog/listing.ts";
-import { catalogRoots } from "../stores/folder/roots.ts";
-import { scan, SUMMARIES, warnOfBroken } from "../stores/folder/scan.ts";
+import { readyGoals } from "../app/backlog.ts";
 import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 
@@ -12,10 +9,6 @@ export default defineCommand({
   outputs: ["outputs/goal-list"],
   effect: "read",
   examples: ["--limit 5"],
-  async run(input, ws) {
-    const { goals, broken } = await scan(ws, catalogRoots(ws, input.goalsRoot), SUMMARIES);
-    warnOfBroken(ws, broken);
-    return listing(unblocked(goals).filter((goal) => goal.execution === "active"), input, broken);
-  },
+  run: (input, context) => readyGoals(context, input),
   text: (list, screen) => listText(list, screen, "No goal is ready. `goal graph` shows what waits on what."),
 });

@@ -1,28 +1,29 @@
 import { contract } from "../../gen/commands/recover.ts";
-import { GoalError, THE_GOAL } from "../model/base/errors.ts";
-import { recover } from "../stores/folder/recovery.ts";
-import { selectGoal } from "../stores/folder/select.ts";
+import { recoverGoals } from "../app/recover.ts";
+import { listSome } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
-  summary: "Finish or discard a write that was cut short",
+  summary: "Make a damaged goal usable again",
+  details:
+    "It settles a write that was cut short, and restores what a formatter, a rename or git has changed, from the home's copies and from git. "
+    + "What it cannot place is set aside, and nothing is deleted. With no goal named, it recovers every damaged one.",
   input: contract,
   outputs: ["outputs/recovery"],
   argument: "goal",
   effect: "write",
   examples: ["fix-the-parser"],
-  async run(input, ws) {
-    const dir = await selectGoal(ws, input, { preferBroken: true });
-    const recovery = await recover(ws, dir);
-    if (recovery) return recovery;
-    throw new GoalError(
-      "nothing-to-recover",
-      `${ws.relative(dir)}: no write is pending`,
-      `Check it with \`goal doctor ${THE_GOAL}\``,
-    );
-  },
-  text: ({ goalID, discarded, resourceVersion }) =>
-    `${
-      discarded ? "Discarded" : "Finished"
-    } the pending write to ${goalID} (resource version ${resourceVersion})`,
+  run: (input, context) => recoverGoals(context, input),
+  text: (
+    { goalID, operationID, discarded, resourceVersion, restored, setAside, asideFolder, gone, others },
+    screen,
+  ) =>
+    [
+      `Recovered ${goalID} (resource version ${resourceVersion})`,
+      operationID && `${discarded ? "Discarded" : "Finished"} the pending write`,
+      restored?.length && `Restored ${listSome(restored)}`,
+      setAside?.length && `Set aside in ${asideFolder}: ${listSome(setAside)}`,
+      gone?.length && `Gone for good: ${listSome(gone)}`,
+      others && `Also recovered ${listSome(others)}`,
+    ].flatMap((line) => line ? [screen.wrap(line)] : []).join("\n"),
 });

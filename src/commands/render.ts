@@ -1,9 +1,7 @@
 import { contract } from "../../gen/commands/render.ts";
 import type { GoalProjection } from "../../gen/types.ts";
+import { onGoal } from "../app/select.ts";
 import { API_VERSION } from "../model/record/record.ts";
-import { writeReadme } from "../stores/folder/publication.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { withGoal } from "../stores/folder/update.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
@@ -14,14 +12,13 @@ export default defineCommand({
   argument: "goal",
   effect: "write",
   examples: ["fix-the-parser --limit 100"],
-  run: async (input, ws) =>
-    withGoal(ws, await selectGoal(ws, input), input, (record, folder): GoalProjection => {
-      writeReadme(folder, record, input.limit || undefined);
-      return {
-        apiVersion: API_VERSION,
-        kind: "GoalProjection",
-        resourceVersion: record.goal.metadata.resourceVersion,
-      };
-    }),
+  run: async (input, context): Promise<GoalProjection> => {
+    const { goal } = await onGoal(context, input, ({ goals, id }) => goals.render(id, input));
+    return {
+      apiVersion: API_VERSION,
+      kind: "GoalProjection",
+      resourceVersion: goal.metadata.resourceVersion,
+    };
+  },
   text: ({ resourceVersion }) => `Wrote the README for resource version ${resourceVersion}`,
 });

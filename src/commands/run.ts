@@ -1,13 +1,13 @@
 import { contract } from "../../gen/commands/run.ts";
 import type { RunResult, RunResults } from "../../gen/types.ts";
+import { within } from "../app/places.ts";
 import { runAll } from "../app/run/all.ts";
 import { runGoal } from "../app/run/loop.ts";
+import { onGoal } from "../app/select.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { listSome } from "../model/base/text.ts";
-import { catalogRoots } from "../stores/folder/roots.ts";
-import { selectGoal } from "../stores/folder/select.ts";
 import { defineCommand } from "./command.ts";
-import { runFailure, runText } from "./shared/run-text.ts";
+import { runFailure, runText } from "./run-text.ts";
 
 const resultsOf = (output: RunResult | RunResults): RunResult[] =>
   "goals" in output ? output.goals : [output];
@@ -21,13 +21,13 @@ export default defineCommand({
   argument: "goal",
   effect: "exec",
   examples: ["--agent claude", "--all --agent codex --yes --max-steps 10"],
-  async run(input, ws): Promise<RunResult | RunResults> {
+  run(input, context): Promise<RunResult | RunResults> {
     const options = { ...input, planOnly: false };
-    if (!input.all) return runGoal(ws, await selectGoal(ws, input), options);
+    if (!input.all) return onGoal(context, input, (goal) => runGoal(goal, options));
     if (input.goal || input.goalDir || input.expectedResourceVersion) {
       throw new GoalError("usage", "--all cannot go with one goal's name or version", "Give only one");
     }
-    return runAll(ws, catalogRoots(ws, input.goalsRoot), options);
+    return runAll(within(context, input.goalsRoot), options);
   },
   text(output, screen) {
     const skipped = "skipped" in output && output.skipped.length > 0

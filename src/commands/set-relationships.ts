@@ -1,14 +1,9 @@
 import { contract } from "../../gen/commands/set-relationships.ts";
-import { GoalError } from "../model/base/errors.ts";
-import { setRelationships } from "../model/transitions/relationships.ts";
-import { rootOf } from "../stores/folder/create.ts";
-import { readNeighbours } from "../stores/folder/links.ts";
-import { catalogAround } from "../stores/folder/roots.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { updateGoal } from "../stores/folder/update.ts";
-import { holding, lockFolder, requireFolder } from "../system/locks.ts";
+import { replaceLinks } from "../app/links.ts";
+import { onGoal } from "../app/select.ts";
+import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
-import { confirmation, referenceTo } from "./shared/reference.ts";
+import { confirmation } from "./confirmation.ts";
 
 export default defineCommand({
   summary: "Replace a goal's prerequisites, parent and predecessors",
@@ -20,26 +15,7 @@ export default defineCommand({
   csv: ["dependsOn", "supersedes"],
   effect: "write",
   examples: ["ship-v2 --expected-resource-version 1 --depends-on fix-the-parser,add-export"],
-  async run(input, ws) {
-    if (input.parentGoal && input.clearParent) {
-      throw new GoalError("usage", "--parent-goal cannot go with --clear-parent", "Give only one");
-    }
-    const dir = await selectGoal(ws, input);
-    requireFolder(ws, dir);
-    const root = rootOf(ws, dir);
-    const targets = [...input.dependsOn, ...input.supersedes, ...input.parentGoal ? [input.parentGoal] : []];
-    // With the roots locked, no other write can close a cycle behind our back.
-    const locks = catalogAround(ws, root).sort().map((it) => () => lockFolder(ws, it, true));
-    return holding(locks, async () => {
-      const { goals, unreadable } = await readNeighbours(ws, root, targets);
-      const record = await updateGoal(ws, dir, input, (current) => setRelationships(current, input, goals));
-      for (const { goalID } of unreadable) {
-        ws.system.warn(`"${goalID}" is broken, so cycles through it were not looked for`);
-      }
-      const known = new Set([...goals.map(({ id }) => id), ...unreadable.map(({ goalID }) => goalID)]);
-      for (const name of targets) if (!known.has(name)) ws.system.warn(`There is no goal "${name}" yet`);
-      return referenceTo(record, ".");
-    });
-  },
+  run: async (input, context) =>
+    referenceTo(await onGoal(context, input, (goal) => replaceLinks(goal, input)), "."),
   text: confirmation("Linked"),
 });

@@ -1,41 +1,7 @@
 import { contract } from "../../gen/commands/show.ts";
-import type { GoalView } from "../../gen/types.ts";
-import { judgeLedger } from "../app/judge.ts";
-import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
-import { LIMITS } from "../model/base/limits.ts";
-import { byteLength, headBytes } from "../model/base/text.ts";
-import { isProven } from "../model/ledger/view.ts";
-import { attemptNotes, continuation } from "../model/record/continuation.ts";
-import { attemptPath } from "../model/record/layout.ts";
-import { activeAttempt, API_VERSION, currentCriteria, type GoalRecord } from "../model/record/record.ts";
-import { isStale } from "../model/record/session.ts";
-import { criteriaWithVerdicts } from "../model/record/verdicts.ts";
+import { viewGoal } from "../app/show.ts";
+import { onSubject } from "../app/subject.ts";
 import { defineCommand } from "./command.ts";
-import { readSubject } from "./shared/subject.ts";
-
-function activeAttemptView(record: GoalRecord): GoalView["activeAttempt"] {
-  const attempt = activeAttempt(record);
-  if (!attempt) return undefined;
-  const { subject = "", nextAction = "", ...notes } = attemptNotes(attempt);
-  const resultPath = attemptPath(attempt, "result.md");
-  const result = record.texts.get(resultPath)!;
-  const resultMarkdown = headBytes(result, LIMITS.excerptBytes);
-  return {
-    attemptID: attempt.metadata.name,
-    resourceVersion: attempt.metadata.resourceVersion,
-    observedAt: attempt.status.observedAt,
-    sourcePath: attemptPath(attempt, "attempt.yaml"),
-    subject,
-    nextAction,
-    resultPath,
-    resultDigest: attempt.status.artifacts.resultDigest,
-    resultMarkdown,
-    resultBytes: byteLength(result),
-    resultTruncated: resultMarkdown.length < result.length,
-    evidence: attempt.status.artifacts.evidence,
-    ...notes,
-  };
-}
 
 export default defineCommand({
   summary: "Show one goal: its ledger, criteria, notes and attempts",
@@ -44,36 +10,6 @@ export default defineCommand({
   argument: "goal",
   effect: "read",
   examples: ["fix-the-parser", "--session-id desk"],
-  async run(input, ws): Promise<GoalView> {
-    const { record, binding } = await readSubject(ws, input);
-    const limit = input.limit || DEFAULT_LIMIT;
-    const ledger = record.goal.spec.ledger && await judgeLedger(ws, record);
-    const criteria = criteriaWithVerdicts(record, !!ledger && isProven(ledger));
-    const attempts = record.attempts.slice(0, limit);
-    return {
-      apiVersion: API_VERSION,
-      kind: "GoalView",
-      goal: record.goal,
-      criteria: currentCriteria(record).spec.items && criteria.slice(0, limit),
-      attempts: attempts.map(({ metadata, spec, status }) => ({
-        attemptID: metadata.name,
-        resourceVersion: metadata.resourceVersion,
-        workType: spec.workType,
-        state: status.state,
-        criteriaRevision: spec.criteriaRevision,
-        lifecycleGeneration: spec.lifecycleGeneration,
-        observedAt: status.observedAt,
-      })),
-      returned: attempts.length,
-      total: record.attempts.length,
-      truncated: record.attempts.length > limit || criteria.length > limit,
-      session: binding,
-      sessionStale: binding && isStale(binding, record) || undefined,
-      activeAttempt: activeAttemptView(record),
-      totalCriteria: criteria.length,
-      continuation: continuation(record),
-      ledger,
-    };
-  },
+  run: (input, context) => onSubject(context, input, (goal, binding) => viewGoal(goal, input, binding)),
   text: async (view, screen) => (await import("../views/terminal/goal.ts")).goalText(view, screen),
 });

@@ -1,9 +1,9 @@
 import { contract } from "../../gen/commands/unpause.ts";
-import { unpause } from "../model/transitions/lifecycle.ts";
-import { selectGoal } from "../stores/folder/select.ts";
-import { updateGoal } from "../stores/folder/update.ts";
+import { unpauseGoal } from "../app/progress.ts";
+import { onGoal } from "../app/select.ts";
+import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
-import { confirmation, referenceTo } from "./shared/reference.ts";
+import { confirmation } from "./confirmation.ts";
 
 export default defineCommand({
   summary: "Make a paused, waiting or blocked goal active again",
@@ -12,6 +12,7 @@ export default defineCommand({
   argument: "goal",
   effect: "write",
   examples: ["fix-the-parser"],
-  run: async (input, ws) => referenceTo(await updateGoal(ws, await selectGoal(ws, input), input, unpause)),
+  run: async (input, context) =>
+    referenceTo(await onGoal(context, input, (goal) => unpauseGoal(goal, input))),
   text: confirmation("Now active:"),
 });

@@ -1,11 +1,10 @@
 // Stored records are read with js-yaml, which is over ten times faster than the library that writes them.
 import { defineScalarTag, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, YAMLException } from "js-yaml";
 import type { Contract } from "../../gen/runtime.ts";
-import { GoalError, RESTORE_HINT } from "../model/base/errors.ts";
+import { GoalError, RECOVER_HINT } from "../model/base/errors.ts";
 import { LIMITS } from "../model/base/limits.ts";
 import { mapStrings } from "../model/base/text.ts";
 import { fieldName, validated } from "../model/base/validate.ts";
-
 import { parseBounded } from "./yaml-bounds.ts";
 
 /** Every scalar but null stays a string, so a title such as `1e3` keeps its spelling. Schemas supply types. */
@@ -62,19 +61,19 @@ export function refuseConflictMarkers(text: string, name: string): void {
   throw new GoalError(
     "merge-conflict",
     `${name}:${text.slice(0, marker.index).split("\n").length}: holds merge-conflict markers`,
-    "Take one side's whole goal folder, for instance with `git checkout --ours FOLDER`, then repeat the other's commands",
+    "Run `goal merge`",
   );
 }
 
 export function decodeStored<T>(contract: Contract<T>, text: string, name: string): T {
-  const invalid = (message: string) => new GoalError("invalid-record", message, RESTORE_HINT);
+  const invalid = (message: string) => new GoalError("invalid-record", message, RECOVER_HINT);
   if (text.startsWith("\ufeff")) {
     throw invalid(`${name}: starts with a byte-order mark, which records may not have`);
   }
   try {
     return validated(contract, parseBounded(text, name, parseStored), {
       code: "invalid-record",
-      hint: RESTORE_HINT,
+      hint: RECOVER_HINT,
       locate: (path) => `${name}: ${fieldName(path)}`,
       leniency: { stringScalars: true },
     });

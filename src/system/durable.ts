@@ -2,8 +2,11 @@
 import path from "path-browserify";
 import { GoalError } from "../model/base/errors.ts";
 import { encode } from "../model/base/text.ts";
-import { SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
+import { SNAPSHOTS } from "../model/record/layout.ts";
 import { isWithin, type Workspace } from "./workspace.ts";
+
+export const bytesOf = (content: string | Uint8Array): Uint8Array =>
+  typeof content === "string" ? encode(content) : content;
 
 export function temporaryName(ws: Workspace, purpose: "write" | "create" = "write"): string {
   return `.goal-${purpose}-${ws.system.randomHex(12)}`;
@@ -29,7 +32,7 @@ export function removeTree(ws: Workspace, target: string): void {
 }
 
 /** Creates the missing parts of a folder's path, and gives the nearest folder that was already there. */
-function makeFolders(ws: Workspace, folder: string): string {
+export function makeFolders(ws: Workspace, folder: string): string {
   if (ws.disk.stat(folder)) return folder;
   const present = makeFolders(ws, path.dirname(folder));
   try {
@@ -64,23 +67,42 @@ function refuseInsideRecord(ws: Workspace, place: string, folder: string): void 
   }
 }
 
-/** Creates a folder in the workspace, durably. `.goal/` gets the file that hides it from git. */
-export function ensureFolder(ws: Workspace, folder: string): void {
+/** Creates a folder below `top`, durably. */
+export function ensureFolder(ws: Workspace, folder: string, top = ws.root): void {
   refuseInsideRecord(ws, folder, folder);
   makeFolders(ws, folder);
-  const state = `${ws.root}/${STATE_FOLDER}`;
-  if (isWithin(state, folder) && !ws.disk.stat(`${state}/.gitignore`)) {
-    replaceFile(ws, `${state}/.gitignore`, "*\n");
-  }
   // A folder that exists may have been made by a process that died before syncing it.
-  syncWayTo(ws, folder, ws.root);
+  syncWayTo(ws, folder, top);
+}
+
+/**
+ * Whether anything is at `dir`, beyond the empty folders that git leaves when it removes a goal.
+ * Litter counts here, as an editor's backup may be the last copy of something.
+ */
+export function isOccupied(ws: Workspace, dir: string): boolean {
+  const info = ws.disk.stat(dir);
+  return !!info
+    && (!info.isDirectory || ws.disk.list(dir).some(({ name }) => isOccupied(ws, `${dir}/${name}`)));
+}
+
+/** The paths of everything below `top` that is not a folder, without following symlinks. */
+export function filesBelow(ws: Workspace, top: string): string[] {
+  return ws.disk.list(top).flatMap(({ name, isDirectory }) =>
+    isDirectory ? filesBelow(ws, `${top}/${name}`).map((inner) => `${name}/${inner}`) : [name]
+  );
+}
+
+/** The bytes of the regular files below `top`, by path. */
+export function readFiles(ws: Workspace, top: string, paths = filesBelow(ws, top)): Map<string, Uint8Array> {
+  const regular = paths.filter((name) => ws.disk.stat(`${top}/${name}`)?.isFile);
+  return new Map(regular.map((name) => [name, ws.disk.read(`${top}/${name}`, Infinity)!]));
 }
 
 /** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
 export function writeTree(
   ws: Workspace,
   top: string,
-  files: ReadonlyMap<string, string>,
+  files: ReadonlyMap<string, string | Uint8Array>,
   emptyFolders: readonly string[] = [],
 ): void {
   const folders = new Set<string>();
@@ -93,7 +115,7 @@ export function writeTree(
   for (const folder of emptyFolders) make(`${top}/${folder}`);
   for (const [name, text] of files) {
     make(path.dirname(`${top}/${name}`));
-    ws.disk.create(`${top}/${name}`, encode(text));
+    ws.disk.create(`${top}/${name}`, bytesOf(text));
   }
   // Syncing last lets the file system commit everything in one go.
   for (const name of files.keys()) ws.disk.sync(`${top}/${name}`);
@@ -101,11 +123,11 @@ export function writeTree(
 }
 
 /** Replaces one file, all or nothing. */
-export function replaceFile(ws: Workspace, file: string, text: string, mode?: number): void {
+export function replaceFile(ws: Workspace, file: string, text: string | Uint8Array, mode?: number): void {
   const folder = path.dirname(file);
   const temporary = path.join(folder, temporaryName(ws));
   try {
-    ws.disk.create(temporary, encode(text), mode);
+    ws.disk.create(temporary, bytesOf(text), mode);
     ws.disk.sync(temporary);
     ws.disk.rename(temporary, file);
   } catch (error) {

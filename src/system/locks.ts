@@ -1,5 +1,5 @@
 // Locks are `flock`s on folders: every process sees them alike, they need no write access, and they die with
-// their holder. They are taken in one order: run lease, goals roots, shared lock files, goal folders.
+// their holder. They are taken in one order: `.goal/`, run lease, backlog, the Go tool's lock files, goal folders.
 import { GoalError } from "../model/base/errors.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -84,6 +84,16 @@ export async function lockFolder(
     }
     file.close();
   }
+}
+
+/** Shares a folder's lock without yielding. Gives nothing if the folder was removed during the wait. */
+export function lockFolderNow(ws: Workspace, folder: string): Lock | undefined {
+  const file = ws.disk.open(folder);
+  const isPresent = closingOnFailure(file, () => {
+    file.lockSync(false);
+    return file.statSync().ino === ws.disk.stat(folder)?.ino;
+  });
+  return isPresent ? { release: () => file.close() } : void file.close();
 }
 
 /** Takes each lock in turn, runs `action`, and releases them whatever happens. */

@@ -1,4 +1,5 @@
 import { formatTime } from "../model/base/time.ts";
+import type { Moment } from "../model/record/record.ts";
 import { type Disk, realDisk } from "./disk.ts";
 
 /** How a front end hears from a command while it works. */
@@ -15,7 +16,7 @@ export interface Observer {
   interruption(): AbortSignal;
 }
 
-/** Everything outside the program that the store depends on. */
+/** Everything outside the program that it depends on. */
 export interface System extends Observer {
   disk: Disk;
   cwd: string;
@@ -24,6 +25,10 @@ export interface System extends Observer {
   randomHex(digits: number): string;
   /** Set for callers outside the user's sandbox: input files must lie in the workspace, and stdin is not one. */
   confined?: boolean;
+}
+
+export function momentOf(system: System): Moment {
+  return { now: system.now(), newAttemptID: `attempt-${system.randomHex(12)}` };
 }
 
 export function realSystem(observer: Observer): System {

@@ -1,7 +1,6 @@
 import path from "path-browserify";
-import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { GoalError } from "../model/base/errors.ts";
 import { STATE_FOLDER } from "../model/record/layout.ts";
-import type { Moment } from "../model/record/record.ts";
 import type { Disk } from "./disk.ts";
 import type { System } from "./system.ts";
 
@@ -9,7 +8,7 @@ export function isWithin(folder: string, inner: string): boolean {
   return inner === folder || inner.startsWith(folder === "/" ? "/" : `${folder}/`);
 }
 
-function nearest(start: string, isRoot: (folder: string) => unknown): string | undefined {
+export function nearest(start: string, isRoot: (folder: string) => unknown): string | undefined {
   for (let folder = start;; folder = path.dirname(folder)) {
     if (isRoot(folder)) return folder;
     if (folder === "/") return undefined;
@@ -23,10 +22,6 @@ export class Workspace {
   readonly root: string;
   /** Where relative paths start. */
   readonly base: string;
-  /** The command being run, for hints that repeat it. */
-  commandName = "show";
-  /** The words that name the chosen goal in a hint. */
-  goalWords = (): string => "GOAL";
 
   constructor(readonly system: System, givenRoot = system.env("BUILD_WORKSPACE_DIRECTORY")) {
     const { disk, cwd } = system;
@@ -82,41 +77,6 @@ export class Workspace {
   relative(absolute: string): string {
     if (absolute.startsWith(`${this.root}/`)) return absolute.slice(this.root.length + 1);
     return path.relative(this.root, absolute) || ".";
-  }
-
-  /** A path under `.goal/`. */
-  statePath(name: string): string {
-    return this.resolve(`${STATE_FOLDER}/${name}`, this.root);
-  }
-
-  /** Lets a `goal` that a check or an agent starts find this workspace, and the goal in `dir`. */
-  childEnv(dir: string): Record<string, string> {
-    const inherited = this.system.env("BUILD_WORKSPACE_DIRECTORY");
-    return {
-      GOAL_WORKSPACE: this.root,
-      GOAL_DIR: dir,
-      ...inherited && { BUILD_WORKSPACE_DIRECTORY: this.root },
-    };
-  }
-
-  /** The goal whose check or agent started this process, if it lies in this workspace. */
-  parentGoalDir(): string | undefined {
-    const dir = this.system.env("GOAL_DIR");
-    return dir && this.system.env("GOAL_WORKSPACE") === this.root ? this.resolve(dir) : undefined;
-  }
-
-  moment(): Moment {
-    return { now: this.system.now(), newAttemptID: `attempt-${this.system.randomHex(12)}` };
-  }
-
-  /** Fills the goal's name into a hint. */
-  hint(text: string): string {
-    try {
-      return text.replaceAll(THE_GOAL, this.goalWords);
-    } catch {
-      // Naming the goal reads the disk, which may be the very thing that is failing.
-      return text.replaceAll(THE_GOAL, "GOAL");
-    }
   }
 
   /** Turns a failed file operation into an expected failure that shows no path of this machine. Anything else is a bug. */

@@ -129,9 +129,7 @@ export function renderBrief(
   goal: string,
   { advice = true } = {},
 ): string {
-  const criteria = criteriaWithVerdicts(record, isProven(ledger)).filter((it) =>
-    it.evidenceMethod !== BY_LEDGER
-  );
+  const criteria = criteriaWithVerdicts(record, ledger).filter((it) => it.evidenceMethod !== BY_LEDGER);
   const material: Material = {
     record,
     ledger,

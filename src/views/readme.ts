@@ -1,6 +1,6 @@
 // The README in each goal's folder: a bounded page derived from the record alone.
 import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
-import { isProven, ledgerView } from "../model/ledger/view.ts";
+import { ledgerView } from "../model/ledger/view.ts";
 import { continuation } from "../model/record/continuation.ts";
 import { sortedRefs } from "../model/record/digests.ts";
 import { attemptPath } from "../model/record/layout.ts";
@@ -21,7 +21,8 @@ export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string 
     ...entries.slice(0, limit).map((entry) => `- ${line(entry)}`),
     ...entries.length > limit ? [`- ${entries.length - limit} more not shown`] : [],
   ];
-  const ledger = ledgerView(record);
+  const ledger = ledgerView(record, []);
+  const isAchieved = status.outcome === "achieved";
   const progress = continuation(record);
   const { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs } = spec.relationships;
   const lineage = spec.lineage ?? [];
@@ -39,11 +40,14 @@ export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string 
 `,
     section("Objective", [spec.objective && text(spec.objective)]),
     section("Ledger", [
-      spec.ledger && `${ledger.proven} of ${ledger.total} proven when last executed.`
+      spec.ledger && isAchieved && `${ledger.proven} of ${ledger.total} proven when finished.`
         + `${ledger.alreadyMet ? " Finished as already met." : ""}\n`,
       ...bounded(
         ledger.items,
-        (item) => `\`${item.id}\` ${itemWords(item)}: ${text(item.item)} (${code(item.verify, TEXT_LIMIT)})`,
+        (item) =>
+          `\`${item.id}\`${isAchieved ? ` ${itemWords(item)}` : ""}: ${text(item.item)} (${
+            code(item.verify, TEXT_LIMIT)
+          })`,
       ),
     ]),
     section("Dropped by supersession", [
@@ -56,7 +60,7 @@ export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string 
     section(
       "Criteria",
       bounded(
-        criteriaWithVerdicts(record, isProven(ledger)),
+        criteriaWithVerdicts(record, ledger),
         (it) =>
           `\`${it.criterionID}\` (revision ${it.revision}, ${it.required ? "required" : "optional"}), ${
             verdictWords(it)

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { checkInput } from "../../src/commands/command.ts";
 import { loadCommand } from "../../src/commands/table.ts";
+import { execute } from "../../src/frontends/execute.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { realSystem } from "../../src/system/system.ts";
 import { Workspace } from "../../src/system/workspace.ts";
@@ -13,11 +14,18 @@ const quiet = {
   interruption: () => new AbortController().signal,
 };
 
-/** Runs a command in this process, with any part of the host replaced. */
-export async function callCommand(box, name, input, host = {}) {
+/** Runs a command in this process, with any part of the system replaced. */
+export async function callCommand(box, name, input, system = {}) {
   const command = await loadCommand(name);
-  const ws = new Workspace({ ...realSystem(quiet), cwd: box.root, env: (key) => box.env[key], ...host });
-  return command.run(checkInput(command, input, { hint: "", spell: String }), ws);
+  const ws = new Workspace({ ...realSystem(quiet), cwd: box.root, env: (key) => box.env[key], ...system });
+  const { output, failure } = await execute(
+    name,
+    command,
+    checkInput(command, input, { hint: "", spell: String }),
+    ws,
+  );
+  if (failure) throw failure;
+  return output;
 }
 
 /** Leaves a note's publication pending, by failing it after its commit point. */

@@ -1,4 +1,3 @@
-import path from "path-browserify";
 import type { Job } from "../../../gen/types.ts";
 import { runProcess, Tail } from "../../exec/process.ts";
 import { plainText, redact } from "../../exec/redact.ts";
@@ -6,6 +5,7 @@ import { withSelfOnPath } from "../../exec/self.ts";
 import { LIMITS } from "../../model/base/limits.ts";
 import { clip, trim } from "../../model/base/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
+import { childEnv, keyOf, type OpenGoal } from "../context.ts";
 import { AgentLog } from "./log.ts";
 
 export interface AgentCall {
@@ -47,8 +47,9 @@ function echo(ws: Workspace, logName: string): { add(chunk: Uint8Array): void; f
 }
 
 /** Runs an agent once, with the prompt on its stdin. */
-export async function callAgent(ws: Workspace, dir: string, call: AgentCall): Promise<AgentReply> {
-  const log = new AgentLog(ws, dir, call.label, call.prompt);
+export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentReply> {
+  const { ws } = goal;
+  const log = new AgentLog(ws, goal.home.ensure(`runs/${keyOf(goal)}`), call.label, call.prompt);
   const logName = ws.relative(log.file);
   const shown = echo(ws, logName);
   const stdout = new Tail(call.kind === "plan" ? LIMITS.yamlBytes : 0);
@@ -58,7 +59,7 @@ export async function callAgent(ws: Workspace, dir: string, call: AgentCall): Pr
     runProcess({
       argv: ["sh", "-c", call.command],
       cwd: ws.root,
-      env: { ...ws.childEnv(dir), PATH, GOAL_ID: path.basename(dir), GOAL_PHASE: call.kind },
+      env: { ...childEnv(goal), PATH, GOAL_ID: goal.id, GOAL_PHASE: call.kind },
       timeoutMs: call.timeoutSeconds * 1000,
       signal: ws.system.interruption(),
       stdinFile: log.promptFile,

@@ -3,16 +3,18 @@ import type { Job } from "../../../gen/types.ts";
 import { redact } from "../../exec/redact.ts";
 import { GoalError } from "../../model/base/errors.ts";
 import { plural } from "../../model/base/text.ts";
+import { appendItems } from "../../model/gate/items.ts";
 import { workItems } from "../../model/ledger/protection.ts";
 import { regressions, termsOf } from "../../model/ledger/terms.ts";
 import { ledgerView } from "../../model/ledger/view.ts";
 import { retryDelaySeconds, type Stall, stepsTaken } from "../../model/loop/next-step.ts";
 import { parsePlan } from "../../model/loop/planner-output.ts";
-import { completeBuild, completePlan, startJob } from "../../model/loop/transitions.ts";
-import type { GoalRecord } from "../../model/record/record.ts";
-import { recover } from "../../stores/folder/recovery.ts";
+import { startJob } from "../../model/loop/transitions.ts";
+import { type GoalRecord, withStatus } from "../../model/record/record.ts";
 import { buildPrompt, planPrompt } from "../../views/prompts.ts";
 import { gatherAdditions } from "../additions.ts";
+import { wordsOf } from "../context.ts";
+import { roundsOf } from "../judge.ts";
 import { callAgent } from "./agent.ts";
 import { identify } from "./orphan.ts";
 import { agentCommand } from "./presets.ts";
@@ -40,9 +42,14 @@ function planning(runner: Runner): JobKind {
         { item: [], verify: [], protect: [] },
         { others, hasBaseline: !!known },
       );
-      const planned = await runner.whileActive((current, moment) => completePlan(current, additions, moment));
+      const planned = await runner.move((current, moment) => ({
+        record: current.goal.status.execution === "active"
+          ? appendItems(current, additions, moment)
+          : current,
+        result: { ...runner.state(current), job: undefined },
+      }));
       runner.replan = false;
-      if (planned) {
+      if (planned.goal.status.execution === "active") {
         runner.announce(
           `Planned ${plural(planned.goal.spec.ledger!.length - (known?.length ?? 0), "new item")}`,
         );
@@ -53,9 +60,19 @@ function planning(runner: Runner): JobKind {
 
 function building(runner: Runner): JobKind {
   return {
-    title: ({ goal }) => `Step ${goal.status.run!.steps} of ${runner.options.maxSteps}`,
-    prompt: (record) => buildPrompt(record, ledgerView(record), runner.ws.goalWords()),
-    complete: async () => void await runner.whileActive(completeBuild),
+    title: (record) => `Step ${runner.state(record).steps} of ${runner.options.maxSteps}`,
+    prompt: (record) =>
+      buildPrompt(
+        withStatus(record, { run: runner.state(record) }),
+        ledgerView(record, roundsOf(runner.goal, record)),
+        wordsOf(runner.goal),
+      ),
+    complete(_stdout, record) {
+      const run = runner.state(record);
+      return Promise.resolve(
+        void runner.save(record, { ...run, job: run.job && { ...run.job, done: true } }),
+      );
+    },
   };
 }
 
@@ -69,10 +86,8 @@ function sleep(seconds: number, signal: AbortSignal): Promise<void> {
 
 /** Looks at what the agent left. Gives nothing if the job cannot go on, for the reconciler to say why. */
 async function afterAgent(runner: Runner): Promise<GoalRecord | undefined> {
-  const { ws, dir, confirmed } = runner;
+  const { confirmed } = runner;
   confirmed.update({ agent: undefined });
-  // The agent's own `goal` may have been killed in the middle of a write.
-  await recover(ws, dir);
   const record = await runner.read();
   const intact = regressions(confirmed.value!.terms, record).length === 0;
   return intact && record.goal.status.execution === "active" && !runner.interrupted ? record : undefined;
@@ -83,24 +98,30 @@ export async function runJob(
   kind: Job["kind"],
   known: GoalRecord,
 ): Promise<Stall | undefined> {
-  const { ws, dir, options, confirmed } = runner;
+  const { ws, goal, options, confirmed } = runner;
   const job = kind === "plan" ? planning(runner) : building(runner);
   const command = agentCommand(kind === "plan" && options.planner || options.agent, kind);
-  const unfinished = known.goal.status.run?.job;
+  const unfinished = runner.state(known).job;
   confirmed.update({ terms: termsOf(known) });
   runner.checked = false;
 
   let failure: { cause: string; retry: boolean } | undefined;
   for (let tries = unfinished?.kind === kind ? unfinished.tries : 1; !runner.interrupted; tries++) {
-    const started = await runner.whileActive((record, moment) =>
-      startJob(record, { kind, tries }, stepsTaken(record, confirmed.value), moment)
+    const started = await runner.read();
+    if (started.goal.status.execution !== "active") return;
+    const before = runner.state(started);
+    const run = startJob(
+      before,
+      { kind, tries },
+      stepsTaken(before, confirmed.value),
+      runner.statuses(started),
     );
-    if (!started) return;
-    const { steps } = started.goal.status.run!;
+    runner.save(started, run);
+    const { steps } = run;
     const title = job.title(started) + (tries > 1 ? `, try ${tries} of ${options.maxTries}` : "");
     runner.announce(title);
     ws.system.progress(title);
-    const reply = await callAgent(ws, dir, {
+    const reply = await callAgent(goal, {
       command,
       kind,
       label: kind === "plan" ? "plan" : `step-${steps}`,

@@ -1,8 +1,7 @@
-import path from "path-browserify";
 import { Tail } from "../../exec/process.ts";
 import { encode } from "../../model/base/text.ts";
 import { writeAll } from "../../system/disk.ts";
-import { bestEffort, ensureFolder } from "../../system/durable.ts";
+import { bestEffort } from "../../system/durable.ts";
 import type { Workspace } from "../../system/workspace.ts";
 
 /** A log keeps this much of the start of an agent's output, and as much of its end. */
@@ -10,7 +9,7 @@ const KEPT_BYTES = 1024 * 1024;
 const CALLS_KEPT = 50;
 const OWN_FILE = /^\d{8}T\d+Z-[\w-]+\.(log|prompt\.md)$/;
 
-/** The prompt and the output of one agent call, under `.goal/runs/`. */
+/** The prompt and the output of one agent call, under `runs/` in the home. */
 export class AgentLog {
   readonly file: string;
   readonly promptFile: string;
@@ -18,9 +17,7 @@ export class AgentLog {
   private readonly end = new Tail(KEPT_BYTES);
   private written = 0;
 
-  constructor(private readonly ws: Workspace, dir: string, label: string, prompt: string) {
-    const folder = ws.statePath(`runs/${path.basename(dir)}`);
-    if (!ws.disk.stat(folder)) ensureFolder(ws, folder);
+  constructor(private readonly ws: Workspace, folder: string, label: string, prompt: string) {
     const older = ws.disk.list(folder).map(({ name }) => name).filter((name) => OWN_FILE.test(name)).sort();
     for (const name of older.slice(0, -2 * (CALLS_KEPT - 1))) ws.disk.remove(`${folder}/${name}`);
     const stem = `${folder}/${new Date().toISOString().replace(/[-:.]/g, "")}-${label}`;

@@ -2,19 +2,17 @@
 import path from "path-browserify";
 import type { RunResult } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
-import { prerequisiteObstacle } from "../../model/gate/obstacles.ts";
 import { protections } from "../../model/ledger/protection.ts";
 import { nextStep, type Stall, type Step } from "../../model/loop/next-step.ts";
 import { resume, stall } from "../../model/loop/transitions.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { requireVersion } from "../../model/transitions/guards.ts";
-import { takeLease } from "../../stores/folder/lease.ts";
-import { recover } from "../../stores/folder/recovery.ts";
-import { updateGoal } from "../../stores/folder/update.ts";
 import { ConfirmedCopy } from "../../stores/home/confirmed.ts";
-import { holding } from "../../system/locks.ts";
-import { isWithin, type Workspace } from "../../system/workspace.ts";
-import { readPrerequisites } from "../finish.ts";
+import { isWithin } from "../../system/workspace.ts";
+import { whileRunning } from "../claims.ts";
+import type { OpenGoal } from "../context.ts";
+import { holdsOn } from "../holds.ts";
+import { roundsOf } from "../judge.ts";
 import { runJob } from "./job.ts";
 import { endOrphan } from "./orphan.ts";
 import { type Ending, runResult } from "./result.ts";
@@ -35,18 +33,18 @@ function carryOut(runner: Runner, step: Step, record: GoalRecord): Stall | Promi
     case "finish":
       return finish(runner, record);
     default:
-      return updateGoal(runner.ws, runner.dir, {}, resume).then(() => undefined);
+      return runner.move((current) => resume(current, runner.state(current))).then(() => undefined);
   }
 }
 
 /** An agent that is denied `supersede` could still do it on the quiet, so its successor is not trusted. */
-function taintedLineage({ ws, dir }: Runner, record: GoalRecord): Ending | undefined {
+function taintedLineage({ goal }: Runner, record: GoalRecord): Ending | undefined {
   const lineage = record.goal.spec.lineage ?? [];
   // A drop counts however many supersessions after the agent's it was made.
   for (
     const { goalRef } of lineage.slice(0, lineage.findLastIndex(({ dropped }) => dropped.length > 0) + 1)
   ) {
-    const copy = new ConfirmedCopy(ws, `${path.dirname(dir)}/${goalRef.name}`);
+    const copy = confirmedCopyOf({ ...goal, id: goalRef.name });
     if (!copy.value?.closedByAgent) continue;
     const message =
       `"${goalRef.name}" was superseded while an agent was working on it, and items were dropped`;
@@ -55,10 +53,10 @@ function taintedLineage({ ws, dir }: Runner, record: GoalRecord): Ending | undef
 }
 
 async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
-  const { ws, dir, options, confirmed } = runner;
+  const { ws, goal, options, confirmed } = runner;
   requireVersion(record, options.expectedResourceVersion);
   if (options.planOnly || record.goal.status.outcome !== "open") return;
-  const unmet = prerequisiteObstacle(record, await readPrerequisites(ws, dir, record));
+  const [unmet] = await holdsOn(goal, record);
   if (unmet) throw unmet;
   if (isWithin(ws.root, ws.real(confirmed.file))) {
     ws.system.warn(
@@ -76,21 +74,29 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
 }
 
 async function reconcile(runner: Runner): Promise<Ending> {
-  const { ws, dir, options, confirmed } = runner;
+  const { goal, options, confirmed } = runner;
   let record = await runner.read();
   const tainted = record.goal.status.outcome === "open" && taintedLineage(runner, record);
   if (tainted) return tainted;
   await preflight(runner, record);
   for (; !runner.interrupted; record = await runner.read()) {
     const { replan, checked } = runner;
-    const step = nextStep({ ...options, record, confirmed: confirmed.value, replan, checked });
+    const step = nextStep({
+      ...options,
+      record,
+      run: runner.state(record),
+      rounds: roundsOf(goal, record),
+      confirmed: confirmed.value,
+      replan,
+      checked,
+    });
     if (step.do === "stop") return { record };
     const stalled = await carryOut(runner, step, record);
     if (!stalled || runner.interrupted) continue;
     // Before there is a ledger, the criteria are still a person's to change between runs.
     if (!record.goal.spec.ledger && stalled.reason !== "LedgerRegressed") confirmed.forget();
     return {
-      record: await updateGoal(ws, dir, {}, (current, moment) => stall(current, stalled, moment)),
+      record: await runner.move((current, moment) => stall(current, runner.state(current), stalled, moment)),
       stall: stalled,
     };
   }
@@ -99,16 +105,19 @@ async function reconcile(runner: Runner): Promise<Ending> {
 
 const UNREADABLE = ["ledger-regressed", "invalid-record", "merge-conflict", "not-found"];
 
+export function confirmedCopyOf({ ws, goals, id }: OpenGoal): ConfirmedCopy {
+  return new ConfirmedCopy(ws, path.join(ws.root, goals.address(id)));
+}
+
 /** Drives one goal until it is achieved or cannot go on. */
-export function runGoal(ws: Workspace, dir: string, options: RunOptions): Promise<RunResult> {
-  return holding([() => takeLease(ws, dir, true)], async () => {
-    const confirmed = new ConfirmedCopy(ws, dir);
-    const runner = new Runner(ws, dir, options, confirmed);
+export function runGoal(goal: OpenGoal, options: RunOptions): Promise<RunResult> {
+  return whileRunning(goal, "goal run", async () => {
+    const confirmed = confirmedCopyOf(goal);
+    const runner = new Runner(goal, options, confirmed);
     if (confirmed.value?.agent) {
       await endOrphan(confirmed.value.agent);
       confirmed.update({ agent: undefined });
     }
-    await recover(ws, dir);
     const ending = await reconcile(runner).catch(async (error): Promise<Ending> => {
       if (!(error instanceof GoalError)) throw error;
       // However the run ends, it notes a closing that was not its own.

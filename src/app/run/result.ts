@@ -1,11 +1,11 @@
 // How a run ended, and what the person should do next.
-import path from "path-browserify";
 import type { RunResult, StallReason } from "../../../gen/types.ts";
 import { THE_GOAL } from "../../model/base/errors.ts";
 import { reviewHint } from "../../model/gate/obstacles.ts";
 import { type Stall, stepsTaken } from "../../model/loop/next-step.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
+import { wordsOf } from "../context.ts";
 import type { Runner } from "./runner.ts";
 
 export interface Ending {
@@ -32,33 +32,36 @@ function advice(
       ? `Restore the record. The confirmed copy is ${copy.name}; delete it only to accept the change`
       : "Restore the record, then run again",
     NoProgress:
-      `Read \`goal brief ${THE_GOAL}\` and the logs in .goal/runs/, add what helps with \`goal note\`, and run again`,
+      `Read \`goal brief ${THE_GOAL}\` and the run's logs, add what helps with \`goal note\`, and run again`,
     BudgetExhausted: `Run again with more steps, such as --max-steps ${steps + 10}`,
     StepFailed: "Fix the agent's command, then run again",
     ApprovalNeeded:
       `Read the checks with \`goal ledger list ${THE_GOAL}\`, then run again on a terminal or with --yes`,
+    HoldoutFailed: "Read the work, then run again",
+    ReviewRejected: "Read the findings, then run again",
     ReviewNeeded: record ? reviewHint(record) : "",
   }[reason];
 }
 
-export function runResult({ ws, dir, options, confirmed }: Runner, ending: Ending): RunResult {
+export function runResult(runner: Runner, ending: Ending): RunResult {
+  const { goal, options, confirmed } = runner;
   const { record, stall, copy = confirmed } = ending;
   const { outcome = "open", execution } = record?.goal.status ?? {};
-  const steps = record ? stepsTaken(record, confirmed.value) : confirmed.value?.steps ?? 0;
+  const steps = record ? stepsTaken(runner.state(record), confirmed.value) : confirmed.value?.steps ?? 0;
   const result = (
     phase: RunResult["phase"],
     reason: RunResult["reason"],
     message?: string,
     hint?: string,
   ): RunResult => ({
-    goalID: path.basename(dir),
+    goalID: goal.id,
     // An outcome that the run does not believe is not repeated.
     outcome: stall && outcome === "achieved" ? "open" : outcome,
     phase,
     reason,
     steps,
     message,
-    hint: hint && ws.hint(hint),
+    hint: hint && hint.replaceAll(THE_GOAL, wordsOf(goal)),
   });
 
   if (stall) return result("Stalled", stall.reason, stall.message, advice(stall.reason, steps, record, copy));

@@ -1,14 +1,20 @@
-import type { RunInput } from "../../../gen/types.ts";
+import type { ItemStatus, RunInput, RunStatus } from "../../../gen/types.ts";
+import { itemStatuses } from "../../model/ledger/observations.ts";
+import { NEW_RUN } from "../../model/loop/transitions.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
-import { readGoal } from "../../stores/codec/load.ts";
-import { type Transition, updateGoal } from "../../stores/folder/update.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
+import { readRun, writeRun } from "../../stores/home/runs.ts";
+import type { Transition } from "../../stores/store.ts";
 import type { Workspace } from "../../system/workspace.ts";
+import { keyOf, type OpenGoal } from "../context.ts";
+import { roundsOf } from "../judge.ts";
+import { readMending } from "../recover.ts";
 
 export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
 
 /** One run of one goal, while its lease is held. */
 export class Runner {
+  readonly ws: Workspace;
   /** A plan was asked for and not made yet. */
   replan: boolean;
   /** Every check has run, and no agent has worked since. */
@@ -19,11 +25,11 @@ export class Runner {
   private readonly started = performance.now();
 
   constructor(
-    readonly ws: Workspace,
-    readonly dir: string,
+    readonly goal: OpenGoal,
     readonly options: RunOptions,
     readonly confirmed: ConfirmedCopy,
   ) {
+    this.ws = goal.ws;
     this.replan = options.replan;
   }
 
@@ -39,7 +45,7 @@ export class Runner {
 
   /** Reads the goal. Only the agent, or code that it wrote, can have achieved it behind the run's back. */
   async read(): Promise<GoalRecord> {
-    const record = await readGoal(this.ws, this.dir);
+    const record = await readMending(this.goal);
     const { outcome } = record.goal.status;
     const suspect = outcome === "superseded" || (outcome === "achieved" && !this.finished);
     if (suspect && this.sawOpen && this.confirmed.value) this.confirmed.update({ closedByAgent: true });
@@ -47,13 +53,22 @@ export class Runner {
     return record;
   }
 
-  /** Commits a transition, unless the goal was stopped from outside meanwhile. Then it gives nothing. */
-  async whileActive(transition: Transition): Promise<GoalRecord | undefined> {
-    let applied = false;
-    const record = await updateGoal(this.ws, this.dir, {}, (current, moment) => {
-      applied = current.goal.status.execution === "active";
-      return applied ? transition(current, moment) : current;
-    });
-    return applied ? record : undefined;
+  state(record: GoalRecord): RunStatus {
+    return readRun(this.goal.home, keyOf(this.goal), record.goal) ?? NEW_RUN;
+  }
+
+  save(record: GoalRecord, run: RunStatus): void {
+    writeRun(this.goal.home, keyOf(this.goal), record.goal, run);
+  }
+
+  statuses(record: GoalRecord): ItemStatus[] {
+    return itemStatuses(record, roundsOf(this.goal, record));
+  }
+
+  /** Changes the record, and then the run's state. */
+  async move(transition: Transition<RunStatus>): Promise<GoalRecord> {
+    const { record, result } = await this.goal.goals.update(this.goal.id, transition);
+    this.save(record, result);
+    return record;
   }
 }

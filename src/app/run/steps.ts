@@ -2,10 +2,11 @@
 import type { LedgerItem } from "../../../gen/types.ts";
 import { oneLine, plural } from "../../model/base/text.ts";
 import { roundFailure } from "../../model/gate/obstacles.ts";
+import { itemStatuses } from "../../model/ledger/observations.ts";
 import { passCount } from "../../model/ledger/round-file.ts";
 import { termsOf } from "../../model/ledger/terms.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
-import { completeChecks, converge } from "../../model/loop/transitions.ts";
+import { completeChecks } from "../../model/loop/transitions.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { passGate } from "../finish.ts";
 import { checkItems } from "../verify.ts";
@@ -32,8 +33,9 @@ export async function approve(
 }
 
 export async function check(runner: Runner, began: GoalRecord): Promise<undefined> {
-  const round = await checkItems(runner.ws, runner.dir, began, runner.options);
-  await runner.whileActive((record, moment) => completeChecks(record, began, round, moment));
+  const before = runner.statuses(began);
+  const { round, rounds } = await checkItems(runner.goal, began, runner.options);
+  runner.save(began, completeChecks(runner.state(began), round, itemStatuses(began, rounds)));
   runner.checked = true;
 
   const passed = passCount(round.checks);
@@ -43,7 +45,7 @@ export async function check(runner: Runner, began: GoalRecord): Promise<undefine
       : `${passed} of ${round.checks.length} proven`,
   );
   round.checks.forEach(({ item, result }, index) => {
-    const { latest } = began.goal.status.ledger![index];
+    const { latest } = before[index];
     if (latest?.result !== result) {
       runner.ws.system.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
     }
@@ -51,15 +53,18 @@ export async function check(runner: Runner, began: GoalRecord): Promise<undefine
 }
 
 export async function finish(runner: Runner, began: GoalRecord): Promise<undefined> {
-  const { ws, dir, options } = runner;
+  const { goal, options } = runner;
   runner.announce("Running every check once more, to finish");
-  const round = await checkItems(ws, dir, began, options);
-  const claim = { pass: [], evidence: [], alreadyMet: false };
-  const also = (record: GoalRecord): GoalRecord => {
-    runner.finished = record.goal.status.outcome === "achieved";
-    return converge(record);
-  };
-  const { refusal } = await passGate(ws, dir, { began, round, claim, onlyIfActive: true, also });
+  const checked = await checkItems(goal, began, options);
+  const assertions = { pass: [], evidence: [], alreadyMet: false };
+  const { record, result: refusal } = await passGate(goal, {
+    began,
+    checked,
+    assertions,
+    onlyIfActive: true,
+  });
+  runner.finished = record.goal.status.outcome === "achieved";
+  if (runner.finished) runner.save(record, { phase: "Converged", steps: runner.state(record).steps });
   // The reconciler sees any other refusal in the record, and acts on it.
   if (refusal?.code === "prerequisites-unmet") throw refusal;
 }

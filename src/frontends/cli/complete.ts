@@ -1,7 +1,8 @@
 // Answers the shells' completion scripts.
+import { contextOf } from "../../app/context.ts";
+import { within } from "../../app/places.ts";
 import { COMMANDS, loadCommand } from "../../commands/table.ts";
 import { kebabCase } from "../../model/base/text.ts";
-import { candidateNames, catalogRoots, isRecord } from "../../stores/folder/roots.ts";
 import { type Observer, realSystem } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
 import { flagsOf, GLOBAL_FLAGS, splitName } from "./flags.ts";
@@ -11,11 +12,9 @@ const NAMES_A_GOAL = ["goal", "dependsOn", "supersedes", "parentGoal"];
 function goalIDs(typed: readonly string[], start: string, observer: Observer): string[] {
   const valueOf = (flag: string) => typed.includes(flag) ? typed[typed.lastIndexOf(flag) + 1] : undefined;
   const ws = new Workspace(realSystem(observer), valueOf("--workspace-root"));
-  return catalogRoots(ws, valueOf("--goals-root")).flatMap((root) =>
-    // A shell expands what we print, so a folder with any other characters in its name is left out.
-    candidateNames(ws, root).filter((id) =>
-      id.startsWith(start) && /^[a-z0-9.-]+$/.test(id) && isRecord(ws, `${root}/${id}`)
-    )
+  // A shell expands what we print, so a folder with any other characters in its name is left out.
+  return within(contextOf(ws), valueOf("--goals-root")).goals.ids(start).filter((id) =>
+    /^[a-z0-9.-]+$/.test(id)
   );
 }
 

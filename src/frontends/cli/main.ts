@@ -1,11 +1,12 @@
 // The command line: find the command, parse its flags, run it, and print what it gives.
 import manifest from "../../../package.json" with { type: "json" };
-import { type AnyCommand, checkInput, explain } from "../../commands/command.ts";
+import { type AnyCommand, checkInput } from "../../commands/command.ts";
 import { COMMANDS, isGroup, loadCommand } from "../../commands/table.ts";
 import { GoalError } from "../../model/base/errors.ts";
 import { kebabCase, mapStrings, printable } from "../../model/base/text.ts";
 import { realSystem } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
+import { execute, explain } from "../execute.ts";
 import { runFrontEnd } from "../front-ends.ts";
 import { splitName } from "./flags.ts";
 import { parseArguments, refuseCommand } from "./parse.ts";
@@ -54,15 +55,14 @@ async function runCommand(
 
   const givenRoot = workspaceRoot as string || undefined;
   const ws = new Workspace(realSystem(terminal), givenRoot);
-  ws.commandName = name;
-  try {
-    const output = await (command.run ? command.run(input, ws) : runFrontEnd(name, input, ws, givenRoot));
-    if (output !== undefined) await present(terminal, command, input, output, isOn(text));
-    const failure = command.failure?.(output);
-    return failure && explain(failure, ws);
-  } catch (error) {
-    return explain(error, ws);
-  }
+  const { output, failure } = command.run
+    ? await execute(name, command, input, ws)
+    : await runFrontEnd(name, input, ws, givenRoot).then(
+      (output) => ({ output, failure: undefined }),
+      (error) => ({ output: undefined, failure: explain(error, ws) }),
+    );
+  if (output !== undefined) await present(terminal, command, input, output, isOn(text));
+  return failure;
 }
 
 async function dispatch(terminal: Terminal, args: readonly string[]): Promise<GoalError | undefined> {
@@ -91,7 +91,7 @@ async function dispatch(terminal: Terminal, args: readonly string[]): Promise<Go
 /** Gives the exit status. */
 export async function main(args: readonly string[]): Promise<number> {
   const terminal = new Terminal();
-  const failure = await dispatch(terminal, args).catch((error) => explain(error, undefined));
+  const failure = await dispatch(terminal, args).catch((error) => explain(error));
   const status = terminal.finish(failure);
   if (!failure || splitName(args).words[0] !== "hook") return status;
   // A hook that fails must not get in the agent's way. Its host logs stderr.

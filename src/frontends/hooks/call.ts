@@ -2,16 +2,16 @@
 import { contract as attachInput } from "../../../gen/commands/attach.ts";
 import { contract as eventContract } from "../../../gen/files/hook-event.ts";
 import type { HookEvent, HookStopInput } from "../../../gen/types.ts";
+import { type Context, contextOf, withContext } from "../../app/context.ts";
 import { decodeJson } from "../../formats/json-file.ts";
 import { GoalError } from "../../model/base/errors.ts";
-import { bindingFile } from "../../stores/home/session-paths.ts";
 import { readInput } from "../../system/input.ts";
 import { Workspace } from "../../system/workspace.ts";
 
 export interface HookCall {
   event: HookEvent;
   sessionId: string;
-  ws: Workspace;
+  context: Context;
   attached: boolean;
 }
 
@@ -34,11 +34,12 @@ function isEcho(ws: Workspace, event: HookEvent, { dialect }: HookStopInput): bo
 }
 
 /** Reads the host's event, and finds the session. Gives nothing if another hook will answer. */
-export async function readCall(
+export async function onCall<T>(
   input: HookStopInput,
   here: Workspace,
   givenRoot: string | undefined,
-): Promise<HookCall | undefined> {
+  answer: (call: HookCall) => Promise<T>,
+): Promise<T | undefined> {
   const text = Deno.stdin.isTerminal() ? "{}" : readInput(here, "-", EVENT_BYTES);
   const event = decodeJson(text, "stdin", { contract: eventContract, problems: () => [], hint: HINT });
   const id = event.conversation_id ?? event.session_id;
@@ -49,7 +50,8 @@ export async function readCall(
   const { system } = here;
   const places = [...new Set([event.cwd ?? system.cwd, system.env("CLAUDE_PROJECT_DIR") ?? system.cwd])]
     .map((folder) => new Workspace({ ...system, cwd: here.real(here.resolveFile(folder)) }, givenRoot));
-  const bound = places.find((ws) => ws.disk.stat(bindingFile(ws, { sessionId })));
-  const ws = bound ?? places[0];
-  return isEcho(ws, event, input) ? undefined : { event, sessionId, ws, attached: !!bound };
+  const isBound = (ws: Workspace) => contextOf(ws).home.find(`sessions/${sessionId}.yaml`).length > 0;
+  const ws = places.find(isBound) ?? places[0];
+  if (isEcho(ws, event, input)) return undefined;
+  return withContext(ws, (context) => answer({ event, sessionId, context, attached: isBound(ws) }));
 }

@@ -1,18 +1,16 @@
 import type { HookReply, HookSessionStartInput } from "../../../gen/types.ts";
-import { catalogRoots } from "../../stores/folder/roots.ts";
-import { scan, SUMMARIES } from "../../stores/folder/scan.ts";
 import type { Workspace } from "../../system/workspace.ts";
 import { invitation } from "../../views/invitation.ts";
-import { type HookCall, readCall } from "./call.ts";
+import { type HookCall, onCall } from "./call.ts";
 
-async function contextFor(call: HookCall): Promise<string | undefined> {
-  const { ws, event, sessionId, attached } = call;
-  if (ws.system.env("GOAL_PHASE")) {
+async function introduction({ context, event, sessionId, attached }: HookCall): Promise<string | undefined> {
+  const hooks = () => import("../../app/hooks.ts");
+  if (context.ws.system.env("GOAL_PHASE")) {
     // The prompt of `goal run` holds the brief, until the host compacts it.
-    return event.source === "compact" ? (await import("./attached.ts")).runBrief(ws) : undefined;
+    return event.source === "compact" ? (await hooks()).runBrief(context) : undefined;
   }
-  const brief = attached && await (await import("./attached.ts")).sessionBrief(call);
-  return brief || invitation(await scan(ws, catalogRoots(ws, undefined), SUMMARIES), sessionId);
+  const brief = attached && await (await hooks()).sessionBrief(context, sessionId);
+  return brief || invitation(await context.goals.list(), sessionId);
 }
 
 export default async function sessionStart(
@@ -20,8 +18,7 @@ export default async function sessionStart(
   ws: Workspace,
   givenRoot?: string,
 ): Promise<HookReply> {
-  const call = await readCall(input, ws, givenRoot);
-  const context = call && await contextFor(call);
+  const context = await onCall(input, ws, givenRoot, introduction);
   if (!context) return {};
   return input.dialect === "cursor"
     ? { additional_context: context }

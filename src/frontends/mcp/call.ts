@@ -1,10 +1,11 @@
 // One call of a tool.
 import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
-import { checkInput, explain } from "../../commands/command.ts";
+import { checkInput } from "../../commands/command.ts";
 import { type GoalError, refuseAll } from "../../model/base/errors.ts";
 import { clip } from "../../model/base/text.ts";
 import type { System } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
+import { execute, explain } from "../execute.ts";
 import type { Tool } from "./tools.ts";
 
 function confinedSystem(system: System, { mcpReq }: ServerContext, warnings: string[]): System {
@@ -37,7 +38,7 @@ function inputOf(
 }
 
 export async function callTool(
-  home: Workspace,
+  served: Workspace,
   tool: Tool,
   args: Record<string, unknown>,
   context: ServerContext,
@@ -55,12 +56,14 @@ export async function callTool(
   };
   let ws: Workspace | undefined;
   try {
-    ws = new Workspace(confinedSystem(home.system, context, warnings), home.root);
-    ws.commandName = tool.name.replace("_", " ");
+    ws = new Workspace(confinedSystem(served.system, context, warnings), served.root);
     const input = inputOf(tool, args);
-    const output = await command.run!(input, ws);
-    const failure = command.failure?.(output);
-    return result(output, failure && explain(failure, ws), await command.document?.(output, input));
+    const { output, failure } = await execute(tool.name.replace("_", " "), command, input, ws);
+    return result(
+      output,
+      failure,
+      output === undefined ? undefined : await command.document?.(output, input),
+    );
   } catch (error) {
     return result(undefined, explain(error, ws));
   }

@@ -66,8 +66,8 @@ export function byID(goals: readonly GoalSummary[]): Map<string, GoalSummary> {
 }
 
 /** The names that `starts` lead to through links of any kind, themselves included. */
-export function reachable(catalog: readonly GoalSummary[], starts: readonly string[]): Set<string> {
-  const goals = byID(catalog);
+export function reachable(backlog: readonly GoalSummary[], starts: readonly string[]): Set<string> {
+  const goals = byID(backlog);
   const found = new Set(starts);
   for (const name of found) {
     const goal = goals.get(name);
@@ -88,9 +88,9 @@ function prerequisiteState(goal: GoalSummary, goals: ReadonlyMap<string, GoalSum
 }
 
 /** The open goals whose prerequisites are all achieved, and which lie on no dependency cycle. */
-export function unblocked(catalog: readonly GoalSummary[]): GoalSummary[] {
-  const goals = byID(catalog);
-  const candidates = catalog.filter((goal) =>
+export function unblocked(backlog: readonly GoalSummary[]): GoalSummary[] {
+  const goals = byID(backlog);
+  const candidates = backlog.filter((goal) =>
     goal.outcome === "open" && prerequisiteState(goal, goals) === "Ready"
   );
   const starts = candidates.filter((goal) => goal.needs).map((goal) => goal.id);
@@ -98,11 +98,11 @@ export function unblocked(catalog: readonly GoalSummary[]): GoalSummary[] {
   return candidates.filter((goal) => !tangled.has(goal.id));
 }
 
-/** `catalog` must be sorted by ID. */
-export function analyze(catalog: readonly GoalSummary[]): GoalGraph {
-  const goals = byID(catalog);
+/** `backlog` must be sorted by ID. */
+export function analyze(backlog: readonly GoalSummary[]): GoalGraph {
+  const goals = byID(backlog);
   const relationships = RELATIONSHIPS.map(([relationship, targetsOf]): GraphRelationship => {
-    const linked = catalog.filter((goal) => targetsOf(goal).length > 0);
+    const linked = backlog.filter((goal) => targetsOf(goal).length > 0);
     const edges = linked.flatMap((goal) =>
       targetsOf(goal).map((name) => (
         { fromGoalRef: { name: goal.id }, toGoalRef: { name }, resolved: goals.has(name) }
@@ -127,7 +127,7 @@ export function analyze(catalog: readonly GoalSummary[]): GoalGraph {
   const states = relationships.map(({ state }) => state);
   return {
     state: states.includes("Invalid") ? "Invalid" : states.includes("Unknown") ? "Unknown" : "Valid",
-    nodes: catalog.map((goal) => ({
+    nodes: backlog.map((goal) => ({
       goalRef: { name: goal.id },
       outcome: goal.outcome,
       dependencyState: goal.outcome !== "open"

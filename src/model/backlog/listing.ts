@@ -25,7 +25,6 @@ export function listing(
       outcome: goal.outcome,
       execution: goal.execution,
       items: goal.items,
-      passed: goal.passed,
     })),
     returned: page.length,
     total: goals.length,

@@ -1,6 +1,6 @@
 import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
 
-/** What catalog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
+/** What backlog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
 export interface GoalSummary {
   id: string;
   title: string;
@@ -14,10 +14,9 @@ export interface GoalSummary {
   needs?: string[];
   replaces?: string[];
   items?: number;
-  passed?: number;
   promoted?: true;
-  /** A run stopped the goal, and so may resume it. */
-  stalled?: true;
+  /** It has an open attempt. */
+  inAttempt?: true;
 }
 
 export function summarize({ metadata, spec, status }: Goal): GoalSummary {
@@ -36,8 +35,7 @@ export function summarize({ metadata, spec, status }: Goal): GoalSummary {
     needs: names(spec.relationships.dependsOnGoalRefs),
     replaces: names(spec.relationships.supersedesGoalRefs),
     items: spec.ledger?.length,
-    passed: status.ledger?.filter((entry) => entry.proven).length,
     promoted: status.promotion.sourceScope ? true : undefined,
-    stalled: status.run?.stalledGeneration === status.lifecycleGeneration ? true : undefined,
+    inAttempt: status.activeAttemptID ? true : undefined,
   };
 }

@@ -1,9 +1,15 @@
 import type { ErrorCode, Failure } from "../../../gen/types.ts";
 
-/** Stands for the goal in a hint. The command layer swaps in words that name it from where the user is. */
+/** Stands for the goal in a hint, until the words that name it from where the user is are known. */
 export const THE_GOAL = "<goal>";
+/** Stands for the command being run. */
+export const THE_COMMAND = "<command>";
 
-export const RESTORE_HINT = "Restore the file as goal wrote it, for instance with `git restore PATH`";
+export const RECOVER_HINT =
+  `Run \`goal recover ${THE_GOAL}\`, which restores what it can and deletes nothing`;
+
+/** The failures that `goal recover` mends. */
+export const DAMAGE: readonly ErrorCode[] = ["invalid-record", "ledger-regressed", "publication-incomplete"];
 
 /** An expected failure: `code` for programs, the rest for people. */
 export class GoalError extends Error {
@@ -11,6 +17,11 @@ export class GoalError extends Error {
 
   constructor(readonly code: ErrorCode, message: string, readonly hint: string) {
     super(message);
+  }
+
+  /** The same failure, with `words` for a placeholder in its hint. */
+  naming(placeholder: string, words: string): GoalError {
+    return new GoalError(this.code, this.message, this.hint.replaceAll(placeholder, () => words));
   }
 
   toJSON(): Failure {

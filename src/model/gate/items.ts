@@ -41,7 +41,6 @@ function extend(record: GoalRecord, added: readonly LedgerItem[], additions: Add
   const { spec, status } = record.goal;
   const extended = withStatus(withSpec(record, { ledger: [...spec.ledger ?? [], ...added] }), {
     baselineTree: status.baselineTree ?? additions.tree,
-    ledger: [...status.ledger ?? [], ...added.map(({ id }) => ({ id, proven: false }))],
   });
   return withWitness(extended, additions.protections);
 }

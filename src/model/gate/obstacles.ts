@@ -1,17 +1,17 @@
 // What can stand between a goal and "done". Each gives the refusal, or nothing.
-import type { GoalSummary } from "../backlog/summary.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
 import { clip, listSome, oneLine, plural, trim } from "../base/text.ts";
+import { itemStatuses, type KeptRound } from "../ledger/observations.ts";
 import { workItems } from "../ledger/protection.ts";
 import type { RoundResult } from "../ledger/round-file.ts";
 import { nameItem, shortID } from "../ledger/terms.ts";
 import type { EvidenceFile } from "../record/evidence.ts";
 import { criteriaItems, type GoalRecord } from "../record/record.ts";
 import { BY_LEDGER } from "../record/verdicts.ts";
-import { isUntouched, statusesAfter } from "./rounds.ts";
+import { isUntouched } from "./rounds.ts";
 
-/** What the caller of `finish` claims, beyond what the checks show. */
-export interface Claim {
+/** What the caller of `finish` asserts, beyond what the checks show. */
+export interface Assertions {
   pass: readonly string[];
   evidence: readonly EvidenceFile[];
   alreadyMet: boolean;
@@ -44,8 +44,8 @@ export function roundFailure(
 }
 
 /** Whether passing checks would show nothing: none ever failed, and no file has changed since they were set. */
-export function provesNothing(record: GoalRecord, tree: string): boolean {
-  return isUntouched(record, tree) && !record.goal.status.ledger?.some((entry) => entry.failedIn);
+export function provesNothing(record: GoalRecord, rounds: readonly KeptRound[], tree: string): boolean {
+  return isUntouched(record, rounds, tree) && !itemStatuses(record, rounds).some((entry) => entry.failedIn);
 }
 
 /** The required criteria that only a person's word can cover. */
@@ -62,15 +62,16 @@ export function reviewHint(record: GoalRecord): string {
 
 export function ledgerObstacle(
   record: GoalRecord,
-  began: GoalRecord,
+  rounds: readonly KeptRound[],
   round: RoundResult,
-  claim: Claim,
+  assertions: Assertions,
 ): GoalError | undefined {
   const failure = roundFailure(round);
   if (failure) return failure;
-  const statuses = statusesAfter(began, record, round, "");
-  const missed = record.goal.spec.ledger!.filter((_, index) =>
-    index >= round.checks.length || !statuses[index].proven || statuses[index].latest?.tree !== round.tree
+  const statuses = itemStatuses(record, rounds);
+  const missed = record.goal.spec.ledger!.filter(({ id }, index) =>
+    !round.checks.some((check) => check.id === id) || !statuses[index].proven
+    || statuses[index].latest?.tree !== round.tree
   );
   if (missed.length > 0) {
     return new GoalError(
@@ -79,7 +80,7 @@ export function ledgerObstacle(
       `Run \`goal finish ${THE_GOAL}\` again`,
     );
   }
-  if (claim.alreadyMet) return undefined;
+  if (assertions.alreadyMet) return undefined;
   if (workItems(record).length === 0 && proseCriteria(record).length === 0) {
     return new GoalError(
       "nothing-proved",
@@ -87,7 +88,7 @@ export function ledgerObstacle(
       `Run \`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``,
     );
   }
-  if (!provesNothing(record, round.firstTree)) return undefined;
+  if (!provesNothing(record, rounds, round.firstTree)) return undefined;
   return new GoalError(
     "nothing-proved",
     "Every check passes, but none was ever seen failing and no file has changed since the ledger began",
@@ -95,7 +96,7 @@ export function ledgerObstacle(
   );
 }
 
-export function criteriaObstacle(record: GoalRecord, claim: Claim): GoalError | undefined {
+export function criteriaObstacle(record: GoalRecord, assertions: Assertions): GoalError | undefined {
   const required = criteriaItems(record).filter((item) => item.required);
   if (
     !record.goal.spec.ledger
@@ -107,7 +108,7 @@ export function criteriaObstacle(record: GoalRecord, claim: Claim): GoalError | 
       `Run \`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``,
     );
   }
-  const missing = new Set(proseCriteria(record).filter((id) => !claim.pass.includes(id)));
+  const missing = new Set(proseCriteria(record).filter((id) => !assertions.pass.includes(id)));
   if (missing.size === 0) return undefined;
   return new GoalError(
     "criteria-unmet",
@@ -116,21 +117,5 @@ export function criteriaObstacle(record: GoalRecord, claim: Claim): GoalError | 
         `The required criterion ${item.criterionID} has no pass: ${clip(oneLine(item.statement), 80)}`
       ).join("\n"),
     reviewHint(record),
-  );
-}
-
-export function prerequisiteObstacle(
-  record: GoalRecord,
-  catalog: ReadonlyMap<string, GoalSummary>,
-): GoalError | undefined {
-  const unmet = (record.goal.spec.relationships.dependsOnGoalRefs ?? [])
-    .filter(({ name }) => catalog.get(name)?.outcome !== "achieved");
-  if (unmet.length === 0) return undefined;
-  return new GoalError(
-    "prerequisites-unmet",
-    unmet.map(({ name }) =>
-      `The prerequisite "${name}" is ${catalog.get(name)?.outcome ?? "missing or broken"}`
-    ).join("\n"),
-    "Achieve it first. `goal graph` shows what waits on what",
   );
 }

@@ -6,7 +6,7 @@ import { goalID, type GoalRecord } from "../record/record.ts";
 import { roundHeader } from "./round-file.ts";
 import { itemID, nameItem, regressions } from "./terms.ts";
 
-function acceptingRoundPath(record: GoalRecord): string | undefined {
+export function acceptingRoundPath(record: GoalRecord): string | undefined {
   const { acceptedAttemptID } = record.goal.status;
   if (!acceptedAttemptID) return undefined;
   return ownEvidence(record, "round").findLast(({ path }) =>
@@ -16,8 +16,8 @@ function acceptingRoundPath(record: GoalRecord): string | undefined {
 
 /** The rounds that the status cites, which a loaded record must hold in `texts`. */
 export function citedRoundPaths(record: GoalRecord): string[] {
-  const { ledger } = record.goal.status;
-  if (!ledger) return [];
+  const { ledger = [] } = record.goal.status;
+  if (!record.goal.spec.ledger) return [];
   const cited = new Set([
     acceptingRoundPath(record),
     ...ledger.flatMap((it) => [it.latest?.evidence, it.failedIn]),
@@ -47,8 +47,10 @@ function* proofProblems(record: GoalRecord, statuses: readonly ItemStatus[]): Ge
       ];
     }),
   );
-  for (const [index, { id, proven, latest, failedIn }] of statuses.entries()) {
-    const name = nameItem(record.goal.spec.ledger![index]);
+  const items = new Map(record.goal.spec.ledger!.map((item) => [item.id, item]));
+  for (const { id, proven, latest, failedIn } of statuses) {
+    const name = nameItem(items.get(id) ?? { id, item: "" });
+    if (!items.has(id)) yield `status.ledger names ${id}, which is not an item`;
     const round = rounds.get(latest?.evidence ?? "");
     const recorded = !latest
       || (round?.results.get(id) === latest.result && round.tree === latest.tree
@@ -65,7 +67,7 @@ function* proofProblems(record: GoalRecord, statuses: readonly ItemStatus[]): Ge
   const passed = new Set(
     acceptingRound(record)?.checks.filter((it) => it.result === "pass").map((it) => it.id),
   );
-  if (!statuses.every(({ id, proven }) => proven && passed.has(id))) {
+  if (![...items.keys()].every((id) => passed.has(id))) {
     yield "the outcome is achieved, but `goal finish` did not prove every item";
   }
 }
@@ -89,10 +91,7 @@ function* problems(record: GoalRecord): Generator<string> {
     if (seen.has(item.id)) yield `the item ${nameItem(item)} is listed twice`;
     seen.add(item.id);
   }
-  const aligned = statuses.length === items.length
-    && statuses.every(({ id }, index) => id === items[index].id);
-  if (aligned) yield* proofProblems(record, statuses);
-  else yield "status.ledger does not list the items of spec.ledger, in order";
+  yield* proofProblems(record, statuses);
 }
 
 export function ledgerProblems(record: GoalRecord): string[] {

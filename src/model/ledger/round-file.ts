@@ -1,6 +1,7 @@
-// A round's evidence file: one line of JSON for programs, then each check for people.
+// A round as an evidence file: one line of JSON for programs, then each check for people. Only a proof is written
+// so, and it holds no output. Older records hold a file for every round, with output.
 import { contract } from "../../../gen/records/round.ts";
-import type { CheckRun, Round } from "../../../gen/types.ts";
+import type { CheckRun, LedgerItem, Round } from "../../../gen/types.ts";
 import { fenced, oneLine } from "../base/text.ts";
 
 /** One run of some checks, on one tree. */
@@ -20,20 +21,36 @@ export function passCount(checks: Readonly<Round["checks"]>): number {
   return checks.filter(({ result }) => result === "pass").length;
 }
 
-export function formatRound(header: Round, { checks, changedPaths }: RoundResult): string {
-  const passed = passCount(checks);
+export function toRound(
+  goalID: string,
+  { startedAt, tree, firstTree, checks, changedPaths }: RoundResult,
+): Round {
+  return {
+    goalID,
+    startedAt,
+    tree,
+    unstable: changedPaths.length > 0 || undefined,
+    firstTree: firstTree === tree ? undefined : firstTree,
+    checks: checks.map(({ id, result, exitCode, durationMs, output }) => ({
+      id,
+      result,
+      exitCode,
+      durationMs,
+      output,
+    })),
+  };
+}
+
+export function formatProof(proof: Round, items: readonly LedgerItem[]): string {
+  const checks = proof.checks.map(({ output: _output, ...check }) => check);
   return [
-    `<!-- goal-round ${JSON.stringify(header)} -->\n`,
-    `# ${passed} of ${checks.length} checks passed\n`,
-    `Started at ${header.startedAt} on the tree \`${header.tree}\`.\n`,
-    ...header.alreadyMet ? ["The caller declared that the goal was already met.\n"] : [],
-    ...header.unstable
-      ? [`Nothing is proven, as the checks kept changing:\n\n${fenced(changedPaths.join("\n"))}`]
-      : [],
-    ...checks.map(({ id, item, verify, result, exitCode, durationMs, output }) =>
-      `## ${id}: ${result}\n\nExit status ${exitCode} after ${durationMs} ms.\n\n`
-      + `${fenced(`# ${oneLine(item)}\n${verify}`, "sh")}\n${fenced(output, "text")}`
-    ),
+    `<!-- goal-round ${JSON.stringify({ ...proof, checks })} -->\n`,
+    `# Proof\n\nEvery check passed on the tree \`${proof.tree}\`, starting at ${proof.startedAt}.\n`,
+    ...proof.alreadyMet ? ["The caller declared that the goal was already met.\n"] : [],
+    ...checks.map(({ id, durationMs }) => {
+      const { item, verify } = items.find((it) => it.id === id)!;
+      return fenced(`# ${oneLine(item)} (${durationMs} ms)\n${verify}`, "sh");
+    }),
   ].join("\n");
 }
 

@@ -43,14 +43,9 @@ export function regressions(promised: Terms, record: Promises): string[] {
   const now = termsOf(record);
   const present = new Set(now.items.map((item) => item.id));
   const lost = promised.items.filter((item) => !present.has(item.id));
-  // A removal shifts every later item, which is not worth reporting too.
-  const moved = lost.length > 0
-    ? []
-    : promised.items.filter((item, index) => now.items[index].id !== item.id);
   const criteria = new Map(now.criteria.map(({ criterionID, digest }) => [criterionID, digest]));
   return [
     ...lost.map((item) => `the item ${nameItem(item)} was removed or reworded`),
-    ...moved.map((item) => `the item ${nameItem(item)} was moved`),
     ...promised.criteria.filter(({ criterionID, digest }) => criteria.get(criterionID) !== digest)
       .map(({ criterionID }) =>
         `the required criterion "${criterionID}" was removed, reworded or made optional`
@@ -58,10 +53,6 @@ export function regressions(promised: Terms, record: Promises): string[] {
     ...problemsWhere(
       [now.objectiveDigest !== promised.objectiveDigest, "the objective was changed"],
       [now.lineageDigest !== promised.lineageDigest, "the record of what supersession dropped was changed"],
-      [
-        promised.baselineTree && now.baselineTree !== promised.baselineTree,
-        "status.baselineTree was changed",
-      ],
     ),
   ];
 }

@@ -2,13 +2,13 @@ import type { ItemStatus, ItemView, LedgerView } from "../../../gen/types.ts";
 import { tailBytes } from "../base/text.ts";
 import { goalID, type GoalRecord } from "../record/record.ts";
 import { acceptingRound } from "./integrity.ts";
-import { roundOutputs } from "./round-file.ts";
+import { itemStatuses, type KeptRound, outputsAt } from "./observations.ts";
 
 const FAILURE_BYTES = 2048;
 
 /** Whether judging the ledger needs the present tree. A closed goal's proofs are history, and never go stale. */
-export function needsTree({ goal: { status } }: GoalRecord): boolean {
-  return status.outcome === "open" && !!status.ledger?.some((entry) => entry.proven);
+export function needsTree(record: GoalRecord, rounds: readonly KeptRound[]): boolean {
+  return record.goal.status.outcome === "open" && itemStatuses(record, rounds).some((entry) => entry.proven);
 }
 
 function itemState({ proven, latest }: ItemStatus, tree: string | undefined): ItemView["state"] {
@@ -17,15 +17,16 @@ function itemState({ proven, latest }: ItemStatus, tree: string | undefined): It
 }
 
 /** Without a `tree`, an item is as its last check left it. */
-export function ledgerView(record: GoalRecord, tree?: string): LedgerView {
-  const { spec, status } = record.goal;
+export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tree?: string): LedgerView {
+  const { spec } = record.goal;
+  const statuses = itemStatuses(record, rounds);
   const outputs = new Map<string, Map<string, string>>();
   const outputOf = (id: string, path: string): string => {
-    if (!outputs.has(path)) outputs.set(path, roundOutputs(record.texts.get(path) ?? ""));
+    if (!outputs.has(path)) outputs.set(path, outputsAt(record, rounds, path));
     return tailBytes(outputs.get(path)!.get(id) ?? "", FAILURE_BYTES);
   };
   const items = (spec.ledger ?? []).map((item, index): ItemView => {
-    const entry = status.ledger![index];
+    const entry = statuses[index];
     const { latest } = entry;
     return {
       ...item,

@@ -1,7 +1,8 @@
-// The reconciler. It looks only at the record and at what was confirmed, so resuming is just running again.
-import type { ConfirmedLedger, LedgerItem, StallReason } from "../../../gen/types.ts";
+// The reconciler. It looks only at what is stored, so resuming is just running again.
+import type { ConfirmedLedger, LedgerItem, RunStatus, StallReason } from "../../../gen/types.ts";
 import { listSome, plural } from "../base/text.ts";
 import { proseCriteria, provesNothing } from "../gate/obstacles.ts";
+import { itemStatuses, type KeptRound } from "../ledger/observations.ts";
 import { workItems } from "../ledger/protection.ts";
 import { regressions } from "../ledger/terms.ts";
 import type { GoalRecord } from "../record/record.ts";
@@ -18,6 +19,8 @@ export type Step =
 
 export interface Situation {
   record: GoalRecord;
+  run?: RunStatus;
+  rounds: readonly KeptRound[];
   confirmed?: ConfirmedLedger;
   maxSteps: number;
   /** A plan was asked for, and this run has not made it yet. */
@@ -30,14 +33,16 @@ export interface Situation {
 
 const MOST_IDLE_STEPS = 3;
 
-/** The confirmed copy counts too, so that editing the record buys no steps. */
-export function stepsTaken(record: GoalRecord, confirmed: ConfirmedLedger | undefined): number {
-  return Math.max(record.goal.status.run?.steps ?? 0, confirmed?.steps ?? 0);
+/** The confirmed copy counts too, so that editing the home buys no steps. */
+export function stepsTaken(run: RunStatus | undefined, confirmed: ConfirmedLedger | undefined): number {
+  return Math.max(run?.steps ?? 0, confirmed?.steps ?? 0);
 }
 
-export function nextStep({ record, confirmed, maxSteps, replan, checked, planOnly }: Situation): Step {
+export function nextStep(
+  { record, run, rounds, confirmed, maxSteps, replan, checked, planOnly }: Situation,
+): Step {
   const { spec, status } = record.goal;
-  const { run, ledger = [] } = status;
+  const ledger = itemStatuses(record, rounds);
   const stall = (reason: StallReason, message: string): Step => ({ do: "stall", reason, message });
 
   const lost = confirmed ? regressions(confirmed.terms, record) : [];
@@ -69,7 +74,7 @@ export function nextStep({ record, confirmed, maxSteps, replan, checked, planOnl
   if (!checked || ledger.some((entry) => !entry.latest)) return { do: "check" };
 
   if (ledger.every((entry) => entry.proven)) {
-    if (provesNothing(record, ledger[0].latest!.tree)) {
+    if (provesNothing(record, rounds, ledger[0].latest!.tree)) {
       return stall(
         "NothingToProve",
         "Every check passed before any work was done, so passing proves nothing",
@@ -82,7 +87,7 @@ export function nextStep({ record, confirmed, maxSteps, replan, checked, planOnl
   if ((run?.idleSteps ?? 0) >= MOST_IDLE_STEPS) {
     return stall("NoProgress", `${MOST_IDLE_STEPS} steps in a row changed no file and proved nothing new`);
   }
-  const steps = stepsTaken(record, confirmed);
+  const steps = stepsTaken(run, confirmed);
   if (steps >= maxSteps) {
     return stall("BudgetExhausted", `The budget of ${plural(maxSteps, "step")} is spent`);
   }

@@ -41,13 +41,21 @@ export function importedEvidence(name: string, text: string): EvidenceFile {
   return { name: stored, text: fenced(withoutBom(text)), fenced: true };
 }
 
-/** Own evidence is named by the version that its commit will have, so names sort in commit order. */
-export function ownEvidenceName(kind: OwnKind, record: GoalRecord, now: string): string {
+/**
+ * Own evidence is named by the version that its commit will have, so names sort in commit order, and by its text,
+ * so two branches never give one name to two files.
+ */
+export function ownEvidenceFile(kind: OwnKind, record: GoalRecord, now: string, text: string): EvidenceFile {
   const version = nextVersion(record.goal.metadata).padStart(8, "0");
-  return `goal-${kind}-${version}-${now.slice(0, 19).replace(/[-:]/g, "")}Z.md`;
+  const time = now.slice(0, 19).replace(/[-:]/g, "");
+  return { name: `goal-${kind}-${version}-${time}Z-${sha256Hex(text).slice(0, 6)}.md`, text };
 }
 
-const OWN_PATH = /^evidence\/goal-(note|round)-\d{8,}-(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\d)Z\.md$/;
+const OWN_PATH = /^evidence\/goal-(note|round)-\d{8,}-(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\d)Z(?:-[\w-]+)?\.md$/;
+
+export function isNoteName(name: string): boolean {
+  return OWN_PATH.exec(`evidence/${name}`)?.[1] === "note";
+}
 
 /** The record's notes or rounds, oldest first, with paths relative to the goal. */
 export function ownEvidence(

@@ -20,7 +20,10 @@ function* snapshotProblems(
 }
 
 /** What is wrong with an attempt, given its goal and the criteria that it was made against. */
-function attemptProblems({ metadata, spec, status }: GoalAttempt, { goal, snapshots }: GoalRecord): string[] {
+export function attemptProblems(
+  { metadata, spec, status }: GoalAttempt,
+  { goal, snapshots }: GoalRecord,
+): string[] {
   const problems: string[] = [];
   const { lifecycleGeneration, activeAttemptID, execution, plans } = goal.status;
   if (spec.goalRef.name !== goal.metadata.name) {

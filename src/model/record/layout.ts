@@ -1,5 +1,6 @@
 import type { GoalAttempt } from "../../../gen/types.ts";
 import { LIMITS } from "../base/limits.ts";
+import type { GoalRecord } from "./record.ts";
 
 // Paths inside a goal's folder.
 export const GOAL_FILE = "goal.yaml";
@@ -12,6 +13,10 @@ export const INTENT_FILE = ".goal-publication.yaml";
 export const STAGE = ".goal-publication-stage";
 
 export const RECORD_PARTS: readonly string[] = [GOAL_FILE, CRITERIA_FILE, SNAPSHOTS, ATTEMPTS, INTENT_FILE];
+
+/** Any path that a record's files can have, the README aside. */
+export const RECORD_FILE =
+  /^((goal|criteria|ledger)\.yaml|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/(attempt\.yaml|plan\.md|result\.md|evidence\/[^/]*\.md))$/;
 
 export function snapshotPath(revision: number): string {
   return `${SNAPSHOTS}/${revision}.yaml`;
@@ -30,6 +35,17 @@ export function manifest({ status: { artifacts } }: GoalAttempt): Map<string, st
   ]);
 }
 
+/** The paths of a record's YAML files. */
+export function documentPaths(record: GoalRecord): string[] {
+  return [
+    GOAL_FILE,
+    CRITERIA_FILE,
+    ...record.witness ? [WITNESS_FILE] : [],
+    ...record.snapshots.map(({ spec }) => snapshotPath(spec.revision)),
+    ...record.attempts.map((attempt) => attemptPath(attempt, "attempt.yaml")),
+  ];
+}
+
 export function sizeLimit(path: string): number {
   if (path.endsWith(".yaml")) return LIMITS.yamlBytes;
   return /^attempts\/[^/]+\/evidence\//.test(path) ? LIMITS.evidenceBytes : LIMITS.markdownBytes;
@@ -46,12 +62,8 @@ export function isLitter(name: string): boolean {
     .test(name);
 }
 
-/** The files that keep git from harming the records in a project's goals root. */
-export const GIT_SETTINGS: Readonly<Record<string, string>> = {
-  ".gitattributes":
-    "# Goal records are bound by digests, so git must not convert their line ends.\n*/** -text\n",
-  ".gitignore": "# Writes in progress.\n.goal-*\n",
-};
-
-/** The workspace's own folder, which ignores itself in git. */
+/** The workspace's own private folder, for when git's cannot be used. It ignores itself in git. */
 export const STATE_FOLDER = ".goal";
+/** Where project goals lie, and the path by which workspace goals are known wherever they lie. */
+export const PROJECT_ROOT = "goals";
+export const WORKSPACE_ROOT = `${STATE_FOLDER}/goals`;

@@ -4,6 +4,7 @@ import type {
   GoalAttempt,
   GoalCriteria,
   GoalLedgerWitness,
+  GoalReference,
   Metadata,
 } from "../../../gen/types.ts";
 import { compare } from "../base/text.ts";
@@ -41,6 +42,15 @@ export function nextVersion({ resourceVersion }: Metadata): string {
 
 export function goalID(record: GoalRecord): string {
   return record.goal.metadata.name;
+}
+
+export function referenceTo(record: GoalRecord, goalRef = goalID(record)): GoalReference {
+  return { goalID: goalID(record), goalRef, resourceVersion: record.goal.metadata.resourceVersion };
+}
+
+/** Whether two versions are of one goal, and not of two that had the same ID. */
+export function isSameGoal(a: Goal, b: Goal): boolean {
+  return a.metadata.creationTimestamp === b.metadata.creationTimestamp;
 }
 
 export function currentCriteria(record: Pick<GoalRecord, "snapshots">): GoalCriteria {

@@ -1,15 +1,15 @@
-import type { CriterionView } from "../../../gen/types.ts";
+import type { CriterionView, LedgerView } from "../../../gen/types.ts";
 import { criteriaItems, type GoalRecord } from "./record.ts";
 
 /** The evidence method of a criterion that the ledger decides. */
 export const BY_LEDGER = "ledger";
 
 /** The current criteria, each with the ledger's verdict or else the latest that a review gave. */
-export function criteriaWithVerdicts(record: GoalRecord, ledgerProven: boolean): CriterionView[] {
-  const { spec, status } = record.goal;
+export function criteriaWithVerdicts(record: GoalRecord, ledger: LedgerView | undefined): CriterionView[] {
   return criteriaItems(record).map((item): CriterionView => {
-    if (item.evidenceMethod === BY_LEDGER && spec.ledger) {
-      const failing = status.ledger?.some((entry) => entry.latest && !entry.proven);
+    if (item.evidenceMethod === BY_LEDGER && ledger?.total) {
+      const ledgerProven = ledger.proven === ledger.total;
+      const failing = ledger.items.some(({ latest, state }) => latest && state === "unproven");
       if (!ledgerProven && !failing) return { ...item, verdict: "unverified" };
       return { ...item, verdict: ledgerProven ? "pass" : "fail", basis: "executed" };
     }

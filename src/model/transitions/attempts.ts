@@ -2,7 +2,7 @@ import type { GoalAttempt, Review } from "../../../gen/types.ts";
 import { digest } from "../base/digest.ts";
 import { refuseAll } from "../base/errors.ts";
 import { LIMITS, requireAtMost } from "../base/limits.ts";
-import { repeated, sortedBy } from "../base/text.ts";
+import { repeated, sortedBy, sortedSet } from "../base/text.ts";
 import { type AttemptNotes, NO_RESULT, NO_RESULT_DIGEST } from "../record/continuation.ts";
 import { criteriaDigest, goalStateDigest } from "../record/digests.ts";
 import type { EvidenceFile } from "../record/evidence.ts";
@@ -111,11 +111,12 @@ export function addEvidence(record: GoalRecord, files: readonly EvidenceFile[]):
   const active = activeAttempt(record)!;
   const added = files.map(({ name, text }) => ({ path: `evidence/${name}`, digest: digest(text) }));
   const evidence = sortedBy([...active.status.artifacts.evidence, ...added], (file) => file.path);
+  // Some file systems take names that differ only in case for one.
+  const taken = repeated(evidence.map((file) => file.path.toLowerCase()));
   refuseAll(
     "already-exists",
-    repeated(evidence.map((file) => file.path)).map((path) =>
-      `Cannot store ${path} twice: evidence is immutable`
-    ),
+    sortedSet(added.map(({ path }) => path)).filter((path) => taken.includes(path.toLowerCase()))
+      .map((path) => `Cannot store ${path} twice, in any letter case: evidence is immutable`),
     "Give the file another name",
   );
   const texts = files.map(({ name, text }): [string, string] => [`evidence/${name}`, text]);

@@ -2,7 +2,7 @@ import type { Execution, Outcome } from "../../../gen/types.ts";
 import { refuseAll, THE_GOAL } from "../base/errors.ts";
 import { nonBlank } from "../base/validate.ts";
 import type { AttemptNotes } from "../record/continuation.ts";
-import { ownEvidenceName } from "../record/evidence.ts";
+import { ownEvidenceFile } from "../record/evidence.ts";
 import { acceptanceProblems } from "../record/integrity.ts";
 import { findAttempt, goalID, type GoalRecord, type Moment, withStatus } from "../record/record.ts";
 import { addEvidence, annotate, attemptWithRoom, closeAttempt } from "./attempts.ts";
@@ -41,7 +41,7 @@ export function wake(record: GoalRecord): GoalRecord {
 }
 
 function appendNote(record: GoalRecord, text: string, notes: AttemptNotes, moment: Moment): GoalRecord {
-  const note = { name: ownEvidenceName("note", record, moment.now), text: `${text}\n` };
+  const note = ownEvidenceFile("note", record, moment.now, `${text}\n`);
   return annotate(addEvidence(attemptWithRoom(record, 1, moment), [note]), notes);
 }
 

@@ -10,7 +10,7 @@ import { requireNoOpenAttempt } from "./guards.ts";
 export function setRelationships(
   record: GoalRecord,
   input: SetRelationshipsInput,
-  catalog: readonly GoalSummary[],
+  backlog: readonly GoalSummary[],
 ): GoalRecord {
   const id = goalID(record);
   requireNoOpenAttempt(record, `change the relationships of "${id}"`);
@@ -23,7 +23,7 @@ export function setRelationships(
     },
   });
 
-  const goals = byID(catalog);
+  const goals = byID(backlog);
   for (const [kind, targetsOf] of RELATIONSHIPS) {
     const cycleOf = ({ goal }: GoalRecord) => cycleThrough(goals.set(id, summarize(goal)), id, targetsOf);
     const [before, after] = [new Set(cycleOf(record)), cycleOf(next)];

@@ -3,11 +3,11 @@ import { contract as goalContract } from "../../../gen/records/goal.ts";
 import type { Contract } from "../../../gen/runtime.ts";
 import type { Goal } from "../../../gen/types.ts";
 import { decodeStored } from "../../formats/read-yaml.ts";
-import { GoalError, refuseAll, RESTORE_HINT, THE_GOAL } from "../../model/base/errors.ts";
+import { GoalError, RECOVER_HINT, refuseAll, THE_GOAL } from "../../model/base/errors.ts";
 import { decode } from "../../model/base/text.ts";
 import { goalProblems } from "../../model/record/goal-rules.ts";
 import { GOAL_FILE, INTENT_FILE } from "../../model/record/layout.ts";
-import { type Entries, type Folder } from "./folder.ts";
+import type { Entries, Folder } from "./folder.ts";
 
 export function decodeRecordFile(folder: Folder, path: string, bytes: Uint8Array): string {
   try {
@@ -32,7 +32,7 @@ export function readDocument<T>(
 
 /** Refuses problems whose messages start with a path inside the goal's folder. */
 export function refuseInvalid(folder: Folder, problems: Iterable<string>): void {
-  refuseAll("invalid-record", [...problems].map((problem) => `${folder.label("")}/${problem}`), RESTORE_HINT);
+  refuseAll("invalid-record", [...problems].map((problem) => `${folder.label("")}/${problem}`), RECOVER_HINT);
 }
 
 export function incomplete(folder: Folder, detail: string): GoalError {

@@ -3,30 +3,32 @@ import { contract as attemptContract } from "../../../gen/records/goal-attempt.t
 import { contract as criteriaContract } from "../../../gen/records/goal-criteria.ts";
 import { contract as witnessContract } from "../../../gen/records/goal-ledger-witness.ts";
 import { contract as goalContract } from "../../../gen/records/goal.ts";
+import type { Goal } from "../../../gen/types.ts";
 import { encodeStored } from "../../formats/write-yaml.ts";
+import { sha256Hex } from "../../model/base/digest.ts";
 import { refuseAll } from "../../model/base/errors.ts";
-import { LIMITS, tooLarge } from "../../model/base/limits.ts";
+import { tooLarge } from "../../model/base/limits.ts";
 import { byteLength } from "../../model/base/text.ts";
 import { ledgerProblems } from "../../model/ledger/integrity.ts";
 import { goalProblems } from "../../model/record/goal-rules.ts";
 import { recordProblems } from "../../model/record/integrity.ts";
 import * as layout from "../../model/record/layout.ts";
 import { goalID, type GoalRecord } from "../../model/record/record.ts";
+import type { WholeRecord } from "./load.ts";
 
-/** Items are never removed, so a ledger that left no room for their results could never be proven. */
-function requireRoomForResults({ goal }: GoalRecord, text: string): void {
-  const reserve = (goal.spec.ledger?.length ?? 0) * LIMITS.resultBytes;
-  if (byteLength(text) + reserve <= LIMITS.yamlBytes) return;
-  throw tooLarge(`${layout.GOAL_FILE}, with room for each item's result`, LIMITS.yamlBytes);
+/**
+ * The first line differs between any two writes, so git can never merge two of them line by line into a record
+ * that only looks valid.
+ */
+function encodeGoal(goal: Goal): string {
+  const text = encodeStored(goalContract, goal, layout.GOAL_FILE);
+  return `# Written by goal (${sha256Hex(text).slice(0, 12)}). Do not edit.\n${text}`;
 }
 
 /** Validates `after`, and gives the files in which it differs from `before`, in the order of installation. */
 export function afterImages(before: GoalRecord | undefined, after: GoalRecord): Map<string, string> {
   const { CRITERIA_FILE, GOAL_FILE, WITNESS_FILE } = layout;
-  const files = new Map([[GOAL_FILE, encodeStored(goalContract, after.goal, GOAL_FILE)]]);
-  if (after.goal.spec.ledger?.length !== before?.goal.spec.ledger?.length) {
-    requireRoomForResults(after, files.get(GOAL_FILE)!);
-  }
+  const files = new Map([[GOAL_FILE, encodeGoal(after.goal)]]);
   if (after.witness && after.witness !== before?.witness) {
     files.set(WITNESS_FILE, encodeStored(witnessContract, after.witness, WITNESS_FILE));
   }
@@ -64,4 +66,16 @@ export function afterImages(before: GoalRecord | undefined, after: GoalRecord): 
 export function evidenceFolders(paths: Iterable<string>): string[] {
   return [...paths].filter((path) => path.endsWith("/attempt.yaml"))
     .map((path) => path.replace(/attempt\.yaml$/, "evidence"));
+}
+
+/** All of a record's files. Those that it shares with one of `sources` keep their bytes, and so make no diff. */
+export function encodeWhole(record: GoalRecord, sources: readonly WholeRecord[]): Map<string, string> {
+  const files = afterImages(undefined, record);
+  const fresh = new Map(files);
+  for (const source of sources.toReversed()) {
+    for (const [path, text] of afterImages(undefined, source.record)) {
+      if (fresh.get(path) === text) files.set(path, source.files.get(path)!);
+    }
+  }
+  return files;
 }

@@ -1,17 +1,25 @@
-import { GoalError, RESTORE_HINT } from "../../model/base/errors.ts";
+import { GoalError, RECOVER_HINT } from "../../model/base/errors.ts";
 import { tooLarge } from "../../model/base/limits.ts";
 import { GOAL_FILE, isLeftover, isLitter, RECORD_PARTS, sizeLimit } from "../../model/record/layout.ts";
+import type { Disk } from "../../system/disk.ts";
 import type { Workspace } from "../../system/workspace.ts";
+
+/** Where a record's files come from: the workspace, or memory. */
+export interface FileSource extends Pick<Workspace, "relative" | "failure"> {
+  disk: Pick<Disk, "stat" | "list" | "read">;
+}
+
+export type DiskFolder = Folder<Workspace>;
 
 export type Entries = Map<string, Deno.DirEntry>;
 
 /** Reads inside one goal's folder, never through a symlink or from a special file, and notes what it touched. */
-export class Folder {
+export class Folder<Source extends FileSource = FileSource> {
   /** The paths on which the answers so far depend. The folder itself is "". */
   readonly touched: string[] = [];
   readonly leftovers: string[] = [];
 
-  constructor(readonly ws: Workspace, readonly dir: string) {}
+  constructor(readonly ws: Source, readonly dir: string) {}
 
   get name(): string {
     return this.dir.slice(this.dir.lastIndexOf("/") + 1);
@@ -26,7 +34,7 @@ export class Folder {
   }
 
   invalid(path: string, cause: string): GoalError {
-    return new GoalError("invalid-record", `${this.label(path)}: ${cause}`, RESTORE_HINT);
+    return new GoalError("invalid-record", `${this.label(path)}: ${cause}`, RECOVER_HINT);
   }
 
   /** A subfolder's entries, without leftovers and litter, unless `expected` says that a name belongs. */

@@ -2,7 +2,7 @@ import { contract as attemptContract } from "../../../gen/records/goal-attempt.t
 import type { GoalAttempt } from "../../../gen/types.ts";
 import { refuseConflictMarkers } from "../../formats/read-yaml.ts";
 import { digest } from "../../model/base/digest.ts";
-import { GoalError } from "../../model/base/errors.ts";
+import { GoalError, RECOVER_HINT } from "../../model/base/errors.ts";
 import { withLf } from "../../model/base/text.ts";
 import { ATTEMPTS, manifest } from "../../model/record/layout.ts";
 import { decodeRecordFile, readDocument, refuseInvalid } from "./documents.ts";
@@ -23,11 +23,11 @@ export function readArtifact(
   throw new GoalError(
     "invalid-record",
     `${folder.label(path)}: does not match its digest in attempt.yaml, so it was changed after it was stored`,
-    `Restore it, for instance with \`git restore ${folder.label(path)}\`. Record a correction as a new note`,
+    RECOVER_HINT,
   );
 }
 
-/** Loads one attempt, and checks that its folder holds exactly the files that it lists. A hollow one is none. */
+/** Loads one attempt, and checks that its folder holds exactly the files that it lists. A folder with no files is not an attempt. */
 export function loadAttempt(
   folder: Folder,
   entry: Deno.DirEntry,
@@ -52,7 +52,7 @@ export function loadAttempt(
   for (const name of files.keys()) {
     if (name !== "attempt.yaml" && name !== "evidence" && !artifacts.has(name)) {
       problems.push(
-        `${home}/${name}: is not listed in attempt.yaml. Move it away, and import it with --evidence`,
+        `${home}/${name}: is not listed in attempt.yaml`,
       );
     }
   }

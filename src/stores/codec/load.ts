@@ -2,7 +2,7 @@ import { contract as criteriaContract } from "../../../gen/records/goal-criteria
 import { contract as witnessContract } from "../../../gen/records/goal-ledger-witness.ts";
 import type { GoalAttempt, GoalCriteria } from "../../../gen/types.ts";
 import { decodeStored, refuseConflictMarkers } from "../../formats/read-yaml.ts";
-import { GoalError, refuseAll, THE_GOAL } from "../../model/base/errors.ts";
+import { GoalError, RECOVER_HINT, refuseAll } from "../../model/base/errors.ts";
 import { LIMITS, requireAtMost } from "../../model/base/limits.ts";
 import { withLf } from "../../model/base/text.ts";
 import { citedRoundPaths, ledgerProblems } from "../../model/ledger/integrity.ts";
@@ -10,31 +10,33 @@ import { quotedPaths } from "../../model/record/continuation.ts";
 import { recordProblems } from "../../model/record/integrity.ts";
 import * as layout from "../../model/record/layout.ts";
 import { findAttempt, type GoalRecord, newestFirst } from "../../model/record/record.ts";
-import { holding, lockFolder } from "../../system/locks.ts";
-import type { Workspace } from "../../system/workspace.ts";
-import { StampIndex } from "../folder/stamp-index.ts";
-import { stampOf } from "../folder/stamp.ts";
 import { readDocument, readGoalFile, readText, refuseInvalid, refusePending } from "./documents.ts";
-import { type Entries, Folder } from "./folder.ts";
+import { type Entries, type FileSource, Folder } from "./folder.ts";
 import { loadAttempt, readArtifact } from "./load-attempt.ts";
 
 const { ATTEMPTS, CRITERIA_FILE, GOAL_FILE, SNAPSHOTS, STAGE, WITNESS_FILE, snapshotPath } = layout;
 
 export interface LoadOptions {
-  /** Read and hash every file, trusting no index. */
-  thorough?: boolean;
   /** Which artifacts to keep in `texts`. By default, those that views quote. */
   texts?: "all" | "none";
+  cache?(): AttemptCache;
 }
 
-/** With fewer attempts than this, reading them costs less than reading an index. */
-const WORTH_INDEXING = 16;
+/** Remembers attempts between loads. `recall` gives those whose files have not changed. */
+export interface AttemptCache {
+  recall(name: string): GoalAttempt | undefined;
+  learn(name: string, paths: readonly string[], attempt: GoalAttempt): void;
+  save(): void;
+}
+
+/** With fewer attempts than this, reading them costs less than reading a cache. */
+const WORTH_CACHING = 16;
 
 /** Runs steps that do not depend on each other, so that all their problems are reported at once. */
 class Problems {
   private readonly failures: GoalError[] = [];
 
-  constructor(private readonly ws: Workspace) {}
+  constructor(private readonly ws: FileSource) {}
 
   attempt<T>(step: () => T): T | undefined {
     try {
@@ -55,7 +57,7 @@ function loadSnapshots(folder: Folder, top: Entries, revision: number): GoalCrit
     revision,
     LIMITS.criteriaRevisions,
     `criteria revisions in ${folder.label("")}`,
-    "Restore goal.yaml",
+    RECOVER_HINT,
   );
   const files = folder.listIfPresent(SNAPSHOTS, top.get(SNAPSHOTS));
   const snapshots: GoalCriteria[] = [];
@@ -75,39 +77,28 @@ function loadSnapshots(folder: Folder, top: Entries, revision: number): GoalCrit
   throw new GoalError(
     top.has(WITNESS_FILE) ? "ledger-regressed" : "invalid-record",
     `${folder.label(CRITERIA_FILE)}: differs from ${snapshotPath(revision)}, so it was edited by hand`,
-    `Move your copy away, copy ${
-      snapshotPath(revision)
-    } back, and give yours to \`goal checkpoint --criteria-file\``,
+    `${RECOVER_HINT}. Then give the copy that it sets aside to \`goal checkpoint --criteria-file\``,
   );
 }
 
 function loadAttempts(
   folder: Folder,
   top: Entries,
-  { thorough, texts }: LoadOptions,
+  { cache }: LoadOptions,
   found: { problems: Problems; keep(path: string, text: string): void },
 ): GoalAttempt[] {
   const entries = folder.listIfPresent(ATTEMPTS, top.get(ATTEMPTS));
   requireAtMost(entries.size, LIMITS.attempts, `attempts in ${folder.label("")}`, "Continue in a new goal");
-  const indexed = !thorough && !texts && entries.size >= WORTH_INDEXING;
-  const index = indexed ? new StampIndex<GoalAttempt>(folder.ws, "attempts", folder.dir) : undefined;
-  const since = Date.now();
-  const known = index?.recall([...entries.keys()], () => folder.dir);
-  const attempts = [...entries.values()].map((entry, position) =>
-    known?.[position] ?? found.problems.attempt(() => {
+  const known = entries.size >= WORTH_CACHING ? cache?.() : undefined;
+  const attempts = [...entries.values()].map((entry) =>
+    known?.recall(entry.name) ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
-      if (attempt) {
-        index?.learn(
-          entry.name,
-          stampOf(folder.ws.disk, folder.dir, folder.touched.slice(mark), since),
-          attempt,
-        );
-      }
+      if (attempt) known?.learn(entry.name, folder.touched.slice(mark), attempt);
       return attempt;
     })
   );
-  index?.save();
+  known?.save();
   return newestFirst(attempts.filter((attempt) => attempt !== undefined));
 }
 
@@ -123,7 +114,7 @@ function refuseSymlinks(folder: Folder, path: string, entries: Iterable<Deno.Dir
 }
 
 /** Reads one artifact of a loaded record. */
-export function artifactText(folder: Folder, record: GoalRecord, path: string): string {
+function artifactText(folder: Folder, record: GoalRecord, path: string): string {
   const [, name, ...file] = path.split("/");
   const expected = layout.manifest(findAttempt(record, name)!).get(file.join("/"))!;
   return record.texts.get(path) ?? readArtifact(folder, path, folder.probe(path), expected);
@@ -159,7 +150,7 @@ export function loadFiles(folder: Folder, top: Entries, options: LoadOptions = {
   refuseAll(
     "ledger-regressed",
     ledgerProblems(record).map((problem) => `${folder.label("")}/${problem}`),
-    `Undo the edit, for instance with \`git restore\`. To drop an item, run \`goal supersede ${THE_GOAL} --reason TEXT --drop ID\``,
+    `${RECOVER_HINT}. Only \`goal supersede\` drops an item`,
   );
   refuseInvalid(folder, recordProblems(record));
   return record;
@@ -171,6 +162,26 @@ export function loadRecord(folder: Folder, options?: LoadOptions, top = folder.l
   return loadFiles(folder, top, options);
 }
 
-export function readGoal(ws: Workspace, dir: string, options?: LoadOptions): Promise<GoalRecord> {
-  return holding([() => lockFolder(ws, dir, false)], () => loadRecord(new Folder(ws, dir), options));
+/** A record with the text of every file that makes it up, by path. */
+export interface WholeRecord {
+  record: GoalRecord;
+  files: ReadonlyMap<string, string>;
+}
+
+export function loadWhole(folder: Folder): WholeRecord {
+  const record = loadRecord(folder, { texts: "all" });
+  const documents = layout.documentPaths(record).map((path) =>
+    [path, readText(folder, path, folder.probe(path))] as const
+  );
+  return { record, files: new Map([...documents, ...record.texts]) };
+}
+
+/** Gives nothing for a record that does not load. */
+export function loadIfWhole(folder: Folder): WholeRecord | undefined {
+  try {
+    return loadWhole(folder);
+  } catch (error) {
+    if (error instanceof GoalError && error.code !== "io-error") return undefined;
+    throw error;
+  }
 }

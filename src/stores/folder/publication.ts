@@ -13,9 +13,9 @@ import { addMissingFolders, bestEffort, removeTree, replaceFile, writeTree } fro
 import { renderReadme } from "../../views/readme.ts";
 import { incomplete } from "../codec/documents.ts";
 import { afterImages, evidenceFolders } from "../codec/encode.ts";
-import type { Folder } from "../codec/folder.ts";
+import type { DiskFolder } from "../codec/folder.ts";
 
-function digestOf(folder: Folder, file: string, limit = sizeLimit(file)): string | undefined {
+function digestOf(folder: DiskFolder, file: string, limit = sizeLimit(file)): string | undefined {
   const info = folder.probe(file);
   return info && digest(folder.bytes(file, info, limit));
 }
@@ -30,7 +30,7 @@ export interface Survey {
   unstaged: PublishedFile[];
 }
 
-export function survey(folder: Folder, intent: GoalPublication): Survey {
+export function survey(folder: DiskFolder, intent: GoalPublication): Survey {
   const paths = publicationProgress(intent, (file) => digestOf(folder, file));
   const unstaged = paths.flatMap(({ remaining }) => remaining).filter((image) =>
     digestOf(folder, stagedPath(intent, image.stagedRelative), sizeLimit(image.path)) !== image.afterDigest
@@ -39,7 +39,7 @@ export function survey(folder: Folder, intent: GoalPublication): Survey {
 }
 
 /** Syncs every folder on the way to `files`, the goal's own last. */
-export function syncFolders(folder: Folder, files: readonly string[]): void {
+export function syncFolders(folder: DiskFolder, files: readonly string[]): void {
   const folders = new Set<string>();
   for (const file of files) {
     for (let parent = path.dirname(file); parent !== "."; parent = path.dirname(parent)) folders.add(parent);
@@ -48,7 +48,11 @@ export function syncFolders(folder: Folder, files: readonly string[]): void {
 }
 
 /** Moves the remaining images into place, durably, and lists what the publication has installed. */
-export function install(folder: Folder, intent: GoalPublication, paths: readonly PathProgress[]): string[] {
+export function install(
+  folder: DiskFolder,
+  intent: GoalPublication,
+  paths: readonly PathProgress[],
+): string[] {
   const { ws } = folder;
   const move = (from: string, to: string) => {
     addMissingFolders(ws, path.dirname(folder.absolute(to)));
@@ -74,7 +78,7 @@ export function install(folder: Folder, intent: GoalPublication, paths: readonly
 }
 
 /** Removes the intent, and only then the stage that it refers to. */
-export function retire(folder: Folder): void {
+export function retire(folder: DiskFolder): void {
   const { ws } = folder;
   removeTree(ws, folder.absolute(INTENT_FILE));
   // The write is settled by now. Should a power cut bring the intent back, `recover` settles it again.
@@ -85,17 +89,17 @@ export function retire(folder: Folder): void {
 }
 
 /** Removes what interrupted writes left in the folders that have been listed. */
-function sweep({ ws, dir, leftovers }: Folder): void {
+function sweep({ ws, dir, leftovers }: DiskFolder): void {
   for (const leftover of leftovers) bestEffort(ws, () => removeTree(ws, `${dir}/${leftover}`));
 }
 
-export function writeReadme(folder: Folder, record: GoalRecord, limit?: number): void {
+export function writeReadme(folder: DiskFolder, record: GoalRecord, limit?: number): void {
   sweep(folder);
   replaceFile(folder.ws, folder.absolute(README_FILE), renderReadme(record, limit));
 }
 
 function newIntent(
-  folder: Folder,
+  folder: DiskFolder,
   before: GoalRecord,
   after: GoalRecord,
   files: Map<string, string>,
@@ -126,7 +130,7 @@ function isUnwritten({ goal: { metadata, status } }: GoalRecord): boolean {
 }
 
 /** Everything that needs space comes first, the README included, so a full disk leaves the record as it was. */
-function stage(folder: Folder, { spec }: GoalPublication, files: ReadonlyMap<string, string>): void {
+function stage(folder: DiskFolder, { spec }: GoalPublication, files: ReadonlyMap<string, string>): void {
   const { ws } = folder;
   sweep(folder);
   removeTree(ws, folder.absolute(STAGE));
@@ -135,8 +139,15 @@ function stage(folder: Folder, { spec }: GoalPublication, files: ReadonlyMap<str
   ws.disk.sync(folder.dir);
 }
 
+export interface Publication {
+  /** The files that changed, `goal.yaml` among them. */
+  files: ReadonlyMap<string, string>;
+  /** The digest that `goal.yaml` had before. */
+  replaced?: string;
+}
+
 /** Replaces `before`, which was loaded through `folder` under its lock, with `after`. */
-export function publish(folder: Folder, before: GoalRecord, after: GoalRecord): void {
+export function publish(folder: DiskFolder, before: GoalRecord, after: GoalRecord): Publication {
   const { ws } = folder;
   const files = afterImages(before, after);
   const intent = newIntent(folder, before, after, files);
@@ -178,4 +189,5 @@ export function publish(folder: Folder, before: GoalRecord, after: GoalRecord): 
   } catch (error) {
     throw unfinished(error);
   }
+  return { files, replaced: intent.spec.files[0].beforeDigest };
 }

@@ -1,129 +1,84 @@
-// Reading every goal of a catalog, going on past the broken ones.
+// Reading every goal of one root, going on past the broken ones.
 import type { BrokenRecord } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
-import { GoalError } from "../../model/base/errors.ts";
 import { LIMITS, requireAtMost } from "../../model/base/limits.ts";
-import { compare } from "../../model/base/text.ts";
-import type { Workspace } from "../../system/workspace.ts";
-import type { Reading } from "./readings.ts";
-import { brokenRecord, candidateNames } from "./roots.ts";
+import { GOAL_FILE, INTENT_FILE } from "../../model/record/layout.ts";
+import { holding, lockFolder } from "../../system/locks.ts";
+import { Workspace } from "../../system/workspace.ts";
+import { type Entries, Folder } from "../codec/folder.ts";
+import { Home } from "../home/home.ts";
+import { type Backlog, brokenRecord, type ListOptions } from "../store.ts";
 import { StampIndex } from "./stamp-index.ts";
-import { stampOf } from "./stamp.ts";
-
-export { CHECKED_SUMMARIES, ENTRIES, SUMMARIES } from "./readings.ts";
-
-interface Found<T> {
-  /** Sorted by ID. */
-  goals: T[];
-  broken: BrokenRecord[];
-}
-
-export interface Scan<T> extends Found<T> {
-  dirOf(id: string): string;
-}
 
 /** Listing this many names costs as much as reading one record. */
 const NAMES_PER_RECORD = 60;
+const PROGRESS_EVERY = 64;
 
-function indexedNames(ws: Workspace, root: string): string[] {
-  const index = new StampIndex<string[]>(ws, "names", root);
-  const [known] = index.recall([""], () => root);
+/** The folders in a root that may be records, sorted. */
+export function candidateNames(ws: Workspace, root: string): string[] {
+  const names: string[] = [];
+  for (const { name, isDirectory } of ws.disk.list(root)) {
+    if (isDirectory && name[0] !== ".") names.push(name);
+  }
+  return names.sort();
+}
+
+function indexedNames(home: Home, root: string): string[] {
+  const index = new StampIndex<string[]>(home, "names", root, () => root);
+  const known = index.recall("");
   if (Array.isArray(known) && !/(^|\0)\.|\//.test(known.join("\0"))) return known;
-  const since = Date.now();
-  const names = candidateNames(ws, root);
-  index.learn("", stampOf(ws.disk, root, [""], since), names, names.length / NAMES_PER_RECORD);
+  const names = candidateNames(home.ws, root);
+  index.learn("", [""], names, names.length / NAMES_PER_RECORD);
   index.save();
   return names;
 }
 
-async function scanRoot<T extends GoalSummary>(
-  ws: Workspace,
+/** `words` gives the arguments that name a goal, for the hints of broken ones. */
+export async function scanRoot(
+  home: Home,
   root: string,
-  reading: Reading<T>,
-  only?: readonly string[],
-): Promise<Found<T>> {
-  const index = !reading.name || reading.thorough || only
+  { only, checked = false, thorough }: ListOptions,
+  words: (id: string) => string,
+): Promise<Backlog> {
+  const { ws } = home;
+  // A few goals are read sooner than the index of a large root is.
+  const kind = checked ? only ? "page" : "checked" : "summaries";
+  const index = thorough || (only && !checked)
     ? undefined
-    : new StampIndex<T>(ws, reading.name, root);
-  const names = only?.filter((name) => ws.disk.stat(`${root}/${name}`)?.isDirectory)
-    ?? (index ? indexedNames : candidateNames)(ws, root);
+    : new StampIndex<GoalSummary>(home, kind, root, (name) => `${root}/${name}`);
+  const names = only?.filter((name) => ws.disk.stat(`${root}/${name}`)?.isDirectory).sort()
+    ?? (index ? indexedNames(home, root) : candidateNames(ws, root));
   requireAtMost(
     names.length,
     LIMITS.goals,
     `goals in ${ws.relative(root)}`,
     "Move some to another goals root",
   );
-  const goals = index?.recall(names, (name) => `${root}/${name}`) ?? names.map(() => undefined);
-  const missed = names.filter((_, position) => !goals[position]);
+
+  const goals = names.map((name) => index?.recall(name));
   const broken: BrokenRecord[] = [];
-  if (missed.length > 0) {
-    const { readBatch } = await import("./batch.ts");
-    const findings = await readBatch(ws, reading, { root, names: missed, stamped: !!index });
-    for (let position = 0, next = 0; position < names.length; position++) {
-      if (goals[position]) continue;
-      const finding = findings[next++];
-      goals[position] = finding.goal;
-      if (finding.goal) index?.learn(names[position], finding.stamp, finding.goal);
-      if (finding.broken) broken.push(finding.broken);
+  if (!goals.includes(undefined)) return { goals: goals as GoalSummary[], broken };
+
+  // Loaded only when the index falls short, which keeps parsers and validators off the warm path.
+  const { readSummary } = await import("../codec/summary.ts");
+  for (const [position, name] of names.entries()) {
+    if (goals[position]) continue;
+    if (position % PROGRESS_EVERY === PROGRESS_EVERY - 1) {
+      ws.system.progress("Reading goals", position / names.length);
     }
-    index?.save();
+    const folder = new Folder(ws, `${root}/${name}`);
+    const read = (top: Entries) => folder.isRecord(top) ? readSummary(folder, checked, top) : undefined;
+    try {
+      // One file needs no lock, unless a write is under way.
+      const top = checked ? undefined : folder.list("");
+      const goal = goals[position] = top && !top.has(INTENT_FILE)
+        ? read(top)
+        : await holding([() => lockFolder(ws, folder.dir, false)], () => read(folder.list("")));
+      if (goal) index?.learn(name, checked ? folder.touched : [GOAL_FILE], goal);
+    } catch (error) {
+      broken.push(brokenRecord(name, words(name), ws.failure(error)));
+    }
   }
+  index?.save(names);
   return { goals: goals.filter((goal) => goal !== undefined), broken };
-}
-
-function idsOf({ goals, broken }: Found<{ id: string }>): Set<string> {
-  return new Set([...goals.map(({ id }) => id), ...broken.map(({ goalID }) => goalID)]);
-}
-
-/** Reads the goals of a catalog, or `only` some. A promoted goal hides its source; no other ID may repeat. */
-export async function scan<T extends GoalSummary>(
-  ws: Workspace,
-  [first, second]: readonly string[],
-  reading: Reading<T>,
-  only?: readonly string[],
-): Promise<Scan<T>> {
-  const nothing = { goals: [], broken: [] };
-  const project = first ? await scanRoot(ws, first, reading, only) : nothing;
-  const scratch = second ? await scanRoot(ws, second, reading, only) : nothing;
-  const inScratch = idsOf(scratch);
-  if (inScratch.size === 0) return { ...project, dirOf: (id) => `${first}/${id}` };
-
-  const inProject = idsOf(project);
-  const clashes = new Set(
-    project.goals.filter((goal) => inScratch.has(goal.id) && !goal.promoted).map(({ id }) => id),
-  );
-  const clash = (id: string) => {
-    const message = `The ID "${id}" is used by both ${ws.relative(first)}/${id} and ${
-      ws.relative(second)
-    }/${id}`;
-    return brokenRecord(
-      ws,
-      `${first}/${id}`,
-      new GoalError("ambiguous-goal", message, "Name one with --goal-dir, or move one away"),
-    );
-  };
-  return {
-    goals: [
-      ...project.goals.filter(({ id }) => !clashes.has(id)),
-      ...scratch.goals.filter(({ id }) => !inProject.has(id)),
-    ]
-      .sort((a, b) => compare(a.id, b.id)),
-    broken: [
-      ...project.broken,
-      ...[...clashes].map(clash),
-      ...scratch.broken.filter(({ goalID }) => !inProject.has(goalID)),
-    ],
-    dirOf: (id) => `${inProject.has(id) ? first : second}/${id}`,
-  };
-}
-
-/** For answers that would be wrong if any record were left out. */
-export function refuseBroken(broken: readonly BrokenRecord[]): void {
-  if (broken.length === 0) return;
-  // Unlike other lists of problems, this one is never cut: each broken record is named.
-  throw new GoalError(broken[0].code, broken.map(({ message }) => message).join("\n"), broken[0].hint);
-}
-
-export function warnOfBroken(ws: Workspace, broken: readonly BrokenRecord[]): void {
-  for (const { goalID, message, hint } of broken) ws.system.warn(`Skipped "${goalID}": ${message}\n${hint}`);
 }

@@ -1,47 +1,64 @@
-import { contract as bindingContract } from "../../../gen/records/goal-session-binding.ts";
+// Session bindings lie in the home, or in a folder that the caller names.
+import path from "path-browserify";
+import { contract } from "../../../gen/records/goal-session-binding.ts";
 import type { GoalSessionBinding } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
-import { goalID, type GoalRecord } from "../../model/record/record.ts";
-import { boundPath } from "../../model/record/session.ts";
-import type { Workspace } from "../../system/workspace.ts";
+import { ensureFolder, replaceFile } from "../../system/durable.ts";
 import { readDocument } from "../codec/documents.ts";
 import { Folder } from "../codec/folder.ts";
-import { readGoal } from "../codec/load.ts";
-import { goalWords } from "../folder/roots.ts";
-import { type Session, sessionFolder } from "./session-paths.ts";
+import { Home } from "./home.ts";
 
-export function readBinding(ws: Workspace, session: Session): GoalSessionBinding | undefined {
-  const folder = new Folder(ws, sessionFolder(ws, session));
-  const file = `${session.sessionId}.yaml`;
-  const info = folder.probe(file);
-  if (!info) return undefined;
-  const binding = readDocument(folder, bindingContract, file, info);
-  if (binding.metadata.name !== session.sessionId) {
-    throw folder.invalid(file, `metadata.name must be "${session.sessionId}"`);
-  }
-  if (binding.status.goalID !== binding.spec.goalRef.name) {
-    throw folder.invalid(file, "status.goalID must equal spec.goalRef.name");
-  }
-  return binding;
+export interface Session {
+  sessionId: string;
+  sessionRoot?: string;
 }
 
-/** The goal that a session is attached to. */
-export async function readAttachedGoal(
-  ws: Workspace,
-  session: Session,
-): Promise<{ binding: GoalSessionBinding; dir: string; record: GoalRecord }> {
-  const hint = `Run \`goal attach GOAL --session-id ${session.sessionId}\``;
-  const binding = readBinding(ws, session);
-  if (!binding) {
-    throw new GoalError("not-found", `The session "${session.sessionId}" is not attached to a goal`, hint);
+export function readBinding(home: Home, { sessionId, sessionRoot }: Session): GoalSessionBinding | undefined {
+  const { ws } = home;
+  const file = `${sessionId}.yaml`;
+  const [found] = sessionRoot ? [`${ws.resolve(sessionRoot)}/${file}`] : home.find(`sessions/${file}`);
+  const folder = found ? new Folder(ws, path.dirname(found)) : undefined;
+  const info = folder?.probe(file);
+  if (!folder || !info) return undefined;
+  try {
+    const binding = readDocument(folder, contract, file, info);
+    if (binding.metadata.name !== sessionId) {
+      throw folder.invalid(file, `metadata.name must be "${sessionId}"`);
+    }
+    if (binding.status.goalID === binding.spec.goalRef.name) return binding;
+    throw folder.invalid(file, "status.goalID must equal spec.goalRef.name");
+  } catch (error) {
+    const { code, message } = ws.failure(error);
+    throw new GoalError(code, message, "Delete the file, and attach the session again");
   }
-  const dir = ws.resolve(boundPath(binding), ws.root);
-  ws.goalWords = () => goalWords(ws, dir);
-  const record = await readGoal(ws, dir);
-  if (goalID(record) === binding.status.goalID) return { binding, dir, record };
-  throw new GoalError(
-    "invalid-record",
-    `The session names "${binding.status.goalID}", but leads to "${goalID(record)}"`,
-    hint,
+}
+
+/** The sessions in the home. */
+export function sessionIDs(home: Home): string[] {
+  return home.names("sessions").filter((name) => name.endsWith(".yaml")).map((name) =>
+    name.slice(0, -".yaml".length)
   );
+}
+
+/** Replaces a binding with what `bind` makes of the present one. */
+export async function rebind(
+  home: Home,
+  session: Session,
+  bind: (previous: GoalSessionBinding | undefined) => GoalSessionBinding,
+): Promise<GoalSessionBinding> {
+  const { ws } = home;
+  const [{ encodeStored }, { withWriteLocks }] = await Promise.all([
+    import("../../formats/write-yaml.ts"),
+    import("../../system/write-locks.ts"),
+  ]);
+  const name = `${session.sessionId}.yaml`;
+  const folder = session.sessionRoot ? ws.resolve(session.sessionRoot) : home.ensure("sessions");
+  if (session.sessionRoot) ensureFolder(ws, folder);
+  return withWriteLocks(ws, [folder, `${folder}/${name}`], () => {
+    const binding = bind(readBinding(home, session));
+    const text = encodeStored(contract, binding, name);
+    if (session.sessionRoot) replaceFile(ws, `${folder}/${name}`, text);
+    else home.writeText(`sessions/${name}`, text);
+    return binding;
+  });
 }

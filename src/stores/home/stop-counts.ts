@@ -1,31 +1,19 @@
+// How often the stop hook has held each session.
 import { contract } from "../../../gen/records/stop-count.ts";
 import type { StopCount } from "../../../gen/types.ts";
-import { ensureFolder, removeTree, replaceFile } from "../../system/durable.ts";
-import type { Workspace } from "../../system/workspace.ts";
-import { readDocument } from "../codec/documents.ts";
-import { Folder } from "../codec/folder.ts";
+import { Home } from "./home.ts";
 
-/** How often the stop hook has held one session. */
-export class StopCounter {
-  private readonly folder: Folder;
-  private readonly name: string;
+const nameOf = (sessionId: string): string => `stops/${sessionId}.json`;
 
-  constructor(private readonly ws: Workspace, sessionId: string) {
-    this.folder = new Folder(ws, ws.statePath("stops"));
-    this.name = `${sessionId}.json`;
-  }
+export function readStopCount(home: Home, sessionId: string): StopCount | undefined {
+  return home.read(nameOf(sessionId), contract);
+}
 
-  read(): StopCount | undefined {
-    const info = this.folder.probe(this.name);
-    return info && readDocument(this.folder, contract, this.name, info);
-  }
+export function writeStopCount(home: Home, sessionId: string, count: StopCount): void {
+  home.write(nameOf(sessionId), count);
+}
 
-  write(count: StopCount): void {
-    ensureFolder(this.ws, this.folder.dir);
-    replaceFile(this.ws, this.folder.absolute(this.name), `${JSON.stringify(count)}\n`);
-  }
-
-  reset(): void {
-    removeTree(this.ws, this.folder.absolute(this.name));
-  }
+export function resetStopCount(home: Home, sessionId: string): void {
+  // A sandbox cannot remove the home's count, but it can hide it behind one that is not valid.
+  if (home.find(nameOf(sessionId)).length > 0) home.write(nameOf(sessionId), {});
 }

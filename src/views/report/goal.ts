@@ -45,8 +45,7 @@ function neighbourhood(id: string, around: Surroundings): Content {
     </section>`;
 }
 
-function standingPanel({ record }: ReportedGoal): Content {
-  const { run } = record.goal.status;
+function standingPanel({ record, run }: ReportedGoal): Content {
   const runWords = run && [`${run.phase} after ${plural(run.steps, "step")}`, run.reason, run.message];
   return panel("Where it stands", [fields([
     ...continuationFields(continuation(record)),

@@ -1,6 +1,5 @@
 import type { ItemView, LedgerItem, LedgerView } from "../../../gen/types.ts";
-import { roundOutputs } from "../../model/ledger/round-file.ts";
-import { isProven } from "../../model/ledger/view.ts";
+import { itemStatuses, outputsAt } from "../../model/ledger/observations.ts";
 import { criteriaWithVerdicts } from "../../model/record/verdicts.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import type { State } from "../pictures/picture.ts";
@@ -24,13 +23,14 @@ function entry(state: State, status: string, { item, verify }: LedgerItem, more:
     </li>`;
 }
 
-export function ledgerPanel({ id, record, ledger }: ReportedGoal): Content {
+export function ledgerPanel({ id, record, rounds, ledger }: ReportedGoal): Content {
+  const statuses = itemStatuses(record, rounds);
   const cited = new Set(ledger.items.flatMap(({ latest }) => latest ? [latest.evidence] : []));
-  const outputs = new Map([...cited].map((path) => [path, roundOutputs(record.texts.get(path) ?? "")]));
+  const outputs = new Map([...cited].map((path) => [path, outputsAt(record, rounds, path)]));
   const outputOf = ({ id, latest }: ItemView) => latest && outputs.get(latest.evidence)!.get(id);
   const items = ledger.items.map((item, index) => {
     const { latest } = item;
-    const { failedIn } = record.goal.status.ledger![index];
+    const { failedIn } = statuses[index];
     return entry(itemTone(item), itemWords(item), item, [
       block(latest?.result === "pass" ? undefined : outputOf(item)),
       markup`<p class="meta"><code>${item.id}</code>${
@@ -60,7 +60,7 @@ export function droppedPanels({ ledger }: ReportedGoal, mention: (id: string) =>
 }
 
 export function criteriaPanel({ record, ledger }: ReportedGoal): Content {
-  const criteria = criteriaWithVerdicts(record, isProven(ledger)).map((it) => markup`
+  const criteria = criteriaWithVerdicts(record, ledger).map((it) => markup`
       <li class="${tone(it.verdict)}">
         <div class="line"><span class="text">${it.statement}</span>${
           badge(tone(it.verdict), verdictWords(it))

@@ -1,13 +1,16 @@
 // Small pieces that several parts of the page share.
-import type { LedgerView } from "../../../gen/types.ts";
+import type { LedgerView, RunStatus } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { shortTime } from "../../model/base/time.ts";
-import type { Story } from "../../model/record/story.ts";
+import type { KeptRound } from "../../model/ledger/observations.ts";
+import type { Story } from "../../model/ledger/story.ts";
 import { type Content, type Markup, markup } from "../html.ts";
 import type { State } from "../pictures/picture.ts";
 
 export interface ReportedGoal extends GoalSummary, Story {
   ledger: LedgerView;
+  rounds: readonly KeptRound[];
+  run?: RunStatus;
 }
 
 /** Other words that get a colour, each with the state whose colour it borrows. */

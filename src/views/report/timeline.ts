@@ -1,5 +1,6 @@
 import type { GoalAttempt, Round } from "../../../gen/types.ts";
 import { plural } from "../../model/base/text.ts";
+import { outputsAt } from "../../model/ledger/observations.ts";
 import { passCount, roundHeader, roundOutputs } from "../../model/ledger/round-file.ts";
 import { attemptNotes, NO_RESULT_DIGEST } from "../../model/record/continuation.ts";
 import { ownEvidence } from "../../model/record/evidence.ts";
@@ -29,8 +30,7 @@ function roundSummary({ checks, unstable }: Round): Markup {
   } ${bar}`;
 }
 
-function roundBody({ record }: ReportedGoal, round: Round, text: string): Markup {
-  const outputs = roundOutputs(text);
+function roundBody({ record }: ReportedGoal, round: Round, outputs: ReadonlyMap<string, string>): Markup {
   const items = new Map(record.goal.spec.ledger?.map(({ id, item }) => [id, item]));
   const checks = round.checks.map(({ id, result }) => markup`
       <div class="line"><span class="text">${items.get(id) ?? id}</span>${badge(tone(result), result)}</div>
@@ -61,7 +61,11 @@ function artifact(goal: ReportedGoal, own: OwnFiles, attempt: GoalAttempt, file:
   return markup`
     <details id="${anchor(goal.id, path)}"${kind === "note" && markup` open`}>
       <summary>${label}</summary>
-      ${round ? roundBody(goal, round, text!) : block(text, kind === "note" ? "prose" : "output")}
+      ${
+        round
+          ? roundBody(goal, round, roundOutputs(text!))
+          : block(text, kind === "note" ? "prose" : "output")
+      }
       ${leftOut && markup`<p class="meta">${leftOut}. See <code>${path}</code> in the record.</p>`}
     </details>`;
 }
@@ -93,6 +97,13 @@ export function timelinePanel(goal: ReportedGoal): Content {
   );
   return panel("Timeline", [markup`
     <ol class="timeline">
+      ${
+        goal.rounds.toReversed().map((round) =>
+          markup`<li><details id="${anchor(goal.id, round.path)}"><summary>${roundSummary(round)}</summary>${
+            roundBody(goal, round, outputsAt(record, goal.rounds, round.path))
+          }</details></li>`
+        )
+      }
       ${record.attempts.map((attempt) => attemptEntry(goal, own, attempt))}
       <li class="abandoned"><strong>created</strong>
         <p class="meta">${time(record.goal.metadata.creationTimestamp)}</p>

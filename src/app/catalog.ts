@@ -1,0 +1,113 @@
+// The catalog file, and resuming from it or from the records.
+import { contract } from "../../gen/files/catalog.ts";
+import type {
+  Catalog,
+  CatalogEntry,
+  CatalogInput,
+  GoalResumePacket,
+  ResumeInput,
+  WrittenFile,
+} from "../../gen/types.ts";
+import { decodeJson } from "../formats/json-file.ts";
+import { digest } from "../model/base/digest.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { LIMITS, tooLarge } from "../model/base/limits.ts";
+import { byteLength, sortedBy } from "../model/base/text.ts";
+import { fieldName, validated } from "../model/base/validate.ts";
+import { buildCatalog, CATALOG_VERSION, catalogEntry, catalogProblems } from "../model/documents/catalog.ts";
+import { CRITERIA_FILE, GOAL_FILE, PROJECT_ROOT, WORKSPACE_ROOT } from "../model/record/layout.ts";
+import { refuseBroken } from "../stores/store.ts";
+import { writeOutput } from "../system/durable.ts";
+import { inputName, readInput } from "../system/input.ts";
+import { warnOfBroken } from "./backlog.ts";
+import type { Context } from "./context.ts";
+import { within } from "./places.ts";
+
+/** The folder in which catalog files are looked for. */
+function catalogFolder({ ws, home }: Context, goalsRoot: string | undefined): string {
+  const root = ws.resolve(goalsRoot ?? PROJECT_ROOT, goalsRoot ? ws.base : ws.root);
+  const isPrivate = goalsRoot ? ws.relative(root) === WORKSPACE_ROOT : !ws.disk.stat(root)?.isDirectory;
+  return isPrivate ? home.ensure("goals") : root;
+}
+
+export async function writeCatalog(
+  context: Context,
+  { goalsRoot, output }: CatalogInput,
+): Promise<WrittenFile> {
+  const { ws, goals } = within(context, goalsRoot);
+  const { goals: found, broken } = await goals.list({ checked: true });
+  // A failing disk says nothing about a goal, so it must not replace a good catalog with a worse one.
+  refuseBroken(broken.filter(({ code }) => code === "io-error"));
+  warnOfBroken(context, broken);
+  const entries: CatalogEntry[] = [];
+  const inputs: Catalog["inputs"] = [];
+  for (const { id } of found) {
+    const { record, files } = await goals.readWhole(id);
+    entries.push(catalogEntry(record, goals.address(id)));
+    for (const [file, role] of [[CRITERIA_FILE, "criteria-manifest"], [GOAL_FILE, "goal-manifest"]]) {
+      inputs.push({ path: `${goals.address(id)}/${file}`, role, digest: digest(files.get(file)!) });
+    }
+  }
+  for (const { goalID, message } of broken) {
+    entries.push({ candidatePath: goals.address(goalID), availability: "unavailable", reason: message });
+  }
+  const catalog = validated(contract, buildCatalog(entries, inputs), {
+    code: "invalid-input",
+    hint:
+      "The catalog format allows only such paths. Rename the folder, or use `goal resume` without --catalog",
+    locate: (path) => `Cannot write the catalog: ${fieldName(path)}`,
+  });
+  const text = `${JSON.stringify(catalog, null, 2)}\n`;
+  if (byteLength(text) > LIMITS.catalogBytes) throw tooLarge("The catalog", LIMITS.catalogBytes);
+  const file = output ? ws.resolveFile(output) : `${catalogFolder(context, goalsRoot)}/catalog.json`;
+  // Nobody named this file, so a link that came with a clone must not choose what is overwritten.
+  if (!output && ws.disk.stat(file)?.isSymlink) {
+    throw new GoalError(
+      "invalid-input",
+      `${ws.relative(file)}: is a symlink`,
+      "Remove it, or name a file with --output",
+    );
+  }
+  writeOutput(ws, file, text);
+  return { path: output ? inputName(output) : ws.relative(file), goals: catalog.goals.length };
+}
+
+type Resumable = Pick<GoalResumePacket, "goals" | "total" | "problems">;
+
+function fromCatalog(context: Context, catalog: string, { goalsRoot, limit }: ResumeInput): Resumable {
+  const text = readInput(context.ws, catalog, LIMITS.catalogBytes, catalogFolder(context, goalsRoot));
+  const { goals } = decodeJson(text, inputName(catalog), {
+    contract,
+    problems: catalogProblems,
+    hint: "Write it again with `goal catalog`, or leave --catalog out to read the live records",
+  });
+  const open = sortedBy(goals.filter((entry) => entry.continuation), (entry) => entry.identity?.name ?? "");
+  return { goals: open.slice(0, limit), total: open.length };
+}
+
+async function fromRecords(context: Context, { goalsRoot, limit }: ResumeInput): Promise<Resumable> {
+  const store = within(context, goalsRoot).goals;
+  const { goals: found, broken } = await store.list({ checked: true });
+  warnOfBroken(context, broken);
+  const open = found.filter(({ inAttempt }) => inAttempt);
+  const goals = [];
+  for (const { id } of open.slice(0, limit)) {
+    goals.push(catalogEntry(await store.read(id), store.address(id)));
+  }
+  return { goals, total: open.length, problems: broken.length > 0 ? broken : undefined };
+}
+
+export async function resumePacket(context: Context, input: ResumeInput): Promise<GoalResumePacket> {
+  const { goals, total, problems } = input.catalog
+    ? fromCatalog(context, input.catalog, input)
+    : await fromRecords(context, input);
+  return {
+    apiVersion: CATALOG_VERSION,
+    kind: "GoalResumePacket",
+    goals,
+    returned: goals.length,
+    truncated: goals.length < total,
+    total,
+    problems,
+  };
+}

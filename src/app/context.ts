@@ -1,0 +1,100 @@
+// What every use case works with.
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { PROJECT_ROOT } from "../model/record/layout.ts";
+import type { GoalRecord, Moment } from "../model/record/record.ts";
+import { FolderStore, type Roots } from "../stores/folder/store.ts";
+import { Home } from "../stores/home/home.ts";
+import type { GoalStore, UpdateOptions } from "../stores/store.ts";
+import { Workspace } from "../system/workspace.ts";
+
+export interface Context {
+  ws: Workspace;
+  home: Home;
+  goals: GoalStore;
+}
+
+/** One goal, in the backlog whose goals it can name. */
+export interface OpenGoal extends Context {
+  id: string;
+}
+
+/** The project's goals and the workspace goals. */
+export function defaultStore(home: Home, pinned?: Roots["pinned"]): GoalStore {
+  const { ws } = home;
+  return new FolderStore(home, {
+    // Only a command that looks there should fail because `goals` leads out of the workspace.
+    get project() {
+      return ws.resolve(PROJECT_ROOT, ws.root);
+    },
+    workspace: true,
+    pinned,
+  });
+}
+
+export function contextOf(ws: Workspace): Context {
+  const home = new Home(ws);
+  return { ws, home, goals: defaultStore(home) };
+}
+
+/** Runs `action` once whatever a sandbox left in `.goal/` has been brought home, unless `fold` is false. */
+export async function withContext<T>(
+  ws: Workspace,
+  action: (context: Context) => T | Promise<T>,
+  { fold = true } = {},
+): Promise<T> {
+  const context = contextOf(ws);
+  try {
+    if (context.home.withLocalFolders().length > 0) {
+      await (await import("../stores/folder/fold.ts")).bringHome(context.home, fold);
+    }
+    return await action(context);
+  } finally {
+    context.home.close();
+  }
+}
+
+/** Runs `action` on a goal, and names the goal in the hint of any failure. */
+export async function naming<T>(goal: OpenGoal, action: (goal: OpenGoal) => T | Promise<T>): Promise<T> {
+  try {
+    return await action(goal);
+  } catch (error) {
+    throw error instanceof GoalError && error.hint.includes(THE_GOAL)
+      ? error.naming(THE_GOAL, wordsOf(goal))
+      : error;
+  }
+}
+
+/** The arguments that name the goal on the command line. */
+export function wordsOf({ goals, id }: OpenGoal): string {
+  return goals.words(id);
+}
+
+/** The name under which the home keeps what is private about the goal. */
+export function keyOf({ goals, id }: OpenGoal): string {
+  return goals.key(id);
+}
+
+/** Stores a transition that has no result but its record. */
+export async function change(
+  { goals, id }: OpenGoal,
+  { expectedResourceVersion }: UpdateOptions,
+  transition: (record: GoalRecord, moment: Moment) => GoalRecord,
+): Promise<GoalRecord> {
+  const changed = await goals.update(
+    id,
+    (record, moment) => ({ record: transition(record, moment), result: undefined }),
+    {
+      expectedResourceVersion,
+    },
+  );
+  return changed.record;
+}
+
+/** Lets a `goal` that a check or an agent starts find this workspace and this goal. */
+export function childEnv({ ws, goals, id }: OpenGoal): Record<string, string> {
+  return {
+    GOAL_WORKSPACE: ws.root,
+    GOAL_DIR: goals.folder(id),
+    ...ws.system.env("BUILD_WORKSPACE_DIRECTORY") && { BUILD_WORKSPACE_DIRECTORY: ws.root },
+  };
+}

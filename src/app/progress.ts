@@ -1,0 +1,40 @@
+// Notes, pauses and giving up.
+import type { AbandonInput, NoteInput, PauseInput, UnpauseInput } from "../../gen/types.ts";
+import { GoalError } from "../model/base/errors.ts";
+import { LIMITS } from "../model/base/limits.ts";
+import type { GoalRecord } from "../model/record/record.ts";
+import { giveUp, note, suspend, unpause } from "../model/transitions/lifecycle.ts";
+import { change, type OpenGoal } from "./context.ts";
+import { textOrFile, warnOfLeaks } from "./inputs.ts";
+
+export async function addNote(goal: OpenGoal, input: NoteInput): Promise<GoalRecord> {
+  const message = textOrFile(
+    goal.ws,
+    "message",
+    { text: input.message, file: input.messageFile },
+    LIMITS.markdownBytes,
+  );
+  if (message === undefined) {
+    throw new GoalError("usage", "There is no note", "Give --message TEXT or --message-file FILE");
+  }
+  const record = await change(goal, input, (current, moment) => note(current, { ...input, message }, moment));
+  await warnOfLeaks(goal.ws, "The note", message);
+  return record;
+}
+
+export async function pauseGoal(goal: OpenGoal, input: PauseInput): Promise<GoalRecord> {
+  const record = await change(goal, input, (current, moment) => suspend(current, input, moment));
+  await warnOfLeaks(goal.ws, "--reason", input.reason);
+  return record;
+}
+
+export function unpauseGoal(goal: OpenGoal, input: UnpauseInput): Promise<GoalRecord> {
+  return change(goal, input, unpause);
+}
+
+export async function abandonGoal(goal: OpenGoal, input: AbandonInput): Promise<GoalRecord> {
+  const closing = { outcome: "abandoned", reason: input.reason } as const;
+  const record = await change(goal, input, (current, moment) => giveUp(current, closing, moment));
+  await warnOfLeaks(goal.ws, "--reason", input.reason);
+  return record;
+}

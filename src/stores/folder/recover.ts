@@ -1,0 +1,143 @@
+// `goal recover`: settle any pending write, then mend the record from the safety copies and from git.
+import path from "path-browserify";
+import type { Recovery } from "../../../gen/types.ts";
+import { GoalError, RECOVER_HINT } from "../../model/base/errors.ts";
+import type { EvidenceFile } from "../../model/record/evidence.ts";
+import { ATTEMPTS, INTENT_FILE, RECORD_FILE, sizeLimit } from "../../model/record/layout.ts";
+import { goalID, type GoalRecord, isSameGoal } from "../../model/record/record.ts";
+import { adoptNotes, missingNotes } from "../../model/transitions/salvage.ts";
+import { filesBelow, readFiles } from "../../system/durable.ts";
+import { momentOf } from "../../system/system.ts";
+import { isWithin } from "../../system/workspace.ts";
+import { git, gitList } from "../../worktree/git.ts";
+import { type DiskFolder, Folder } from "../codec/folder.ts";
+import { loadIfWhole, type WholeRecord } from "../codec/load.ts";
+import { rebuild } from "../codec/rebuild.ts";
+import { Home } from "../home/home.ts";
+import { openRevision } from "../revision/store.ts";
+import { copiesOf, keepCopy } from "./copies.ts";
+import { guardGoal } from "./guard.ts";
+import { replace } from "./overwrite.ts";
+import { settlePending } from "./pending.ts";
+
+interface Known extends WholeRecord {
+  /** Whether it was last acknowledged in this worktree. */
+  own: boolean;
+}
+
+async function committedVersion({ ws, dir, name }: DiskFolder): Promise<WholeRecord | undefined> {
+  try {
+    return await (await openRevision(ws, "HEAD", ws.relative(path.dirname(dir)), name)).readWhole(name);
+  } catch (error) {
+    // There may be no repository, no commit, or no whole goal in it.
+    if (error instanceof GoalError) return undefined;
+    throw error;
+  }
+}
+
+/** The text files of a record that are in its folder now. */
+function remains({ ws, dir }: DiskFolder): Map<string, string> {
+  const fits = (name: string) =>
+    RECORD_FILE.test(name) && ws.disk.stat(`${dir}/${name}`)!.size <= sizeLimit(name);
+  const files = readFiles(ws, dir, filesBelow(ws, dir).filter(fits));
+  return new Map(
+    [...files].map(([name, bytes]) => [name, new TextDecoder().decode(bytes).replaceAll("\0", "")]),
+  );
+}
+
+/** The notes that were acknowledged here and that git does not hold, on any branch or in a stash. */
+async function unsavedNotes(
+  home: Home,
+  record: GoalRecord,
+  known: readonly Known[],
+): Promise<EvidenceFile[]> {
+  const own = known.filter((it) => it.own && isSameGoal(it.record.goal, record.goal));
+  const notes = missingNotes(record, own.flatMap(({ files }) => [...files]));
+  if (notes.length === 0 || !home.repository) return notes;
+  const { root } = home.ws;
+  // Their names are unique, and a commit that holds a note has changed the path of that name.
+  const saved = await git(root, [
+    "log",
+    "--all",
+    "--format=",
+    "--name-only",
+    "--diff-filter=A",
+    "--",
+    ...notes.map(({ name }) => `:(glob)**/${goalID(record)}/${ATTEMPTS}/*/evidence/${name}`),
+  ]);
+  return notes.filter(({ name }) => !saved.includes(name));
+}
+
+/** In the middle of a merge, git holds both sides, and mending one of them would lose the other. */
+async function refuseUnmerged(home: Home, folder: DiskFolder): Promise<void> {
+  const { ws, dir } = folder;
+  if (!home.repository || !isWithin(ws.root, dir) || isWithin(home.shared!, dir)) return;
+  const unmerged = await gitList(
+    ws.root,
+    ["--literal-pathspecs", "ls-files", "-z", "--unmerged", "--", dir],
+    { allow: [128] },
+  );
+  if (unmerged.length === 0) return;
+  throw new GoalError(
+    "merge-conflict",
+    `${folder.label("")}: git has left it in conflict`,
+    "Run `goal merge`",
+  );
+}
+
+/** The caller holds the goal's write lock. */
+export async function recover(home: Home, key: string, folder: DiskFolder): Promise<Recovery | undefined> {
+  const { ws, dir, name: goalID } = folder;
+  await refuseUnmerged(home, folder);
+  const copies = copiesOf(home, key, folder);
+  let settled: Recovery | undefined;
+  try {
+    settled = ws.disk.stat(dir) && settlePending(folder);
+  } catch (error) {
+    // With no copy to go back to, only a person can say which side of an unfinished write is right.
+    const isInstalled = error instanceof GoalError && error.hint.startsWith(RECOVER_HINT)
+      && !error.message.includes(INTENT_FILE);
+    if (ws.failure(error).code === "io-error" || (copies.length === 0 && !isInstalled)) throw error;
+  }
+
+  const known = copies.flatMap(({ folder: copy, own }) => {
+    const whole = loadIfWhole(copy);
+    return whole ? [{ ...whole, own }] : [];
+  });
+  const intact = ws.disk.stat(dir) && loadIfWhole(new Folder(ws, dir));
+  const found = intact || !ws.disk.stat(dir) ? new Map<string, string>() : remains(folder);
+  const committed = intact ? undefined : await committedVersion(folder);
+  const versions = [
+    ...known.filter((it) => it.own),
+    ...committed ? [committed] : [],
+    ...known.filter((it) => !it.own),
+  ];
+  const spares = [...copies.map((copy) => remains(copy.folder)), committed?.files ?? new Map()];
+  if (!intact && found.size === 0 && versions.length === 0) {
+    throw new GoalError(
+      "not-found",
+      `${folder.label("")}: there is no goal, and no copy of one`,
+      "See `goal list`",
+    );
+  }
+
+  const moment = momentOf(ws.system);
+  const { record: rebuilt, gone } = intact
+    ? { record: intact.record, gone: [] }
+    : rebuild({ id: goalID, found, versions, spares }, moment);
+  const unsaved = await unsavedNotes(home, rebuilt, known);
+  const record = adoptNotes(
+    rebuilt,
+    missingNotes(rebuilt, [...found, ...unsaved.map(({ name, text }) => [name, text] as const)]),
+    moment,
+  );
+  if (record === intact?.record) {
+    if (settled) keepCopy(home, key, folder, intact);
+    return settled;
+  }
+
+  const done = replace(home, key, folder, record, intact ? [intact] : versions);
+  if (record.goal.spec.scope === "project") guardGoal(folder);
+  const { resourceVersion } = record.goal.metadata;
+  return { operationID: "", discarded: false, ...settled, goalID, resourceVersion, ...done, gone };
+}

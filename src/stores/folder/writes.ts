@@ -1,0 +1,98 @@
+// The folder store's ordinary writes.
+import { goalID, type GoalRecord } from "../../model/record/record.ts";
+import { requireVersion } from "../../model/transitions/guards.ts";
+import { seal } from "../../model/transitions/seal.ts";
+import { bestEffort, ensureFolder, isOccupied } from "../../system/durable.ts";
+import { requireFolder } from "../../system/locks.ts";
+import { momentOf } from "../../system/system.ts";
+import { withWriteLocks } from "../../system/write-locks.ts";
+import { encodeWhole } from "../codec/encode.ts";
+import { type DiskFolder, Folder } from "../codec/folder.ts";
+import { Home } from "../home/home.ts";
+import {
+  alreadyExists,
+  type Change,
+  type CreateOptions,
+  type GoalStore,
+  type Transition,
+  type UpdateOptions,
+} from "../store.ts";
+import { keepCopy } from "./copies.ts";
+import { type NewGoal, publishNew } from "./create.ts";
+import { guardGoal } from "./guard.ts";
+import { publish, writeReadme } from "./publication.ts";
+import { loadIndexed } from "./reads.ts";
+import { refuseCredentials } from "./screen.ts";
+
+export { withWriteLocks } from "../../system/write-locks.ts";
+
+function loadVersion(home: Home, folder: DiskFolder, options: UpdateOptions): GoalRecord {
+  requireFolder(folder.ws, folder.dir);
+  const record = loadIndexed(home, folder, { thorough: options.thorough });
+  requireVersion(record, options.expectedResourceVersion);
+  return record;
+}
+
+/** Stores one transition. The caller holds the goal's write lock. */
+export async function commit<Result>(
+  home: Home,
+  key: string,
+  folder: DiskFolder,
+  transition: Transition<Result>,
+  options: UpdateOptions,
+): Promise<Change<Result>> {
+  const before = loadVersion(home, folder, options);
+  const moment = momentOf(home.ws.system);
+  const { record: after, result } = transition(before, moment);
+  if (after === before) return { record: before, result };
+  const record = seal(before, after, moment.now);
+  await refuseCredentials(before, record);
+  keepCopy(home, key, folder, publish(folder, before, record));
+  if (record.goal.spec.scope === "project") bestEffort(home.ws, () => guardGoal(folder));
+  return { record, result };
+}
+
+export function render(
+  home: Home,
+  folder: DiskFolder,
+  options: UpdateOptions & { limit?: number },
+): GoalRecord {
+  const record = loadVersion(home, folder, options);
+  writeReadme(folder, record, options.limit || undefined);
+  return record;
+}
+
+/** `rootOf` gives nothing for a goal that belongs in the home. */
+export async function createGoals(
+  home: Home,
+  store: GoalStore,
+  records: readonly GoalRecord[],
+  rootOf: (record: GoalRecord) => string | undefined,
+  { sources = [], confirm }: CreateOptions,
+): Promise<void> {
+  const { ws } = home;
+  const goals = records.map((record): NewGoal => ({ record, files: encodeWhole(record, sources) }));
+  for (const record of records) await refuseCredentials(undefined, record);
+
+  await store.exclusively(async () => {
+    for (const record of records) {
+      const id = goalID(record);
+      const target = rootOf(record) ? [`${rootOf(record)}/${id}`] : home.find(`goals/${id}`);
+      const isCopy = sources.some((source) => goalID(source.record) === id);
+      const taken = target.find((dir) => isOccupied(ws, dir))
+        ?? (!isCopy && store.has(id) && store.folder(id));
+      if (taken) throw alreadyExists(ws.relative(taken));
+    }
+    for (const [given, group] of Map.groupBy(goals, ({ record }) => rootOf(record))) {
+      if (given) ensureFolder(ws, given);
+      const root = given ?? home.ensure("goals");
+      const dirs = group.map(({ record }) => `${root}/${goalID(record)}`);
+      // The Go implementation creates one goal at a time, under a lock of that goal's own.
+      await withWriteLocks(ws, dirs.length === 1 ? dirs : [], () => publishNew(ws, root, group, confirm));
+      confirm = undefined;
+      group.forEach(({ record, files }, index) =>
+        keepCopy(home, store.key(goalID(record)), new Folder(ws, dirs[index]), { files })
+      );
+    }
+  });
+}
