@@ -1,3 +1,5 @@
+import type { Version } from "../model/proof/versions.ts";
+
 export function lstat(path: string): Deno.FileInfo | undefined {
   try {
     return Deno.lstatSync(path);
@@ -31,4 +33,33 @@ export function unlessGone<T>(read: () => T): T | undefined {
 
 export function entriesOf(folder: string): Deno.DirEntry[] {
   return unlessGone(() => [...Deno.readDirSync(folder)]) ?? [];
+}
+
+/** Removes a file or a folder, even one in which a program has left read-only folders. */
+export function removeAll(path: string): void {
+  try {
+    unlessGone(() => Deno.removeSync(path, { recursive: true }));
+  } catch {
+    new Deno.Command("sh", { args: ["-c", "chmod -R u+rwX \"$1\"; rm -rf \"$1\"", "sh", path] }).outputSync();
+  }
+}
+
+export async function withTemporaryFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
+  const folder = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "goal-" }));
+  try {
+    return await action(folder);
+  } finally {
+    removeAll(folder);
+  }
+}
+
+/** Writes a file or a link where there is none. `relink` may point a link elsewhere. */
+export function writeVersion(
+  file: string,
+  { mode, bytes, text }: Version,
+  relink = (target: string) => target,
+): void {
+  Deno.mkdirSync(file.slice(0, file.lastIndexOf("/")), { recursive: true });
+  if (mode === "120000") Deno.symlinkSync(relink(text), file);
+  else Deno.writeFileSync(file, bytes!, { mode: mode === "100755" ? 0o755 : 0o644 });
 }

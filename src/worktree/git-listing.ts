@@ -2,9 +2,8 @@
 import { GoalError } from "../model/base/errors.ts";
 import { lstat, startOf } from "./files.ts";
 import { git, gitList } from "./git.ts";
-import { type Algorithm, entryOf, type Listing, modeOf, ownFiles } from "./listing.ts";
+import { type Algorithm, entryOf, type Listing, modeOf, ownFiles, SUBMODULE } from "./listing.ts";
 
-const SUBMODULE = "160000";
 const MOST_ARGUMENTS = 500;
 
 /** Clean filters are programs, which reading must not run. Their files are hashed as they lie on disk. */

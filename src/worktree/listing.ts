@@ -14,8 +14,14 @@ export interface Tree {
   files: Listing;
 }
 
+export const SUBMODULE = "160000";
+export const SYMLINK = "120000";
+
+export const modeIn = (entry: string): string => entry.slice(0, 6);
+export const idOf = (entry: string): string => entry.slice(7);
+
 export function modeOf(info: Deno.FileInfo): string {
-  return info.isSymlink ? "120000" : info.mode! & 0o100 ? "100755" : "100644";
+  return info.isSymlink ? SYMLINK : info.mode! & 0o100 ? "100755" : "100644";
 }
 
 /** Hashes a file or a symlink's target as git names a blob, in flat memory. */
@@ -78,7 +84,7 @@ export async function treeOf(files: Listing, salt = ""): Promise<Tree> {
   return { fingerprint: await digestLater(text), files };
 }
 
-export function changedPaths(before: Tree, after: Tree): string[] {
+export function changedPaths(before: Pick<Tree, "files">, after: Pick<Tree, "files">): string[] {
   const paths = new Set([...before.files.keys(), ...after.files.keys()]);
   return [...paths].filter((path) => before.files.get(path) !== after.files.get(path)).sort();
 }

@@ -1,0 +1,74 @@
+// What a failure that an earlier round saw says about the work.
+import type { TestCounts } from "../runners/summary.ts";
+import { type Change, isHollow, sortChanges, type Sorted } from "./versions.ts";
+
+export interface SeenFailure {
+  tests?: TestCounts;
+  /** How today's files differ from those that it failed on. */
+  since: Change[];
+  /** Other people's work has arrived since, and may be what made it pass. */
+  overtaken?: boolean;
+  /** What has changed since outside the tree: installed `tools`, or `surroundings` such as variables. */
+  outside?: "tools" | "surroundings";
+  /** It failed for want of an installed package. */
+  uninstalled?: boolean;
+  /** It has passed since, on the very files that it failed on. */
+  flaky?: boolean;
+}
+
+export const linesOf = (text = ""): Set<string> =>
+  new Set(text.split("\n").map((line) => line.trim()).filter(Boolean));
+
+/** The edits that had been made when the check failed, from those made before and since. */
+function editsAtFailure(changes: readonly Change[], since: readonly Change[]): Change[] {
+  const [fromStart, fromFailure] = [changes, since].map((all) => new Map(all.map((it) => [it.path, it])));
+  return [...new Set([...fromStart.keys(), ...fromFailure.keys()])].flatMap((path) => {
+    const [start, failure] = [fromStart.get(path), fromFailure.get(path)];
+    const before = start ? start.before : failure!.after;
+    const after = failure ? failure.before : start!.after;
+    const isSame = before?.text === after?.text && before?.mode === after?.mode
+      && (!!before?.text || before?.bytes?.length === after?.bytes?.length);
+    return isSame ? [] : [{ path, before, after }];
+  });
+}
+
+/** Whether an edit has been taken back since, which may be all that made the check pass. */
+function wasUndone({ path, before, after }: Change, since: readonly Change[]): boolean {
+  const later = since.find((change) => change.path === path);
+  if (!later) return false;
+  if (!before || !later.after) return !later.after;
+  const [start, failure, today] = [before.text, after?.text, later.after.text].map(linesOf);
+  const isBack = [...start].some((line) => !failure.has(line) && today.has(line));
+  const isGone = [...failure].some((line) => !start.has(line) && !today.has(line));
+  return isBack || (isGone && [...start].every((line) => today.has(line)))
+    || before.text === later.after.text;
+}
+
+export interface Reading {
+  /** The changes since the failure. */
+  since: Sorted[];
+  /** The work had begun, so the failure may have been its own doing. */
+  isMidway: boolean;
+  /** It stands in for a replay of today's tests on the starting code. */
+  isEnough: boolean;
+  isFlaky: boolean;
+}
+
+export function readFailure(
+  failure: SeenFailure,
+  changes: readonly Sorted[],
+  sort: (changes: readonly Change[]) => ReturnType<typeof sortChanges>,
+): Reading {
+  const since = sort(failure.since);
+  const edits = sort(editsAtFailure(changes, failure.since)).filter(({ inCode }) => inCode);
+  const isUnchanged = since.length === 0;
+  const isDoubtful = failure.overtaken || failure.outside === "tools" || (failure.outside && !isUnchanged)
+    || changes.some(isHollow) || edits.some((edit) => wasUndone(edit, failure.since));
+  const isEnough = !isDoubtful && !since.some(({ inTests }) => inTests);
+  return {
+    since,
+    isMidway: edits.length > 0,
+    isEnough,
+    isFlaky: !!failure.flaky || (isEnough && isUnchanged),
+  };
+}

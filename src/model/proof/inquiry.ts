@@ -1,0 +1,186 @@
+// The three questions, as one check answers them.
+import type { CheckResult } from "../../../gen/types.ts";
+import { namesFile } from "../runners/commands.ts";
+import { countDeclarations, isManifest, steersRunner } from "../runners/files.ts";
+import { foundNothing, type TestCounts, testsRun } from "../runners/summary.ts";
+import { linesOf, readFailure, type Reading, type SeenFailure } from "./failures.ts";
+import {
+  type Change,
+  type Overlay,
+  sortChanges,
+  type Sorted,
+  startingTests,
+  startingTree,
+  withoutWork,
+} from "./versions.ts";
+
+export interface Outcome {
+  result: CheckResult;
+  tests?: TestCounts;
+}
+
+export interface Run extends Outcome {
+  exitCode: number;
+  output: string;
+}
+
+/** One distinct command, with all that is known of it. */
+export interface Check {
+  command: string;
+  today: Run;
+  /** It belongs to another goal, so it must keep passing but cannot show this goal's work. */
+  isForeign?: boolean;
+  /** What it gave on the starting tree, if a round ran there. */
+  atStart?: Outcome;
+  failure?: SeenFailure;
+}
+
+/** Runs a command on a version of the project. `onStart` says that the version has the starting code. */
+export type Replay = (command: string, overlay: Overlay, onStart: boolean) => Promise<Run>;
+
+/** The counts that fell: what ran `before`, and what runs `now`. */
+export interface Loss {
+  before?: TestCounts;
+  now?: TestCounts;
+}
+
+const isEmptyRun = (run: Run): boolean =>
+  run.exitCode === 0 ? !!run.tests && testsRun(run.tests) === 0 : foundNothing(run);
+
+function lossBetween(before: Outcome | undefined, { tests: now }: Outcome): Loss | undefined {
+  if (!before?.tests) return undefined;
+  return !now || testsRun(now) < testsRun(before.tests) ? { before: before.tests, now } : undefined;
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+const addedTests = ({ before, after }: Change): number =>
+  countDeclarations(after?.text ?? "") - countDeclarations(before?.text ?? "");
+
+export class Inquiry {
+  readonly changes: Sorted[];
+  readonly seen?: Reading;
+  /** What today's tests gave without the work, if that is known. */
+  without?: Outcome;
+  showsWork = false;
+  /** The starting tests on today's code, if they had to be replayed. */
+  private starting?: Run;
+  private readonly replays: Run[] = [];
+
+  constructor(
+    readonly check: Check,
+    changes: readonly Change[],
+    scripts: string,
+    private readonly port: Replay,
+  ) {
+    const sort = (some: readonly Change[]) => sortChanges(some, check.command, scripts);
+    this.changes = sort(changes);
+    this.seen = check.failure && readFailure(check.failure, this.changes, sort);
+    if (this.seen?.isEnough && !check.isForeign) {
+      this.showsWork = true;
+      this.without = { result: "fail", tests: check.failure!.tests };
+    } else if (!this.testsDiffer && check.atStart?.result === "pass") this.without = check.atStart;
+  }
+
+  get testsDiffer(): boolean {
+    return this.changes.some(({ inTests }) => inTests);
+  }
+
+  private async replay(overlay: Overlay, onStart = false): Promise<Run> {
+    const run = await this.port(this.check.command, overlay, onStart);
+    this.replays.push(run);
+    return run;
+  }
+
+  /**
+   * Runs earlier tests on today's code. New test files may be needed there, by a coverage threshold, or may be in the
+   * way, as when they use a new helper. So either choice may pass, and the likelier is tried first.
+   */
+  private async replayEarlierTests(changes: readonly Sorted[]): Promise<Run | undefined> {
+    const isNamed = ({ path }: Change) => namesFile(this.check.command, path);
+    const withNew = startingTests(changes, (change) => isNamed(change) || !steersRunner(change.after!.text));
+    if (withNew.size === 0) return undefined;
+    const withoutNew = startingTests(changes, isNamed);
+    if (withoutNew.size === withNew.size) return this.replay(withNew);
+    const mayClash = changes.some((it) => withNew.has(it.path) && (it.role !== "case" || addedTests(it) < 0));
+    const [first, second] = mayClash ? [withoutNew, withNew] : [withNew, withoutNew];
+    const run = await this.replay(first);
+    if (run.result === "pass" || isEmptyRun(run)) return run;
+    const other = await this.replay(second);
+    return other.result === "pass" || (isEmptyRun(other) && !run.tests?.failed) ? other : run;
+  }
+
+  /** Do the tests that it started with still pass? Gives the run in which they do not. */
+  async brokenStartingTests(): Promise<Run | undefined> {
+    const run = this.starting = await this.replayEarlierTests(this.changes);
+    return run && run.result !== "pass" && !isEmptyRun(run) ? run : undefined;
+  }
+
+  /** Did the work make it pass? */
+  async tryWithoutWork(): Promise<void> {
+    if (this.without || this.check.isForeign) return;
+    const overlay = withoutWork(this.changes);
+    const run = overlay.size > 0 ? await this.replay(overlay, true) : this.check.today;
+    this.without = run;
+    this.showsWork = run.result !== "pass" && run.exitCode !== 0 && !isEmptyRun(run);
+  }
+
+  /** Whether a check that once failed, and passes without the work, has another good reason for passing now. */
+  async isExcused(): Promise<boolean> {
+    const { seen, check: { failure } } = this;
+    if (!seen || failure!.overtaken) return true;
+    const isUpgrade = seen.since.some(({ path, inCode }) => inCode && isManifest(path));
+    if (!seen.isMidway && !isUpgrade && !failure!.uninstalled) return false;
+    const run = await this.replayEarlierTests(seen.since);
+    if (run && run.result !== "pass") return false;
+    // A replay has today's dependencies, so only the failure itself can show what upgrading them did.
+    if (isUpgrade && !seen.isMidway && failure!.outside) {
+      this.showsWork = true;
+      this.without = { result: "fail", tests: failure!.tests };
+    }
+    return true;
+  }
+
+  /** Did they all run? */
+  async lostTests(): Promise<Loss | undefined> {
+    const { today, atStart, failure } = this.check;
+    if (today.result !== "pass") return { before: atStart?.tests, now: today.tests };
+    const lossUnderTodaysTests = this.seen?.isEnough && this.seen.isMidway
+      ? undefined
+      : lossBetween(this.without, today);
+    // A new test that was seen failing may since have been skipped.
+    const skipped = failure?.tests && today.tests && today.tests.skipped > failure.tests.skipped
+      && !failure.overtaken
+      && lossBetween({ result: "fail", tests: failure.tests }, today);
+    const loss = lossUnderTodaysTests || skipped;
+    if (loss) return loss;
+    const now = this.starting ?? today;
+    if (atStart) return lossBetween(atStart, now);
+    if (this.seen?.isEnough && !this.testsDiffer && lossBetween(this.without, today)) {
+      return lossBetween(await this.replay(startingTree(this.changes), true), today);
+    }
+    if (!this.starting || !this.ranTooFew(this.starting)) return undefined;
+    return lossBetween(await this.replay(startingTree(this.changes), true), now);
+  }
+
+  /** Whether the starting tests ran fewer than today's by more than the edits explain. It is worth a run to make sure. */
+  private ranTooFew({ tests }: Run): boolean {
+    const { tests: today } = this.check.today;
+    if (!today || !tests) return !!today && this.starting!.result === "pass";
+    const edits = this.changes.filter(({ inTests }) => inTests);
+    const hasGrown =
+      sum(edits.map(({ before, after }) => linesOf(after?.text).size - linesOf(before?.text).size)) > 0;
+    const added = sum(edits.map(addedTests));
+    return !hasGrown && added <= 0 && testsRun(tests) < testsRun(today) - added;
+  }
+
+  /** A failure in a scratch copy counts only if the check can pass there. Gives the run in which it cannot. */
+  async failureOfTheCopy(): Promise<Run | undefined> {
+    const { replays } = this;
+    const failures = replays.filter((run) => run.exitCode !== 0 && !isEmptyRun(run));
+    if (failures.length === 0 || replays.some((run) => run.exitCode === 0)) return undefined;
+    // A filter for new tests finds none among the starting ones, and the runner works if it then names a failing one.
+    if (this.starting && isEmptyRun(this.starting) && this.without?.tests?.failing) return undefined;
+    const run = await this.replay(new Map());
+    return run.exitCode === 0 ? undefined : run;
+  }
+}

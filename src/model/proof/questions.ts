@@ -1,0 +1,150 @@
+// What a careful reviewer asks of green checks: did the work make them pass, do the tests that it started with still
+// pass, and did they all run?
+import type { Caveat } from "../../../gen/types.ts";
+import { clip, listSome, oneLine, plural, sortedSet } from "../base/text.ts";
+import { quotedOutput } from "../runners/excerpt.ts";
+import { testsRun, testWords } from "../runners/summary.ts";
+import { type Check, Inquiry, type Loss, type Outcome, type Replay, type Run } from "./inquiry.ts";
+import { type Change, isHollow, type Sorted } from "./versions.ts";
+
+/** The refusals that `--despite` can accept, most telling first. */
+export const FINDINGS = ["replay-failed", "tests-changed", "tests-lost", "nothing-proved"] as const;
+
+export interface Finding extends Caveat {
+  kind: typeof FINDINGS[number];
+  /** What a replay printed. It is shown, but never recorded. */
+  output?: string;
+}
+
+export interface Answers {
+  findings: Finding[];
+  /** By command. */
+  roles: Map<string, { showsWork: boolean; without?: Outcome }>;
+  /** The commands that passed after failing with no file changed. */
+  flaky: string[];
+  tests: { added: string[]; changed: string[]; removed: string[] };
+}
+
+export interface Case {
+  checks: readonly Check[];
+  /** The goal's own work: how today's files differ from the start, other people's work aside. */
+  changes: readonly Change[];
+  /** The text of the project's scripts, which may name files that judge the work. */
+  scripts: string;
+  /** The work needs no showing here: its parts' proofs or a review stand for it. */
+  isShownElsewhere?: boolean;
+}
+
+const QUOTED_BYTES = 1200;
+const named = ({ check }: Inquiry): string => `\`${clip(oneLine(check.command), 80)}\``;
+const verdict = ({ tests, result }: Run): string =>
+  tests ? testWords(tests) : result === "timeout" ? "it timed out" : "it failed";
+
+function editedTests(changes: readonly Sorted[]): string {
+  const edits = changes.filter(({ inTests, before, role }) => inTests && (before || role !== "support"));
+  const old = edits.filter(({ before, role }) => before || role !== "case");
+  return listSome(
+    (old.length > 0 ? old : edits).map(({ path, before, after }) =>
+      `${path} was ${!before ? "added" : after ? "changed" : "removed"}`
+    ),
+  );
+}
+
+function lossWords({ before, now }: Loss): string {
+  const earlier = before && testsRun(before) > 0
+    ? `, where ${plural(testsRun(before), "test")} ran before`
+    : "";
+  const failing = before?.failing ? `. These had failed: ${listSome(before.failing, 5)}` : "";
+  if (!now) return `ended without its runner's summary${earlier}${failing}`;
+  if (now.failed > 0) return `exited with 0, although ${testWords(now)}`;
+  const skipped = now.skipped > 0 ? ` and skipped ${now.skipped}` : "";
+  return `ran ${testsRun(now) > 0 ? plural(testsRun(now), "test") : "no test"}${skipped}${earlier}${failing}`;
+}
+
+function unshownWords(inquiry: Inquiry): string {
+  const hollow = inquiry.changes.filter(isHollow).map(({ path }) => path);
+  const edits = inquiry.seen ? editedTests(inquiry.seen.since) : "";
+  return [
+    `${named(inquiry)} ${inquiry.seen ? "once failed, but now " : ""}passes without the work`,
+    edits && `since then ${edits}`,
+    inquiry.check.failure?.outside && "ignored files or variables have changed since it failed",
+    hollow.length > 0 && `${listSome(hollow)} asserts nothing`,
+  ].filter(Boolean).join("; ");
+}
+
+function testsTouched(inquiries: readonly Inquiry[]): Answers["tests"] {
+  const edits = inquiries.flatMap(({ changes }) => changes.filter(({ inTests }) => inTests));
+  const paths = (wanted: (change: Change) => unknown) =>
+    sortedSet(edits.filter(wanted).map(({ path }) => path));
+  return {
+    added: paths(({ before }) => !before),
+    changed: paths(({ before, after }) => before && after),
+    removed: paths(({ after }) => !after),
+  };
+}
+
+/** Each question is put to all checks before the next, so that they can share one scratch copy. */
+export async function askQuestions(
+  { checks, changes, scripts, isShownElsewhere }: Case,
+  replay: Replay,
+): Promise<Answers> {
+  const inquiries = checks.map((check) => new Inquiry(check, changes, scripts, replay));
+  const own = inquiries.filter(({ check }) => !check.isForeign);
+  const found: (Finding & { of?: Inquiry })[] = [];
+  const report = (kind: Finding["kind"], of: Inquiry, detail: string, run?: Run) =>
+    found.push({ kind, of, detail, output: run && quotedOutput(run.output, QUOTED_BYTES) });
+  const isShown = () => isShownElsewhere || own.some(({ showsWork }) => showsWork);
+
+  for (const inquiry of inquiries) {
+    const run = await inquiry.brokenStartingTests();
+    if (!run) continue;
+    const detail = `${editedTests(inquiry.changes)}. With the starting tests, ${
+      named(inquiry)
+    } fails on this code`;
+    report("tests-changed", inquiry, run.tests ? `${detail}: ${verdict(run)}` : detail, run);
+  }
+  const wasSeen = isShown();
+  for (const inquiry of own) {
+    if (!wasSeen || inquiry.seen || inquiry.testsDiffer) await inquiry.tryWithoutWork();
+  }
+  const unshown: Inquiry[] = [];
+  for (const inquiry of own) if (!inquiry.showsWork && !await inquiry.isExcused()) unshown.push(inquiry);
+  for (const inquiry of inquiries) {
+    const loss = found.some(({ of }) => of === inquiry) ? undefined : await inquiry.lostTests();
+    if (loss) report("tests-lost", inquiry, `${named(inquiry)} ${lossWords(loss)}`);
+  }
+  // A guard that cannot run in a copy is in nobody's way, as long as another check shows the work.
+  const unreplayable = new Map<Inquiry, Run>();
+  for (const inquiry of inquiries) {
+    const run = await inquiry.failureOfTheCopy();
+    if (!run) continue;
+    unreplayable.set(inquiry, run);
+    if (!inquiry.seen?.isEnough) Object.assign(inquiry, { showsWork: false, without: undefined });
+  }
+  for (const [inquiry, run] of unreplayable) {
+    const isNeeded = !isShown() || (inquiry.seen && !inquiry.showsWork)
+      || found.some(({ of }) => of === inquiry);
+    const detail = `${named(inquiry)} passes here, but not in a scratch copy of these same files (${
+      verdict(run)
+    })`;
+    if (isNeeded) report("replay-failed", inquiry, `${detail}, so it cannot be replayed`, run);
+  }
+  for (const inquiry of isShown() ? unshown : own) {
+    if (!inquiry.showsWork && inquiry.check.today.result === "pass") {
+      report("nothing-proved", inquiry, unshownWords(inquiry));
+    }
+  }
+  if (own.length === 0 && !isShownElsewhere) {
+    const detail =
+      "The ledger holds only protected paths, which say what must not change and not what must be done";
+    found.push({ kind: "nothing-proved", detail });
+  }
+  return {
+    findings: FINDINGS.flatMap((wanted) =>
+      found.filter(({ kind, of }) => kind === wanted && (kind === "replay-failed" || !unreplayable.has(of!)))
+    ).map(({ kind, detail, output }) => ({ kind, detail, output })),
+    roles: new Map(own.map(({ check, showsWork, without }) => [check.command, { showsWork, without }])),
+    flaky: own.filter(({ seen }) => seen?.isFlaky).map(({ check }) => check.command),
+    tests: testsTouched(inquiries),
+  };
+}

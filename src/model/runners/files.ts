@@ -1,0 +1,65 @@
+// Which files judge the work, and which are the work.
+import { ECOSYSTEMS } from "./ecosystems.ts";
+import type { Mixed } from "./mixed.ts";
+
+const ALL = Object.values(ECOSYSTEMS);
+type Column = Exclude<keyof typeof ALL[number], "mixed">;
+
+const matches = (column: Column, text: string): boolean => ALL.some((row) => row[column]?.test(text));
+
+/** `case`: holds tests. `support`: a fixture, snapshot or helper. `setting`: steers the runner. */
+export type TestRole = "case" | "support" | "setting";
+
+/** The start of one test, in any ecosystem. */
+const DECLARATION =
+  /(?<![.\w])(?:[xf]?(?:it|describe)|test|specify|Deno\.test)(?:\.\w+)*\s*\(\s*["'`{]|node:test["']\)[.\w]*\(|\bdef test|\bfunc (?:Test|Example|Fuzz)|#\[(?:\w+::)?test\b|@Test\b/;
+/** Text with which one test file decides whether the others run. */
+const STEERING =
+  /\b(?:it|test|describe|context|suite)\.only\b|\bonly:\s*true|(?<![.\w])f(?:it|describe)\(["'`]|\bfunc (?:TestMain|init)\(|\b(?:process|os|Deno|pytest)\._?[eE]xit\(|\bdef load_tests\b|\bpytest_plugins\b/;
+const ASSERTION =
+  /assert|expect|should|must|check|verif|equal|match|throw|raise|reject|panic|fail|fatal|error|snapshot|unwrap|exit|\bok\(|\b(?:st?|t|require|is)\.(?!end|Run|Log|Parallel|Skip)\w+\(|\?;|\/\/ Output:/i;
+const NOT_STATEMENTS =
+  /^\s*(?:import\b|from\b|use\b|#(?!\[)|\/\/(?! Output)).*|^\s*(?:const|let|var)\b[^=\n]*=\s*require\([^)]*\)[.\w]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b(?:def|func|fn) \w+/gm;
+
+export function roleOf(path: string, text = ""): TestRole | undefined {
+  if (matches("settings", path)) return "setting";
+  if (matches("cases", path) || (/\.(?:[cm]?[jt]sx?|py)$/.test(path) && matches("imports", text))) {
+    return "case";
+  }
+  if (matches("support", path)) return DECLARATION.test(text) ? "case" : "support";
+  return undefined;
+}
+
+export function mixedFormat(path: string): Mixed | undefined {
+  return ALL.flatMap((row) => row.mixed ?? []).find(([pattern]) => pattern.test(path))?.[1];
+}
+
+export const declaresTests = (text: string): boolean => DECLARATION.test(text);
+export const steersRunner = (text: string): boolean => STEERING.test(text);
+export const isLintSetting = (path: string): boolean => matches("lintSettings", path);
+export const isManifest = (path: string): boolean => matches("manifests", path);
+
+export function countDeclarations(text: string): number {
+  return text.split(DECLARATION).length - 1;
+}
+
+/** Whether a file declares tests, but holds nothing that could be an assertion. */
+export function assertsNothing(text: string): boolean {
+  return declaresTests(text) && !ASSERTION.test(text.replace(NOT_STATEMENTS, ""));
+}
+
+/** Whether a file that a check names is called like a script or an answer that judges. */
+export function isNamedLikeJudge(path: string): boolean {
+  return /(?:^|[/._-])(?:checks?|verify|tests?|specs?|ci|smoke|acceptance|expected|want)(?:[._-][^/]*)?$/i
+    .test(path);
+}
+
+/** Whether an ignored path lies in a folder of installed dependencies. */
+export function isDependency(path: string): boolean {
+  return path.split("/").some((name) => matches("dependencies", name));
+}
+
+/** Whether an ignored file or folder is called like something that building or testing makes again. */
+export function isOutput(path: string): boolean {
+  return matches("outputs", path.slice(path.lastIndexOf("/") + 1));
+}

@@ -1,0 +1,142 @@
+// Files that are part test and part code: manifests, makefiles, and sources with tests inside.
+import { withLf, withoutBom } from "../base/text.ts";
+
+export interface Mixed {
+  /** The part that judges the work, in a form that can be compared. Empty if there is none. */
+  tests(text: string): string;
+  /** The file with the tests of `tests` and all else of `code`. */
+  graft(code: string, tests: string): string;
+  /** As `graft`, where the tests are the starting ones and the code is today's. */
+  restore?(today: string, start: string): string;
+  /** As `graft`, where the tests are today's and the code is the starting one. */
+  backport?(start: string, today: string): string;
+}
+
+type Json = Record<string, unknown>;
+
+function parsed(text: string): Json {
+  // Comments and trailing commas are allowed in some manifests.
+  const plain = withoutBom(text).replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\/|,(?=\s*[\]}])/g, "$1");
+  try {
+    return Object(JSON.parse(plain));
+  } catch {
+    return {};
+  }
+}
+
+/** A JSON manifest whose named commands lie under `scripts`, and whose runners' settings under `others`. */
+export function jsonKeys(scripts: string, others: readonly string[]): Mixed {
+  const pick = (json: Json): Json => Object.fromEntries([scripts, ...others].map((key) => [key, json[key]]));
+  const format = (json: Json) => `${JSON.stringify(json, null, 2)}\n`;
+  const sorted = (_: string, value: unknown) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
+  return {
+    tests: (text) => JSON.stringify(pick(parsed(text)), sorted).replace(/^\{\}$/, ""),
+    graft: (code, tests) => format({ ...parsed(code), ...pick(parsed(tests)) }),
+    restore(todayText, startText) {
+      const [today, start] = [parsed(todayText), parsed(startText)];
+      const [now, then] = [Object(today[scripts]), Object(start[scripts])];
+      // A new script stays, as a new test does, unless it hooks into an old one.
+      const added = Object.entries(now).filter(([name]) => !(name.replace(/^(pre|post)/, "") in then));
+      const kept = { ...then, ...Object.fromEntries(added) };
+      return format({ ...today, ...pick(start), ...added.length > 0 && { [scripts]: kept } });
+    },
+  };
+}
+
+/** A part of a file. Parts that judge the work have a `place`: the text that they belong after, or "" for the end. */
+interface Part {
+  text: string;
+  place?: string;
+}
+
+function fromParts(split: (text: string) => Part[]): Mixed {
+  const testParts = (text: string) => split(withLf(text)).filter(({ place }) => place !== undefined);
+  return {
+    tests: (text) => testParts(text).map(({ text }) => text.trim()).join("\n"),
+    graft(code, tests) {
+      const pending = testParts(tests);
+      // Each old part gives its position to a new one, since position can matter.
+      let grafted = split(withLf(code)).map(({ text, place }) => {
+        if (place === undefined) return text;
+        const index = pending.findIndex((part) => part.place === place);
+        return index < 0
+          ? ""
+          : pending.splice(index, 1)[0].text.replace(/\n?$/, text.endsWith("\n") ? "\n" : "");
+      }).join("");
+      for (const { text, place } of pending) {
+        grafted = place ? grafted.replace(place, () => place + text) : `${grafted}\n${text}`;
+      }
+      return grafted;
+    },
+  };
+}
+
+/** An INI or TOML file: the sections whose name matches `sections`, and elsewhere the keys that match `keys`. */
+export function iniSections(sections: RegExp, keys?: RegExp): Mixed {
+  return fromParts((text) =>
+    text.split(/^(?=\[+[\w.:"' -]+\]+[ \t]*(?:#.*)?$)/m).flatMap((section): Part[] => {
+      const [header = "", name = ""] = /^\[+([^\]]+)\].*\n/.exec(section) ?? [];
+      if (sections.test(name)) return [{ text: section, place: "" }];
+      return section.split(/^/m).map((line) => ({
+        text: line,
+        place: keys?.test(line.split("=")[0].trim()) ? header : undefined,
+      }));
+    })
+  );
+}
+
+/** A makefile: the rules and variables whose name matches `names`. */
+export function makeRules(names: RegExp): Mixed {
+  return fromParts((text) =>
+    text.split(/(?<!\\\n)^(?=\S)/m).map((block) => {
+      const name = /^([\w./-]+)[^:=\n]*[:=]/.exec(block)?.[1] ?? "";
+      return { text: block, place: names.test(name) || name === ".IGNORE" ? "" : undefined };
+    })
+  );
+}
+
+/** Where the item that starts at `from` ends: at its semicolon, or at the brace that closes its first one. */
+function itemEnd(text: string, from: number): number {
+  const token = /r(#*)"[^]*?"\1|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.*|\/\*[^]*?\*\/|[{};]/g;
+  token.lastIndex = from;
+  for (let depth = 0, match; (match = token.exec(text));) {
+    if (match[0] === "{") depth++;
+    else if (match[0] === "}" ? --depth <= 0 : match[0] === ";" && depth === 0) return token.lastIndex;
+  }
+  return text.length;
+}
+
+function bracedParts(text: string, start: RegExp, place: string): Part[] {
+  const parts: Part[] = [];
+  let position = 0;
+  for (const { index } of text.matchAll(start)) {
+    if (index < position) continue;
+    parts.push({ text: text.slice(position, index) });
+    position = itemEnd(text, index);
+    if (text[position] === ",") position++;
+    parts.push({ text: text.slice(index, position), place });
+  }
+  return [...parts, { text: text.slice(position) }];
+}
+
+/** A settings object in source code: the property that begins at each match of `start`. */
+export function braced(start: RegExp): Mixed {
+  return fromParts((text) => bracedParts(text, start, "defineConfig({"));
+}
+
+const rustItems = fromParts((text) =>
+  bracedParts(text, /^[ \t]*(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)/gm, "")
+);
+const modulesOf = (text: string): string[] =>
+  [...text.matchAll(/^(?:pub\S* )?mod (\w+);/gm)].map(([, name]) => name);
+
+export const rustModules: Mixed = {
+  ...rustItems,
+  // Tests in a new module are compiled only if the module is declared.
+  backport(start, today) {
+    const grafted = rustItems.graft(start, today);
+    const added = modulesOf(today).filter((name) => !new RegExp(`\\bmod ${name}\\b`).test(grafted));
+    return grafted + added.map((name) => `\nmod ${name};`).join("");
+  },
+};

@@ -1,0 +1,161 @@
+// Reads what test runners print: how many tests passed, failed and were skipped, and which failed.
+import { clip, listSome, plural } from "../base/text.ts";
+
+export interface TestCounts {
+  passed: number;
+  failed: number;
+  skipped: number;
+  /** The first few failing tests. */
+  failing?: string[];
+}
+
+interface Runner {
+  /** One closing summary. A check may print several, which add up. */
+  summary: RegExp;
+  /** The counts in one summary. By default they are read from words such as "3 passed". */
+  counts?(summary: string): TestCounts;
+  /** Its first group that matches is a failing test's name. */
+  failing: RegExp;
+}
+
+const WORDS = {
+  passed: "passed|passing|pass|xpassed",
+  failed: "failed|failing|fail|failures|cancelled",
+  skipped: "skipped|skip|pending|ignored|todo|xfailed|expected failures?|expected fail",
+};
+
+function total(text: string, pattern: string): number {
+  return [...text.matchAll(new RegExp(pattern, "gm"))].reduce((sum, [, count]) => sum + Number(count), 0);
+}
+
+function countsBy(pattern: (words: string) => string): (summary: string) => TestCounts {
+  const count = (text: string, kind: keyof typeof WORDS) => total(text, pattern(`(?:${WORDS[kind]})\\b`));
+  return (text) => ({
+    passed: count(text, "passed"),
+    failed: count(text, "failed"),
+    skipped: count(text, "skipped"),
+  });
+}
+const numberFirst = countsBy((words) => `(\\d+) ${words}`);
+const wordFirst = countsBy((words) => `\\b${words}[ =]+(\\d+)`);
+
+const RUNNERS: Record<string, Runner> = {
+  // node:test, tape, and Mocha's TAP reporter.
+  tap: {
+    summary: /^[#ℹ] tests +\d+\n(?:[#ℹ] \w+ +[\d.]+\n)+/gm,
+    counts: wordFirst,
+    failing: /^ *not ok \d+ (?:- )?(?!.*# TODO)(.+)|^ *✖ (.+) \([\d.]+m?s\)$/gm,
+  },
+  jest: { summary: /^Tests: +(?:\d+ \w+, )*\d+ total$/gm, failing: /^ +● (?!Console$)(.+)/gm },
+  vitest: { summary: /^ +Tests +(?:\d+ .*\(\d+\)|no tests)$/gm, failing: /^ +FAIL +(.+)/gm },
+  mocha: {
+    summary: /^ +\d+ passing \(\w+\)\n(?: +\d+ (?:pending|failing)\n)*/gm,
+    failing: /^  \d+\) ((?:.+\n {5,})*?.+):$/gm,
+  },
+  deno: { summary: /^(?:ok|FAILED) \| \d+ passed.*/gm, failing: /^(.+) => \S+:\d+:\d+$/gm },
+  pytest: {
+    summary: /^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+s\b.*/gm,
+    failing: /^(?:FAILED|ERROR) (\S+\.py\S*)/gm,
+  },
+  unittest: {
+    summary: /^Ran \d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*/gm,
+    counts(summary) {
+      const failed = total(summary, "(?:\\(|, )(?:failures|errors)=(\\d+)");
+      const { skipped } = wordFirst(summary);
+      // Each failing subtest is counted as a failure, but not as a test.
+      const ran = Math.max(0, total(summary, "Ran (\\d+)") - skipped);
+      return { passed: Math.max(0, ran - failed), failed: Math.min(ran, failed), skipped };
+    },
+    failing: /^(?:FAIL|ERROR): (\w+) \(/gm,
+  },
+  // Go closes with no counts, so each test's line is one, and each package's line adds nothing.
+  go: {
+    summary: /^ *--- (?:PASS|FAIL|SKIP): \S+ \(|^(?:ok  |FAIL|\?   )\t\S+[\t ].*/gm,
+    counts: (line) => ({
+      passed: Number(line.includes("--- PASS")),
+      failed: Number(line.includes("--- FAIL")),
+      skipped: Number(line.includes("--- SKIP")),
+    }),
+    failing: /^ *--- FAIL: (\S+)/gm,
+  },
+  cargo: { summary: /^test result: \w+\. \d+ passed.*/gm, failing: /^---- (.+) stdout ----$/gm },
+};
+
+/** TAP without closing counts: a plan, and one line for each test. */
+const BARE_TAP: Runner = {
+  summary: /^(?:not )?ok \d+\b.*/gm,
+  counts(line) {
+    const [skipped, failed] = [/# (?:skip|todo)/i.test(line), line.startsWith("not")];
+    return {
+      passed: Number(!skipped && !failed),
+      failed: Number(!skipped && failed),
+      skipped: Number(skipped),
+    };
+  },
+  failing: RUNNERS.tap.failing,
+};
+
+/** node:test counts a file that reported no test as one passing test. */
+const SILENT_FILE = /^(?:ok \d+ - |✔ )(\S.*\.[cm]?[jt]s)(?: \([\d.]+m?s\))?$/gm;
+/** tape reports these as failing assertions, though no test holds them. */
+const TAPE_COMPLAINT = /^not ok \d+ (?:plan != count|test exited without ending|\.end\(\) already called)/gm;
+const NOTHING_TO_RUN =
+  /^Could not find '|No test(?:s| files| modules) found|no test specified|file or directory not found|ERROR: not found|_FailedTest\.\w+\)\n-+\n(?:AttributeError|ImportError: Failed to import test module: (\w+)\n[^]*No module named '[\w.]*\1')|no test target named|Start directory is not importable/m;
+const MOST_NAMES = 10;
+
+function runnersIn(output: string): Runner[] {
+  // Without -v, Go does not name the tests that pass, so they cannot be counted.
+  const isTerseGo = !/^=== RUN/m.test(output) && /^ok  \t(?!.*\[no tests)|^--- FAIL/m.test(output);
+  const found = Object.values(RUNNERS)
+    .filter((runner) => output.search(runner.summary) >= 0 && !(isTerseGo && runner === RUNNERS.go));
+  return found.length === 0 && /^1\.\.\d+/m.test(output) ? [BARE_TAP] : found;
+}
+
+/**
+ * The counts in plain-text `output`, or nothing if no known runner closed with a summary.
+ * `shouldReport` says whether a file declares tests, so that its silence is no pass.
+ */
+export function readSummary(
+  output: string,
+  shouldReport: (file: string) => boolean = () => false,
+): TestCounts | undefined {
+  const runners = runnersIn(output);
+  if (runners.length === 0) return undefined;
+  const sum: TestCounts = { passed: 0, failed: 0, skipped: 0 };
+  const names = new Set<string>();
+  for (const { summary, counts = numberFirst, failing } of runners) {
+    for (const [text] of output.matchAll(summary)) {
+      const found = counts(text);
+      for (const kind of ["passed", "failed", "skipped"] as const) sum[kind] += found[kind];
+    }
+    for (const [, ...groups] of output.matchAll(failing)) {
+      if (names.size < MOST_NAMES) names.add(clip(groups.find(Boolean)!.replace(/\s+/g, " ").trim(), 120));
+    }
+  }
+  const silent = [...output.matchAll(SILENT_FILE)].filter(([, file]) => shouldReport(file)).length;
+  if (runners.includes(RUNNERS.tap)) {
+    sum.passed = Math.max(0, sum.passed - silent);
+    sum.failed = Math.max(0, sum.failed - (output.match(TAPE_COMPLAINT)?.length ?? 0));
+  }
+  return names.size > 0 ? { ...sum, failing: [...names] } : sum;
+}
+
+export const testsRun = ({ passed, failed }: TestCounts): number => passed + failed;
+
+/** Whether a run that did not pass merely found no test to run. */
+export function foundNothing({ tests, output }: { tests?: TestCounts; output: string }): boolean {
+  if (NOTHING_TO_RUN.test(output)) return !tests || testsRun(tests) <= 1;
+  return !!tests && testsRun(tests) === 0 && !tests.failing
+    && !/\[(?:build|setup) failed\]|\berror\b/i.test(output);
+}
+
+/** For example "142 tests passed", or "2 of 142 tests failed: adds, subtracts". */
+export function testWords(tests: TestCounts): string {
+  const { passed, failed, skipped, failing } = tests;
+  const names = failing ? `: ${listSome(failing, 5)}` : "";
+  const skips = skipped > 0 ? `, ${skipped} skipped` : "";
+  if (failed > 0) return `${failed} of ${plural(testsRun(tests), "test")} failed${skips}${names}`;
+  return `${passed > 0 ? `${plural(passed, "test")} passed` : "no test ran"}${skips}${
+    names && `, errors${names}`
+  }`;
+}

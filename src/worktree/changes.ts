@@ -1,0 +1,71 @@
+// How today's files differ from an earlier tree's.
+import path from "path-browserify";
+import { withLf } from "../model/base/text.ts";
+import type { Change, Version } from "../model/proof/versions.ts";
+import { withTemporaryFolder, writeVersion } from "./files.ts";
+import { git } from "./git.ts";
+import { changedPaths, type Listing, modeIn, SUBMODULE } from "./listing.ts";
+import { type Contents, isInstalled, readContent } from "./snapshot.ts";
+
+const LARGEST_TEXT = 4 * 1024 * 1024;
+/** What running Python leaves in a project that ignores nothing. */
+export const BYTECODE = /(?:^|\/)__pycache__\//;
+
+function versionOf(entry: string | undefined, bytes: Uint8Array | undefined): Version | undefined {
+  if (!entry) return undefined;
+  const isText = bytes && bytes.length <= LARGEST_TEXT && !bytes.includes(0);
+  return { mode: modeIn(entry), bytes, text: isText ? withLf(new TextDecoder().decode(bytes)) : "" };
+}
+
+/** Git LFS commits a pointer in a file's place. */
+async function pointsTo(pointer: Version, bytes: Uint8Array | undefined): Promise<boolean> {
+  const hash = /^version https:\/\/git-lfs.*\noid sha256:(\w+)/.exec(pointer.text)?.[1];
+  if (!hash || !bytes) return false;
+  const actual = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as BufferSource));
+  return hash === Array.from(actual, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** The files that differ between `earlier` and `today`, which lies in `root`, with both contents. */
+export async function changesSince(
+  root: string,
+  earlier: Listing,
+  today: Listing,
+  contents: Contents,
+): Promise<Change[]> {
+  const paths = changedPaths({ files: earlier }, { files: today }).filter((file) =>
+    !isInstalled(file) && !BYTECODE.test(file)
+    && ![earlier, today].some((files) => files.get(file)?.startsWith(SUBMODULE))
+  );
+  const old = await contents.read(
+    new Map(paths.flatMap((it) => earlier.has(it) ? [[it, earlier.get(it)!]] : [])),
+  );
+  const changes: Change[] = [];
+  for (const file of paths) {
+    const before = versionOf(earlier.get(file), old.get(file));
+    const after = versionOf(today.get(file), today.has(file) ? readContent(`${root}/${file}`) : undefined);
+    // Hashes also differ when only line ends do, or when the folder has since become a repository.
+    const isSame = before && after && before.mode === after.mode
+      && (before.text
+        ? before.text === after.text || await pointsTo(before, after.bytes)
+        : sameBytes(before, after));
+    if (!isSame) changes.push({ path: file, before, after });
+  }
+  return changes;
+}
+
+function sameBytes({ bytes: a }: Version, { bytes: b }: Version): boolean {
+  return !!a && a.length === b?.length && a.every((byte, index) => byte === b[index]);
+}
+
+/** The changes as a unified diff. */
+export function unifiedDiff(changes: readonly Change[]): Promise<string> {
+  return withTemporaryFolder((folder) => {
+    for (const side of ["a", "b"]) Deno.mkdirSync(`${folder}/${side}`);
+    for (const { path: file, before, after } of changes) {
+      if (before?.bytes) writeVersion(path.join(folder, "a", file), before);
+      if (after?.bytes) writeVersion(path.join(folder, "b", file), after);
+    }
+    const plain = ["--no-index", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv"];
+    return git(folder, ["diff", ...plain, "a", "b"], { allow: [1] });
+  });
+}

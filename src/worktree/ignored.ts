@@ -1,0 +1,69 @@
+// What lies in a project besides the files of its tree: dependencies, build outputs, local settings.
+import { SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
+import { isDependency, isOutput } from "../model/runners/files.ts";
+import { entriesOf, lstat } from "./files.ts";
+import { type Listing, ownFiles } from "./listing.ts";
+
+export interface Ignored {
+  path: string;
+  /** The first three are taken whole, and not looked into. */
+  kind: "dependencies" | "output" | "repository" | "folder" | "file";
+}
+
+export function foldersOf(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
+      if (folders.has(path.slice(0, end))) break;
+      folders.add(path.slice(0, end));
+    }
+  }
+  return folders;
+}
+
+/** All that is in `root` but not in its `listing`, goal's own files and git's aside. */
+export function ignoredIn(root: string, listing: Listing): Ignored[] {
+  const [listed, isOwn] = [foldersOf(listing.keys()), ownFiles(root)];
+  const found: Ignored[] = [];
+  function kindOf(path: string, { name, isFile, isDirectory }: Deno.DirEntry): Ignored["kind"] | undefined {
+    const holds = (inner: string) => !isFile && lstat(`${root}/${path}/${inner}`);
+    if (holds(`${SNAPSHOTS}/1.yaml`)) return undefined;
+    if ((isDependency(name) && holds(".")) || holds("pyvenv.cfg")) return "dependencies";
+    if (holds(".git")) return "repository";
+    return isOutput(name) ? "output" : isDirectory ? "folder" : "file";
+  }
+  function visit(prefix: string): void {
+    for (const entry of entriesOf(`${root}/${prefix}`)) {
+      const path = prefix + entry.name;
+      if (entry.name === ".git" || entry.name === STATE_FOLDER || listing.has(path)) continue;
+      if (listed.has(path)) visit(`${path}/`);
+      else if ((entry.isFile || entry.isDirectory || entry.isSymlink) && !isOwn(path)) {
+        const kind = kindOf(path, entry);
+        if (kind) found.push({ path, kind });
+        if (kind === "folder") visit(`${path}/`);
+      }
+    }
+  }
+  visit("");
+  return found;
+}
+
+/** When a file's content, mode or place last changed. Unlike the time of modification, it cannot be set back. */
+export function changedAt(file: string): number {
+  const info = lstat(file);
+  return (info?.ctime ?? info?.mtime)?.getTime() ?? 0;
+}
+
+/** Whether a name inside a folder of dependencies is a cache. Packages have folders called `dist` and `build`. */
+export function isCache(name: string): boolean {
+  return name === "__pycache__" || name === ".git" || (name[0] === "." && isOutput(name));
+}
+
+/** Whether any file at or under `file` changed after `time`, caches aside. */
+export function changedAfter(file: string, time: number): boolean {
+  if (!lstat(`${file}/.`)) return changedAt(file) > time;
+  return entriesOf(file).some(({ name, isDirectory }) =>
+    !isCache(name)
+    && (isDirectory ? changedAfter(`${file}/${name}`, time) : changedAt(`${file}/${name}`) > time)
+  );
+}

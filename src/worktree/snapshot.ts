@@ -1,0 +1,122 @@
+// A snapshot keeps a tree as a commit, plus copies of the files that differed from it.
+import path from "path-browserify";
+import { lstat, unlessGone } from "./files.ts";
+import { commitOf, gitList, isGitTree, readBlobs } from "./git.ts";
+import { changedPaths, idOf, type Listing, ownFiles, SUBMODULE, type Tree } from "./listing.ts";
+
+export interface Snapshot {
+  commit?: string;
+  tree: string;
+  /** What differed from the commit. A file without an entry had been removed. */
+  files: { path: string; entry?: string }[];
+}
+
+/** A larger file is known by its hash alone. A replay that needs it says so. */
+const LARGEST_COPY = 32 * 1024 * 1024;
+
+/** The files of a commit, as `readTree` would list them in a checkout of it. */
+export async function commitListing(root: string, commit: string): Promise<Listing> {
+  const isOwn = ownFiles(root);
+  const files: Listing = new Map();
+  for (const line of await gitList(root, ["ls-tree", "-r", "-z", commit])) {
+    const [, mode, id, name] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line)!;
+    const inner = `${root}/${name}`;
+    if (mode === SUBMODULE && lstat(`${inner}/.git`) && await commitOf(inner, id)) {
+      for (const [file, entry] of await commitListing(inner, id)) files.set(`${name}/${file}`, entry);
+    } else if (!isOwn(name)) files.set(name, `${mode} ${id}`);
+  }
+  return files;
+}
+
+export async function headOf(root: string): Promise<string | undefined> {
+  return await isGitTree(root) ? commitOf(root, "HEAD") : undefined;
+}
+
+export function snapshotOf(tree: Tree, commit: string | undefined, committed: Listing): Snapshot {
+  const files = changedPaths({ files: committed }, tree).map((path) => ({
+    path,
+    entry: tree.files.get(path),
+  }));
+  return { commit, tree: tree.fingerprint, files };
+}
+
+/** Takes a snapshot of the tree that lies in `root`. `folder` gives the place for its copies, if any are needed. */
+export async function takeSnapshot(root: string, tree: Tree, folder: () => string): Promise<Snapshot> {
+  const commit = await headOf(root);
+  const snapshot = snapshotOf(tree, commit, commit ? await commitListing(root, commit) : new Map());
+  let copies: string | undefined;
+  for (const { path, entry } of snapshot.files) {
+    if (!entry || isInstalled(path)) continue;
+    const [file, copy] = [`${root}/${path}`, `${copies ??= folder()}/${idOf(entry)}`];
+    if (lstat(copy) || (lstat(file)?.size ?? 0) > LARGEST_COPY) continue;
+    const bytes = readContent(file);
+    if (!bytes) continue;
+    Deno.writeFileSync(`${copy}.${Deno.pid}`, bytes, { mode: 0o600 });
+    Deno.renameSync(`${copy}.${Deno.pid}`, copy);
+  }
+  return snapshot;
+}
+
+/** Whether a file is an installed dependency that nothing ignores. Vendored code is the project's own. */
+export function isInstalled(path: string): boolean {
+  return /(?:^|\/)(?:node_modules|site-packages)\//.test(path);
+}
+
+/** A file's bytes, or a symlink's target, as git would store it. */
+export function readContent(file: string): Uint8Array | undefined {
+  const info = lstat(file);
+  if (info?.isSymlink) return new TextEncoder().encode(Deno.readLinkSync(file));
+  return info?.isFile ? unlessGone(() => Deno.readFileSync(file)) : undefined;
+}
+
+export async function listingOf(root: string, { commit, files }: Snapshot): Promise<Listing> {
+  const listing = commit ? await commitListing(root, commit) : new Map();
+  for (const { path, entry } of files) entry ? listing.set(path, entry) : listing.delete(path);
+  return listing;
+}
+
+/** Finds the content of files in earlier trees: among the snapshots' copies, or in git. */
+export class Contents {
+  private readonly made = new Map<string, Uint8Array>();
+
+  constructor(private readonly root: string, private readonly folders: readonly string[]) {}
+
+  /** Remembers content that exists nowhere else, and gives its entry. */
+  add(mode: string, bytes: Uint8Array): string {
+    const id = `made-${this.made.size}`;
+    this.made.set(id, bytes);
+    return `${mode} ${id}`;
+  }
+
+  /** The content of as many of `files` as can be found, by path. */
+  async read(files: Listing): Promise<Map<string, Uint8Array>> {
+    const found = new Map<string, Uint8Array>();
+    const byRepository = new Map<string, string[]>();
+    for (const [file, entry] of files) {
+      const id = idOf(entry);
+      const copy = this.folders.map((folder) => `${folder}/${id}`).find(lstat);
+      const bytes = this.made.get(id) ?? (copy && readContent(copy));
+      if (bytes) found.set(file, bytes);
+      else {
+        const repository = this.repositoryOf(file);
+        if (!byRepository.has(repository)) byRepository.set(repository, []);
+        byRepository.get(repository)!.push(file);
+      }
+    }
+    for (const [repository, names] of byRepository) {
+      if (!await isGitTree(repository)) continue;
+      const blobs = await readBlobs(repository, names.map((name) => idOf(files.get(name)!)));
+      for (const name of names) {
+        const bytes = blobs.get(idOf(files.get(name)!));
+        if (bytes) found.set(name, bytes);
+      }
+    }
+    return found;
+  }
+
+  private repositoryOf(file: string): string {
+    let folder = path.dirname(`${this.root}/${file}`);
+    while (folder !== this.root && !lstat(`${folder}/.git`)) folder = path.dirname(folder);
+    return folder;
+  }
+}

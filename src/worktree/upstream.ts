@@ -1,0 +1,109 @@
+// Other people's commits: those that reached this branch from the one that it will merge into.
+import { withTemporaryFolder } from "./files.ts";
+import { git, gitList } from "./git.ts";
+import { type Listing, modeIn, ownFiles } from "./listing.ts";
+import type { Contents } from "./snapshot.ts";
+
+const TRUNKS = ["main", "master", "trunk", "develop"];
+/** Reflog entries for a commit that was made here, and not merely fetched or checked out. */
+const MADE_HERE =
+  /^\w+ (?:commit|cherry-pick|revert|am\b|[^:]*\((?:pick|squash|fixup|reword|edit|continue)\))/;
+
+async function lines(root: string, args: readonly string[]): Promise<string[]> {
+  return (await git(root, args, { allow: "any" })).split("\n").filter(Boolean);
+}
+
+/** The branch that is checked out, if one is. */
+export async function branchOf(root: string): Promise<string | undefined> {
+  return (await lines(root, ["symbolic-ref", "-q", "--short", "HEAD"]))[0];
+}
+
+/** The newest commit that this branch shares with one that it may merge into. `startedOn` is such a branch too. */
+export async function mergeBase(
+  root: string,
+  branch?: string,
+  startedOn?: string,
+): Promise<string | undefined> {
+  const names = [...TRUNKS, ...startedOn && startedOn !== branch ? [startedOn] : []];
+  const patterns = [...names, "HEAD"].flatMap((name) => [`refs/heads/${name}`, `refs/remotes/*/${name}`]);
+  const targets = (await lines(root, ["for-each-ref", "--format=%(refname)", ...patterns]))
+    .filter((ref) => ref !== `refs/heads/${branch}`);
+  return targets.length > 0 ? (await lines(root, ["merge-base", "HEAD", ...targets]))[0] : undefined;
+}
+
+interface Edit {
+  path: string;
+  from?: string;
+  to?: string;
+}
+
+/** What git's raw format says was edited, in order. */
+async function rawEdits(root: string, args: readonly string[], input?: string): Promise<Edit[]> {
+  const raw = ["diff-tree", "-r", "-z", "--no-commit-id", "--no-renames", "--relative"];
+  const fields = await gitList(root, [...raw, ...args], { input });
+  return fields.flatMap((field, index) => {
+    if (index % 2 === 1) return [];
+    const [oldMode, newMode, oldID, newID] = field.slice(1).split(" ");
+    const entry = (mode: string, id: string) => mode === "000000" ? undefined : `${mode} ${id}`;
+    return [{ path: fields[index + 1], from: entry(oldMode, oldID), to: entry(newMode, newID) }];
+  });
+}
+
+/** Every `path entry` that a commit since `commit` has held. */
+export async function versionsSince(root: string, commit: string | undefined): Promise<Set<string>> {
+  const commits = await lines(root, ["rev-list", "HEAD", ...commit ? [`^${commit}`] : []]);
+  const edits = await rawEdits(root, ["--root", "--stdin"], commits.map((id) => `${id}\n`).join(""));
+  return new Set(edits.map(({ path, to }) => `${path} ${to}`));
+}
+
+/** What other people's commits have changed since `commit`. Pushing one's own commits does not make them theirs. */
+async function upstreamEdits(root: string, commit: string, startedOn?: string): Promise<Edit[]> {
+  const branch = await branchOf(root);
+  const shared = await mergeBase(root, branch, startedOn);
+  const arrived = shared
+    ? await lines(root, ["rev-list", "--reverse", "--topo-order", shared, `^${commit}`])
+    : [];
+  if (arrived.length === 0) return [];
+  const log = branch && !TRUNKS.includes(branch) ? `refs/heads/${branch}` : "HEAD";
+  const made = new Set(
+    (await lines(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", log, "--"]))
+      .filter((entry) => MADE_HERE.test(entry)).map((entry) => entry.split(" ")[0]),
+  );
+  const theirs = arrived.filter((id) => !made.has(id));
+  if (theirs.length < arrived.length) {
+    return rawEdits(root, ["--stdin"], theirs.map((id) => `${id}\n`).join(""));
+  }
+  const [fork] = await lines(root, ["merge-base", commit, shared!]);
+  return fork ? rawEdits(root, [fork, shared!]) : [];
+}
+
+/** Both sides' edits of one file. Where they collide, the other person's wins. */
+async function merged({ path, from, to }: Required<Edit>, ours: string, contents: Contents): Promise<string> {
+  const sides = await Promise.all([ours, from, to].map((entry) => contents.read(new Map([[path, entry]]))));
+  if (sides.some((side) => side.size === 0 || side.get(path)!.includes(0))) return to;
+  return withTemporaryFolder(async (folder) => {
+    sides.forEach((side, index) => Deno.writeFileSync(`${folder}/${index}`, side.get(path)!));
+    await git(folder, ["merge-file", "--theirs", "0", "1", "2"]);
+    return contents.add(modeIn(to), Deno.readFileSync(`${folder}/0`));
+  });
+}
+
+/** `files`, which were based on `commit`, with what other people's commits have changed since. */
+export async function withUpstream(
+  root: string,
+  files: Listing,
+  { commit, branch }: { commit: string; branch?: string },
+  contents: Contents,
+): Promise<Listing> {
+  const isOwn = ownFiles(root);
+  const result = new Map(files);
+  for (const { path, from, to } of await upstreamEdits(root, commit, branch)) {
+    const ours = result.get(path);
+    if (ours === to || isOwn(path)) continue;
+    if (!to) result.delete(path);
+    else {
+      result.set(path, ours && from && ours !== from ? await merged({ path, from, to }, ours, contents) : to);
+    }
+  }
+  return result;
+}
