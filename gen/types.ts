@@ -2200,9 +2200,9 @@ export interface ImportInput {
    */
   from?: SourceFormat;
   /**
-   * `project` goals are committed with the code; `workspace` goals are not.
+   * `project` goals are committed with the code. Default: as the last time, or else `workspace`.
    */
-  scope: Scope;
+  scope?: Scope;
   /**
    * Bring in finished tasks too, as achieved with the caveat `imported`.
    */

@@ -182,7 +182,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ImportInput> = {
-  shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"]},"scope":{"type":"string","default":"workspace","enum":["workspace","project"]},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string"},"dryRun":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"]},"scope":{"type":"string","enum":["workspace","project"]},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string"},"dryRun":{"type":"boolean","default":false}}},
   validate,
   comments: {"#/properties/prefix":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -1,8 +1,10 @@
 import path from "path-browserify";
 import type { MigrateInput } from "../../gen/types.ts";
+import { parseFrontMatter } from "../formats/front-matter.ts";
 import { GoalError } from "../model/base/errors.ts";
-import { listSome, trim } from "../model/base/text.ts";
+import { listSome, oneLine, trim, withLf, withoutBom } from "../model/base/text.ts";
 import { parseLegacyReadme } from "../model/documents/legacy-readme.ts";
+import { splitFrontMatter } from "../model/documents/markdown.ts";
 import { README_FILE } from "../model/record/layout.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { isSameMigration, legacyDigest, type LegacyGoal, migrate } from "../model/transitions/migration.ts";
@@ -13,6 +15,12 @@ import { Workspace } from "../system/workspace.ts";
 import type { Context } from "./context.ts";
 import { destination, existingAt, refuseOverlap } from "./places.ts";
 
+function frontMatterTitle(readme: string, name: string): string | undefined {
+  const { matter } = splitFrontMatter(withLf(withoutBom(readme)));
+  const title = matter && /^title:/m.test(matter) && parseFrontMatter(matter, name).title;
+  return typeof title === "string" ? trim(oneLine(title)) : undefined;
+}
+
 /** The title and the criteria: from the flags where they are given, otherwise from the README. */
 function describe(
   ws: Workspace,
@@ -20,11 +28,13 @@ function describe(
   readme: string,
   name: string,
 ): Pick<LegacyGoal, "title" | "statements" | "overridden"> {
-  const { titles, statements, skipped } = parseLegacyReadme(readme);
+  const { titles: headings, statements, skipped } = parseLegacyReadme(readme);
   const title = trim(input.title ?? "");
+  const declared = !title && frontMatterTitle(readme, name);
+  const titles = declared ? [declared] : headings;
   if (!title && titles.length !== 1) {
     const found = titles.length === 0
-      ? "has no level-1 heading"
+      ? "has no level-1 heading and no title in front matter"
       : `has ${titles.length} level-1 headings: ${listSome(titles)}`;
     throw new GoalError(
       "invalid-input",

@@ -63,13 +63,16 @@ export class Entry {
       .flatMap((child) => child.kind === "folder" ? child.descendants() : [child]);
   }
 
-  /** The file and line of `text`, among the files that have been read. */
-  locate(text: string): string | undefined {
-    const offset = this.content?.indexOf(text) ?? -1;
-    if (offset >= 0) return `${this.label}:${this.content!.slice(0, offset).split("\n").length}`;
-    for (const child of this.listing?.values() ?? []) {
-      const place = child.locate(text);
-      if (place) return place;
+  /** The file and line of `text` in what has been read, looking from `near` on before anywhere else. */
+  locate(text: string, near: string): string | undefined {
+    const read = this.filesRead();
+    const [, label, line] = /^(.*):(\d+)$/s.exec(near) ?? [];
+    for (const [file, first] of [
+      ...read.filter((it) => it.label === label).map((it) => [it, Number(line) - 1] as const),
+      ...read.map((it) => [it, 0] as const),
+    ]) {
+      const index = file.text.split("\n").findIndex((row, number) => number >= first && row.includes(text));
+      if (index >= 0) return `${file.label}:${index + 1}`;
     }
   }
 
@@ -79,6 +82,12 @@ export class Entry {
         folder?.entries().get(name) ?? folder?.children.find((it) => it.name.toLowerCase() === name),
       this,
     );
+  }
+
+  private filesRead(): Entry[] {
+    return this.content === undefined
+      ? [...this.listing?.values() ?? []].flatMap((child) => child.filesRead())
+      : [this];
   }
 
   private read(): string {

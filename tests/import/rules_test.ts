@@ -5,7 +5,7 @@ import { cycles } from "../../src/model/backlog/graph.ts";
 import { changesFor } from "../../src/model/import/changes.ts";
 import { fitted } from "../../src/model/import/fit.ts";
 import { idFrom, uniqueIDs } from "../../src/model/import/ids.ts";
-import { recordOf } from "../../src/model/import/record.ts";
+import { importedRecord } from "../../src/model/import/record.ts";
 import { afterImages } from "../../src/stores/codec/encode.ts";
 
 const SEEDED = { seed: 18, numRuns: 300 };
@@ -86,7 +86,7 @@ Deno.test("text past every limit makes a valid record, and is kept whole as evid
   };
   for (const finished of [undefined, "achieved", "abandoned"]) {
     const [linked] = changes([{ ...task, finished }], true).create;
-    const stored = [...afterImages(undefined, recordOf(linked, OCCASION))].filter(([path]) =>
+    const stored = [...afterImages(undefined, importedRecord(linked, OCCASION))].filter(([path]) =>
       path.includes("/evidence/")
     );
     const evidence = stored.map(([, text]) => text).join("\n");

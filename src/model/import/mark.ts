@@ -26,6 +26,11 @@ export function markOf({ metadata: { annotations = {} } }: Goal): Mark | undefin
   return source ? { source, id, digest, version } : undefined;
 }
 
+/** Whether the goal's record is just as an import left it. */
+export function isUntouched(goal: Goal): boolean {
+  return markOf(goal)?.version === goal.metadata.resourceVersion;
+}
+
 export function withMark(record: GoalRecord, { source, id, digest, version }: Mark): GoalRecord {
   return withAnnotations(record, {
     [KEY]: source,

@@ -1,9 +1,9 @@
 // From a task to its goal's record.
 import type { CriterionDraft, Scope } from "../../../gen/types.ts";
-import { digest } from "../base/digest.ts";
+import { digest, sha256Hex } from "../base/digest.ts";
 import { sortedBy } from "../base/text.ts";
-import { type Additions, withInitialItems, withLedgerCriterion } from "../gate/items.ts";
-import { criteriaItems, type GoalRecord, type Moment, withSpec } from "../record/record.ts";
+import { withInitialItems, withLedgerCriterion } from "../gate/items.ts";
+import { criteriaItems, type GoalRecord, type Moment, nextVersion, withSpec } from "../record/record.ts";
 import { DEFAULT_PRIORITY, tagsOf, withTags } from "../record/tags.ts";
 import {
   addEvidence,
@@ -26,14 +26,14 @@ export interface Occasion {
   scope: Scope;
   ownerRoot: string;
   now: string;
-  /** What a goal's first items need to know of the workspace. */
-  observed?: Omit<Additions, "drafts">;
+  /** The tree's fingerprint, if any task has items. */
+  tree?: string;
 }
 
 /** Covers all that a goal takes from its task, and nothing about where the task stood in its file. */
 export function taskDigest({ at: _at, unplaced: _unplaced, sourceID: _sourceID, ...content }: Task): string {
   const given = Object.entries(content).filter(([, value]) => value !== undefined);
-  return digest(JSON.stringify(sortedBy(given, ([key]) => key)));
+  return sha256Hex(JSON.stringify(sortedBy(given, ([key]) => key))).slice(0, 16);
 }
 
 function criteriaOf({ criteria = [], approvals = [], items, finished }: Task): readonly CriterionDraft[] {
@@ -106,23 +106,38 @@ function inStateOf(record: GoalRecord, { finished, hold }: Task, occasion: Occas
   return hold ? suspend(record, hold, moment) : closeAttempt(record, moment);
 }
 
-/** The record for a task that has been linked and fitted: a new one, or the next version of an `untouched` one. */
-export function recordOf(task: Task, occasion: Occasion, untouched?: GoalRecord): GoalRecord {
-  const { source, now, observed } = occasion;
-  const { id, priority, labels, assignee, items = [] } = task;
-  const blank = untouched
-    ? revised(untouched, task)
-    : newRecord({ ...occasion, id, title: task.title, criteria: criteriaOf(task), spec: specOf(task) }, now);
-  const planned = withInitialItems(
-    withTags(blank, {
-      priority: priority ?? (tagsOf(blank.goal).priority === undefined ? undefined : DEFAULT_PRIORITY),
-      labels,
-      assignee,
-    }),
-    { ...observed, drafts: items },
-  );
-  const filled = inStateOf(withHistory(planned, task, now), task, occasion);
-  const record = filled === planned && !untouched ? filled : seal(filled, filled, now);
-  const version = record.goal.metadata.resourceVersion;
+/** Gives a record that has the task's terms all the rest of it. */
+function filled(blank: GoalRecord, task: Task, occasion: Occasion): GoalRecord {
+  const { labels, assignee, items = [] } = task;
+  // A tag cannot be set to nothing, so a priority that the task has lost goes back to the default.
+  const priority = task.priority
+    ?? (tagsOf(blank.goal).priority === undefined ? undefined : DEFAULT_PRIORITY);
+  const tagged = withTags(blank, { priority, labels, assignee });
+  const planned = withInitialItems(tagged, { drafts: items, tree: occasion.tree });
+  return inStateOf(withHistory(planned, task, occasion.now), task, occasion);
+}
+
+function marked(record: GoalRecord, task: Task, { source }: Occasion, version: string): GoalRecord {
   return withMark(record, { source, id: task.sourceID!, digest: taskDigest(task), version });
+}
+
+/** The new record for a task that has been linked and fitted. */
+export function importedRecord(task: Task, occasion: Occasion): GoalRecord {
+  const { now } = occasion;
+  const seed = {
+    ...occasion,
+    id: task.id,
+    title: task.title,
+    criteria: criteriaOf(task),
+    spec: specOf(task),
+  };
+  const full = filled(newRecord(seed, now), task, occasion);
+  const record = full.attempts.length > 0 ? seal(full, full, now) : full;
+  return marked(record, task, occasion, record.goal.metadata.resourceVersion);
+}
+
+/** The transition that brings an untouched goal up to date with its task. */
+export function updatedRecord(record: GoalRecord, task: Task, occasion: Occasion): GoalRecord {
+  const next = filled(revised(record, task), task, occasion);
+  return marked(next, task, occasion, nextVersion(next.goal.metadata));
 }

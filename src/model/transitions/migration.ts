@@ -3,11 +3,11 @@ import { framedDigest } from "../base/digest.ts";
 import { sortedBy } from "../base/text.ts";
 import { importedEvidence } from "../record/evidence.ts";
 import { manifest, README_FILE } from "../record/layout.ts";
+import { MIGRATION_ATTEMPT } from "../record/objective.ts";
 import { criteriaItems, findAttempt, type GoalRecord, OWNER_ROOT_KEY, withStatus } from "../record/record.ts";
 import { addEvidence, closeAttempt, openAttempt, setResult } from "./attempts.ts";
 import { newRecord, numberedCriteria } from "./create.ts";
 
-const IMPORT_ATTEMPT = "imported-unversioned";
 const IMPORT_RESULT =
   "# Result\n\nImported from an unversioned folder: the plan is its README and the evidence is its other"
   + " files. No criterion has been verified.\n";
@@ -34,7 +34,7 @@ export function migrate(
   now: string,
 ): GoalRecord {
   const { id, title, files } = legacy;
-  const moment = { now, newAttemptID: IMPORT_ATTEMPT };
+  const moment = { now, newAttemptID: MIGRATION_ATTEMPT };
   const created = withStatus(
     newRecord({ id, title, ...home, criteria: numberedCriteria(legacy.statements) }, now),
     {
@@ -67,7 +67,7 @@ export function migrate(
 export function isSameMigration(existing: GoalRecord, fresh: GoalRecord): boolean {
   const origin = (record: GoalRecord): string => {
     const { metadata, spec, status: { migration } } = record.goal;
-    const attempt = findAttempt(record, IMPORT_ATTEMPT);
+    const attempt = findAttempt(record, MIGRATION_ATTEMPT);
     return JSON.stringify([
       metadata.annotations![OWNER_ROOT_KEY],
       spec.scope,
