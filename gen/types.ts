@@ -2887,6 +2887,24 @@ export interface Migration {
 }
 
 /**
+ * The latest review by a model.
+ */
+export interface ModelReview {
+  /**
+   * The preset, or `custom` for a command.
+   */
+  reviewer: string;
+  /**
+   * Its verdict.
+   */
+  verdict: "accept" | "reject";
+  /**
+   * Its reasons.
+   */
+  findings: string[];
+}
+
+/**
  * One note.
  */
 export interface Note {
@@ -3808,6 +3826,26 @@ export interface RunStatus {
    * The lifecycle generation of the stall. A run resumes no other.
    */
   stalledGeneration?: number;
+  /**
+   * What the agent needs from a person, if it paused the goal.
+   */
+  question?: string;
+  /**
+   * The totals of all the goal's runs.
+   */
+  spent?: Spend;
+  /**
+   * The latest review by a model.
+   */
+  review?: ModelReview;
+  /**
+   * When the usage limit that the run waits for ends.
+   */
+  waitingUntil?: string;
+  /**
+   * Why work that passed its checks was sent back, until the agent has had a step for it.
+   */
+  setback?: Setback;
 }
 
 /**
@@ -3886,6 +3924,20 @@ export interface SetRelationshipsInput {
    * Remove the parent.
    */
   clearParent: boolean;
+}
+
+/**
+ * Why work that passed its checks was sent back, until the agent has had a step for it.
+ */
+export interface Setback {
+  /**
+   * In one line.
+   */
+  message: string;
+  /**
+   * In full.
+   */
+  detail?: string;
 }
 
 /**
@@ -4008,6 +4060,28 @@ export interface ShowInput {
  * The format. Default: known by its shape.
  */
 export type SourceFormat = "plan" | "beads" | "backlog" | "taskmaster" | "openspec" | "speckit" | "github";
+
+/**
+ * The totals of all the goal's runs.
+ */
+export interface Spend {
+  /**
+   * Calls of a planner, builder or reviewer.
+   */
+  calls: number;
+  /**
+   * Their time together.
+   */
+  seconds: number;
+  /**
+   * Input and output, cached input included, where the host counts them.
+   */
+  tokens?: number;
+  /**
+   * The host's own estimate, where it gives one.
+   */
+  costUSD?: number;
+}
 
 /**
  * Why the loop stalled.

@@ -6,7 +6,7 @@ import type { Goal } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["apiVersion","kind","metadata","spec","status"],"properties":{"apiVersion":{"type":"string","const":"goals.alwaldend.com/v1alpha1"},"kind":{"type":"string","const":"Goal"},"metadata":{"type":"object","additionalProperties":false,"required":["name","resourceVersion","generation","creationTimestamp"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"namespace":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"},"resourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"},"generation":{"type":"integer","minimum":1,"maximum":9007199254740991},"creationTimestamp":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"labels":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string","pattern":"^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}},"annotations":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string"}}}},"spec":{"type":"object","additionalProperties":false,"required":["title","scope","retention"],"properties":{"title":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":200},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"object","additionalProperties":false,"required":["policy"],"properties":{"policy":{"type":"string","enum":["ephemeral","durable"]}}},"relationships":{"type":"object","additionalProperties":false,"properties":{"parentGoalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"dependsOnGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256},"supersedesGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256}}},"objective":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":32768},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"lineage":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["goalRef","reason"],"properties":{"goalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"reason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"dropped":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000}}},"maxItems":256}},"allOf":[{"if":{"properties":{"scope":{"const":"project"}},"required":["scope"]},"then":{"properties":{"retention":{"properties":{"policy":{"const":"durable"}}}}}}]},"status":{"type":"object","additionalProperties":false,"required":["lifecycleGeneration","outcome","execution","criteriaRevision","observedAt"],"properties":{"lifecycleGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"outcome":{"type":"string","enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedResultDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"criteriaRevision":{"type":"integer","minimum":1,"maximum":9007199254740991},"plans":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["planID","state","strategy"],"properties":{"planID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"state":{"type":"string","enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"rejectionReason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}},"allOf":[{"if":{"properties":{"state":{"const":"rejected"}},"required":["state"]},"then":{"required":["rejectionReason"]},"else":{"properties":{"rejectionReason":{"const":""}}}}]},"maxItems":1024},"promotion":{"type":"object","additionalProperties":false,"properties":{"sourceScope":{"type":"string","enum":["","workspace"]},"sourceGeneration":{"type":"integer","minimum":0},"sourceLifecycleGeneration":{"type":"integer","minimum":0},"sourceCriteriaRevision":{"type":"integer","minimum":0},"sourceCriteriaDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceStateDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"promotedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]},"then":{"properties":{"sourceGeneration":{"minimum":1},"sourceLifecycleGeneration":{"minimum":1},"sourceCriteriaRevision":{"minimum":1},"sourceCriteriaDigest":{"minLength":1},"sourceStateDigest":{"minLength":1},"sourceDigest":{"minLength":1},"promotedAt":{"minLength":1}},"required":["sourceGeneration","sourceLifecycleGeneration","sourceCriteriaRevision","sourceCriteriaDigest","sourceStateDigest","sourceDigest","promotedAt"]},"else":{"properties":{"sourceGeneration":{"const":0},"sourceLifecycleGeneration":{"const":0},"sourceCriteriaRevision":{"const":0},"sourceCriteriaDigest":{"const":""},"sourceStateDigest":{"const":""},"sourceDigest":{"const":""},"promotedAt":{"const":""}}}}]},"migration":{"type":"object","additionalProperties":false,"properties":{"sourceFormat":{"type":"string","enum":["","unversioned"]},"sourcePath":{"type":"string","pattern":"^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"mappingVersion":{"type":"string","enum":["","v1"]},"extractionMode":{"type":"string","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceFormat":{"const":"unversioned"}},"required":["sourceFormat"]},"then":{"properties":{"sourceDigest":{"minLength":1},"migratedAt":{"minLength":1}},"required":["sourceDigest","migratedAt"]},"else":{"properties":{"sourceDigest":{"const":""},"mappingVersion":{"const":""},"migratedAt":{"const":""}}}},{"if":{"properties":{"mappingVersion":{"const":"v1"}},"required":["mappingVersion"]},"then":{"properties":{"sourcePath":{"minLength":1},"extractionMode":{"minLength":1}},"required":["sourcePath","extractionMode"]},"else":{"properties":{"sourcePath":{"const":""},"extractionMode":{"const":""}}}}]},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"settledTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"proven":{"type":"boolean"},"latest":{"type":"object","additionalProperties":false,"required":["result","startedAt","tree","evidence"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"evidence":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"failedIn":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"maxItems":1000},"run":{"type":"object","additionalProperties":false,"required":["phase"],"properties":{"phase":{"type":"string","enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","minimum":0},"job":{"type":"object","additionalProperties":false,"required":["kind","tries"],"properties":{"kind":{"type":"string","enum":["plan","build"]},"tries":{"type":"integer","minimum":1,"maximum":9007199254740991},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"proven":{"type":"integer","minimum":0},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer","minimum":0},"failure":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"repeats":{"type":"integer","minimum":0},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"stalledGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991}}},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":256},"observedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}},"allOf":[{"if":{"properties":{"outcome":{"enum":["achieved","abandoned","superseded"]}},"required":["outcome"]},"then":{"properties":{"execution":{"const":"paused"},"activeAttemptID":{"const":""}}}},{"if":{"properties":{"outcome":{"const":"achieved"}},"required":["outcome"]},"then":{"properties":{"acceptedAttemptID":{"minLength":1},"acceptedResultDigest":{"minLength":1}},"required":["acceptedAttemptID","acceptedResultDigest"]},"else":{"properties":{"acceptedAttemptID":{"const":""},"acceptedResultDigest":{"const":""}}}}]}},"allOf":[{"properties":{"metadata":{"properties":{"annotations":{"properties":{"goals.alwaldend.com/local-owner-root":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}},"required":["goals.alwaldend.com/local-owner-root"]}},"required":["annotations"]}}},{"if":{"properties":{"status":{"properties":{"promotion":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]}},"required":["promotion"]}},"required":["status"]},"then":{"properties":{"spec":{"properties":{"scope":{"const":"project"}}}}}}]};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["apiVersion","kind","metadata","spec","status"],"properties":{"apiVersion":{"type":"string","const":"goals.alwaldend.com/v1alpha1"},"kind":{"type":"string","const":"Goal"},"metadata":{"type":"object","additionalProperties":false,"required":["name","resourceVersion","generation","creationTimestamp"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"namespace":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"},"resourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"},"generation":{"type":"integer","minimum":1,"maximum":9007199254740991},"creationTimestamp":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"labels":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string","pattern":"^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}},"annotations":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string"}}}},"spec":{"type":"object","additionalProperties":false,"required":["title","scope","retention"],"properties":{"title":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":200},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"object","additionalProperties":false,"required":["policy"],"properties":{"policy":{"type":"string","enum":["ephemeral","durable"]}}},"relationships":{"type":"object","additionalProperties":false,"properties":{"parentGoalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"dependsOnGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256},"supersedesGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256}}},"objective":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":32768},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"lineage":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["goalRef","reason"],"properties":{"goalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"reason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"dropped":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000}}},"maxItems":256}},"allOf":[{"if":{"properties":{"scope":{"const":"project"}},"required":["scope"]},"then":{"properties":{"retention":{"properties":{"policy":{"const":"durable"}}}}}}]},"status":{"type":"object","additionalProperties":false,"required":["lifecycleGeneration","outcome","execution","criteriaRevision","observedAt"],"properties":{"lifecycleGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"outcome":{"type":"string","enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedResultDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"criteriaRevision":{"type":"integer","minimum":1,"maximum":9007199254740991},"plans":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["planID","state","strategy"],"properties":{"planID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"state":{"type":"string","enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"rejectionReason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}},"allOf":[{"if":{"properties":{"state":{"const":"rejected"}},"required":["state"]},"then":{"required":["rejectionReason"]},"else":{"properties":{"rejectionReason":{"const":""}}}}]},"maxItems":1024},"promotion":{"type":"object","additionalProperties":false,"properties":{"sourceScope":{"type":"string","enum":["","workspace"]},"sourceGeneration":{"type":"integer","minimum":0},"sourceLifecycleGeneration":{"type":"integer","minimum":0},"sourceCriteriaRevision":{"type":"integer","minimum":0},"sourceCriteriaDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceStateDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"promotedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]},"then":{"properties":{"sourceGeneration":{"minimum":1},"sourceLifecycleGeneration":{"minimum":1},"sourceCriteriaRevision":{"minimum":1},"sourceCriteriaDigest":{"minLength":1},"sourceStateDigest":{"minLength":1},"sourceDigest":{"minLength":1},"promotedAt":{"minLength":1}},"required":["sourceGeneration","sourceLifecycleGeneration","sourceCriteriaRevision","sourceCriteriaDigest","sourceStateDigest","sourceDigest","promotedAt"]},"else":{"properties":{"sourceGeneration":{"const":0},"sourceLifecycleGeneration":{"const":0},"sourceCriteriaRevision":{"const":0},"sourceCriteriaDigest":{"const":""},"sourceStateDigest":{"const":""},"sourceDigest":{"const":""},"promotedAt":{"const":""}}}}]},"migration":{"type":"object","additionalProperties":false,"properties":{"sourceFormat":{"type":"string","enum":["","unversioned"]},"sourcePath":{"type":"string","pattern":"^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"mappingVersion":{"type":"string","enum":["","v1"]},"extractionMode":{"type":"string","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceFormat":{"const":"unversioned"}},"required":["sourceFormat"]},"then":{"properties":{"sourceDigest":{"minLength":1},"migratedAt":{"minLength":1}},"required":["sourceDigest","migratedAt"]},"else":{"properties":{"sourceDigest":{"const":""},"mappingVersion":{"const":""},"migratedAt":{"const":""}}}},{"if":{"properties":{"mappingVersion":{"const":"v1"}},"required":["mappingVersion"]},"then":{"properties":{"sourcePath":{"minLength":1},"extractionMode":{"minLength":1}},"required":["sourcePath","extractionMode"]},"else":{"properties":{"sourcePath":{"const":""},"extractionMode":{"const":""}}}}]},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"settledTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"proven":{"type":"boolean"},"latest":{"type":"object","additionalProperties":false,"required":["result","startedAt","tree","evidence"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"evidence":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"failedIn":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"maxItems":1000},"run":{"type":"object","additionalProperties":false,"required":["phase"],"properties":{"phase":{"type":"string","enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","minimum":0},"job":{"type":"object","additionalProperties":false,"required":["kind","tries"],"properties":{"kind":{"type":"string","enum":["plan","build"]},"tries":{"type":"integer","minimum":1,"maximum":9007199254740991},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"proven":{"type":"integer","minimum":0},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer","minimum":0},"failure":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"repeats":{"type":"integer","minimum":0},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"stalledGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"question":{"type":"string"},"spent":{"type":"object","additionalProperties":false,"required":["calls","seconds"],"properties":{"calls":{"type":"integer","minimum":0},"seconds":{"type":"number","minimum":0},"tokens":{"type":"number","minimum":0},"costUSD":{"type":"number","minimum":0}}},"review":{"type":"object","additionalProperties":false,"required":["reviewer","verdict"],"properties":{"reviewer":{"type":"string"},"verdict":{"type":"string","enum":["accept","reject"]},"findings":{"type":"array","items":{"type":"string"}}}},"waitingUntil":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"setback":{"type":"object","additionalProperties":false,"required":["message"],"properties":{"message":{"type":"string"},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":256},"observedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}},"allOf":[{"if":{"properties":{"outcome":{"enum":["achieved","abandoned","superseded"]}},"required":["outcome"]},"then":{"properties":{"execution":{"const":"paused"},"activeAttemptID":{"const":""}}}},{"if":{"properties":{"outcome":{"const":"achieved"}},"required":["outcome"]},"then":{"properties":{"acceptedAttemptID":{"minLength":1},"acceptedResultDigest":{"minLength":1}},"required":["acceptedAttemptID","acceptedResultDigest"]},"else":{"properties":{"acceptedAttemptID":{"const":""},"acceptedResultDigest":{"const":""}}}}]}},"allOf":[{"properties":{"metadata":{"properties":{"annotations":{"properties":{"goals.alwaldend.com/local-owner-root":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}},"required":["goals.alwaldend.com/local-owner-root"]}},"required":["annotations"]}}},{"if":{"properties":{"status":{"properties":{"promotion":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]}},"required":["promotion"]}},"required":["status"]},"then":{"properties":{"spec":{"properties":{"scope":{"const":"project"}}}}}}]};
 const pattern0 = new RegExp("^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$", "");
 const pattern1 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
 const pattern2 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$", "");
@@ -4339,9 +4339,9 @@ errors++;
 }
 }
 }
-}
-else {
-const err338 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/type",keyword:"type",params:{type: "object"}};
+if(data131.question !== undefined){
+if(typeof data131.question !== "string"){
+const err338 = {instancePath:instancePath+"/status/run/question",schemaPath:"#/properties/status/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err338];
 }
@@ -4351,11 +4351,11 @@ vErrors.push(err338);
 errors++;
 }
 }
-if(data53.caveats !== undefined){
-let data146 = data53.caveats;
-if(Array.isArray(data146)){
-if(data146.length > 256){
-const err339 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(data131.spent !== undefined){
+let data147 = data131.spent;
+if(data147 && typeof data147 == "object" && !Array.isArray(data147)){
+if(data147.calls === undefined){
+const err339 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "calls"}};
 if(vErrors === null){
 vErrors = [err339];
 }
@@ -4364,12 +4364,8 @@ vErrors.push(err339);
 }
 errors++;
 }
-const len7 = data146.length;
-for(let i7=0; i7<len7; i7++){
-let data147 = data146[i7];
-if(data147 && typeof data147 == "object" && !Array.isArray(data147)){
-if(data147.kind === undefined){
-const err340 = {instancePath:instancePath+"/status/caveats/" + i7,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: "kind"}};
+if(data147.seconds === undefined){
+const err340 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "seconds"}};
 if(vErrors === null){
 vErrors = [err340];
 }
@@ -4378,8 +4374,9 @@ vErrors.push(err340);
 }
 errors++;
 }
-if(data147.detail === undefined){
-const err341 = {instancePath:instancePath+"/status/caveats/" + i7,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: "detail"}};
+for(const key24 in data147){
+if(!((((key24 === "calls") || (key24 === "seconds")) || (key24 === "tokens")) || (key24 === "costUSD"))){
+const err341 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key24}};
 if(vErrors === null){
 vErrors = [err341];
 }
@@ -4388,9 +4385,11 @@ vErrors.push(err341);
 }
 errors++;
 }
-for(const key24 in data147){
-if(!((key24 === "kind") || (key24 === "detail"))){
-const err342 = {instancePath:instancePath+"/status/caveats/" + i7,schemaPath:"#/properties/status/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key24}};
+}
+if(data147.calls !== undefined){
+let data148 = data147.calls;
+if(!(((typeof data148 == "number") && (!(data148 % 1) && !isNaN(data148))) && (isFinite(data148)))){
+const err342 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err342];
 }
@@ -4399,11 +4398,9 @@ vErrors.push(err342);
 }
 errors++;
 }
-}
-if(data147.kind !== undefined){
-let data148 = data147.kind;
-if(typeof data148 !== "string"){
-const err343 = {instancePath:instancePath+"/status/caveats/" + i7+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+if((typeof data148 == "number") && (isFinite(data148))){
+if(data148 < 0 || isNaN(data148)){
+const err343 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err343];
 }
@@ -4412,8 +4409,13 @@ vErrors.push(err343);
 }
 errors++;
 }
-if(!((((((((((data148 === "nothing-proved") || (data148 === "tests-changed")) || (data148 === "tests-lost")) || (data148 === "replay-failed")) || (data148 === "already-met")) || (data148 === "asserted")) || (data148 === "dropped")) || (data148 === "abandoned-part")) || (data148 === "flaky")) || (data148 === "imported"))){
-const err344 = {instancePath:instancePath+"/status/caveats/" + i7+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.caveats.items.properties.kind.enum}};
+}
+}
+if(data147.seconds !== undefined){
+let data149 = data147.seconds;
+if((typeof data149 == "number") && (isFinite(data149))){
+if(data149 < 0 || isNaN(data149)){
+const err344 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err344];
 }
@@ -4423,11 +4425,8 @@ vErrors.push(err344);
 errors++;
 }
 }
-if(data147.detail !== undefined){
-let data149 = data147.detail;
-if(typeof data149 === "string"){
-if(func2(data149) > 4096){
-const err345 = {instancePath:instancePath+"/status/caveats/" + i7+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
+else {
+const err345 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err345];
 }
@@ -4436,8 +4435,12 @@ vErrors.push(err345);
 }
 errors++;
 }
-if(!pattern14.test(data149)){
-const err346 = {instancePath:instancePath+"/status/caveats/" + i7+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+if(data147.tokens !== undefined){
+let data150 = data147.tokens;
+if((typeof data150 == "number") && (isFinite(data150))){
+if(data150 < 0 || isNaN(data150)){
+const err346 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err346];
 }
@@ -4448,7 +4451,7 @@ errors++;
 }
 }
 else {
-const err347 = {instancePath:instancePath+"/status/caveats/" + i7+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
+const err347 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err347];
 }
@@ -4458,9 +4461,11 @@ vErrors.push(err347);
 errors++;
 }
 }
-}
-else {
-const err348 = {instancePath:instancePath+"/status/caveats/" + i7,schemaPath:"#/properties/status/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
+if(data147.costUSD !== undefined){
+let data151 = data147.costUSD;
+if((typeof data151 == "number") && (isFinite(data151))){
+if(data151 < 0 || isNaN(data151)){
+const err348 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err348];
 }
@@ -4470,9 +4475,8 @@ vErrors.push(err348);
 errors++;
 }
 }
-}
 else {
-const err349 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/type",keyword:"type",params:{type: "array"}};
+const err349 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err349];
 }
@@ -4482,11 +4486,9 @@ vErrors.push(err349);
 errors++;
 }
 }
-if(data53.observedAt !== undefined){
-let data150 = data53.observedAt;
-if(typeof data150 === "string"){
-if(!pattern4.test(data150)){
-const err350 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+}
+else {
+const err350 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err350];
 }
@@ -4496,8 +4498,11 @@ vErrors.push(err350);
 errors++;
 }
 }
-else {
-const err351 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
+if(data131.review !== undefined){
+let data152 = data131.review;
+if(data152 && typeof data152 == "object" && !Array.isArray(data152)){
+if(data152.reviewer === undefined){
+const err351 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "reviewer"}};
 if(vErrors === null){
 vErrors = [err351];
 }
@@ -4506,10 +4511,8 @@ vErrors.push(err351);
 }
 errors++;
 }
-}
-}
-else {
-const err352 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
+if(data152.verdict === undefined){
+const err352 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "verdict"}};
 if(vErrors === null){
 vErrors = [err352];
 }
@@ -4518,10 +4521,9 @@ vErrors.push(err352);
 }
 errors++;
 }
-}
-}
-else {
-const err353 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+for(const key25 in data152){
+if(!(((key25 === "reviewer") || (key25 === "verdict")) || (key25 === "findings"))){
+const err353 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key25}};
 if(vErrors === null){
 vErrors = [err353];
 }
@@ -4530,12 +4532,365 @@ vErrors.push(err353);
 }
 errors++;
 }
+}
+if(data152.reviewer !== undefined){
+if(typeof data152.reviewer !== "string"){
+const err354 = {instancePath:instancePath+"/status/run/review/reviewer",schemaPath:"#/properties/status/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err354];
+}
+else {
+vErrors.push(err354);
+}
+errors++;
+}
+}
+if(data152.verdict !== undefined){
+let data154 = data152.verdict;
+if(typeof data154 !== "string"){
+const err355 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err355];
+}
+else {
+vErrors.push(err355);
+}
+errors++;
+}
+if(!((data154 === "accept") || (data154 === "reject"))){
+const err356 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.review.properties.verdict.enum}};
+if(vErrors === null){
+vErrors = [err356];
+}
+else {
+vErrors.push(err356);
+}
+errors++;
+}
+}
+if(data152.findings !== undefined){
+let data155 = data152.findings;
+if(Array.isArray(data155)){
+const len7 = data155.length;
+for(let i7=0; i7<len7; i7++){
+if(typeof data155[i7] !== "string"){
+const err357 = {instancePath:instancePath+"/status/run/review/findings/" + i7,schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err357];
+}
+else {
+vErrors.push(err357);
+}
+errors++;
+}
+}
+}
+else {
+const err358 = {instancePath:instancePath+"/status/run/review/findings",schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err358];
+}
+else {
+vErrors.push(err358);
+}
+errors++;
+}
+}
+}
+else {
+const err359 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err359];
+}
+else {
+vErrors.push(err359);
+}
+errors++;
+}
+}
+if(data131.waitingUntil !== undefined){
+let data157 = data131.waitingUntil;
+if(typeof data157 === "string"){
+if(!pattern4.test(data157)){
+const err360 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(vErrors === null){
+vErrors = [err360];
+}
+else {
+vErrors.push(err360);
+}
+errors++;
+}
+}
+else {
+const err361 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err361];
+}
+else {
+vErrors.push(err361);
+}
+errors++;
+}
+}
+if(data131.setback !== undefined){
+let data158 = data131.setback;
+if(data158 && typeof data158 == "object" && !Array.isArray(data158)){
+if(data158.message === undefined){
+const err362 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
+if(vErrors === null){
+vErrors = [err362];
+}
+else {
+vErrors.push(err362);
+}
+errors++;
+}
+for(const key26 in data158){
+if(!((key26 === "message") || (key26 === "detail"))){
+const err363 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key26}};
+if(vErrors === null){
+vErrors = [err363];
+}
+else {
+vErrors.push(err363);
+}
+errors++;
+}
+}
+if(data158.message !== undefined){
+if(typeof data158.message !== "string"){
+const err364 = {instancePath:instancePath+"/status/run/setback/message",schemaPath:"#/properties/status/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err364];
+}
+else {
+vErrors.push(err364);
+}
+errors++;
+}
+}
+if(data158.detail !== undefined){
+if(typeof data158.detail !== "string"){
+const err365 = {instancePath:instancePath+"/status/run/setback/detail",schemaPath:"#/properties/status/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err365];
+}
+else {
+vErrors.push(err365);
+}
+errors++;
+}
+}
+}
+else {
+const err366 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err366];
+}
+else {
+vErrors.push(err366);
+}
+errors++;
+}
+}
+}
+else {
+const err367 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err367];
+}
+else {
+vErrors.push(err367);
+}
+errors++;
+}
+}
+if(data53.caveats !== undefined){
+let data161 = data53.caveats;
+if(Array.isArray(data161)){
+if(data161.length > 256){
+const err368 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(vErrors === null){
+vErrors = [err368];
+}
+else {
+vErrors.push(err368);
+}
+errors++;
+}
+const len8 = data161.length;
+for(let i8=0; i8<len8; i8++){
+let data162 = data161[i8];
+if(data162 && typeof data162 == "object" && !Array.isArray(data162)){
+if(data162.kind === undefined){
+const err369 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: "kind"}};
+if(vErrors === null){
+vErrors = [err369];
+}
+else {
+vErrors.push(err369);
+}
+errors++;
+}
+if(data162.detail === undefined){
+const err370 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: "detail"}};
+if(vErrors === null){
+vErrors = [err370];
+}
+else {
+vErrors.push(err370);
+}
+errors++;
+}
+for(const key27 in data162){
+if(!((key27 === "kind") || (key27 === "detail"))){
+const err371 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key27}};
+if(vErrors === null){
+vErrors = [err371];
+}
+else {
+vErrors.push(err371);
+}
+errors++;
+}
+}
+if(data162.kind !== undefined){
+let data163 = data162.kind;
+if(typeof data163 !== "string"){
+const err372 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err372];
+}
+else {
+vErrors.push(err372);
+}
+errors++;
+}
+if(!((((((((((data163 === "nothing-proved") || (data163 === "tests-changed")) || (data163 === "tests-lost")) || (data163 === "replay-failed")) || (data163 === "already-met")) || (data163 === "asserted")) || (data163 === "dropped")) || (data163 === "abandoned-part")) || (data163 === "flaky")) || (data163 === "imported"))){
+const err373 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.caveats.items.properties.kind.enum}};
+if(vErrors === null){
+vErrors = [err373];
+}
+else {
+vErrors.push(err373);
+}
+errors++;
+}
+}
+if(data162.detail !== undefined){
+let data164 = data162.detail;
+if(typeof data164 === "string"){
+if(func2(data164) > 4096){
+const err374 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(vErrors === null){
+vErrors = [err374];
+}
+else {
+vErrors.push(err374);
+}
+errors++;
+}
+if(!pattern14.test(data164)){
+const err375 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(vErrors === null){
+vErrors = [err375];
+}
+else {
+vErrors.push(err375);
+}
+errors++;
+}
+}
+else {
+const err376 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err376];
+}
+else {
+vErrors.push(err376);
+}
+errors++;
+}
+}
+}
+else {
+const err377 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err377];
+}
+else {
+vErrors.push(err377);
+}
+errors++;
+}
+}
+}
+else {
+const err378 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err378];
+}
+else {
+vErrors.push(err378);
+}
+errors++;
+}
+}
+if(data53.observedAt !== undefined){
+let data165 = data53.observedAt;
+if(typeof data165 === "string"){
+if(!pattern4.test(data165)){
+const err379 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(vErrors === null){
+vErrors = [err379];
+}
+else {
+vErrors.push(err379);
+}
+errors++;
+}
+}
+else {
+const err380 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err380];
+}
+else {
+vErrors.push(err380);
+}
+errors++;
+}
+}
+}
+else {
+const err381 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err381];
+}
+else {
+vErrors.push(err381);
+}
+errors++;
+}
+}
+}
+else {
+const err382 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err382];
+}
+else {
+vErrors.push(err382);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Goal> = {
-  shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"title":{"type":"string","required":true},"scope":{"type":"string","required":true,"enum":["workspace","project"]},"retention":{"type":"object","required":true,"properties":{"policy":{"type":"string","required":true,"enum":["ephemeral","durable"]}}},"relationships":{"type":"object","default":{},"properties":{"parentGoalRef":{"type":"object","properties":{"name":{"type":"string","required":true}}},"dependsOnGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}},"supersedesGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}}}},"objective":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"lineage":{"type":"array","items":{"type":"object","properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"reason":{"type":"string","required":true},"dropped":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}}}}}}},"status":{"type":"object","required":true,"properties":{"lifecycleGeneration":{"type":"integer","required":true},"outcome":{"type":"string","required":true,"enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","required":true,"enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","default":""},"acceptedAttemptID":{"type":"string","default":""},"acceptedResultDigest":{"type":"string","default":""},"criteriaRevision":{"type":"integer","required":true},"plans":{"type":"array","default":null,"items":{"type":"object","properties":{"planID":{"type":"string","required":true},"state":{"type":"string","required":true,"enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","required":true},"rejectionReason":{"type":"string"}}}},"promotion":{"type":"object","default":{},"properties":{"sourceScope":{"type":"string","default":"","enum":["","workspace"]},"sourceGeneration":{"type":"integer","default":0},"sourceLifecycleGeneration":{"type":"integer","default":0},"sourceCriteriaRevision":{"type":"integer","default":0},"sourceCriteriaDigest":{"type":"string","default":""},"sourceStateDigest":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"promotedAt":{"type":"string","default":""}}},"migration":{"type":"object","default":{},"properties":{"sourceFormat":{"type":"string","default":"","enum":["","unversioned"]},"sourcePath":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"mappingVersion":{"type":"string","default":"","enum":["","v1"]},"extractionMode":{"type":"string","default":"","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","default":""}}},"baselineTree":{"type":"string"},"settledTree":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"proven":{"type":"boolean","default":false},"latest":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"evidence":{"type":"string","required":true}}},"failedIn":{"type":"string"}}}},"run":{"type":"object","properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"}}},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"observedAt":{"type":"string","required":true}}}}},
+  shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"title":{"type":"string","required":true},"scope":{"type":"string","required":true,"enum":["workspace","project"]},"retention":{"type":"object","required":true,"properties":{"policy":{"type":"string","required":true,"enum":["ephemeral","durable"]}}},"relationships":{"type":"object","default":{},"properties":{"parentGoalRef":{"type":"object","properties":{"name":{"type":"string","required":true}}},"dependsOnGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}},"supersedesGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}}}},"objective":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"lineage":{"type":"array","items":{"type":"object","properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"reason":{"type":"string","required":true},"dropped":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}}}}}}},"status":{"type":"object","required":true,"properties":{"lifecycleGeneration":{"type":"integer","required":true},"outcome":{"type":"string","required":true,"enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","required":true,"enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","default":""},"acceptedAttemptID":{"type":"string","default":""},"acceptedResultDigest":{"type":"string","default":""},"criteriaRevision":{"type":"integer","required":true},"plans":{"type":"array","default":null,"items":{"type":"object","properties":{"planID":{"type":"string","required":true},"state":{"type":"string","required":true,"enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","required":true},"rejectionReason":{"type":"string"}}}},"promotion":{"type":"object","default":{},"properties":{"sourceScope":{"type":"string","default":"","enum":["","workspace"]},"sourceGeneration":{"type":"integer","default":0},"sourceLifecycleGeneration":{"type":"integer","default":0},"sourceCriteriaRevision":{"type":"integer","default":0},"sourceCriteriaDigest":{"type":"string","default":""},"sourceStateDigest":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"promotedAt":{"type":"string","default":""}}},"migration":{"type":"object","default":{},"properties":{"sourceFormat":{"type":"string","default":"","enum":["","unversioned"]},"sourcePath":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"mappingVersion":{"type":"string","default":"","enum":["","v1"]},"extractionMode":{"type":"string","default":"","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","default":""}}},"baselineTree":{"type":"string"},"settledTree":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"proven":{"type":"boolean","default":false},"latest":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"evidence":{"type":"string","required":true}}},"failedIn":{"type":"string"}}}},"run":{"type":"object","properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"},"question":{"type":"string"},"spent":{"type":"object","properties":{"calls":{"type":"integer","required":true},"seconds":{"type":"number","required":true},"tokens":{"type":"number"},"costUSD":{"type":"number"}}},"review":{"type":"object","properties":{"reviewer":{"type":"string","required":true},"verdict":{"type":"string","required":true,"enum":["accept","reject"]},"findings":{"type":"array","default":[],"items":{"type":"string"}}}},"waitingUntil":{"type":"string"},"setback":{"type":"object","properties":{"message":{"type":"string","required":true},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"observedAt":{"type":"string","required":true}}}}},
   validate,
-  comments: {"#/allOf/0/properties/metadata/properties/annotations/properties/goals.alwaldend.com~1local-owner-root":"'.' or a normalised relative path with no '..' or backslash","#/allOf/1/then":"for a promoted goal","#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/allOf/0/then":"for a project goal","#/properties/spec/properties/title":"non-blank text with no white space at either end","#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/objective":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/ledger/items/properties/id":"16 lower-case hex digits","#/properties/spec/properties/ledger/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/ledger/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/lineage/items/properties/reason":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id":"16 lower-case hex digits","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/status/allOf/0/then":"for a closed goal","#/properties/status/allOf/1/then":"for an achieved goal","#/properties/status/allOf/1/else":"unless the goal is achieved","#/properties/status/properties/activeAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/acceptedAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/acceptedResultDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/plans/items/allOf/0/then":"for a rejected plan","#/properties/status/properties/plans/items/allOf/0/else":"unless the plan is rejected","#/properties/status/properties/plans/items/properties/planID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/plans/items/properties/strategy":"non-blank text with no white space at either end","#/properties/status/properties/plans/items/properties/rejectionReason":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/promotion/allOf/0/then":"for a promoted goal","#/properties/status/properties/promotion/allOf/0/else":"unless sourceScope is set","#/properties/status/properties/promotion/properties/sourceCriteriaDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/sourceStateDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/sourceDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/promotedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/migration/allOf/0/then":"for a migrated goal","#/properties/status/properties/migration/allOf/0/else":"unless sourceFormat is set","#/properties/status/properties/migration/allOf/1/then":"when mappingVersion is set","#/properties/status/properties/migration/allOf/1/else":"unless mappingVersion is set","#/properties/status/properties/migration/properties/sourcePath":"a relative path with no '..'","#/properties/status/properties/migration/properties/sourceDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/migration/properties/migratedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/baselineTree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/settledTree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/ledger/items/properties/id":"16 lower-case hex digits","#/properties/status/properties/ledger/items/properties/latest/properties/startedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/ledger/items/properties/latest/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/ledger/items/properties/latest/properties/evidence":"the path of a round","#/properties/status/properties/ledger/items/properties/failedIn":"the path of a round","#/properties/status/properties/run/properties/job/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/run/properties/failure":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/run/properties/message":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/caveats/items/properties/detail":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/observedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"#/allOf/0/properties/metadata/properties/annotations/properties/goals.alwaldend.com~1local-owner-root":"'.' or a normalised relative path with no '..' or backslash","#/allOf/1/then":"for a promoted goal","#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/allOf/0/then":"for a project goal","#/properties/spec/properties/title":"non-blank text with no white space at either end","#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/objective":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/ledger/items/properties/id":"16 lower-case hex digits","#/properties/spec/properties/ledger/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/ledger/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/lineage/items/properties/reason":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id":"16 lower-case hex digits","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/status/allOf/0/then":"for a closed goal","#/properties/status/allOf/1/then":"for an achieved goal","#/properties/status/allOf/1/else":"unless the goal is achieved","#/properties/status/properties/activeAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/acceptedAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/acceptedResultDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/plans/items/allOf/0/then":"for a rejected plan","#/properties/status/properties/plans/items/allOf/0/else":"unless the plan is rejected","#/properties/status/properties/plans/items/properties/planID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/plans/items/properties/strategy":"non-blank text with no white space at either end","#/properties/status/properties/plans/items/properties/rejectionReason":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/promotion/allOf/0/then":"for a promoted goal","#/properties/status/properties/promotion/allOf/0/else":"unless sourceScope is set","#/properties/status/properties/promotion/properties/sourceCriteriaDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/sourceStateDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/sourceDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/promotedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/migration/allOf/0/then":"for a migrated goal","#/properties/status/properties/migration/allOf/0/else":"unless sourceFormat is set","#/properties/status/properties/migration/allOf/1/then":"when mappingVersion is set","#/properties/status/properties/migration/allOf/1/else":"unless mappingVersion is set","#/properties/status/properties/migration/properties/sourcePath":"a relative path with no '..'","#/properties/status/properties/migration/properties/sourceDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/migration/properties/migratedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/baselineTree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/settledTree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/ledger/items/properties/id":"16 lower-case hex digits","#/properties/status/properties/ledger/items/properties/latest/properties/startedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/ledger/items/properties/latest/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/ledger/items/properties/latest/properties/evidence":"the path of a round","#/properties/status/properties/ledger/items/properties/failedIn":"the path of a round","#/properties/status/properties/run/properties/job/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/run/properties/failure":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/run/properties/message":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/run/properties/waitingUntil":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/caveats/items/properties/detail":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/observedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
 };

@@ -6,7 +6,7 @@ import type { RunState } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalCreated","run"],"properties":{"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"run":{"type":"object","additionalProperties":false,"required":["phase"],"properties":{"phase":{"type":"string","enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","minimum":0},"job":{"type":"object","additionalProperties":false,"required":["kind","tries"],"properties":{"kind":{"type":"string","enum":["plan","build"]},"tries":{"type":"integer","minimum":1,"maximum":9007199254740991},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"proven":{"type":"integer","minimum":0},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer","minimum":0},"failure":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"repeats":{"type":"integer","minimum":0},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"stalledGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalCreated","run"],"properties":{"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"run":{"type":"object","additionalProperties":false,"required":["phase"],"properties":{"phase":{"type":"string","enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","minimum":0},"job":{"type":"object","additionalProperties":false,"required":["kind","tries"],"properties":{"kind":{"type":"string","enum":["plan","build"]},"tries":{"type":"integer","minimum":1,"maximum":9007199254740991},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"proven":{"type":"integer","minimum":0},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer","minimum":0},"failure":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"repeats":{"type":"integer","minimum":0},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"stalledGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"question":{"type":"string"},"spent":{"type":"object","additionalProperties":false,"required":["calls","seconds"],"properties":{"calls":{"type":"integer","minimum":0},"seconds":{"type":"number","minimum":0},"tokens":{"type":"number","minimum":0},"costUSD":{"type":"number","minimum":0}}},"review":{"type":"object","additionalProperties":false,"required":["reviewer","verdict"],"properties":{"reviewer":{"type":"string"},"verdict":{"type":"string","enum":["accept","reject"]},"findings":{"type":"array","items":{"type":"string"}}}},"waitingUntil":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"setback":{"type":"object","additionalProperties":false,"required":["message"],"properties":{"message":{"type":"string"},"detail":{"type":"string"}}}}}}};
 const pattern0 = new RegExp("^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$", "");
 const pattern1 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 const pattern3 = new RegExp("^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$", "");
@@ -482,9 +482,9 @@ errors++;
 }
 }
 }
-}
-else {
-const err39 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/type",keyword:"type",params:{type: "object"}};
+if(data1.question !== undefined){
+if(typeof data1.question !== "string"){
+const err39 = {instancePath:instancePath+"/run/question",schemaPath:"#/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -494,9 +494,11 @@ vErrors.push(err39);
 errors++;
 }
 }
-}
-else {
-const err40 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data1.spent !== undefined){
+let data17 = data1.spent;
+if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
+if(data17.calls === undefined){
+const err40 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "calls"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -505,12 +507,365 @@ vErrors.push(err40);
 }
 errors++;
 }
+if(data17.seconds === undefined){
+const err41 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "seconds"}};
+if(vErrors === null){
+vErrors = [err41];
+}
+else {
+vErrors.push(err41);
+}
+errors++;
+}
+for(const key3 in data17){
+if(!((((key3 === "calls") || (key3 === "seconds")) || (key3 === "tokens")) || (key3 === "costUSD"))){
+const err42 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+if(vErrors === null){
+vErrors = [err42];
+}
+else {
+vErrors.push(err42);
+}
+errors++;
+}
+}
+if(data17.calls !== undefined){
+let data18 = data17.calls;
+if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
+const err43 = {instancePath:instancePath+"/run/spent/calls",schemaPath:"#/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err43];
+}
+else {
+vErrors.push(err43);
+}
+errors++;
+}
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 < 0 || isNaN(data18)){
+const err44 = {instancePath:instancePath+"/run/spent/calls",schemaPath:"#/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err44];
+}
+else {
+vErrors.push(err44);
+}
+errors++;
+}
+}
+}
+if(data17.seconds !== undefined){
+let data19 = data17.seconds;
+if((typeof data19 == "number") && (isFinite(data19))){
+if(data19 < 0 || isNaN(data19)){
+const err45 = {instancePath:instancePath+"/run/spent/seconds",schemaPath:"#/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err45];
+}
+else {
+vErrors.push(err45);
+}
+errors++;
+}
+}
+else {
+const err46 = {instancePath:instancePath+"/run/spent/seconds",schemaPath:"#/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err46];
+}
+else {
+vErrors.push(err46);
+}
+errors++;
+}
+}
+if(data17.tokens !== undefined){
+let data20 = data17.tokens;
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 < 0 || isNaN(data20)){
+const err47 = {instancePath:instancePath+"/run/spent/tokens",schemaPath:"#/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err47];
+}
+else {
+vErrors.push(err47);
+}
+errors++;
+}
+}
+else {
+const err48 = {instancePath:instancePath+"/run/spent/tokens",schemaPath:"#/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err48];
+}
+else {
+vErrors.push(err48);
+}
+errors++;
+}
+}
+if(data17.costUSD !== undefined){
+let data21 = data17.costUSD;
+if((typeof data21 == "number") && (isFinite(data21))){
+if(data21 < 0 || isNaN(data21)){
+const err49 = {instancePath:instancePath+"/run/spent/costUSD",schemaPath:"#/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err49];
+}
+else {
+vErrors.push(err49);
+}
+errors++;
+}
+}
+else {
+const err50 = {instancePath:instancePath+"/run/spent/costUSD",schemaPath:"#/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err50];
+}
+else {
+vErrors.push(err50);
+}
+errors++;
+}
+}
+}
+else {
+const err51 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err51];
+}
+else {
+vErrors.push(err51);
+}
+errors++;
+}
+}
+if(data1.review !== undefined){
+let data22 = data1.review;
+if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
+if(data22.reviewer === undefined){
+const err52 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "reviewer"}};
+if(vErrors === null){
+vErrors = [err52];
+}
+else {
+vErrors.push(err52);
+}
+errors++;
+}
+if(data22.verdict === undefined){
+const err53 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "verdict"}};
+if(vErrors === null){
+vErrors = [err53];
+}
+else {
+vErrors.push(err53);
+}
+errors++;
+}
+for(const key4 in data22){
+if(!(((key4 === "reviewer") || (key4 === "verdict")) || (key4 === "findings"))){
+const err54 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(vErrors === null){
+vErrors = [err54];
+}
+else {
+vErrors.push(err54);
+}
+errors++;
+}
+}
+if(data22.reviewer !== undefined){
+if(typeof data22.reviewer !== "string"){
+const err55 = {instancePath:instancePath+"/run/review/reviewer",schemaPath:"#/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err55];
+}
+else {
+vErrors.push(err55);
+}
+errors++;
+}
+}
+if(data22.verdict !== undefined){
+let data24 = data22.verdict;
+if(typeof data24 !== "string"){
+const err56 = {instancePath:instancePath+"/run/review/verdict",schemaPath:"#/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err56];
+}
+else {
+vErrors.push(err56);
+}
+errors++;
+}
+if(!((data24 === "accept") || (data24 === "reject"))){
+const err57 = {instancePath:instancePath+"/run/review/verdict",schemaPath:"#/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.review.properties.verdict.enum}};
+if(vErrors === null){
+vErrors = [err57];
+}
+else {
+vErrors.push(err57);
+}
+errors++;
+}
+}
+if(data22.findings !== undefined){
+let data25 = data22.findings;
+if(Array.isArray(data25)){
+const len0 = data25.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data25[i0] !== "string"){
+const err58 = {instancePath:instancePath+"/run/review/findings/" + i0,schemaPath:"#/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err58];
+}
+else {
+vErrors.push(err58);
+}
+errors++;
+}
+}
+}
+else {
+const err59 = {instancePath:instancePath+"/run/review/findings",schemaPath:"#/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err59];
+}
+else {
+vErrors.push(err59);
+}
+errors++;
+}
+}
+}
+else {
+const err60 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err60];
+}
+else {
+vErrors.push(err60);
+}
+errors++;
+}
+}
+if(data1.waitingUntil !== undefined){
+let data27 = data1.waitingUntil;
+if(typeof data27 === "string"){
+if(!pattern0.test(data27)){
+const err61 = {instancePath:instancePath+"/run/waitingUntil",schemaPath:"#/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(vErrors === null){
+vErrors = [err61];
+}
+else {
+vErrors.push(err61);
+}
+errors++;
+}
+}
+else {
+const err62 = {instancePath:instancePath+"/run/waitingUntil",schemaPath:"#/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err62];
+}
+else {
+vErrors.push(err62);
+}
+errors++;
+}
+}
+if(data1.setback !== undefined){
+let data28 = data1.setback;
+if(data28 && typeof data28 == "object" && !Array.isArray(data28)){
+if(data28.message === undefined){
+const err63 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
+if(vErrors === null){
+vErrors = [err63];
+}
+else {
+vErrors.push(err63);
+}
+errors++;
+}
+for(const key5 in data28){
+if(!((key5 === "message") || (key5 === "detail"))){
+const err64 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+if(vErrors === null){
+vErrors = [err64];
+}
+else {
+vErrors.push(err64);
+}
+errors++;
+}
+}
+if(data28.message !== undefined){
+if(typeof data28.message !== "string"){
+const err65 = {instancePath:instancePath+"/run/setback/message",schemaPath:"#/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err65];
+}
+else {
+vErrors.push(err65);
+}
+errors++;
+}
+}
+if(data28.detail !== undefined){
+if(typeof data28.detail !== "string"){
+const err66 = {instancePath:instancePath+"/run/setback/detail",schemaPath:"#/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err66];
+}
+else {
+vErrors.push(err66);
+}
+errors++;
+}
+}
+}
+else {
+const err67 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err67];
+}
+else {
+vErrors.push(err67);
+}
+errors++;
+}
+}
+}
+else {
+const err68 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err68];
+}
+else {
+vErrors.push(err68);
+}
+errors++;
+}
+}
+}
+else {
+const err69 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err69];
+}
+else {
+vErrors.push(err69);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<RunState> = {
-  shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"run":{"type":"object","required":true,"properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"}}}}},
+  shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"run":{"type":"object","required":true,"properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"},"question":{"type":"string"},"spent":{"type":"object","properties":{"calls":{"type":"integer","required":true},"seconds":{"type":"number","required":true},"tokens":{"type":"number"},"costUSD":{"type":"number"}}},"review":{"type":"object","properties":{"reviewer":{"type":"string","required":true},"verdict":{"type":"string","required":true,"enum":["accept","reject"]},"findings":{"type":"array","default":[],"items":{"type":"string"}}}},"waitingUntil":{"type":"string"},"setback":{"type":"object","properties":{"message":{"type":"string","required":true},"detail":{"type":"string"}}}}}}},
   validate,
-  comments: {"#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/run/properties/job/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/run/properties/failure":"'sha256:' and 64 lower-case hex digits","#/properties/run/properties/message":"non-blank text with no NUL and no white space at either end"},
+  comments: {"#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/run/properties/job/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/run/properties/failure":"'sha256:' and 64 lower-case hex digits","#/properties/run/properties/message":"non-blank text with no NUL and no white space at either end","#/properties/run/properties/waitingUntil":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
 };

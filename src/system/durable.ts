@@ -67,9 +67,14 @@ function refuseInsideRecord(ws: Workspace, place: string, folder: string): void 
   }
 }
 
+/** Creates a folder in the workspace that the user chose, durably. */
+export function ensureUserFolder(ws: Workspace, folder: string): void {
+  refuseInsideRecord(ws, folder, folder);
+  ensureFolder(ws, folder);
+}
+
 /** Creates a folder below `top`, durably. */
 export function ensureFolder(ws: Workspace, folder: string, top = ws.root): void {
-  refuseInsideRecord(ws, folder, folder);
   makeFolders(ws, folder);
   // A folder that exists may have been made by a process that died before syncing it.
   syncWayTo(ws, folder, top);

@@ -1,4 +1,5 @@
 import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
+import { type Mark, markOf } from "../import/mark.ts";
 
 /** What backlog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
 export interface GoalSummary {
@@ -17,9 +18,12 @@ export interface GoalSummary {
   promoted?: true;
   /** It has an open attempt. */
   inAttempt?: true;
+  /** Where it was imported from. */
+  imported?: Mark;
 }
 
-export function summarize({ metadata, spec, status }: Goal): GoalSummary {
+export function summarize(goal: Goal): GoalSummary {
+  const { metadata, spec, status } = goal;
   const names = (refs: { name: string }[] | null) =>
     refs?.length ? refs.map((ref) => ref.name).sort() : undefined;
   return {
@@ -36,6 +40,7 @@ export function summarize({ metadata, spec, status }: Goal): GoalSummary {
     replaces: names(spec.relationships.supersedesGoalRefs),
     items: spec.ledger?.length,
     promoted: status.promotion.sourceScope ? true : undefined,
+    imported: markOf(goal),
     inAttempt: status.activeAttemptID ? true : undefined,
   };
 }

@@ -1,6 +1,8 @@
 // The files in a project's goals root that keep git and formatters from rewriting digest-bound records.
 // They name only the files of a record, since the root may hold the user's own source too.
 
+import { withLf } from "../base/text.ts";
+
 const RECORD_FILES = [
   "criteria.yaml",
   "ledger.yaml",
@@ -13,45 +15,46 @@ const RECORD_FILES = [
 /** What a reviewer reads. */
 const SHOWN_FILES = ["goal.yaml", "README.md"];
 
-const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+const PRETTIER_FILE = ".prettierrc";
 
 /** `folder` is the pattern for goal folders, from where the settings lie. */
-function formatterSettings(folder: string): Record<string, string> {
-  const patterns = [...SHOWN_FILES, ...RECORD_FILES].map((file) => folder + file);
-  const own = [".prettierrc", "dprint.json"];
+function settingsFor(folder: "*/" | "/"): Record<string, string> {
+  const files = [
+    PRETTIER_FILE,
+    ...[...SHOWN_FILES, ...RECORD_FILES].map((file) => folder.replace(/^\//, "./") + file),
+  ];
+  const lines = (...texts: string[]) => `${texts.join("\n")}\n`;
   return {
-    ".prettierrc": json({ overrides: [{ files: [...own, ...patterns], options: { requirePragma: true } }] }),
-    "dprint.json": json({ inherit: true, excludes: [...own, ...patterns] }),
-  };
-}
-
-function gitSettings(folder: string): Record<string, string> {
-  return {
-    ".gitattributes": [
+    ".gitattributes": lines(
       "# Goal records are bound by digests, so git must not convert their line ends.",
       `${folder}goal.yaml -text`,
       ...RECORD_FILES.map((file) => `${folder}${file} -text linguist-generated`),
-      "",
-    ].join("\n"),
-    ".gitignore": "# Writes in progress.\n.goal-*\n",
+    ),
+    ".gitignore": lines(
+      "# Writes in progress.",
+      ".goal-*",
+      "# dprint expands these braces, and so leaves goals alone. Git does not, and tracks the files.",
+      `${folder}{attempts,criteria-revisions}/`,
+      `${folder}{goal.yaml,criteria.yaml,ledger.yaml,README.md}`,
+    ),
+    [PRETTIER_FILE]: lines(JSON.stringify({ overrides: [{ files, options: { requirePragma: true } }] })),
   };
 }
 
 /** For a root that holds nothing but goals. */
-export const ROOT_SETTINGS = { ...gitSettings("*/"), ...formatterSettings("*/") };
+export const ROOT_SETTINGS = settingsFor("*/");
 /** For a goal's own folder, where settings in its root would hide the user's from their source. */
-export const GOAL_SETTINGS = { ...gitSettings("/"), ...formatterSettings("./") };
-
-/** An earlier release wrote this, and it covers source files too. */
-export const BROAD_ATTRIBUTES =
-  "# Goal records are bound by digests, so git must not convert their line ends.\n*/** -text\n";
+export const GOAL_SETTINGS = settingsFor("/");
+/** What an earlier release wrote in a root. Its attributes cover source files too. */
+export const FIRST_SETTINGS: Record<string, string> = {
+  ".gitattributes":
+    "# Goal records are bound by digests, so git must not convert their line ends.\n*/** -text\n",
+  ".gitignore": "# Writes in progress.\n.goal-*\n",
+};
 
 export const SETTINGS_NAMES: readonly string[] = Object.keys(ROOT_SETTINGS);
 
 /** Whether a file is one that goal wrote, and so no part of anybody's work. */
 export function isOwnSettings(name: string, text: string): boolean {
-  const stock: Record<string, string>[] = [ROOT_SETTINGS, GOAL_SETTINGS, {
-    ".gitattributes": BROAD_ATTRIBUTES,
-  }];
-  return stock.some((settings) => settings[name] === text.replaceAll("\r\n", "\n"));
+  return [ROOT_SETTINGS, GOAL_SETTINGS, FIRST_SETTINGS].some((settings) => settings[name] === withLf(text));
 }

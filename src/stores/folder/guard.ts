@@ -1,10 +1,10 @@
 // Keeping git and formatters away from the records of a project.
 import path from "path-browserify";
+import { withLf } from "../../model/base/text.ts";
 import { isLitter, README_FILE, SNAPSHOTS } from "../../model/record/layout.ts";
 import {
-  BROAD_ATTRIBUTES,
+  FIRST_SETTINGS,
   GOAL_SETTINGS,
-  isOwnSettings,
   ROOT_SETTINGS,
   SETTINGS_NAMES,
 } from "../../model/record/root-settings.ts";
@@ -35,8 +35,11 @@ export function guardRoot(ws: Workspace, root: string): Record<string, string> {
     const info = ws.disk.stat(file);
     const bytes = info?.isFile && ws.disk.read(file, SETTINGS_BYTES);
     const text = bytes ? new TextDecoder().decode(bytes) : "";
-    if (text === BROAD_ATTRIBUTES || (!info && !shared)) replaceFile(ws, file, ROOT_SETTINGS[name]);
-    else if (!isOwnSettings(name, text)) perGoal[name] = GOAL_SETTINGS[name];
+    const isOutdated = text === FIRST_SETTINGS[name];
+    // The first attributes reach the user's source, so they go even from a root that is shared.
+    if (shared ? isOutdated && name === ".gitattributes" : isOutdated || !info) {
+      replaceFile(ws, file, ROOT_SETTINGS[name]);
+    } else if (withLf(text) !== ROOT_SETTINGS[name]) perGoal[name] = GOAL_SETTINGS[name];
   }
   return perGoal;
 }

@@ -2,7 +2,7 @@
 import { goalID, type GoalRecord } from "../../model/record/record.ts";
 import { requireVersion } from "../../model/transitions/guards.ts";
 import { seal } from "../../model/transitions/seal.ts";
-import { bestEffort, ensureFolder, isOccupied } from "../../system/durable.ts";
+import { bestEffort, ensureUserFolder, isOccupied } from "../../system/durable.ts";
 import { requireFolder } from "../../system/locks.ts";
 import { momentOf } from "../../system/system.ts";
 import { withWriteLocks } from "../../system/write-locks.ts";
@@ -84,7 +84,7 @@ export async function createGoals(
       if (taken) throw alreadyExists(ws.relative(taken));
     }
     for (const [given, group] of Map.groupBy(goals, ({ record }) => rootOf(record))) {
-      if (given) ensureFolder(ws, given);
+      if (given) ensureUserFolder(ws, given);
       const root = given ?? home.ensure("goals");
       const dirs = group.map(({ record }) => `${root}/${goalID(record)}`);
       // The Go implementation creates one goal at a time, under a lock of that goal's own.

@@ -3,7 +3,7 @@ import path from "path-browserify";
 import { contract } from "../../../gen/records/goal-session-binding.ts";
 import type { GoalSessionBinding } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
-import { ensureFolder, replaceFile } from "../../system/durable.ts";
+import { ensureUserFolder, replaceFile } from "../../system/durable.ts";
 import { readDocument } from "../codec/documents.ts";
 import { Folder } from "../codec/folder.ts";
 import { Home } from "./home.ts";
@@ -53,7 +53,7 @@ export async function rebind(
   ]);
   const name = `${session.sessionId}.yaml`;
   const folder = session.sessionRoot ? ws.resolve(session.sessionRoot) : home.ensure("sessions");
-  if (session.sessionRoot) ensureFolder(ws, folder);
+  if (session.sessionRoot) ensureUserFolder(ws, folder);
   return withWriteLocks(ws, [folder, `${folder}/${name}`], () => {
     const binding = bind(readBinding(home, session));
     const text = encodeStored(contract, binding, name);
