@@ -30,7 +30,7 @@ function describe(
 ): Pick<LegacyGoal, "title" | "statements" | "overridden"> {
   const { titles: headings, statements, skipped } = parseLegacyReadme(readme);
   const title = trim(input.title ?? "");
-  const declared = !title && frontMatterTitle(readme, name);
+  const declared = !title && headings.length !== 1 && frontMatterTitle(readme, name);
   const titles = declared ? [declared] : headings;
   if (!title && titles.length !== 1) {
     const found = titles.length === 0

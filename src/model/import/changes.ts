@@ -70,10 +70,10 @@ export function changesFor(source: Source, choice: Choice, backlog: readonly Pre
     }
   }
   const unchanged = again.length - update.length - kept.length;
-  if (
-    !isPlan && again.length >= ENOUGH_TO_TELL
-    && again.every(({ id, title }) => goals.get(id)!.title !== title)
-  ) {
+  const name = sourceName(source, choice);
+  const isDoubtful = again.some(({ id }) => goals.get(id)!.imported!.source !== name)
+    || !isPlan && again.length >= ENOUGH_TO_TELL;
+  if (isDoubtful && again.every(({ id, title }) => goals.get(id)!.title !== title)) {
     problems.push(
       `${again[0].at}: this seems to be another backlog with the same IDs as one that was imported before`,
     );
@@ -88,7 +88,7 @@ export function changesFor(source: Source, choice: Choice, backlog: readonly Pre
   ));
   problems.push(...tangleProblems(written, others));
   const gone = backlog.filter(({ id, outcome, imported }) =>
-    outcome === "open" && !listed.has(id) && imported?.source === sourceName(source, choice)
+    outcome === "open" && !listed.has(id) && imported?.source === name
   );
 
   const total = (count: (task: Task) => number) => tasks.reduce((sum, task) => sum + count(task), 0);
