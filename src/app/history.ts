@@ -1,33 +1,15 @@
-// Holds today's records to what was committed at a git revision, which whoever edits the work tree cannot change.
+// Holds today's records to what was committed where the branch began, which whoever edits the branch cannot change.
 import path from "path-browserify";
-import { contract as attemptContract } from "../../gen/records/goal-attempt.ts";
-import { contract as criteriaContract } from "../../gen/records/goal-criteria.ts";
-import { contract as goalContract } from "../../gen/records/goal.ts";
-import { decodeStored } from "../formats/read-yaml.ts";
-import { refuseAll } from "../model/base/errors.ts";
-import { rewrittenHistory } from "../model/merge/history.ts";
-import { GOAL_FILE, snapshotPath, STAGE } from "../model/record/layout.ts";
+import { GoalError, refuseAll } from "../model/base/errors.ts";
+import { sortedSet } from "../model/base/text.ts";
+import { type History, rewrittenHistory } from "../model/merge/history.ts";
+import { GOAL_FILE, snapshotPath } from "../model/record/layout.ts";
 import type { GoalRecord } from "../model/record/record.ts";
-import { committedFiles } from "../worktree/git.ts";
-import type { Context } from "./context.ts";
+import { goalFilesAt, historyIn, listGoalFiles, placeOf, readGoalFiles } from "../stores/revision/files.ts";
+import { gitList } from "../worktree/git.ts";
+import { Clone } from "../worktree/merge-base.ts";
+import type { Context, OpenGoal } from "./context.ts";
 import { goalAt, isPresent } from "./places.ts";
-
-const DOCUMENT = /^(.*)\/(goal\.yaml|criteria-revisions\/\d+\.yaml|attempts\/[^/]+\/attempt\.yaml)$/s;
-
-function committedGoal(
-  files: ReadonlyMap<string, string>,
-  label: string,
-): Pick<GoalRecord, "goal" | "snapshots" | "attempts"> {
-  const goal = decodeStored(goalContract, files.get(GOAL_FILE)!, `${label}/${GOAL_FILE}`);
-  const snapshots = [];
-  for (let revision = 1; revision <= goal.status.criteriaRevision; revision++) {
-    const file = snapshotPath(revision);
-    snapshots.push(decodeStored(criteriaContract, files.get(file) ?? "", `${label}/${file}`));
-  }
-  const attempts = [...files].filter(([file]) => file.startsWith("attempts/"))
-    .map(([file, text]) => decodeStored(attemptContract, text, `${label}/${file}`));
-  return { goal, snapshots, attempts };
-}
 
 /** One goal's folder, one goals root, or with neither the whole workspace. */
 export interface HistoryScope {
@@ -35,41 +17,125 @@ export interface HistoryScope {
   root?: string;
 }
 
-/** Compares the goals committed in `scope`, and counts them. */
-export async function compareWithRevision(
-  context: Context,
-  revision: string,
-  { address, root }: HistoryScope,
-): Promise<number> {
-  const { ws } = context;
-  const folder = address ?? root ?? ".";
-  const inScope = (file: string): boolean => {
-    const home = DOCUMENT.exec(file)?.[1];
-    if (!home || path.basename(home).startsWith(".") || file.includes(STAGE)) return false;
-    return address ? home === folder : !root || path.dirname(home) === folder;
-  };
-  const homes = new Map<string, Map<string, string>>();
-  for (const [file, text] of await committedFiles(ws.root, revision, [folder], inScope)) {
-    const [, home, inner] = DOCUMENT.exec(file)!;
-    homes.set(home, (homes.get(home) ?? new Map()).set(inner, text));
-  }
+/** A goal whose files differ from the merge base's. */
+export interface ChangedGoal extends OpenGoal {
+  folder: string;
+  /** Absent for a new goal, and for one that was committed broken. */
+  before?: History;
+  /** Absent for a goal that was removed, or is broken. */
+  after?: GoalRecord;
+  broken?: GoalError;
+  /** How its history was rewritten. */
+  rewritten: string[];
+  /** In place of `rewritten`, what a `git revert` undid. */
+  reverted?: { commit: string; undone: string[] };
+}
 
-  const goals = [...homes].filter(([, files]) => files.has(GOAL_FILE) && files.has(snapshotPath(1)));
-  const problems: string[] = [];
-  for (const [home, files] of goals) {
-    const today = goalAt(context, home, ws.root);
-    const found = isPresent(today)
-      ? rewrittenHistory(
-        committedGoal(files, `${revision}:${home}`),
-        await today.goals.read(today.id, { thorough: true, texts: "none" }),
-      )
-      : ["the goal was removed"];
-    problems.push(...found.map((problem) => `${home}: since ${revision}, ${problem}`));
+export interface Comparison {
+  mergeBase: string;
+  /** How many goals the merge base has in the scope. */
+  compared: number;
+  changed: ChangedGoal[];
+}
+
+const REMOVED = "the goal was removed";
+
+function rewritten(before: History | undefined, after: History | undefined): string[] {
+  return !before ? [] : after ? rewrittenHistory(before, after) : [REMOVED];
+}
+
+/**
+ * The revert that explains a rewritten history. Anyone can write its message, so it counts only if it took the goal
+ * back to an earlier version, and nothing was rewritten since.
+ */
+async function revertOf(
+  clone: Clone,
+  mergeBase: string,
+  { folder, before, after }: ChangedGoal,
+): Promise<string | undefined> {
+  for (const commit of await clone.reverts(mergeBase, folder)) {
+    const files = await goalFilesAt(clone.root, commit, folder);
+    const restored = historyIn(files);
+    const wentBack = files.size === 0 || (restored && rewritten(restored, before).length === 0);
+    if (wentBack && rewritten(restored, after).length === 0) return commit;
   }
+}
+
+/** Compares the work tree with the newest commit that HEAD shares with `base`. */
+export async function compareWithBase(
+  context: Context,
+  base: string,
+  { address, root }: HistoryScope = {},
+): Promise<Comparison> {
+  const { ws } = context;
+  const clone = new Clone(ws.root, !ws.system.confined);
+  const mergeBase = await clone.mergeBase(base);
+  const top = address ?? root ?? ".";
+  const inScope = (folder: string) => address ? folder === top : !root || path.dirname(folder) === top;
+  const [listed, ...paths] = await Promise.all([
+    listGoalFiles(ws.root, mergeBase, top),
+    gitList(ws.root, [
+      "--literal-pathspecs",
+      "diff-index",
+      "-z",
+      "--name-only",
+      "--relative",
+      mergeBase,
+      "--",
+      top,
+    ]),
+    gitList(ws.root, ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--", top]),
+  ]);
+  const committed = new Map(
+    [...listed].filter(([folder, files]) =>
+      inScope(folder) && files.has(GOAL_FILE) && files.has(snapshotPath(1))
+    ),
+  );
+  const folders = sortedSet(paths.flat().flatMap((file) => placeOf(file)?.folder ?? [])).filter(inScope);
+  const earlier = await readGoalFiles(
+    ws.root,
+    new Map([...committed].filter(([folder]) => folders.includes(folder))),
+  );
+
+  const changed: ChangedGoal[] = [];
+  for (const folder of folders) {
+    const open = goalAt(context, folder, ws.root);
+    // Other programs have files of the same names.
+    if (!committed.has(folder) && !open.goals.has(open.id)) continue;
+    const before = historyIn(earlier.get(folder) ?? new Map());
+    if (committed.has(folder) && !before) {
+      ws.system.warn(`${folder} was broken at ${base}, so its history is not checked`);
+    }
+    const goal: ChangedGoal = { ...open, folder, before, rewritten: [] };
+    changed.push(goal);
+    try {
+      goal.after = isPresent(open) ? await open.goals.read(open.id, { thorough: true }) : undefined;
+    } catch (error) {
+      goal.broken = ws.failure(error);
+      continue;
+    }
+    const undone = rewritten(before, goal.after);
+    const isAchieved = goal.after?.goal.status.outcome === "achieved";
+    const commit = undone.length > 0 && !isAchieved && await revertOf(clone, mergeBase, goal);
+    if (commit) goal.reverted = { commit, undone };
+    else goal.rewritten = undone;
+  }
+  return { mergeBase, compared: committed.size, changed };
+}
+
+/** Refuses a history that was rewritten, and a record that cannot be compared. */
+export function refuseRewritten({ mergeBase, changed }: Comparison, base: string): void {
+  const broken = changed.find((goal) => goal.broken && goal.before)?.broken;
+  if (broken) throw broken;
+  const problems = changed.flatMap(({ folder, rewritten }) =>
+    rewritten.map((it) => `${folder}: since ${base}, ${it}`)
+  );
+  const folder = changed.find(({ rewritten }) => rewritten.length > 0)?.folder;
   refuseAll(
     "ledger-regressed",
     problems,
-    `See the change with \`git diff ${revision} -- ${folder}\`. To drop an item openly, use \`goal supersede\``,
+    `See the change with \`git diff ${
+      mergeBase.slice(0, 12)
+    } -- ${folder}\`. To drop an item openly, use \`goal supersede\``,
   );
-  return goals.length;
 }

@@ -6,7 +6,7 @@ import { defineCommand } from "./command.ts";
 export default defineCommand({
   summary: "Check every file of one goal, or of all goals",
   details:
-    "With --against, every goal committed at that revision must still exist, with its ledger, closed attempts and "
+    "With --against, every goal committed at the merge base must still exist, with its ledger, closed attempts and "
     + "criteria history intact. Workspace goals are not in git, so it cannot cover them.",
   input: contract,
   outputs: ["outputs/goal-validation"],

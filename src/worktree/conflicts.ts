@@ -19,14 +19,37 @@ export async function conflictedFiles(root: string, resolved = false): Promise<M
 /** A commit, or a stash, in which the file at `path` is `blob`. */
 export async function commitHolding(root: string, path: string, blob: string): Promise<string | undefined> {
   const holds = async (commit: string) =>
-    (await git(root, ["rev-parse", "-q", "--verify", `${commit}:./${path}`], { allow: "any" })).trim() === blob;
+    (await git(root, ["rev-parse", "-q", "--verify", `${commit}:./${path}`], { allow: "any" })).trim()
+    === blob;
   if (await holds("HEAD")) return "HEAD";
   // What is being merged or picked need not be on any branch.
   const incoming = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "FETCH_HEAD", "MERGE_AUTOSTASH"];
-  const search = ["--full-history", "-m", "--no-renames", `--find-object=${blob}`, "-1", "--no-patch", "--format=%H %P"];
-  const args = ["--literal-pathspecs", "log", ...search, "--ignore-missing", "--all", "--reflog", ...incoming, "--", path];
+  const search = [
+    "--full-history",
+    "-m",
+    "--no-renames",
+    `--find-object=${blob}`,
+    "-1",
+    "--no-patch",
+    "--format=%H %P",
+  ];
+  const args = [
+    "--literal-pathspecs",
+    "log",
+    ...search,
+    "--ignore-missing",
+    "--all",
+    "--reflog",
+    ...incoming,
+    "--",
+    path,
+  ];
   // The commit that is found either brought the blob, or replaced the one in a parent.
-  for (const commit of (await git(root, args, { settings: ["log.follow=false", "log.showSignature=false"] })).match(/\w+/g) ?? []) {
+  for (
+    const commit
+      of (await git(root, args, { settings: ["log.follow=false", "log.showSignature=false"] })).match(/\w+/g)
+        ?? []
+  ) {
     if (await holds(commit)) return commit;
   }
 }

@@ -19,20 +19,31 @@ export class Clone {
       const [shared] = lines(await git(this.root, ["merge-base", "HEAD", tip], { allow: [1] }));
       // History that is cut off on the way to a shared commit may hide a newer one.
       const cuts = await this.isShallow()
-        ? lines(await git(this.root, ["rev-list", "--max-parents=0", "HEAD", tip, ...shared ? [`^${shared}`] : []]))
+        ? lines(
+          await git(this.root, ["rev-list", "--max-parents=0", "HEAD", tip, ...shared ? [`^${shared}`] : []]),
+        )
         : [];
       if (cuts.length > 0 && deepening) {
         const remote = (await this.remotes())[0] ?? "origin";
-        await this.fetch([deepening, remote, ...cuts], `the history back to "${base}"`, ["--unshallow", remote]);
+        await this.fetch([deepening, remote, ...cuts], `the history back to "${base}"`, [
+          "--unshallow",
+          remote,
+        ]);
       } else if (shared) return this.complete(shared);
       else break;
     }
-    throw new GoalError("not-found", `HEAD shares no history with "${base}"`, "Name the branch that it will merge into");
+    throw new GoalError(
+      "not-found",
+      `HEAD shares no history with "${base}"`,
+      "Name the branch that it will merge into",
+    );
   }
 
   /** Makes sure that a partial clone has every file of `commit`, and gives it back. */
   async complete(commit: string): Promise<string> {
-    const promisors = await git(this.root, ["config", "--get-regexp", String.raw`^remote\..*\.promisor$`], { allow: [1] });
+    const promisors = await git(this.root, ["config", "--get-regexp", String.raw`^remote\..*\.promisor$`], {
+      allow: [1],
+    });
     const remote = /^remote\.(.*)\.promisor true$/m.exec(promisors)?.[1];
     if (!remote) return commit;
     // A clone without trees learns which files it lacks only in a second round.
@@ -41,7 +52,12 @@ export class Clone {
       const missing = lines(listed).filter((line) => line[0] === "?").map((line) => `${line.slice(1)}\n`);
       if (missing.length === 0) break;
       const byHand = ["--refetch", "--no-filter", remote];
-      await this.fetch(["--filter=blob:none", "--stdin", remote], `the files of ${commit}`, byHand, missing.join(""));
+      await this.fetch(
+        ["--filter=blob:none", "--stdin", remote],
+        `the files of ${commit}`,
+        byHand,
+        missing.join(""),
+      );
     }
     return commit;
   }
@@ -52,7 +68,9 @@ export class Clone {
     const found = [];
     for (const commit of lines(await git(this.root, ["rev-list", "--no-merges", grep, `${start}..HEAD`]))) {
       const sides = [await this.complete(`${commit}^`), await this.complete(commit)];
-      if (await git(this.root, ["--literal-pathspecs", "diff-tree", "-r", ...sides, "--", folder])) found.push(commit);
+      if (await git(this.root, ["--literal-pathspecs", "diff-tree", "-r", ...sides, "--", folder])) {
+        found.push(commit);
+      }
     }
     return found;
   }
@@ -63,7 +81,9 @@ export class Clone {
 
   /** `origin` comes first. */
   private async remotes(): Promise<string[]> {
-    return lines(await git(this.root, ["remote"])).sort((a, b) => Number(b === "origin") - Number(a === "origin"));
+    return lines(await git(this.root, ["remote"])).sort((a, b) =>
+      Number(b === "origin") - Number(a === "origin")
+    );
   }
 
   /** `base` may be a commit's full ID, `REMOTE/BRANCH`, or a branch that only the remote has. */
@@ -75,11 +95,19 @@ export class Clone {
     const target = isID ? base : `refs/remotes/${remote}/${branch}`;
     if (remote && /^[^\s~^:?*[\\]+$/.test(branch) && !await commitOf(this.root, target)) {
       const wanted = [remote, isID ? base : `+refs/heads/${branch}:${target}`];
-      await this.fetch([...await this.isShallow() ? [`--depth=${FIRST_DEPTH}`] : [], ...wanted], `"${base}"`, wanted);
+      await this.fetch(
+        [...await this.isShallow() ? [`--depth=${FIRST_DEPTH}`] : [], ...wanted],
+        `"${base}"`,
+        wanted,
+      );
     }
     const tip = await commitOf(this.root, target);
     if (tip) return tip;
-    throw new GoalError("not-found", `"${base}" is not a git revision`, "Name a branch or a commit, such as origin/main");
+    throw new GoalError(
+      "not-found",
+      `"${base}" is not a git revision`,
+      "Name a branch or a commit, such as origin/main",
+    );
   }
 
   private async fetch(args: string[], what: string, byHand: string[], input?: string): Promise<void> {

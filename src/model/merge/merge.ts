@@ -1,4 +1,5 @@
 // Merges two versions of one goal. Which side is "ours" makes no difference, and no clock decides anything.
+import type { MergeConflict } from "../../../gen/types.ts";
 import { sha256Hex } from "../base/digest.ts";
 import { compare, sortedBy } from "../base/text.ts";
 import { instantKey } from "../base/time.ts";
@@ -15,13 +16,6 @@ import type { Sides } from "./sides.ts";
 import { mergeMetadata, mergeSpec } from "./spec.ts";
 import { mergeStatus } from "./status.ts";
 import { canonical } from "./values.ts";
-
-/** Something that the two sides settled differently, and what each says of it. */
-export interface MergeConflict {
-  field: string;
-  ours: string;
-  theirs: string;
-}
 
 export interface Merged {
   record: GoalRecord;

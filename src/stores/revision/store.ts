@@ -1,15 +1,14 @@
 // The goals of one root as they were committed, which whoever edits the work tree cannot change.
 import path from "path-browserify";
 import { GoalError } from "../../model/base/errors.ts";
-import { RECORD_FILE } from "../../model/record/layout.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
-import { Workspace } from "../../system/workspace.ts";
-import { committedFiles } from "../../worktree/git.ts";
-import { Folder } from "../codec/folder.ts";
+import type { Workspace } from "../../system/workspace.ts";
+import type { Folder } from "../codec/folder.ts";
 import { loadRecord, loadWhole, type WholeRecord } from "../codec/load.ts";
 import { folderOf } from "../codec/memory.ts";
 import { readSummary } from "../codec/summary.ts";
 import { type Backlog, brokenRecord, type GoalReader, type ListOptions, type ReadOptions } from "../store.ts";
+import { listGoalFiles, readGoalFiles } from "./files.ts";
 
 class RevisionStore implements GoalReader {
   constructor(
@@ -66,17 +65,14 @@ export async function openRevision(
   root: string,
   only?: string,
 ): Promise<GoalReader> {
-  const split = (file: string) => /^([^./][^/]*)\/(.*)$/s.exec(path.relative(`/${root}`, `/${file}`)) ?? [];
-  const isRecordFile = (file: string) => RECORD_FILE.test(split(file)[2] ?? "");
-  const goals = new Map<string, Map<string, string>>();
-  for (
-    const [file, text] of await committedFiles(ws.root, revision, [path.join(root, only ?? "")], isRecordFile)
-  ) {
-    const [, id, inner] = split(file);
-    goals.set(id, (goals.get(id) ?? new Map()).set(inner, text));
-  }
-  const folders = [...goals].map(([id, files]) =>
-    [id, folderOf(`${revision}:${path.join("/", root, id).replace(/^\/(?=.*\/)/, "")}`, files)] as const
-  );
+  const listed = [...await listGoalFiles(ws.root, revision, path.join(root, only ?? ""))]
+    .filter(([folder]) => path.dirname(folder) === path.normalize(root));
+  const folders = [...await readGoalFiles(ws.root, new Map(listed))]
+    .map(([folder, files]) =>
+      [
+        path.basename(folder),
+        folderOf(`${revision}:${folder.includes("/") ? "" : "./"}${folder}`, files),
+      ] as const
+    );
   return new RevisionStore(ws, revision, root, new Map(folders.filter(([, folder]) => folder.isRecord())));
 }

@@ -1,0 +1,88 @@
+// The files of goals in git, wherever in the tree the goals lie.
+import { contract as attemptContract } from "../../../gen/records/goal-attempt.ts";
+import { contract as criteriaContract } from "../../../gen/records/goal-criteria.ts";
+import { contract as goalContract } from "../../../gen/records/goal.ts";
+import type { Contract } from "../../../gen/runtime.ts";
+import type { GoalCriteria } from "../../../gen/types.ts";
+import { decodeStored } from "../../formats/read-yaml.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import type { History } from "../../model/merge/history.ts";
+import { GOAL_FILE, RECORD_FILE, snapshotPath } from "../../model/record/layout.ts";
+import { git, gitList, readBlobs } from "../../worktree/git.ts";
+
+/** A goal's files by path inside its folder. */
+export type Files = Map<string, string>;
+
+/** Keeps a byte order mark, which counts in a digest. */
+export const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** Splits a path at which a record could have a file. A goal's ID never starts with a dot, and a write in progress does. */
+export function placeOf(path: string): { folder: string; file: string } | undefined {
+  const names = path.split("/");
+  for (let depth = Math.max(1, names.length - 4); depth < names.length; depth++) {
+    const [folder, file] = [names.slice(0, depth).join("/"), names.slice(depth).join("/")];
+    if (RECORD_FILE.test(file) && !/(^|\/)\.(goal-|[^/]*$)/.test(folder)) return { folder, file };
+  }
+}
+
+/** The blob of each record file under `path` at a revision, by goal folder. */
+export async function listGoalFiles(
+  root: string,
+  revision: string,
+  path: string,
+): Promise<Map<string, Files>> {
+  const tree = await git(root, ["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{tree}`], {
+    allow: [1],
+  });
+  if (!tree) throw new GoalError("not-found", `"${revision}" is not a git revision`, "Fetch it first");
+  const goals = new Map<string, Files>();
+  for (
+    const line of await gitList(root, ["--literal-pathspecs", "ls-tree", "-r", "-z", tree.trim(), "--", path])
+  ) {
+    const [, blob, name = ""] = /^100\d+ blob (\w+)\t(.*)$/s.exec(line) ?? [];
+    const place = placeOf(name);
+    if (place) goals.set(place.folder, (goals.get(place.folder) ?? new Map()).set(place.file, blob));
+  }
+  return goals;
+}
+
+/** Turns listings of blobs into their texts, with one call of git. A blob that the clone lacks is left out. */
+export async function readGoalFiles(
+  root: string,
+  listed: ReadonlyMap<string, Files>,
+): Promise<Map<string, Files>> {
+  const blobs = await readBlobs(root, [
+    ...new Set([...listed.values()].flatMap((files) => [...files.values()])),
+  ]);
+  return new Map([...listed].map(([folder, files]) => [
+    folder,
+    new Map(
+      [...files].filter(([, blob]) => blobs.has(blob)).map((
+        [file, blob],
+      ) => [file, decoder.decode(blobs.get(blob))]),
+    ),
+  ]));
+}
+
+/** The files of the goal in `folder` at a revision. There are none if it has no such goal. */
+export async function goalFilesAt(root: string, revision: string, folder: string): Promise<Files> {
+  return (await readGoalFiles(root, await listGoalFiles(root, revision, folder))).get(folder) ?? new Map();
+}
+
+/** What a goal's documents say, even if its artifacts are damaged. Gives nothing if they cannot be read. */
+export function historyIn(files: Files): History | undefined {
+  const read = <T>(contract: Contract<T>, file: string) =>
+    decodeStored(contract, files.get(file) ?? "", file);
+  try {
+    const goal = read(goalContract, GOAL_FILE);
+    const snapshots: GoalCriteria[] = [];
+    while (snapshots.length < goal.status.criteriaRevision) {
+      snapshots.push(read(criteriaContract, snapshotPath(snapshots.length + 1)));
+    }
+    const attempts = [...files.keys()].filter((file) => file.endsWith("/attempt.yaml"));
+    return { goal, snapshots, attempts: attempts.map((file) => read(attemptContract, file)) };
+  } catch (error) {
+    if (error instanceof GoalError) return undefined;
+    throw error;
+  }
+}
