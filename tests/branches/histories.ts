@@ -3,7 +3,6 @@ import { digest } from "../../src/model/base/digest.ts";
 import { GoalError } from "../../src/model/base/errors.ts";
 import { finish } from "../../src/model/gate/finish.ts";
 import { appendItems } from "../../src/model/gate/items.ts";
-import { recordRound } from "../../src/model/gate/rounds.ts";
 import { criteriaItems, withStatus } from "../../src/model/record/record.ts";
 import { withTags } from "../../src/model/record/tags.ts";
 import {
@@ -82,24 +81,35 @@ export const STEPS = {
   unpause,
   abandon: (record, _, moment) => giveUp(record, { outcome: "abandoned", reason: moment.words }, moment),
   supersede: (record, _, moment) => giveUp(record, { outcome: "superseded", reason: moment.words }, moment),
-  verify(record, n, moment) {
-    requireActive(record);
-    return record.goal.spec.ledger
-      ? recordRound(record, record, round(record, moment, n ? "fail" : "pass"), moment)
-      : record;
+  /** A failed round, as the first release recorded one. */
+  releasedRound(record, _, moment) {
+    const { ledger } = record.goal.spec;
+    if (!ledger) return record;
+    const seen = { startedAt: moment.now, tree: digest(moment.words) };
+    const header = { goalID: "g", ...seen, checks: ledger.map(({ id }) => ({ id, result: "fail" })) };
+    const file = {
+      name: "goal-round-00000009-20300101T000000Z.md",
+      text: `<!-- goal-round ${JSON.stringify(header)} -->`,
+    };
+    const next = addEvidence(working(record, moment), [file]);
+    const evidence = `attempts/${next.goal.status.activeAttemptID}/evidence/${file.name}`;
+    const latest = { result: "fail", ...seen, evidence };
+    return withStatus(next, {
+      ledger: ledger.map(({ id }) => ({ id, proven: false, latest, failedIn: evidence })),
+    });
   },
   finish(record, n, moment) {
     const pass = criteriaItems(record).filter((it) => it.evidenceMethod !== "ledger").map((it) =>
       it.criterionID
     );
-    const claim = {
+    const assertions = {
       pass,
       evidence: [{ name: `${moment.newAttemptID}.md`, text: moment.words }],
       alreadyMet: false,
     };
     const checks = record.goal.spec.ledger && round(record, moment, "pass");
-    const done = finish(record, { began: record, round: checks, claim, prerequisites: new Map() }, moment);
-    if (done.refusal) return record;
+    const done = finish(record, { began: record, round: checks, rounds: [], assertions, held: [] }, moment);
+    if (done.result) return record;
     return n === 1
       ? withStatus(done.record, { caveats: [{ kind: "flaky", detail: moment.words }] })
       : done.record;

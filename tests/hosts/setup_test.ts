@@ -135,7 +135,7 @@ for (const [name, host] of Object.entries(HOSTS)) {
       await assertWired(box, host);
       assert.deepEqual((await box.ok(`setup ${name}`)).changes, []);
       await box.ok(`setup ${name} --remove`);
-      assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", ".goal", "goals"]);
+      assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", "goals"]);
     },
   );
 }

@@ -41,10 +41,6 @@ function assertKeepsEvidence(side, record) {
   assert.deepEqual(items(side).filter((item) => !items(record).includes(item)), []);
 }
 
-/** Two first items on two trees cannot both set the baseline, and a joined ledger has one order. */
-const rewritten = (side, record) =>
-  rewrittenHistory(side, record).filter((it) => !/was moved|baseline/.test(it));
-
 Deno.test("merge() is commutative, valid, and continues both sides", () => {
   forEvery(forks, ({ base, a, b }) => {
     const [one, other] = [merge(base, a, b), merge(base, b, a)];
@@ -56,7 +52,7 @@ Deno.test("merge() is commutative, valid, and continues both sides", () => {
     if (one.conflicts.length > 0) return;
     for (const side of [a, b]) {
       assertKeepsEvidence(side, one.record);
-      assert.deepEqual(rewritten(side, one.record), []);
+      assert.deepEqual(rewrittenHistory(side, one.record), []);
       assert.ok(version(one.record) > version(side) || canonical(one.record) === canonical(side));
     }
     assert.equal(new Set(notes(one.record)).size, notes(one.record).length);
@@ -86,7 +82,7 @@ Deno.test("merge() with a choice is valid, and keeps every file of the chosen si
     for (const path in before) {
       assert.ok(path.startsWith("criteria-") ? now[path] === before[path] : now[path], path);
     }
-    assert.deepEqual(rewritten(a, record), []);
+    assert.deepEqual(rewrittenHistory(a, record), []);
     assertKeepsEvidence(b, record);
   });
 });
@@ -100,7 +96,7 @@ Deno.test("merge() goes on working when both sides go on after a merge", () => {
     files(record);
     for (const side of sides) {
       assertKeepsEvidence(side, record);
-      if (conflicts.length === 0) assert.deepEqual(rewritten(side, record), []);
+      if (conflicts.length === 0) assert.deepEqual(rewrittenHistory(side, record), []);
     }
   });
 });

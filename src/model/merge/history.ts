@@ -1,6 +1,7 @@
 // What it means for one version of a goal to continue another, through any number of writes and merges.
 import type { GoalAttempt } from "../../../gen/types.ts";
 import { problemsWhere } from "../base/errors.ts";
+import { isUntouched } from "../import/mark.ts";
 import { regressions, termsOf } from "../ledger/terms.ts";
 import { snapshotPath } from "../record/layout.ts";
 import type { GoalRecord } from "../record/record.ts";
@@ -65,7 +66,10 @@ export function rewrittenHistory(earlier: History, today: History): string[] {
         settled && outcome === is.status.outcome && caveats.some((caveat) => !kept.has(canonical(caveat))),
         "a caveat was removed or reworded",
       ],
-      [!was.spec.ledger && was.spec.objective !== is.spec.objective, "the objective was changed"],
+      [
+        !was.spec.ledger && !isUntouched(was) && was.spec.objective !== is.spec.objective,
+        "the objective was changed",
+      ],
     ),
     ...was.spec.ledger ? regressions(termsOf(earlier), today) : [],
     ...earlier.snapshots.flatMap((snapshot, index) =>

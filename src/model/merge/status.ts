@@ -19,17 +19,21 @@ const outcomeOf = ({ goal }: GoalRecord) => goal.status.outcome;
 function closers(sides: Sides, merged: History): GoalRecord[] {
   const { first, second } = sides;
   const closed = [first, second].filter((side) => outcomeOf(side) !== "open");
-  const outgrown = (side: GoalRecord, outcome: Status["outcome"]) =>
-    outcomeOf(side) === outcome && asksMore(side, merged);
+  const isOutgrown = (side: GoalRecord) => outcomeOf(side) === "achieved" && asksMore(side, merged);
   const rivals = closed.length === 2 && outcomeOf(first) !== outcomeOf(second) && !sides.firstIsLater;
   // A successor holds only what its own side knew of, so whatever the other side added would lapse unseen.
-  const lapses = closed.length === 1 && outgrown(closed[0], "superseded");
+  const needs = ({ goal }: History) =>
+    goal.spec.relationships.dependsOnGoalRefs?.map(({ name }) => name) ?? [];
+  const lapses = closed.length === 1 && outcomeOf(closed[0]) === "superseded"
+    && (asksMore(closed[0], merged) || needs(merged).some((name) => !needs(closed[0]).includes(name)));
   if (rivals || lapses) {
     const describe = (side: GoalRecord) =>
-      closed.includes(side) ? outcomeOf(side) : "open, with items or criteria that the successor lacks";
+      closed.includes(side)
+        ? outcomeOf(side)
+        : "open, with items, criteria or prerequisites that the successor lacks";
     sides.conflict("outcome", describe(first), describe(second));
   }
-  return closed.filter((side) => !outgrown(side, "achieved") && (!(rivals || lapses) || side === first));
+  return closed.filter((side) => !isOutgrown(side) && (!(rivals || lapses) || side === first));
 }
 
 function mergeExecution(sides: Sides): Execution {
