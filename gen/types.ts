@@ -1808,9 +1808,21 @@ export interface GoalValidation {
    */
   against?: string;
   /**
-   * Goals committed at that revision.
+   * Goals committed at the merge base.
    */
   compared?: number;
+  /**
+   * The newest commit that HEAD shares with that revision.
+   */
+  mergeBase?: string;
+  /**
+   * The goals that a `git revert` took back since then. Absent if there are none.
+   */
+  reverted?: string[];
+  /**
+   * The cycles that the links form. Absent if there are none.
+   */
+  cycles?: LinkCycle[];
 }
 
 /**
@@ -2691,6 +2703,17 @@ export interface LedgerView {
   lineage?: Supersession[];
 }
 
+export interface LinkCycle {
+  /**
+   * The kind of link.
+   */
+  kind: "Parent" | "Dependency" | "Supersession";
+  /**
+   * The goals on the cycle.
+   */
+  goalIDs: string[];
+}
+
 /**
  * Input of `goal list`.
  */
@@ -2779,6 +2802,42 @@ export interface McpInput {
    * Also offer `verify` and `finish`. Their checks run with your rights, outside the agent's sandbox.
    */
   allowExec: boolean;
+}
+
+/**
+ * Something that the two sides settled differently.
+ */
+export interface MergeConflict {
+  /**
+   * What they disagree on, such as `outcome`, `criteria` or `priority`.
+   */
+  field: string;
+  /**
+   * What our side says.
+   */
+  ours: string;
+  /**
+   * What their side says.
+   */
+  theirs: string;
+}
+
+/**
+ * Input of `goal merge`.
+ */
+export interface MergeInput {
+  /**
+   * Settle only this goal, by ID or prefix.
+   */
+  goal?: string;
+  /**
+   * Where the sides disagree, take git's "ours": HEAD, which in a rebase is the new base.
+   */
+  ours: boolean;
+  /**
+   * Where the sides disagree, take git's "theirs": what is being merged, picked or popped.
+   */
+  theirs: boolean;
 }
 
 /**
@@ -3941,6 +4000,58 @@ export interface Setback {
 }
 
 /**
+ * What `goal merge` did.
+ */
+export interface Settlement {
+  /**
+   * The goals that were merged, written and staged.
+   */
+  settled: {
+    /**
+     * The goal's ID.
+     */
+    goalID: string;
+    /**
+     * The merged goal's outcome.
+     */
+    outcome: Outcome;
+    /**
+     * Whether one side had achieved the goal, and it must now be finished again.
+     */
+    reopened: boolean;
+    /**
+     * What `--ours` or `--theirs` decided.
+     *
+     * Items: Something that the two sides settled differently.
+     */
+    conflicts: MergeConflict[];
+  }[];
+  /**
+   * The goals that are still as git left them.
+   */
+  unsettled: {
+    /**
+     * The goal's ID.
+     */
+    goalID: string;
+    /**
+     * Why.
+     */
+    message: string;
+    /**
+     * What needs `--ours` or `--theirs`.
+     *
+     * Items: Something that the two sides settled differently.
+     */
+    conflicts: MergeConflict[];
+  }[];
+  /**
+   * The cycles that the links now form.
+   */
+  cycles: LinkCycle[];
+}
+
+/**
  * An agent's host, or `github` for the workflow that audits pull requests.
  */
 export type SetupHost = "claude" | "codex" | "gemini" | "cursor" | "github";
@@ -4301,7 +4412,7 @@ export interface ValidateInput {
    */
   goalsRoot?: string;
   /**
-   * Also check that nothing committed at this git revision was weakened or removed.
+   * Also check that nothing committed at the merge base with this git revision was weakened or removed.
    */
   against?: string;
 }

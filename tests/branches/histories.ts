@@ -1,9 +1,10 @@
 // Records made by the real transitions, for tests of the merge.
 import { digest } from "../../src/model/base/digest.ts";
 import { GoalError } from "../../src/model/base/errors.ts";
-import { finish } from "../../src/model/gate/finish.ts";
+import { sortedBy } from "../../src/model/base/text.ts";
 import { appendItems } from "../../src/model/gate/items.ts";
-import { criteriaItems, withStatus } from "../../src/model/record/record.ts";
+import { ownEvidenceFile } from "../../src/model/record/evidence.ts";
+import { criteriaItems, goalID, withStatus } from "../../src/model/record/record.ts";
 import { withTags } from "../../src/model/record/tags.ts";
 import {
   addEvidence,
@@ -14,7 +15,7 @@ import {
 import { newRecord } from "../../src/model/transitions/create.ts";
 import { replaceCriteria } from "../../src/model/transitions/criteria.ts";
 import { requireActive, requireOpen } from "../../src/model/transitions/guards.ts";
-import { giveUp, note, suspend, unpause } from "../../src/model/transitions/lifecycle.ts";
+import { achieve, giveUp, note, suspend, unpause } from "../../src/model/transitions/lifecycle.ts";
 import { changePlan } from "../../src/model/transitions/plans.ts";
 import { setRelationships } from "../../src/model/transitions/relationships.ts";
 import { seal } from "../../src/model/transitions/seal.ts";
@@ -26,15 +27,30 @@ function working(record, moment, files = 1) {
   return attemptWithRoom(record, files, moment);
 }
 
-function round({ goal }, { now, words }, result) {
-  const checks = goal.spec.ledger.map((item) => ({
-    ...item,
-    result,
-    exitCode: 0,
-    durationMs: 1,
-    output: "",
-  }));
-  return { startedAt: now, tree: digest(words), firstTree: digest(words), checks, changedPaths: [] };
+/** The record that `finish` would write, with no check run. */
+export function achieved(record, moment) {
+  const checks = (record.goal.spec.ledger ?? []).map(({ id }) => ({ id, result: "pass" }));
+  const proof = {
+    goalID: goalID(record),
+    startedAt: moment.now,
+    tree: digest(moment.now),
+    accepted: true,
+    checks,
+  };
+  const text = `<!-- goal-round ${JSON.stringify(proof)} -->\n`;
+  const file = checks.length > 0
+    ? ownEvidenceFile("round", record, moment.now, text)
+    : { name: `${moment.newAttemptID}.md`, text };
+  const proven = addEvidence(working(record, moment), [file]);
+  const criteria = sortedBy(criteriaItems(record), (item) => item.criterionID).map((
+    { criterionID, revision },
+  ) => (
+    { criterionID, criterionRevision: revision, verdict: "pass", evidenceRefs: [`evidence/${file.name}`] }
+  ));
+  return achieve(
+    closeAttempt(proven, moment, { decision: "accept", criteria }),
+    proven.goal.status.activeAttemptID,
+  );
 }
 
 /** Each step takes a record, a small number that varies it, and a moment with words that no other step has. */
@@ -88,7 +104,7 @@ export const STEPS = {
     const seen = { startedAt: moment.now, tree: digest(moment.words) };
     const header = { goalID: "g", ...seen, checks: ledger.map(({ id }) => ({ id, result: "fail" })) };
     const file = {
-      name: "goal-round-00000009-20300101T000000Z.md",
+      name: "goal-round-00000001-20300101T000000Z.md",
       text: `<!-- goal-round ${JSON.stringify(header)} -->`,
     };
     const next = addEvidence(working(record, moment), [file]);
@@ -99,20 +115,8 @@ export const STEPS = {
     });
   },
   finish(record, n, moment) {
-    const pass = criteriaItems(record).filter((it) => it.evidenceMethod !== "ledger").map((it) =>
-      it.criterionID
-    );
-    const assertions = {
-      pass,
-      evidence: [{ name: `${moment.newAttemptID}.md`, text: moment.words }],
-      alreadyMet: false,
-    };
-    const checks = record.goal.spec.ledger && round(record, moment, "pass");
-    const done = finish(record, { began: record, round: checks, rounds: [], assertions, held: [] }, moment);
-    if (done.result) return record;
-    return n === 1
-      ? withStatus(done.record, { caveats: [{ kind: "flaky", detail: moment.words }] })
-      : done.record;
+    const done = achieved(record, moment);
+    return n === 1 ? withStatus(done, { caveats: [{ kind: "flaky", detail: moment.words }] }) : done;
   },
 };
 
