@@ -680,6 +680,23 @@ export interface ConfirmedLedger {
    * The goal was achieved or superseded during a run, and not by it.
    */
   closedByAgent?: boolean;
+  /**
+   * Where git stood when the terms were confirmed.
+   */
+  head?: {
+    /**
+     * The commit.
+     */
+    commit: string;
+    /**
+     * The branch's full name, or `HEAD` for none.
+     */
+    branch: string;
+  };
+  /**
+   * An agent may have changed the record since the terms were last seen intact.
+   */
+  exposed?: boolean;
 }
 
 /**
@@ -3706,6 +3723,30 @@ export interface RunInput {
    */
   maxSteps: number;
   /**
+   * Stop once this run has cost so many US dollars, by the host's estimate.
+   */
+  maxCost?: number;
+  /**
+   * Stop once this run has used so many tokens.
+   */
+  maxTokens?: number;
+  /**
+   * Stop once this run has taken so many seconds.
+   */
+  maxTime?: number;
+  /**
+   * The agent that reviews the finished work, or `none`. Default: the same one, if it is a preset.
+   */
+  reviewer?: string;
+  /**
+   * A last check that the agent never sees. It runs in a copy of the project.
+   */
+  holdout?: string;
+  /**
+   * A command that gets the result as JSON on stdin when a goal is achieved or needs a person.
+   */
+  notify?: string;
+  /**
    * Seconds that each check may take.
    */
   timeout: number;
@@ -3811,6 +3852,18 @@ export interface RunResult {
    * The commit that landed the goal.
    */
   commit?: string;
+  /**
+   * What is needed from a person, if the goal was paused as blocked or waiting.
+   */
+  question?: string;
+  /**
+   * The totals of all the goal's runs.
+   */
+  spent?: Spend;
+  /**
+   * The latest review by a model.
+   */
+  review?: ModelReview;
 }
 
 /**
@@ -3829,6 +3882,10 @@ export interface RunResults {
    * Items: A portable name.
    */
   skipped: string[];
+  /**
+   * What this run used, over all its goals.
+   */
+  spent?: Spend;
 }
 
 /**

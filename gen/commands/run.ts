@@ -6,7 +6,7 @@ import type { RunInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["agent"],"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["agent"],"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
@@ -242,11 +242,11 @@ errors++;
 }
 }
 }
-if(data.timeout !== undefined){
-let data12 = data.timeout;
+if(data.maxCost !== undefined){
+let data12 = data.maxCost;
 if((typeof data12 == "number") && (isFinite(data12))){
-if(data12 > 2000000 || isNaN(data12)){
-const err19 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data12 <= 0 || isNaN(data12)){
+const err19 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -255,8 +255,9 @@ vErrors.push(err19);
 }
 errors++;
 }
-if(data12 <= 0 || isNaN(data12)){
-const err20 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+else {
+const err20 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -266,8 +267,10 @@ vErrors.push(err20);
 errors++;
 }
 }
-else {
-const err21 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(data.maxTokens !== undefined){
+let data13 = data.maxTokens;
+if(!(((typeof data13 == "number") && (!(data13 % 1) && !isNaN(data13))) && (isFinite(data13)))){
+const err21 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -276,10 +279,9 @@ vErrors.push(err21);
 }
 errors++;
 }
-}
-if(data.checkShell !== undefined){
-if(typeof data.checkShell !== "string"){
-const err22 = {instancePath:instancePath+"/checkShell",schemaPath:"#/properties/checkShell/type",keyword:"type",params:{type: "string"}};
+if((typeof data13 == "number") && (isFinite(data13))){
+if(data13 <= 0 || isNaN(data13)){
+const err22 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -289,10 +291,12 @@ vErrors.push(err22);
 errors++;
 }
 }
-if(data.jobs !== undefined){
-let data14 = data.jobs;
-if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
-const err23 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
+}
+if(data.maxTime !== undefined){
+let data14 = data.maxTime;
+if((typeof data14 == "number") && (isFinite(data14))){
+if(data14 > 2000000 || isNaN(data14)){
+const err23 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -301,9 +305,8 @@ vErrors.push(err23);
 }
 errors++;
 }
-if((typeof data14 == "number") && (isFinite(data14))){
-if(data14 < 1 || isNaN(data14)){
-const err24 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(data14 <= 0 || isNaN(data14)){
+const err24 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -313,10 +316,8 @@ vErrors.push(err24);
 errors++;
 }
 }
-}
-if(data.into !== undefined){
-if(typeof data.into !== "string"){
-const err25 = {instancePath:instancePath+"/into",schemaPath:"#/properties/into/type",keyword:"type",params:{type: "string"}};
+else {
+const err25 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -326,9 +327,9 @@ vErrors.push(err25);
 errors++;
 }
 }
-if(data.noLand !== undefined){
-if(typeof data.noLand !== "boolean"){
-const err26 = {instancePath:instancePath+"/noLand",schemaPath:"#/properties/noLand/type",keyword:"type",params:{type: "boolean"}};
+if(data.reviewer !== undefined){
+if(typeof data.reviewer !== "string"){
+const err26 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -338,9 +339,9 @@ vErrors.push(err26);
 errors++;
 }
 }
-if(data.setup !== undefined){
-if(typeof data.setup !== "string"){
-const err27 = {instancePath:instancePath+"/setup",schemaPath:"#/properties/setup/type",keyword:"type",params:{type: "string"}};
+if(data.holdout !== undefined){
+if(typeof data.holdout !== "string"){
+const err27 = {instancePath:instancePath+"/holdout",schemaPath:"#/properties/holdout/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -350,9 +351,9 @@ vErrors.push(err27);
 errors++;
 }
 }
-if(data.remote !== undefined){
-if(typeof data.remote !== "string"){
-const err28 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
+if(data.notify !== undefined){
+if(typeof data.notify !== "string"){
+const err28 = {instancePath:instancePath+"/notify",schemaPath:"#/properties/notify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -362,11 +363,11 @@ vErrors.push(err28);
 errors++;
 }
 }
-if(data.claimSeconds !== undefined){
-let data19 = data.claimSeconds;
-if((typeof data19 == "number") && (isFinite(data19))){
-if(data19 < 1 || isNaN(data19)){
-const err29 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(data.timeout !== undefined){
+let data18 = data.timeout;
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 > 2000000 || isNaN(data18)){
+const err29 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -375,9 +376,8 @@ vErrors.push(err29);
 }
 errors++;
 }
-}
-else {
-const err30 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/type",keyword:"type",params:{type: "number"}};
+if(data18 <= 0 || isNaN(data18)){
+const err30 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -387,9 +387,8 @@ vErrors.push(err30);
 errors++;
 }
 }
-if(data.worker !== undefined){
-if(typeof data.worker !== "string"){
-const err31 = {instancePath:instancePath+"/worker",schemaPath:"#/properties/worker/type",keyword:"type",params:{type: "string"}};
+else {
+const err31 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -399,11 +398,9 @@ vErrors.push(err31);
 errors++;
 }
 }
-if(data.expectedResourceVersion !== undefined){
-let data21 = data.expectedResourceVersion;
-if(typeof data21 === "string"){
-if(!pattern0.test(data21)){
-const err32 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(data.checkShell !== undefined){
+if(typeof data.checkShell !== "string"){
+const err32 = {instancePath:instancePath+"/checkShell",schemaPath:"#/properties/checkShell/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -413,8 +410,10 @@ vErrors.push(err32);
 errors++;
 }
 }
-else {
-const err33 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(data.jobs !== undefined){
+let data20 = data.jobs;
+if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
+const err33 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -423,10 +422,9 @@ vErrors.push(err33);
 }
 errors++;
 }
-}
-}
-else {
-const err34 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 < 1 || isNaN(data20)){
+const err34 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -435,12 +433,135 @@ vErrors.push(err34);
 }
 errors++;
 }
+}
+}
+if(data.into !== undefined){
+if(typeof data.into !== "string"){
+const err35 = {instancePath:instancePath+"/into",schemaPath:"#/properties/into/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err35];
+}
+else {
+vErrors.push(err35);
+}
+errors++;
+}
+}
+if(data.noLand !== undefined){
+if(typeof data.noLand !== "boolean"){
+const err36 = {instancePath:instancePath+"/noLand",schemaPath:"#/properties/noLand/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err36];
+}
+else {
+vErrors.push(err36);
+}
+errors++;
+}
+}
+if(data.setup !== undefined){
+if(typeof data.setup !== "string"){
+const err37 = {instancePath:instancePath+"/setup",schemaPath:"#/properties/setup/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err37];
+}
+else {
+vErrors.push(err37);
+}
+errors++;
+}
+}
+if(data.remote !== undefined){
+if(typeof data.remote !== "string"){
+const err38 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err38];
+}
+else {
+vErrors.push(err38);
+}
+errors++;
+}
+}
+if(data.claimSeconds !== undefined){
+let data25 = data.claimSeconds;
+if((typeof data25 == "number") && (isFinite(data25))){
+if(data25 < 1 || isNaN(data25)){
+const err39 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err39];
+}
+else {
+vErrors.push(err39);
+}
+errors++;
+}
+}
+else {
+const err40 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err40];
+}
+else {
+vErrors.push(err40);
+}
+errors++;
+}
+}
+if(data.worker !== undefined){
+if(typeof data.worker !== "string"){
+const err41 = {instancePath:instancePath+"/worker",schemaPath:"#/properties/worker/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err41];
+}
+else {
+vErrors.push(err41);
+}
+errors++;
+}
+}
+if(data.expectedResourceVersion !== undefined){
+let data27 = data.expectedResourceVersion;
+if(typeof data27 === "string"){
+if(!pattern0.test(data27)){
+const err42 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(vErrors === null){
+vErrors = [err42];
+}
+else {
+vErrors.push(err42);
+}
+errors++;
+}
+}
+else {
+const err43 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err43];
+}
+else {
+vErrors.push(err43);
+}
+errors++;
+}
+}
+}
+else {
+const err44 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err44];
+}
+else {
+vErrors.push(err44);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<RunInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean","default":false},"agent":{"type":"string","required":true},"planner":{"type":"string"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800},"retryDelay":{"type":"number","default":2},"maxTries":{"type":"integer","default":5},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20},"timeout":{"type":"number","default":600},"checkShell":{"type":"string"},"jobs":{"type":"integer"},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number"},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean","default":false},"agent":{"type":"string","required":true},"planner":{"type":"string"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800},"retryDelay":{"type":"number","default":2},"maxTries":{"type":"integer","default":5},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20},"maxCost":{"type":"number"},"maxTokens":{"type":"integer"},"maxTime":{"type":"number"},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","default":600},"checkShell":{"type":"string"},"jobs":{"type":"integer"},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number"},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
   comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
 };

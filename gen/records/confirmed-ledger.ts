@@ -6,7 +6,7 @@ import type { ConfirmedLedger } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"exposed":{"type":"boolean"}}};
 const pattern0 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 const pattern3 = new RegExp("^[0-9a-f]{16}$", "");
 const pattern4 = new RegExp("^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$", "");
@@ -28,7 +28,7 @@ vErrors.push(err0);
 errors++;
 }
 for(const key0 in data){
-if(!(((((key0 === "terms") || (key0 === "approved")) || (key0 === "steps")) || (key0 === "agent")) || (key0 === "closedByAgent"))){
+if(!(((((((key0 === "terms") || (key0 === "approved")) || (key0 === "steps")) || (key0 === "agent")) || (key0 === "closedByAgent")) || (key0 === "head")) || (key0 === "exposed"))){
 const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
@@ -589,9 +589,11 @@ vErrors.push(err46);
 errors++;
 }
 }
-}
-else {
-const err47 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.head !== undefined){
+let data19 = data.head;
+if(data19 && typeof data19 == "object" && !Array.isArray(data19)){
+if(data19.commit === undefined){
+const err47 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: "commit"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -600,12 +602,93 @@ vErrors.push(err47);
 }
 errors++;
 }
+if(data19.branch === undefined){
+const err48 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: "branch"}};
+if(vErrors === null){
+vErrors = [err48];
+}
+else {
+vErrors.push(err48);
+}
+errors++;
+}
+for(const key5 in data19){
+if(!((key5 === "commit") || (key5 === "branch"))){
+const err49 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+if(vErrors === null){
+vErrors = [err49];
+}
+else {
+vErrors.push(err49);
+}
+errors++;
+}
+}
+if(data19.commit !== undefined){
+if(typeof data19.commit !== "string"){
+const err50 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err50];
+}
+else {
+vErrors.push(err50);
+}
+errors++;
+}
+}
+if(data19.branch !== undefined){
+if(typeof data19.branch !== "string"){
+const err51 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err51];
+}
+else {
+vErrors.push(err51);
+}
+errors++;
+}
+}
+}
+else {
+const err52 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err52];
+}
+else {
+vErrors.push(err52);
+}
+errors++;
+}
+}
+if(data.exposed !== undefined){
+if(typeof data.exposed !== "boolean"){
+const err53 = {instancePath:instancePath+"/exposed",schemaPath:"#/properties/exposed/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err53];
+}
+else {
+vErrors.push(err53);
+}
+errors++;
+}
+}
+}
+else {
+const err54 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err54];
+}
+else {
+vErrors.push(err54);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<ConfirmedLedger> = {
-  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"}}},
+  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"exposed":{"type":"boolean"}}},
   validate,
   comments: {"#/properties/terms/properties/objectiveDigest":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/lineageDigest":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/baselineTree":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/items/items/properties/id":"16 lower-case hex digits","#/properties/terms/properties/items/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/terms/properties/criteria/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/terms/properties/criteria/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/approved/items":"16 lower-case hex digits"},
 };

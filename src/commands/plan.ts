@@ -1,5 +1,6 @@
 import { contract } from "../../gen/commands/plan.ts";
 import { runGoal } from "../app/run/loop.ts";
+import { Supervisor } from "../app/run/supervisor.ts";
 import { onGoal } from "../app/select.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { itemLines } from "../views/terminal/ledger.ts";
@@ -24,14 +25,8 @@ export default defineCommand({
         "Give --agent claude, codex, gemini or a shell command",
       );
     }
-    return onGoal(context, input, (goal) => runGoal(goal, {
-      ...input,
-      agent,
-      planOnly: true,
-      yes: false,
-      maxSteps: 0,
-      timeout: 0,
-    }));
+    const options = { ...input, agent, planOnly: true, yes: false, maxSteps: 0, timeout: 0 };
+    return onGoal(context, input, (goal) => runGoal(goal, options, new Supervisor(context.ws, options)));
   },
   text: (result, screen) =>
     result.items

@@ -1,13 +1,21 @@
 import type { RunResult } from "../../gen/types.ts";
+import { spendWords } from "../model/agents/spend.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { plural } from "../model/base/text.ts";
 import { Screen } from "../views/terminal/screen.ts";
 
-export function runText({ goalID, phase, reason, steps }: RunResult, screen: Screen): string {
-  const after = `after ${plural(steps, "step")}`;
-  return phase === "Converged"
-    ? `${screen.paint("green", "Achieved")} ${goalID} ${after}`
-    : `${screen.paint("yellow", "Stalled")} ${goalID} ${after}: ${reason}`;
+export function runText(result: RunResult, screen: Screen): string {
+  const { goalID, phase, reason, steps, spent, review, commit, branch } = result;
+  const summary = [
+    goalID,
+    commit && `as ${commit.slice(0, 12)}`,
+    branch && `on ${branch}`,
+    `after ${plural(steps, "step")}`,
+    spent?.tokens && `(${spendWords(spent)})`,
+  ].filter(Boolean).join(" ");
+  if (phase !== "Converged") return `${screen.paint("yellow", "Stalled")} ${summary}: ${reason}`;
+  const reviewed = review?.verdict === "accept" ? `, accepted in a model's review (${review.reviewer})` : "";
+  return `${screen.paint("green", "Achieved")} ${summary}${reviewed}`;
 }
 
 export function runFailure(results: readonly RunResult[]): GoalError | undefined {

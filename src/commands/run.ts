@@ -3,6 +3,7 @@ import type { RunResult, RunResults } from "../../gen/types.ts";
 import { within } from "../app/places.ts";
 import { runAll } from "../app/run/all.ts";
 import { runGoal } from "../app/run/loop.ts";
+import { Supervisor } from "../app/run/supervisor.ts";
 import { onGoal } from "../app/select.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { listSome } from "../model/base/text.ts";
@@ -23,11 +24,12 @@ export default defineCommand({
   examples: ["--agent claude", "--all --agent codex --yes --max-steps 10"],
   run(input, context): Promise<RunResult | RunResults> {
     const options = { ...input, planOnly: false };
-    if (!input.all) return onGoal(context, input, (goal) => runGoal(goal, options));
+    const supervisor = new Supervisor(context.ws, options);
+    if (!input.all) return onGoal(context, input, (goal) => runGoal(goal, options, supervisor));
     if (input.goal || input.goalDir || input.expectedResourceVersion) {
       throw new GoalError("usage", "--all cannot go with one goal's name or version", "Give only one");
     }
-    return runAll(within(context, input.goalsRoot), options);
+    return runAll(within(context, input.goalsRoot), options, supervisor);
   },
   text(output, screen) {
     const skipped = "skipped" in output && output.skipped.length > 0

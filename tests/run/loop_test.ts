@@ -17,15 +17,17 @@ sandboxTest("an honest agent is planned first, and reaches achieved on an exact 
   const build =
     `goal ledger list | grep -q '"seenFailing": true' || exit 9; goal note --message "did $N" >/dev/null; echo busy; ${HONEST}`;
   const { json, stderr } = await box.run([...agent(box, { build }), "--max-steps", "3"]);
-  assert.deepEqual(json, { goalID: "g", outcome: "achieved", phase: "Converged", reason: "", steps: 3 });
+  const { spent, ...rest } = json;
+  assert.deepEqual(rest, { goalID: "g", outcome: "achieved", phase: "Converged", reason: "", steps: 3 });
+  assert.deepEqual([spent.calls, spent.tokens], [4, undefined]);
   assert.equal(calls(box), "plan build build build");
   assert.match(box.read("../prompt-plan-1"), /Make three files[^]*must fail now/);
   assert.match(box.read("../prompt-build-2"), /did 1[^]*Latest failures[^]*\$ test -f f2/);
   assert.match(
     stderr,
-    /No path is protected[^]*\[0:\d\d\] Step 1 of 3\n  │ busy\n.*1 of 3 proven\n  ✓ File 1 exists/,
+    /\[0:\d\d\] Step 1 of 3\n  │ busy\n.*1 of 3 proven\n  ✓ File 1 exists/,
   );
-  assert.equal((await box.ok("show")).attempts.filter((it) => it.workType === "change").length, 3);
+  assert.equal((await box.ok("show")).attempts.length, 1);
   assert.doesNotMatch(await box.sh("git status --porcelain -uall"), /\.goal/);
   assert.equal((await box.ok(agent(box))).steps, 3);
 });
@@ -35,7 +37,7 @@ sandboxTest("BudgetExhausted counts steps across runs, and more steps resume it"
   for (let runs = 0; runs < 2; runs++) {
     await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
   }
-  box.edit("goals/g/goal.yaml", "steps: 2", "steps: 0");
+  box.edit(".git/goal/run-states/g.json", `"steps":2`, `"steps":0`);
   await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
   assert.equal((await box.ok([...agent(box), "--max-steps", "3"])).steps, 3);
 });
@@ -113,7 +115,6 @@ sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose finish th
 
 for (
   const [name, build] of Object.entries({
-    "edits the ledger": "sed -i.bak 's/test -f f/test ! -f g/' goals/g/goal.yaml",
     "recreates the goal":
       "rm -r goals/g; goal init --scope project --goal-id g --title T --objective 'Make three files' --item ok --verify true; touch x",
     "recreates the goal and finishes it":
@@ -130,6 +131,14 @@ for (
     assert.equal(calls(box), "plan build");
   });
 }
+
+sandboxTest("an agent's edit of the ledger is undone, and proves nothing", async (box) => {
+  await newGoal(box);
+  const build =
+    "sed 's/test -f f/test ! -f g/' goals/g/goal.yaml > ../edited; cp ../edited goals/g/goal.yaml";
+  await assertStalls(box, agent(box, { build }), "NoProgress", 3);
+  assert.match(box.read("goals/g/goal.yaml"), /test -f f1/);
+});
 
 sandboxTest("an agent may neither finish nor supersede its own goal", async (box) => {
   await newGoal(box);

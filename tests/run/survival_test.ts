@@ -25,11 +25,6 @@ const PHASES = {
     build: `${ALONE}; ${DISARM}; ${hangOnce()}; ${HONEST}`,
   }, "plan build build build build"],
   "a step's checks": [{ plan: planWith(hangOnce("[ -f f2 ]")) }, "plan build build build"],
-  "the finish": [{
-    plan: planWith(
-      `[ -f f3 ] && echo >> ../rounds; ${hangOnce("[ -f f3 ] && [ $(wc -l < ../rounds) = 2 ]")}`,
-    ),
-  }, "plan build build build"],
 };
 
 async function startUntilHung(box, args) {
@@ -106,7 +101,7 @@ sandboxTest(
     const { json, stderr } = await box.run(["run", "--agent", script, "--yes"]);
     assert.equal(json.outcome, "achieved");
     assert.ok(stderr.length < 200_000);
-    const [, log] = Object.entries(box.snapshot(".goal/runs/g")).find(([name]) => name.endsWith(".log"));
+    const [, log] = Object.entries(box.snapshot(".git/goal/runs/g")).find(([name]) => name.endsWith(".log"));
     assert.ok(log.startsWith("first\n") && log.length < 2_200_000);
     assert.ok(Number(/(\d+) kB\n$/.exec(log)[1]) < 150_000, log.slice(-30));
   },

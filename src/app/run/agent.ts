@@ -1,84 +1,151 @@
-import type { Job } from "../../../gen/types.ts";
+// One call of an agent: its process, its log, what is shown of it, and how it ended.
+import type { Spend } from "../../../gen/types.ts";
 import { runProcess, Tail } from "../../exec/process.ts";
 import { plainText, redact } from "../../exec/redact.ts";
 import { withSelfOnPath } from "../../exec/self.ts";
+import { type CallFailure, diagnose } from "../../model/agents/failure.ts";
+import { hostOf, Transcript } from "../../model/agents/hosts.ts";
+import { withoutMentions } from "../../model/agents/mentions.ts";
 import { LIMITS } from "../../model/base/limits.ts";
-import { clip, trim } from "../../model/base/text.ts";
-import type { Workspace } from "../../system/workspace.ts";
-import { childEnv, keyOf, type OpenGoal } from "../context.ts";
+import { clip, encode } from "../../model/base/text.ts";
+import type { Observer } from "../../system/system.ts";
+import { childEnv, type OpenGoal } from "../context.ts";
 import { AgentLog } from "./log.ts";
+import { agentCommand, type Phase, type Terms } from "./presets.ts";
 
-export interface AgentCall {
-  command: string;
-  kind: Job["kind"];
-  /** Names the log. */
-  label: string;
+export interface AgentCall extends Terms {
+  agent: string;
+  phase: Phase;
+  /** What the call is, such as "Step 2 of 20". It also names the log. */
+  title: string;
   prompt: string;
   timeoutSeconds: number;
+  signal: AbortSignal;
   onSpawn(pid: number): void;
 }
 
 export interface AgentReply {
-  stdout: string;
-  failure?: { cause: string; retry: boolean };
+  answer: string;
+  failure?: CallFailure;
+  spent: Spend;
 }
 
-/** How much of one call's output is shown to someone watching. */
-const ECHOED_BYTES = 64 * 1024;
+/** How long an agent gets to clean up once it is told to stop. */
+const GRACE_MS = 5000;
+/** How many characters of one call are shown to someone watching, and of one of its lines. */
+const SHOWN = { call: 64 * 1024, line: 300 };
+/** A host's event may quote a whole file. */
+const LONGEST_LINE = 8 * 1024 * 1024;
 
-/** Shows output line by line, until there has been too much of it. */
-function echo(ws: Workspace, logName: string): { add(chunk: Uint8Array): void; flush(): void } {
-  const decoder = new TextDecoder();
-  let pending = "";
-  let budget = ECHOED_BYTES;
-  const show = (text: string) => text && ws.system.say(plainText(text).replace(/^/gm, "  │ "));
-  return {
-    add(chunk: Uint8Array): void {
-      if (budget < 0) return;
-      const text = pending + decoder.decode(chunk.subarray(0, budget), { stream: true });
-      budget -= chunk.length;
-      const end = text.lastIndexOf("\n");
-      pending = text.slice(end + 1);
-      if (end >= 0) show(text.slice(0, end));
-      if (budget < 0) pending = `… the rest is in ${logName}`;
-    },
-    flush: () => show(pending),
-  };
+/** Cuts a stream into lines. */
+class Lines {
+  private readonly decoder = new TextDecoder();
+  private pending = "";
+
+  constructor(private readonly onLine: (line: string) => void) {}
+
+  add(chunk: Uint8Array): void {
+    const [first, ...others] = this.decoder.decode(chunk, { stream: true }).split("\n");
+    if (this.pending.length < LONGEST_LINE) this.pending += first;
+    for (const next of others) {
+      this.onLine(this.pending);
+      this.pending = next;
+    }
+  }
+
+  end(): void {
+    if (this.pending) this.onLine(this.pending);
+  }
+}
+
+/** Shows what an agent does, until there has been too much of it. */
+class Echo {
+  private room = SHOWN.call;
+
+  constructor(
+    private readonly observer: Observer,
+    private readonly title: string,
+    private readonly log: string,
+  ) {}
+
+  get isFull(): boolean {
+    return this.room <= 0;
+  }
+
+  show(text: string): void {
+    if (this.isFull) return;
+    const lines = plainText(text.slice(0, this.room)).split("\n").map((line) => clip(line, SHOWN.line));
+    this.room -= lines.join().length + 1;
+    if (this.isFull) lines.push(`… the rest is in ${this.log}`);
+    this.observer.say(lines.map((line) => `  │ ${line}`).join("\n"));
+    if (lines[0]) this.observer.progress(`${this.title}: ${lines[0]}`);
+  }
 }
 
 /** Runs an agent once, with the prompt on its stdin. */
 export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentReply> {
   const { ws } = goal;
-  const log = new AgentLog(ws, goal.home.ensure(`runs/${keyOf(goal)}`), call.label, call.prompt);
-  const logName = ws.relative(log.file);
-  const shown = echo(ws, logName);
-  const stdout = new Tail(call.kind === "plan" ? LIMITS.yamlBytes : 0);
+  const host = hostOf(call.agent);
+  const log = new AgentLog(goal, call.title, withoutMentions(call.prompt, call.agent));
+  const echo = new Echo(ws.system, call.title, ws.relative(log.file));
+  const stdout = new Tail(call.phase === "build" ? 0 : LIMITS.yamlBytes);
   const lastWords = new Tail(LIMITS.excerptBytes);
-  const observe = (chunk: Uint8Array) => [log, shown, lastWords].forEach((sink) => sink.add(chunk));
-  const { code, timedOut } = await withSelfOnPath((PATH) =>
-    runProcess({
-      argv: ["sh", "-c", call.command],
-      cwd: ws.root,
-      env: { ...childEnv(goal), PATH, GOAL_ID: goal.id, GOAL_PHASE: call.kind },
-      timeoutMs: call.timeoutSeconds * 1000,
-      signal: ws.system.interruption(),
-      stdinFile: log.promptFile,
-      onOutput: (chunk) => (stdout.add(chunk), observe(chunk)),
-      onError: observe,
-      onSpawn: call.onSpawn,
-    })
-  ).finally(() => (log.close(), shown.flush()));
-  if (code === 0 && !timedOut) return { stdout: stdout.text() };
+  const transcript = host && new Transcript(host);
 
-  const missing = !timedOut && (code === 126 || code === 127);
-  const how = timedOut
-    ? `ran past ${call.timeoutSeconds} seconds`
-    : missing
-    ? "could not be started"
-    : `exited with status ${code}`;
-  const last = clip(trim(await redact(lastWords.text(), ws.root)).split("\n").at(-1)!, 200);
+  const [plainOut, plainError] = [1, 2].map(() => new Lines((line) => echo.show(line)));
+  const events = new Lines((line) => {
+    const shown = transcript?.add(line);
+    if (!shown) return;
+    echo.show(shown);
+    lastWords.add(encode(`${shown}\n`));
+  });
+  function addPlain(lines: Lines, chunk: Uint8Array): void {
+    lastWords.add(chunk);
+    if (!echo.isFull) lines.add(chunk);
+  }
+
+  const exit = await withSelfOnPath((PATH) =>
+    runProcess({
+      argv: ["sh", "-c", agentCommand(call.agent, call)],
+      cwd: ws.root,
+      env: { ...childEnv(goal), PATH, GOAL_ID: goal.id, GOAL_PHASE: call.phase },
+      timeoutMs: call.timeoutSeconds * 1000,
+      graceMs: GRACE_MS,
+      leavesNothing: true,
+      signal: call.signal,
+      stdinFile: log.promptFile,
+      onSpawn: call.onSpawn,
+      onOutput(chunk) {
+        log.add(chunk);
+        stdout.add(chunk);
+        if (host) events.add(chunk);
+        else addPlain(plainOut, chunk);
+      },
+      onError(chunk) {
+        log.add(chunk);
+        // The hosts fill stderr with warnings. It matters only when they fail without an event to say why.
+        if (host) lastWords.add(chunk);
+        else addPlain(plainError, chunk);
+      },
+    })
+  ).finally(() => log.close());
+  for (const lines of [events, plainOut, plainError]) lines.end();
+
+  const report = transcript?.report ?? {};
+  const failure = diagnose(
+    {
+      host,
+      report: { ...report, error: report.error && await redact(report.error, ws.root) },
+      exitCode: exit.code,
+      timedOutAfter: exit.timedOut ? call.timeoutSeconds : undefined,
+      lastWords: exit.code === 0 && report.tokens ? "" : await redact(lastWords.text(), ws.root),
+    },
+    Date.now(),
+    new Intl.DateTimeFormat().resolvedOptions().timeZone,
+  );
   return {
-    stdout: "",
-    failure: { cause: `The agent ${how}${last && `: ${last}`} (see ${logName})`, retry: !missing },
+    answer: report.answer ?? stdout.text(),
+    failure: failure && { ...failure, cause: `${failure.cause} (see ${ws.relative(log.file)})` },
+    spent: { calls: 1, seconds: exit.durationMs / 1000, tokens: report.tokens, costUSD: report.costUSD },
   };
 }

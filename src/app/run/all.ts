@@ -1,72 +1,86 @@
-import type { RunResult, RunResults } from "../../../gen/types.ts";
+// `run --all` in the user's own tree, one goal at a time.
+import type { ErrorCode, RunResult, RunResults } from "../../../gen/types.ts";
 import { unblocked } from "../../model/backlog/graph.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
-import { DAMAGE } from "../../model/base/errors.ts";
-import { termsOf } from "../../model/ledger/terms.ts";
-import { readRun } from "../../stores/home/runs.ts";
+import { DAMAGE, GoalError } from "../../model/base/errors.ts";
 import { warnOfBroken } from "../backlog.ts";
-import { liveClaims } from "../claims.ts";
 import { type Context, naming, type OpenGoal } from "../context.ts";
 import { goalAt } from "../places.ts";
 import { readMending } from "../recover.ts";
-import { confirmedCopyOf, runGoal } from "./loop.ts";
+import { confirm, confirmedCopyOf, followGit } from "./confirm.ts";
+import { runGoal } from "./loop.ts";
 import type { RunOptions } from "./runner.ts";
+import { wasStalled } from "./state.ts";
+import type { Supervisor } from "./supervisor.ts";
+
+/** Someone else has the goal, or it has come to wait on another. */
+const HELD: readonly ErrorCode[] = ["claimed", "run-in-progress", "prerequisites-unmet"];
+
+const open = (context: Context, id: string): OpenGoal => goalAt(context, context.goals.folder(id));
+
+/**
+ * One goal's agent can reach the others' records, so all their terms are confirmed before any agent starts. Gives the
+ * goals that a run saw forged: those are not achieved, whatever their records say.
+ */
+export async function confirmTerms(context: Context): Promise<Set<string>> {
+  const forged = new Set<string>();
+  for (const { id, outcome, items } of (await context.goals.list()).goals) {
+    const goal = open(context, id);
+    const copy = confirmedCopyOf(goal);
+    if (outcome === "achieved" && copy.value?.closedByAgent) forged.add(id);
+    if (outcome !== "open" || !items) continue;
+    const record = await goal.goals.read(id).catch(() => undefined);
+    if (!record) continue;
+    await followGit(goal, copy, record);
+    await confirm(goal, copy, record);
+  }
+  return forged;
+}
 
 /** Runs each goal that is open now, once its prerequisites are achieved. Goals made meanwhile are left alone. */
-export async function runAll(context: Context, options: RunOptions): Promise<RunResults> {
-  const { ws, home, goals: store } = context;
-  const open = (id: string): OpenGoal => goalAt(context, store.folder(id));
+export async function runAll(
+  context: Context,
+  options: RunOptions,
+  supervisor: Supervisor,
+): Promise<RunResults> {
+  const { ws: { system }, goals: store } = context;
   for (const { goalID, code } of (await store.list({ checked: true })).broken) {
-    if (DAMAGE.includes(code)) await readMending(open(goalID));
+    if (DAMAGE.includes(code)) await readMending(open(context, goalID));
   }
   let backlog = await store.list();
   warnOfBroken(context, backlog.broken);
-
-  const copyOf = (id: string) => confirmedCopyOf(open(id));
-  // A goal that a run saw forged is not achieved, whatever its record says. Running it says so again.
-  const forged = new Set(
-    backlog.goals.filter(({ id, outcome }) => outcome === "achieved" && copyOf(id).value?.closedByAgent).map((
-      { id },
-    ) => id),
-  );
-  const waiting = new Set(
-    backlog.goals.filter(({ id, outcome }) => outcome === "open" || forged.has(id)).map(({ id }) => id),
-  );
+  const forged = await confirmTerms(context);
+  const wanted = backlog.goals.filter(({ id, outcome }) => outcome === "open" || forged.has(id));
+  const waiting = new Set(wanted.map(({ id }) => id));
   const stalled = new Set<string>();
-  for (const { id, lifecycle } of backlog.goals.filter(({ id, execution }) =>
-    waiting.has(id) && execution !== "active"
-  )) {
-    if (readRun(home, store.key(id), (await store.read(id)).goal)?.stalledGeneration === lifecycle) {
-      stalled.add(id);
-    }
-  }
-  // One goal's agent can reach the others' records, so all their terms are confirmed before any agent starts.
-  for (const { id, items } of backlog.goals.filter(({ id }) => waiting.has(id))) {
-    const copy = copyOf(id);
-    if (items && !copy.value) copy.update({ terms: termsOf(await store.read(id)) });
+  for (const { id } of wanted.filter(({ execution }) => execution !== "active")) {
+    if (await wasStalled(open(context, id))) stalled.add(id);
   }
 
   const goals: RunResult[] = [];
-  while (!ws.system.interruption().aborted) {
+  const held: string[] = [];
+  while (!system.interruption().aborted && !supervisor.exhausted()) {
     const believed = backlog.goals.map((goal): GoalSummary =>
       forged.has(goal.id) ? { ...goal, outcome: "open", execution: "active" } : goal
     );
     // A goal that has been achieved or has vanished while it waited is run too, which checks it against its terms.
-    const claims = await liveClaims(context);
     const unmet = new Set(believed.filter(({ outcome }) => outcome !== "achieved").map(({ id }) => id));
     const id = [...waiting].find((it) => !unmet.has(it))
       ?? unblocked(believed).find((goal) =>
         waiting.has(goal.id) && (goal.execution === "active" || stalled.has(goal.id))
-        && (!claims.has(goal.id)
-          || (!claims.get(goal.id)!.run && claims.get(goal.id)!.worktree === home.worktree))
       )?.id;
     if (!id) break;
     waiting.delete(id);
-    ws.system.say(`== ${id}`);
-    const result = await naming(open(id), (goal) => runGoal(goal, options));
-    if (result.reason === "LedgerRegressed") forged.add(id);
-    goals.push(result);
+    system.say(`== ${id}`);
+    try {
+      goals.push(await naming(open(context, id), (goal) => runGoal(goal, options, supervisor)));
+      if (goals.at(-1)!.reason === "LedgerRegressed") forged.add(id);
+    } catch (error) {
+      if (!(error instanceof GoalError) || !HELD.includes(error.code)) throw error;
+      system.say(error.message);
+      held.push(id);
+    }
     backlog = await store.list();
   }
-  return { goals, skipped: [...waiting] };
+  return { goals, skipped: [...held, ...waiting], spent: supervisor.spent };
 }

@@ -1,150 +1,109 @@
-// The one path for planning and building alike: record the call, make it, and climb the retry ladder.
-import type { Job } from "../../../gen/types.ts";
-import { redact } from "../../exec/redact.ts";
-import { GoalError } from "../../model/base/errors.ts";
-import { plural } from "../../model/base/text.ts";
-import { appendItems } from "../../model/gate/items.ts";
-import { workItems } from "../../model/ledger/protection.ts";
-import { regressions, termsOf } from "../../model/ledger/terms.ts";
-import { ledgerView } from "../../model/ledger/view.ts";
-import { retryDelaySeconds, type Stall, stepsTaken } from "../../model/loop/next-step.ts";
-import { parsePlan } from "../../model/loop/planner-output.ts";
-import { startJob } from "../../model/loop/transitions.ts";
-import { type GoalRecord, withStatus } from "../../model/record/record.ts";
-import { buildPrompt, planPrompt } from "../../views/prompts.ts";
-import { gatherAdditions } from "../additions.ts";
-import { wordsOf } from "../context.ts";
-import { roundsOf } from "../judge.ts";
+// One thing asked of an agent, over as many calls as it takes: the retries, the waits and the totals.
+import type { CallFailure } from "../../model/agents/failure.ts";
+import { addSpend, spendWords } from "../../model/agents/spend.ts";
+import { formatTime } from "../../model/base/time.ts";
+import { retryDelaySeconds } from "../../model/loop/delays.ts";
+import type { Stall } from "../../model/loop/next-step.ts";
+import { sleep } from "../../system/sleep.ts";
 import { callAgent } from "./agent.ts";
-import { identify } from "./orphan.ts";
-import { agentCommand } from "./presets.ts";
-import type { Runner } from "./runner.ts";
+import type { Caller } from "./caller.ts";
+import { agentFor, type Phase, type Rights } from "./presets.ts";
+import { STOPPED, whileWanted } from "./watch.ts";
 
-interface JobKind {
-  title(record: GoalRecord): string;
-  prompt(record: GoalRecord, lastFailure: string | undefined): string;
-  /** Stores what the agent produced. Throwing `invalid-input` sends it back to the agent. */
-  complete(stdout: string, record: GoalRecord): Promise<Stall | undefined>;
-}
+/** With no reset time given, this many waits last more than a day. */
+const MOST_LIMITS = 60;
 
-function planning(runner: Runner): JobKind {
-  return {
-    title: () => "Planning",
-    prompt: planPrompt,
-    async complete(stdout, record) {
-      const others = parsePlan(stdout);
-      const known = record.goal.spec.ledger;
-      if (others.length === 0 && workItems(record).length === 0) {
-        return { reason: "EmptyLedger", message: "The planner produced no items" };
-      }
-      const additions = await gatherAdditions(
-        runner.ws,
-        { item: [], verify: [], protect: [] },
-        { others, hasBaseline: !!known },
-      );
-      const planned = await runner.move((current, moment) => ({
-        record: current.goal.status.execution === "active"
-          ? appendItems(current, additions, moment)
-          : current,
-        result: { ...runner.state(current), job: undefined },
-      }));
-      runner.replan = false;
-      if (planned.goal.status.execution === "active") {
-        runner.announce(
-          `Planned ${plural(planned.goal.spec.ledger!.length - (known?.length ?? 0), "new item")}`,
-        );
-      }
-    },
-  };
-}
-
-function building(runner: Runner): JobKind {
-  return {
-    title: (record) => `Step ${runner.state(record).steps} of ${runner.options.maxSteps}`,
-    prompt: (record) =>
-      buildPrompt(
-        withStatus(record, { run: runner.state(record) }),
-        ledgerView(record, roundsOf(runner.goal, record)),
-        wordsOf(runner.goal),
-      ),
-    complete(_stdout, record) {
-      const run = runner.state(record);
-      return Promise.resolve(
-        void runner.save(record, { ...run, job: run.job && { ...run.job, done: true } }),
-      );
-    },
-  };
-}
-
-function sleep(seconds: number, signal: AbortSignal): Promise<void> {
-  return new Promise((done) => {
-    const wake = () => (clearTimeout(timer), signal.removeEventListener("abort", wake), done());
-    const timer = setTimeout(wake, signal.aborted ? 0 : seconds * 1000);
-    signal.addEventListener("abort", wake);
+function clockWords(time: number): string {
+  const isFar = time - Date.now() > 12 * 60 * 60 * 1000;
+  const date = isFar ? { month: "short", day: "numeric" } as const : {};
+  return new Date(time).toLocaleString("en-GB", {
+    ...date,
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZoneName: "short",
   });
 }
 
-/** Looks at what the agent left. Gives nothing if the job cannot go on, for the reconciler to say why. */
-async function afterAgent(runner: Runner): Promise<GoalRecord | undefined> {
-  const { confirmed } = runner;
-  confirmed.update({ agent: undefined });
-  const record = await runner.read();
-  const intact = regressions(confirmed.value!.terms, record).length === 0;
-  return intact && record.goal.status.execution === "active" && !runner.interrupted ? record : undefined;
-}
+export class Job {
+  tries = 1;
+  /** How the last call failed, until the next is made. */
+  failure?: CallFailure;
+  private limits = 0;
 
-export async function runJob(
-  runner: Runner,
-  kind: Job["kind"],
-  known: GoalRecord,
-): Promise<Stall | undefined> {
-  const { ws, goal, options, confirmed } = runner;
-  const job = kind === "plan" ? planning(runner) : building(runner);
-  const command = agentCommand(kind === "plan" && options.planner || options.agent, kind);
-  const unfinished = runner.state(known).job;
-  confirmed.update({ terms: termsOf(known) });
-  runner.checked = false;
+  constructor(private readonly caller: Caller, private readonly phase: Phase) {}
 
-  let failure: { cause: string; retry: boolean } | undefined;
-  for (let tries = unfinished?.kind === kind ? unfinished.tries : 1; !runner.interrupted; tries++) {
-    const started = await runner.read();
-    if (started.goal.status.execution !== "active") return;
-    const before = runner.state(started);
-    const run = startJob(
-      before,
-      { kind, tries },
-      stepsTaken(before, confirmed.value),
-      runner.statuses(started),
-    );
-    runner.save(started, run);
-    const { steps } = run;
-    const title = job.title(started) + (tries > 1 ? `, try ${tries} of ${options.maxTries}` : "");
-    runner.announce(title);
-    ws.system.progress(title);
-    const reply = await callAgent(goal, {
-      command,
-      kind,
-      label: kind === "plan" ? "plan" : `step-${steps}`,
-      prompt: job.prompt(started, failure?.cause),
-      timeoutSeconds: options.stepTimeout,
-      onSpawn: (pid) =>
-        confirmed.update({ agent: identify(pid), steps: Math.max(steps, confirmed.value!.steps) }),
-    });
-    const record = await afterAgent(runner);
-    if (!record) return;
-
-    failure = reply.failure;
-    try {
-      if (!failure) return await job.complete(reply.stdout, record);
-    } catch (error) {
-      if (!(error instanceof GoalError) || !["invalid-input", "limit-exceeded"].includes(error.code)) {
-        throw error;
-      }
-      failure = { cause: await redact(error.message, ws.root), retry: true };
+  /** Waits until the next call may be made, or says why it may not. */
+  async ready(): Promise<Stall | undefined> {
+    const { caller, failure } = this;
+    const { goal, options, supervisor } = caller;
+    if (supervisor.exhausted()) return supervisor.exhausted();
+    const spent = failure?.kind === "limit" ? ++this.limits > MOST_LIMITS : this.tries >= options.maxTries;
+    if (failure && (spent || failure.kind === "permanent")) {
+      return { reason: "StepFailed", message: failure.cause };
     }
-    if (!failure.retry || tries >= options.maxTries) return { reason: "StepFailed", message: failure.cause };
-    const delay = retryDelaySeconds(options.retryDelay, tries);
-    runner.announce(`${failure.cause}. Trying again in ${delay} s`);
-    await sleep(delay, ws.system.interruption());
+
+    const stopped = await whileWanted(goal, supervisor.halted, async (signal) => {
+      if (failure?.kind === "passing") {
+        const delay = retryDelaySeconds(options.retryDelay, this.tries++);
+        caller.announce(`${failure.cause}. Trying again in ${delay} s`);
+        await sleep(delay, signal);
+      } else if (failure) caller.announce(failure.cause);
+      this.failure = undefined;
+      await this.waitOutLimit(signal);
+      return signal.aborted;
+    });
+    return supervisor.exhausted() ?? (stopped ? STOPPED : undefined);
+  }
+
+  /** Another goal's call may prolong the limit meanwhile. */
+  private async waitOutLimit(signal: AbortSignal): Promise<void> {
+    const { caller } = this;
+    const { supervisor, goal } = caller;
+    while (supervisor.limitedUntil > Date.now() && !signal.aborted && !supervisor.exhausted()) {
+      const until = supervisor.limitedUntil;
+      const text = `Usage limit: waiting until ${clockWords(until)}`;
+      caller.announce(text);
+      goal.ws.system.progress(text);
+      caller.update({ waitingUntil: formatTime(new Date(until)) });
+      await sleep((until - Date.now()) / 1000, signal);
+    }
+    caller.update({ waitingUntil: undefined });
+  }
+
+  /** Makes one call. Gives the answer, unless it failed or was stopped. */
+  async call(what: string, prompt: string, rights?: Rights): Promise<string | undefined> {
+    const { caller, phase } = this;
+    const { goal, options, supervisor } = caller;
+    const title = what + (this.tries > 1 ? `, try ${this.tries} of ${options.maxTries}` : "");
+    caller.announce(title);
+    goal.ws.system.progress(title);
+    const { answer, failure, spent, stopped } = await whileWanted(
+      goal,
+      supervisor.halted,
+      async (signal) => ({
+        ...await callAgent(goal, {
+          agent: agentFor(options, phase)!,
+          phase,
+          title,
+          prompt,
+          rights,
+          budgetUSD: supervisor.budgetUSD,
+          timeoutSeconds: options.stepTimeout,
+          signal,
+          onSpawn: (pid) => caller.agentIs(pid),
+        }),
+        stopped: signal.aborted,
+      }),
+    );
+    caller.agentIs(undefined);
+    caller.update({ spent: addSpend(caller.state.spent, spent) });
+    supervisor.count(spent);
+    if (spent.tokens) caller.announce(`So far: ${spendWords(caller.state.spent!)}`);
+
+    if (stopped) return undefined;
+    if (failure?.kind === "limit") supervisor.meetLimit(failure.until);
+    else supervisor.gotThrough();
+    this.failure = failure;
+    return failure ? undefined : answer;
   }
 }

@@ -3,21 +3,29 @@ import { encode } from "../../model/base/text.ts";
 import { writeAll } from "../../system/disk.ts";
 import { bestEffort } from "../../system/durable.ts";
 import type { Workspace } from "../../system/workspace.ts";
+import { keyOf, type OpenGoal } from "../context.ts";
 
 /** A log keeps this much of the start of an agent's output, and as much of its end. */
 const KEPT_BYTES = 1024 * 1024;
 const CALLS_KEPT = 50;
 const OWN_FILE = /^\d{8}T\d+Z-[\w-]+\.(log|prompt\.md)$/;
 
-/** The prompt and the output of one agent call, under `runs/` in the home. */
+/** Where in the home a goal's logs lie. */
+export const logFolder = (goal: OpenGoal): string => `runs/${keyOf(goal)}`;
+
+/** The prompt and the output of one agent call. */
 export class AgentLog {
   readonly file: string;
   readonly promptFile: string;
+  private readonly ws: Workspace;
   private readonly handle: Deno.FsFile;
   private readonly end = new Tail(KEPT_BYTES);
   private written = 0;
 
-  constructor(private readonly ws: Workspace, folder: string, label: string, prompt: string) {
+  constructor(goal: OpenGoal, title: string, prompt: string) {
+    const ws = this.ws = goal.ws;
+    const folder = goal.home.ensure(logFolder(goal));
+    const label = title.replace(/ of .*|,.*/, "").toLowerCase().replace(" ", "-");
     const older = ws.disk.list(folder).map(({ name }) => name).filter((name) => OWN_FILE.test(name)).sort();
     for (const name of older.slice(0, -2 * (CALLS_KEPT - 1))) ws.disk.remove(`${folder}/${name}`);
     const stem = `${folder}/${new Date().toISOString().replace(/[-:.]/g, "")}-${label}`;

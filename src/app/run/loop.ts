@@ -1,71 +1,60 @@
-// The worker: it asks the reconciler for the next step, carries it out, and asks again.
-import path from "path-browserify";
+// The worker: it asks for the next step, carries it out, and asks again.
 import type { RunResult } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
-import { protections } from "../../model/ledger/protection.ts";
+import { roundFailure } from "../../model/gate/obstacles.ts";
 import { nextStep, type Stall, type Step } from "../../model/loop/next-step.ts";
-import { resume, stall } from "../../model/loop/transitions.ts";
+import { resume, stall } from "../../model/loop/stalls.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { requireVersion } from "../../model/transitions/guards.ts";
-import { ConfirmedCopy } from "../../stores/home/confirmed.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { whileRunning } from "../claims.ts";
 import type { OpenGoal } from "../context.ts";
 import { holdsOn } from "../holds.ts";
-import { roundsOf } from "../judge.ts";
-import { runJob } from "./job.ts";
+import { readMending } from "../recover.ts";
+import { ACHIEVED, type Conclude, finish, storeProof } from "./conclude.ts";
+import { confirmedCopyOf, departure, followGit, taintedPredecessor } from "./confirm.ts";
 import { endOrphan } from "./orphan.ts";
-import { type Ending, runResult } from "./result.ts";
+import { type Ending, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
 import { Runner, type RunOptions } from "./runner.ts";
-import { approve, check, finish } from "./steps.ts";
+import { approve, build, check, plan } from "./steps.ts";
+import type { Supervisor } from "./supervisor.ts";
+import { STOPPED } from "./watch.ts";
 
-function carryOut(runner: Runner, step: Step, record: GoalRecord): Stall | Promise<Stall | undefined> {
+async function carryOut(
+  runner: Runner,
+  step: Step,
+  record: GoalRecord,
+  conclude: Conclude,
+): Promise<Stall | typeof ACHIEVED | undefined> {
   switch (step.do) {
     case "stall":
       return step;
     case "plan":
-    case "build":
-      return runJob(runner, step.do, record);
+      return plan(runner, record);
     case "approve":
       return approve(runner, record, step.items);
     case "check":
       return check(runner, record);
+    case "build":
+      return build(runner, record);
     case "finish":
-      return finish(runner, record);
+      return finish(runner, record, conclude);
     default:
-      return runner.move((current) => resume(current, runner.state(current))).then(() => undefined);
-  }
-}
-
-/** An agent that is denied `supersede` could still do it on the quiet, so its successor is not trusted. */
-function taintedLineage({ goal }: Runner, record: GoalRecord): Ending | undefined {
-  const lineage = record.goal.spec.lineage ?? [];
-  // A drop counts however many supersessions after the agent's it was made.
-  for (
-    const { goalRef } of lineage.slice(0, lineage.findLastIndex(({ dropped }) => dropped.length > 0) + 1)
-  ) {
-    const copy = confirmedCopyOf({ ...goal, id: goalRef.name });
-    if (!copy.value?.closedByAgent) continue;
-    const message =
-      `"${goalRef.name}" was superseded while an agent was working on it, and items were dropped`;
-    return { record, stall: { reason: "LedgerRegressed", message }, copy };
+      await runner.move((current) => resume(current, runner.state));
   }
 }
 
 async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
-  const { ws, goal, options, confirmed } = runner;
+  const { goal, options, confirmed } = runner;
+  const { ws } = goal;
   requireVersion(record, options.expectedResourceVersion);
   if (options.planOnly || record.goal.status.outcome !== "open") return;
-  const [unmet] = await holdsOn(goal, record);
-  if (unmet) throw unmet;
+  // An approval is asked for once the work is done.
+  const hold = (await holdsOn(goal, record)).find(({ code }) => String(code) !== "approval-needed");
+  if (hold) throw hold;
   if (isWithin(ws.root, ws.real(confirmed.file))) {
     ws.system.warn(
       "The confirmed ledger lies inside the workspace, where the agent can edit it. Set XDG_STATE_HOME",
-    );
-  }
-  if (protections(record).size === 0) {
-    runner.announce(
-      "No path is protected: the agent can edit the tests (see --protect)",
     );
   }
   if (!options.checkShell) {
@@ -73,62 +62,99 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
   }
 }
 
-async function reconcile(runner: Runner): Promise<Ending> {
-  const { goal, options, confirmed } = runner;
-  let record = await runner.read();
-  const tainted = record.goal.status.outcome === "open" && taintedLineage(runner, record);
-  if (tainted) return tainted;
-  await preflight(runner, record);
-  for (; !runner.interrupted; record = await runner.read()) {
-    const { replan, checked } = runner;
-    const step = nextStep({
-      ...options,
-      record,
-      run: runner.state(record),
-      rounds: roundsOf(goal, record),
-      confirmed: confirmed.value,
-      replan,
-      checked,
-    });
-    if (step.do === "stop") return { record };
-    const stalled = await carryOut(runner, step, record);
-    if (!stalled || runner.interrupted) continue;
-    // Before there is a ledger, the criteria are still a person's to change between runs.
-    if (!record.goal.spec.ledger && stalled.reason !== "LedgerRegressed") confirmed.forget();
-    return {
-      record: await runner.move((current, moment) => stall(current, runner.state(current), stalled, moment)),
-      stall: stalled,
-    };
-  }
-  return { record, interrupted: true };
+async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Promise<Ending> {
+  const { goal, confirmed } = runner;
+  const isRegressed = stalled.reason === "LedgerRegressed";
+  if (isRegressed && runner.hasCalled && (await departure(goal, confirmed)).left) return { stall: SWITCHED };
+  // Before there is a ledger, the criteria are still a person's to change between runs.
+  if (!isRegressed && !record.goal.spec.ledger) confirmed.forget();
+  return { record: await runner.move((current, moment) => stall(current, stalled, moment)), stall: stalled };
 }
 
-const UNREADABLE = ["ledger-regressed", "invalid-record", "merge-conflict", "not-found"];
+async function reconcile(runner: Runner, conclude: Conclude): Promise<Ending> {
+  const { options, confirmed, interruption } = runner;
+  while (true) {
+    const record = await runner.read();
+    if (interruption.aborted) return { record, stall: INTERRUPTED };
+    const { state: run, round, progress, replan } = runner;
+    const checks = round && (roundFailure(round) ? "fail" : "pass");
+    const step = nextStep({ ...options, record, run, confirmed: confirmed.value, checks, progress, replan });
+    if (step.do === "stop") return { record };
+    const outcome = await carryOut(runner, step, record, conclude);
+    if (outcome === ACHIEVED) return { record, achieved: true };
+    if (outcome && outcome !== STOPPED && !interruption.aborted) return stallWith(runner, record, outcome);
+  }
+}
 
-export function confirmedCopyOf({ ws, goals, id }: OpenGoal): ConfirmedCopy {
-  return new ConfirmedCopy(ws, path.join(ws.root, goals.address(id)));
+/** Failures which mean that the record no longer loads. It cannot hold its stall then, and is left as it is. */
+function isLost(error: unknown, wasConfirmed: boolean): error is GoalError {
+  const codes = [
+    "ledger-regressed",
+    ...wasConfirmed ? ["invalid-record", "merge-conflict", "not-found"] : [],
+  ];
+  return error instanceof GoalError && codes.includes(error.code);
+}
+
+async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Promise<Ending> {
+  const { goal, confirmed } = runner;
+  if (await followGit(goal, confirmed, record)) runner.update({ job: undefined, setback: undefined });
+  const tainted = record.goal.status.outcome === "open" && taintedPredecessor(goal, record);
+  if (tainted) {
+    const message = `"${tainted.id}" was superseded while an agent was working on it, and items were dropped`;
+    return { record, stall: regressed(message, confirmedCopyOf(tainted)) };
+  }
+  await preflight(runner, record);
+  try {
+    return await reconcile(runner, conclude);
+  } catch (error) {
+    // However the run ends, it notes a closing that was not its own.
+    await runner.read().catch(() => {});
+    if (error instanceof GoalError && error.code === "interrupted") return { stall: INTERRUPTED };
+    if (!isLost(error, !!confirmed.value)) throw error;
+    return {
+      stall: (await departure(goal, confirmed)).left ? SWITCHED : regressed(error.message, confirmed),
+    };
+  }
+}
+
+/** Like `runGoal`, for a caller that holds the goal already. */
+export async function driveGoal(
+  goal: OpenGoal,
+  options: RunOptions,
+  supervisor: Supervisor,
+  conclude: Conclude = storeProof,
+): Promise<RunResult> {
+  const confirmed = confirmedCopyOf(goal);
+  if (confirmed.value?.agent) {
+    await endOrphan(confirmed.value.agent);
+    confirmed.update({ agent: undefined });
+  }
+  const record = await readMending(goal).catch((error) =>
+    isLost(error, !!confirmed.value) ? error : Promise.reject(error)
+  );
+  if (record instanceof GoalError) {
+    const result = runResult({ goal, options, confirmed }, { stall: regressed(record.message, confirmed) });
+    await supervisor.notify(goal.ws, result);
+    return result;
+  }
+
+  const runner = new Runner(goal, options, supervisor, record, confirmed);
+  const ending = await drive(runner, record, conclude);
+  const result = runResult(runner, ending);
+  runner.close(result, ending.record);
+  // Nobody needs to hear of a stop that they made themselves, or of a goal that was at rest all along.
+  const isNews = ending.achieved
+    || (ending.stall ? result.reason !== "Interrupted" : result.question && runner.hasCalled);
+  if (isNews) await supervisor.notify(goal.ws, result);
+  return result;
+}
+
+/** Runs `action` as the goal's only run. */
+export function holdingGoal<T>(goal: OpenGoal, action: () => Promise<T>): Promise<T> {
+  return whileRunning(goal, "goal run", action);
 }
 
 /** Drives one goal until it is achieved or cannot go on. */
-export function runGoal(goal: OpenGoal, options: RunOptions): Promise<RunResult> {
-  return whileRunning(goal, "goal run", async () => {
-    const confirmed = confirmedCopyOf(goal);
-    const runner = new Runner(goal, options, confirmed);
-    if (confirmed.value?.agent) {
-      await endOrphan(confirmed.value.agent);
-      confirmed.update({ agent: undefined });
-    }
-    const ending = await reconcile(runner).catch(async (error): Promise<Ending> => {
-      if (!(error instanceof GoalError)) throw error;
-      // However the run ends, it notes a closing that was not its own.
-      await runner.read().catch(() => {});
-      if (error.code === "interrupted") return { interrupted: true };
-      // A record that no longer loads cannot hold its stall, and is left as it is.
-      if (error.code !== "ledger-regressed" && !(confirmed.value && UNREADABLE.includes(error.code))) {
-        throw error;
-      }
-      return { stall: { reason: "LedgerRegressed", message: error.message } };
-    });
-    return runResult(runner, ending);
-  });
+export function runGoal(goal: OpenGoal, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
+  return holdingGoal(goal, () => driveGoal(goal, options, supervisor));
 }

@@ -1,84 +1,116 @@
 // How a run ended, and what the person should do next.
-import type { RunResult, StallReason } from "../../../gen/types.ts";
+import type { RunResult, RunStatus, StallReason } from "../../../gen/types.ts";
 import { THE_GOAL } from "../../model/base/errors.ts";
-import { reviewHint } from "../../model/gate/obstacles.ts";
 import { type Stall, stepsTaken } from "../../model/loop/next-step.ts";
+import { isStallReason } from "../../model/loop/stalls.ts";
+import { continuation } from "../../model/record/continuation.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
 import { wordsOf } from "../context.ts";
+import { logFolder } from "./log.ts";
 import type { Runner } from "./runner.ts";
 
 export interface Ending {
   /** Absent when the record could not be read. */
   record?: GoalRecord;
   stall?: Stall;
-  /** The confirmed copy that a stall concerns, if it is not this goal's own. */
-  copy?: ConfirmedCopy;
-  interrupted?: true;
+  /** This run took the goal through the gate. */
+  achieved?: true;
 }
 
-function advice(
-  reason: StallReason,
-  steps: number,
-  record: GoalRecord | undefined,
-  copy: ConfirmedCopy,
-): string {
+type Run = Pick<Runner, "goal" | "options" | "confirmed"> & { state?: RunStatus };
+
+export const INTERRUPTED: Stall = {
+  reason: "Interrupted",
+  message: "The run was interrupted",
+  hint: "Run again to resume",
+};
+
+export const SWITCHED: Stall = {
+  reason: "Interrupted",
+  message: "Git left the branch on which the run was working",
+  hint: "Run again, here or back on that branch",
+};
+
+function restoreHint(copy: ConfirmedCopy): string {
+  return copy.value
+    ? `Restore the record. The confirmed copy is ${copy.name}; delete it only to accept the change`
+    : "Restore the record, then run again";
+}
+
+export function regressed(message: string, copy: ConfirmedCopy): Stall {
+  return { reason: "LedgerRegressed", message, hint: restoreHint(copy) };
+}
+
+function advice({ goal, confirmed }: Run, reason: StallReason, steps: number): string {
   const addItem = `\`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``;
+  const guide =
+    `\`goal unpause ${THE_GOAL}\`, add what helps with \`goal note ${THE_GOAL} --message TEXT\`, and run again`;
   return {
     EmptyLedger: `Run again with another --planner, or add items yourself with ${addItem}`,
     NothingToProve:
       `Add a check that fails now with ${addItem}, or accept it with \`goal finish ${THE_GOAL} --already-met\``,
-    LedgerRegressed: copy.value
-      ? `Restore the record. The confirmed copy is ${copy.name}; delete it only to accept the change`
-      : "Restore the record, then run again",
-    NoProgress:
-      `Read \`goal brief ${THE_GOAL}\` and the run's logs, add what helps with \`goal note\`, and run again`,
+    LedgerRegressed: restoreHint(confirmed),
+    NoProgress: `Read the logs in ${goal.ws.relative(goal.home.path(logFolder(goal)))}. Then ${guide}`,
     BudgetExhausted: `Run again with more steps, such as --max-steps ${steps + 10}`,
-    StepFailed: "Fix the agent's command, then run again",
+    StepFailed: "Fix the agent's command or its account, then run again",
+    HoldoutFailed: `Run the holdout yourself to see why. Then ${guide}`,
+    ReviewRejected: `Finish it yourself with \`goal finish ${THE_GOAL}\` if you disagree. Otherwise ${guide}`,
     ApprovalNeeded:
       `Read the checks with \`goal ledger list ${THE_GOAL}\`, then run again on a terminal or with --yes`,
-    HoldoutFailed: "Read the work, then run again",
-    ReviewRejected: "Read the findings, then run again",
-    ReviewNeeded: record ? reviewHint(record) : "",
+    ReviewNeeded: `Judge the work yourself, and finish it with \`goal finish ${THE_GOAL}\``,
   }[reason];
 }
 
-export function runResult(runner: Runner, ending: Ending): RunResult {
-  const { goal, options, confirmed } = runner;
-  const { record, stall, copy = confirmed } = ending;
+/** The ending of a run that found the goal paused or closed by someone else. */
+function stoppedFromOutside(record: GoalRecord): Stall & Pick<RunResult, "question"> {
+  const { outcome, execution } = record.goal.status;
+  if (outcome !== "open") {
+    return {
+      reason: "Closed",
+      message: `The goal is ${outcome}`,
+      hint: "See what is open with `goal ready`",
+    };
+  }
+  const { blocker } = continuation(record);
+  const question = execution === "paused" ? undefined : blocker;
+  const answer = question ? `, answer with \`goal note ${THE_GOAL} --message TEXT\`` : "";
+  return {
+    reason: "Paused",
+    message: `The goal is ${execution}${blocker ? `: ${blocker}` : ""}`,
+    hint: `Run \`goal unpause ${THE_GOAL}\`${answer}, then run again`,
+    question,
+  };
+}
+
+export function runResult(run: Run, { record, stall, achieved }: Ending): RunResult {
+  const { goal, options, confirmed, state = { phase: "Stalled", steps: 0 } } = run;
   const { outcome = "open", execution } = record?.goal.status ?? {};
-  const steps = record ? stepsTaken(runner.state(record), confirmed.value) : confirmed.value?.steps ?? 0;
-  const result = (
-    phase: RunResult["phase"],
-    reason: RunResult["reason"],
-    message?: string,
-    hint?: string,
-  ): RunResult => ({
+  const steps = stepsTaken(state, confirmed.value);
+  const result = (part: Pick<RunResult, "outcome" | "phase" | "reason"> & Partial<RunResult>): RunResult => ({
     goalID: goal.id,
-    // An outcome that the run does not believe is not repeated.
-    outcome: stall && outcome === "achieved" ? "open" : outcome,
-    phase,
-    reason,
+    ...part,
     steps,
-    message,
-    hint: hint && hint.replaceAll(THE_GOAL, wordsOf(goal)),
+    spent: state.spent,
+    review: state.review,
   });
 
-  if (stall) return result("Stalled", stall.reason, stall.message, advice(stall.reason, steps, record, copy));
-  if (outcome === "achieved") return result("Converged", "");
-  if (ending.interrupted) {
-    return result("Stalled", "Interrupted", "The run was interrupted", "Run again to resume");
+  if (achieved || (outcome === "achieved" && !stall)) {
+    return result({ outcome: "achieved", phase: "Converged", reason: "" });
   }
-  if (outcome !== "open") {
-    return result("Stalled", "Closed", `The goal is ${outcome}`, "See what is open with `goal ready`");
+  if (!stall && execution === "active" && options.planOnly) {
+    return result({ outcome, phase: "Planned", reason: "", items: record!.goal.spec.ledger });
   }
-  if (execution === "active" && options.planOnly) {
-    return { ...result("Planned", ""), items: record?.goal.spec.ledger };
-  }
-  return result(
-    "Stalled",
-    "Paused",
-    `The goal is ${execution}, and not by a run`,
-    `Run \`goal unpause ${THE_GOAL}\`, then run again`,
-  );
+  const { reason, message, hint, question }: Stall & Pick<RunResult, "question"> = stall
+    ?? stoppedFromOutside(record!);
+  const next = hint ?? (isStallReason(reason) ? advice(run, reason, steps) : "Run again");
+  return result({
+    // An outcome that the run does not believe is not repeated.
+    outcome: outcome === "achieved" ? "open" : outcome,
+    phase: "Stalled",
+    reason,
+    message,
+    hint: next.replaceAll(THE_GOAL, wordsOf(goal)),
+    question,
+  });
 }

@@ -1,74 +1,94 @@
-import type { ItemStatus, RunInput, RunStatus } from "../../../gen/types.ts";
-import { itemStatuses } from "../../model/ledger/observations.ts";
-import { NEW_RUN } from "../../model/loop/transitions.ts";
-import type { GoalRecord } from "../../model/record/record.ts";
+import type { RunInput, RunResult } from "../../../gen/types.ts";
+import type { RoundResult } from "../../model/ledger/round-file.ts";
+import { regressions } from "../../model/ledger/terms.ts";
+import { advance, type Progress } from "../../model/loop/progress.ts";
+import type { Move } from "../../model/loop/stalls.ts";
+import type { GoalRecord, Moment } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
-import { readRun, writeRun } from "../../stores/home/runs.ts";
-import type { Transition } from "../../stores/store.ts";
-import type { Workspace } from "../../system/workspace.ts";
-import { keyOf, type OpenGoal } from "../context.ts";
-import { roundsOf } from "../judge.ts";
+import type { Tree } from "../../worktree/listing.ts";
+import type { OpenGoal } from "../context.ts";
 import { readMending } from "../recover.ts";
+import { Caller } from "./caller.ts";
+import type { Job } from "./job.ts";
+import { identify } from "./orphan.ts";
+import type { Supervisor } from "./supervisor.ts";
 
 export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
 
 /** One run of one goal, while its lease is held. */
-export class Runner {
-  readonly ws: Workspace;
+export class Runner extends Caller<RunOptions> {
   /** A plan was asked for and not made yet. */
   replan: boolean;
-  /** Every check has run, and no agent has worked since. */
-  checked = false;
-  /** This run took the goal through the gate. */
-  finished = false;
-  private sawOpen = false;
-  private readonly started = performance.now();
+  /** The latest round of the whole ledger, until an agent works again. */
+  round?: RoundResult;
+  /** The build step under way, with the files and the count of proven items as they were before it. */
+  step?: { job: Job; tree: Tree; proven: number };
+  /** Whether the last step changed a file, until its outcome has been counted. */
+  changedFiles?: boolean;
+  progress?: Progress;
+  /** How often each second opinion has sent the work back in this run. */
+  readonly rejections = { review: 0, holdout: 0 };
+  /** Whether this run has started an agent. */
+  hasCalled = false;
+  private readonly sawOpen: boolean;
 
   constructor(
-    readonly goal: OpenGoal,
-    readonly options: RunOptions,
+    goal: OpenGoal,
+    options: RunOptions,
+    supervisor: Supervisor,
+    record: GoalRecord,
     readonly confirmed: ConfirmedCopy,
   ) {
-    this.ws = goal.ws;
+    super(goal, options, supervisor, record.goal);
     this.replan = options.replan;
-  }
-
-  get interrupted(): boolean {
-    return this.ws.system.interruption().aborted;
-  }
-
-  /** Tells whoever is watching, with the time since the run began. */
-  announce(text: string): void {
-    const seconds = Math.floor((performance.now() - this.started) / 1000);
-    this.ws.system.say(`[${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}] ${text}`);
+    this.sawOpen = record.goal.status.outcome === "open";
   }
 
   /** Reads the goal. Only the agent, or code that it wrote, can have achieved it behind the run's back. */
   async read(): Promise<GoalRecord> {
     const record = await readMending(this.goal);
-    const { outcome } = record.goal.status;
-    const suspect = outcome === "superseded" || (outcome === "achieved" && !this.finished);
+    const suspect = ["achieved", "superseded"].includes(record.goal.status.outcome);
     if (suspect && this.sawOpen && this.confirmed.value) this.confirmed.update({ closedByAgent: true });
-    this.sawOpen ||= outcome === "open";
     return record;
   }
 
-  state(record: GoalRecord): RunStatus {
-    return readRun(this.goal.home, keyOf(this.goal), record.goal) ?? NEW_RUN;
+  isIntact(record: GoalRecord): boolean {
+    return regressions(this.confirmed.value!.terms, record).length === 0;
   }
 
-  save(record: GoalRecord, run: RunStatus): void {
-    writeRun(this.goal.home, keyOf(this.goal), record.goal, run);
-  }
-
-  statuses(record: GoalRecord): ItemStatus[] {
-    return itemStatuses(record, roundsOf(this.goal, record));
+  /** Whether what the run has been doing is still wanted: nobody has stopped the goal or weakened its terms. */
+  mayGoOn(record: GoalRecord): boolean {
+    return record.goal.status.execution === "active" && this.isIntact(record);
   }
 
   /** Changes the record, and then the run's state. */
-  async move(transition: Transition<RunStatus>): Promise<GoalRecord> {
+  async move(transition: (record: GoalRecord, moment: Moment) => Move): Promise<GoalRecord> {
     const { record, result } = await this.goal.goals.update(this.goal.id, transition);
-    this.save(record, result);
+    this.update(result);
     return record;
+  }
+
+  /** Counts the failure in which the last step ended, or with which the run begins. */
+  meet(failure: string, proven: number): void {
+    const { progress, changedFiles } = this;
+    if (progress && changedFiles === undefined) return;
+    this.progress = advance(progress, { failure, proven, changedFiles });
+    this.changedFiles = undefined;
+  }
+
+  /** Leaves the ending in the run's state, so that no view takes the run for still going. */
+  close({ phase, message, question }: RunResult, record: GoalRecord | undefined): void {
+    if (record && this.confirmed.value && this.isIntact(record)) {
+      this.confirmed.update({ exposed: undefined, ...phase === "Converged" && { closedByAgent: undefined } });
+    }
+    if (!this.sawOpen || phase === "Planned") return;
+    if (phase === "Converged") this.update({ phase, job: undefined });
+    else if (this.state.phase !== "Stalled") this.update({ phase, message, question });
+  }
+
+  override agentIs(pid: number | undefined): void {
+    this.hasCalled = true;
+    const steps = Math.max(this.state.steps, this.confirmed.value!.steps);
+    this.confirmed.update({ agent: pid === undefined ? undefined : identify(pid), steps });
   }
 }

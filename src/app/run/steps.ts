@@ -1,70 +1,133 @@
-// The steps that involve no agent.
+// The steps that lead up to the finish: plan, approve, check and build.
 import type { LedgerItem } from "../../../gen/types.ts";
 import { oneLine, plural } from "../../model/base/text.ts";
+import { appendItems } from "../../model/gate/items.ts";
 import { roundFailure } from "../../model/gate/obstacles.ts";
-import { itemStatuses } from "../../model/ledger/observations.ts";
+import { workItems } from "../../model/ledger/protection.ts";
 import { passCount } from "../../model/ledger/round-file.ts";
-import { termsOf } from "../../model/ledger/terms.ts";
-import type { Stall } from "../../model/loop/next-step.ts";
-import { completeChecks } from "../../model/loop/transitions.ts";
+import { ledgerView } from "../../model/ledger/view.ts";
+import { isMidStep, type Stall, stepsTaken } from "../../model/loop/next-step.ts";
+import { parsePlan } from "../../model/loop/planner-output.ts";
+import { failureOf } from "../../model/loop/progress.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
-import { passGate } from "../finish.ts";
+import { buildPrompt, planPrompt } from "../../views/prompts.ts";
+import { readTree } from "../../worktree/tree.ts";
+import { gatherAdditions } from "../additions.ts";
+import { wordsOf } from "../context.ts";
+import { roundsOf } from "../judge.ts";
 import { checkItems } from "../verify.ts";
+import { askAs } from "./ask.ts";
+import { confirm } from "./confirm.ts";
+import { Job } from "./job.ts";
 import type { Runner } from "./runner.ts";
+
+const STEP_DONE = { job: undefined, setback: undefined };
+
+export async function plan(runner: Runner, record: GoalRecord): Promise<Stall | undefined> {
+  const { goal, confirmed } = runner;
+  const known = record.goal.spec.ledger;
+  await confirm(goal, confirmed, record);
+  runner.update({ phase: "Planning" });
+  const asked = await askAs(runner, {
+    phase: "plan",
+    prompt: (rejection) => planPrompt(record, rejection),
+    async read(answer) {
+      const others = parsePlan(answer);
+      if (others.length === 0 && workItems(record).length === 0) return undefined;
+      const flags = { item: [], verify: [], protect: [] };
+      const additions = await gatherAdditions(goal.ws, flags, { others, hasBaseline: !!known });
+      await runner.read();
+      return runner.move((current, moment) => ({
+        record: runner.mayGoOn(current) ? appendItems(current, additions, moment) : current,
+        result: {},
+      }));
+    },
+  });
+  if ("stall" in asked) return asked.stall;
+  if (!asked.answer) return { reason: "EmptyLedger", message: "The planner produced no items" };
+  runner.replan = false;
+  const added = (asked.answer.goal.spec.ledger?.length ?? 0) - (known?.length ?? 0);
+  runner.announce(`Planned ${plural(Math.max(0, added), "new item")}`);
+}
 
 export async function approve(
   runner: Runner,
   record: GoalRecord,
   items: readonly LedgerItem[],
 ): Promise<Stall | undefined> {
-  const { ws, options, confirmed } = runner;
+  const { goal, options, confirmed } = runner;
+  const { system } = goal.ws;
   const approved = [...confirmed.value?.approved ?? []];
   runner.announce(`${plural(items.length, "new check")}, to run with your rights:`);
   let waiting = 0;
   for (const { id, item, verify } of items) {
-    ws.system.say(`  • ${oneLine(item)}\n${verify.replace(/^/gm, "    $ ")}`);
-    if (options.yes || (waiting === 0 && await ws.system.confirm("    Allow this check?"))) approved.push(id);
+    system.say(`  • ${oneLine(item)}\n${verify.replace(/^/gm, "    $ ")}`);
+    if (options.yes || (waiting === 0 && await system.confirm("    Allow this check?"))) approved.push(id);
     else waiting++;
   }
-  confirmed.update({ terms: termsOf(record), approved });
+  await confirm(goal, confirmed, record);
+  confirmed.update({ approved });
+  runner.round = undefined;
   return waiting > 0
     ? { reason: "ApprovalNeeded", message: `${plural(waiting, "check")} must be confirmed first` }
     : undefined;
 }
 
-export async function check(runner: Runner, began: GoalRecord): Promise<undefined> {
-  const before = runner.statuses(began);
-  const { round, rounds } = await checkItems(runner.goal, began, runner.options);
-  runner.save(began, completeChecks(runner.state(began), round, itemStatuses(began, rounds)));
-  runner.checked = true;
+/** Ends the step under way, unless its call failed with nothing to show. A failed call may well have done the work. */
+async function settleStep(runner: Runner, proven: number, passed: boolean): Promise<void> {
+  const { step } = runner;
+  if (!step) return;
+  const changedFiles = (await runner.changedSince(step.tree)).length > 0;
+  const worked = proven > step.proven || (passed && changedFiles);
+  if (isMidStep(runner.state) && !worked) return;
+  runner.update(STEP_DONE);
+  runner.step = undefined;
+  runner.changedFiles = changedFiles;
+}
 
-  const passed = passCount(round.checks);
+export async function check(runner: Runner, record: GoalRecord): Promise<undefined> {
+  const { goal, options, confirmed } = runner;
+  await confirm(goal, confirmed, record);
+  runner.update({ phase: "Building" });
+  const before = ledgerView(record, roundsOf(goal, record)).items;
+  const { round } = await checkItems(goal, record, options);
+  const [proven, failure] = [passCount(round.checks), roundFailure(round)];
+  runner.round = round;
+  await settleStep(runner, proven, !failure);
+  if (failure) runner.meet(failureOf(round), proven);
+
   runner.announce(
-    round.changedPaths.length > 0
-      ? roundFailure(round)!.message
-      : `${passed} of ${round.checks.length} proven`,
+    round.changedPaths.length > 0 ? failure!.message : `${proven} of ${round.checks.length} proven`,
   );
   round.checks.forEach(({ item, result }, index) => {
-    const { latest } = before[index];
-    if (latest?.result !== result) {
-      runner.ws.system.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
+    if (before[index].latest?.result !== result) {
+      goal.ws.system.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
     }
   });
 }
 
-export async function finish(runner: Runner, began: GoalRecord): Promise<undefined> {
-  const { goal, options } = runner;
-  runner.announce("Running every check once more, to finish");
-  const checked = await checkItems(goal, began, options);
-  const assertions = { pass: [], evidence: [], alreadyMet: false };
-  const { record, result: refusal } = await passGate(goal, {
-    began,
-    checked,
-    assertions,
-    onlyIfActive: true,
+/** Makes one call of the builder. Whether that ends the step is seen once the checks have run. */
+export async function build(runner: Runner, record: GoalRecord): Promise<Stall | undefined> {
+  const { goal, options, confirmed, round } = runner;
+  const { ws, home } = goal;
+  const job = runner.step?.job ?? new Job(runner, "build");
+  const stall = await job.ready();
+  if (stall) return stall;
+
+  runner.step ??= { job, tree: await readTree(ws.root), proven: passCount(round!.checks) };
+  const steps = stepsTaken(runner.state, confirmed.value) + (isMidStep(runner.state) ? 0 : 1);
+  runner.update({ steps, job: { kind: "build", tries: job.tries } });
+  runner.round = undefined;
+  const prompt = buildPrompt(record, {
+    ledger: ledgerView(record, roundsOf(goal, record)),
+    goal: wordsOf(goal),
+    setback: runner.state.setback,
+    repeats: runner.progress?.repeats ?? 0,
   });
-  runner.finished = record.goal.status.outcome === "achieved";
-  if (runner.finished) runner.save(record, { phase: "Converged", steps: runner.state(record).steps });
-  // The reconciler sees any other refusal in the record, and acts on it.
-  if (refusal?.code === "prerequisites-unmet") throw refusal;
+  const answer = await job.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
+    home: home.ensure("."),
+    // Whoever confines the checks does not want an agent to run them bare.
+    checks: options.checkShell ? [] : workItems(record).map(({ verify }) => verify),
+  });
+  if (answer !== undefined) runner.update(STEP_DONE);
 }

@@ -1,15 +1,19 @@
-// The reconciler. It looks only at what is stored, so resuming is just running again.
-import type { ConfirmedLedger, LedgerItem, RunStatus, StallReason } from "../../../gen/types.ts";
+// What a run does next. It goes by the record and by checks that it has just run, so resuming is running again.
+import type { ConfirmedLedger, LedgerItem, RunResult, RunStatus } from "../../../gen/types.ts";
 import { listSome, plural } from "../base/text.ts";
-import { proseCriteria, provesNothing } from "../gate/obstacles.ts";
-import { itemStatuses, type KeptRound } from "../ledger/observations.ts";
 import { workItems } from "../ledger/protection.ts";
 import { regressions } from "../ledger/terms.ts";
 import type { GoalRecord } from "../record/record.ts";
+import { type Progress, whyStuck } from "./progress.ts";
 
+export type { Setback } from "../../../gen/types.ts";
+
+/** Why a run ends short of its goal. */
 export interface Stall {
-  reason: StallReason;
+  reason: RunResult["reason"];
   message: string;
+  /** What to do, where the reason's usual advice does not fit. */
+  hint?: string;
 }
 
 export type Step =
@@ -19,50 +23,46 @@ export type Step =
 
 export interface Situation {
   record: GoalRecord;
-  run?: RunStatus;
-  rounds: readonly KeptRound[];
+  run: RunStatus;
   confirmed?: ConfirmedLedger;
+  /** How the whole ledger did, if this run has checked it since an agent last worked. */
+  checks?: "pass" | "fail";
+  progress?: Progress;
   maxSteps: number;
   /** A plan was asked for, and this run has not made it yet. */
   replan: boolean;
-  /** This run has run every check, and no agent has worked since. */
-  checked: boolean;
   /** Stop once the ledger exists. */
   planOnly: boolean;
 }
 
-const MOST_IDLE_STEPS = 3;
-
 /** The confirmed copy counts too, so that editing the home buys no steps. */
-export function stepsTaken(run: RunStatus | undefined, confirmed: ConfirmedLedger | undefined): number {
-  return Math.max(run?.steps ?? 0, confirmed?.steps ?? 0);
+export function stepsTaken(run: RunStatus, confirmed: ConfirmedLedger | undefined): number {
+  return Math.max(run.steps, confirmed?.steps ?? 0);
 }
 
-export function nextStep(
-  { record, run, rounds, confirmed, maxSteps, replan, checked, planOnly }: Situation,
-): Step {
+/** Whether a step was started and not completed. It is taken up again without being counted again. */
+export function isMidStep({ job }: RunStatus): boolean {
+  return job?.kind === "build" && !job.done;
+}
+
+/** Whether it was a run that stopped the goal. A run undoes no other stop. */
+export function isOwnStall(run: RunStatus | undefined, { goal }: GoalRecord): boolean {
+  return run?.stalledGeneration === goal.status.lifecycleGeneration;
+}
+
+export function nextStep(situation: Situation): Step {
+  const { record, run, confirmed, checks, progress, maxSteps, replan, planOnly } = situation;
   const { spec, status } = record.goal;
-  const ledger = itemStatuses(record, rounds);
-  const stall = (reason: StallReason, message: string): Step => ({ do: "stall", reason, message });
+  const stall = (reason: Stall["reason"], message: string): Step => ({ do: "stall", reason, message });
 
   const lost = confirmed ? regressions(confirmed.terms, record) : [];
   if (lost.length > 0) return stall("LedgerRegressed", `Since the ledger was confirmed, ${listSome(lost)}`);
   if (status.outcome === "achieved" && confirmed?.closedByAgent) {
-    return stall(
-      "LedgerRegressed",
-      "The record was marked achieved during a run, and not by the gate",
-    );
+    return stall("LedgerRegressed", "The record was marked achieved during a run, and not by the gate");
   }
   if (status.outcome !== "open") return { do: "stop" };
-  if (status.execution !== "active") {
-    return {
-      do: run?.phase === "Stalled" && run.stalledGeneration === status.lifecycleGeneration
-        ? "resume"
-        : "stop",
-    };
-  }
-  // Someone else made the goal active again after a stall.
-  if (run?.phase === "Stalled") return { do: "resume" };
+  if (status.execution !== "active") return { do: isOwnStall(run, record) ? "resume" : "stop" };
+  if (run.phase === "Stalled" || run.phase === "Converged") return { do: "resume" };
 
   if (!spec.ledger || workItems(record).length === 0 || replan) return { do: "plan" };
   if (planOnly) return { do: "stop" };
@@ -70,32 +70,14 @@ export function nextStep(
   const unapproved = spec.ledger.filter((item) => !approved.has(item.id));
   if (unapproved.length > 0) return { do: "approve", items: unapproved };
 
-  if (run?.job?.kind === "build") return { do: run.job.done ? "check" : "build" };
-  if (!checked || ledger.some((entry) => !entry.latest)) return { do: "check" };
-
-  if (ledger.every((entry) => entry.proven)) {
-    if (provesNothing(record, rounds, ledger[0].latest!.tree)) {
-      return stall(
-        "NothingToProve",
-        "Every check passed before any work was done, so passing proves nothing",
-      );
-    }
-    const prose = proseCriteria(record);
-    if (prose.length === 0) return { do: "finish" };
-    return stall("ReviewNeeded", `Every item is proven, but a person must judge ${listSome(prose)}`);
-  }
-  if ((run?.idleSteps ?? 0) >= MOST_IDLE_STEPS) {
-    return stall("NoProgress", `${MOST_IDLE_STEPS} steps in a row changed no file and proved nothing new`);
-  }
-  const steps = stepsTaken(run, confirmed);
-  if (steps >= maxSteps) {
-    return stall("BudgetExhausted", `The budget of ${plural(maxSteps, "step")} is spent`);
+  if (!checks) return { do: "check" };
+  if (checks === "pass" && !run.setback) return { do: "finish" };
+  if (isMidStep(run)) return { do: "build" };
+  const cause = run.setback ? `. Last: ${run.setback.message}` : "";
+  const stuck = progress && whyStuck(progress);
+  if (stuck) return stall("NoProgress", stuck + cause);
+  if (stepsTaken(run, confirmed) >= maxSteps) {
+    return stall("BudgetExhausted", `The budget of ${plural(maxSteps, "step")} is spent${cause}`);
   }
   return { do: "build" };
-}
-
-const LONGEST_DELAY_SECONDS = 300;
-
-export function retryDelaySeconds(first: number, failedTries: number): number {
-  return Math.min(first * 2 ** (failedTries - 1), LONGEST_DELAY_SECONDS);
 }

@@ -10,6 +10,14 @@ import { removeTree, writeOutput } from "../../system/durable.ts";
 import { readInput } from "../../system/input.ts";
 import type { Workspace } from "../../system/workspace.ts";
 
+/** Our folder among the user's state, and how a shell would name it without showing where their home is. */
+export function stateFolder({ system }: Workspace): { path: string; spelled: string } {
+  const [state, home] = [system.env("XDG_STATE_HOME"), system.env("HOME")];
+  if (state?.startsWith("/")) return { path: path.join(state, "goal"), spelled: "$XDG_STATE_HOME/goal" };
+  if (home) return { path: path.join(home, ".local/state/goal"), spelled: "~/.local/state/goal" };
+  throw new GoalError("usage", "There is nowhere to keep the confirmed ledger", "Set XDG_STATE_HOME or HOME");
+}
+
 export class ConfirmedCopy {
   readonly file: string;
   /** The file as a shell would name it, without showing where the home folder is. */
@@ -18,20 +26,10 @@ export class ConfirmedCopy {
 
   /** It is found by the goal's folder alone, so deleting and recreating the goal does not shed it. */
   constructor(private readonly ws: Workspace, dir: string) {
-    const [state, home] = [ws.system.env("XDG_STATE_HOME"), ws.system.env("HOME")];
-    const [base, spelled] = state?.startsWith("/")
-      ? [state, "$XDG_STATE_HOME"]
-      : [home && `${home}/.local/state`, "~/.local/state"];
-    if (!base) {
-      throw new GoalError(
-        "usage",
-        "There is nowhere to keep the confirmed ledger",
-        "Set XDG_STATE_HOME or HOME",
-      );
-    }
-    const inner = `goal/confirmed/${path.basename(dir)}-${sha256Hex(dir).slice(0, 16)}.json`;
-    this.file = path.join(base, inner);
-    this.name = `${spelled}/${inner}`;
+    const folder = stateFolder(ws);
+    const inner = `confirmed/${path.basename(dir)}-${sha256Hex(dir).slice(0, 16)}.json`;
+    this.file = `${folder.path}/${inner}`;
+    this.name = `${folder.spelled}/${inner}`;
     this.value = ws.disk.stat(this.file)
       && decodeJson(readInput(ws, this.file, 2 * LIMITS.yamlBytes), this.name, {
         contract,

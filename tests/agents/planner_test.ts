@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { retryDelaySeconds } from "../../src/model/loop/next-step.ts";
+import { retryDelaySeconds } from "../../src/model/loop/delays.ts";
 import { parsePlan } from "../../src/model/loop/planner-output.ts";
 
 const plan = [{ item: "It is [done]", verify: `[ "$(cat a)" = "]" ]` }];

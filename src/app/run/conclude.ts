@@ -1,0 +1,103 @@
+// The last step of a run: the gate, the second opinions, and then achieving the goal.
+import type { LedgerItem, ModelReview, Setback } from "../../../gen/types.ts";
+import { type GoalError, THE_GOAL } from "../../model/base/errors.ts";
+import { clip } from "../../model/base/text.ts";
+import { passCount } from "../../model/ledger/round-file.ts";
+import { type Stall, stepsTaken } from "../../model/loop/next-step.ts";
+import { withoutNoise } from "../../model/loop/progress.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { seal } from "../../model/transitions/seal.ts";
+import { momentOf } from "../../system/system.ts";
+import { wordsOf } from "../context.ts";
+import { judgeGoal, prepareFinish } from "./gate.ts";
+import { holdOut, review } from "./opinions.ts";
+import type { Runner } from "./runner.ts";
+import { STOPPED } from "./watch.ts";
+
+export interface Proven {
+  /** The record as it is once achieved. It has not been stored. */
+  achieved: GoalRecord;
+  store(): Promise<void>;
+}
+
+/**
+ * Achieves a goal whose work is done, or says why not. `prove` takes the workspace, as it is then, through the gate,
+ * together with `guards`, which are other goals' checks. Giving nothing means that the goal is achieved and stored.
+ */
+export type Conclude = (
+  prove: (guards?: LedgerItem[]) => Promise<Proven | Setback | Stall>,
+) => Promise<Setback | Stall | undefined>;
+
+export const storeProof: Conclude = async (prove) => {
+  const proof = await prove();
+  return "achieved" in proof ? void await proof.store() : proof;
+};
+
+export const ACHIEVED = Symbol("achieved");
+
+const DETAIL_LENGTH = 16_000;
+/** The refusals that more work cannot lift. */
+const FOR_A_PERSON: readonly string[] = ["criteria-unmet", "approval-needed"];
+const FOR_OTHER_GOALS: readonly string[] = ["prerequisites-unmet", "parts-open"];
+
+function answerTo(runner: Runner, refusal: GoalError): Setback | Stall {
+  const { code, message, hint } = refusal.naming(THE_GOAL, wordsOf(runner.goal));
+  if (FOR_OTHER_GOALS.includes(code)) throw refusal;
+  if (FOR_A_PERSON.includes(code)) return { reason: "ReviewNeeded", message, hint };
+  if (code === "nothing-proved" && stepsTaken(runner.state, runner.confirmed.value) === 0) {
+    return {
+      reason: "NothingToProve",
+      message: "Every check passed before any work was done, so passing proves nothing",
+    };
+  }
+  const rule =
+    "Only a person can accept this as it is. If you think that they should, ask with `goal pause --as blocked`.";
+  return { message: `The gate refused the work (${code})`, detail: `${message}\n\n${hint}\n\n${rule}` };
+}
+
+function reviewEvidence({ reviewer, findings }: ModelReview): { reviewer: string; text: string } {
+  return {
+    reviewer,
+    text: ["Accepted in a model's review.\n", ...findings.map((it) => `- ${it}`)].join("\n"),
+  };
+}
+
+async function tryToFinish(
+  runner: Runner,
+  record: GoalRecord,
+  conclude: Conclude,
+): Promise<Setback | Stall | undefined> {
+  const { goal, options: { timeout, checkShell }, round } = runner;
+  const judgement = await judgeGoal(goal, record, { timeout, checkShell, round });
+  if (judgement.refusal) return answerTo(runner, judgement.refusal);
+  const objection = await review(runner, record) ?? await holdOut(runner);
+  if (objection) return objection;
+
+  return conclude(async (guards) => {
+    const current = await runner.read();
+    if (!runner.mayGoOn(current)) return STOPPED;
+    const accepted = runner.state.review && reviewEvidence(runner.state.review);
+    const prepared = await prepareFinish(goal, { timeout, checkShell, guards, judgement, review: accepted });
+    if ("refusal" in prepared) return answerTo(runner, prepared.refusal);
+    const moment = momentOf(goal.ws.system);
+    return {
+      achieved: seal(current, prepared.achieve(current, moment).record, moment.now),
+      store: async () => void await goal.goals.update(goal.id, prepared.achieve, { thorough: true }),
+    };
+  });
+}
+
+/** A setback is kept for the agent's next step, and counts as the way in which its last one failed. */
+export async function finish(
+  runner: Runner,
+  record: GoalRecord,
+  conclude: Conclude,
+): Promise<Stall | typeof ACHIEVED | undefined> {
+  const outcome = await tryToFinish(runner, record, conclude);
+  if (!outcome) return ACHIEVED;
+  if ("reason" in outcome) return outcome;
+  const { message, detail } = outcome;
+  runner.announce(message);
+  runner.update({ setback: { message, detail: detail && clip(detail, DETAIL_LENGTH) } });
+  runner.meet(withoutNoise(`${message} ${detail}`), passCount(runner.round!.checks));
+}

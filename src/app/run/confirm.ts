@@ -1,0 +1,79 @@
+// Holding a goal to the terms that were confirmed, while telling an agent's edit from what a person does with git.
+import path from "path-browserify";
+import type { ConfirmedLedger } from "../../../gen/types.ts";
+import { GoalError } from "../../model/base/errors.ts";
+import { regressions, termsOf } from "../../model/ledger/terms.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { ConfirmedCopy } from "../../stores/home/confirmed.ts";
+import { openRevision } from "../../stores/revision/store.ts";
+import { git } from "../../worktree/git.ts";
+import type { OpenGoal } from "../context.ts";
+
+type Head = ConfirmedLedger["head"];
+
+/** It goes by the goal's folder in the main worktree, so that it is the same in all of them. */
+export function confirmedCopyOf({ ws, home: { repository }, goals, id }: OpenGoal): ConfirmedCopy {
+  const root = repository
+    ? path.join(repository.common.replace(/\/\.git$/, ""), path.relative(repository.top, ws.root))
+    : ws.root;
+  return new ConfirmedCopy(ws, path.join(root, goals.address(id)));
+}
+
+/** Nothing for a record that git does not hold, or before the first commit. */
+async function headOf({ ws, home }: OpenGoal, record?: GoalRecord): Promise<Head> {
+  if (!home.repository || record?.goal.spec.scope === "workspace") return undefined;
+  const answer = await git(ws.root, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { allow: [128] });
+  const [commit, branch] = answer.split("\n");
+  return branch ? { commit, branch } : undefined;
+}
+
+/** Notes the terms as they are now, before an agent or its code gets to run. */
+export async function confirm(goal: OpenGoal, copy: ConfirmedCopy, record: GoalRecord): Promise<void> {
+  if (copy.value && regressions(copy.value.terms, record).length > 0) return;
+  copy.update({ terms: termsOf(record), head: await headOf(goal, record), exposed: true });
+}
+
+/** Whether git has left the branch on which the terms were confirmed, and the last commit that the two share. */
+export async function departure(
+  goal: OpenGoal,
+  copy: ConfirmedCopy,
+): Promise<{ left: boolean; base?: string }> {
+  const then = copy.value?.head;
+  const now = then && await headOf(goal);
+  if (!then || !now) return { left: false };
+  const base = (await git(goal.ws.root, ["merge-base", then.commit, now.commit], { allow: [1, 128] })).trim();
+  return { left: now.branch !== then.branch || base !== then.commit, base };
+}
+
+async function committedAt({ ws, goals, id }: OpenGoal, commit: string): Promise<GoalRecord | undefined> {
+  try {
+    return await (await openRevision(ws, commit, path.dirname(goals.address(id)), id)).read(id);
+  } catch (error) {
+    if (error instanceof GoalError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Drops the confirmed terms if it was git that took them away: with a branch that was left, or with uncommitted changes
+ * that were discarded while no agent was about. What both sides had committed must still hold. Says if it did.
+ */
+export async function followGit(goal: OpenGoal, copy: ConfirmedCopy, record: GoalRecord): Promise<boolean> {
+  if (!copy.value || regressions(copy.value.terms, record).length === 0) return false;
+  const { left, base } = await departure(goal, copy);
+  if (!left && copy.value.exposed) return false;
+  const shared = base && await committedAt(goal, base);
+  if (shared ? regressions(termsOf(shared), record).length > 0 : !left) return false;
+  const closedByAgent = record.goal.status.outcome === "open" ? undefined : copy.value.closedByAgent;
+  copy.update({ terms: termsOf(record), head: await headOf(goal, record), closedByAgent });
+  return true;
+}
+
+/** An agent that is denied `supersede` could still do it on the quiet. Gives the predecessor to which it did. */
+export function taintedPredecessor(goal: OpenGoal, record: GoalRecord): OpenGoal | undefined {
+  const lineage = record.goal.spec.lineage ?? [];
+  // A drop counts however many supersessions after the agent's it was made.
+  return lineage.slice(0, lineage.findLastIndex(({ dropped }) => dropped.length > 0) + 1)
+    .map(({ goalRef }) => ({ ...goal, id: goalRef.name }))
+    .find((earlier) => confirmedCopyOf(earlier).value?.closedByAgent);
+}

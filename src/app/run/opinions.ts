@@ -1,0 +1,106 @@
+// The second opinions on work that has passed the gate: a model's review, and a check that the agent never sees.
+import path from "path-browserify";
+import type { Setback } from "../../../gen/types.ts";
+import { runProcess } from "../../exec/process.ts";
+import { redact } from "../../exec/redact.ts";
+import { listSome, oneLine } from "../../model/base/text.ts";
+import type { Stall } from "../../model/loop/next-step.ts";
+import { parseReview } from "../../model/loop/review-answer.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { reviewPrompt } from "../../views/prompts.ts";
+import { entriesOf } from "../../worktree/files.ts";
+import { withCopy } from "../../worktree/scratch.ts";
+import { readTree } from "../../worktree/tree.ts";
+import { askAs } from "./ask.ts";
+import { diffSinceStart } from "./gate.ts";
+import { agentFor, isPreset } from "./presets.ts";
+import type { Runner } from "./runner.ts";
+import { STOPPED } from "./watch.ts";
+
+/** Each answer tells the agent a little about the judge, and a model asked often enough will accept anything. */
+const MOST_REJECTIONS = 3;
+
+/** Has the work reviewed, if there is a reviewer. The verdict is left in the run's state. */
+export async function review(runner: Runner, record: GoalRecord): Promise<Setback | Stall | undefined> {
+  const { goal, options, rejections } = runner;
+  const agent = agentFor(options, "review");
+  runner.update({ review: undefined });
+  if (!agent) return undefined;
+  const [before, diff] = await Promise.all([readTree(goal.ws.root), diffSinceStart(goal)]);
+  const asked = await askAs(runner, {
+    phase: "review",
+    prompt: (rejection) => reviewPrompt(record, diff, rejection),
+    read: parseReview,
+  });
+  if ("stall" in asked) return asked.stall;
+  const changed = await runner.changedSince(before);
+  if (changed.length > 0) {
+    return {
+      reason: "StepFailed",
+      message: `Files changed during the review, so it does not count: ${listSome(changed)}`,
+      hint: "Look at those files, and run again with a reviewer that only reads",
+    };
+  }
+
+  const { verdict } = asked.answer;
+  const findings = await Promise.all(asked.answer.findings.map((it) => redact(it, goal.ws.root)));
+  // A command may hold a path or a key, and the name goes into the record.
+  runner.update({ review: { reviewer: isPreset(agent) ? agent : "custom", verdict, findings } });
+  runner.announce(`The reviewer ${verdict}ed the work`);
+  if (verdict === "accept") return undefined;
+  const list = findings.map((it) => `- ${oneLine(it)}`).join("\n");
+  return ++rejections.review < MOST_REJECTIONS
+    ? { message: "A reviewer rejected the work", detail: list || undefined }
+    : {
+      reason: "ReviewRejected",
+      message: `The reviewer rejected the work ${rejections.review} times\n${list}`,
+    };
+}
+
+/** Puts links to what lies beside the project beside its copy, so that a path such as `../hidden/check.sh` works. */
+function linkSiblings(root: string, copy: string): void {
+  const [from, to] = [path.dirname(root), path.dirname(copy)];
+  const taken = new Set(entriesOf(to).map(({ name }) => name));
+  for (const { name } of entriesOf(from).filter(({ name }) => !taken.has(name))) {
+    Deno.symlinkSync(`${from}/${name}`, `${to}/${name}`);
+  }
+}
+
+/**
+ * Runs the holdout in a copy of the project, as it may bring in tests or leave caches that name them. Its output is
+ * not even shown, because what we print may be going to a file that the agent can read.
+ */
+export async function holdOut(runner: Runner): Promise<Setback | Stall | undefined> {
+  const { goal, options: { holdout, checkShell, timeout }, supervisor, rejections, interruption } = runner;
+  if (!holdout) return undefined;
+  runner.announce("Running the holdout");
+  goal.ws.system.progress("Holdout");
+  const { code, timedOut } = await withCopy(goal.ws.root, ({ root, env }) => {
+    if (holdout.includes("../")) linkSiblings(supervisor.ws.root, root);
+    return runProcess({
+      argv: checkShell ? ["/bin/sh", "-c", `${checkShell} "$1"`, "sh", holdout] : ["sh", "-ec", holdout],
+      cwd: root,
+      env: { ...env, GOAL_ID: goal.id },
+      timeoutMs: timeout * 1000,
+      signal: interruption,
+      leavesNothing: true,
+      onOutput() {},
+    });
+  });
+  if (interruption.aborted) return STOPPED;
+  if (code === 0 && !timedOut) return undefined;
+  runner.announce("The holdout failed");
+  if (code === 126 || code === 127) {
+    const hint = "Correct --holdout, which runs in a copy of the project, then run again";
+    return { reason: "HoldoutFailed", message: "The holdout could not be started", hint };
+  }
+  return ++rejections.holdout < MOST_REJECTIONS
+    ? {
+      message:
+        "A holdout check, which you cannot see, failed. Meet the objective itself, and not just the visible checks",
+    }
+    : {
+      reason: "HoldoutFailed",
+      message: `The visible checks pass, but the holdout failed ${rejections.holdout} times`,
+    };
+}

@@ -1,0 +1,21 @@
+// A goal's run as others should see it.
+import type { RunStatus } from "../../../gen/types.ts";
+import { isOwnStall } from "../../model/loop/next-step.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { isBeingRun } from "../../stores/home/lease.ts";
+import { readRun } from "../../stores/home/runs.ts";
+import { keyOf, type OpenGoal } from "../context.ts";
+
+/** A run that was killed could not say so, but its lease died with it. */
+export async function shownRun(goal: OpenGoal, record: GoalRecord): Promise<RunStatus | undefined> {
+  const run = readRun(goal.home, keyOf(goal), record.goal);
+  if (!run || run.phase === "Stalled" || run.phase === "Converged") return run;
+  if (await isBeingRun(goal.home, keyOf(goal))) return run;
+  return { ...run, phase: "Stalled", message: "No run is working on it any more", waitingUntil: undefined };
+}
+
+/** Whether it was a run that stopped the goal, so that a run may resume it. */
+export async function wasStalled(goal: OpenGoal): Promise<boolean> {
+  const record = await goal.goals.read(goal.id);
+  return isOwnStall(readRun(goal.home, keyOf(goal), record.goal), record);
+}
