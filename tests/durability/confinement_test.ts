@@ -19,7 +19,7 @@ sandboxTest(
     await inNamespace(
       box,
       `readonly_ "$HOME"; readonly_ .git
-    unset DENO_DIR
+    unset XDG_CACHE_HOME
     if touch "$HOME/probe" || touch .git/probe; then exit 1; fi
     goal init --goal-id g --title G --item "It is new" --verify "grep -q new code.txt"
     if goal verify; then exit 1; fi
@@ -31,6 +31,8 @@ sandboxTest(
     goal finish`,
     );
     assert.equal(box.yaml(".goal/goals/g/goal.yaml").status.outcome, "achieved");
+    assert.equal((await box.ok("show g")).goal.status.outcome, "achieved");
+    assert.ok(box.exists(".git/goal/goals/g") && !box.exists(".goal"));
   },
   { ignore },
 );
@@ -53,12 +55,12 @@ sandboxTest(
     const output = await inNamespace(
       box,
       `mkdir small; mount -t tmpfs -o size=256k none small; cd small
-    export BUILD_WORKSPACE_DIRECTORY="$PWD"
+    git init -q --template=
     goal init --goal-id g --title G
-    cp -R .goal ../before
+    cp -R .git/goal ../before
     cat /dev/zero > filler || true
     until goal checkpoint --expected-resource-version 1 --evidence ../../log.md 2>&1; do
-      diff -r .goal ../before
+      diff -r .git/goal ../before
       truncate -s -12K filler
     done
     goal doctor`,

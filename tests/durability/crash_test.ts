@@ -32,8 +32,11 @@ for (const [name, scenario] of Object.entries(GO_WRITES)) {
 trialTest("leaving out any sync of init breaks the checks", SCENARIOS["init"], async (trial) => {
   const verdicts = (await trial.withoutEachSync()).filter(({ path }) => path.includes("goals"));
   assert.ok(verdicts.length >= 7);
-  // An empty folder has no entries to lose.
-  assert.deepEqual(verdicts.filter(({ noticed, path }) => !noticed && !path.endsWith("/attempts")), []);
+  // An empty folder has no entries to lose, and the stage is left behind.
+  assert.deepEqual(
+    verdicts.filter(({ noticed, path }) => !noticed && !/\/(attempts|\.goal-create-\w+)$/.test(path)),
+    [],
+  );
 });
 
 trialTest(

@@ -3,10 +3,12 @@ import assert from "node:assert/strict";
 import { Sandbox } from "../support/sandbox.ts";
 import { GO_WRITES, goRecoveries } from "./support/go-writer.ts";
 import { WORKLOADS } from "./support/growth.ts";
+import { checkHabits } from "./support/habits.ts";
 import { killWriters } from "./support/kills.ts";
 import { LIMIT_CASES, measure } from "./support/limits.ts";
 import { checkModel } from "./support/model.ts";
 import { raceWriters } from "./support/races.ts";
+import { runRounds, serverMemory } from "./support/rounds.ts";
 import { SCENARIOS, withTrial } from "./support/scenarios.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
@@ -24,7 +26,7 @@ async function row(name, body, { git = false } = {}) {
     print(name, figures);
     return figures;
   } catch (error) {
-    console.log(`FAILED ${name}: ${error.stack}`);
+    console.log(`FAILED ${name}:`, error);
     Deno.exitCode = 1;
     return {};
   } finally {
@@ -79,6 +81,9 @@ const PARTS = {
   kills: () => row("kills", (box) => killWriters(box, 1000, SEED), { git: true }),
   races: () => row("races", (box) => raceWriters(box, 25), { git: true }),
   model: () => row("model", (box) => checkModel(box, 500, SEED)),
+  habits: () => row("habits", () => checkHabits(300, SEED)),
+  rounds: () => row("rounds", (box) => runRounds(box, 1000), { git: true }),
+  memory: () => row("memory", (box) => serverMemory(box, 6000), { git: true }),
   async limits() {
     for (const [name, { check }] of Object.entries(LIMIT_CASES)) {
       await row(name, async (box) => {

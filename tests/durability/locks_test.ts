@@ -111,10 +111,10 @@ sandboxTest("a goals root that appears during the wait is searched for cycles to
   await box.init("g");
   await box.ok("init --goal-id h --title H");
   await box.ok("set-relationships h --expected-resource-version 1 --depends-on g");
-  await box.sh("mv .goal ../later");
-  const other = hold(box.path("goals"));
+  await box.sh("mv .git/goal ../later");
+  const other = hold(box.path(".git"));
   const { result } = await waiting(box, "set-relationships g --expected-resource-version 1 --depends-on h");
-  await box.sh("mv ../later .goal");
+  await box.sh("rm -rf .git/goal; mv ../later .git/goal");
   other.close();
   assert.equal((await result).failure.code, "cycle");
 });

@@ -19,7 +19,8 @@ async function interrupt(box, args, target) {
 
 const staged = (box, name) =>
   `goals/g/${Object.keys(box.snapshot("goals/g")).find((it) => it.includes("-stage/") && it.endsWith(name))}`;
-const leftovers = (box) => Object.keys(box.snapshot()).filter((name) => name.includes(".goal-"));
+const leftovers = (box, folder) =>
+  Object.keys(box.snapshot(folder)).filter((name) => name.includes(".goal-"));
 
 sandboxTest("recover finishes a write of 16 MiB, and until then nothing reads through it", async (box) => {
   await box.init("g");
@@ -64,9 +65,10 @@ sandboxTest("damaged staged bytes are never installed", async (box) => {
 
   await interrupt(box, "note g --message hello", /goals\/g\/attempts\//);
   box.write(staged(box, "plan.md"), "damaged");
-  const damaged = box.snapshot();
-  await box.refused("recover", "publication-conflict", /plan\.md is missing or damaged/);
-  assert.deepEqual(box.snapshot(), damaged);
+  const { asideFolder } = await box.ok("recover");
+  await box.ok("validate g");
+  assert.ok(!Object.values(box.snapshot("goals/g")).includes("damaged"));
+  assert.ok(Object.values(box.snapshot(asideFolder)).includes("damaged"));
 });
 
 sandboxTest("leftovers are ignored by readers, block no promotion, and are swept by writers", async (box) => {
@@ -81,7 +83,7 @@ sandboxTest("leftovers are ignored by readers, block no promotion, and are swept
     "attempts/a/.goal-write-4",
     "attempts/a/evidence/.goal-write-5",
   ];
-  for (const name of names) box.write(`.goal/goals/g/${name}`, "half");
+  for (const name of names) box.write(`.git/goal/goals/g/${name}`, "half");
   for (const name of [".goal-create-6/goal.yaml", ".goal-init-7/goal.yaml", ".goal-promote-8/goal.yaml"]) {
     box.write(`goals/${name}`, "half");
   }
@@ -95,14 +97,14 @@ sandboxTest("leftovers are ignored by readers, block no promotion, and are swept
   await box.ok("promote g --expected-resource-version 3");
   await box.ok("unpause --goal-dir .goal/goals/g");
   // The Go implementation may still be writing this one.
-  assert.deepEqual(leftovers(box), ["goals/.goal-promote-8/goal.yaml"]);
+  assert.deepEqual([...leftovers(box), ...leftovers(box, ".git/goal")], ["goals/.goal-promote-8/goal.yaml"]);
 });
 
 sandboxTest("supersede that stops between its two goals says so, and a repeat finishes it", async (box) => {
   await box.init("g", { checks: ["true"] });
   const args = "supersede g --reason typo --item More --verify :";
   const failure = await interrupt(box, args, /goals\/g-\w+$/);
-  assert.match(`${failure.message} ${failure.hint}`, /goals\/g is superseded.*repeat this command/);
+  assert.match(`${failure.message} ${failure.hint}`, /is superseded.*repeat this command/);
   assert.match((await box.run("doctor g")).stderr, /successor "g-\w+" is missing.*repeat it/);
   const successor = await box.ok(args);
   assert.equal((await box.run("doctor g")).stderr, "");

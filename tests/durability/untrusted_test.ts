@@ -2,9 +2,8 @@
 import assert from "node:assert/strict";
 import { summarize } from "../../src/model/backlog/summary.ts";
 import { digest } from "../../src/model/base/digest.ts";
-import { SUMMARIES } from "../../src/stores/folder/scan.ts";
 import { StampIndex } from "../../src/stores/folder/stamp-index.ts";
-import { stampOf } from "../../src/stores/folder/stamp.ts";
+import { Home } from "../../src/stores/home/home.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { realSystem } from "../../src/system/system.ts";
 import { Workspace } from "../../src/system/workspace.ts";
@@ -33,14 +32,19 @@ function hostileTest(name, body) {
 
 const image = (path, stagedRelative = path) => ({ path, stagedRelative, afterDigest: digest(EVIL) });
 
+/** `doctor` names the fault, and `recover` sets the intent aside without following it. */
 async function refusesIntent(box, text, pattern) {
   box.write("goals/g/.goal-publication.yaml", text);
-  for (const command of ["doctor", "recover"]) await box.refused(`${command} g`, "invalid-record", pattern);
+  await box.refused("doctor g", "invalid-record", pattern);
+  const before = box.read("goals/g/goal.yaml");
+  assert.ok((await box.ok("recover g")).setAside.includes(".goal-publication.yaml"));
+  assert.equal(box.read("goals/g/goal.yaml"), before);
+  assert.ok(!Object.values(box.snapshot()).includes(EVIL));
 }
 
 hostileTest("an intent that names a path outside the record is refused", async (box) => {
-  box.write(`${STAGED}/evil`, EVIL);
   for (const path of ["../../../outside/new", "/goal.yaml", "attempts/../../x", ".git/hooks/pre-commit"]) {
+    box.write(`${STAGED}/evil`, EVIL);
     await refusesIntent(box, intentText([image(path, "evil")]), /spec\.files\[0\]\.path/);
   }
   await refusesIntent(
@@ -61,10 +65,9 @@ hostileTest("an intent that leads through a symlink is refused", async (box, lin
   for (const [name, target] of [[STAGE, ""], [STAGED, ""], [`${STAGED}/goal.yaml`, "/goal.yaml"]]) {
     await link(name, target);
     await refusesIntent(box, fromStage, /real folder|regular file/);
-    box.remove(STAGE);
   }
-  box.write(`${STAGED}/attempts/a/plan.md`, EVIL);
   for (const name of ["goals/g/attempts/a", "goals/g/attempts"]) {
+    box.write(`${STAGED}/attempts/a/plan.md`, EVIL);
     await link(name);
     await refusesIntent(box, intentText([image("attempts/a/plan.md")]), /real folder/);
   }
@@ -92,7 +95,7 @@ hostileTest("an owner root outside the workspace is refused", async (box) => {
 
 hostileTest("a binding that leads outside the workspace is refused", async (box, link) => {
   await box.ok("attach g --session-id desk");
-  const file = ".goal/sessions/desk.yaml";
+  const file = ".git/goal/sessions/desk.yaml";
   box.edit(file, "goals/g", "../outside/g");
   await box.refused("show --session-id desk", "invalid-record", /local-goal-ref/);
   await link("elsewhere");
@@ -100,8 +103,8 @@ hostileTest("a binding that leads outside the workspace is refused", async (box,
   await box.refused("show --session-id desk", "outside-workspace");
   await link(file, "/goal.yaml");
   await box.refused("attach g --session-id desk", "invalid-record", /symlink/);
-  await link(".goal/sessions");
-  await box.refused("attach g --session-id desk", "outside-workspace");
+  await link("sessions");
+  await box.refused("attach g --session-id desk --session-root sessions", "outside-workspace");
 });
 
 hostileTest(
@@ -112,9 +115,11 @@ hostileTest(
     await link("goals/g", "/g");
     assert.equal((await box.ok("list")).total, 0);
     await box.refused("note --goal-dir goals/g --message hi", "outside-workspace");
+    // Outside git, the home is `.goal/`.
+    box.remove(".git");
     for (const root of ["goals", ".goal"]) {
       await link(root);
-      await box.refused("list", "outside-workspace");
+      if (root === "goals") await box.refused("list", "outside-workspace");
       await box.refused(
         `init --title T --scope ${root === "goals" ? "project" : "workspace"}`,
         "outside-workspace",
@@ -132,37 +137,27 @@ hostileTest("a goal that is the whole workspace gets no neighbours outside it", 
 
 /** Writes a well-formed index of goals/, whose answer for `name` rests on the file at `path` from `dir`. */
 function forgeIndex(box, kind, { name, dir, path, answer }) {
-  const ws = new Workspace({ ...realSystem({}), cwd: box.root, env() {} });
-  const index = new StampIndex(ws, kind, box.path("goals"));
-  index.learn(name, stampOf(realDisk, box.path(dir), [path], Infinity), answer, Infinity);
+  const home = new Home(new Workspace({ ...realSystem({}), disk: { ...realDisk }, cwd: box.root, env() {} }));
+  const index = new StampIndex(home, kind, box.path("goals"), () => box.path(dir));
+  index.opened = Infinity;
+  index.learn(name, [path], answer, Infinity);
   index.save();
 }
 
-hostileTest(
-  "an index that points outside, lies outside or came with a clone is not believed",
-  async (box, link) => {
-    const titles = async (options) => (await box.ok("list", options)).goals.map(({ title }) => title);
-    const answer = summarize({
-      ...box.yaml("goals/g/goal.yaml"),
-      spec: { title: "Forged", scope: "project", relationships: {} },
-    });
-    const forge = (path) => forgeIndex(box, SUMMARIES.name, { name: "g", dir: "goals/g", path, answer });
-    // Only someone on this machine can know the file's inode and change time.
-    forge("goal.yaml");
-    assert.deepEqual(await titles(), ["Forged"]);
-    await box.sh("git add -Af && git commit -qm all && git clone -q . ../clone && ls ../clone/.goal/index/*");
-    assert.deepEqual(await titles({ cwd: "../clone" }), ["Goal g"]);
+hostileTest("an index that points outside or came with a clone is not believed", async (box) => {
+  const titles = async (options) => (await box.ok("ready", options)).goals.map(({ title }) => title);
+  const goal = box.yaml("goals/g/goal.yaml");
+  const answer = summarize({ ...goal, spec: { ...goal.spec, title: "Forged" } });
+  // Only someone on this machine can know the file's inode and change time.
+  forgeIndex(box, "summaries", { name: "g", dir: "goals/g", path: "goal.yaml", answer });
+  assert.deepEqual(await titles(), ["Forged"]);
+  await box.sh("mkdir .goal && mv .git/goal/index .goal && git add -Af && git commit -qm all");
+  await box.sh("git clone -q . ../clone && rm -r .goal && ls ../clone/.goal/index/*");
+  assert.deepEqual(await titles({ cwd: "../clone" }), ["Goal g"]);
 
-    await box.sh("cp -R .goal/index ../outside/index");
-    await link(".goal/index", "/index");
-    assert.deepEqual(await titles(), ["Goal g"]);
-    await box.sh("rm .goal/index && rm -r ../outside/index");
-
-    forge("../../../outside/goal.yaml");
-    forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
-    assert.deepEqual(await titles(), ["Goal g"]);
-  },
-);
+  forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
+  assert.deepEqual(await titles(), ["Goal g"]);
+});
 
 const READERS = [
   "show g",

@@ -44,8 +44,8 @@ sandboxTest("schemas, page assets and libraries that load on demand are inside",
   await writeCatalog(box, numbered(1000, (n) => [n >> 1]));
   assert.equal((await box.ok("schema Goal")).title, "Goal");
   assert.equal((await box.ok("validate --goals-root goals")).count, 1000);
-  await box.ok("report g0007");
-  assert.match(box.read(".goal/report.html"), /<style>[^]*class="box waiting"[^]*<script/);
+  const { path } = await box.ok("report g0007");
+  assert.match(box.read(path), /<style>[^]*class="box waiting"[^]*<script/);
   assert.match(await box.ok("list --text --limit 1"), /g0000/);
 });
 

@@ -11,6 +11,8 @@ import { callCommand } from "../support/in-process.ts";
 import { PROJECT, sandboxTest } from "../support/sandbox.ts";
 import { AWKWARD_TITLES } from "./catalogs.ts";
 
+const ajv = new Ajv({ strictTypes: false });
+
 // Debian installs its Python packages only for its own interpreter, which need not be first on the PATH.
 const PYTHON = ["python3", "/usr/bin/python3"].find((python) =>
   new Deno.Command("sh", { args: ["-c", `${python} -c 'import jsonschema, yaml'`] }).outputSync().success
@@ -61,7 +63,7 @@ Deno.test("the documented vectors are what goal computes", () => {
 
 sandboxTest("lengths are bytes to goal, and characters to the schema", async (box) => {
   const title = "é".repeat(150);
-  assert.ok(new Ajv().validate(schemas["records/goal"].properties.spec.properties.title, title));
+  assert.ok(ajv.validate(schemas["records/goal"].properties.spec.properties.title, title));
   await box.refused(["init", "--title", title], "invalid-input", /200 bytes/);
 });
 
@@ -134,7 +136,9 @@ sandboxTest(
   async (box) => {
     const stateDigest = await writeEverything(box);
     const example = `"${EXAMPLES}/check_record.py"`;
-    assert.ok((await python(box, `${example} goals/*/ .goal/goals/*/`)).includes(`held ${stateDigest}\n`));
+    assert.ok(
+      (await python(box, `${example} goals/*/ .git/goal/goals/*/`)).includes(`held ${stateDigest}\n`),
+    );
 
     const failing = (from, to) => {
       if (to === box.path("goals/held/goal.yaml")) throw new Error("No space left on device (os error 28)");
@@ -143,25 +147,26 @@ sandboxTest(
     await assert.rejects(
       callCommand(box, "note", { goal: "held", message: "cut" }, { disk: { ...realDisk, rename: failing } }),
     );
-    const files = Object.entries(box.snapshot(".."));
+    const home = Object.entries(box.snapshot(".git/goal")).map((
+      [name, text],
+    ) => [`work/.git/goal/${name}`, text]);
+    const files = [...Object.entries(box.snapshot("..")), ...home];
     const entries = files.flatMap(([name, text]) => {
       const round = /^<!-- goal-round (.*) -->/.exec(text);
       if (round) return { schema: "round", value: JSON.parse(round[1]) };
       if (name.endsWith(".yaml")) return { path: join(box.base, name) };
-      const schema = {
-        "catalog.json": "catalog",
-        "receipt.json": "setup-receipt",
-        "/stops/": "stop-count",
-        "home/": "confirmed-ledger",
-      };
-      const place = Object.keys(schema).find((part) => name.includes(part) && text.startsWith("{"));
-      return place ? { schema: schema[place], value: JSON.parse(text) } : [];
+      if (!/(\/goal\/.*|catalog|receipt)\.json$/.test(name)) return [];
+      const value = JSON.parse(text);
+      const schema = Object.keys(schemas).find((it) =>
+        /^records\/|^files\/catalog/.test(it) && ajv.validate(schemas[it], value)
+      );
+      assert.ok(schema, `no schema describes ${name}`);
+      return { schema: schema.split("/")[1], value };
     });
-    const used = (await validate(box, entries)).map((name) => name.replaceAll("-", "").toLowerCase());
-    const kinds = Object.keys(schemas).filter((it) => it.startsWith("records/")).map((it) =>
-      it.slice(8).replaceAll("-", "")
-    );
-    assert.deepEqual(used.sort(), [...kinds, "catalog"].sort());
+    const used = await validate(box, entries);
+    const kinds = "Goal GoalAttempt GoalCriteria GoalLedgerWitness GoalPublication GoalSessionBinding "
+      + "catalog confirmed-ledger round run-state setup-receipt stop-count";
+    assert.deepEqual(kinds.split(" ").filter((kind) => !used.includes(kind)), []);
 
     const [result] = files.find(([name]) => /goals\/built\/.*result\.md$/.test(name));
     box.write(`../${result}`, "Forged");

@@ -1,9 +1,10 @@
 // Stops one command at every file operation, in every way, and checks what is left.
 import assert from "node:assert/strict";
+import { until } from "../../support/sandbox.ts";
 import { FAULTS, FaultyDisk } from "./faulty-disk.ts";
-import { call, settle } from "./in-process.ts";
+import { call, must, settle } from "./in-process.ts";
 import { afterDeath, afterPowerCut } from "./power-cut.ts";
-import { filesOf, goalsOf, layTree, listing, readTree, recordsOf } from "./tree.ts";
+import { filesOf, goalsOf, isKept, isObservation, layTree, listing, readTree, recordsOf } from "./tree.ts";
 
 /** Later than any set-up. */
 const TICK = 50_000_000;
@@ -11,6 +12,7 @@ const INTENT = "/.goal-publication.yaml";
 
 export const isPending = (tree) => [...tree.keys()].some((path) => path.endsWith(INTENT));
 const prefixes = (list) => Array.from({ length: list.length + 1 }, (_, length) => list.slice(0, length));
+const textOf = (bytes) => new TextDecoder().decode(bytes);
 const describe = (step) => step ? `${step.kind} ${step.path}` : "the start";
 
 /** Rounds record how long each check took, so the stopwatch stands still while a command is traced. */
@@ -31,6 +33,11 @@ async function labelled(label, check) {
   }
 }
 
+/** The message shows how `records` differ from the last that is allowed, which is the new. */
+function assertOneOf(allowed, records) {
+  if (!allowed.includes(records)) assert.deepEqual(records.split("\n"), allowed.at(-1).split("\n"));
+}
+
 export class Trial {
   /** The records that each tree settles to, once it has been checked. */
   outcomes = new Map();
@@ -38,7 +45,8 @@ export class Trial {
 
   /**
    * `base` is durable, and `history` is what a dead process did to it since. `allowed` lists records that may be
-   * found besides this command's own. `severalCommits` allows the record after each commit.
+   * found besides this command's own. `severalCommits` allows the record after each commit. A command that `mends`
+   * is not atomic, and is completed by running it again. `precious` texts must always be left somewhere.
    */
   static async of(box, { args, base = readTree(box.base), history = [], allowed = [], ...options }) {
     const trial = Object.assign(new Trial(), { box, args, base, history, ...options });
@@ -52,34 +60,62 @@ export class Trial {
     const { failure, disk } = await trial.run(trial.start, { onChange });
     assert.ok(!failure, failure?.message);
     Object.assign(trial, { operations: disk.operations, changes: disk.changes, end: readTree(box.base) });
-    trial.old = isPending(trial.start) ? undefined : recordsOf(trial.start);
-    trial.new = recordsOf(trial.end);
-    assert.notEqual(trial.new, trial.old, "the command changed nothing");
+    assert.notEqual(listing(trial.end), listing(trial.start), "the command changed nothing");
+    trial.old = isPending(trial.start) ? undefined : trial.recordsOf(await trial.settle(trial.start));
+    trial.new = trial.recordsOf(await trial.settle(trial.end));
     if (allowed.length > 0) {
-      assert.ok(allowed.includes(trial.new), "the result is neither the old record nor the new");
+      assertOneOf(allowed, trial.new);
     }
     trial.allowed = [trial.old, ...allowed, ...between, trial.new];
     return trial;
   }
 
+  /** Mending twice may count one more version than mending once. */
+  recordsOf(tree) {
+    return this.mends ? recordsOf(tree).replace(/(\/goal\.yaml|\/README\.md) .*/g, "$1") : recordsOf(tree);
+  }
+
   async run(tree, faults, tick = TICK) {
     if (tree) layTree(this.box.base, tree);
     const disk = new FaultyDisk(this.box.base, faults);
-    const { failure } = await withoutStopwatch(() => call(this.box, this.args, { disk, tick }));
-    assert.equal(disk.openFiles.size, 0, "a lock is still held");
+    const { failure } = await withoutStopwatch(() =>
+      call(this.box, this.args, { disk, tick, sandboxed: this.sandboxed })
+    );
+    // A wait that was given up lets go of its lock a moment later.
+    await until(() => disk.openFiles.size === 0, "the locks to be released");
     return { failure, disk };
   }
 
-  /** After `doctor` and `recover`, the records must be exactly the old or the new. Gives them. */
+  /** Does what a user would do next, outside any sandbox, and gives the tree that results. */
+  async settle(tree) {
+    const { box } = this;
+    if (tree) layTree(box.base, tree);
+    if (this.mends) {
+      const { failure } = await call(box, this.args, { tick: TICK });
+      assert.ok(!failure || failure.code === "nothing-to-recover", failure?.message);
+    }
+    // Any command folds `.goal/` into the home.
+    await must(box, "list", { tick: TICK });
+    assert.ok(!box.exists(".git") || !box.exists(".goal"), ".goal/ was not folded");
+    for (const dir of goalsOf(readTree(box.base))) await settle(box, dir);
+    return readTree(box.base);
+  }
+
+  /** Once settled, the records must be exactly the old or the new, and each observation whole. Gives the records. */
   async settled(tree) {
     const key = listing(tree);
     if (this.outcomes.has(key)) return this.outcomes.get(key);
-    layTree(this.box.base, tree);
-    for (const dir of goalsOf(tree)) await settle(this.box, dir);
-    const after = readTree(this.box.base);
-    const records = recordsOf(after);
-    assert.ok(this.allowed.includes(records), `the record is neither the old nor the new:\n${records}`);
-    if (this.old !== undefined && records !== this.new) await this.repeat(after);
+    const after = await this.settle(tree);
+    const records = this.recordsOf(after);
+    assertOneOf(this.allowed, records);
+    const kept = [...after].filter(([path, bytes]) => isKept(path, bytes));
+    for (const [path, bytes] of kept) {
+      if (isObservation(path) && path.endsWith(".json")) JSON.parse(textOf(bytes));
+    }
+    for (const text of this.precious ?? []) {
+      assert.ok(kept.some(([, bytes]) => textOf(bytes).includes(text)), `"${text}" was lost`);
+    }
+    if (this.old !== undefined && (records !== this.new || this.observes)) await this.repeat(after);
     this.outcomes.set(key, records);
     return records;
   }
@@ -93,7 +129,7 @@ export class Trial {
     if (this.repeated.has(key)) return;
     const { failure } = await this.run(undefined, {}, this.resumes ? TICK + 1 : TICK);
     assert.ok(!failure, `trying again failed: ${failure?.message}`);
-    const after = readTree(this.box.base);
+    const after = this.sandboxed ? await this.settle() : readTree(this.box.base);
     if (this.resumes) await this.resumes(this.box);
     else assert.equal(recordsOf(after), this.new);
     assert.equal(
@@ -122,10 +158,17 @@ export class Trial {
   }
 
   /** Once the command has answered, a power cut takes nothing, and leaves nothing to recover. */
-  acknowledged(changes = this.changes) {
-    for (const tree of afterPowerCut(this.base, [...this.history, ...changes])) {
-      assert.equal(filesOf(tree), filesOf(this.end), "an acknowledged write was lost");
+  async acknowledged(changes = this.changes, choose = (cases) => cases) {
+    const cuts = afterPowerCut(this.base, [...this.history, ...changes]);
+    for (const tree of cuts) {
+      const survivors = new Set(filesOf(tree).split("\n"));
+      const lost = filesOf(this.end).split("\n").filter((file) => !survivors.has(file));
+      assert.deepEqual(lost, [], "an acknowledged write was lost");
       assert.ok(!isPending(tree), "an acknowledged write still needs recovery");
+    }
+    // What was only tidied away may be back, and must do no harm.
+    for (const tree of choose(cuts.filter((tree) => filesOf(tree) !== filesOf(this.end)))) {
+      assert.equal(await this.settled(tree), this.new);
     }
   }
 
@@ -172,7 +215,9 @@ export class Trial {
         layTree(this.box.base, tree);
         const disk = new FaultyDisk(this.box.base);
         const written = [];
-        for (const dir of goalsOf(tree)) {
+        if (this.mends) await call(this.box, this.args, { disk });
+        await must(this.box, "list", { disk });
+        for (const dir of goalsOf(readTree(this.box.base))) {
           const recovered = (await settle(this.box, dir, { disk })).endsWith("-intent");
           const { failure } = await call(this.box, `pause --goal-dir ${dir} --reason later`, { disk });
           if (failure) assert.equal(failure.code, "goal-closed", failure.message);
@@ -188,7 +233,7 @@ export class Trial {
 
   /** Runs every kind of check on the cases that `choose` keeps, and counts them. */
   async explore(choose = (cases) => cases) {
-    this.acknowledged();
+    await this.acknowledged(this.changes, choose);
     return {
       operations: this.operations.length,
       deaths: await this.crashes(afterDeath, choose),
@@ -214,7 +259,7 @@ export class Trial {
     for (const sync of this.changes.filter(({ kind }) => kind === "sync")) {
       const changes = this.changes.filter((change) => change !== sync);
       const check = async () => {
-        this.acknowledged(changes);
+        await this.acknowledged(changes);
         await this.crashes(afterPowerCut, (cases) => cases, changes);
       };
       verdicts.push({ path: sync.path, noticed: await check().then(() => false, () => true) });

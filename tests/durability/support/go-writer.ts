@@ -68,7 +68,7 @@ export function intentText(files, { goal = "g", operationID = OPERATION } = {}) 
 
 /** Every journal that the Go implementation can leave with an intent in place, for the write that `trial` makes. */
 function histories(trial) {
-  const newAttempt = [...trial.end.keys()].filter((path) => !trial.start.has(path))
+  const newAttempt = [...trial.end.keys()].filter((path) => path.startsWith(DIR) && !trial.start.has(path))
     .map((path) => /attempts\/[^/]+$/.exec(path)?.[0]).find(Boolean);
   const images = imagesOf(trial, newAttempt).map((image) => ({ staged: image.path, ...image }));
   const folders = new Set(trial.start.keys());
@@ -99,7 +99,7 @@ function histories(trial) {
 export async function* goRecoveries(trial, choose = (cases) => cases) {
   const { box, start, allowed } = trial;
   for (const history of choose(histories(trial))) {
-    (await Trial.of(box, { args: "recover", base: start, history, allowed })).acknowledged();
+    await (await Trial.of(box, { args: "recover", base: start, history, allowed })).acknowledged();
     yield await Trial.of(box, { args: "recover", base: afterDeath(start, history)[0], allowed });
   }
 }

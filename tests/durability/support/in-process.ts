@@ -1,9 +1,10 @@
 // Runs a command in this process, on a disk of the caller's choice and with a fixed clock, so that bytes repeat.
 import assert from "node:assert/strict";
-import { checkInput, explain } from "../../../src/commands/command.ts";
+import { checkInput } from "../../../src/commands/command.ts";
 import { loadCommand } from "../../../src/commands/table.ts";
 import { splitName } from "../../../src/frontends/cli/flags.ts";
 import { parseArguments } from "../../../src/frontends/cli/parse.ts";
+import { execute } from "../../../src/frontends/execute.ts";
 import { realDisk } from "../../../src/system/disk.ts";
 import { Workspace } from "../../../src/system/workspace.ts";
 
@@ -12,40 +13,54 @@ export const quickDisk = { ...realDisk, sync: (path) => void Deno.statSync(path)
 
 export const words = (args) => typeof args === "string" ? args.split(" ").filter(Boolean) : args;
 
-// The build leaves out secretlint's profiler, which slows down with every mark that it has ever made.
-performance.mark = () => {};
-
 let serial = 0;
 
-/** Gives `{output}` or `{failure}`. Two calls with the same `tick` see the same times and attempt IDs. */
-export async function call(box, args, { disk = quickDisk, tick = ++serial, warn = () => {} } = {}) {
+/** `disk` as Codex's sandbox shows it, with a read-only `.git`. */
+function inSandbox(disk) {
+  const guarded = ["create", "mkdir", "rename", "remove"].map((kind) => [kind, (path, ...rest) => {
+    if (path.includes("/.git/")) throw new Error(`Read-only file system (os error 30): ${kind} '${path}'`);
+    return disk[kind](path, ...rest);
+  }]);
+  return { ...disk, ...Object.fromEntries(guarded) };
+}
+
+/** Gives `{output}` or `{failure}`. Two calls with the same `tick` see the same times, and give files the same names. */
+export async function call(
+  box,
+  args,
+  { disk = quickDisk, tick = ++serial, sandboxed = false, warn = () => {} } = {},
+) {
   const { words: name, rest } = splitName(words(args));
   const command = await loadCommand(name.join(" "));
   const given = await parseArguments(name.join(" "), command, rest);
   const now = new Date(Date.UTC(2030, 0, 1) + tick * 1000).toISOString().replace(".000", "");
   const { signal } = new AbortController();
-  const ws = new Workspace({
+  const draws = new Map();
+  function randomHex(digits) {
+    // Each caller has its own sequence, and a temporary name must not meet the one that a dead process left.
+    const caller = /at (\S+)/.exec(new Error().stack.split("\n")[2])[1];
+    draws.set(caller, (draws.get(caller) ?? 0) + 1);
+    const draw = /temporaryName|setAside/.test(caller) ? ++serial : tick * 64 + draws.get(caller);
+    return draw.toString(16).padStart(digits, "0").slice(-digits);
+  }
+  const system = {
     disk: quickDisk,
     cwd: box.root,
     env: (key) => box.env[key],
     now: () => now,
-    randomHex: (digits) => (++serial).toString(16).padStart(digits, "0"),
+    randomHex,
     warn,
     say() {},
     progress() {},
     confirm: () => Promise.resolve(undefined),
     interruption: () => signal,
-  }, box.root);
-  let moments = 0;
-  Object.assign(ws, { disk, moment: () => ({ now, newAttemptID: `attempt-${tick}-${++moments}` }) });
-  try {
-    const output = await command.run(checkInput(command, given, { hint: "", spell: (key) => key }), ws);
-    return { output, failure: command.failure?.(output) };
-  } catch (error) {
-    const failure = explain(error, Object.assign(ws, { disk: quickDisk }));
-    assert.notEqual(failure.code, "internal", error.stack);
-    return { failure };
-  }
+  };
+  const ws = new Workspace(system, box.root);
+  ws.disk = system.disk = sandboxed ? inSandbox(disk) : disk;
+  const input = checkInput(command, given, { hint: "", spell: (key) => key });
+  const result = await execute(name.join(" "), command, input, ws);
+  assert.notEqual(result.failure?.code, "internal", result.failure?.message);
+  return result;
 }
 
 export async function must(box, args, options) {

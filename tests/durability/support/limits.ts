@@ -229,7 +229,6 @@ export const LIMIT_CASES = {
       await box.sh("cp -R goals/g ../full");
       for (const more of [
         "note g --message more",
-        "verify g",
         at(5, "--evidence ../e0.md"),
         "pause g --reason full",
         "finish g --already-met",

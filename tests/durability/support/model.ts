@@ -17,7 +17,7 @@ const failing = (model) => model.items.some((file) => !model.files.includes(file
 
 /**
  * Each step gives the command, whether it is `allowed`, and its `effect` on the model. An item checks that one file
- * exists, and `n` picks the file. `refused` marks a command that records its work and still exits 1.
+ * exists, and `n` picks the file. `refused` marks a command that runs its checks and exits 1. An `idle` one writes no record.
  */
 const STEPS = {
   note: (model, n) => ({
@@ -49,12 +49,18 @@ const STEPS = {
       effect: idle ? {} : { items: [...model.items, n], execution: "active" },
     };
   },
-  verify: (model) => ({ args: `verify ${model.id}`, allowed: isActive(model), refused: failing(model) }),
+  verify: (model) => ({
+    args: `verify ${model.id}`,
+    allowed: isActive(model),
+    refused: failing(model),
+    idle: true,
+  }),
   finish: (model) => ({
     args: `finish ${model.id} --already-met`,
     allowed: isUnpaused(model),
     refused: failing(model),
-    effect: failing(model) ? { execution: "active" } : closed("achieved"),
+    idle: failing(model),
+    effect: closed("achieved"),
   }),
   summary: (model, n) => ({
     args: checkpoint(model, `--subject s${n} --summary done-${n} --next-action go`),
@@ -139,10 +145,9 @@ function assertInvariants(model, before, after) {
   if (status.outcome !== "achieved") return;
   const accepted = `attempts/${status.acceptedAttemptID}/`;
   assert.equal(load(after[`${accepted}attempt.yaml`]).status.review.decision, "accept");
-  for (const { id, proven, latest } of status.ledger) {
-    assert.ok(proven && latest.result === "pass" && latest.tree === status.ledger[0].latest.tree);
-    assert.ok(latest.evidence.startsWith(accepted) && after[latest.evidence].includes(id));
-  }
+  const [, proof] = within(after, `${accepted}evidence/goal-round-`).at(-1);
+  const { checks } = JSON.parse(/^<!-- goal-round (.*) -->/.exec(proof)[1]);
+  assert.deepEqual(checks.map(({ id, result }) => [id, result]), spec.ledger.map(({ id }) => [id, "pass"]));
 }
 
 async function step(box, model, [name, n, at]) {

@@ -21,6 +21,8 @@ const INPUTS = {
 const PLAIN = "init --scope project --goal-id g --title G --criterion Works";
 const LEDGER = "init --scope project --goal-id g --title G --item Passes --verify true";
 const NOTE = "note g --message first";
+const PRIVATE = "init --goal-id g --title G --item Passes --verify true";
+const inSandbox = (args) => ({ args, sandboxed: true });
 const at = (version) => `checkpoint g --expected-resource-version ${version}`;
 
 /** Fills an attempt with 256 evidence files. */
@@ -38,9 +40,14 @@ function legacyNotes(box) {
   return [];
 }
 
-/** `@name` is an input file. `setup` lists commands, or functions that give more. */
+const shell = (script) => async (box) => void await box.sh(script);
+const COMMITTED = [LEDGER, NOTE, shell("git add -A; git commit -qm one"), "note g --message second"];
+const mending = (args, setup, ...precious) => ({ args, setup, precious, mends: true, harmlessTwice: true });
+
+/** `@name` is an input file. `setup` lists commands, or functions that may give more. */
 export const SCENARIOS = {
   "init": { args: "init --goal-id g --title G" },
+  "init, outside git": { args: "init --goal-id g --title G", repository: false },
   "init, project goal with a ledger": { args: LEDGER },
   "checkpoint, state": { setup: [PLAIN], args: `${at(1)} --execution waiting` },
   "checkpoint, plan": { setup: [PLAIN], args: `${at(1)} --plan-only --plan-id p --plan-strategy Short` },
@@ -78,7 +85,7 @@ export const SCENARIOS = {
     setup: ["init --goal-id g --title G", NOTE],
     args: "ledger add g --item Passes --verify true",
   },
-  "verify": { setup: [LEDGER], args: "verify g" },
+  "verify": { setup: [LEDGER], args: "verify g", observes: true },
   "finish": { setup: [LEDGER, NOTE], args: "finish g --already-met" },
   "supersede": {
     setup: [LEDGER],
@@ -113,6 +120,47 @@ export const SCENARIOS = {
     harmlessTwice: true,
   },
   "report": { setup: [LEDGER], args: "report g --output out/g.html", harmlessTwice: true },
+  "note, on a workspace goal": { setup: [PRIVATE], args: NOTE, recover: true },
+  "note, with no safety copy": { setup: [PLAIN, NOTE, (box) => box.remove(".git/goal")], args: NOTE },
+  "init, in a sandbox": inSandbox(PRIVATE),
+  "note, in a sandbox, on a goal in the home": { setup: [PRIVATE], ...inSandbox(NOTE) },
+  "folding a goal, its round and a session": mending(
+    "list",
+    [PRIVATE, NOTE, "verify g", "attach g --session-id desk"].map(inSandbox),
+    "first",
+    "durationMs",
+  ),
+  "folding a goal that has changed on both sides": mending(
+    "list",
+    [
+      PRIVATE,
+      inSandbox(NOTE),
+      shell("mv .goal ../waiting"),
+      "note g --message second",
+      shell("mv ../waiting .goal"),
+    ],
+    "first",
+    "second",
+  ),
+  "recover, after a tree-wide rename": mending(
+    "recover g",
+    [LEDGER, NOTE, shell("grep -rl first goals | xargs perl -pi -e s/first/renamed/")],
+    "first",
+    "renamed",
+  ),
+  "recover, after git checkout": mending(
+    "recover g",
+    [...COMMITTED, shell("git checkout -q .")],
+    "first",
+    "second",
+  ),
+  "recover, after git clean": mending(
+    "recover g",
+    [...COMMITTED, shell("git clean -fdq")],
+    "first",
+    "second",
+  ),
+  "recover, of a goal that is gone": mending("recover g", [LEDGER, NOTE, shell("git clean -fdq")], "first"),
   "run": {
     setup: ["init --goal-id g --title G"],
     args: [
@@ -132,7 +180,7 @@ export const SCENARIOS = {
 };
 
 /** Sets a scenario up in `box`, and gives its trial to `use`. */
-export async function withTrial(box, { setup = [], args, ...options }, use) {
+export async function withTrial(box, { setup = [], args, repository = true, ...options }, use) {
   const inputs = Deno.makeTempDirSync({ prefix: "goal-inputs-" });
   const fill = (line) =>
     typeof line !== "string" ? line : line.replace(/@(\S+)/g, (_, name) => {
@@ -140,9 +188,10 @@ export async function withTrial(box, { setup = [], args, ...options }, use) {
       return `${inputs}/${name}`;
     });
   try {
+    if (repository) await box.sh("git init -q -b main --template=");
     for (const step of setup) {
-      for (const line of typeof step === "string" ? [step] : step(box, inputs) ?? []) {
-        await must(box, fill(line));
+      for (const line of typeof step === "function" ? await step(box, inputs) ?? [] : [step]) {
+        await must(box, fill(line.args ?? line), { sandboxed: line.sandboxed });
       }
     }
     return await use(await Trial.of(box, { args: fill(args), ...options }));

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 
 /** Logs, caches and the work of the scripted agent, which nothing is promised about. */
-export const UNPROMISED = /\.goal\/(runs|index)(\/|$)|work\/done$/;
+export const UNPROMISED = /[./]goal\/(runs|index)(\/|$)|work\/done$/;
 
 export function readTree(top, inner = "", tree = new Map()) {
   for (const { name, isDirectory } of Deno.readDirSync(`${top}/${inner}`)) {
@@ -36,17 +36,32 @@ export function listing(tree, wanted = () => true) {
     .map(([path, bytes]) => `${path} ${bytes ? hashOf(bytes) : "/"}`).sort().join("\n");
 }
 
-const isKept = (path, bytes) => bytes && !path.includes("/.goal-");
+const HOME = /^work\/(\.git\/goal|\.goal)\//;
+const inHome = (path, folders) => HOME.test(path) && folders.test(path.replace(HOME, ""));
 
-/** Every file but those of writes in progress. */
+/** Safety copies are not synced, and a write in progress is no part of anything. */
+export const isKept = (path, bytes) => bytes && !path.includes("/.goal-") && !inHome(path, /^copies\//);
+
 export const filesOf = (tree, under = "") =>
   listing(tree, (path, bytes) => path.startsWith(under) && isKept(path, bytes));
 
-/** The workspace's files, less git's settings, which may arrive before the first goal does. */
+/** Rounds, claims, run state and the like. Each is one document, which is written by itself. */
+export const isObservation = (path) => inHome(path, /^(?!goals\/|sessions\/|catalog)/);
+
+/** The settings for git and formatters may arrive before the first goal does. */
+const isSetting = (path) => /\/(\.git\w+|\.prettierrc|dprint\.json)$|^work\/\.git\/(?!goal\/)/.test(path);
+
+/** The files that a command changes all together or not at all. */
 export const recordsOf = (tree) =>
-  listing(tree, (path, bytes) => path.startsWith("work/") && !path.includes("/.git") && isKept(path, bytes));
+  listing(
+    tree,
+    (path, bytes) =>
+      path.startsWith("work/") && isKept(path, bytes) && !isSetting(path) && !isObservation(path),
+  );
 
 /** The goals' folders, relative to the workspace. */
 export const goalsOf = (tree) =>
-  [...tree].filter(([path, bytes]) => !bytes && /^work\/(\.goal\/)?goals\/[^./][^/]*$/.test(path))
+  [...tree].filter(([path, bytes]) =>
+    !bytes && /^work\/(\.goal\/|\.git\/goal\/)?goals\/[^./][^/]*$/.test(path)
+  )
     .map(([path]) => path.slice("work/".length));
