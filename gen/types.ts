@@ -3208,7 +3208,11 @@ export interface PlanInput {
    */
   planner?: string;
   /**
-   * Plan again, adding to the existing items.
+   * Divide the goal into parts, each a goal of its own.
+   */
+  split: boolean;
+  /**
+   * Plan again, adding to the existing items or parts.
    */
   replan: boolean;
   /**

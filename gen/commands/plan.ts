@@ -6,7 +6,7 @@ import type { PlanInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
@@ -86,9 +86,9 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.replan !== undefined){
-if(typeof data.replan !== "boolean"){
-const err6 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
+if(data.split !== undefined){
+if(typeof data.split !== "boolean"){
+const err6 = {instancePath:instancePath+"/split",schemaPath:"#/properties/split/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -98,11 +98,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.stepTimeout !== undefined){
-let data6 = data.stepTimeout;
-if((typeof data6 == "number") && (isFinite(data6))){
-if(data6 > 2000000 || isNaN(data6)){
-const err7 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.replan !== undefined){
+if(typeof data.replan !== "boolean"){
+const err7 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -111,8 +109,12 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(data6 <= 0 || isNaN(data6)){
-const err8 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.stepTimeout !== undefined){
+let data7 = data.stepTimeout;
+if((typeof data7 == "number") && (isFinite(data7))){
+if(data7 > 2000000 || isNaN(data7)){
+const err8 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -121,9 +123,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-else {
-const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
+if(data7 <= 0 || isNaN(data7)){
+const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -133,11 +134,8 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.retryDelay !== undefined){
-let data7 = data.retryDelay;
-if((typeof data7 == "number") && (isFinite(data7))){
-if(data7 < 0 || isNaN(data7)){
-const err10 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+else {
+const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -147,8 +145,11 @@ vErrors.push(err10);
 errors++;
 }
 }
-else {
-const err11 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
+if(data.retryDelay !== undefined){
+let data8 = data.retryDelay;
+if((typeof data8 == "number") && (isFinite(data8))){
+if(data8 < 0 || isNaN(data8)){
+const err11 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -158,10 +159,8 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.maxTries !== undefined){
-let data8 = data.maxTries;
-if(!(((typeof data8 == "number") && (!(data8 % 1) && !isNaN(data8))) && (isFinite(data8)))){
-const err12 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
+else {
+const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -170,9 +169,11 @@ vErrors.push(err12);
 }
 errors++;
 }
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 < 1 || isNaN(data8)){
-const err13 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.maxTries !== undefined){
+let data9 = data.maxTries;
+if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
+const err13 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -181,13 +182,9 @@ vErrors.push(err13);
 }
 errors++;
 }
-}
-}
-if(data.expectedResourceVersion !== undefined){
-let data9 = data.expectedResourceVersion;
-if(typeof data9 === "string"){
-if(!pattern0.test(data9)){
-const err14 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 < 1 || isNaN(data9)){
+const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -197,8 +194,12 @@ vErrors.push(err14);
 errors++;
 }
 }
-else {
-const err15 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+}
+if(data.expectedResourceVersion !== undefined){
+let data10 = data.expectedResourceVersion;
+if(typeof data10 === "string"){
+if(!pattern0.test(data10)){
+const err15 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -208,9 +209,8 @@ vErrors.push(err15);
 errors++;
 }
 }
-}
 else {
-const err16 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err16 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -219,12 +219,24 @@ vErrors.push(err16);
 }
 errors++;
 }
+}
+}
+else {
+const err17 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err17];
+}
+else {
+vErrors.push(err17);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<PlanInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800},"retryDelay":{"type":"number","default":2},"maxTries":{"type":"integer","default":5},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean","default":false},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800},"retryDelay":{"type":"number","default":2},"maxTries":{"type":"integer","default":5},"expectedResourceVersion":{"type":"string"}}},
   validate,
   comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
 };

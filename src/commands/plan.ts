@@ -1,21 +1,23 @@
 import { contract } from "../../gen/commands/plan.ts";
+import type { ImportReport, RunResult } from "../../gen/types.ts";
 import { runGoal } from "../app/run/loop.ts";
 import { Supervisor } from "../app/run/supervisor.ts";
 import { onGoal } from "../app/select.ts";
 import { GoalError } from "../model/base/errors.ts";
+import { plural } from "../model/base/text.ts";
 import { itemLines } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 import { runFailure, runText } from "./run-text.ts";
 
 export default defineCommand({
-  summary: "Have an agent turn the objective into ledger items",
+  summary: "Have an agent turn the objective into ledger items, or into parts",
   details:
-    "The planning step of `goal run`, alone. It runs no check. A goal that has items is planned again only with --replan.",
+    "The planning step of `goal run`, alone. It runs no check. A goal that has items, or with --split parts, is planned again only with --replan.",
   input: contract,
-  outputs: ["outputs/run-result"],
+  outputs: ["outputs/run-result", "outputs/import-report"],
   argument: "goal",
   effect: "exec",
-  examples: ["--agent claude"],
+  examples: ["--agent claude", "--split --agent claude"],
   run(input, context) {
     const agent = input.planner ?? input.agent;
     if (!agent) {
@@ -26,13 +28,21 @@ export default defineCommand({
       );
     }
     const options = { ...input, agent, planOnly: true, yes: false, maxSteps: 0, timeout: 0 };
-    return onGoal(context, input, (goal) => runGoal(goal, options, new Supervisor(context.ws, options)));
+    return onGoal<RunResult | ImportReport>(context, input, async (goal) =>
+      input.split
+        ? (await import("../app/import/split.ts")).splitGoal(goal, options)
+        : runGoal(goal, options, new Supervisor(context.ws, options)));
   },
-  text: (result, screen) =>
-    result.items
+  text(result, screen) {
+    if ("created" in result) {
+      return [`Created ${plural(result.created.length, "part")}`, ...result.created.map((id) => `  ${id}`)]
+        .join("\n");
+    }
+    return result.items
       ? [`Planned ${result.goalID}`, ...result.items.flatMap((item) => itemLines(screen, item, "○"))].join(
         "\n",
       )
-      : runText(result, screen),
-  failure: (result) => runFailure([result]),
+      : runText(result, screen);
+  },
+  failure: (result) => "created" in result ? undefined : runFailure([result]),
 });

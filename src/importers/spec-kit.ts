@@ -7,6 +7,8 @@ import { collecting, documentsOf, endingOf, type Importer } from "./importer.ts"
 
 const HOLDS_CRITERIA =
   /acceptance (scenarios|criteria)|success criteria|measurable outcomes|definition of done/i;
+/** How a criterion starts, even in a spec whose headings were translated. */
+const CRITERION = /\*\*(Given\b|SC-\d)/;
 /** A line such as `**Independent Test**: ...` starts a part of a user story. */
 const BOLD_LABEL = /^\*\*([^*\n]+?):?\*\*(?::|(?<=:\*\*)|[ \t]*$)/m;
 
@@ -22,12 +24,15 @@ function criteriaOf(spec: string): string[] {
   return sections(spec, 6).flatMap(({ depth, heading, body }) => {
     if (depth <= listedBelow) listedBelow = HOLDS_CRITERIA.test(heading) && depth > 1 ? depth : Infinity;
     if (listedBelow < Infinity) return new Markdown(body).items();
-    const parts = body.split(BOLD_LABEL);
-    return parts.flatMap((label, index) => {
+    const parts = ["", ...body.split(BOLD_LABEL)];
+    return parts.flatMap((text, index) => {
       if (index % 2 === 0) return [];
-      const text = trim(parts[index + 1]);
-      if (/^independent test/i.test(label)) return [trim(text.replace(/\n+---$/, ""))];
-      return HOLDS_CRITERIA.test(label) ? new Markdown(text).items() : [];
+      const label = parts[index - 1];
+      if (/^independent test/i.test(label)) return [trim(trim(text).replace(/\n+---$/, ""))];
+      if (HOLDS_CRITERIA.test(label)) return new Markdown(trim(text)).items();
+      return CRITERION.test(text)
+        ? new Markdown(trim(text)).items().filter((item) => item.search(CRITERION) === 0)
+        : [];
     });
   });
 }

@@ -1,8 +1,10 @@
 import { contract } from "../../../gen/files/plan-file.ts";
+import type { Goal } from "../../../gen/types.ts";
 import { isObject } from "../base/conform.ts";
 import { GoalError } from "../base/errors.ts";
+import { mapStrings, trim } from "../base/text.ts";
 import { fieldName, validated } from "../base/validate.ts";
-import { DEFAULT_PRIORITY } from "../record/tags.ts";
+import { DEFAULT_PRIORITY, tagsOf } from "../record/tags.ts";
 import { idFrom } from "./ids.ts";
 import type { Source } from "./task.ts";
 
@@ -13,8 +15,8 @@ export function addPlan(source: Source, value: unknown, lineOf: (path: readonly 
   const entries = fields[key];
 
   function goalsIn(plan: unknown, index = 0) {
-    const locate = ([first, _, ...rest]: readonly string[]) => {
-      const path = _ === undefined ? first ? [first] : [] : [key, String(index), ...rest];
+    const locate = (inner: readonly string[]) => {
+      const path = inner.length > 1 ? [key, String(index), ...inner.slice(2)] : inner;
       return `${lineOf(path)}: ${fieldName(path)}`;
     };
     try {
@@ -41,4 +43,25 @@ export function addPlan(source: Source, value: unknown, lineOf: (path: readonly 
       priority: goal.priority === DEFAULT_PRIORITY ? undefined : goal.priority,
     });
   }
+}
+
+/** A planner's answer, as parts of `whole`. They are as urgent as it is, unless they say otherwise. */
+export function partsFrom(answer: unknown, whole: Goal): Source {
+  const { name } = whole.metadata;
+  const source: Source = { format: "plan", name: `for ${name}`, tasks: [], unplaced: [], problems: [] };
+  addPlan(source, mapStrings(answer, (text) => trim(text.toWellFormed())), () => "The plan");
+  const inside = new Set([name, ...source.tasks.map(({ id }) => id)]);
+  const tasks = source.tasks.map((task) => ({
+    ...task,
+    parent: task.parent ?? name,
+    priority: task.priority ?? tagsOf(whole).priority,
+  }));
+  const strays = tasks.filter(({ parent }) => !inside.has(parent)).map(({ id }) =>
+    `The plan: "${id}" must be part of "${name}" or of another new part`
+  );
+  return {
+    ...source,
+    tasks,
+    problems: [...source.problems, ...strays, ...tasks.length === 0 ? ["The plan has no goals"] : []],
+  };
 }
