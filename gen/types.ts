@@ -905,6 +905,80 @@ export interface Diagnosis {
 }
 
 /**
+ * Input of `goal dispatch`.
+ */
+export interface DispatchInput {
+  /**
+   * The workers' image, which has git, goal and the agent.
+   */
+  image: string;
+  /**
+   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin.
+   */
+  agent: string;
+  /**
+   * The git remote that holds the backlog. The Pods clone its URL.
+   */
+  remote: string;
+  /**
+   * The most Jobs to have running at once.
+   */
+  jobs: number;
+  /**
+   * A Pod or a Job, in YAML or JSON, with your settings and secrets by reference.
+   */
+  template?: string;
+  /**
+   * Print the Jobs for the goals that are ready now, and make none.
+   */
+  dryRun: boolean;
+  /**
+   * The branch to land on. Default: the current one.
+   */
+  into?: string;
+  /**
+   * Leave each proven goal on its branch, for a pull request.
+   */
+  noLand?: boolean;
+  /**
+   * A command that installs dependencies in each new worktree. Default: copy the ignored ones.
+   */
+  setup?: string;
+  /**
+   * The agent that plans. Default: the same one.
+   */
+  planner?: string;
+  /**
+   * Build steps allowed, counted over all runs of the goal.
+   */
+  maxSteps: number;
+  /**
+   * Seconds that one agent call may take.
+   */
+  stepTimeout: number;
+  /**
+   * Seconds that each check may take.
+   */
+  timeout: number;
+  /**
+   * The agent that reviews the finished work, or `none`. Default: the same one, if it is a preset.
+   */
+  reviewer?: string;
+  /**
+   * Stop once this run has cost so many US dollars, by the host's estimate.
+   */
+  maxCost?: number;
+  /**
+   * Stop once this run has used so many tokens.
+   */
+  maxTokens?: number;
+  /**
+   * Stop once this run has taken so many seconds.
+   */
+  maxTime?: number;
+}
+
+/**
  * Input of `goal doctor`.
  */
 export interface DoctorInput {
@@ -3871,7 +3945,7 @@ export interface RunResult {
 }
 
 /**
- * How `run --all` ended.
+ * How `run --all` or `dispatch` ended.
  */
 export interface RunResults {
   /**
@@ -3887,9 +3961,19 @@ export interface RunResults {
    */
   skipped: string[];
   /**
+   * In a fleet, what keeps each of them, by ID.
+   */
+  whySkipped?: {
+    [k: string]: string;
+  };
+  /**
    * What this run used, over all its goals.
    */
   spent?: Spend;
+  /**
+   * After `dispatch --dry-run`, the Jobs as YAML.
+   */
+  manifests?: string;
 }
 
 /**

@@ -32,7 +32,7 @@ export interface Command<Input = never, Output = unknown> {
   /** In place of `text`, a document that is printed as it is, even in a pipe, unless `--json` is given. */
   document?(output: Output, input: Input): string | undefined | Promise<string | undefined>;
   /** Makes an output that was printed count as a failure too. */
-  failure?(output: Output): GoalError | undefined;
+  failure?(output: Output, input: Input): GoalError | undefined;
 }
 
 /** A command whose types a front end need not know. */

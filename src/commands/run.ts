@@ -6,12 +6,14 @@ import { runGoal } from "../app/run/loop.ts";
 import { Supervisor } from "../app/run/supervisor.ts";
 import { onGoal } from "../app/select.ts";
 import { GoalError } from "../model/base/errors.ts";
-import { listSome } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
+import { resultsFailure, resultsText } from "./run-results.ts";
 import { runFailure, runText } from "./run-text.ts";
 
-const resultsOf = (output: RunResult | RunResults): RunResult[] =>
-  "goals" in output ? output.goals : [output];
+/** Any of these gives each goal a worktree, and lands its work. */
+const FLEET_FLAGS = ["jobs", "into", "noLand", "setup", "remote"] as const;
+/** The endings after which a dispatcher's Job should have another Pod. */
+const UNSETTLED: readonly RunResult["reason"][] = ["Interrupted", "Displaced", "SetupFailed", "WorkerFailed"];
 
 export default defineCommand({
   summary: "Drive an agent until the ledger is proven",
@@ -21,31 +23,23 @@ export default defineCommand({
   outputs: ["outputs/run-result", "outputs/run-results"],
   argument: "goal",
   effect: "exec",
-  examples: ["--agent claude", "--all --agent codex --yes --max-steps 10"],
-  run(input, context): Promise<RunResult | RunResults> {
-    const options = { ...input, planOnly: false };
-    const supervisor = new Supervisor(context.ws, options);
-    if (!input.all) return onGoal(context, input, (goal) => runGoal(goal, options, supervisor));
-    if (input.goal || input.goalDir || input.expectedResourceVersion) {
+  examples: ["--agent claude", "--all --agent codex --yes --max-steps 10", "--all --jobs 4 --agent claude"],
+  async run(input, context): Promise<RunResult | RunResults> {
+    if (input.all && (input.goal || input.goalDir || input.expectedResourceVersion)) {
       throw new GoalError("usage", "--all cannot go with one goal's name or version", "Give only one");
     }
-    return runAll(within(context, input.goalsRoot), options, supervisor);
+    const options = { ...input, planOnly: false };
+    const supervisor = new Supervisor(context.ws, options);
+    const fleet = FLEET_FLAGS.some((flag) => input[flag])
+      ? await import("../app/fleet/schedule.ts")
+      : undefined;
+    return input.all
+      ? (fleet?.runFleet ?? runAll)(within(context, input.goalsRoot), options, supervisor)
+      : onGoal(context, input, (goal) => (fleet?.runInWorktree ?? runGoal)(goal, options, supervisor));
   },
-  text(output, screen) {
-    const skipped = "skipped" in output && output.skipped.length > 0
-      ? [`Not ready: ${listSome(output.skipped)}`]
-      : [];
-    return [...resultsOf(output).map((result) => runText(result, screen)), ...skipped].join("\n")
-      || "No goal is open.";
-  },
-  failure(output) {
-    if (!("goals" in output) || output.goals.length > 0 || output.skipped.length === 0) {
-      return runFailure(resultsOf(output));
-    }
-    return new GoalError(
-      "run-stalled",
-      `No open goal is ready: ${listSome(output.skipped)}`,
-      "`goal graph` shows what waits on what",
-    );
+  text: (output, screen) => "goals" in output ? resultsText(output, screen) : runText(output, screen),
+  failure(output, input) {
+    if ("goals" in output) return resultsFailure(output);
+    return input.worker && !UNSETTLED.includes(output.reason) ? undefined : runFailure([output]);
   },
 });

@@ -38,6 +38,7 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     setup: () => import("./setup.ts"),
     plan: () => import("./plan.ts"),
     run: () => import("./run.ts"),
+    dispatch: () => import("./dispatch.ts"),
     "hook session-start": () => import("./hook-session-start.ts"),
     "hook stop": () => import("./hook-stop.ts"),
     mcp: () => import("./mcp.ts"),

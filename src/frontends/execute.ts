@@ -43,7 +43,7 @@ export async function execute(
     const output = await withContext(ws, (context) => command.run!(input, context), {
       fold: !command.leavesAllAsItIs,
     });
-    return { output, failure: named(command.failure?.(output), output) };
+    return { output, failure: named(command.failure?.(output, input), output) };
   } catch (error) {
     return { failure: named(explain(error, ws)) };
   }

@@ -6,9 +6,12 @@ export const lines = (text) => text.split("\n").filter(Boolean);
 /** An agent that makes the file which `addGoal` asks for by default. */
 export const MAKE_FILE = `echo done > "$GOAL_ID.txt"`;
 
-export function addGoal(box, id, { check = `test -f ${id}.txt`, scope = "project", needs = [], cwd } = {}) {
+export async function addGoal(box, id, { check = `test -f ${id}.txt`, scope = "project", needs = [] } = {}) {
   const flags = ["--scope", scope, "--goal-id", id, "--title", `Goal ${id}`, "--item", id, "--verify", check];
-  return box.ok(["init", ...flags, ...needs.flatMap((it) => ["--depends-on", it])], { cwd });
+  await box.ok(["init", ...flags]);
+  if (needs.length > 0) {
+    await box.versioned("set-relationships", id, needs.flatMap((it) => ["--depends-on", it]));
+  }
 }
 
 /** Commits everything, and pushes it to a new bare remote, `origin`. */
@@ -38,3 +41,13 @@ export async function landed(box, options, branch = "main") {
 
 export const refs = async (box, options) =>
   lines(await box.sh("git for-each-ref '--format=%(refname)'", options));
+
+/** The arguments of a fleet whose agent logs its calls and prompts in `$T`, and then runs `script`. */
+export function fleet(box, script, ...flags) {
+  const agent = `set -e; T=${box.base}; echo $GOAL_ID >> $T/calls; cat > $T/prompt-$GOAL_ID\n${script}`;
+  return ["run", "--all", "--jobs", "2", "--yes", "--max-tries", "1", "--agent", agent, ...flags];
+}
+
+export const calls = (box) => box.exists("../calls") ? lines(box.read("../calls")) : [];
+
+export const waitFor = (condition) => `until ${condition}; do sleep 0.05; done`;

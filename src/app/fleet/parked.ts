@@ -44,17 +44,20 @@ export function stalledMessage(
 export async function listParked(root: string, remoteName?: string, target = "HEAD"): Promise<Parked[]> {
   const folder = remoteName ? `refs/remotes/${remoteName}/goal` : "refs/heads/goal";
   const refs = await goalRefs(root, folder, `--no-merged=${target}`);
-  return refs.filter(({ goalID, trailers }) => trailers["Goal-Stalled"] || trailers.Goal === goalID).map((
-    { goalID, commit, time, trailers },
-  ) => ({
-    goalID,
-    branch: branchOf(goalID),
-    commit,
-    reason: (trailers["Goal-Stalled"] ?? "") as Parked["reason"],
-    message: trailers["Goal-Message"] ?? "The work is proven, and has not landed",
-    question: trailers["Goal-Question"],
-    since: time,
-    steps: Number(trailers["Goal-Steps"]) || 0,
-    version: trailers["Goal-Version"],
-  }));
+  return refs.map(({ goalID, commit, time, trailers }) => {
+    const isProven = trailers.Goal === goalID;
+    return {
+      goalID,
+      branch: branchOf(goalID),
+      commit,
+      // A run that is under way, or was killed, has given no reason.
+      reason: (trailers["Goal-Stalled"] ?? (isProven ? "" : "Interrupted")) as Parked["reason"],
+      message: trailers["Goal-Message"]
+        ?? `The work is ${isProven ? "proven, and has not landed" : "unfinished"}`,
+      question: trailers["Goal-Question"],
+      since: time,
+      steps: Number(trailers["Goal-Steps"]) || 0,
+      version: trailers["Goal-Version"],
+    };
+  });
 }

@@ -2,7 +2,7 @@
 import { commitOf } from "../../worktree/git.ts";
 import { advanceBranch, targetBranch } from "./branch.ts";
 import type { HeldClaim } from "./claims.ts";
-import { isAncestor, runGit } from "./git.ts";
+import { isAncestor, runGit, tryGit } from "./git.ts";
 import { branchOf } from "./parked.ts";
 import type { Remote } from "./remote.ts";
 
@@ -17,6 +17,7 @@ export interface Swap {
 export interface Target {
   /** As the user would write it. */
   name: string;
+  remote?: Remote;
   /** The commit that it is at now. */
   tip(): Promise<string>;
   /** Moves it, if it is still at `from`. Otherwise gives the complaint. */
@@ -38,6 +39,7 @@ export async function localTarget(root: string, named?: string): Promise<Target>
 export function remoteTarget(remote: Remote): Target {
   return {
     name: `${remote.name}/${remote.branch}`,
+    remote,
     tip: () => remote.fetch(),
     async swap({ goalID, from, to, worktree, claim }) {
       const parked = await remote.fetched(branchOf(goalID));
@@ -48,6 +50,18 @@ export function remoteTarget(remote: Remote): Target {
       // The push may have gone through, and only its answer have been lost.
       const arrived = !complaint || await isAncestor(remote.root, to, (await remote.fetched(remote.branch))!);
       return arrived ? undefined : complaint;
+    },
+  };
+}
+
+/** For `--no-land`: the proven commit becomes the goal's own branch, and the target stays where it is. */
+export function withoutLanding(target: Target): Target {
+  return {
+    ...target,
+    async swap({ goalID, to, worktree, claim }) {
+      const ref = `refs/heads/${branchOf(goalID)}`;
+      return await claim?.release([{ ref, to }], worktree)
+        ?? (await tryGit(worktree, ["update-ref", ref, to])).complaint;
     },
   };
 }

@@ -1,3 +1,5 @@
+import { sleep } from "../../system/sleep.ts";
+
 export type Queue = <T>(action: () => Promise<T>) => Promise<T>;
 
 /** Gives a function that runs actions one at a time, in the order in which they arrive. */
@@ -8,15 +10,6 @@ export function queue(): Queue {
     last = result.catch(() => {});
     return result;
   };
-}
-
-/** Waits, but no longer than until `signal` aborts. */
-export function sleep(seconds: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((done) => {
-    const wake = () => (clearTimeout(timer), signal?.removeEventListener("abort", wake), done());
-    const timer = setTimeout(wake, signal?.aborted ? 0 : seconds * 1000);
-    signal?.addEventListener("abort", wake);
-  });
 }
 
 const TRIES = 4;

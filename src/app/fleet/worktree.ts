@@ -1,19 +1,31 @@
 // One goal's worktree and branch. Everything that an agent left is committed before the worktree is removed.
 import { lstat } from "../../worktree/files.ts";
 import { commitOf } from "../../worktree/git.ts";
+import { foldersOf } from "../../worktree/ignored.ts";
 import { amongWorktrees } from "./branch.ts";
 import { commitMessage, committerEnv, gitFailure, listGit, runGit, tryGit } from "./git.ts";
 import { branchOf } from "./parked.ts";
+import { ignoredFiles, stageAll, unstageNew } from "./staging.ts";
 import { persistently } from "./waiting.ts";
 
 /** The last line of a conflict from one of our merges, which name the other side by its commit. */
 const CONFLICT_END = "^>{7} [0-9a-f]{40,}";
-const SUBMODULE = "160000";
+
+/** What lies in a worktree, is not ignored, and yet is not committed. */
+export interface LeftOut {
+  /** Nested repositories that hold work of their own. */
+  nested: string[];
+  /** Files that the worktree was given, such as `.env`, and that the work has stopped git from ignoring. */
+  exposed: string[];
+}
 
 export class GoalWorktree {
   readonly branch: string;
   readonly path: string;
-  /** Exists once the worktree is complete. Without it no agent has worked there, and the folder can be discarded. */
+  /**
+   * Exists once the worktree is complete, and lists the ignored files that it was given. Without it no agent has
+   * worked there, and the folder can be discarded.
+   */
   private readonly readyMark: string;
 
   constructor(
@@ -28,10 +40,13 @@ export class GoalWorktree {
 
   /**
    * Takes up the worktree that a killed run left. Otherwise it makes one, on the goal's branch or on a new one at
-   * `start`, and has `prepare` install what it needs.
+   * `start`, and has `prepare` install what it needs. If that gives a problem, there is no worktree.
    */
-  async open(start: string, prepare: () => Promise<void>): Promise<void> {
-    if (lstat(this.readyMark) && lstat(this.path)) {
+  async open<Problem>(
+    start: string,
+    prepare: () => Promise<Problem | undefined>,
+  ): Promise<Problem | undefined> {
+    if (this.exists()) {
       if (await commitOf(this.path, `refs/heads/${this.branch}`)) return void await this.save();
       // Git has forgotten it, but it may hold work.
       Deno.renameSync(this.path, `${this.path}~${Date.now()}`);
@@ -46,8 +61,14 @@ export class GoalWorktree {
       () => persistently(() => runGit(this.root, ["worktree", "add", "-q", "--no-checkout", ...where])),
     );
     await this.git("reset", "-q", "--hard", "--no-recurse-submodules");
-    await prepare();
-    Deno.writeTextFileSync(this.readyMark, "");
+    const problem = await prepare();
+    if (problem) await this.remove();
+    else Deno.writeTextFileSync(this.readyMark, (await ignoredFiles(this.path)).join("\0"));
+    return problem;
+  }
+
+  exists(): boolean {
+    return !!lstat(this.readyMark) && !!lstat(this.path);
   }
 
   /** Removes the folder, and keeps the branch. */
@@ -61,7 +82,8 @@ export class GoalWorktree {
     );
   }
 
-  async deleteBranch(): Promise<void> {
+  async removeWithBranch(): Promise<void> {
+    await this.remove();
     await persistently(() => runGit(this.root, ["update-ref", "-d", `refs/heads/${this.branch}`]));
   }
 
@@ -69,8 +91,13 @@ export class GoalWorktree {
     return runGit(this.path, args);
   }
 
-  /** Stages every file that is not ignored. Gives the nested repositories whose files a commit would leave out. */
-  async stage(): Promise<string[]> {
+  /** The ignored files that were there before any agent. */
+  given(): string[] {
+    return Deno.readTextFileSync(this.readyMark).split("\0").filter(Boolean);
+  }
+
+  /** Stages the work. `base` is a commit that has only what may be committed. */
+  async stage(base = "HEAD"): Promise<LeftOut> {
     const [head, lock] = (await this.git("rev-parse", "--git-path", "HEAD", "--git-path", "index.lock"))
       .split("\n");
     // The agent has ended, perhaps in the middle of a git command or on another branch.
@@ -79,29 +106,12 @@ export class GoalWorktree {
       await this.git("update-ref", `refs/heads/${this.branch}`, "HEAD");
       await this.git("symbolic-ref", "HEAD", `refs/heads/${this.branch}`);
     }
-    await this.git("add", "-A");
-    const entries = await listGit(this.path, ["ls-files", "-z", "--stage", "-v"]);
-    const pathOf = (entry: string) => entry.slice(entry.indexOf("\t") + 1);
-    // Any tag but H marks a file that git was told not to look at. Those outside a sparse checkout do not exist.
-    const hidden = entries.filter((entry) => entry[0] !== "H").map(pathOf).filter((it) =>
-      lstat(`${this.path}/${it}`)
-    );
-    if (hidden.length > 0) {
-      for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
-        await runGit(this.path, ["update-index", "-z", flag, "--stdin"], { input: hidden.join("\0") });
-      }
-      await this.git("add", "-A");
-    }
-    const nested = entries.filter((entry) => entry.startsWith(SUBMODULE, 2)).map(pathOf);
-    return (await Promise.all(nested.map(async (it) => await this.holdsOwnWork(it) ? [it] : []))).flat();
-  }
-
-  /** Whether a nested repository has changes, or commits, that exist nowhere else. */
-  private async holdsOwnWork(folder: string): Promise<boolean> {
-    if (!lstat(`${this.path}/${folder}/.git`)) return false;
-    const ask = (...args: string[]) => this.git("-C", folder, ...args);
-    return !!(await ask("status", "--porcelain")
-      || await ask("rev-list", "-1", "HEAD", "--not", "--remotes"));
+    const { files, nested } = await stageAll(this.path);
+    const staged = new Set([...files, ...foldersOf(files)]);
+    return {
+      nested,
+      exposed: await unstageNew(this.path, base, this.given().filter((it) => staged.has(it))),
+    };
   }
 
   /** Commits what is staged, and with that ends any merge. */
@@ -120,9 +130,9 @@ export class GoalWorktree {
     });
   }
 
-  /** Commits the work so far. Gives the nested repositories that the commit leaves out. */
-  async save(message = commitMessage(`Work on ${this.goalID}`)): Promise<string[]> {
-    const leftOut = await this.stage();
+  /** Commits the work so far. */
+  async save(message = commitMessage(`Work on ${this.goalID}`), base?: string): Promise<LeftOut> {
+    const leftOut = await this.stage(base);
     await this.commit(message);
     return leftOut;
   }
@@ -131,7 +141,7 @@ export class GoalWorktree {
    * Merges a commit into the saved work, and gives the files that conflict. They are committed with their markers,
    * since an agent in a sandbox can edit files but cannot use the index. `settle` sees the merge first.
    */
-  async merge(commit: string, settle: () => Promise<void>): Promise<string[]> {
+  async merge(commit: string, settle: () => Promise<unknown>): Promise<string[]> {
     const merge = [
       "merge",
       "-q",
@@ -146,7 +156,7 @@ export class GoalWorktree {
     if (complaint && !await commitOf(this.path, "MERGE_HEAD")) throw gitFailure("merge", complaint);
     if (complaint) await settle();
     const conflicts = complaint ? await unmerged() : [];
-    if (conflicts.length > 0) await this.git("add", "-A");
+    if (conflicts.length > 0) await this.stage(commit);
     await this.commit(commitMessage(`Merge ${commit.slice(0, 12)} into the work on ${this.goalID}`));
     return conflicts;
   }
@@ -173,17 +183,5 @@ export class GoalWorktree {
   async forkPoint(tip: string): Promise<string> {
     const own = await this.git("rev-list", "--first-parent", `${tip}..HEAD`);
     return this.git("rev-parse", own ? `${own.split("\n").at(-1)}^` : "HEAD");
-  }
-
-  /** The ignored files, with a folder standing for all that it holds. */
-  ignored(): Promise<string[]> {
-    return listGit(this.path, [
-      "ls-files",
-      "-z",
-      "--others",
-      "--ignored",
-      "--exclude-standard",
-      "--directory",
-    ]);
   }
 }

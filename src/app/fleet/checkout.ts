@@ -1,0 +1,156 @@
+// A goal in its worktree, and how it keeps up with the target.
+import path from "path-browserify";
+import type { LedgerItem } from "../../../gen/types.ts";
+import { runProcess, Tail } from "../../exec/process.ts";
+import { redact } from "../../exec/redact.ts";
+import { LIMITS } from "../../model/base/limits.ts";
+import { listSome, sortedSet, trim } from "../../model/base/text.ts";
+import { workItems } from "../../model/ledger/protection.ts";
+import type { Stall } from "../../model/loop/next-step.ts";
+import { rewrittenHistory } from "../../model/merge/history.ts";
+import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../model/record/layout.ts";
+import type { Observer } from "../../system/system.ts";
+import { Workspace } from "../../system/workspace.ts";
+import { provideDependencies } from "../../worktree/dependencies.ts";
+import { contextOf, type OpenGoal } from "../context.ts";
+import { settleGoals } from "../merge.ts";
+import { within } from "../places.ts";
+
+import type { Fleet } from "./fleet.ts";
+import { commitMessage, isAncestor, runGit } from "./git.ts";
+import type { GoalWorktree } from "./worktree.ts";
+
+/** Puts the dependencies in place. Gives what went wrong, if anything did. */
+async function install(
+  { context, options }: Fleet,
+  top: string,
+  cwd: string,
+  observer: Observer,
+): Promise<Stall | undefined> {
+  const { setup, stepTimeout } = options;
+  if (setup === undefined) {
+    await provideDependencies(context.home.repository!.top, top);
+    // A file that only the user's own checkout ignores would be committed from here.
+    return void await runGit(top, ["clean", "-qfd"]);
+  }
+  observer.progress(`$ ${setup}`);
+  const output = new Tail(LIMITS.excerptBytes);
+  const signal = observer.interruption();
+  const { code } = await runProcess({
+    argv: ["sh", "-ec", setup],
+    cwd,
+    env: {},
+    timeoutMs: stepTimeout * 1000,
+    signal,
+    onOutput: (chunk) => output.add(chunk),
+  });
+  if (signal.aborted) {
+    return { reason: "Interrupted", message: "The run was interrupted", hint: "Run again to resume" };
+  }
+  const lastWords = trim(await redact(output.text(), top)).split("\n").slice(-10).join("\n");
+  return code === 0 ? undefined : {
+    reason: "SetupFailed",
+    message: `--setup exited with status ${code}${lastWords && `: ${lastWords}`}`,
+    hint: "Correct the command, which runs in a fresh checkout, then run again",
+  };
+}
+
+export class Checkout {
+  readonly isProjectGoal: boolean;
+  /** Files in conflict of which the agent has not been told. */
+  conflicts: string[] = [];
+  /** The commit of the target that was last merged in. */
+  merged?: string;
+
+  private constructor(
+    readonly fleet: Fleet,
+    readonly worktree: GoalWorktree,
+    readonly goal: OpenGoal,
+    /** The commit of the target that the work began from. */
+    private readonly forkPoint: string,
+  ) {
+    this.isProjectGoal = !goal.goals.address(goal.id).startsWith(WORKSPACE_ROOT);
+  }
+
+  /** Makes the goal's worktree, or takes up the one that it has. Work that another clone parked comes first. */
+  static async open(fleet: Fleet, id: string, tip: string, observer: Observer): Promise<Checkout | Stall> {
+    const { context: { ws, home }, backlog, target } = fleet;
+    const worktree = fleet.worktreeOf(id);
+    const cwd = path.join(worktree.path, path.relative(home.repository!.top, ws.root));
+    const pushed = await target.remote?.fetched(worktree.branch);
+    observer.progress("Making its worktree");
+    const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, cwd, observer));
+    if (stall) return stall;
+    const whole = contextOf(new Workspace({ ...ws.system, ...observer, cwd }, cwd));
+    const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
+    const checkout = new Checkout(fleet, worktree, goal, await worktree.forkPoint(tip));
+    if (pushed) await checkout.merge(pushed);
+    return checkout;
+  }
+
+  /** Merges the target into the saved work, which from then on is judged against it. */
+  async catchUp(tip: string): Promise<Stall | undefined> {
+    if (tip !== this.merged) await this.merge(tip);
+    const stall = await this.keepRecordsTrue(tip);
+
+    this.merged = tip;
+    return stall;
+  }
+
+  /** Installs again, for a merge may have brought new dependencies. Gives whether it did. */
+  async reinstall(): Promise<boolean> {
+    const { fleet, worktree, goal: { ws } } = this;
+    return fleet.options.setup !== undefined && !await install(fleet, worktree.path, ws.root, ws.system);
+  }
+
+  /** The checks of the goals that have landed since this one started, whether a fleet or a person landed them. */
+  async guards(tip: string): Promise<LedgerItem[]> {
+    if (tip === this.forkPoint) return [];
+    const { fleet: { backlog }, goal: { goals }, forkPoint } = this;
+    const [landed, changed] = await Promise.all([
+      backlog.landed(`${forkPoint}..${tip}`),
+      backlog.changed(forkPoint, tip),
+    ]);
+    const { goals: found } = await goals.list({ only: sortedSet([...landed.keys(), ...changed]) });
+    const achieved = found.filter(({ outcome }) => outcome === "achieved");
+    return (await Promise.all(achieved.map(({ id }) => goals.read(id)))).flatMap(workItems);
+  }
+
+  private async merge(commit: string): Promise<void> {
+    if (await isAncestor(this.worktree.path, commit, "HEAD")) return;
+    // Of rival changes to a record the target's stands, so that its history is never rewritten.
+    this.conflicts.push(
+      ...await this.worktree.merge(commit, () => settleGoals(this.goal, { choose: "theirs" })),
+    );
+  }
+
+  /** Work may add to any record, but not close another goal or rewrite what the target has. */
+  private async keepRecordsTrue(tip: string): Promise<Stall | undefined> {
+    const { fleet: { backlog, target }, goal, worktree } = this;
+    for (const id of await backlog.changed(tip, `refs/heads/${worktree.branch}`)) {
+      const theirs = await (await backlog.open(tip, id)).read(id).catch(() => undefined);
+      if (!theirs) continue;
+      const ours = await goal.goals.read(id).catch(() => undefined);
+      const closed = id !== goal.id && ours?.goal.status.outcome !== theirs.goal.status.outcome;
+      const problems = !ours
+        ? ["it no longer loads"]
+        : closed
+        ? ["it was closed"]
+        : rewrittenHistory(theirs, ours);
+      if (problems.length === 0) continue;
+      const message = `The record of "${id}" does not continue the one on ${target.name}: ${
+        listSome(problems)
+      }`;
+      if (id === goal.id) {
+        return {
+          reason: "LedgerRegressed",
+          message,
+          hint: `Restore it on ${worktree.branch}, or delete that branch`,
+        };
+      }
+      goal.ws.system.warn(`${message}. It has been put back`);
+      await worktree.git("restore", `--source=${tip}`, "--staged", "--worktree", "--", goal.goals.folder(id));
+      await worktree.commit(commitMessage(`Put back the record of ${id}`));
+    }
+  }
+}

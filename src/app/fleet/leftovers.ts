@@ -1,0 +1,38 @@
+// What a killed fleet leaves of goals that no run will take up again.
+import { GoalError } from "../../model/base/errors.ts";
+import { holdingGoal } from "../run/loop.ts";
+import type { Survey } from "./backlog.ts";
+import type { Fleet } from "./fleet.ts";
+import { goalRefs, isAncestor } from "./git.ts";
+import { LANDING_TRAILER } from "./landing.ts";
+
+export function isTaken(error: unknown): boolean {
+  return error instanceof GoalError && ["claimed", "run-in-progress"].includes(error.code);
+}
+
+/** The goals that still have their branches although they have landed, with the commits that they landed as. */
+export async function landedBranches({ context }: Fleet, tip: string): Promise<Map<string, string>> {
+  const landed = new Map<string, string>();
+  for (const { goalID, trailers } of await goalRefs(context.ws.root, "refs/heads/goal")) {
+    const commit = trailers[LANDING_TRAILER];
+    if (commit && await isAncestor(context.ws.root, commit, tip)) landed.set(goalID, commit);
+  }
+  return landed;
+}
+
+/** Removes the worktrees of goals that are done with, and the branches of those that landed. */
+export async function tidy(fleet: Fleet, { tip, goals }: Survey): Promise<void> {
+  const { context } = fleet;
+  const landed = await landedBranches(fleet, tip);
+  for (const { goalID: id, trailers } of await goalRefs(context.ws.root, "refs/heads/goal")) {
+    const worktree = fleet.worktreeOf(id);
+    const goal = goals.get(id);
+    const isProven = trailers.Goal === id;
+    const isDone = goal && (goal.outcome !== "open" || (isProven && goal.scope === "project"));
+    if (!isDone || !(landed.has(id) || worktree.exists())) continue;
+    await holdingGoal({ ...context, id }, async () => {
+      if (landed.has(id)) await worktree.removeWithBranch();
+      else if (isProven || (await worktree.save()).nested.length === 0) await worktree.remove();
+    }).catch((error) => isTaken(error) || Promise.reject(error));
+  }
+}

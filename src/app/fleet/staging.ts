@@ -1,0 +1,85 @@
+// Making a commit hold exactly the files that the checks see, whatever an agent did with git.
+import { STATE_FOLDER } from "../../model/record/layout.ts";
+import { isDependency, isOutput } from "../../model/runners/files.ts";
+import { isWithin } from "../../system/workspace.ts";
+import { lstat } from "../../worktree/files.ts";
+import { listGit, runGit } from "./git.ts";
+
+const SUBMODULE = "160000";
+
+/** Whether a nested repository has changes, or commits, that exist nowhere else. */
+async function holdsOwnWork(folder: string): Promise<boolean> {
+  return !!lstat(`${folder}/.git`) && !!(
+    await runGit(folder, ["status", "--porcelain"])
+    || await runGit(folder, ["rev-list", "-1", "HEAD", "--not", "--remotes"])
+  );
+}
+
+/** Stages every file that is not ignored. Gives all that is staged, and the nested repositories whose work is not. */
+export async function stageAll(top: string): Promise<{ files: string[]; nested: string[] }> {
+  await runGit(top, ["add", "-A"]);
+  const entries = await listGit(top, ["ls-files", "-z", "--stage", "-v"]);
+  const pathOf = (entry: string) => entry.slice(entry.indexOf("\t") + 1);
+  // Any tag but H marks a file that git was told not to look at. Those outside a sparse checkout do not exist.
+  const hidden = entries.filter((entry) => entry[0] !== "H").map(pathOf).filter((it) =>
+    lstat(`${top}/${it}`)
+  );
+  if (hidden.length > 0) {
+    for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
+      await runGit(top, ["update-index", "-z", flag, "--stdin"], { input: hidden.join("\0") });
+    }
+    await runGit(top, ["add", "-A"]);
+  }
+  const nested = [];
+  for (const folder of entries.filter((entry) => entry.startsWith(SUBMODULE, 2)).map(pathOf)) {
+    if (await holdsOwnWork(`${top}/${folder}`)) nested.push(folder);
+  }
+  return { files: entries.map(pathOf), nested };
+}
+
+/** Unstages, and names, those of `paths` that `base` does not have. */
+export async function unstageNew(top: string, base: string, paths: readonly string[]): Promise<string[]> {
+  const unstaged = [];
+  for (const path of paths) {
+    if (await runGit(top, ["--literal-pathspecs", "ls-tree", base, "--", path])) continue;
+    await runGit(top, ["--literal-pathspecs", "rm", "-rqf", "--cached", "--", path]);
+    unstaged.push(path);
+  }
+  return unstaged;
+}
+
+/** The staged tree with `files` added to it, which are neither staged nor written to the worktree. */
+export async function treeWith(top: string, files: readonly (readonly [string, string])[]): Promise<string> {
+  if (files.length === 0) return runGit(top, ["write-tree"]);
+  const index = await runGit(top, ["rev-parse", "--git-path", "index"]);
+  const env = { GIT_INDEX_FILE: `${index}.proven` };
+  Deno.copyFileSync(index, env.GIT_INDEX_FILE);
+  const entries = await Promise.all(
+    files.map(async ([name, input]) =>
+      `100644 ${await runGit(top, ["hash-object", "-w", "--stdin"], { input })}\t${name}\0`
+    ),
+  );
+  await runGit(top, ["update-index", "-z", "--index-info"], { input: entries.join(""), env });
+  return runGit(top, ["write-tree"], { env });
+}
+
+/** The ignored files, with a folder standing for all that it holds. */
+export async function ignoredFiles(top: string): Promise<string[]> {
+  const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+  return (await listGit(top, args)).map((path) => path.replace(/\/$/, ""));
+}
+
+/** Deletes, and names, the ignored files that are neither among those `given` nor dependencies or build outputs. */
+export async function dropIgnored(top: string, given: readonly string[]): Promise<string[]> {
+  const found = await ignoredFiles(top);
+  const kept = [
+    ...given,
+    STATE_FOLDER,
+    ...found.filter((it) => isDependency(it) || isOutput(it) || lstat(`${top}/${it}/pyvenv.cfg`)),
+  ];
+  const dropped = found.filter((it) => !kept.some((other) => isWithin(it, other) || isWithin(other, it)));
+  for (const path of dropped) {
+    if (lstat(`${top}/${path}`)) Deno.removeSync(`${top}/${path}`, { recursive: true });
+  }
+  return dropped;
+}
