@@ -69,6 +69,20 @@ export interface Achievement {
    * The caller declared that no work was needed.
    */
   alreadyMet?: boolean;
+  /**
+   * How many items were left out to keep the output short. `--json` gives them all.
+   */
+  unlisted?: number;
+  /**
+   * The tests that the work touched.
+   */
+  testFiles?: TestFiles;
+  /**
+   * What it was achieved in spite of.
+   *
+   * Items: A reason to look twice at an achieved goal.
+   */
+  caveats: Caveat[];
 }
 
 /**
@@ -429,6 +443,20 @@ export type CaveatKind =
   | "imported";
 
 /**
+ * In a proof: what it gave without the work.
+ */
+export interface CheckOutcome {
+  /**
+   * How it ended.
+   */
+  result: CheckResult;
+  /**
+   * Its test counts.
+   */
+  tests?: TestCounts;
+}
+
+/**
  * How the check ended.
  */
 export type CheckResult = "pass" | "fail" | "timeout" | "not-run";
@@ -462,9 +490,17 @@ export interface CheckRun {
    */
   durationMs: number;
   /**
-   * The last 8 KiB that it printed, redacted.
+   * Empty for a pass. Else an excerpt of what it printed, redacted. `goal log` has more.
    */
   output: string;
+  /**
+   * Its test counts, if a known runner closed with a summary.
+   */
+  tests?: TestCounts;
+  /**
+   * After `finish`: what it showed.
+   */
+  role?: ItemRole;
 }
 
 /**
@@ -1087,6 +1123,20 @@ export interface Failure {
 }
 
 /**
+ * One file.
+ */
+export interface FileEntry {
+  /**
+   * Relative to the workspace.
+   */
+  path: string;
+  /**
+   * Its mode and hash. Absent if it had been removed.
+   */
+  entry?: string;
+}
+
+/**
  * The fingerprint of the tree or of some paths.
  */
 export interface Fingerprint {
@@ -1112,6 +1162,10 @@ export interface FingerprintInput {
    * Fail unless the fingerprint is this.
    */
   expect?: string;
+  /**
+   * Fail if the work on the goal has changed or removed a file under the paths.
+   */
+  unchanged: boolean;
 }
 
 /**
@@ -1139,13 +1193,21 @@ export interface FinishInput {
    */
   evidence: string[];
   /**
-   * Accept, on the record, that no work was needed.
+   * Accept that no check shows the work, as after a refactor. It is recorded as a caveat.
    */
   alreadyMet: boolean;
+  /**
+   * Accept changed or lost tests, or unproven work, for this reason. It is recorded as a caveat.
+   */
+  despite?: string;
   /**
    * Seconds that each check may take.
    */
   timeout: number;
+  /**
+   * Run this many checks side by side.
+   */
+  jobs: number;
   /**
    * Refuse unless the goal is at this version.
    */
@@ -1553,6 +1615,28 @@ export interface GoalList {
    * Items: One broken record.
    */
   problems?: BrokenRecord[];
+}
+
+/**
+ * A goal's history, and what its checks last printed.
+ */
+export interface GoalLog {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * What happened, oldest first.
+   *
+   * Items: One event.
+   */
+  events: LogEvent[];
+  /**
+   * The latest stored result of each item.
+   *
+   * Items: One item.
+   */
+  items: LoggedCheck[];
 }
 
 /**
@@ -2451,6 +2535,11 @@ export interface ItemDraft {
 }
 
 /**
+ * In a proof: what it showed.
+ */
+export type ItemRole = "work" | "guard";
+
+/**
  * One item's proof.
  */
 export interface ItemStatus {
@@ -2501,9 +2590,21 @@ export interface ItemView {
    */
   latest?: Observation;
   /**
-   * The end of its last output, when that was not a pass.
+   * An excerpt of its last output, when that was not a pass.
    */
   output?: string;
+  /**
+   * The test counts of its last result.
+   */
+  tests?: TestCounts;
+  /**
+   * Of an achieved goal: what it showed.
+   */
+  role?: ItemRole;
+  /**
+   * Of an achieved goal: what it gave without the work.
+   */
+  without?: CheckOutcome;
 }
 
 /**
@@ -2792,6 +2893,22 @@ export interface LedgerView {
    * Items: One supersession.
    */
   lineage?: Supersession[];
+  /**
+   * Of an achieved goal: where the work started.
+   */
+  start?: ProofStart;
+  /**
+   * Of an achieved goal: the tests that the work touched.
+   */
+  testFiles?: TestFiles;
+  /**
+   * Of an achieved goal: the command that ran each check, if it was not `sh -c`.
+   */
+  shell?: string;
+  /**
+   * Of an achieved goal: the model that reviewed it.
+   */
+  reviewer?: string;
 }
 
 export interface LinkCycle {
@@ -2883,6 +3000,80 @@ export interface ListedGoal {
    * Items whose last check passed, on whatever tree.
    */
   passed?: number;
+}
+
+/**
+ * One event.
+ */
+export interface LogEvent {
+  /**
+   * When.
+   */
+  at: string;
+  /**
+   * What kind.
+   */
+  kind: "created" | "note" | "round" | "achieved" | "abandoned" | "superseded";
+  /**
+   * What happened, in one line.
+   */
+  text: string;
+}
+
+/**
+ * Input of `goal log`.
+ */
+export interface LogInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * Show only this item, by ID or unique prefix, with all of its stored output.
+   */
+  item: string[];
+}
+
+/**
+ * One item.
+ */
+export interface LoggedCheck {
+  /**
+   * The item.
+   */
+  id: string;
+  /**
+   * What must be true.
+   */
+  item: string;
+  /**
+   * The command.
+   */
+  verify: string;
+  /**
+   * When its round started.
+   */
+  at: string;
+  /**
+   * How it ended.
+   */
+  result: CheckResult;
+  /**
+   * Its test counts.
+   */
+  tests?: TestCounts;
+  /**
+   * What it printed, redacted: up to 8 KiB with `--item`, and less without.
+   */
+  output: string;
 }
 
 /**
@@ -3034,6 +3225,58 @@ export interface Migration {
    * When it was imported.
    */
   migratedAt: string;
+}
+
+/**
+ * One goal.
+ */
+export interface Milestone {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * When it was made.
+   */
+  goalCreated: string;
+  /**
+   * When it passed.
+   */
+  at: string;
+  /**
+   * The branch that was checked out.
+   */
+  branch?: string;
+  /**
+   * Its checks.
+   */
+  commands: string[];
+  /**
+   * It passed in spite of a finding.
+   */
+  hasCaveat?: boolean;
+  /**
+   * The tests that it changed, each with the entry that it started from.
+   *
+   * Items: One file.
+   */
+  edits: FileEntry[];
+  /**
+   * The tree. Only the last few keep it.
+   */
+  snapshot?: Snapshot;
+}
+
+/**
+ * The latest trees on which goals passed the gate in one working copy, oldest first. The home keeps it.
+ */
+export interface Milestones {
+  /**
+   * The trees.
+   *
+   * Items: One goal.
+   */
+  milestones: Milestone[];
 }
 
 /**
@@ -3376,6 +3619,20 @@ export interface Promotion {
 }
 
 /**
+ * In a proof: where the work started.
+ */
+export interface ProofStart {
+  /**
+   * The commit that it was based on.
+   */
+  commit?: string;
+  /**
+   * Its fingerprint.
+   */
+  tree: string;
+}
+
+/**
  * One protected path.
  */
 export interface Protection {
@@ -3609,6 +3866,50 @@ export interface ReportInput {
 }
 
 /**
+ * The tests and protected files that were put back.
+ */
+export interface Restoration {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Files that are as they were at the start.
+   */
+  restored: string[];
+  /**
+   * New runner settings that were taken away.
+   */
+  removed: string[];
+  /**
+   * The folder that holds the versions that were replaced.
+   */
+  keptIn?: string;
+}
+
+/**
+ * Input of `goal restore`.
+ */
+export interface RestoreInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * Put back only this file or folder.
+   */
+  path: string[];
+}
+
+/**
  * Input of `goal resume`.
  */
 export interface ResumeInput {
@@ -3716,6 +4017,28 @@ export interface Round {
    */
   firstTree?: string;
   /**
+   * In a proof: where the work started.
+   */
+  start?: ProofStart;
+  /**
+   * In a proof: the tests that the work touched.
+   */
+  testFiles?: TestFiles;
+  /**
+   * The command that ran each check, if it was not `sh -c`.
+   */
+  shell?: string;
+  /**
+   * In a proof: the model whose review settled the prose criteria.
+   */
+  reviewer?: string;
+  /**
+   * In a proof: what the goal was achieved in spite of.
+   *
+   * Items: A reason to look twice at an achieved goal.
+   */
+  caveats?: Caveat[];
+  /**
    * The checks that ran.
    *
    * Items: One check.
@@ -3742,9 +4065,21 @@ export interface Round {
      */
     seenFailing?: boolean;
     /**
-     * In the home: the end of what it printed, redacted.
+     * In the home: an excerpt of what it printed, redacted.
      */
     output?: string;
+    /**
+     * Its test counts.
+     */
+    tests?: TestCounts;
+    /**
+     * In a proof: what it showed.
+     */
+    role?: ItemRole;
+    /**
+     * In a proof: what it gave without the work.
+     */
+    without?: CheckOutcome;
   }[];
 }
 
@@ -4313,6 +4648,100 @@ export interface ShowInput {
 }
 
 /**
+ * One command.
+ */
+export interface Sighting {
+  /**
+   * Its text.
+   */
+  command: string;
+  /**
+   * Its first pass or failure.
+   */
+  first?: {
+    /**
+     * The tree.
+     */
+    tree: string;
+    /**
+     * What it gave.
+     */
+    outcome: CheckOutcome;
+  };
+  /**
+   * Its latest failure.
+   */
+  failure?: {
+    /**
+     * The tree.
+     */
+    tree: string;
+    /**
+     * When the round ended.
+     */
+    at: string;
+    /**
+     * A hash of the variables and the shell.
+     */
+    surroundings: string;
+    /**
+     * Its test counts.
+     */
+    tests?: TestCounts;
+    /**
+     * A package was missing.
+     */
+    uninstalled?: boolean;
+    /**
+     * It has passed since on the same tree.
+     */
+    flaky?: boolean;
+  };
+}
+
+/**
+ * What a goal's rounds saw of each command. The home keeps it.
+ */
+export interface Sightings {
+  /**
+   * When the goal was made.
+   */
+  goalCreated: string;
+  /**
+   * The commands.
+   *
+   * Items: One command.
+   */
+  commands: Sighting[];
+  /**
+   * The trees on which they failed.
+   *
+   * Items: A tree, as a commit and what differed from it.
+   */
+  snapshots: Snapshot[];
+}
+
+/**
+ * The tree. Only the last few keep it.
+ */
+export interface Snapshot {
+  /**
+   * The commit.
+   */
+  commit?: string;
+  /**
+   * The fingerprint.
+   */
+  tree: string;
+  /**
+   * What differed.
+   *
+   * Items: One file.
+   */
+  files: FileEntry[];
+}
+
+/**
  * The format. Default: known by its shape.
  */
 export type SourceFormat = "plan" | "beads" | "backlog" | "taskmaster" | "openspec" | "speckit" | "github";
@@ -4353,6 +4782,53 @@ export type StallReason =
   | "ReviewNeeded"
   | "HoldoutFailed"
   | "ReviewRejected";
+
+/**
+ * Where a goal's work started. The home keeps it.
+ */
+export interface Start {
+  /**
+   * When the goal was made.
+   */
+  goalCreated: string;
+  /**
+   * The working copy that it was taken in.
+   */
+  worktree: string;
+  /**
+   * When it was taken.
+   */
+  at: string;
+  /**
+   * The branch that was checked out.
+   */
+  branch?: string;
+  /**
+   * The caller chose the commit, and all since is the goal's own work.
+   */
+  exact?: boolean;
+  /**
+   * The tree.
+   */
+  snapshot: Snapshot;
+  /**
+   * For each protected path, how it differed from the start when it was protected.
+   *
+   * Items: One path.
+   */
+  pins?: {
+    /**
+     * The protected path.
+     */
+    path: string;
+    /**
+     * Its files.
+     *
+     * Items: One file.
+     */
+    files: FileEntry[];
+  }[];
+}
 
 /**
  * How often the stop hook has held one session. It lies in the home.
@@ -4519,6 +4995,46 @@ export interface Terms {
 }
 
 /**
+ * Its test counts.
+ */
+export interface TestCounts {
+  /**
+   * Tests that passed.
+   */
+  passed: number;
+  /**
+   * Tests that failed.
+   */
+  failed: number;
+  /**
+   * Tests that were skipped.
+   */
+  skipped: number;
+  /**
+   * The first few failing tests. A proof names none.
+   */
+  failing?: string[];
+}
+
+/**
+ * In a proof: the tests that the work touched.
+ */
+export interface TestFiles {
+  /**
+   * New ones.
+   */
+  added?: string[];
+  /**
+   * Edited ones.
+   */
+  changed?: string[];
+  /**
+   * Deleted ones.
+   */
+  removed?: string[];
+}
+
+/**
  * Input of `goal unpause`.
  */
 export interface UnpauseInput {
@@ -4620,6 +5136,10 @@ export interface Verification {
    * Where the home keeps the round.
    */
   evidence?: string;
+  /**
+   * How many items were left out to keep the output short. `--json` gives them all.
+   */
+  unlisted?: number;
 }
 
 /**
@@ -4646,6 +5166,10 @@ export interface VerifyInput {
    * Seconds that each check may take.
    */
   timeout: number;
+  /**
+   * Run this many checks side by side.
+   */
+  jobs: number;
   /**
    * Write nothing. Works on closed goals, and suits CI.
    */

@@ -6,7 +6,7 @@ import type { FingerprintInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"path":{"type":"array","items":{"type":"string"}},"expect":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$","minLength":1}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"path":{"type":"array","items":{"type":"string"}},"expect":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$","minLength":1},"unchanged":{"type":"boolean"}}};
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 
@@ -15,7 +15,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!((key0 === "path") || (key0 === "expect"))){
+if(!(((key0 === "path") || (key0 === "expect")) || (key0 === "unchanged"))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -89,9 +89,9 @@ vErrors.push(err5);
 errors++;
 }
 }
-}
-else {
-const err6 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.unchanged !== undefined){
+if(typeof data.unchanged !== "boolean"){
+const err6 = {instancePath:instancePath+"/unchanged",schemaPath:"#/properties/unchanged/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -100,12 +100,24 @@ vErrors.push(err6);
 }
 errors++;
 }
+}
+}
+else {
+const err7 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err7];
+}
+else {
+vErrors.push(err7);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<FingerprintInput> = {
-  shape: {"type":"object","properties":{"path":{"type":"array","default":[],"items":{"type":"string"}},"expect":{"type":"string","nonEmpty":true}}},
+  shape: {"type":"object","properties":{"path":{"type":"array","default":[],"items":{"type":"string"}},"expect":{"type":"string","nonEmpty":true},"unchanged":{"type":"boolean","default":false}}},
   validate,
   comments: {"#/properties/expect":"'sha256:' and 64 lower-case hex digits"},
 };

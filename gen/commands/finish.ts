@@ -6,7 +6,8 @@ import type { FinishInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"pass":{"type":"array","items":{"type":"string"}},"evidence":{"type":"array","items":{"type":"string"},"maxItems":64},"alreadyMet":{"type":"boolean"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"pass":{"type":"array","items":{"type":"string"}},"evidence":{"type":"array","items":{"type":"string"},"maxItems":64},"alreadyMet":{"type":"boolean"},"despite":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"jobs":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
@@ -14,7 +15,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!((((((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "pass")) || (key0 === "evidence")) || (key0 === "alreadyMet")) || (key0 === "timeout")) || (key0 === "expectedResourceVersion"))){
+if(!(func2.call(schema11.properties, key0))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -139,11 +140,9 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.timeout !== undefined){
-let data8 = data.timeout;
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 > 2000000 || isNaN(data8)){
-const err10 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.despite !== undefined){
+if(typeof data.despite !== "string"){
+const err10 = {instancePath:instancePath+"/despite",schemaPath:"#/properties/despite/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -152,8 +151,12 @@ vErrors.push(err10);
 }
 errors++;
 }
-if(data8 <= 0 || isNaN(data8)){
-const err11 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.timeout !== undefined){
+let data9 = data.timeout;
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 > 2000000 || isNaN(data9)){
+const err11 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -162,9 +165,8 @@ vErrors.push(err11);
 }
 errors++;
 }
-}
-else {
-const err12 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(data9 <= 0 || isNaN(data9)){
+const err12 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -174,11 +176,8 @@ vErrors.push(err12);
 errors++;
 }
 }
-if(data.expectedResourceVersion !== undefined){
-let data9 = data.expectedResourceVersion;
-if(typeof data9 === "string"){
-if(!pattern0.test(data9)){
-const err13 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+else {
+const err13 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -188,8 +187,10 @@ vErrors.push(err13);
 errors++;
 }
 }
-else {
-const err14 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(data.jobs !== undefined){
+let data10 = data.jobs;
+if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
+const err14 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -198,10 +199,9 @@ vErrors.push(err14);
 }
 errors++;
 }
-}
-}
-else {
-const err15 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if((typeof data10 == "number") && (isFinite(data10))){
+if(data10 < 1 || isNaN(data10)){
+const err15 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -210,12 +210,50 @@ vErrors.push(err15);
 }
 errors++;
 }
+}
+}
+if(data.expectedResourceVersion !== undefined){
+let data11 = data.expectedResourceVersion;
+if(typeof data11 === "string"){
+if(!pattern0.test(data11)){
+const err16 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(vErrors === null){
+vErrors = [err16];
+}
+else {
+vErrors.push(err16);
+}
+errors++;
+}
+}
+else {
+const err17 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err17];
+}
+else {
+vErrors.push(err17);
+}
+errors++;
+}
+}
+}
+else {
+const err18 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err18];
+}
+else {
+vErrors.push(err18);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<FinishInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"pass":{"type":"array","default":[],"items":{"type":"string"}},"evidence":{"type":"array","default":[],"items":{"type":"string"}},"alreadyMet":{"type":"boolean","default":false},"timeout":{"type":"number","default":600},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"pass":{"type":"array","default":[],"items":{"type":"string"}},"evidence":{"type":"array","default":[],"items":{"type":"string"}},"alreadyMet":{"type":"boolean","default":false},"despite":{"type":"string"},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"expectedResourceVersion":{"type":"string"}}},
   validate,
   comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
 };

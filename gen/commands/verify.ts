@@ -6,7 +6,7 @@ import type { VerifyInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"noRecord":{"type":"boolean"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"jobs":{"type":"integer","minimum":1},"noRecord":{"type":"boolean"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
@@ -14,7 +14,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!(((((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "item")) || (key0 === "timeout")) || (key0 === "noRecord")) || (key0 === "expectedResourceVersion"))){
+if(!((((((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "item")) || (key0 === "timeout")) || (key0 === "jobs")) || (key0 === "noRecord")) || (key0 === "expectedResourceVersion"))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -124,9 +124,10 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data.noRecord !== undefined){
-if(typeof data.noRecord !== "boolean"){
-const err9 = {instancePath:instancePath+"/noRecord",schemaPath:"#/properties/noRecord/type",keyword:"type",params:{type: "boolean"}};
+if(data.jobs !== undefined){
+let data6 = data.jobs;
+if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
+const err9 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -135,12 +136,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-}
-if(data.expectedResourceVersion !== undefined){
-let data7 = data.expectedResourceVersion;
-if(typeof data7 === "string"){
-if(!pattern0.test(data7)){
-const err10 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if((typeof data6 == "number") && (isFinite(data6))){
+if(data6 < 1 || isNaN(data6)){
+const err10 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -150,8 +148,10 @@ vErrors.push(err10);
 errors++;
 }
 }
-else {
-const err11 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+}
+if(data.noRecord !== undefined){
+if(typeof data.noRecord !== "boolean"){
+const err11 = {instancePath:instancePath+"/noRecord",schemaPath:"#/properties/noRecord/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -161,9 +161,11 @@ vErrors.push(err11);
 errors++;
 }
 }
-}
-else {
-const err12 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.expectedResourceVersion !== undefined){
+let data8 = data.expectedResourceVersion;
+if(typeof data8 === "string"){
+if(!pattern0.test(data8)){
+const err12 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -172,12 +174,35 @@ vErrors.push(err12);
 }
 errors++;
 }
+}
+else {
+const err13 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err13];
+}
+else {
+vErrors.push(err13);
+}
+errors++;
+}
+}
+}
+else {
+const err14 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err14];
+}
+else {
+vErrors.push(err14);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<VerifyInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"timeout":{"type":"number","default":600},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
   validate,
   comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
 };

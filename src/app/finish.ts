@@ -1,65 +1,140 @@
 import type { Achievement, FinishInput } from "../../gen/types.ts";
-import { GoalError } from "../model/base/errors.ts";
+import type { GoalError } from "../model/base/errors.ts";
+import { nonBlank } from "../model/base/validate.ts";
+import { caveatsOf } from "../model/gate/caveats.ts";
 import { checkAssertions, finish } from "../model/gate/finish.ts";
-import type { Assertions } from "../model/gate/obstacles.ts";
-import { type GoalRecord, referenceTo } from "../model/record/record.ts";
+import { appendItems } from "../model/gate/items.ts";
+import { type Assertions, cannotFinish, criteriaObstacle, withExcerpts } from "../model/gate/obstacles.ts";
+import { acceptingRound } from "../model/ledger/integrity.ts";
+import { workItems } from "../model/ledger/protection.ts";
+import type { Proof, RoundResult } from "../model/ledger/round-file.ts";
+import { criteriaItems, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
+import { mixedFormat, roleOf } from "../model/runners/files.ts";
 import { requireVersion } from "../model/transitions/guards.ts";
 import { takeLease } from "../stores/home/lease.ts";
-import type { Change, UpdateOptions } from "../stores/store.ts";
+import { addMilestone, folderForCopies } from "../stores/home/starts.ts";
+import type { Transition } from "../stores/store.ts";
 import { holding } from "../system/locks.ts";
+import { changedPaths } from "../worktree/listing.ts";
+import { takeSnapshot } from "../worktree/snapshot.ts";
+import { readTree } from "../worktree/tree.ts";
+import { branchOf } from "../worktree/upstream.ts";
 import { keyOf, type OpenGoal } from "./context.ts";
+import { everFailed, type GateOptions, judgeGoal, type Judgement, readParts } from "./gate.ts";
 import { holdsOn } from "./holds.ts";
 import { importEvidence } from "./inputs.ts";
-import { type Checked, checkItems } from "./verify.ts";
 
-export interface FinishRequest extends UpdateOptions {
-  /** The record whose whole ledger `checked` ran. */
-  began: GoalRecord;
-  checked?: Checked;
-  assertions: Assertions;
-  /** Leave a goal alone that was stopped while the checks ran. */
-  onlyIfActive?: boolean;
+export interface FinishRequest extends GateOptions, Partial<Assertions> {
+  /** One that has just been made. It is used if it is of this very tree, and holds every item. */
+  judgement?: Judgement;
+  expectedResourceVersion?: string;
 }
 
-/** Takes a round through the gate. The result is the refusal, if there is one. The caller holds the goal's lease. */
-export async function passGate(
-  goal: OpenGoal,
-  { began, checked, assertions, onlyIfActive, expectedResourceVersion }: FinishRequest,
-): Promise<Change<GoalError | undefined>> {
-  // An achieved goal stays achieved, so prerequisites can be read before this goal is locked.
-  const held = await holdsOn(goal, began);
-  const finishing = { began, round: checked?.round, rounds: checked?.rounds ?? [], assertions, held };
-  return goal.goals.update(
-    goal.id,
-    (record, moment) =>
-      onlyIfActive && record.goal.status.execution !== "active"
-        ? { record, result: undefined }
-        : finish(record, finishing, moment),
-    { expectedResourceVersion, thorough: true },
-  );
-}
+export type Prepared =
+  & { round?: RoundResult; proof?: Proof }
+  & ({ refusal: GoalError } | { achieve: Transition<undefined> });
 
-export async function finishGoal(goal: OpenGoal, input: FinishInput): Promise<Achievement> {
-  const assertions = {
-    pass: input.pass,
-    evidence: await importEvidence(goal.ws, input.evidence),
-    alreadyMet: input.alreadyMet,
-  };
-  const began = await goal.goals.read(goal.id, { thorough: true });
-  requireVersion(began, input.expectedResourceVersion);
-  return holding([() => takeLease(goal.home, keyOf(goal), false)], async () => {
-    checkAssertions(began, assertions);
-    const checked = began.goal.spec.ledger && await checkItems(goal, began, input);
-    const { record, result: refusal } = await passGate(goal, { ...input, began, checked, assertions });
-    if (refusal) throw refusal;
-    return {
-      ...referenceTo(record),
-      outcome: "achieved",
-      attemptID: record.goal.status.acceptedAttemptID,
-      tree: checked?.round.tree,
-      items: checked?.round.checks ?? [],
-      asserted: input.pass,
-      alreadyMet: input.alreadyMet || undefined,
-    };
+/** Notes the tree that a goal passed on, which is other people's work to the goals that are still open here. */
+async function markMilestone(goal: OpenGoal, record: GoalRecord, { work, proof }: Judgement): Promise<void> {
+  const { ws, home } = goal;
+  if (!work || work.start.exact) return;
+  const snapshot = await takeSnapshot(ws.root, work.today, () => folderForCopies(home));
+  addMilestone(home, {
+    goalID: goal.id,
+    goalCreated: record.goal.metadata.creationTimestamp,
+    at: ws.system.now(),
+    branch: snapshot.commit && await branchOf(ws.root),
+    commands: workItems(record).map(({ verify }) => verify),
+    hasCaveat: proof!.caveats.some(({ kind }) => kind.startsWith("tests-")),
+    edits: changedPaths({ files: work.base }, work.today).filter((path) => roleOf(path) || mixedFormat(path))
+      .map((path) => ({ path, entry: work.base.get(path) })),
+    snapshot,
   });
+}
+
+/** Takes a goal through the whole gate, and gives the refusal or the transition that achieves it. */
+export async function prepareFinish(goal: OpenGoal, request: FinishRequest): Promise<Prepared> {
+  const { pass = [], evidence = [], review, judgement: given } = request;
+  const assertions = { pass, evidence, review };
+  const began = await goal.goals.read(goal.id, { thorough: true });
+  requireVersion(began, request.expectedResourceVersion);
+  checkAssertions(began, assertions);
+  const { ledger } = began.goal.spec;
+  // A parent that has no checks or criteria of its own is done when its parts' checks pass together.
+  const inherited = ledger ? [] : (await readParts(goal)).achieved.flatMap(workItems);
+  const tree = ledger || inherited.length > 0 ? await readTree(goal.ws.root) : undefined;
+  const adopts = inherited.length > 0
+    && criteriaItems(began).every((it) => !it.required || it.evidenceMethod === "ledger");
+  const completed = (record: GoalRecord, moment: Moment) =>
+    adopts ? appendItems(record, { drafts: inherited, tree: tree!.fingerprint }, moment) : record;
+
+  // A refusal that needs no check comes before any is run.
+  const held = async (_on: string | undefined) =>
+    cannotFinish(began, [
+      ...await holdsOn(goal, began),
+      adopts ? undefined : criteriaObstacle(began, assertions),
+    ]);
+  const early = await held(tree?.fingerprint);
+  if (early) return { refusal: early };
+
+  const isFresh = given?.round.tree === tree?.fingerprint
+    && [...ledger ?? [], ...request.guards ?? []].every(({ id }) =>
+      given?.round.checks.some((it) => it.id === id)
+    );
+  const judgement = isFresh ? given : tree && await judgeGoal(goal, began, request, tree);
+  const { round, proof } = judgement ?? {};
+  const refusal = cannotFinish(began, [judgement?.refusal])
+    ?? (round?.tree === tree?.fingerprint ? undefined : await held(round?.tree));
+  if (refusal) return { refusal, round, proof };
+  if (judgement) await markMilestone(goal, began, judgement);
+  const finishing = {
+    began,
+    proven: round && { round, proof: proof! },
+    failed: everFailed(goal, began),
+    assertions,
+  };
+  const achieve: Transition<undefined> = (record, moment) => ({
+    record: finish(completed(record, moment), finishing, moment),
+    result: undefined,
+  });
+  return { achieve, round, proof };
+}
+
+/** The caller holds the goal's lease. */
+export async function finishGoal(
+  goal: OpenGoal,
+  request: FinishRequest,
+): Promise<{ record: GoalRecord; round?: RoundResult; proof?: Proof; refusal?: GoalError }> {
+  const prepared = await prepareFinish(goal, request);
+  if ("refusal" in prepared) return { ...prepared, record: await goal.goals.read(goal.id) };
+  const { expectedResourceVersion } = request;
+  const { record } = await goal.goals.update(goal.id, prepared.achieve, {
+    expectedResourceVersion,
+    thorough: true,
+  });
+  return { record, round: prepared.round, proof: prepared.proof };
+}
+
+/** `goal finish`. */
+export async function finishByHand(goal: OpenGoal, input: FinishInput): Promise<Achievement> {
+  const evidence = await importEvidence(goal.ws, input.evidence);
+  const despite = input.despite === undefined ? undefined : nonBlank(input.despite, "--despite");
+  const { record, round, refusal } = await holding(
+    [() => takeLease(goal.home, keyOf(goal), false)],
+    () => finishGoal(goal, { ...input, evidence, despite }),
+  );
+  if (refusal) throw refusal;
+  const proof = acceptingRound(record);
+  const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role ?? "guard";
+  return {
+    ...referenceTo(record),
+    outcome: "achieved",
+    attemptID: record.goal.status.acceptedAttemptID,
+    tree: round?.tree,
+    items: withExcerpts(round?.checks ?? []).map((check) => ({ ...check, role: roleIn(check.id) })),
+    testFiles: proof?.testFiles,
+    asserted: input.pass,
+    alreadyMet: proof?.alreadyMet,
+    caveats: caveatsOf(record),
+  };
 }

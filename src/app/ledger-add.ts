@@ -6,16 +6,17 @@ import { appendItems, newItems } from "../model/gate/items.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { gatherAdditions } from "./additions.ts";
 import type { OpenGoal } from "./context.ts";
+import { markStart } from "./start-point.ts";
 
 const EXAMPLE = `[{"item": "Tests pass", "verify": "npm test"}]`;
 
 export async function addItems(goal: OpenGoal, input: LedgerAddInput): Promise<LedgerAddition> {
   const { ws } = goal;
-  const others = input.file
+  const typed = input.file
     ? readTypedFile(ws, input.file, { contract: ledgerFile, example: EXAMPLE })
     : [];
   const hasBaseline = !!(await goal.goals.read(goal.id)).goal.status.baselineTree;
-  const additions = await gatherAdditions(ws, input, { others, hasBaseline });
+  const additions = await gatherAdditions(ws, input, { typed, hasBaseline });
   if (additions.drafts.length === 0) {
     throw new GoalError(
       "usage",
@@ -27,5 +28,6 @@ export async function addItems(goal: OpenGoal, input: LedgerAddInput): Promise<L
     record: appendItems(current, additions, moment),
     result: newItems(current, additions.drafts),
   }), input);
+  await markStart(goal);
   return { ...referenceTo(record), added, total: record.goal.spec.ledger!.length };
 }

@@ -63,3 +63,13 @@ export function writeVersion(
   if (mode === "120000") Deno.symlinkSync(relink(text), file);
   else Deno.writeFileSync(file, bytes!, { mode: mode === "100755" ? 0o755 : 0o644 });
 }
+
+/** Whether this process's own output goes to the file, as under `nohup` or `> out.log`. */
+export function isOwnOutput(path: string): boolean {
+  const info = lstat(path);
+  const fs = process.getBuiltinModule("node:fs");
+  return !!info?.isFile && [1, 2].some((descriptor) => {
+    const { ino, dev } = fs?.fstatSync(descriptor) ?? {};
+    return ino === info.ino && dev === info.dev;
+  });
+}

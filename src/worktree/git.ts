@@ -128,33 +128,6 @@ export async function isGitTree(root: string): Promise<boolean> {
   return !!folder && (await gitBytes(root, ["check-ignore", "-q", "."], { allow: [1, 128] })).code === 1;
 }
 
-/** The text of the files under `folders` at a revision, by path relative to `root`. */
-export async function committedFiles(
-  root: string,
-  revision: string,
-  folders: readonly string[],
-  wanted: (path: string) => boolean,
-): Promise<Map<string, string>> {
-  const resolved = await git(
-    root,
-    ["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{tree}`],
-    { allow: [1] },
-  );
-  if (!resolved) {
-    throw new GoalError(
-      "not-found",
-      `"${revision}" is not a git revision`,
-      "Fetch it first: CI clones are often shallow",
-    );
-  }
-  const blobs =
-    (await gitList(root, ["--literal-pathspecs", "ls-tree", "-r", "-z", resolved.trim(), "--", ...folders]))
-      .map((line) => /^\d+ blob (\w+)\t(.*)$/s.exec(line))
-      .filter((match) => match !== null).filter(([, , path]) => wanted(path));
-  const contents = await readBlobs(root, blobs.map(([, id]) => id));
-  return new Map(blobs.map(([, id, path]) => [path, text(contents.get(id) ?? new Uint8Array())]));
-}
-
 /** The content of those blobs that the repository holds, by ID. */
 export async function readBlobs(root: string, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
   const contents = new Map<string, Uint8Array>();

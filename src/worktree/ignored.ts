@@ -59,11 +59,12 @@ export function isCache(name: string): boolean {
   return name === "__pycache__" || name === ".git" || (name[0] === "." && isOutput(name));
 }
 
-/** Whether any file at or under `file` changed after `time`, caches aside. */
-export function changedAfter(file: string, time: number): boolean {
-  if (!lstat(`${file}/.`)) return changedAt(file) > time;
+/** Whether any file at or under `file` last changed between two times, caches aside. */
+export function changedBetween(file: string, from: number, to: number): boolean {
+  const isRecent = (path: string, time = changedAt(path)) => time > from && time < to;
+  if (!lstat(`${file}/.`)) return isRecent(file);
   return entriesOf(file).some(({ name, isDirectory }) =>
     !isCache(name)
-    && (isDirectory ? changedAfter(`${file}/${name}`, time) : changedAt(`${file}/${name}`) > time)
+    && (isDirectory ? changedBetween(`${file}/${name}`, from, to) : isRecent(`${file}/${name}`))
   );
 }

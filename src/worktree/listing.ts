@@ -88,3 +88,10 @@ export function changedPaths(before: Pick<Tree, "files">, after: Pick<Tree, "fil
   const paths = new Set([...before.files.keys(), ...after.files.keys()]);
   return [...paths].filter((path) => before.files.get(path) !== after.files.get(path)).sort();
 }
+
+/** A copy of `listing` with `files` in it. A file without an entry is taken out. */
+export function withEntries(listing: Listing, files: readonly { path: string; entry?: string }[]): Listing {
+  const result = new Map(listing);
+  for (const { path, entry } of files) entry ? result.set(path, entry) : result.delete(path);
+  return result;
+}

@@ -39,6 +39,9 @@ export class Scratch {
       const moved = this.relocate(value);
       if (moved !== value && !/^(?:HOME|TMPDIR|XDG_)/.test(name)) this.env[name] = moved;
     }
+    // Node also looks above the project, which is how a worktree inside another gets its dependencies.
+    const above = [...foldersOf([source])].map((it) => `${it}/node_modules`).find(lstat);
+    if (above) Deno.symlinkSync(above, `${folder}/node_modules`);
     if (Deno.env.get("CARGO_TARGET_DIR")) this.env.CARGO_TARGET_DIR = `${folder}/.cargo-target`;
     if ([...today.keys()].some((file) => file.endsWith(".py"))) {
       Deno.mkdirSync(`${folder}/.python`);

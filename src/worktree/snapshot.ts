@@ -1,15 +1,9 @@
 // A snapshot keeps a tree as a commit, plus copies of the files that differed from it.
 import path from "path-browserify";
+import type { Snapshot } from "../../gen/types.ts";
 import { lstat, unlessGone } from "./files.ts";
 import { commitOf, gitList, isGitTree, readBlobs } from "./git.ts";
-import { changedPaths, idOf, type Listing, ownFiles, SUBMODULE, type Tree } from "./listing.ts";
-
-export interface Snapshot {
-  commit?: string;
-  tree: string;
-  /** What differed from the commit. A file without an entry had been removed. */
-  files: { path: string; entry?: string }[];
-}
+import { changedPaths, idOf, type Listing, ownFiles, SUBMODULE, type Tree, withEntries } from "./listing.ts";
 
 /** A larger file is known by its hash alone. A replay that needs it says so. */
 const LARGEST_COPY = 32 * 1024 * 1024;
@@ -32,7 +26,7 @@ export async function headOf(root: string): Promise<string | undefined> {
   return await isGitTree(root) ? commitOf(root, "HEAD") : undefined;
 }
 
-export function snapshotOf(tree: Tree, commit: string | undefined, committed: Listing): Snapshot {
+function snapshotOf(tree: Tree, commit: string | undefined, committed: Listing): Snapshot {
   const files = changedPaths({ files: committed }, tree).map((path) => ({
     path,
     entry: tree.files.get(path),
@@ -44,8 +38,13 @@ export function snapshotOf(tree: Tree, commit: string | undefined, committed: Li
 export async function takeSnapshot(root: string, tree: Tree, folder: () => string): Promise<Snapshot> {
   const commit = await headOf(root);
   const snapshot = snapshotOf(tree, commit, commit ? await commitListing(root, commit) : new Map());
+  copyFiles(root, snapshot.files, folder);
+  return snapshot;
+}
+
+export function copyFiles(root: string, files: Snapshot["files"], folder: () => string): void {
   let copies: string | undefined;
-  for (const { path, entry } of snapshot.files) {
+  for (const { path, entry } of files) {
     if (!entry || isInstalled(path)) continue;
     const [file, copy] = [`${root}/${path}`, `${copies ??= folder()}/${idOf(entry)}`];
     if (lstat(copy) || (lstat(file)?.size ?? 0) > LARGEST_COPY) continue;
@@ -54,7 +53,6 @@ export async function takeSnapshot(root: string, tree: Tree, folder: () => strin
     Deno.writeFileSync(`${copy}.${Deno.pid}`, bytes, { mode: 0o600 });
     Deno.renameSync(`${copy}.${Deno.pid}`, copy);
   }
-  return snapshot;
 }
 
 /** Whether a file is an installed dependency that nothing ignores. Vendored code is the project's own. */
@@ -69,10 +67,8 @@ export function readContent(file: string): Uint8Array | undefined {
   return info?.isFile ? unlessGone(() => Deno.readFileSync(file)) : undefined;
 }
 
-export async function listingOf(root: string, { commit, files }: Snapshot): Promise<Listing> {
-  const listing = commit ? await commitListing(root, commit) : new Map();
-  for (const { path, entry } of files) entry ? listing.set(path, entry) : listing.delete(path);
-  return listing;
+export async function listingOf(root: string, { commit, files }: Omit<Snapshot, "tree">): Promise<Listing> {
+  return withEntries(commit ? await commitListing(root, commit) : new Map(), files);
 }
 
 /** Finds the content of files in earlier trees: among the snapshots' copies, or in git. */

@@ -44,6 +44,7 @@ export function caveatsOf(record: GoalRecord): Caveat[] {
   }
   if (caveats) return caveats;
   const proof = acceptingRound(record);
+  if (proof?.start) return [];
   // Goals without a ledger, and those that an earlier release finished, store no caveats.
   const asserted = criteriaItems(record).filter(({ evidenceMethod }) =>
     evidenceMethod !== "approval" && !(evidenceMethod === BY_LEDGER && record.goal.spec.ledger)

@@ -1,12 +1,19 @@
 // The rule for "done".
-import type { Round, Verdict } from "../../../gen/types.ts";
+import type { Caveat, Round, Verdict } from "../../../gen/types.ts";
 import { GoalError, problemsWhere, refuseAll, THE_GOAL } from "../base/errors.ts";
-import { plural, sortedBy } from "../base/text.ts";
-import { itemStatuses, type KeptRound } from "../ledger/observations.ts";
-import { formatProof, type RoundResult, toRound } from "../ledger/round-file.ts";
+import { listSome, plural, sortedBy, trim, withoutBom } from "../base/text.ts";
+import { formatProof, type Proof, type RoundResult, toRound } from "../ledger/round-file.ts";
+import { nameItem } from "../ledger/terms.ts";
 import { NO_RESULT_DIGEST } from "../record/continuation.ts";
 import { type EvidenceFile, ownEvidenceFile } from "../record/evidence.ts";
-import { activeAttempt, criteriaItems, goalID, type GoalRecord, type Moment } from "../record/record.ts";
+import {
+  activeAttempt,
+  criteriaItems,
+  goalID,
+  type GoalRecord,
+  type Moment,
+  withStatus,
+} from "../record/record.ts";
 import { BY_LEDGER } from "../record/verdicts.ts";
 import {
   addEvidence,
@@ -17,13 +24,29 @@ import {
 } from "../transitions/attempts.ts";
 import { requireUnpaused } from "../transitions/guards.ts";
 import { achieve, wake } from "../transitions/lifecycle.ts";
-import { type Assertions, criteriaObstacle, ledgerObstacle } from "./obstacles.ts";
+import { assertedCaveats, droppedCaveats } from "./caveats.ts";
+import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./obstacles.ts";
 import { requireSameGoal } from "./rounds.ts";
+
+const isEmpty = ({ text, fenced }: EvidenceFile): boolean =>
+  !trim(withoutBom(fenced ? text.replace(/^`+\n|`+\n$/g, "") : text));
 
 /** Refuses assertions that no round could make good, before any check is run. */
 export function checkAssertions(record: GoalRecord, { pass, evidence }: Assertions): void {
   requireUnpaused(record);
   const criteria = new Map(criteriaItems(record).map((item) => [item.criterionID, item]));
+  if (pass.some((id) => criteria.get(id)?.evidenceMethod === "approval")) {
+    throw new GoalError(
+      "approval-needed",
+      "--pass cannot stand in for a person's approval",
+      `Ask a person to run \`goal approve ${THE_GOAL}\` in their own terminal`,
+    );
+  }
+  refuseAll(
+    "invalid-input",
+    evidence.filter(isEmpty).map(({ name }) => `The evidence "${name}" is empty`),
+    "Give a file that says what was checked, and what was found",
+  );
   refuseAll("usage", [
     ...pass.flatMap((id) =>
       problemsWhere(
@@ -47,81 +70,101 @@ export interface Finishing {
   /** The record as it was when the checks started. */
   began: GoalRecord;
   /** Absent for a goal without a ledger. */
-  round?: RoundResult;
-  /** Every round that the home keeps, this one included. */
-  rounds: readonly KeptRound[];
+  proven?: { round: RoundResult; proof: Proof };
+  /** The items that have ever failed. */
+  failed: ReadonlySet<string>;
   assertions: Assertions;
-  /** What other goals hold against this one. */
-  held: readonly GoalError[];
 }
 
-/** Achieves the goal, or else changes nothing and says all that is missing. */
-export function finish(
-  record: GoalRecord,
-  finishing: Finishing,
-  moment: Moment,
-): { record: GoalRecord; result: GoalError | undefined } {
-  const { began, round, rounds, assertions, held } = finishing;
+/** Achieves a goal that has passed the gate, unless its terms have changed since. */
+export function finish(record: GoalRecord, finishing: Finishing, moment: Moment): GoalRecord {
+  const { began, proven, assertions } = finishing;
   checkAssertions(record, assertions);
   requireSameGoal(began, record);
-  const idle: RoundResult = { startedAt: moment.now, tree: "", firstTree: "", checks: [], changedPaths: [] };
-  const obstacles = [
-    record.goal.spec.ledger && ledgerObstacle(record, rounds, round ?? idle, assertions),
-    ...held,
+  const checked = new Set(proven?.round.checks.map(({ id }) => id));
+  const missed = (record.goal.spec.ledger ?? []).filter(({ id }) => !checked.has(id));
+  const refusal = cannotFinish(record, [
+    missed.length === 0 ? undefined : new GoalError(
+      "ledger-changed",
+      `While the checks ran, these items were added: ${listSome(missed.map(nameItem))}`,
+      `Run \`goal finish ${THE_GOAL}\` again`,
+    ),
     criteriaObstacle(record, assertions),
-  ].filter((obstacle) => obstacle !== undefined);
-  if (obstacles.length === 0) return { record: accept(wake(record), finishing, moment), result: undefined };
-
-  const [{ code, hint }] = obstacles;
-  const message = [`Cannot finish "${goalID(record)}"`, ...obstacles.map((obstacle) => obstacle.message)]
-    .join("\n");
-  return { record, result: new GoalError(code, message, hint) };
+  ]);
+  if (refusal) throw refusal;
+  return accept(wake(record), finishing, moment);
 }
 
-function proofFile(
-  record: GoalRecord,
-  round: RoundResult,
-  { rounds, assertions }: Finishing,
-  now: string,
-): EvidenceFile {
-  const failed = new Set(itemStatuses(record, rounds).filter((it) => it.failedIn).map(({ id }) => id));
+const MOST_LISTED_TESTS = 50;
+const MOST_CAVEATS = 256;
+
+function proofOf(record: GoalRecord, { proven, failed, assertions }: Finishing, caveats?: Caveat[]): Round {
+  const { round, proof } = proven!;
   const { checks, ...rest } = toRound(goalID(record), round);
-  const proof: Round = {
+  const some = (paths: string[]) => paths.length > 0 ? paths.slice(0, MOST_LISTED_TESTS) : undefined;
+  const { added, changed, removed } = proof.tests;
+  const byID = new Map(checks.map((check) => [check.id, check]));
+  return {
     ...rest,
     accepted: true,
-    alreadyMet: assertions.alreadyMet || undefined,
-    checks: checks.map((check) => ({ ...check, seenFailing: failed.has(check.id) || undefined })),
+    alreadyMet: caveats?.some(({ kind }) => kind === "already-met") || undefined,
+    start: proof.start,
+    testFiles: added.length + changed.length + removed.length > 0
+      ? { added: some(added), changed: some(changed), removed: some(removed) }
+      : undefined,
+    reviewer: assertions.review?.reviewer,
+    caveats,
+    checks: record.goal.spec.ledger!.map(({ id }) => ({
+      ...byID.get(id)!,
+      role: "guard",
+      ...proof.items.find((item) => item.id === id),
+      seenFailing: failed.has(id) || undefined,
+    })),
   };
-  return ownEvidenceFile("round", record, now, formatProof(proof, record.goal.spec.ledger!));
 }
 
 function accept(record: GoalRecord, finishing: Finishing, moment: Moment): GoalRecord {
-  const { round, assertions } = finishing;
-  const proof = round ? [proofFile(record, round, finishing, moment.now)] : [];
-  const files = [...assertions.evidence, ...proof];
+  const { proven, assertions: { pass, evidence, review } } = finishing;
+  const { ledger } = record.goal.spec;
+  const found = [...proven?.proof.caveats ?? [], ...assertedCaveats(record, pass), ...droppedCaveats(record)];
+  const caveats = ledger && found.length > 0 ? found.slice(0, MOST_CAVEATS) : undefined;
+  const proof = ledger
+    ? [ownEvidenceFile("round", record, moment.now, formatProof(proofOf(record, finishing, caveats), ledger))]
+    : [];
+  const reviews = review
+    ? [{ name: "model-review.md", text: `# Review by ${review.reviewer}\n\n${review.text}\n` }]
+    : [];
+  const files = [...evidence, ...reviews, ...proof];
   let next = addEvidence(attemptWithRoom(record, files.length, moment, VALIDATION), files);
   const attempt = activeAttempt(next)!;
   if (attempt.status.artifacts.resultDigest === NO_RESULT_DIGEST) {
-    next = setResult(next, closingResult(round, assertions));
+    next = setResult(next, closingResult(record, finishing.assertions));
   }
 
   const refs = (cited: readonly EvidenceFile[]) => cited.map(({ name }) => `evidence/${name}`).sort();
   const criteria = sortedBy(criteriaItems(record), (item) => item.criterionID).map((item): Verdict => {
-    const byLedger = round && item.evidenceMethod === BY_LEDGER;
-    const evidenceRefs = refs(
-      byLedger ? proof : assertions.pass.includes(item.criterionID) ? assertions.evidence : [],
+    const { criterionID, evidenceMethod, required } = item;
+    const evidenceRefs = required && evidenceMethod === "approval" ? ["result.md"] : refs(
+      evidenceMethod === BY_LEDGER
+        ? proof
+        : pass.includes(criterionID)
+        ? evidence
+        : proseCriteria(record).includes(criterionID)
+        ? reviews
+        : [],
     );
     const verdict = evidenceRefs.length > 0 ? "pass" : "unverified";
-    return { criterionID: item.criterionID, criterionRevision: item.revision, verdict, evidenceRefs };
+    return { criterionID, criterionRevision: item.revision, verdict, evidenceRefs };
   });
-  return achieve(closeAttempt(next, moment, { decision: "accept", criteria }), attempt.metadata.name);
+  const closed = closeAttempt(next, moment, { decision: "accept", criteria });
+  return withStatus(achieve(closed, attempt.metadata.name), { caveats });
 }
 
-function closingResult(round: RoundResult | undefined, { pass, alreadyMet }: Assertions): string {
+function closingResult({ goal: { spec: { ledger } } }: GoalRecord, { pass, review }: Assertions): string {
   const sentences = problemsWhere(
-    [round, `Finished with ${plural(round?.checks.length ?? 0, "check")} passing on one tree.`],
+    [ledger, `Finished with ${plural(ledger?.length ?? 0, "check")} passing on one tree.`],
     [pass.length > 0, `Asserted by the caller: ${pass.join(", ")}.`],
-    [alreadyMet, "The caller declared that the goal was already met."],
+    [review, `Accepted in a model's review, by ${review?.reviewer}.`],
   );
-  return `# Result\n\n${sentences.join(" ")}\n`;
+  return `# Result\n\n${sentences.join(" ") || "Approved by a person."}\n`;
 }

@@ -1,20 +1,58 @@
 // What can stand between a goal and "done". Each gives the refusal, or nothing.
+import type { CheckRun } from "../../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
-import { clip, listSome, oneLine, plural, trim } from "../base/text.ts";
-import { itemStatuses, type KeptRound } from "../ledger/observations.ts";
-import { workItems } from "../ledger/protection.ts";
+import { clip, listSome, oneLine, plural } from "../base/text.ts";
+import { isProtection } from "../ledger/protection.ts";
 import type { RoundResult } from "../ledger/round-file.ts";
 import { nameItem, shortID } from "../ledger/terms.ts";
+import type { Finding } from "../proof/questions.ts";
 import type { EvidenceFile } from "../record/evidence.ts";
-import { criteriaItems, type GoalRecord } from "../record/record.ts";
+import { criteriaItems, goalID, type GoalRecord } from "../record/record.ts";
 import { BY_LEDGER } from "../record/verdicts.ts";
-import { isUntouched } from "./rounds.ts";
+import { excerpt, quotedOutput } from "../runners/excerpt.ts";
+import { testWords } from "../runners/summary.ts";
 
 /** What the caller of `finish` asserts, beyond what the checks show. */
 export interface Assertions {
   pass: readonly string[];
   evidence: readonly EvidenceFile[];
-  alreadyMet: boolean;
+  /** A model's acceptance of the work, which settles the prose criteria. */
+  review?: { reviewer: string; text: string };
+}
+
+/** How much of the checks' output one answer quotes in all, and for how many of them. */
+const QUOTED_BYTES = 4000;
+const MOST_QUOTED = 4;
+const MOST_NAMED = 8;
+
+/** How many bytes of output to quote for each of `count` failures, by its position. */
+export function quotaOf(position: number, count: number): number {
+  return position < MOST_QUOTED ? Math.floor(QUOTED_BYTES / Math.min(count, MOST_QUOTED)) : 0;
+}
+
+/** The checks that did not pass, each distinct command once. */
+function distinctFailures(checks: readonly CheckRun[]): CheckRun[] {
+  const seen = new Set<string>();
+  return checks.filter(({ result, verify }) => result !== "pass" && !seen.has(verify) && seen.add(verify));
+}
+
+/** The checks with as much output as an agent can afford: none for a pass, and a share for the first failures. */
+export function withExcerpts(checks: readonly CheckRun[]): CheckRun[] {
+  const failed = distinctFailures(checks);
+  return checks.map((check) => ({
+    ...check,
+    output: failed.includes(check)
+      ? excerpt(check.output, quotaOf(failed.indexOf(check), failed.length))
+      : "",
+  }));
+}
+
+function listed<T>(failures: readonly T[], describe: (it: T) => [title: string, output?: string]): string[] {
+  const lines = failures.slice(0, MOST_NAMED).flatMap((failure, position) => {
+    const [title, output = ""] = describe(failure);
+    return [clip(title, 360), quotedOutput(output, quotaOf(position, failures.length))].filter(Boolean);
+  });
+  return failures.length > MOST_NAMED ? [...lines, `and ${failures.length - MOST_NAMED} more`] : lines;
 }
 
 /** Why a round proves less than all that it ran. */
@@ -28,72 +66,67 @@ export function roundFailure(
       "Add what the checks write to .gitignore, or have them write elsewhere",
     );
   }
-  const failed = checks.filter((check) => check.result !== "pass");
+  const failed = distinctFailures(checks);
   if (failed.length === 0) return undefined;
-  const lines = failed.slice(0, 10).flatMap((check) => [
-    `${check.result}: ${nameItem(check)}`,
-    ...trim(check.output).split("\n").filter(Boolean).slice(-3).map((line) => `| ${clip(line, 160)}`),
+  const count = checks.filter(({ result }) => result !== "pass").length;
+  const lines = listed(failed, (check) => [
+    `${check.result}: ${nameItem(check)}${check.tests ? `: ${testWords(check.tests)}` : ""}`,
+    check.output,
   ]);
   return new GoalError(
     "checks-failed",
-    [`${failed.length} of ${plural(checks.length, "check")} did not pass`, ...lines].join("\n"),
-    `Fix the work and try again. \`goal verify ${THE_GOAL} --item ${
-      shortID(failed[0].id)
-    }\` shows one check's output`,
+    [`${count} of ${plural(checks.length, "check")} did not pass`, ...lines].join("\n"),
+    failed.some(isProtection)
+      ? `Put the protected files back with \`goal restore ${THE_GOAL}\``
+      : `Fix the work and try again. \`goal log ${THE_GOAL} --item ${
+        shortID(failed[0].id)
+      }\` shows more output`,
   );
 }
 
-/** Whether passing checks would show nothing: none ever failed, and no file has changed since they were set. */
-export function provesNothing(record: GoalRecord, rounds: readonly KeptRound[], tree: string): boolean {
-  return isUntouched(record, rounds, tree) && !itemStatuses(record, rounds).some((entry) => entry.failedIn);
+const DESPITE = `\`goal finish ${THE_GOAL} --despite REASON\``;
+const REMEDIES: Record<Finding["kind"], string> = {
+  "tests-changed":
+    `Put the tests back with \`goal restore ${THE_GOAL}\`, and fix the code. If they had to change, ${DESPITE} records why, as a caveat`,
+  "tests-lost":
+    `Put back what keeps the tests from running: \`goal restore ${THE_GOAL}\` does so for test files. If they had to go, ${DESPITE} records why, as a caveat`,
+  "nothing-proved":
+    `Do the work, with a test that fails without it. If no check can show it, as with a refactor, \`goal finish ${THE_GOAL} --already-met\` records that, as a caveat`,
+  "replay-failed":
+    `Make the check need only the project's files and dependencies. If it cannot, ${DESPITE} records why, as a caveat`,
+};
+
+/** The refusal for checks that pass, but do not answer the three questions. */
+export function findingsRefusal(findings: readonly Finding[]): GoalError | undefined {
+  if (findings.length === 0) return undefined;
+  const lines = listed(findings, ({ detail, failing, output }) => [
+    failing ? `${detail} (failing: ${listSome(failing, 5)})` : detail,
+    output,
+  ]);
+  return new GoalError(findings[0].kind, lines.join("\n"), REMEDIES[findings[0].kind]);
 }
 
-/** The required criteria that only a person's word can cover. */
+/** All that is missing, as one refusal with the first one's code and hint. */
+export function cannotFinish(
+  record: GoalRecord,
+  found: readonly (GoalError | undefined)[],
+): GoalError | undefined {
+  const obstacles = found.filter((obstacle) => obstacle !== undefined);
+  if (obstacles.length === 0) return undefined;
+  const lines = [`Cannot finish "${goalID(record)}"`, ...obstacles.map(({ message }) => message)];
+  return new GoalError(obstacles[0].code, lines.join("\n"), obstacles[0].hint);
+}
+
+/** The required criteria that a review or an assertion must cover. */
 export function proseCriteria(record: GoalRecord): string[] {
-  return criteriaItems(record).filter((it) => it.required && it.evidenceMethod !== BY_LEDGER).map((it) =>
-    it.criterionID
-  );
+  return criteriaItems(record).filter((it) =>
+    it.required && ![BY_LEDGER, "approval"].includes(it.evidenceMethod)
+  ).map((it) => it.criterionID);
 }
 
 export function reviewHint(record: GoalRecord): string {
   const passes = proseCriteria(record).map((id) => `--pass ${id}`).join(" ");
   return `Review the work, then run \`goal finish ${THE_GOAL} ${passes} --evidence FILE\``;
-}
-
-export function ledgerObstacle(
-  record: GoalRecord,
-  rounds: readonly KeptRound[],
-  round: RoundResult,
-  assertions: Assertions,
-): GoalError | undefined {
-  const failure = roundFailure(round);
-  if (failure) return failure;
-  const statuses = itemStatuses(record, rounds);
-  const missed = record.goal.spec.ledger!.filter(({ id }, index) =>
-    !round.checks.some((check) => check.id === id) || !statuses[index].proven
-    || statuses[index].latest?.tree !== round.tree
-  );
-  if (missed.length > 0) {
-    return new GoalError(
-      "ledger-changed",
-      `While the checks ran, these items were added or got another result: ${listSome(missed.map(nameItem))}`,
-      `Run \`goal finish ${THE_GOAL}\` again`,
-    );
-  }
-  if (assertions.alreadyMet) return undefined;
-  if (workItems(record).length === 0 && proseCriteria(record).length === 0) {
-    return new GoalError(
-      "nothing-proved",
-      "The ledger holds only protected paths, which say what must not change and not what must be done",
-      `Run \`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``,
-    );
-  }
-  if (!provesNothing(record, rounds, round.firstTree)) return undefined;
-  return new GoalError(
-    "nothing-proved",
-    "Every check passes, but none was ever seen failing and no file has changed since the ledger began",
-    `Do the work first. If none is needed, say so on the record: \`goal finish ${THE_GOAL} --already-met\``,
-  );
 }
 
 export function criteriaObstacle(record: GoalRecord, assertions: Assertions): GoalError | undefined {
@@ -109,7 +142,7 @@ export function criteriaObstacle(record: GoalRecord, assertions: Assertions): Go
     );
   }
   const missing = new Set(proseCriteria(record).filter((id) => !assertions.pass.includes(id)));
-  if (missing.size === 0) return undefined;
+  if (missing.size === 0 || assertions.review) return undefined;
   return new GoalError(
     "criteria-unmet",
     required.filter((item) => missing.has(item.criterionID))

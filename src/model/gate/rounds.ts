@@ -1,4 +1,3 @@
-import type { Round } from "../../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../base/errors.ts";
 import { regressions } from "../ledger/terms.ts";
 import { goalID, type GoalRecord, isSameGoal } from "../record/record.ts";
@@ -13,17 +12,4 @@ export function requireSameGoal(began: GoalRecord, record: GoalRecord): void {
     `While the checks ran, ${replaced ? `"${goalID(record)}" was replaced` : lost.join("; ")}`,
     `Look at it with \`goal show ${THE_GOAL}\``,
   );
-}
-
-/** Whether nothing but the checks themselves has changed a file since the ledger began. */
-export function isUntouched(
-  { goal: { status } }: GoalRecord,
-  rounds: readonly Round[],
-  tree: string,
-): boolean {
-  const untouched = new Set([status.baselineTree, status.settledTree]);
-  for (const round of rounds) {
-    if (round.firstTree && untouched.has(round.firstTree)) untouched.add(round.tree);
-  }
-  return untouched.has(tree);
 }

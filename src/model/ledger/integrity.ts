@@ -1,5 +1,5 @@
 // What a ledger goal must satisfy at every load.
-import type { ItemStatus, Round } from "../../../gen/types.ts";
+import type { Caveat, ItemStatus, Round } from "../../../gen/types.ts";
 import { ownEvidence } from "../record/evidence.ts";
 import { ATTEMPTS, GOAL_FILE, WITNESS_FILE } from "../record/layout.ts";
 import { goalID, type GoalRecord } from "../record/record.ts";
@@ -67,6 +67,11 @@ function* proofProblems(record: GoalRecord, statuses: readonly ItemStatus[]): Ge
   const passed = new Set(
     acceptingRound(record)?.checks.filter((it) => it.result === "pass").map((it) => it.id),
   );
+  const story = (caveats: readonly Caveat[] = []) =>
+    JSON.stringify(caveats.map(({ kind, detail }) => [kind, detail]));
+  if (story(record.goal.status.caveats) !== story(acceptingRound(record)?.caveats)) {
+    yield "status.caveats is not what the proof says";
+  }
   if (![...items.keys()].every((id) => passed.has(id))) {
     yield "the outcome is achieved, but `goal finish` did not prove every item";
   }

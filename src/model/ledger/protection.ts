@@ -1,20 +1,36 @@
-// A protection is an ordinary item whose check compares the fingerprint of one path.
+// A protection is an ordinary item, whose check goal itself carries out.
 import type { ItemDraft, LedgerItem, Protection } from "../../../gen/types.ts";
 import { shellWord } from "../base/text.ts";
 import type { GoalRecord } from "../record/record.ts";
+import { stepsOf } from "../runners/shell.ts";
 
-export function protectionItem({ path, fingerprint }: Protection): ItemDraft {
-  const word = shellWord(path.startsWith("-") ? `./${path}` : path);
-  return { item: `${path} is unchanged`, verify: `goal fingerprint --expect ${fingerprint} ${word}` };
+const word = (path: string): string => shellWord(path.startsWith("-") ? `./${path}` : path);
+const PROTECTION =
+  /^goal fingerprint --(?:unchanged|expect sha256:\w+) (?:[\w./:@%+=,-]+|'(?:[^']|'\\'')*')$/;
+
+/** The work may not change or remove the files that were under `path` at the start. */
+export function protectionItem(path: string): ItemDraft {
+  return { item: `${path} is unchanged`, verify: `goal fingerprint --unchanged ${word(path)}` };
 }
 
-/** The goal's protections, by the check that each one stands behind. */
+export const isProtection = ({ verify }: Pick<ItemDraft, "verify">): boolean => PROTECTION.test(verify);
+
+/** The path that an item protects, if it was made by `protectionItem`. */
+export function protectedPath(item: Pick<ItemDraft, "verify">): string | undefined {
+  const [, , flag, path] = isProtection(item) ? stepsOf(item.verify)[0].words : [];
+  return flag === "--unchanged" ? path.replace(/^\.\/-/, "-") : undefined;
+}
+
+/** The protections that an earlier release stored, by their checks. Each holds one path to a fingerprint. */
 export function protections(record: GoalRecord): Map<string, Protection> {
-  return new Map(record.witness?.protections?.map((frozen) => [protectionItem(frozen).verify, frozen]));
+  return new Map(
+    record.witness?.protections?.map((
+      it,
+    ) => [`goal fingerprint --expect ${it.fingerprint} ${word(it.path)}`, it]),
+  );
 }
 
 /** The items that ask for work. Protections alone are no plan. */
 export function workItems(record: GoalRecord): LedgerItem[] {
-  const guarded = protections(record);
-  return (record.goal.spec.ledger ?? []).filter(({ verify }) => !guarded.has(verify));
+  return (record.goal.spec.ledger ?? []).filter((item) => !isProtection(item));
 }

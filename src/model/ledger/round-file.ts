@@ -1,8 +1,18 @@
 // A round as an evidence file: one line of JSON for programs, then each check for people. Only a proof is written
 // so, and it holds no output. Older records hold a file for every round, with output.
 import { contract } from "../../../gen/records/round.ts";
-import type { CheckRun, LedgerItem, Round } from "../../../gen/types.ts";
+import type {
+  Caveat,
+  CheckOutcome,
+  CheckRun,
+  ItemRole,
+  LedgerItem,
+  ProofStart,
+  Round,
+  TestFiles,
+} from "../../../gen/types.ts";
 import { fenced, oneLine } from "../base/text.ts";
+import { nameless, testWords } from "../runners/summary.ts";
 
 /** One run of some checks, on one tree. */
 export interface RoundResult {
@@ -13,6 +23,16 @@ export interface RoundResult {
   checks: CheckRun[];
   /** What the checks kept changing. If there is anything, the round proves nothing. */
   changedPaths: string[];
+  shell?: string;
+}
+
+/** What a passing round rests on. */
+export interface Proof {
+  start: ProofStart;
+  items: { id: string; role: ItemRole; without?: CheckOutcome }[];
+  tests: Required<TestFiles>;
+  shell?: string;
+  caveats: Caveat[];
 }
 
 const HEADER = /^<!-- goal-round (.*) -->/;
@@ -23,7 +43,7 @@ export function passCount(checks: Readonly<Round["checks"]>): number {
 
 export function toRound(
   goalID: string,
-  { startedAt, tree, firstTree, checks, changedPaths }: RoundResult,
+  { startedAt, tree, firstTree, checks, changedPaths, shell }: RoundResult,
 ): Round {
   return {
     goalID,
@@ -31,25 +51,35 @@ export function toRound(
     tree,
     unstable: changedPaths.length > 0 || undefined,
     firstTree: firstTree === tree ? undefined : firstTree,
-    checks: checks.map(({ id, result, exitCode, durationMs, output }) => ({
+    shell,
+    checks: checks.map(({ id, result, exitCode, durationMs, tests, output }) => ({
       id,
       result,
       exitCode,
       durationMs,
+      tests,
       output,
     })),
   };
 }
 
 export function formatProof(proof: Round, items: readonly LedgerItem[]): string {
-  const checks = proof.checks.map(({ output: _output, ...check }) => check);
+  const checks = proof.checks.map(({ output: _output, ...check }) => ({
+    ...check,
+    tests: nameless(check.tests),
+  }));
   return [
-    `<!-- goal-round ${JSON.stringify({ ...proof, checks })} -->\n`,
+    `<!-- goal-round ${JSON.stringify({ ...proof, checks }).replaceAll("-->", "--\\u003e")} -->\n`,
     `# Proof\n\nEvery check passed on the tree \`${proof.tree}\`, starting at ${proof.startedAt}.\n`,
-    ...proof.alreadyMet ? ["The caller declared that the goal was already met.\n"] : [],
-    ...checks.map(({ id, durationMs }) => {
+    ...(proof.caveats ?? []).map(({ kind, detail }) => fenced(`Caveat (${kind}): ${detail}`, "text")),
+    ...checks.map(({ id, durationMs, tests, role }) => {
       const { item, verify } = items.find((it) => it.id === id)!;
-      return fenced(`# ${oneLine(item)} (${durationMs} ms)\n${verify}`, "sh");
+      const facts = [
+        role === "work" ? "fails without the work" : "guard",
+        tests && testWords(tests),
+        `${durationMs} ms`,
+      ];
+      return fenced(`# ${oneLine(item)} (${facts.filter(Boolean).join(", ")})\n${verify}`, "sh");
     }),
   ].join("\n");
 }

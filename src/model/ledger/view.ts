@@ -1,6 +1,6 @@
 import type { ItemStatus, ItemView, LedgerView } from "../../../gen/types.ts";
-import { tailBytes } from "../base/text.ts";
 import { goalID, type GoalRecord } from "../record/record.ts";
+import { excerpt } from "../runners/excerpt.ts";
 import { acceptingRound } from "./integrity.ts";
 import { itemStatuses, type KeptRound, outputsAt } from "./observations.ts";
 
@@ -23,16 +23,22 @@ export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tre
   const outputs = new Map<string, Map<string, string>>();
   const outputOf = (id: string, path: string): string => {
     if (!outputs.has(path)) outputs.set(path, outputsAt(record, rounds, path));
-    return tailBytes(outputs.get(path)!.get(id) ?? "", FAILURE_BYTES);
+    return excerpt(outputs.get(path)!.get(id) ?? "", FAILURE_BYTES);
   };
+  const proof = acceptingRound(record);
   const items = (spec.ledger ?? []).map((item, index): ItemView => {
     const entry = statuses[index];
     const { latest } = entry;
+    const round = proof ?? rounds.find(({ path }) => path === latest?.evidence);
+    const { tests, role, without } = round?.checks.find(({ id }) => id === item.id) ?? {};
     return {
       ...item,
       state: itemState(entry, tree),
       seenFailing: !!entry.failedIn,
       latest,
+      tests,
+      role,
+      without,
       output: latest && latest.result !== "pass" ? outputOf(item.id, latest.evidence) : undefined,
     };
   });
@@ -41,7 +47,11 @@ export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tre
     items,
     proven: items.filter((item) => item.state === "proven").length,
     total: items.length,
-    alreadyMet: acceptingRound(record)?.alreadyMet,
+    alreadyMet: proof?.alreadyMet,
+    start: proof?.start,
+    testFiles: proof?.testFiles,
+    shell: proof?.shell,
+    reviewer: proof?.reviewer,
     lineage: spec.lineage,
   };
 }

@@ -1,6 +1,6 @@
 // What a failure that an earlier round saw says about the work.
-import type { TestCounts } from "../runners/summary.ts";
-import { type Change, isHollow, sortChanges, type Sorted } from "./versions.ts";
+import type { TestCounts } from "../../../gen/types.ts";
+import { type Change, isHollow, type Sorted } from "./versions.ts";
 
 export interface SeenFailure {
   tests?: TestCounts;
@@ -51,13 +51,12 @@ export interface Reading {
   isMidway: boolean;
   /** It stands in for a replay of today's tests on the starting code. */
   isEnough: boolean;
-  isFlaky: boolean;
 }
 
 export function readFailure(
   failure: SeenFailure,
   changes: readonly Sorted[],
-  sort: (changes: readonly Change[]) => ReturnType<typeof sortChanges>,
+  sort: (changes: readonly Change[]) => Sorted[],
 ): Reading {
   const since = sort(failure.since);
   const edits = sort(editsAtFailure(changes, failure.since)).filter(({ inCode }) => inCode);
@@ -69,6 +68,5 @@ export function readFailure(
     since,
     isMidway: edits.length > 0,
     isEnough,
-    isFlaky: !!failure.flaky || (isEnough && isUnchanged),
   };
 }

@@ -1,8 +1,8 @@
 // The three questions, as one check answers them.
-import type { CheckResult } from "../../../gen/types.ts";
+import type { CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
 import { namesFile } from "../runners/commands.ts";
 import { countDeclarations, isManifest, steersRunner } from "../runners/files.ts";
-import { foundNothing, type TestCounts, testsRun } from "../runners/summary.ts";
+import { foundNothing, testsRun } from "../runners/summary.ts";
 import { linesOf, readFailure, type Reading, type SeenFailure } from "./failures.ts";
 import {
   type Change,
@@ -13,11 +13,6 @@ import {
   startingTree,
   withoutWork,
 } from "./versions.ts";
-
-export interface Outcome {
-  result: CheckResult;
-  tests?: TestCounts;
-}
 
 export interface Run extends Outcome {
   exitCode: number;

@@ -1,10 +1,9 @@
 // What a careful reviewer asks of green checks: did the work make them pass, do the tests that it started with still
 // pass, and did they all run?
-import type { Caveat } from "../../../gen/types.ts";
+import type { Caveat, CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
 import { clip, listSome, oneLine, plural, sortedSet } from "../base/text.ts";
-import { quotedOutput } from "../runners/excerpt.ts";
-import { testsRun, testWords } from "../runners/summary.ts";
-import { type Check, Inquiry, type Loss, type Outcome, type Replay, type Run } from "./inquiry.ts";
+import { nameless, testsRun, testWords } from "../runners/summary.ts";
+import { type Check, Inquiry, type Loss, type Replay, type Run } from "./inquiry.ts";
 import { type Change, isHollow, type Sorted } from "./versions.ts";
 
 /** The refusals that `--despite` can accept, most telling first. */
@@ -12,7 +11,8 @@ export const FINDINGS = ["replay-failed", "tests-changed", "tests-lost", "nothin
 
 export interface Finding extends Caveat {
   kind: typeof FINDINGS[number];
-  /** What a replay printed. It is shown, but never recorded. */
+  /** These two come from a check's output, so they are shown but never recorded. */
+  failing?: string[];
   output?: string;
 }
 
@@ -35,10 +35,9 @@ export interface Case {
   isShownElsewhere?: boolean;
 }
 
-const QUOTED_BYTES = 1200;
 const named = ({ check }: Inquiry): string => `\`${clip(oneLine(check.command), 80)}\``;
 const verdict = ({ tests, result }: Run): string =>
-  tests ? testWords(tests) : result === "timeout" ? "it timed out" : "it failed";
+  tests ? testWords(nameless(tests)!) : result === "timeout" ? "it timed out" : "it failed";
 
 function editedTests(changes: readonly Sorted[]): string {
   const edits = changes.filter(({ inTests, before, role }) => inTests && (before || role !== "support"));
@@ -54,11 +53,10 @@ function lossWords({ before, now }: Loss): string {
   const earlier = before && testsRun(before) > 0
     ? `, where ${plural(testsRun(before), "test")} ran before`
     : "";
-  const failing = before?.failing ? `. These had failed: ${listSome(before.failing, 5)}` : "";
-  if (!now) return `ended without its runner's summary${earlier}${failing}`;
-  if (now.failed > 0) return `exited with 0, although ${testWords(now)}`;
+  if (!now) return `ended without its runner's summary${earlier}`;
+  if (now.failed > 0) return `exited with 0, although ${testWords(nameless(now)!)}`;
   const skipped = now.skipped > 0 ? ` and skipped ${now.skipped}` : "";
-  return `ran ${testsRun(now) > 0 ? plural(testsRun(now), "test") : "no test"}${skipped}${earlier}${failing}`;
+  return `ran ${testsRun(now) > 0 ? plural(testsRun(now), "test") : "no test"}${skipped}${earlier}`;
 }
 
 function unshownWords(inquiry: Inquiry): string {
@@ -91,8 +89,12 @@ export async function askQuestions(
   const inquiries = checks.map((check) => new Inquiry(check, changes, scripts, replay));
   const own = inquiries.filter(({ check }) => !check.isForeign);
   const found: (Finding & { of?: Inquiry })[] = [];
-  const report = (kind: Finding["kind"], of: Inquiry, detail: string, run?: Run) =>
-    found.push({ kind, of, detail, output: run && quotedOutput(run.output, QUOTED_BYTES) });
+  const report = (
+    kind: Finding["kind"],
+    of: Inquiry,
+    detail: string,
+    { tests, output }: { tests?: TestCounts; output?: string } = {},
+  ) => found.push({ kind, of, detail, failing: tests?.failing, output });
   const isShown = () => isShownElsewhere || own.some(({ showsWork }) => showsWork);
 
   for (const inquiry of inquiries) {
@@ -111,7 +113,11 @@ export async function askQuestions(
   for (const inquiry of own) if (!inquiry.showsWork && !await inquiry.isExcused()) unshown.push(inquiry);
   for (const inquiry of inquiries) {
     const loss = found.some(({ of }) => of === inquiry) ? undefined : await inquiry.lostTests();
-    if (loss) report("tests-lost", inquiry, `${named(inquiry)} ${lossWords(loss)}`);
+    if (loss) {
+      report("tests-lost", inquiry, `${named(inquiry)} ${lossWords(loss)}`, {
+        tests: loss.now?.failing ? loss.now : loss.before,
+      });
+    }
   }
   // A guard that cannot run in a copy is in nobody's way, as long as another check shows the work.
   const unreplayable = new Map<Inquiry, Run>();
@@ -131,7 +137,7 @@ export async function askQuestions(
   }
   for (const inquiry of isShown() ? unshown : own) {
     if (!inquiry.showsWork && inquiry.check.today.result === "pass") {
-      report("nothing-proved", inquiry, unshownWords(inquiry));
+      report("nothing-proved", inquiry, unshownWords(inquiry), { tests: inquiry.check.failure?.tests });
     }
   }
   if (own.length === 0 && !isShownElsewhere) {
@@ -142,9 +148,9 @@ export async function askQuestions(
   return {
     findings: FINDINGS.flatMap((wanted) =>
       found.filter(({ kind, of }) => kind === wanted && (kind === "replay-failed" || !unreplayable.has(of!)))
-    ).map(({ kind, detail, output }) => ({ kind, detail, output })),
+    ).map(({ of: _of, ...finding }) => finding),
     roles: new Map(own.map(({ check, showsWork, without }) => [check.command, { showsWork, without }])),
-    flaky: own.filter(({ seen }) => seen?.isFlaky).map(({ check }) => check.command),
+    flaky: own.filter(({ check }) => check.failure?.flaky).map(({ check }) => check.command),
     tests: testsTouched(inquiries),
   };
 }

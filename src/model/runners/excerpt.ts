@@ -12,9 +12,12 @@ const LINES_BEFORE = 3;
 const LONGEST_LINE = 400;
 
 /** At most `limit` bytes of a check's output: the first failure's explanation, and the end. */
-export function excerpt(output: string, limit: number): string {
+export function excerpt(output: string, limit: number, { wholeLines = false } = {}): string {
+  if (limit === 0) return "";
   if (byteLength(output) <= limit) return output;
-  const text = output.split("\n").filter((line) => !NOISE.test(line)).map((line) => clip(line, LONGEST_LINE))
+  const text = output.split("\n").filter((line) => !NOISE.test(line)).map((line) =>
+    wholeLines ? line : clip(line, LONGEST_LINE)
+  )
     .join("\n");
   const end = (bytes: number) => tailBytes(text, bytes).replace(/^.*\n(?=.)/, "");
   if (byteLength(text) <= limit) return text;

@@ -1,13 +1,6 @@
 // Reads what test runners print: how many tests passed, failed and were skipped, and which failed.
+import type { TestCounts } from "../../../gen/types.ts";
 import { clip, listSome, plural } from "../base/text.ts";
-
-export interface TestCounts {
-  passed: number;
-  failed: number;
-  skipped: number;
-  /** The first few failing tests. */
-  failing?: string[];
-}
 
 interface Runner {
   /** One closing summary. A check may print several, which add up. */
@@ -158,4 +151,14 @@ export function testWords(tests: TestCounts): string {
   return `${passed > 0 ? `${plural(passed, "test")} passed` : "no test ran"}${skips}${
     names && `, errors${names}`
   }`;
+}
+
+/** The counts alone. Names come from a check's output, of which a record holds nothing. */
+export function nameless(tests: TestCounts | undefined): TestCounts | undefined {
+  return tests && { passed: tests.passed, failed: tests.failed, skipped: tests.skipped };
+}
+
+/** Whether output says that a package, and not a file of the project, could not be found. */
+export function lacksPackage(output: string): boolean {
+  return /Cannot find (?:module|package) '[^./]|No module named|: (?:command )?not found$/m.test(output);
 }
