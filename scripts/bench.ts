@@ -30,7 +30,7 @@ Deno.writeTextFileSync(join(scratch, "empty.js"), "");
 const empty = { argv: [Deno.execPath(), "run", "--no-config", "empty.js"], cwd: scratch };
 
 async function workbench(size: keyof typeof SIZES): Promise<Workbench> {
-  const bench = new Workbench(join(scratch, size), SIZES[size], seed);
+  const bench = await Workbench.make(join(scratch, size), SIZES[size], seed);
   new Deno.Command("sync").outputSync();
   await new Promise((done) => setTimeout(done, SETTLE_MS));
   return bench;

@@ -1,9 +1,7 @@
 // Every command and hook, through the command line.
-import { readFileSync } from "node:fs";
 import { COMMANDS } from "../../src/commands/table.ts";
-import { digest } from "../../src/model/base/digest.ts";
 import { type Call, measure, printHeader, printRow } from "./measure.ts";
-import type { Workbench } from "./workbench.ts";
+import { VERSION, type Workbench } from "./workbench.ts";
 
 interface Row {
   args: string;
@@ -13,42 +11,11 @@ interface Row {
 }
 
 const EVENT = JSON.stringify({ session_id: "desk" });
-const VERSION = "--expected-resource-version";
+const AT = "--expected-resource-version";
 const verified = (bench: Workbench) => bench.goal("verify main");
 const paused = (bench: Workbench) => bench.goal("pause main --reason x");
 const attached = (bench: Workbench) => bench.goal("attach main --session-id desk");
-const withoutIndex = (bench: Workbench) => bench.remove(".goal/index");
-
-function leaveIntent(bench: Workbench): void {
-  const text = readFileSync(`${bench.root}/goals/main/goal.yaml`, "utf8");
-  const next = text.replace(`resourceVersion: "1"`, `resourceVersion: "2"`);
-  bench.write("goals/main/.goal-publication-stage/op/goal.yaml", next);
-  bench.write(
-    "goals/main/.goal-publication.yaml",
-    JSON.stringify({
-      apiVersion: "goals.alwaldend.com/v1alpha1",
-      kind: "GoalPublication",
-      metadata: {
-        name: "op",
-        resourceVersion: "1",
-        generation: 1,
-        creationTimestamp: "2030-01-01T00:00:00Z",
-      },
-      spec: {
-        goalRef: { name: "main" },
-        operationID: "op",
-        priorResourceVersion: "1",
-        intendedResourceVersion: "2",
-        files: [{
-          path: "goal.yaml",
-          beforeDigest: digest(text),
-          afterDigest: digest(next),
-          stagedRelative: "goal.yaml",
-        }],
-      },
-    }),
-  );
-}
+const withoutIndex = (bench: Workbench) => bench.remove(".git/goal/index");
 
 const reference = (id: string) => ({ kind: "artifact", id });
 const PROPOSAL = JSON.stringify({
@@ -79,9 +46,9 @@ const ROWS: Row[] = [
   { args: "attach main --session-id desk" },
   { args: "supersede main --reason R" },
   { args: "abandon main --reason R" },
-  { args: `checkpoint main ${VERSION} 1 --subject S --summary S --next-action N` },
-  { args: `checkpoint main ${VERSION} 1 --evidence src/m0/f0.txt`, note: "with evidence" },
-  { args: `set-relationships main ${VERSION} 1 --depends-on task-000002` },
+  { args: `checkpoint main ${AT} ${VERSION} --subject S --summary S --next-action N` },
+  { args: `checkpoint main ${AT} ${VERSION} --evidence src/m0/f0.txt`, note: "with evidence" },
+  { args: `set-relationships main ${AT} ${VERSION} --depends-on task-000002` },
   { args: "list" },
   { args: "list --text", note: "as text" },
   { args: "list", note: "with no index", prepare: withoutIndex },
@@ -92,14 +59,17 @@ const ROWS: Row[] = [
   { args: "report main --output report.html" },
   {
     args: `plan main --replan --agent echo+'[{"item":"I","verify":"true"}]'`,
-    prepare: (bench) => bench.remove("../state"),
   },
-  { args: "run main --yes --agent true", prepare: (bench) => bench.remove("../state") },
+  { args: "run main --yes --agent true" },
   { args: "validate" },
   { args: "doctor main" },
-  { args: "recover main", prepare: leaveIntent },
+  {
+    args: "recover main",
+    note: "of a lost file",
+    prepare: (bench) => bench.remove("goals/main/ledger.yaml"),
+  },
   { args: "render main" },
-  { args: `promote main ${VERSION} 2 --destination-goals-root kept`, prepare: paused },
+  { args: `promote main ${AT} ${VERSION + 1} --destination-goals-root kept`, prepare: paused },
   {
     args: "migrate --source-goal-dir old/notes",
     prepare: (bench) => bench.write("old/notes/README.md", "# T\n\n## Definition of done\n\n- D\n"),

@@ -1,7 +1,7 @@
 // Single measurements at sizes that the other tables do not reach.
 import { GOAL } from "../paths.ts";
 import { type Call, measure, median, printHeader, printRow } from "./measure.ts";
-import type { Workbench } from "./workbench.ts";
+import { VERSION, type Workbench } from "./workbench.ts";
 
 /** What the fingerprint adds to a command, beside `git status` on the same tree. */
 export async function benchFingerprint(bench: Workbench): Promise<void> {
@@ -40,13 +40,16 @@ export async function benchLoop(bench: Workbench): Promise<void> {
 export async function benchHugeCatalog(bench: Workbench, empty: Call): Promise<void> {
   printHeader("100,000 goals", "Command", "ms", "MB");
   const rows: [string, (() => void)?][] = [
-    ["list", () => bench.remove(".goal/index")],
+    ["list", () => bench.remove(".git/goal/index")],
     ["list"],
     ["ready"],
     ["graph"],
     ["resume"],
     ["validate"],
-    ["set-relationships main --expected-resource-version 1 --depends-on task-099999", () => bench.reset()],
+    [
+      `set-relationships main --expected-resource-version ${VERSION} --depends-on task-099999`,
+      () => bench.reset(),
+    ],
   ];
   for (const [args, prepare] of rows) {
     const { ms, megabytes } = await measure(bench.call(args), empty, prepare);

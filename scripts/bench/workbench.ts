@@ -1,25 +1,50 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { GOAL } from "../paths.ts";
 import { makeWorkspace, type Size, write } from "./fixtures.ts";
 import { type Call, timed } from "./measure.ts";
 
+const COPIES = ".git/goal/copies/main";
+/** The folders to which commands add, and the files that they change. */
+const GROWING = [".", "goals", ".git/goal", ".git/goal/copies", "goals/main", "goals/main/attempts"];
+const CHANGING = ["goal.yaml", "ledger.yaml", "README.md"];
+
+/** The resource version of `main` after a reset. */
+export const VERSION = 3;
+
 /** A workspace whose goal `main` can be put back as it was, without touching what the index has seen. */
 export class Workbench {
-  private readonly files: Map<string, string>;
-  private readonly entries: Map<string, Set<string>>;
+  private readonly files = new Map<string, string>();
+  private readonly entries = new Map<string, Set<string>>();
+  private copy = "";
 
-  constructor(readonly root: string, size: Size, seed: number) {
+  private constructor(readonly root: string) {}
+
+  static async make(root: string, size: Size, seed: number): Promise<Workbench> {
     mkdirSync(root);
     makeWorkspace(root, size, seed);
-    const names = ["goal.yaml", "ledger.yaml"].map((name) => `goals/main/${name}`);
-    this.files = new Map(names.map((name) => [name, readFileSync(join(root, name), "utf8")]));
-    this.entries = new Map(
-      [".", "goals", "goals/main", "goals/main/attempts"].map((
-        folder,
-      ) => [folder, new Set(readdirSync(join(root, folder)))]),
-    );
-    this.entries.get(".")!.add(".goal");
+    const bench = new Workbench(root);
+    // A goal in use has a safety copy, which its first write makes.
+    await bench.goal("pause main --reason R");
+    await bench.goal("unpause main");
+    bench.remember();
+    return bench;
+  }
+
+  private list(folder: string): string[] {
+    return readdirSync(join(this.root, folder));
+  }
+
+  private remember(): void {
+    this.copy = `${COPIES}/${this.list(COPIES)[0]}`;
+    for (const name of CHANGING) this.files.set(`goals/main/${name}`, this.read(`goals/main/${name}`));
+    for (const folder of [...GROWING, `${this.copy}/main/attempts`]) {
+      this.entries.set(folder, new Set([...this.list(folder), "index"]));
+    }
+  }
+
+  read(name: string): string {
+    return readFileSync(join(this.root, name), "utf8");
   }
 
   call(args: string, stdin?: string): Call {
@@ -44,14 +69,16 @@ export class Workbench {
   }
 
   reset(): void {
+    // A safety copy is renamed at each write.
+    renameSync(join(this.root, COPIES, this.list(COPIES)[0]), join(this.root, this.copy));
     for (const [name, text] of this.files) {
-      if (readFileSync(join(this.root, name), "utf8") !== text) this.write(name, text);
+      if (this.read(name) !== text) this.write(name, text);
     }
     for (const [folder, known] of this.entries) {
-      for (const name of readdirSync(join(this.root, folder))) {
+      for (const name of this.list(folder)) {
         if (!known.has(name)) this.remove(join(folder, name));
       }
     }
-    for (const folder of ["goals", "sessions"]) this.remove(`.goal/${folder}`);
+    this.remove("../state");
   }
 }
