@@ -1,10 +1,12 @@
 // Prints the tables of docs/performance.md.
-// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, tree, loop, huge
+// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, tree, loop, huge, import, fleet
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { benchCommands } from "./bench/commands.ts";
 import type { Size } from "./bench/fixtures.ts";
+import { benchFleet } from "./bench/fleet.ts";
+import { benchImport } from "./bench/import.ts";
 import { benchMcp } from "./bench/mcp.ts";
 import { benchFingerprint, benchHugeCatalog, benchLoop } from "./bench/scale.ts";
 import { Workbench } from "./bench/workbench.ts";
@@ -44,6 +46,8 @@ try {
   if (only.test("loop")) await benchLoop(small);
   if (only.test("tree")) await benchFingerprint(await workbench("tree"));
   if (only.test("huge")) await benchHugeCatalog(await workbench("huge"), empty);
+  if (only.test("import")) await benchImport(scratch);
+  if (only.test("fleet")) await benchFleet(scratch);
 } finally {
   rmSync(scratch, { recursive: true });
 }
