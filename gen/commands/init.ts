@@ -6,7 +6,7 @@ import type { InitInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["title"],"properties":{"title":{"type":"string"},"objective":{"type":"string","minLength":1},"objectiveFile":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"verify":{"type":"array","items":{"type":"string"}},"protect":{"type":"array","items":{"type":"string"}},"criterion":{"type":"array","items":{"type":"string"},"maxItems":256},"goalId":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["title"],"properties":{"title":{"type":"string"},"objective":{"type":"string","minLength":1},"objectiveFile":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"verify":{"type":"array","items":{"type":"string"}},"protect":{"type":"array","items":{"type":"string"}},"criterion":{"type":"array","items":{"type":"string"},"maxItems":256},"approval":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"},"maxItems":256},"priority":{"type":"integer","minimum":0,"maximum":4},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"assignee":{"type":"string","maxLength":200},"goalId":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -208,11 +208,11 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data.goalId !== undefined){
-let data11 = data.goalId;
-if(typeof data11 === "string"){
-if(func3(data11) > 64){
-const err15 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data.approval !== undefined){
+let data11 = data.approval;
+if(Array.isArray(data11)){
+if(data11.length > 64){
+const err15 = {instancePath:instancePath+"/approval",schemaPath:"#/properties/approval/maxItems",keyword:"maxItems",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -221,8 +221,10 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(!pattern0.test(data11)){
-const err16 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+const len4 = data11.length;
+for(let i4=0; i4<len4; i4++){
+if(typeof data11[i4] !== "string"){
+const err16 = {instancePath:instancePath+"/approval/" + i4,schemaPath:"#/properties/approval/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -232,8 +234,9 @@ vErrors.push(err16);
 errors++;
 }
 }
+}
 else {
-const err17 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/type",keyword:"type",params:{type: "string"}};
+const err17 = {instancePath:instancePath+"/approval",schemaPath:"#/properties/approval/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -243,10 +246,9 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data.scope !== undefined){
-let data12 = data.scope;
-if(typeof data12 !== "string"){
-const err18 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/type",keyword:"type",params:{type: "string"}};
+if(data.parent !== undefined){
+if(typeof data.parent !== "string"){
+const err18 = {instancePath:instancePath+"/parent",schemaPath:"#/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -255,8 +257,12 @@ vErrors.push(err18);
 }
 errors++;
 }
-if(!((data12 === "workspace") || (data12 === "project"))){
-const err19 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/enum",keyword:"enum",params:{allowedValues: schema11.properties.scope.enum}};
+}
+if(data.dependsOn !== undefined){
+let data14 = data.dependsOn;
+if(Array.isArray(data14)){
+if(data14.length > 256){
+const err19 = {instancePath:instancePath+"/dependsOn",schemaPath:"#/properties/dependsOn/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -265,11 +271,10 @@ vErrors.push(err19);
 }
 errors++;
 }
-}
-if(data.retention !== undefined){
-let data13 = data.retention;
-if(typeof data13 !== "string"){
-const err20 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/type",keyword:"type",params:{type: "string"}};
+const len5 = data14.length;
+for(let i5=0; i5<len5; i5++){
+if(typeof data14[i5] !== "string"){
+const err20 = {instancePath:instancePath+"/dependsOn/" + i5,schemaPath:"#/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -278,8 +283,10 @@ vErrors.push(err20);
 }
 errors++;
 }
-if(!((data13 === "ephemeral") || (data13 === "durable"))){
-const err21 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/enum",keyword:"enum",params:{allowedValues: schema11.properties.retention.enum}};
+}
+}
+else {
+const err21 = {instancePath:instancePath+"/dependsOn",schemaPath:"#/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -289,9 +296,10 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data.goalsRoot !== undefined){
-if(typeof data.goalsRoot !== "string"){
-const err22 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
+if(data.priority !== undefined){
+let data16 = data.priority;
+if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
+const err22 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -300,10 +308,9 @@ vErrors.push(err22);
 }
 errors++;
 }
-}
-if(data.ownerRoot !== undefined){
-if(typeof data.ownerRoot !== "string"){
-const err23 = {instancePath:instancePath+"/ownerRoot",schemaPath:"#/properties/ownerRoot/type",keyword:"type",params:{type: "string"}};
+if((typeof data16 == "number") && (isFinite(data16))){
+if(data16 > 4 || isNaN(data16)){
+const err23 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -312,10 +319,8 @@ vErrors.push(err23);
 }
 errors++;
 }
-}
-}
-else {
-const err24 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data16 < 0 || isNaN(data16)){
+const err24 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -324,12 +329,193 @@ vErrors.push(err24);
 }
 errors++;
 }
+}
+}
+if(data.label !== undefined){
+let data17 = data.label;
+if(Array.isArray(data17)){
+if(data17.length > 64){
+const err25 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/maxItems",keyword:"maxItems",params:{limit: 64}};
+if(vErrors === null){
+vErrors = [err25];
+}
+else {
+vErrors.push(err25);
+}
+errors++;
+}
+const len6 = data17.length;
+for(let i6=0; i6<len6; i6++){
+if(typeof data17[i6] !== "string"){
+const err26 = {instancePath:instancePath+"/label/" + i6,schemaPath:"#/properties/label/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+}
+else {
+const err27 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+if(data.assignee !== undefined){
+let data19 = data.assignee;
+if(typeof data19 === "string"){
+if(func3(data19) > 200){
+const err28 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/maxLength",keyword:"maxLength",params:{limit: 200}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+else {
+const err29 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+if(data.goalId !== undefined){
+let data20 = data.goalId;
+if(typeof data20 === "string"){
+if(func3(data20) > 64){
+const err30 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+if(!pattern0.test(data20)){
+const err31 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+else {
+const err32 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+if(data.scope !== undefined){
+let data21 = data.scope;
+if(typeof data21 !== "string"){
+const err33 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+if(!((data21 === "workspace") || (data21 === "project"))){
+const err34 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/enum",keyword:"enum",params:{allowedValues: schema11.properties.scope.enum}};
+if(vErrors === null){
+vErrors = [err34];
+}
+else {
+vErrors.push(err34);
+}
+errors++;
+}
+}
+if(data.retention !== undefined){
+let data22 = data.retention;
+if(typeof data22 !== "string"){
+const err35 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err35];
+}
+else {
+vErrors.push(err35);
+}
+errors++;
+}
+if(!((data22 === "ephemeral") || (data22 === "durable"))){
+const err36 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/enum",keyword:"enum",params:{allowedValues: schema11.properties.retention.enum}};
+if(vErrors === null){
+vErrors = [err36];
+}
+else {
+vErrors.push(err36);
+}
+errors++;
+}
+}
+if(data.goalsRoot !== undefined){
+if(typeof data.goalsRoot !== "string"){
+const err37 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err37];
+}
+else {
+vErrors.push(err37);
+}
+errors++;
+}
+}
+if(data.ownerRoot !== undefined){
+if(typeof data.ownerRoot !== "string"){
+const err38 = {instancePath:instancePath+"/ownerRoot",schemaPath:"#/properties/ownerRoot/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err38];
+}
+else {
+vErrors.push(err38);
+}
+errors++;
+}
+}
+}
+else {
+const err39 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err39];
+}
+else {
+vErrors.push(err39);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<InitInput> = {
-  shape: {"type":"object","properties":{"title":{"type":"string","required":true},"objective":{"type":"string","nonEmpty":true},"objectiveFile":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"goalId":{"type":"string"},"scope":{"type":"string","default":"workspace","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"title":{"type":"string","required":true},"objective":{"type":"string","nonEmpty":true},"objectiveFile":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"approval":{"type":"array","default":[],"items":{"type":"string"}},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"goalId":{"type":"string"},"scope":{"type":"string","default":"workspace","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}},
   validate,
   comments: {"#/properties/goalId":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -1,63 +1,105 @@
 // Questions about many goals.
-import type { BrokenRecord, GoalList, ListInput, ReadyInput } from "../../gen/types.ts";
-import { unblocked } from "../model/backlog/graph.ts";
-import { listing } from "../model/backlog/listing.ts";
+import type {
+  BrokenRecord,
+  GoalGraph,
+  GoalList,
+  ListedGoal,
+  ListInput,
+  ReadyInput,
+} from "../../gen/types.ts";
+import { byID } from "../model/backlog/graph.ts";
+import { DEFAULT_LIMIT, listedGoal, matches } from "../model/backlog/listing.ts";
 import type { GoalSummary } from "../model/backlog/summary.ts";
 import { sortedBy } from "../model/base/text.ts";
+import { API_VERSION } from "../model/record/record.ts";
 import { refuseBroken } from "../stores/store.ts";
-import { liveClaims } from "./claims.ts";
+import { graphOf } from "../views/pictures/picture.ts";
 import type { Context } from "./context.ts";
 import { within } from "./places.ts";
+import { resolveID } from "./select.ts";
+import { readStandings, type Survey, survey } from "./standings.ts";
 
 export function warnOfBroken({ ws }: Context, broken: readonly BrokenRecord[]): void {
   for (const { goalID, message, hint } of broken) ws.system.warn(`Skipped "${goalID}": ${message}\n${hint}`);
 }
 
-/** One page of `chosen`. Its goals are validated in full, so that a damaged one is not shown as healthy. */
-async function page(
-  context: Context,
-  chosen: readonly GoalSummary[],
-  input: ReadyInput,
-  broken: BrokenRecord[],
-): Promise<GoalList> {
-  const only = listing(chosen, input, []).goals.map(({ goalID }) => goalID);
-  const damaged = (await context.goals.list({ only, checked: true })).broken;
-  const problems = sortedBy([...broken, ...damaged], ({ goalID }) => goalID);
-  warnOfBroken(context, problems);
-  const list = listing(
-    chosen.filter(({ id }) => !damaged.some(({ goalID }) => goalID === id)),
-    input,
-    problems,
-  );
-  for (const row of list.goals.filter(({ items }) => items)) {
-    const { readLedger } = await import("./judge.ts");
-    row.passed =
-      (await readLedger({ ...context, id: row.goalID })).items.filter((it) => it.state !== "unproven").length;
+/** Says how many of each goal's items have passed, and how many of those on another tree. */
+async function addProgress(context: Context, rows: readonly ListedGoal[]): Promise<void> {
+  const { ws, home, goals } = context;
+  let tree: string | undefined;
+  for (const row of rows.filter(({ items }) => items)) {
+    const id = row.goalID;
+    row.passed = row.outcome === "achieved" ? row.items : 0;
+    // Only an older record can have passed a check without a round in the home.
+    if (
+      row.outcome === "achieved"
+      || (row.resourceVersion === "1" && home.find(`rounds/${goals.key(id)}`).length === 0)
+    ) continue;
+    const [{ roundsOf }, { ledgerView, needsTree }] = await Promise.all([
+      import("./judge.ts"),
+      import("../model/ledger/view.ts"),
+    ]);
+    const record = await goals.read(id, { texts: "none" });
+    const rounds = roundsOf({ ...context, id }, record);
+    const isJudged = needsTree(record, rounds);
+    if (isJudged) tree ??= (await (await import("../worktree/tree.ts")).readTree(ws.root)).fingerprint;
+    const { items, proven } = ledgerView(record, rounds, isJudged ? tree : undefined);
+    row.passed = items.filter(({ state }) => state !== "unproven").length;
+    row.stale = row.passed - proven || undefined;
   }
-  return list;
 }
 
-export async function listGoals(all: Context, input: ListInput): Promise<GoalList> {
+/** One page of the goals that `choose` gives. It is validated in full, so that no damaged goal is shown as healthy. */
+async function page(
+  all: Context,
+  input: ReadyInput,
+  choose: (survey: Survey) => readonly GoalSummary[],
+): Promise<GoalList> {
   const context = within(all, input.goalsRoot);
-  const { goals, broken } = await context.goals.list();
-  const match = input.match?.toLowerCase();
-  const chosen = goals.filter(({ id, title, outcome, execution }) =>
-    outcome === (input.outcome ?? outcome) && execution === (input.execution ?? execution)
-    && (!match || id.includes(match) || title.toLowerCase().includes(match))
+  const found = await readStandings(context);
+  const { standings, claims } = found;
+  const whole = (name: string) => resolveID(context, name);
+  const filter = {
+    ...input,
+    parent: input.parent && whole(input.parent),
+    dependsOn: input.dependsOn.map(whole),
+  };
+  const chosen = choose(found).filter((goal) => matches(goal, filter, standings));
+
+  const { limit, offset } = input;
+  const only = chosen.slice(offset, offset + (limit || DEFAULT_LIMIT)).map(({ id }) => id);
+  const checked = await context.goals.list({ only, checked: true });
+  const problems = sortedBy([...found.broken, ...checked.broken], ({ goalID }) => goalID);
+  warnOfBroken(context, problems);
+  const sound = byID(checked.goals);
+  const goals = only.filter((id) => sound.has(id)).map((id) =>
+    listedGoal(sound.get(id)!, standings, claims.get(id)?.by)
   );
-  return page(context, chosen, input, broken);
+  await addProgress(context, goals);
+  const total = chosen.length - checked.broken.length;
+  return {
+    apiVersion: API_VERSION,
+    kind: "GoalList",
+    goals,
+    returned: goals.length,
+    total,
+    truncated: goals.length < total,
+    offset: offset || undefined,
+    problems: problems.length > 0 ? problems : undefined,
+  };
 }
 
-export async function readyGoals(all: Context, input: ReadyInput): Promise<GoalList> {
-  const context = within(all, input.goalsRoot);
-  const { goals, broken } = await context.goals.list();
-  const claims = await liveClaims(context);
-  return page(
-    context,
-    unblocked(goals).filter(({ id, execution }) => execution === "active" && !claims.has(id)),
-    input,
-    broken,
-  );
+export function listGoals(context: Context, input: ListInput): Promise<GoalList> {
+  return page(context, input, ({ goals }) => goals);
+}
+
+export function readyGoals(context: Context, input: ReadyInput): Promise<GoalList> {
+  return page(context, input, ({ standings }) => standings.ready());
+}
+
+export async function readGraph(all: Context, goalsRoot: string | undefined): Promise<GoalGraph> {
+  const goals = await checkedGoals(all, goalsRoot);
+  return graphOf(goals, (await survey(within(all, goalsRoot), { goals, broken: [] })).standings);
 }
 
 /** Every goal, for answers that would be wrong if any record were left out. */

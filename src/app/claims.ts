@@ -9,9 +9,10 @@ import { type Context, keyOf, type OpenGoal } from "./context.ts";
 
 const IDLE_MS = 4 * 60 * 60 * 1000;
 
-/** A run's claim lasts while it lives. Another lapses after four hours with no write to the goal and no round. */
+/** A run's claim lasts while it lives. Another lapses with its worktree, or after four hours with no write and no round. */
 async function isLive(context: Context, id: string, claim: Claim): Promise<boolean> {
   const { ws, home, goals } = context;
+  if (!ws.disk.stat(claim.folder)) return false;
   if (claim.run) return (await import("../stores/home/lease.ts")).isBeingRun(home, goals.key(id));
   const isRecent = (time: string) => Date.parse(ws.system.now()) - Date.parse(time) < IDLE_MS;
   if (isRecent(claim.renewed ?? claim.since)) return true;
@@ -43,17 +44,25 @@ export async function ownGoals(context: Context, ids: readonly string[]): Promis
   return claimed.length > 0 ? claimed : ids.filter((id) => created.has(goals.key(id)) && !claims.has(id));
 }
 
+/** Forgets the claims that are not among the `live` ones, so that nobody has to judge them again. */
+export function dropLapsedClaims({ home, goals }: Context, live: ReadonlyMap<string, unknown>): void {
+  for (const [key, claim] of readClaims(home)) {
+    const [id] = key.split("@");
+    if (goals.key(id) === key && !live.has(id)) dropClaim(home, key, claim);
+  }
+}
+
 export type Claimant = Pick<Claim, "by" | "sessionID" | "run">;
 
 /** Whether a claim is the claimant's own, to be taken again. A run takes over any claim of its own worktree. */
-export function isHeldBy(home: Home, claim: Claim, { by, sessionID, run }: Claimant): boolean {
+export function isHeldBy(home: Home, claim: Partial<Claim>, { by, sessionID, run }: Claimant): boolean {
   if (claim.worktree !== home.worktree) return false;
   return !!run
     || (!claim.run && claim.by === by && (!sessionID || !claim.sessionID || claim.sessionID === sessionID));
 }
 
 /** Records a claim, whoever held the goal. The caller is inside `goals.exclusively`. */
-export function putClaim(goal: OpenGoal, claimant: Claimant, held?: Claim): Claim {
+export function putClaim(goal: OpenGoal, claimant: Claimant, held?: Partial<Claim>): Claim {
   const { ws, home } = goal;
   const now = ws.system.now();
   const claim = {
@@ -67,7 +76,10 @@ export function putClaim(goal: OpenGoal, claimant: Claimant, held?: Claim): Clai
   return claim;
 }
 
-export function alreadyClaimed({ ws, id }: OpenGoal, { by, folder, run }: Claim): GoalError {
+export function alreadyClaimed(
+  { ws, id }: OpenGoal,
+  { by, folder = ws.root, run }: Partial<Claim>,
+): GoalError {
   return new GoalError(
     "claimed",
     `"${id}" is ${run ? "being run" : "claimed"} by ${by}, in the worktree ${ws.relative(folder)}`,

@@ -69,6 +69,12 @@ export function wordsOf({ goals, id }: OpenGoal): string {
   return goals.words(id);
 }
 
+/** A command about a goal of this backlog, such as `edit ID --clear-parent`, as it must be typed from here. */
+export function commandLine({ goals }: Context, words: string): string {
+  const [name, id, ...flags] = words.split(" ");
+  return ["goal", name, goals.words(id), ...flags].join(" ");
+}
+
 /** The name under which the home keeps what is private about the goal. */
 export function keyOf({ goals, id }: OpenGoal): string {
   return goals.key(id);

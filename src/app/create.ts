@@ -2,17 +2,20 @@ import type { InitInput } from "../../gen/types.ts";
 import { LIMITS } from "../model/base/limits.ts";
 import { nonBlank } from "../model/base/validate.ts";
 import { withInitialItems, withLedgerCriterion } from "../model/gate/items.ts";
-import { goalID, type GoalRecord } from "../model/record/record.ts";
-import { generatedID, newRecord, numberedCriteria } from "../model/transitions/create.ts";
+import { asNew, goalID, type GoalRecord } from "../model/record/record.ts";
+import { approvalsFor, generatedID, newRecord, numberedCriteria } from "../model/transitions/create.ts";
+import { edit } from "../model/transitions/edit.ts";
 import { markCreatedHere } from "../stores/home/claims.ts";
 import type { Context } from "./context.ts";
 import { textOrFile, warnOfLeaks } from "./inputs.ts";
+import { linkRule, withWholeIDs } from "./links.ts";
 import { destination } from "./places.ts";
 
 /** Creates the goal that `goal init` describes. */
 export async function createGoal(context: Context, input: InitInput): Promise<GoalRecord> {
   const { ws, home } = context;
-  const { goals, place, ownerRoot } = destination(context, input);
+  const to = destination(context, input);
+  const { goals, place, ownerRoot } = to;
   const given = textOrFile(
     ws,
     "objective",
@@ -24,8 +27,11 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
   const additions = hasItems
     ? await (await import("./additions.ts")).gatherAdditions(ws, input)
     : { drafts: [] };
-  const criteria = numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion")));
-  const record = withInitialItems(
+  const criteria = [
+    ...numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion"))),
+    ...approvalsFor(input.approval.map((statement) => nonBlank(statement, "--approval"))),
+  ];
+  const unlinked = withInitialItems(
     newRecord({
       id: input.goalId ?? generatedID(input.title, ws.system.randomHex(8)),
       title: nonBlank(input.title, "--title"),
@@ -37,7 +43,13 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
     }, ws.system.now()),
     additions,
   );
-  await goals.create([record], { scope: place });
+  const record = await goals.exclusively(async (store) => {
+    const links = withWholeIDs(to, input);
+    const linked = asNew(edit(unlinked, links));
+    (await linkRule(store, links))(undefined, linked);
+    await store.create([linked], { scope: place });
+    return linked;
+  });
   markCreatedHere(home, goals.key(goalID(record)));
   await warnOfLeaks(ws, "The objective", objective);
   return record;

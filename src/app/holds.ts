@@ -1,22 +1,75 @@
 // What keeps a goal from being finished, whatever its checks say.
-import { byID } from "../model/backlog/graph.ts";
-import { summarize } from "../model/backlog/summary.ts";
-import { GoalError } from "../model/base/errors.ts";
+import type { Obstacle } from "../model/backlog/state.ts";
+import { type GoalSummary, summarize } from "../model/backlog/summary.ts";
+import { Waits } from "../model/backlog/waits.ts";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { clip, oneLine, sortedSet } from "../model/base/text.ts";
+import { approvalsOf } from "../model/record/approvals.ts";
 import type { GoalRecord } from "../model/record/record.ts";
-import type { OpenGoal } from "./context.ts";
+import { requestApproval } from "../stores/home/findings.ts";
+import type { Backlog } from "../stores/store.ts";
+import { unapprovedCriteria } from "./approval-state.ts";
+import { commandLine, keyOf, type OpenGoal } from "./context.ts";
+import { survey } from "./standings.ts";
 
-/** The refusals for unmet prerequisites. Those are validated in full, and no index is trusted. */
-export async function holdsOn({ goals }: OpenGoal, record: GoalRecord): Promise<GoalError[]> {
-  const needs = summarize(record.goal).needs ?? [];
-  const found = byID(
-    needs.length > 0 ? (await goals.list({ only: needs, checked: true, thorough: true })).goals : [],
+/** The goal's parts, their parts and so on, closed ones included. */
+export async function partsOf({ goals, id }: OpenGoal): Promise<GoalSummary[]> {
+  return new Waits((await goals.list()).goals).descendants(id);
+}
+
+/** The backlog, in which the goals that `subject` waits for have been validated in full, trusting no index. */
+async function checkedAround({ goals: store }: OpenGoal, subject: GoalSummary): Promise<Backlog> {
+  const { goals, broken } = await store.list();
+  const waits = new Waits(goals);
+  const only = [...waits.prerequisites(subject), ...waits.parts(subject.id)].map(({ id }) => id);
+  const checked = await store.list({ only: sortedSet(only), checked: true, thorough: true });
+  const others = goals.filter(({ id }) => id !== subject.id && !only.includes(id));
+  // A part that cannot be read is not known to be done.
+  const damagedParts = waits.parts(subject.id).filter(({ id }) =>
+    checked.broken.some(({ goalID }) => goalID === id)
   );
-  const unmet = needs.filter((name) => found.get(name)?.outcome !== "achieved");
-  if (unmet.length === 0) return [];
-  return [new GoalError(
-    "prerequisites-unmet",
-    unmet.map((name) => `The prerequisite "${name}" is ${found.get(name)?.outcome ?? "missing or broken"}`)
-      .join("\n"),
-    "Achieve it first. `goal graph` shows what waits on what",
-  )];
+  return {
+    goals: [
+      ...others,
+      subject,
+      ...checked.goals,
+      ...damagedParts.map((part): GoalSummary => ({ ...part, outcome: "open" })),
+    ],
+    broken: [...broken, ...checked.broken],
+  };
+}
+
+export function refusalFor(goal: OpenGoal, { code, reason, remedy }: Obstacle): GoalError {
+  const wait = code === "parts-open" ? "Finish or abandon each part first" : "Achieve it first";
+  return new GoalError(
+    code,
+    reason,
+    remedy ? `Run \`${commandLine(goal, remedy)}\`` : `${wait}. \`goal status\` shows what is next`,
+  );
+}
+
+/** The refusals for prerequisites and parts alone, which are what keeps work from starting. */
+export async function linkHolds(goal: OpenGoal, record: GoalRecord): Promise<GoalError[]> {
+  const subject = summarize(record.goal);
+  const { standings } = await survey(goal, await checkedAround(goal, subject));
+  return standings.obstacles(subject).map((obstacle) => refusalFor(goal, obstacle));
+}
+
+/** Those, and the refusal for a missing approval, which is then asked for. `tree` is the one to be finished on. */
+export async function holdsOn(goal: OpenGoal, record: GoalRecord, tree?: string): Promise<GoalError[]> {
+  const held = await linkHolds(goal, record);
+  const pending = await unapprovedCriteria(goal, record, tree);
+  if (pending.length === 0) return held;
+  if (held.length === 0) requestApproval(goal.home, keyOf(goal));
+  const lapsed = approvalsOf(record.goal).length > 0 ? "Files have changed since it was approved. " : "";
+  return [
+    ...held,
+    new GoalError(
+      "approval-needed",
+      pending.map(({ statement }) => `${lapsed}A person must approve: ${clip(oneLine(statement), 120)}`).join(
+        "\n",
+      ),
+      `Ask a person to run \`goal approve ${THE_GOAL}\` in their own terminal, then finish without changing a file`,
+    ),
+  ];
 }

@@ -1,13 +1,14 @@
 // Links between goals. They are read and written while the backlog is locked, so that no cycle can form.
-import type { SetRelationshipsInput } from "../../gen/types.ts";
-import { byID, cycleThrough, reachable, RELATIONSHIPS } from "../model/backlog/graph.ts";
+import type { EditInput, SetRelationshipsInput } from "../../gen/types.ts";
+import { reachable, RELATIONSHIPS } from "../model/backlog/graph.ts";
 import { summarize } from "../model/backlog/summary.ts";
-import { GoalError } from "../model/base/errors.ts";
-import { listSome } from "../model/base/text.ts";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
 import type { GoalRecord } from "../model/record/record.ts";
-import { setRelationships } from "../model/transitions/relationships.ts";
+import { type Edit, edit } from "../model/transitions/edit.ts";
+import { refuseDeadlock, refuseNewCycle, setRelationships } from "../model/transitions/relationships.ts";
 import { type Backlog, type GoalReader, refuseBroken } from "../stores/store.ts";
-import { change, type OpenGoal } from "./context.ts";
+import { change, type Context, type OpenGoal } from "./context.ts";
+import { resolveID } from "./select.ts";
 
 const PASSING: readonly string[] = ["publication-incomplete", "io-error", "lock-timeout"];
 
@@ -26,19 +27,83 @@ export async function refuseCycle(store: GoalReader, record: GoalRecord): Promis
   const arrival = summarize(record.goal);
   const targets = RELATIONSHIPS.flatMap(([, targetsOf]) => targetsOf(arrival));
   if (targets.length === 0) return;
-  const goals = byID((await readNeighbours(store, targets)).goals);
+  const { goals } = await readNeighbours(store, targets);
   // A promoted copy takes the place of its source, with the same links.
-  if (goals.has(arrival.id)) return;
-  goals.set(arrival.id, arrival);
-  for (const [kind, targetsOf] of RELATIONSHIPS) {
-    const cycle = cycleThrough(goals, arrival.id, targetsOf);
-    if (cycle.length === 0) continue;
+  refuseNewCycle(goals, goals.find(({ id }) => id === arrival.id), arrival);
+}
+
+/** Turns the prefixes in `--parent` and `--depends-on` into IDs. */
+export function withWholeIDs<Input extends { parent?: string; dependsOn: string[] }>(
+  context: Context,
+  input: Input,
+): Input {
+  const whole = (flag: string) => (name: string) => {
+    try {
+      return resolveID(context, name);
+    } catch (error) {
+      const { code, message } = context.ws.failure(error);
+      throw new GoalError(code, `${flag}: ${message}`, "See the IDs with `goal list`");
+    }
+  };
+  return {
+    ...input,
+    parent: input.parent && whole("--parent")(input.parent),
+    dependsOn: input.dependsOn.map(whole("--depends-on")),
+  };
+}
+
+/** Gives the rule for a goal's new links, which must be followed while the backlog is still locked. */
+export async function linkRule(
+  store: GoalReader,
+  { parent, dependsOn }: Edit,
+): Promise<(before: GoalRecord | undefined, after: GoalRecord) => void> {
+  const targets = [...dependsOn ?? [], ...parent ? [parent] : []];
+  if (targets.length === 0) return () => {};
+  const { goals } = await readNeighbours(store, targets);
+  const replaced = goals.find(({ id, successor }) => successor && targets.includes(id));
+  if (replaced) {
     throw new GoalError(
-      "cycle",
-      `Cannot add "${arrival.id}": it would close a ${kind.toLowerCase()} cycle among ${listSome(cycle)}`,
-      "Remove one of the links with `goal edit`",
+      "goal-closed",
+      `Cannot link to "${replaced.id}": it was replaced`,
+      `Name its successor, ${replaced.successor}`,
     );
   }
+  return (before, after) => {
+    const versions = [before && summarize(before.goal), summarize(after.goal)] as const;
+    refuseNewCycle(goals, ...versions);
+    refuseDeadlock(goals, ...versions);
+  };
+}
+
+export function editGoal(goal: OpenGoal, given: EditInput): Promise<GoalRecord> {
+  const { goal: _goal, goalDir: _dir, goalsRoot: _root, expectedResourceVersion: _version, ...changes } =
+    given;
+  if (
+    !Object.values(changes).some((value) => Array.isArray(value) ? value.length > 0 : value || value === 0)
+  ) {
+    throw new GoalError("usage", "There is nothing to change", "Run `goal edit --help`");
+  }
+  return goal.goals.exclusively(async (store) => {
+    const input = withWholeIDs(goal, given);
+    const requireSound = await linkRule(store, input);
+    return change(goal, input, (record) => {
+      // A prerequisite that is missing can be named only among the goal's own.
+      const { needs = [] } = summarize(record.goal);
+      const removeDependsOn = input.removeDependsOn.map((name) => {
+        const [only, another] = needs.includes(name) ? [name] : needs.filter((id) => id.startsWith(name));
+        if (only && !another) return only;
+        const cause = `"${name}" names ${only ? "several" : "none"} of the prerequisites of "${goal.id}"`;
+        throw new GoalError(
+          only ? "ambiguous-goal" : "not-found",
+          cause,
+          `See them with \`goal show ${THE_GOAL}\``,
+        );
+      });
+      const edited = edit(record, { ...input, removeDependsOn });
+      requireSound(record, edited);
+      return edited;
+    });
+  });
 }
 
 export function replaceLinks(goal: OpenGoal, input: SetRelationshipsInput): Promise<GoalRecord> {

@@ -1,10 +1,11 @@
 // Notes, pauses and giving up.
-import type { AbandonInput, NoteInput, PauseInput, UnpauseInput } from "../../gen/types.ts";
+import type { AbandonInput, Abandonment, NoteInput, PauseInput, UnpauseInput } from "../../gen/types.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { LIMITS } from "../model/base/limits.ts";
-import type { GoalRecord } from "../model/record/record.ts";
+import { type GoalRecord, referenceTo } from "../model/record/record.ts";
 import { giveUp, note, suspend, unpause } from "../model/transitions/lifecycle.ts";
 import { change, type OpenGoal } from "./context.ts";
+import { authorOf } from "./identity.ts";
 import { textOrFile, warnOfLeaks } from "./inputs.ts";
 
 export async function addNote(goal: OpenGoal, input: NoteInput): Promise<GoalRecord> {
@@ -17,13 +18,15 @@ export async function addNote(goal: OpenGoal, input: NoteInput): Promise<GoalRec
   if (message === undefined) {
     throw new GoalError("usage", "There is no note", "Give --message TEXT or --message-file FILE");
   }
-  const record = await change(goal, input, (current, moment) => note(current, { ...input, message }, moment));
+  const draft = { ...input, message, author: await authorOf(goal, input.as) };
+  const record = await change(goal, input, (current, moment) => note(current, draft, moment));
   await warnOfLeaks(goal.ws, "The note", message);
   return record;
 }
 
 export async function pauseGoal(goal: OpenGoal, input: PauseInput): Promise<GoalRecord> {
-  const record = await change(goal, input, (current, moment) => suspend(current, input, moment));
+  const suspension = { ...input, author: await authorOf(goal) };
+  const record = await change(goal, input, (current, moment) => suspend(current, suspension, moment));
   await warnOfLeaks(goal.ws, "--reason", input.reason);
   return record;
 }
@@ -32,9 +35,12 @@ export function unpauseGoal(goal: OpenGoal, input: UnpauseInput): Promise<GoalRe
   return change(goal, input, unpause);
 }
 
-export async function abandonGoal(goal: OpenGoal, input: AbandonInput): Promise<GoalRecord> {
-  const closing = { outcome: "abandoned", reason: input.reason } as const;
+export async function abandonGoal(goal: OpenGoal, input: AbandonInput): Promise<Abandonment> {
+  const closing = { outcome: "abandoned", reason: input.reason, author: await authorOf(goal) } as const;
+  const parts = (await goal.goals.list()).goals.filter(({ parent, outcome }) =>
+    parent === goal.id && outcome === "open"
+  );
   const record = await change(goal, input, (current, moment) => giveUp(current, closing, moment));
   await warnOfLeaks(goal.ws, "--reason", input.reason);
-  return record;
+  return { ...referenceTo(record), openParts: parts.length > 0 ? parts.map(({ id }) => id) : undefined };
 }

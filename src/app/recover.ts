@@ -34,12 +34,24 @@ export async function diagnoseGoal(context: Context, selector: GoalSelector): Pr
   return naming(goal, ({ goals, id }) => goals.diagnose(id));
 }
 
+/** A goal that git has left in conflict is merged, as `goal merge` would. */
+async function recoverOne(goal: OpenGoal): Promise<Recovery | undefined> {
+  const { goals, id } = goal;
+  try {
+    return await goals.recover(id);
+  } catch (error) {
+    if (!(error instanceof GoalError) || error.code !== "merge-conflict") throw error;
+    const { settled } = await (await import("./merge.ts")).settleGoals(goal, { only: id });
+    if (settled.length === 0) throw error;
+    const { resourceVersion } = (await goals.read(id)).goal.metadata;
+    return await goals.recover(id) ?? { goalID: id, operationID: "", discarded: false, resourceVersion };
+  }
+}
+
 export async function recoverGoals(context: Context, selector: GoalSelector): Promise<Recovery> {
   const all = await patients(context, selector);
   const done: Recovery[] = [];
-  for (const goal of all) {
-    done.push(...[await naming(goal, ({ goals, id }) => goals.recover(id))].filter((it) => !!it));
-  }
+  for (const goal of all) done.push(...[await naming(goal, recoverOne)].filter((it) => !!it));
   const [first, ...others] = done;
   if (first) return { ...first, others: others.length > 0 ? others.map(({ goalID }) => goalID) : undefined };
   throw new GoalError(

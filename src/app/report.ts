@@ -1,20 +1,23 @@
 // Gathering what the report shows, and writing its page.
 import type { ReportInput, WrittenFile } from "../../gen/types.ts";
+import { summarizeWhole } from "../model/backlog/details.ts";
 import { reachable } from "../model/backlog/graph.ts";
-import { type GoalSummary, summarize } from "../model/backlog/summary.ts";
+import type { GoalSummary } from "../model/backlog/summary.ts";
+import { THE_GOAL } from "../model/base/errors.ts";
 import { requireAtMost } from "../model/base/limits.ts";
 import { storyOf } from "../model/ledger/story.ts";
 import { ledgerView, needsTree } from "../model/ledger/view.ts";
-import { readRun } from "../stores/home/runs.ts";
 import { brokenRecord } from "../stores/store.ts";
 import { writeOutput } from "../system/durable.ts";
 import { inputName } from "../system/input.ts";
 import type { ReportedGoal } from "../views/report/parts.ts";
 import { warnOfBroken } from "./backlog.ts";
-import { type Context, keyOf, naming, wordsOf } from "./context.ts";
+import { type Context, naming, wordsOf } from "./context.ts";
 import { roundsOf } from "./judge.ts";
 import { within } from "./places.ts";
+import { shownRun } from "./run/state.ts";
 import { selectGoal } from "./select.ts";
+import { survey } from "./standings.ts";
 
 /** How much of plans, results and evidence a page quotes. Its goals share this equally. */
 const QUOTED_BYTES = 32 * 1024 * 1024;
@@ -53,18 +56,24 @@ export async function writeReport(all: Context, input: ReportInput): Promise<Wri
       if (isJudged) tree ??= (await (await import("../worktree/tree.ts")).readTree(ws.root)).fingerprint;
       const ledger = ledgerView(record, rounds, isJudged ? tree : undefined);
       goals.push({
-        ...summarize(record.goal),
+        ...summarizeWhole(record),
         ...story,
         rounds,
         ledger,
-        run: readRun(home, keyOf(goal), record.goal),
+        run: await shownRun(goal, record),
       });
     } catch (error) {
+      if (id === focus?.id) throw ws.failure(error).naming(THE_GOAL, wordsOf(goal));
       broken.push(brokenRecord(id, wordsOf(goal), ws.failure(error)));
     }
   }
   warnOfBroken(context, broken);
+  const { standings } = await survey(context, backlog);
   const { reportPage } = await import("../views/report/page.ts");
-  writeOutput(ws, file, reportPage({ goals, broken, focus: focus?.id, writtenAt: ws.system.now() }));
+  writeOutput(
+    ws,
+    file,
+    reportPage({ goals, broken, standings, focus: focus?.id, writtenAt: ws.system.now() }),
+  );
   return { path: input.output ? inputName(input.output) : ws.relative(file), goals: goals.length };
 }

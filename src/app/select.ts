@@ -30,7 +30,10 @@ function notFound({ goals }: Context, name: string, message: string, hint: strin
 /** The ID that `name` is, or is the start of. */
 export function resolveID(context: Context, name: string): string {
   const ids = context.goals.has(name) ? [name] : context.goals.ids(name);
-  if (ids.length === 1) return ids[0];
+  // A successor's ID starts with the old one, and is what a prefix of both means.
+  const stems = new Set(ids.map((id) => id.replace(/-v\d+$/, "")));
+  const number = (id: string) => Number(/-v(\d+)$/.exec(id)?.[1] ?? 1);
+  if (stems.size === 1) return ids.toSorted((a, b) => number(b) - number(a))[0];
   if (ids.length > 1) throw ambiguous(`"${name}" starts the IDs of several goals`, ids);
   const hint = name.includes("/") ? `For a path, use --goal-dir ${name}` : "See the IDs with `goal list`";
   throw notFound(context, name, `No goal's ID is or starts with "${name}"`, hint);

@@ -8,9 +8,10 @@ import { attemptPath } from "../model/record/layout.ts";
 import { activeAttempt, API_VERSION, currentCriteria, type GoalRecord } from "../model/record/record.ts";
 import { isStale } from "../model/record/session.ts";
 import { criteriaWithVerdicts } from "../model/record/verdicts.ts";
-import { readRun } from "../stores/home/runs.ts";
-import { keyOf, type OpenGoal } from "./context.ts";
+import type { OpenGoal } from "./context.ts";
 import { judgeLedger, roundsOf } from "./judge.ts";
+import { isApproved, positionOf } from "./position.ts";
+import { shownRun } from "./run/state.ts";
 
 function activeAttemptView(record: GoalRecord): GoalView["activeAttempt"] {
   const attempt = activeAttempt(record);
@@ -46,7 +47,7 @@ export async function viewGoal(
   const rounds = roundsOf(goal, record);
   const limit = input.limit || DEFAULT_LIMIT;
   const ledger = record.goal.spec.ledger && await judgeLedger(goal, record, rounds);
-  const criteria = criteriaWithVerdicts(record, ledger);
+  const criteria = criteriaWithVerdicts(record, ledger, await isApproved(goal, record));
   const { status } = record.goal;
   const attempts = record.attempts.slice(0, limit);
   return {
@@ -57,7 +58,7 @@ export async function viewGoal(
       status: {
         ...status,
         ledger: ledger && itemStatuses(record, rounds),
-        run: readRun(goal.home, keyOf(goal), record.goal),
+        run: await shownRun(goal, record),
       },
     },
     criteria: currentCriteria(record).spec.items && criteria.slice(0, limit),
@@ -79,5 +80,6 @@ export async function viewGoal(
     totalCriteria: criteria.length,
     continuation: continuation(record),
     ledger,
+    ...await positionOf(goal, record),
   };
 }

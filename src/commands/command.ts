@@ -31,6 +31,8 @@ export interface Command<Input = never, Output = unknown> {
   wantsText?(input: Input): boolean;
   /** In place of `text`, a document that is printed as it is, even in a pipe, unless `--json` is given. */
   document?(output: Output, input: Input): string | undefined | Promise<string | undefined>;
+  /** How long to wait before running it again, if the input asks to keep watching. */
+  repeatSeconds?(input: Input): number | undefined;
   /** Makes an output that was printed count as a failure too. */
   failure?(output: Output, input: Input): GoalError | undefined;
 }

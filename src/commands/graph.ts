@@ -1,9 +1,9 @@
 import { contract } from "../../gen/commands/graph.ts";
-import { checkedGoals } from "../app/backlog.ts";
+import { readGraph } from "../app/backlog.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { dot } from "../views/pictures/dot.ts";
 import { mermaid } from "../views/pictures/mermaid.ts";
-import { graphOf, MOST_BOXES, type Picture, pictureOf } from "../views/pictures/picture.ts";
+import { MOST_BOXES, type Picture, pictureOf } from "../views/pictures/picture.ts";
 import { treeText } from "../views/terminal/tree.ts";
 import { defineCommand } from "./command.ts";
 
@@ -27,7 +27,7 @@ export default defineCommand({
   outputs: ["outputs/goal-graph"],
   effect: "read",
   examples: ["", "--format mermaid", "--format svg > goals.svg"],
-  run: async (input, context) => graphOf(await checkedGoals(context, input.goalsRoot)),
+  run: (input, context) => readGraph(context, input.goalsRoot),
   document: (graph, { format }) =>
     format && format !== "text" ? DIAGRAMS[format](pictureOf(graph)) : undefined,
   text: treeText,

@@ -9,10 +9,12 @@ export default defineCommand({
     "Each --item pairs with the --verify in the same position. Items can be added later, but never changed.",
   input: contract,
   outputs: ["outputs/goal-reference"],
+  csv: ["dependsOn"],
   effect: "write",
   examples: [
     `--title "Fix the parser" --item "Tests pass" --verify "npm test"`,
     `--title "Add export" --objective "Users can export CSV" --protect tests`,
+    `--title "Ship it" --depends-on add-export --approval "The demo looks right"`,
   ],
   run: async (input, context) => referenceTo(await createGoal(context, input)),
   text: ({ goalID }, screen, { item }) =>

@@ -11,11 +11,13 @@ export default defineCommand({
   effect: "read",
   examples: ["--outcome open --match parser"],
   run: (input, context) => listGoals(context, input),
-  text: (list, screen, { outcome, execution, match }) =>
+  text: (list, screen, { outcome, execution, match, state, parent, dependsOn, priority, label, assignee }) =>
     listText(
       list,
       screen,
-      outcome || execution || match
+      [outcome, execution, match, state, parent, ...dependsOn, priority, ...label, assignee].some((it) =>
+          it !== undefined
+        )
         ? "No goal matches."
         : "No goals yet. Create one with `goal init --title TEXT`.",
     ),

@@ -4,11 +4,12 @@ import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
-  summary: "List open, active goals whose prerequisites are achieved",
+  summary: "List the goals that can be started, the best first",
+  details: "They are ordered by priority, and then by how many goals wait for each.",
   input: contract,
   outputs: ["outputs/goal-list"],
   effect: "read",
   examples: ["--limit 5"],
   run: (input, context) => readyGoals(context, input),
-  text: (list, screen) => listText(list, screen, "No goal is ready. `goal graph` shows what waits on what."),
+  text: (list, screen) => listText(list, screen, "No goal is ready. `goal status` shows what holds them."),
 });

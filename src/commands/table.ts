@@ -6,13 +6,17 @@ type Loader = () => Promise<{ default: AnyCommand }>;
 export const GROUPS: Record<string, Record<string, Loader>> = {
   "Set a goal and prove it": {
     init: () => import("./init.ts"),
+    import: () => import("./import.ts"),
     "ledger add": () => import("./ledger-add.ts"),
     "ledger list": () => import("./ledger-list.ts"),
     verify: () => import("./verify.ts"),
     finish: () => import("./finish.ts"),
+    approve: () => import("./approve.ts"),
     fingerprint: () => import("./fingerprint.ts"),
   },
   "Keep your place": {
+    start: () => import("./start.ts"),
+    unclaim: () => import("./unclaim.ts"),
     brief: () => import("./brief.ts"),
     show: () => import("./show.ts"),
     note: () => import("./note.ts"),
@@ -21,12 +25,15 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     attach: () => import("./attach.ts"),
   },
   "Change course": {
+    edit: () => import("./edit.ts"),
     supersede: () => import("./supersede.ts"),
+    reopen: () => import("./reopen.ts"),
     abandon: () => import("./abandon.ts"),
     checkpoint: () => import("./checkpoint.ts"),
     "set-relationships": () => import("./set-relationships.ts"),
   },
   "See many goals": {
+    status: () => import("./status.ts"),
     list: () => import("./list.ts"),
     ready: () => import("./ready.ts"),
     graph: () => import("./graph.ts"),
@@ -43,6 +50,9 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     "hook stop": () => import("./hook-stop.ts"),
     mcp: () => import("./mcp.ts"),
   },
+  "Work on branches": {
+    merge: () => import("./merge.ts"),
+  },
   "Look after records": {
     validate: () => import("./validate.ts"),
     doctor: () => import("./doctor.ts"),
@@ -57,6 +67,24 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     completion: () => import("./completion.ts"),
   },
 };
+
+/** What `goal --help` shows without `--all`. */
+export const EVERYDAY = [
+  "init",
+  "start",
+  "note",
+  "verify",
+  "finish",
+  "pause",
+  "status",
+  "show",
+  "list",
+  "edit",
+  "supersede",
+  "approve",
+  "run",
+  "setup",
+];
 
 export const COMMANDS: ReadonlyMap<string, Loader> = new Map(Object.values(GROUPS).flatMap(Object.entries));
 

@@ -39,3 +39,12 @@ export function otherWorktrees(ws: Workspace, { common, top }: Repository): stri
     .flatMap((dotGit) => dotGit?.endsWith("/.git") ? [path.dirname(dotGit)] : [])
     .filter((other) => other !== top);
 }
+
+/** Whether a run with worktrees may have left a branch here. Asking git would cost more than the rest of a status. */
+export function hasGoalBranches(ws: Workspace, repository: Repository | undefined): boolean {
+  if (!repository) return false;
+  const inside = (name: string) => `${repository.common}/${name}`;
+  if (ws.disk.stat(inside("refs/heads/goal")) || ws.disk.stat(inside("reftable"))) return true;
+  const packed = ws.disk.stat(inside("packed-refs")) && ws.disk.read(inside("packed-refs"), Infinity);
+  return !!packed && new TextDecoder().decode(packed).includes(" refs/heads/goal/");
+}

@@ -1,10 +1,18 @@
 // The brief: all that a fresh agent needs in order to go on, in as few bytes as will do.
-import type { Continuation, CriterionView, ItemView, LedgerView } from "../../gen/types.ts";
+import type {
+  Continuation,
+  CriterionView,
+  GoalView,
+  ItemView,
+  LedgerView,
+  LinkedGoal,
+} from "../../gen/types.ts";
 import { byteLength, plural, tailBytes, trim } from "../model/base/text.ts";
 import { workItems } from "../model/ledger/protection.ts";
 import { shortID } from "../model/ledger/terms.ts";
 import { isProven } from "../model/ledger/view.ts";
 import { continuation } from "../model/record/continuation.ts";
+import { objectiveOf } from "../model/record/objective.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { BY_LEDGER, criteriaWithVerdicts } from "../model/record/verdicts.ts";
 import { code, inline, section } from "./markdown.ts";
@@ -29,11 +37,34 @@ function* allowances(): Generator<Allowance> {
   yield { text: 8, notes: 1, entries: 1 };
 }
 
-function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string): string {
+/** What other goals, and the home, add to a goal's own record. */
+export type Position = Pick<
+  GoalView,
+  | "state"
+  | "reason"
+  | "priority"
+  | "labels"
+  | "assignee"
+  | "successor"
+  | "claimedBy"
+  | "parts"
+  | "prerequisites"
+  | "caveats"
+  | "unapproved"
+  | "approvals"
+>;
+
+function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string, position?: Position): string {
   const { status } = record.goal;
-  if (status.outcome !== "open") return `This goal is ${status.outcome}. Do no more work on it.`;
+  if (position?.successor) return `Go on with \`goal brief ${position.successor}\`.`;
+  if (position?.state === "regressed") return `To mend it, run \`goal reopen ${goal} --reason TEXT\`.`;
+  if (status.outcome !== "open") return "This goal is closed. Do no more work on it.";
   if (status.execution === "paused") return `Paused: do no work until \`goal unpause ${goal}\` is asked for.`;
   if (status.execution !== "active") return `When work can go on, run \`goal unpause ${goal}\`.`;
+  if (position && position.state !== "ready" && position.state !== "working") {
+    return "Do not work on it yet. `goal status` shows what can be done.";
+  }
+  if (position?.parts && ledger.total === 0) return `Its parts are done: run \`goal finish ${goal}\`.`;
   if (workItems(record).length === 0) {
     return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
   }
@@ -48,11 +79,16 @@ interface Material {
   progress: Continuation;
   /** Those in prose. */
   criteria: CriterionView[];
+  position?: Position;
   advice: string;
 }
 
-function render({ record, ledger, progress, criteria, advice }: Material, allow: Allowance): string {
-  const { metadata, spec, status } = record.goal;
+function render(
+  { record, ledger, progress, criteria, position, advice }: Material,
+  allow: Allowance,
+): string {
+  const { metadata, spec } = record.goal;
+  const objective = objectiveOf(record);
   const some = <T>(entries: readonly T[], line: (entry: T) => string): string[] => [
     ...entries.slice(0, allow.entries).map((entry) => `- ${line(entry)}`),
     ...entries.length > allow.entries ? [`- …and ${entries.length - allow.entries} more`] : [],
@@ -63,21 +99,36 @@ function render({ record, ledger, progress, criteria, advice }: Material, allow:
     const end = tail.length < trim(output).length ? tail.slice(tail.indexOf("\n") + 1) : tail;
     return end && `\n  ${code(end.length < trim(output).length ? `…${end}` : end, Infinity)}`;
   };
-  const needs = spec.relationships.dependsOnGoalRefs ?? [];
+  const linked = (goals: readonly LinkedGoal[] = []) =>
+    some(goals, (it) => `\`${it.goalID}\` ${stateWords(it)}: ${inline(it.title, allow.text)}`);
+  const standing = position && `: ${stateWords(position)}`;
+  // The blocker of a goal that was stopped is given in full below.
+  const isExplained = record.goal.status.outcome === "open" && record.goal.status.execution !== "active";
+  const reason = position && position.state !== "ready" && !isExplained
+    ? ` ${inline(position.reason, 2 * allow.text)}`
+    : "";
   const lineage = spec.lineage ?? [];
   const fields = continuationFields(progress);
   // A pause's own note would only repeat the blocker.
   const fresh = progress.notes.filter(({ text }) =>
     !progress.blocker || !text.replace(/^\w+: /, "").startsWith(progress.blocker)
   );
-  const notes = fresh.slice(-allow.notes);
+  const notes = fresh.filter(({ pinned }, index) => pinned || index >= fresh.length - allow.notes);
   const earlier = progress.totalNotes - progress.notes.length + fresh.length - notes.length;
 
   const body = [
     `# ${inline(spec.title, 2 * allow.text)}\n\n`,
-    `Goal \`${metadata.name}\`: ${stateWords(status)}, resource version ${metadata.resourceVersion}.\n`,
-    spec.objective ? `\n${inline(spec.objective, 4 * allow.text)}\n` : "",
-    section("Needs first", some(needs, ({ name }) => `\`${name}\``)),
+    `Goal \`${metadata.name}\`${standing ?? ""}, resource version ${metadata.resourceVersion}.${reason}\n`,
+    objective ? `\n${inline(objective, 4 * allow.text)}\n` : "",
+    section("Needs first", linked(position?.prerequisites)),
+    section("Parts", linked(position?.parts)),
+    section(
+      "Caveats",
+      some(
+        record.goal.status.outcome === "achieved" ? position?.caveats ?? [] : [],
+        ({ kind, detail }) => `${kind}: ${inline(detail, allow.text)}`,
+      ),
+    ),
     section(
       "Criteria",
       some(
@@ -109,7 +160,11 @@ function render({ record, ledger, progress, criteria, advice }: Material, allow:
     ]),
     section("Notes", [
       earlier > 0 && `- …${plural(earlier, "earlier note")}`,
-      ...notes.map(({ text }) => `- ${inline(text, allow.text)}`),
+      ...notes.map(({ text, author, pinned }) =>
+        `- ${pinned ? "Pinned, " : ""}${author ? `${inline(author, 30)}: ` : ""}${
+          inline(text, (pinned ? 2 : 1) * allow.text)
+        }`
+      ),
     ]),
     section(
       "Now",
@@ -127,21 +182,29 @@ export function renderBrief(
   record: GoalRecord,
   ledger: LedgerView,
   goal: string,
-  { advice = true } = {},
+  { advice = true, position, isApproved }: { advice?: boolean; position?: Position; isApproved?: boolean } =
+    {},
 ): string {
-  const criteria = criteriaWithVerdicts(record, ledger).filter((it) => it.evidenceMethod !== BY_LEDGER);
+  const criteria = criteriaWithVerdicts(record, ledger, isApproved).filter((it) =>
+    it.evidenceMethod !== BY_LEDGER
+  );
   const material: Material = {
     record,
     ledger,
     progress: continuation(record),
     criteria,
-    advice: advice ? nextCommand(record, ledger, goal) : "",
+    position,
+    advice: advice ? nextCommand(record, ledger, goal, position) : "",
   };
   const prose = criteria.length;
   const entries = ledger.total > SMALL_GOAL_ITEMS
     ? ledger.total + prose
     : Math.max(SMALL_GOAL_ITEMS, ledger.total ? 0 : prose);
-  const budget = Math.min(MOST_BYTES, BYTES_PER_ITEM * entries);
+  // Each linked goal, caveat and pinned note gets room of its own.
+  const extras =
+    [position?.parts, position?.prerequisites, position?.caveats].flat().filter(Boolean).length / 2
+    + material.progress.notes.filter(({ pinned }) => pinned).length;
+  const budget = Math.min(MOST_BYTES, BYTES_PER_ITEM * (entries + extras));
   let brief = "";
   for (const allowance of allowances()) {
     brief = render(material, allowance);

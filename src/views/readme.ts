@@ -1,13 +1,16 @@
 // The README in each goal's folder: a bounded page derived from the record alone.
 import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
+import { caveatsOf } from "../model/gate/caveats.ts";
 import { ledgerView } from "../model/ledger/view.ts";
+import { approvalsOf, unapproved } from "../model/record/approvals.ts";
 import { continuation } from "../model/record/continuation.ts";
 import { sortedRefs } from "../model/record/digests.ts";
 import { attemptPath } from "../model/record/layout.ts";
 import type { GoalRecord } from "../model/record/record.ts";
+import { tagsOf } from "../model/record/tags.ts";
 import { criteriaWithVerdicts } from "../model/record/verdicts.ts";
 import { code, inline, section } from "./markdown.ts";
-import { continuationFields, itemWords, verdictWords } from "./wording.ts";
+import { continuationFields, itemWords, stateWords, verdictWords } from "./wording.ts";
 
 const TEXT_LIMIT = 240;
 
@@ -25,6 +28,8 @@ export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string 
   const isAchieved = status.outcome === "achieved";
   const progress = continuation(record);
   const { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs } = spec.relationships;
+  const caveats = isAchieved ? caveatsOf(record) : [];
+  const { successor } = tagsOf(record.goal);
   const lineage = spec.lineage ?? [];
 
   return [
@@ -33,11 +38,17 @@ export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string 
 <!-- Written by goal from the files beside it. Edits here are overwritten. -->
 
 - Goal: \`${metadata.name}\` (\`${apiVersion}\`, ${spec.scope} scope)
-- Outcome: ${status.outcome}
+- Outcome: ${
+  status.outcome === "achieved"
+    ? stateWords({ state: "achieved", unapproved: unapproved(caveats, record.goal).length })
+    : status.outcome
+}${successor ? `, replaced by \`${successor}\`` : ""}
 - Execution: ${status.execution}
 - Open attempt: ${status.activeAttemptID ? `\`${status.activeAttemptID}\`` : "none"}
 - Resource version ${metadata.resourceVersion}, generation ${metadata.generation}, lifecycle generation ${status.lifecycleGeneration}
 `,
+    section("Caveats", bounded(caveats, ({ kind, detail }) => `${kind}: ${text(detail)}`)),
+    section("Approved", bounded(approvalsOf(record.goal), ({ by, at }) => `${text(by)}, ${at}`)),
     section("Objective", [spec.objective && text(spec.objective)]),
     section("Ledger", [
       spec.ledger && isAchieved && `${ledger.proven} of ${ledger.total} proven when finished.`
@@ -70,7 +81,9 @@ export function renderReadme(record: GoalRecord, limit = DEFAULT_LIMIT): string 
     ),
     section("Progress", [
       ...continuationFields(progress).map(([label, value]) => `- ${label}: ${text(value)}`),
-      ...progress.notes.map((note) => `- [Note, ${note.at}](${note.path}): ${text(note.text)}`),
+      ...progress.notes.map((note) =>
+        `- [Note, ${note.at}${note.author ? `, ${text(note.author)}` : ""}](${note.path}): ${text(note.text)}`
+      ),
       progress.totalNotes > progress.notes.length
       && `- ${progress.totalNotes - progress.notes.length} earlier notes not shown`,
     ]),

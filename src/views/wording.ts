@@ -1,8 +1,24 @@
 // Phrases that several views share.
-import type { Continuation, CriterionView, Goal, ItemView } from "../../gen/types.ts";
+import type { Continuation, CriterionView, ItemView, State } from "../../gen/types.ts";
+import { plural } from "../model/base/text.ts";
+import { DEFAULT_PRIORITY, type Tags } from "../model/record/tags.ts";
 
-export function stateWords({ outcome, execution }: Pick<Goal["status"], "outcome" | "execution">): string {
-  return outcome === "open" ? execution : outcome;
+/** A goal with a caveat that nobody has approved is never called plain "achieved". */
+export function stateWords({ state, unapproved }: { state: State; unapproved?: number }): string {
+  return state === "achieved" && unapproved ? `achieved with ${plural(unapproved, "caveat")}` : state;
+}
+
+/** A span of time in its one or two largest units. */
+export function durationWords(seconds: number): string {
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${Math.floor(seconds)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** The priority unless it is the usual one, the labels and the assignee. */
+export function tagWords({ priority, labels = [], assignee }: Tags): string {
+  const urgency = priority === undefined || priority === DEFAULT_PRIORITY ? [] : [`P${priority}`];
+  return [...urgency, ...labels.map((label) => `#${label}`), ...assignee ? [`@${assignee}`] : []].join(" ");
 }
 
 export function verdictWords({ verdict, basis }: CriterionView): string {

@@ -14,7 +14,7 @@ sandboxTest("a whole journey from a subfolder needs no path, version or hand-wri
   assert.match(await goal("brief"), /goal unpause add-the-export/);
   assert.match(await goal("show", "--text"), kept);
   assert.match(
-    box.read(`.goal/goals/${goalID}/README.md`),
+    box.read(`.git/goal/goals/${goalID}/README.md`),
     /No sample file[^]*One arrives[^]*Quote the commas[^]*Found the writer/,
   );
   await goal("unpause");
@@ -120,7 +120,7 @@ sandboxTest("the brief of a five-item goal is under 1.5 KB and holds all that is
     "Finding number 2",
     "state machine",
     "sample file",
-    "resource version 5",
+    "resource version 4",
   ];
   for (const part of needed) assert.ok(brief.includes(part), `${part}\n${brief}`);
 });
@@ -146,7 +146,7 @@ sandboxTest(
       JSON.stringify(await box.ok("show")),
       await box.ok("show --text"),
       await box.ok("list --text"),
-      box.read(".goal/goals/g/README.md"),
+      box.read(".git/goal/goals/g/README.md"),
     ]) {
       assert.doesNotMatch(view, /\ufffd|\\ud[89a-f]/);
     }

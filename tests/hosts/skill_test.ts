@@ -3,6 +3,7 @@ import { load } from "js-yaml";
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { skill } from "../../gen/skill.ts";
+import { contextOf } from "../../src/app/context.ts";
 import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
 import { splitName } from "../../src/frontends/cli/flags.ts";
 import { kebabCase } from "../../src/model/base/text.ts";
@@ -21,7 +22,7 @@ async function interruptWrite(box) {
   const rename = (from, to) =>
     to.endsWith("/keep-tabs/goal.yaml") ? assert.fail("cut short") : host.disk.rename(from, to);
   const ws = new Workspace({ ...host, env() {}, disk: { ...host.disk, rename } }, box.root);
-  await assert.rejects((await loadCommand("note")).run({ message: "Cut short" }, ws));
+  await assert.rejects((await loadCommand("note")).run({ message: "Cut short", as: "a" }, contextOf(ws)));
   await box.refused("brief", "publication-incomplete");
 }
 

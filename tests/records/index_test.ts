@@ -82,11 +82,11 @@ const CHANGES = {
   add: (box, n) =>
     callCommand(box, "init", { title: "New", goalId: `new${n}`, scope: "project" }).catch(() => {}),
   checkout: (box) => box.sh("git checkout -q . && git clean -qfdx goals"),
-  dropIndex: (box) => fs.rmSync(box.path(".goal"), { recursive: true, force: true }),
+  dropIndex: (box) => fs.rmSync(box.path(".git/goal/index"), { recursive: true, force: true }),
   corruptIndex(box) {
-    if (!box.exists(".goal/index")) return;
-    for (const name of fs.readdirSync(box.path(".goal/index"))) {
-      swap(box, `.goal/index/${name}`, /Title|change/, (it) => it.toUpperCase());
+    if (!box.exists(".git/goal/index")) return;
+    for (const name of fs.readdirSync(box.path(".git/goal/index"))) {
+      swap(box, `.git/goal/index/${name}`, /.{9}$/s, () => "\0".repeat(9));
     }
   },
 };
@@ -138,7 +138,8 @@ sandboxTest(
     };
     assert.deepEqual(
       [await readsOf("list", justChanged), await readsOf("list", justChanged)],
-      [GOALS, GOALS],
+      // The page that is shown is read in full too.
+      [2 * GOALS, 2 * GOALS],
     );
     assert.deepEqual([await readsOf("graph", agedDisk), await readsOf("graph", agedDisk)], [GOALS, 0]);
     assert.equal(await readsOf("validate", agedDisk), GOALS);
@@ -147,7 +148,7 @@ sandboxTest(
 );
 
 sandboxTest(
-  "a large catalog, read on two threads, gives a bounded list and names each broken record",
+  "a large backlog gives a bounded list and names each broken record",
   async (box) => {
     await box.init("seed");
     const files = box.snapshot("goals/seed");
@@ -176,7 +177,7 @@ sandboxTest(
     await box.sh(
       "git clone -q . ../other; cd ../other; goal init --scope project --title T --goal-id pulled; git add -A; git commit -qm goal",
     );
-    await until(async () => (await box.ok("list"), box.exists(".goal/index")));
+    await until(async () => (await box.ok("list"), box.exists(".git/goal/index")));
     await box.sh("git pull -q ../other main");
     swap(box, "goals/g01/goal.yaml", "Title A", "Title B");
     await box.ok("note g02 --message x");

@@ -53,8 +53,8 @@ sandboxTest(
 
 sandboxTest("any other use of one ID in both default places is refused", async (box) => {
   await box.ok("init --title T --goal-id g");
-  await box.refused("init --title T --goal-id g --scope project", "already-exists", /\.goal\/goals\/g/);
-  await box.sh("mkdir -p goals && cp -R .goal/goals/g goals/");
+  await box.refused("init --title T --goal-id g --scope project", "already-exists", /goal\/goals\/g/);
+  await box.sh("mkdir -p goals && cp -R .git/goal/goals/g goals/");
   await box.refused("show g", "ambiguous-goal", /both goals\/g and .goal\/goals\/g/);
   await box.refused("validate", "ambiguous-goal");
 });

@@ -130,7 +130,7 @@ sandboxTest("an invalid record's problems come all at once, each with file, fiel
     `goals/g/goal.yaml: status.lifecycleGeneration must be a whole number (got "many")`,
     "goals/g/attempts/a/evidence/notes.md: does not match its digest in attempt.yaml, so it was changed after it was stored",
   ]);
-  assert.match(hint, /git restore/);
+  assert.match(hint, /goal recover g/);
   assert.deepEqual(box.snapshot(), before);
 });
 

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { analyze, cycles, unblocked } from "../../src/model/backlog/graph.ts";
+import { analyze, cycles } from "../../src/model/backlog/graph.ts";
+import { Standings } from "../../src/model/backlog/state.ts";
 
-const goal = (id, needs, outcome = "open") => ({ id, title: id, outcome, needs });
+const goal = (id, needs, outcome = "open") => ({ id, title: id, outcome, execution: "active", needs });
 
 Deno.test("analyze() handles a chain of 100,000 goals, and the same chain closed into a ring", () => {
   const name = (n) => `g${String(n).padStart(6, "0")}`;
@@ -11,7 +12,7 @@ Deno.test("analyze() handles a chain of 100,000 goals, and the same chain closed
     (_, n) => goal(name(n), n < 99_999 ? [name(n + 1)] : undefined),
   );
   assert.equal(analyze(chain).state, "Valid");
-  assert.deepEqual(unblocked(chain).map(({ id }) => id), [name(99_999)]);
+  assert.deepEqual(new Standings(chain).ready().map(({ id }) => id), [name(99_999)]);
   chain[99_999].needs = [name(0)];
   assert.equal(analyze(chain).relationships[1].cyclicComponents[0].goalRefs.length, 100_000);
 });
@@ -45,13 +46,13 @@ Deno.test("cycles() finds exactly the goals that reach each other", () => {
   );
 });
 
-Deno.test("unblocked() agrees with the graph's Ready", () => {
+Deno.test("ready() agrees with the graph's Ready", () => {
   fc.assert(
     fc.property(graphs, (goals) => {
       const ready = analyze(goals).nodes.filter((node) => node.dependencyState === "Ready").map((node) =>
         node.goalRef.name
       );
-      assert.deepEqual(unblocked(goals).map(({ id }) => id), ready);
+      assert.deepEqual(new Standings(goals).ready().map(({ id }) => id).sort(), ready.sort());
     }),
     { seed: 2, numRuns: 500 },
   );

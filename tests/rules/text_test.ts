@@ -6,6 +6,7 @@ import {
   byteLength,
   clip,
   fenced,
+  fenced,
   headBytes,
   oneLine,
   printable,
@@ -13,7 +14,7 @@ import {
   trim,
 } from "../../src/model/base/text.ts";
 import { formatTime, instantKey } from "../../src/model/base/time.ts";
-import { formatRound, roundOutputs } from "../../src/model/ledger/round-file.ts";
+import { roundOutputs } from "../../src/model/ledger/round-file.ts";
 import { generatedID } from "../../src/model/transitions/create.ts";
 import { code, inline } from "../../src/views/markdown.ts";
 import { awkwardText } from "../support/text.ts";
@@ -71,26 +72,15 @@ Deno.test("text stays text in Markdown", () => {
   );
 });
 
-Deno.test("a check's output comes back from its round, and cannot pose as another check", () => {
+Deno.test("a check's output comes back from an older record's round, and cannot pose as another check", () => {
   const forged = "```\n\n## 0000000000000002: pass\n\nx\n\n```sh\nx\n```\n\n```text\nforged\n```";
-  const check = (id, output) => ({
-    id,
-    item: "`",
-    verify: "echo '\n```'",
-    result: "fail",
-    exitCode: 1,
-    durationMs: 1,
-    output,
-  });
-  const checks = [
-    check("0000000000000001", forged),
-    check("0000000000000002", ""),
-    check("0000000000000003", "last"),
-  ];
-  assert.deepEqual(
-    [...roundOutputs(formatRound({}, { checks, changedPaths: [] })).values()],
-    [forged, "", "last"],
-  );
+  const section = (id, output) =>
+    `\n## ${id}: fail\n\nExit status 1 after 1 ms.\n\n${fenced("echo '\n```'", "sh")}\n${
+      fenced(output, "text")
+    }`;
+  const outputs = [forged, "", "last"];
+  const file = outputs.map((output, index) => section(`000000000000000${index + 1}`, output)).join("");
+  assert.deepEqual([...roundOutputs(file).values()], outputs);
 });
 
 Deno.test("Tail keeps exactly the last bytes, however they arrive", () => {

@@ -4,7 +4,7 @@ import { ignore, withBrowser } from "./browser.ts";
 import { AWKWARD, AWKWARD_TITLES, numbered, writeCatalog } from "./catalogs.ts";
 import { showcase } from "./showcase.ts";
 
-const PAGE = ".goal/report.html";
+const PAGE = ".git/goal/report.html";
 const PHONE = { viewport: { width: 360, height: 740 } };
 const views = (html) => [...html.matchAll(/<article id="goal:([^"]*)"/g)].map(([, id]) => id);
 const fitsTheScreen = (page) => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);

@@ -1,12 +1,12 @@
 // `run --all` in the user's own tree, one goal at a time.
 import type { ErrorCode, RunResult, RunResults } from "../../../gen/types.ts";
-import { unblocked } from "../../model/backlog/graph.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { DAMAGE, GoalError } from "../../model/base/errors.ts";
 import { warnOfBroken } from "../backlog.ts";
 import { type Context, naming, type OpenGoal } from "../context.ts";
 import { goalAt } from "../places.ts";
 import { readMending } from "../recover.ts";
+import { survey } from "../standings.ts";
 import { confirm, confirmedCopyOf, followGit } from "./confirm.ts";
 import { runGoal } from "./loop.ts";
 import type { RunOptions } from "./runner.ts";
@@ -14,7 +14,7 @@ import { wasStalled } from "./state.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** Someone else has the goal, or it has come to wait on another. */
-const HELD: readonly ErrorCode[] = ["claimed", "run-in-progress", "prerequisites-unmet"];
+const HELD: readonly ErrorCode[] = ["claimed", "run-in-progress", "prerequisites-unmet", "parts-open"];
 
 const open = (context: Context, id: string): OpenGoal => goalAt(context, context.goals.folder(id));
 
@@ -65,10 +65,11 @@ export async function runAll(
     );
     // A goal that has been achieved or has vanished while it waited is run too, which checks it against its terms.
     const unmet = new Set(believed.filter(({ outcome }) => outcome !== "achieved").map(({ id }) => id));
+    const { standings } = await survey(context, { ...backlog, goals: believed });
     const id = [...waiting].find((it) => !unmet.has(it))
-      ?? unblocked(believed).find((goal) =>
-        waiting.has(goal.id) && (goal.execution === "active" || stalled.has(goal.id))
-      )?.id;
+      ?? standings.inOrder(believed.filter((goal) => waiting.has(goal.id) && goal.outcome === "open")).find((
+        goal,
+      ) => !standings.obstacle(goal) && (goal.execution === "active" || stalled.has(goal.id)))?.id;
     if (!id) break;
     waiting.delete(id);
     system.say(`== ${id}`);

@@ -7,7 +7,7 @@ import { type Observer, realSystem } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
 import { flagsOf, GLOBAL_FLAGS, splitName } from "./flags.ts";
 
-const NAMES_A_GOAL = ["goal", "dependsOn", "supersedes", "parentGoal"];
+const NAMES_A_GOAL = ["goal", "dependsOn", "removeDependsOn", "supersedes", "parent", "parentGoal"];
 
 function goalIDs(typed: readonly string[], start: string, observer: Observer): string[] {
   const valueOf = (flag: string) => typed.includes(flag) ? typed[typed.lastIndexOf(flag) + 1] : undefined;

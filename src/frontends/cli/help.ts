@@ -1,4 +1,4 @@
-import { COMMANDS, GROUPS, loadCommand } from "../../commands/table.ts";
+import { COMMANDS, EVERYDAY, GROUPS, loadCommand } from "../../commands/table.ts";
 import type { Screen } from "../../views/terminal/screen.ts";
 import { GLOBAL_OPTIONS, manual } from "./manual.ts";
 
@@ -20,19 +20,30 @@ async function commandHelp(name: string, screen: Screen): Promise<string> {
   ].join("");
 }
 
-/** Help for one command, for the commands that start with a word, or with no topic for all. */
-export async function help(topic: string, screen: Screen): Promise<string> {
-  if (COMMANDS.has(topic)) return commandHelp(topic, screen);
-  const width = Math.max(...[...COMMANDS.keys()].map((name) => name.length));
-  const groups = await Promise.all(
-    Object.entries(GROUPS).map(async ([title, commands]) => {
-      const names = Object.keys(commands).filter((name) => name.startsWith(topic));
-      const lines = names.map(async (name) =>
-        screen.wrap((await loadCommand(name)).summary, `  ${name.padEnd(width)}  `)
-      );
-      return screen.block(title, await Promise.all(lines));
-    }),
+function summaries(names: readonly string[], width: number, screen: Screen): Promise<string[]> {
+  return Promise.all(
+    names.map(async (name) => screen.wrap((await loadCommand(name)).summary, `  ${name.padEnd(width)}  `)),
   );
-  return `${screen.wrap(INTRODUCTION)}\n${screen.block("Start with", FIRST_STEPS)}${groups.join("")}`
-    + "\nRun `goal COMMAND --help` for a command's options and examples.";
+}
+
+const widest = (names: readonly string[]): number => Math.max(...names.map((name) => name.length));
+
+/** Help for one command, for the commands that start with a word, or with no topic for the everyday ones or `all`. */
+export async function help(topic: string, screen: Screen, all = false): Promise<string> {
+  if (COMMANDS.has(topic)) return commandHelp(topic, screen);
+  const lead = `${screen.wrap(INTRODUCTION)}\n${FIRST_STEPS.join("\n")}\n`;
+  if (!topic && !all) {
+    return lead + screen.block("Commands", await summaries(EVERYDAY, widest(EVERYDAY), screen))
+      + "\n`goal --help --all` lists the rest, and `goal COMMAND --help` explains one.";
+  }
+  const width = widest([...COMMANDS.keys()]);
+  const groups = Object.entries(GROUPS).map(async ([title, commands]) =>
+    screen.block(
+      title,
+      await summaries(Object.keys(commands).filter((name) => name.startsWith(topic)), width, screen),
+    )
+  );
+  return `${lead}${
+    (await Promise.all(groups)).join("")
+  }\nRun \`goal COMMAND --help\` for a command's options and examples.`;
 }

@@ -1,5 +1,6 @@
 // The command line: find the command, parse its flags, run it, and print what it gives.
 import manifest from "../../../package.json" with { type: "json" };
+import { contextOf } from "../../app/context.ts";
 import { type AnyCommand, checkInput } from "../../commands/command.ts";
 import { COMMANDS, isGroup, loadCommand } from "../../commands/table.ts";
 import { GoalError } from "../../model/base/errors.ts";
@@ -14,9 +15,9 @@ import { Terminal } from "./terminal.ts";
 
 const isOn = (flag: unknown): boolean => /^true$/i.test(String(flag));
 
-async function printHelp(terminal: Terminal, topic: string): Promise<void> {
+async function printHelp(terminal: Terminal, topic: string, all = false): Promise<void> {
   const { help } = await import("./help.ts");
-  terminal.print(await help(topic, await terminal.screen()));
+  terminal.print(await help(topic, await terminal.screen(), all));
 }
 
 async function present(
@@ -55,6 +56,12 @@ async function runCommand(
 
   const givenRoot = workspaceRoot as string || undefined;
   const ws = new Workspace(realSystem(terminal), givenRoot);
+  const seconds = command.repeatSeconds?.(input);
+  if (seconds) {
+    const { watch } = await import("./watch.ts");
+    const show = (output: unknown) => present(terminal, command, input, output, isOn(text));
+    return watch(terminal, seconds, () => execute(name, command, input, ws), show);
+  }
   const { output, failure } = command.run
     ? await execute(name, command, input, ws)
     : await runFrontEnd(name, input, ws, givenRoot).then(
@@ -63,6 +70,11 @@ async function runCommand(
     );
   if (output !== undefined) await present(terminal, command, input, output, isOn(text));
   return failure;
+}
+
+function hasGoals(terminal: Terminal, args: readonly string[]): boolean {
+  const givenRoot = /--workspace-root[=\0]([^\0]+)/.exec(args.join("\0"))?.[1];
+  return contextOf(new Workspace(realSystem(terminal), givenRoot)).goals.ids("").length > 0;
 }
 
 async function dispatch(terminal: Terminal, args: readonly string[]): Promise<GoalError | undefined> {
@@ -82,10 +94,12 @@ async function dispatch(terminal: Terminal, args: readonly string[]): Promise<Go
     await refuseCommand(name, [...COMMANDS.keys()]);
   }
   const stray = rest.find((arg) =>
-    /^-/.test(arg) && !/^(-h|--help|--json|--text|--workspace-root(=.*)?)$/.test(arg)
+    /^-/.test(arg) && !/^(-h|--help|--all|--json|--text|--workspace-root(=.*)?)$/.test(arg)
   );
   if (stray) throw new GoalError("usage", `There is no flag ${stray} without a command`, "Run `goal --help`");
-  await printHelp(terminal, isGroup(name) ? name : "");
+  const isBare = !name && !wantsHelp && !rest.some((arg) => /^(-h|--help|--all)$/.test(arg));
+  if (isBare && hasGoals(terminal, rest)) return runCommand(terminal, "status", rest);
+  await printHelp(terminal, isGroup(name) ? name : "", rest.includes("--all"));
 }
 
 /** Gives the exit status. */

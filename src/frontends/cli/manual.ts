@@ -1,7 +1,7 @@
 // What help and the reference page say about a command, drawn from the table and the schemas.
 import type { Shape } from "../../../gen/runtime.ts";
 import { schemas } from "../../../gen/schemas.ts";
-import { type AnyCommand } from "../../commands/command.ts";
+import type { AnyCommand } from "../../commands/command.ts";
 import { kebabCase } from "../../model/base/text.ts";
 import { flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 
@@ -18,16 +18,17 @@ const PLACEHOLDERS: [RegExp, string][] = [
   [/^protect$/, "PATH"],
   [/^(verify|agent|planner|checkShell)$/, "COMMAND"],
   [/([tT]imeout|Delay)$/, "SECONDS"],
-  [/(Id|Goal|Attempt|Criteria|Refs|^dependsOn|^supersedes|^drop|^pass)$/, "ID"],
+  [/(Id|Goal|Attempt|Criteria|Refs|[dD]ependsOn|^parent|^supersedes|^drop|^pass)$/, "ID"],
   [/Version$/, "N"],
+  [/^(as|assignee|remote)$/, "NAME"],
   [/^against$/, "GIT_REF"],
   [/^expect$/, "DIGEST"],
 ];
 
 function flagSyntax(key: string, shape: Shape, isCsv = false): string {
   if (shape.type === "boolean") return `--${kebabCase(key)}`;
-  const placeholder = PLACEHOLDERS.find(([pattern]) => pattern.test(key))?.[1]
-    ?? (shape.enum ? "CHOICE" : shape.type === "integer" ? "N" : isCsv ? "ID" : "TEXT");
+  const placeholder = shape.enum ? "CHOICE" : PLACEHOLDERS.find(([pattern]) => pattern.test(key))?.[1]
+    ?? (shape.type === "integer" ? "N" : isCsv ? "ID" : "TEXT");
   return `--${kebabCase(key)} ${placeholder}`;
 }
 

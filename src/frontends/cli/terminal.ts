@@ -3,7 +3,7 @@ import type { GoalError } from "../../model/base/errors.ts";
 import { encode, escapeUnicode, printable } from "../../model/base/text.ts";
 import { writeAll } from "../../system/disk.ts";
 import type { Observer } from "../../system/system.ts";
-import type { Screen } from "../../views/terminal/screen.ts";
+import { Screen } from "../../views/terminal/screen.ts";
 
 const REDRAW_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -58,6 +58,10 @@ export class Terminal implements Observer {
   print(text: string): void {
     this.clearProgress();
     write(Deno.stdout, text.endsWith("\n") ? text : `${text}\n`);
+  }
+
+  clearScreen(): void {
+    if (Deno.stdout.isTerminal()) write(Deno.stdout, "\x1b[H\x1b[2J");
   }
 
   /** As Go writes it. On a terminal, the controls that JSON leaves raw are escaped too. */

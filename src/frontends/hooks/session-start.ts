@@ -1,4 +1,5 @@
 import type { HookReply, HookSessionStartInput } from "../../../gen/types.ts";
+import { readStandings } from "../../app/standings.ts";
 import type { Workspace } from "../../system/workspace.ts";
 import { invitation } from "../../views/invitation.ts";
 import { type HookCall, onCall } from "./call.ts";
@@ -10,7 +11,9 @@ async function introduction({ context, event, sessionId, attached }: HookCall): 
     return event.source === "compact" ? (await hooks()).runBrief(context) : undefined;
   }
   const brief = attached && await (await hooks()).sessionBrief(context, sessionId);
-  return brief || invitation(await context.goals.list(), sessionId);
+  if (brief) return brief;
+  const found = await readStandings(context);
+  return invitation(found, found.standings, sessionId);
 }
 
 export default async function sessionStart(

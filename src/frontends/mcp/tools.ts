@@ -1,6 +1,6 @@
 // The MCP tools, derived from the command table.
 import { schemas } from "../../../gen/schemas.ts";
-import { type AnyCommand } from "../../commands/command.ts";
+import type { AnyCommand } from "../../commands/command.ts";
 import { loadCommand } from "../../commands/table.ts";
 import { kebabCase } from "../../model/base/text.ts";
 
@@ -17,8 +17,11 @@ interface Property {
   items?: { type: string };
 }
 
-/** Never `supersede` or `run`: dropping an item and starting an agent are for the user to decide. */
+/** Never `supersede`, `edit`, `approve` or `run`: dropping an item or a link, and starting an agent, are for the user. */
 const OFFERED = [
+  "status",
+  "start",
+  "unclaim",
   "list",
   "ready",
   "brief",
@@ -34,9 +37,22 @@ const OFFERED = [
 ];
 
 /** Inputs that choose where records lie, or that read from a file what a client can send as text. */
-const WITHHELD = /(Dir|Root|File)$|^(file|retention)$/;
+const WITHHELD = /(Dir|Root|File)$|^(file|retention|remote|watch)$/;
 /** Every tool's schema is sent with each request to a model, so these go by their names and the instructions. */
-const UNDESCRIBED = ["goal", "expectedResourceVersion", "sessionId", "limit", "offset"];
+const UNDESCRIBED = [
+  "goal",
+  "expectedResourceVersion",
+  "sessionId",
+  "limit",
+  "offset",
+  "parent",
+  "dependsOn",
+  "label",
+  "assignee",
+  "state",
+  "outcome",
+  "execution",
+];
 
 async function toolFor(name: string): Promise<Tool> {
   const { properties, required } = schemas[`commands/${name.replace(" ", "-")}`] as Tool["inputSchema"];
@@ -70,7 +86,7 @@ export async function offeredTools(allowExec: boolean): Promise<Tool[]> {
 }
 
 export function instructions(allowExec: boolean): string {
-  return "A goal is done only when its checks pass. Start with brief. "
+  return "A goal is done only when its checks pass. `start` claims a goal and gives its brief. "
     + "`goal` is an ID or a unique prefix, and defaults to the only open goal. "
     + "With `expectedResourceVersion`, a write is refused if the goal has changed. "
     + "Hints name shell commands: use the tool of the same name where there is one."

@@ -1,4 +1,10 @@
-import type { DependencyState, GoalGraph, GraphRelationship, RelationshipKind } from "../../../gen/types.ts";
+import type {
+  DependencyState,
+  GoalGraph,
+  GraphNode,
+  GraphRelationship,
+  RelationshipKind,
+} from "../../../gen/types.ts";
 import { sortedBy } from "../base/text.ts";
 import type { GoalSummary } from "./summary.ts";
 
@@ -11,12 +17,15 @@ export const RELATIONSHIPS: readonly [RelationshipKind, (goal: GoalSummary) => r
 
 /**
  * The strongly connected components of two or more nodes that `starts` can reach, sorted. This is Tarjan's
- * algorithm with its own stack, since a chain of goals may be deeper than the call stack.
+ * algorithm with its own stack, since a chain of goals may be deeper than the call stack. `order` says when each node
+ * was first visited, or Infinity once its component is known. Passing it again skips what was searched before.
  */
-export function cycles(starts: Iterable<string>, targetsOf: (name: string) => readonly string[]): string[][] {
+export function cycles(
+  starts: Iterable<string>,
+  targetsOf: (name: string) => readonly string[],
+  order = new Map<string, number>(),
+): string[][] {
   const found: string[][] = [];
-  /** When each node was first visited, or Infinity once its component is known. */
-  const order = new Map<string, number>();
   const unassigned: string[] = [];
   const path: { name: string; targets: readonly string[]; next: number; low: number }[] = [];
   const visit = (name: string) => {
@@ -87,19 +96,11 @@ function prerequisiteState(goal: GoalSummary, goals: ReadonlyMap<string, GoalSum
   return outcomes.includes("open") ? "Waiting" : "Ready";
 }
 
-/** The open goals whose prerequisites are all achieved, and which lie on no dependency cycle. */
-export function unblocked(backlog: readonly GoalSummary[]): GoalSummary[] {
-  const goals = byID(backlog);
-  const candidates = backlog.filter((goal) =>
-    goal.outcome === "open" && prerequisiteState(goal, goals) === "Ready"
-  );
-  const starts = candidates.filter((goal) => goal.needs).map((goal) => goal.id);
-  const tangled = new Set(cycles(starts, (name) => goals.get(name)?.needs ?? []).flat());
-  return candidates.filter((goal) => !tangled.has(goal.id));
-}
+/** The graph as the Go implementation gives it, before the home has had its say. */
+export type Analysis = Omit<GoalGraph, "nodes"> & { nodes: Omit<GraphNode, "state" | "reason">[] };
 
 /** `backlog` must be sorted by ID. */
-export function analyze(backlog: readonly GoalSummary[]): GoalGraph {
+export function analyze(backlog: readonly GoalSummary[]): Analysis {
   const goals = byID(backlog);
   const relationships = RELATIONSHIPS.map(([relationship, targetsOf]): GraphRelationship => {
     const linked = backlog.filter((goal) => targetsOf(goal).length > 0);

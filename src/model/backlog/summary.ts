@@ -1,8 +1,10 @@
 import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
 import { type Mark, markOf } from "../import/mark.ts";
+import { approvalsOf, NEEDS_APPROVAL_KEY } from "../record/approvals.ts";
+import { type Tags, tagsOf } from "../record/tags.ts";
 
 /** What backlog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
-export interface GoalSummary {
+export interface GoalSummary extends Tags {
   id: string;
   title: string;
   scope: Scope;
@@ -20,6 +22,23 @@ export interface GoalSummary {
   inAttempt?: true;
   /** Where it was imported from. */
   imported?: Mark;
+  /** It has a criterion that only a person can pass. */
+  needsApproval?: true;
+  /** When it was achieved, if it may have a caveat that nobody has approved. Only its whole record can tell. */
+  doubtfulSince?: string;
+
+  // The rest is known only of a record that was read in full.
+  /** Why it was paused or blocked, or what it waits for. */
+  cause?: string;
+  caveats?: number;
+  unapproved?: number;
+}
+
+function mayHaveCaveats(goal: Goal): boolean {
+  const { spec, status } = goal;
+  if (status.outcome !== "achieved" || approvalsOf(goal).some(({ tree }) => !tree)) return false;
+  // Older records, which have a baseline, keep `--already-met` in their evidence alone.
+  return !!(status.caveats?.length || !spec.ledger || spec.lineage || status.baselineTree);
 }
 
 export function summarize(goal: Goal): GoalSummary {
@@ -42,5 +61,8 @@ export function summarize(goal: Goal): GoalSummary {
     promoted: status.promotion.sourceScope ? true : undefined,
     imported: markOf(goal),
     inAttempt: status.activeAttemptID ? true : undefined,
+    needsApproval: metadata.annotations?.[NEEDS_APPROVAL_KEY] ? true : undefined,
+    doubtfulSince: mayHaveCaveats(goal) ? status.observedAt : undefined,
+    ...tagsOf(goal),
   };
 }

@@ -4,14 +4,14 @@ import { LIMITS } from "../base/limits.ts";
 import { headBytes, trim } from "../base/text.ts";
 import { ownEvidence } from "./evidence.ts";
 import { attemptPath } from "./layout.ts";
+import { quotedNotes, readNote } from "./notes.ts";
+import { migratedReadmePath } from "./objective.ts";
 import { activeAttempt, type GoalRecord } from "./record.ts";
 
 export const NO_RESULT = "# Result\n\nNo result has been recorded.\n";
 /** Written out so that no start pays for the hash. A test keeps the two in step. */
 export const NO_RESULT_DIGEST = "sha256:e9224561ceb59fcac1c8a58791ab07bdda9594e0d06bb2f28a17e23a9449d682";
 export const SUMMARY_CAVEAT = "This is a report of progress, not a verdict on any criterion.";
-
-const NOTES_QUOTED = 5;
 
 export type AttemptNotes = Pick<GoalAttempt["spec"], keyof GoalAttempt["spec"] & keyof Continuation>;
 
@@ -49,7 +49,8 @@ export function quotedPaths(record: GoalRecord): string[] {
   return [
     active && attemptPath(active, "result.md"),
     summaryPath(record),
-    ...ownEvidence(record, "note").slice(-NOTES_QUOTED).map((note) => note.path),
+    migratedReadmePath(record),
+    ...quotedNotes(record).map((note) => note.path),
   ].filter((path) => path !== undefined);
 }
 
@@ -77,9 +78,7 @@ export function continuation(record: GoalRecord): Continuation {
     ...obstacle && isOpen
       && { blocker: obstacle.spec.blocker, resumeCondition: obstacle.spec.resumeCondition },
     blockerCleared: resumed || undefined,
-    notes: notes.slice(-NOTES_QUOTED).map(({ at, path }) => (
-      { at, path, text: headBytes(trim(record.texts.get(path) ?? ""), LIMITS.excerptBytes) }
-    )),
+    notes: quotedNotes(record).map((note) => readNote(note, record.texts.get(note.path) ?? "")),
     totalNotes: notes.length,
   };
 }

@@ -45,10 +45,16 @@ export function importedEvidence(name: string, text: string): EvidenceFile {
  * Own evidence is named by the version that its commit will have, so names sort in commit order, and by its text,
  * so two branches never give one name to two files.
  */
-export function ownEvidenceFile(kind: OwnKind, record: GoalRecord, now: string, text: string): EvidenceFile {
+export function ownEvidenceFile(
+  kind: OwnKind,
+  record: GoalRecord,
+  now: string,
+  text: string,
+  mark = "",
+): EvidenceFile {
   const version = nextVersion(record.goal.metadata).padStart(8, "0");
   const time = now.slice(0, 19).replace(/[-:]/g, "");
-  return { name: `goal-${kind}-${version}-${time}Z-${sha256Hex(text).slice(0, 6)}.md`, text };
+  return { name: `goal-${kind}-${version}-${time}Z-${sha256Hex(text).slice(0, 6)}${mark}.md`, text };
 }
 
 const OWN_PATH = /^evidence\/goal-(note|round)-\d{8,}-(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\d)Z(?:-[\w-]+)?\.md$/;

@@ -76,6 +76,11 @@ export function newestFirst(attempts: readonly GoalAttempt[]): GoalAttempt[] {
     .map(({ attempt }) => attempt);
 }
 
+/** A record that is put together before it is first stored is still at its first generation. */
+export function asNew(record: GoalRecord): GoalRecord {
+  return { ...record, goal: { ...record.goal, metadata: { ...record.goal.metadata, generation: 1 } } };
+}
+
 export function withStatus(record: GoalRecord, status: Partial<Goal["status"]>): GoalRecord {
   return { ...record, goal: { ...record.goal, status: { ...record.goal.status, ...status } } };
 }

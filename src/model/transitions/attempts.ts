@@ -123,6 +123,21 @@ export function addEvidence(record: GoalRecord, files: readonly EvidenceFile[]):
   return withTexts(changeArtifacts(record, { evidence }), active, texts);
 }
 
+/** Adds any number of files, opening as many attempts as they need. */
+export function addEvidenceFiles(
+  record: GoalRecord,
+  files: readonly EvidenceFile[],
+  moment: Moment,
+): GoalRecord {
+  let next = record;
+  for (let start = 0; start < files.length; start += LIMITS.evidenceFiles) {
+    const batch = files.slice(start, start + LIMITS.evidenceFiles);
+    const numbered = { ...moment, newAttemptID: moment.newAttemptID + (start ? `-${start}` : "") };
+    next = addEvidence(attemptWithRoom(next, batch.length, numbered), batch);
+  }
+  return next;
+}
+
 /** Closes the open attempt, if there is one. */
 export function closeAttempt(record: GoalRecord, { now }: Moment, review: Review = REFINE): GoalRecord {
   if (!record.goal.status.activeAttemptID) return record;

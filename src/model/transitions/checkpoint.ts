@@ -1,6 +1,7 @@
 import type { CheckpointInput, CriterionDraft, GoalAttempt, Review, ReviewFile } from "../../../gen/types.ts";
 import { GoalError, problemsWhere, refuseAll, THE_GOAL } from "../base/errors.ts";
 import { oneLine, repeated, sortedBy, sortedSet, trim } from "../base/text.ts";
+import { approvalCriteria } from "../record/approvals.ts";
 import { SUMMARY_CAVEAT } from "../record/continuation.ts";
 import { type EvidenceFile, evidenceName } from "../record/evidence.ts";
 import {
@@ -72,6 +73,13 @@ function requirePausedForCriteria(record: GoalRecord): void {
 
 /** A review may achieve a goal only if nothing about it calls for checks. */
 function requireAssertable(record: GoalRecord, input: CheckpointInput): void {
+  if (approvalCriteria(record).length > 0) {
+    throw new GoalError(
+      "approval-needed",
+      `Cannot achieve "${goalID(record)}" with a review: a person must approve it`,
+      `Run \`goal finish ${THE_GOAL}\`, which says what is missing`,
+    );
+  }
   const decidedByLedger = criteriaItems(record).some((item) =>
     item.required && item.evidenceMethod === BY_LEDGER
   );

@@ -1,5 +1,6 @@
 import type { CriterionDraft, Goal, Scope } from "../../../gen/types.ts";
 import { trim } from "../base/text.ts";
+import { BY_APPROVAL, withApprovalMark } from "../record/approvals.ts";
 import { API_VERSION, type GoalRecord, newMetadata, OWNER_ROOT_KEY } from "../record/record.ts";
 
 export interface GoalSeed {
@@ -20,6 +21,12 @@ export function generatedID(title: string, randomHex: string): string {
   return `${slug || "goal"}-${randomHex}`;
 }
 
+export function approvalsFor(statements: readonly string[]): CriterionDraft[] {
+  return numberedCriteria(statements).map((draft) => (
+    { ...draft, criterionID: draft.criterionID.replace("criterion", "approval"), evidenceMethod: BY_APPROVAL }
+  ));
+}
+
 export function numberedCriteria(statements: readonly string[]): CriterionDraft[] {
   return statements.map((statement, index) => ({
     criterionID: `criterion-${String(index + 1).padStart(3, "0")}`,
@@ -32,7 +39,7 @@ export function numberedCriteria(statements: readonly string[]): CriterionDraft[
 export function newRecord(seed: GoalSeed, now: string): GoalRecord {
   const metadata = newMetadata(seed.id, now);
   const items = seed.criteria.map((draft) => ({ ...draft, revision: 1 }));
-  return {
+  return withApprovalMark({
     goal: {
       apiVersion: API_VERSION,
       kind: "Goal",
@@ -82,5 +89,5 @@ export function newRecord(seed: GoalSeed, now: string): GoalRecord {
     }],
     attempts: [],
     texts: new Map(),
-  };
+  });
 }

@@ -2,6 +2,7 @@ import type { Criterion, CriterionDraft } from "../../../gen/types.ts";
 import { refuseAll } from "../base/errors.ts";
 import { LIMITS, requireAtMost } from "../base/limits.ts";
 import { repeated } from "../base/text.ts";
+import { approvalCriteria, withApprovalMark } from "../record/approvals.ts";
 import { currentCriteria, type GoalRecord, nextVersion, withStatus } from "../record/record.ts";
 
 /** A criterion keeps its revision, even across a removal, until its meaning changes. */
@@ -25,6 +26,17 @@ export function replaceCriteria(record: GoalRecord, drafts: readonly CriterionDr
     repeated(drafts.map((draft) => draft.criterionID)).map((id) => `The criterionID "${id}" is used twice`),
     "Give each criterion its own ID",
   );
+  const isKept = (it: Criterion) =>
+    drafts.some((draft) =>
+      draft.criterionID === it.criterionID && revise(draft, it).revision === it.revision
+    );
+  refuseAll(
+    "ledger-regressed",
+    approvalCriteria(record).filter((it) => !isKept(it)).map((it) =>
+      `Cannot remove or reword the approval "${it.criterionID}"`
+    ),
+    `Keep it as it is. Only \`goal supersede\` drops one`,
+  );
   const current = currentCriteria(record);
   const revision = current.spec.revision + 1;
   requireAtMost(revision, LIMITS.criteriaRevisions, "criteria revisions", "Continue in a new goal");
@@ -42,7 +54,7 @@ export function replaceCriteria(record: GoalRecord, drafts: readonly CriterionDr
     },
   };
   return withStatus(
-    { ...record, snapshots: [...record.snapshots, snapshot] },
+    withApprovalMark({ ...record, snapshots: [...record.snapshots, snapshot] }),
     { criteriaRevision: revision, lifecycleGeneration: record.goal.status.lifecycleGeneration + 1 },
   );
 }

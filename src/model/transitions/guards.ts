@@ -1,5 +1,6 @@
 import { GoalError, THE_GOAL } from "../base/errors.ts";
 import { goalID, type GoalRecord } from "../record/record.ts";
+import { tagsOf } from "../record/tags.ts";
 
 export function requireVersion(record: GoalRecord, expected: string | undefined): void {
   const current = record.goal.metadata.resourceVersion;
@@ -14,10 +15,13 @@ export function requireVersion(record: GoalRecord, expected: string | undefined)
 export function requireOpen(record: GoalRecord): void {
   const { outcome } = record.goal.status;
   if (outcome === "open") return;
+  const { successor } = tagsOf(record.goal);
   throw new GoalError(
     "goal-closed",
-    `Cannot change "${goalID(record)}": it is ${outcome}, and a closed goal never reopens`,
-    "Start another with `goal init --title TEXT`",
+    `Cannot change "${goalID(record)}": it is ${outcome}, and a closed goal stays closed`,
+    successor
+      ? `Go on with its successor, ${successor}`
+      : `Take it up again with \`goal reopen ${THE_GOAL} --reason TEXT\``,
   );
 }
 

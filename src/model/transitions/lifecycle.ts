@@ -2,8 +2,8 @@ import type { Execution, Outcome } from "../../../gen/types.ts";
 import { refuseAll, THE_GOAL } from "../base/errors.ts";
 import { nonBlank } from "../base/validate.ts";
 import type { AttemptNotes } from "../record/continuation.ts";
-import { ownEvidenceFile } from "../record/evidence.ts";
 import { acceptanceProblems } from "../record/integrity.ts";
+import { type NoteDraft, noteFile } from "../record/notes.ts";
 import { findAttempt, goalID, type GoalRecord, type Moment, withStatus } from "../record/record.ts";
 import { addEvidence, annotate, attemptWithRoom, closeAttempt } from "./attempts.ts";
 import { requireActive, requireNoOpenAttempt, requireOpen, requireUnpaused } from "./guards.ts";
@@ -40,25 +40,31 @@ export function wake(record: GoalRecord): GoalRecord {
   return setState(record, { execution: "active" });
 }
 
-function appendNote(record: GoalRecord, text: string, notes: AttemptNotes, moment: Moment): GoalRecord {
-  const note = ownEvidenceFile("note", record, moment.now, `${text}\n`);
+function appendNote(record: GoalRecord, draft: NoteDraft, notes: AttemptNotes, moment: Moment): GoalRecord {
+  const note = noteFile(record, draft, moment.now);
   return annotate(addEvidence(attemptWithRoom(record, 1, moment), [note]), notes);
 }
 
 export function note(
   record: GoalRecord,
-  input: { message: string; nextAction?: string },
+  input: NoteDraft & { nextAction?: string },
   moment: Moment,
 ): GoalRecord {
   requireActive(record);
   const nextAction = input.nextAction && nonBlank(input.nextAction, "--next-action");
-  return appendNote(record, nonBlank(input.message, "The note"), { nextAction }, moment);
+  return appendNote(
+    record,
+    { ...input, message: nonBlank(input.message, "The note") },
+    { nextAction },
+    moment,
+  );
 }
 
 export interface Suspension {
   as: Exclude<Execution, "active">;
   reason: string;
   until?: string;
+  author?: string;
 }
 
 /** Stops work. The reason is also kept as a note, so that the next blocker does not erase it. */
@@ -68,7 +74,12 @@ export function suspend(record: GoalRecord, input: Suspension, moment: Moment): 
   const resumeCondition = input.until && nonBlank(input.until, "--until");
   const label = input.as[0].toUpperCase() + input.as.slice(1);
   const text = `${label}: ${blocker}${resumeCondition ? `\n\nUntil: ${resumeCondition}` : ""}`;
-  const noted = appendNote(record, text, { blocker, resumeCondition }, moment);
+  const noted = appendNote(
+    record,
+    { message: text, author: input.author },
+    { blocker, resumeCondition },
+    moment,
+  );
   // Even a repeat is a new lifecycle generation, so that a run cannot mistake it for its own stall.
   return withStatus(closeAttempt(noted, moment), {
     execution: input.as,
@@ -84,11 +95,16 @@ export function unpause(record: GoalRecord): GoalRecord {
 /** Closes the goal without achieving it. */
 export function giveUp(
   record: GoalRecord,
-  input: { outcome: "abandoned" | "superseded"; reason: string },
+  input: { outcome: "abandoned" | "superseded"; reason: string; author?: string },
   moment: Moment,
 ): GoalRecord {
   requireOpen(record);
   const label = input.outcome === "abandoned" ? "Abandoned" : "Superseded";
-  const noted = appendNote(record, `${label}: ${nonBlank(input.reason, "--reason")}`, {}, moment);
+  const noted = appendNote(
+    record,
+    { message: `${label}: ${nonBlank(input.reason, "--reason")}`, author: input.author },
+    {},
+    moment,
+  );
   return setState(closeAttempt(noted, moment), { outcome: input.outcome });
 }

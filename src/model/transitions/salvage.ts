@@ -18,7 +18,7 @@ import {
   withSpec,
   withStatus,
 } from "../record/record.ts";
-import { addEvidence, attemptWithRoom, closeAttempt } from "./attempts.ts";
+import { addEvidenceFiles, closeAttempt } from "./attempts.ts";
 import { newRecord } from "./create.ts";
 import { seal } from "./seal.ts";
 
@@ -170,9 +170,6 @@ export function missingNotes(
 /** Gives stray notes a place, in the open attempt or in closed ones of their own. */
 export function adoptNotes(record: GoalRecord, notes: readonly EvidenceFile[], moment: Moment): GoalRecord {
   if (notes.length === 0) return record;
-  const adopted = notes.reduce((next, note, index) => {
-    const numbered = { ...moment, newAttemptID: `${moment.newAttemptID}-${index}` };
-    return addEvidence(attemptWithRoom(next, 1, numbered), [note]);
-  }, record);
+  const adopted = addEvidenceFiles(record, notes, moment);
   return seal(record, activeAttempt(record) ? adopted : closeAttempt(adopted, moment), moment.now);
 }

@@ -5,11 +5,20 @@ import { GoalError, THE_GOAL } from "../../model/base/errors.ts";
 import { LIMITS } from "../../model/base/limits.ts";
 import { listSome, repeated, withLf } from "../../model/base/text.ts";
 import { INTENT_FILE, README_FILE, STAGE } from "../../model/record/layout.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
 import { renderReadme } from "../../views/readme.ts";
 import { readDocument, refuseInvalid } from "../codec/documents.ts";
 import type { DiskFolder } from "../codec/folder.ts";
 import { loadFiles, loadRecord } from "../codec/load.ts";
-import { install, retire, stagedPath, type Survey, survey, syncFolders, writeReadme } from "./publication.ts";
+import {
+  inspect,
+  type Inspection,
+  install,
+  retire,
+  stagedPath,
+  syncFolders,
+  writeReadme,
+} from "./publication.ts";
 
 function readIntent(folder: DiskFolder): GoalPublication | undefined {
   const info = folder.probe(INTENT_FILE);
@@ -31,7 +40,7 @@ function readIntent(folder: DiskFolder): GoalPublication | undefined {
 function classify(
   folder: DiskFolder,
   intent: GoalPublication,
-  found: Survey,
+  found: Inspection,
 ): { state: PublicationState; message?: string } {
   const conflicts = found.paths.filter(({ state }) => state === "conflict").map(({ path }) => path);
   if (conflicts.length > 0) {
@@ -50,12 +59,16 @@ function classify(
   return { state: staged ? "staged-intent" : "discardable-intent" };
 }
 
-function diagnoseSettled(folder: DiskFolder): Diagnosis {
-  const record = loadRecord(folder);
+export function hasCurrentReadme(folder: DiskFolder, record: GoalRecord): boolean {
   const present = folder.probe(README_FILE)?.isFile
     && folder.ws.disk.read(folder.absolute(README_FILE), LIMITS.markdownBytes);
+  return !!present && withLf(new TextDecoder().decode(present)) === renderReadme(record);
+}
+
+function diagnoseSettled(folder: DiskFolder): Diagnosis {
+  const record = loadRecord(folder);
   const goalID = folder.name;
-  if (present && withLf(new TextDecoder().decode(present)) === renderReadme(record)) {
+  if (hasCurrentReadme(folder, record)) {
     return { goalID, publicationState: "stable" };
   }
   return {
@@ -69,7 +82,7 @@ function diagnoseSettled(folder: DiskFolder): Diagnosis {
 export function diagnose(folder: DiskFolder): Diagnosis {
   const intent = readIntent(folder);
   if (!intent) return diagnoseSettled(folder);
-  const { state, message } = classify(folder, intent, survey(folder, intent));
+  const { state, message } = classify(folder, intent, inspect(folder, intent));
   const { operationID, intendedResourceVersion } = intent.spec;
   return {
     goalID: folder.name,
@@ -81,7 +94,7 @@ export function diagnose(folder: DiskFolder): Diagnosis {
 }
 
 /** The Go implementation syncs nothing, and a writer of ours may have died before it synced its intent. */
-function syncPending(folder: DiskFolder, intent: GoalPublication, { paths }: Survey): void {
+function syncPending(folder: DiskFolder, intent: GoalPublication, { paths }: Inspection): void {
   const files = paths.flatMap(({ path, remaining }) =>
     remaining.length === 0 ? [path] : remaining.map((image) => stagedPath(intent, image.stagedRelative))
   );
@@ -94,7 +107,7 @@ export function settlePending(folder: DiskFolder): Recovery | undefined {
   const intent = readIntent(folder);
   if (!intent) return undefined;
   const { operationID, priorResourceVersion, intendedResourceVersion } = intent.spec;
-  const found = survey(folder, intent);
+  const found = inspect(folder, intent);
   const { state, message } = classify(folder, intent, found);
   if (state === "conflict") {
     throw new GoalError(

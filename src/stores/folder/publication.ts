@@ -24,13 +24,13 @@ export function stagedPath({ spec }: GoalPublication, name: string): string {
   return `${STAGE}/${spec.operationID}/${name}`;
 }
 
-export interface Survey {
+export interface Inspection {
   paths: PathProgress[];
   /** The images still needed whose staged bytes are missing or wrong. */
   unstaged: PublishedFile[];
 }
 
-export function survey(folder: DiskFolder, intent: GoalPublication): Survey {
+export function inspect(folder: DiskFolder, intent: GoalPublication): Inspection {
   const paths = publicationProgress(intent, (file) => digestOf(folder, file));
   const unstaged = paths.flatMap(({ remaining }) => remaining).filter((image) =>
     digestOf(folder, stagedPath(intent, image.stagedRelative), sizeLimit(image.path)) !== image.afterDigest
@@ -171,7 +171,7 @@ export function publish(folder: DiskFolder, before: GoalRecord, after: GoalRecor
     stage(folder, intent, new Map(files).set(README_FILE, renderReadme(after)));
     announced = true;
     replaceFile(ws, folder.absolute(INTENT_FILE), intentText);
-    const found = survey(folder, intent);
+    const found = inspect(folder, intent);
     if (found.unstaged.length > 0 || found.paths.some(({ state }) => state === "conflict")) {
       throw new GoalError("io-error", `${folder.label("")}: changed on disk during the write`, "Try again");
     }

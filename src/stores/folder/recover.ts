@@ -3,7 +3,7 @@ import path from "path-browserify";
 import type { Recovery } from "../../../gen/types.ts";
 import { GoalError, RECOVER_HINT } from "../../model/base/errors.ts";
 import type { EvidenceFile } from "../../model/record/evidence.ts";
-import { ATTEMPTS, INTENT_FILE, RECORD_FILE, sizeLimit } from "../../model/record/layout.ts";
+import { ATTEMPTS, INTENT_FILE, README_FILE, RECORD_FILE, sizeLimit } from "../../model/record/layout.ts";
 import { goalID, type GoalRecord, isSameGoal } from "../../model/record/record.ts";
 import { adoptNotes, missingNotes } from "../../model/transitions/salvage.ts";
 import { filesBelow, readFiles } from "../../system/durable.ts";
@@ -18,7 +18,8 @@ import { openRevision } from "../revision/store.ts";
 import { copiesOf, keepCopy } from "./copies.ts";
 import { guardGoal } from "./guard.ts";
 import { replace } from "./overwrite.ts";
-import { settlePending } from "./pending.ts";
+import { hasCurrentReadme, settlePending } from "./pending.ts";
+import { writeReadme } from "./publication.ts";
 
 interface Known extends WholeRecord {
   /** Whether it was last acknowledged in this worktree. */
@@ -133,7 +134,16 @@ export async function recover(home: Home, key: string, folder: DiskFolder): Prom
   );
   if (record === intact?.record) {
     if (settled) keepCopy(home, key, folder, intact);
-    return settled;
+    // Another program's README is only stale. With a copy, we wrote this one, and it has been changed since.
+    if (settled || copies.length === 0 || hasCurrentReadme(folder, record)) return settled;
+    writeReadme(folder, record);
+    return {
+      goalID,
+      operationID: "",
+      discarded: false,
+      resourceVersion: record.goal.metadata.resourceVersion,
+      restored: [README_FILE],
+    };
   }
 
   const done = replace(home, key, folder, record, intact ? [intact] : versions);

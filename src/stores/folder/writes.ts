@@ -72,7 +72,7 @@ export async function createGoals(
 ): Promise<void> {
   const { ws } = home;
   const goals = records.map((record): NewGoal => ({ record, files: encodeWhole(record, sources) }));
-  for (const record of records) await refuseCredentials(undefined, record);
+  for (const record of records) await refuseCredentials(sources[0]?.record, record);
 
   await store.exclusively(async () => {
     for (const record of records) {

@@ -10,9 +10,9 @@ export function dot({ boxes, arrows }: Picture): string {
     "rankdir=LR",
     `node [shape=box, style="rounded,filled", fontname="Helvetica"]`,
     `edge [color="#7d8694", fontname="Helvetica", fontsize=10]`,
-    ...boxes.map(({ id, title, state }) => {
+    ...boxes.map(({ id, title, state, words }) => {
       const [line, fill] = STATES[state].light;
-      return `"${id}" [label="${label(title)}\\n${id} · ${state}", color="${line}", fillcolor="${fill}"]`;
+      return `"${id}" [label="${label(title)}\\n${id} · ${words}", color="${line}", fillcolor="${fill}"]`;
     }),
     ...arrows.map(({ from, to, kind }) =>
       `"${from}" -> "${to}"${kind === "Dependency" ? "" : ` [style=dashed, label="${ARROW_WORDS[kind]}"]`}`

@@ -17,8 +17,8 @@ export function mermaid({ boxes, arrows }: Picture): string {
   const names = new Map(boxes.map(({ id }, index) => [id, `g${index}`]));
   return [
     "flowchart LR",
-    ...boxes.map(({ id, title, state }) =>
-      `${names.get(id)}("${label(title)}<br>${id} · ${state}"):::${state}`
+    ...boxes.map(({ id, title, state, words }) =>
+      `${names.get(id)}("${label(title)}<br>${id} · ${words}"):::${state}`
     ),
     ...arrows.map(({ from, to, kind }) =>
       `${names.get(from)} ${kind === "Dependency" ? "-->" : `-.->|${ARROW_WORDS[kind]}|`} ${names.get(to)}`

@@ -1,27 +1,33 @@
 // What every picture of the goals shows, whatever its format.
 import type { GoalGraph, GraphNode, RelationshipKind } from "../../../gen/types.ts";
 import { analyze } from "../../model/backlog/graph.ts";
+import { Standings } from "../../model/backlog/state.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { oneLine, printable } from "../../model/base/text.ts";
+import { stateWords } from "../wording.ts";
 
 /** Each state, in the order of a legend, with its line and fill colours on a light and on a dark ground. */
 export const STATES = {
   achieved: { light: ["#1a7f45", "#ddf5e5"], dark: ["#4cc77f", "#12301f"] },
   ready: { light: ["#1f62d0", "#dfebff"], dark: ["#6fa8ff", "#14284a"] },
+  working: { light: ["#0b7285", "#d8f3f8"], dark: ["#4fd0e6", "#0f2f36"] },
   waiting: { light: ["#946200", "#fdf1cf"], dark: ["#e3b341", "#352a0d"] },
   blocked: { light: ["#c62f35", "#fde3e3"], dark: ["#ff8585", "#42191b"] },
+  regressed: { light: ["#b3176b", "#fde1ef"], dark: ["#ff8ac4", "#41142c"] },
   paused: { light: ["#7a48cc", "#eee5fd"], dark: ["#bb9bff", "#2a1e47"] },
   unknown: { light: ["#b0480f", "#fee7d6"], dark: ["#ffa267", "#3d2210"] },
   superseded: { light: ["#5f6875", "#eceef1"], dark: ["#9aa4b2", "#242932"] },
   abandoned: { light: ["#5f6875", "#eceef1"], dark: ["#9aa4b2", "#242932"] },
   missing: { light: ["#c62f35", "#ffffff"], dark: ["#ff8585", "#171b22"] },
 };
-export type State = keyof typeof STATES;
+export type Colour = keyof typeof STATES;
 
 export interface Box {
   id: string;
   title: string;
-  state: State;
+  state: Colour;
+  /** The state as it is written, with any caveats. */
+  words: string;
 }
 
 /** It points the way that work flows: to the dependent, the whole or the successor. */
@@ -45,16 +51,14 @@ export const ARROW_WORDS: Record<RelationshipKind, string> = {
   Supersession: "replaced by",
 };
 
-/** The analysis, with each goal's execution, so that a paused goal is not drawn as ready. */
-export function graphOf(goals: readonly GoalSummary[]): GoalGraph {
-  const graph = analyze(goals);
-  graph.nodes.forEach((node, index) => node.execution = goals[index].execution);
-  return graph;
-}
-
-export function stateOf({ outcome, execution, dependencyState }: GraphNode): State {
-  if (outcome !== "open") return outcome;
-  return execution && execution !== "active" ? execution : dependencyState.toLowerCase() as State;
+/** The analysis, with where each goal stands. */
+export function graphOf(goals: readonly GoalSummary[], standings: Standings): GoalGraph {
+  const analysis = analyze(goals);
+  const nodes = analysis.nodes.map((node, index): GraphNode => {
+    const goal = goals[index];
+    return { ...node, execution: goal.execution, ...standings.of(goal), unapproved: goal.unapproved };
+  });
+  return { ...analysis, nodes };
 }
 
 export function pictureOf({ nodes, relationships }: GoalGraph): Picture {
@@ -69,9 +73,19 @@ export function pictureOf({ nodes, relationships }: GoalGraph): Picture {
   return {
     boxes: [
       ...nodes.map((node) => (
-        { id: node.goalRef.name, title: printable(oneLine(node.title)), state: stateOf(node) }
+        {
+          id: node.goalRef.name,
+          title: printable(oneLine(node.title)),
+          state: node.state,
+          words: stateWords(node),
+        }
       )),
-      ...[...missing].map((id): Box => ({ id, title: "No readable record", state: "missing" })),
+      ...[...missing].map((id): Box => ({
+        id,
+        title: "No readable record",
+        state: "missing",
+        words: "missing",
+      })),
     ],
     arrows,
   };

@@ -35,7 +35,7 @@ function curve(points: readonly Point[], downwards: boolean | undefined): string
   }).join("");
 }
 
-function cardText({ id, title, state }: Box): Markup {
+function cardText({ id, title, words }: Box): Markup {
   const lines = wrapAnsi(title, TITLE_COLUMNS, { hard: true }).split("\n");
   const second = lines.length > 2 ? `${lines[1]}…` : lines[1];
   // The inner viewport cuts off a line of unusually wide letters.
@@ -44,7 +44,7 @@ function cardText({ id, title, state }: Box): Markup {
       <text x="11" y="${second ? 20 : 28}">${lines[0]}</text>
       ${second && markup`<text x="11" y="37">${second}</text>`}
       <text x="11" y="${second ? 56 : 47}" font-size="11">
-        <tspan font-weight="700">${state}</tspan> · ${clip(id, 28 - state.length)}
+        <tspan font-weight="700">${words}</tspan> · ${clip(id, Math.max(2, 28 - words.length))}
       </text>
     </svg>`;
 }
@@ -61,7 +61,7 @@ function drawGroup({ x, y, boxes, arrows }: Group & Point, { dots, link, current
     const corner = `${Math.round(box.x - width / 2)} ${Math.round(box.y - height / 2)}`;
     const shape = markup`
       <g class="box ${box.state}" data-id="${box.id}" transform="translate(${corner})">
-        <title>${box.title} (${box.id}, ${box.state})</title>
+        <title>${box.title} (${box.id}, ${box.words})</title>
         <rect width="${width}" height="${height}" rx="${dots ? 3 : 8}" fill="${fill}" stroke="${line}"${
           box.id === current && markup` stroke-width="3"`
         }/>

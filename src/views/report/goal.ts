@@ -67,7 +67,9 @@ export function goalView(goal: ReportedGoal, around: Surroundings, isFocus: bool
   return markup`
     <article id="${anchor(id)}" class="view${isFocus && " first"}">
       <nav><a href="#goals">← All goals</a></nav>
-      <h1><span class="text">${title}</span> ${badge(around.boxes.get(id)!.state)}</h1>
+      <h1><span class="text">${title}</span> ${
+        badge(around.boxes.get(id)!.state, around.boxes.get(id)!.words)
+      }</h1>
       <p class="meta"><code>${id}</code> · ${scope} goal · version ${version} · changed ${
         time(status.observedAt)
       }</p>

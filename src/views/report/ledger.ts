@@ -2,11 +2,11 @@ import type { ItemView, LedgerItem, LedgerView } from "../../../gen/types.ts";
 import { itemStatuses, outputsAt } from "../../model/ledger/observations.ts";
 import { criteriaWithVerdicts } from "../../model/record/verdicts.ts";
 import { type Content, type Markup, markup } from "../html.ts";
-import type { State } from "../pictures/picture.ts";
+import type { Colour } from "../pictures/picture.ts";
 import { itemWords, verdictWords } from "../wording.ts";
 import { anchor, badge, block, meter, panel, type ReportedGoal, shortDigest, time, tone } from "./parts.ts";
 
-function itemTone({ state, latest }: ItemView): State {
+function itemTone({ state, latest }: ItemView): Colour {
   return state === "unproven" && latest ? "blocked" : tone(state);
 }
 
@@ -15,7 +15,7 @@ export function progress({ items, proven, total }: LedgerView): Content {
     && markup`<span class="progress">${meter(items.map(itemTone).sort())}${proven} of ${total} proven</span>`;
 }
 
-function entry(state: State, status: string, { item, verify }: LedgerItem, more: Content): Markup {
+function entry(state: Colour, status: string, { item, verify }: LedgerItem, more: Content): Markup {
   return markup`
     <li class="${state}">
       <div class="line"><span class="text">${item}</span>${badge(state, status)}</div>

@@ -1,17 +1,18 @@
 // The report: an overview and a view of each goal, of which the address's fragment picks one.
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { BrokenRecord } from "../../../gen/types.ts";
+import { Standings } from "../../model/backlog/state.ts";
 import { clip, encode, oneLine, plural } from "../../model/base/text.ts";
 import { continuation } from "../../model/record/continuation.ts";
 import { type Content, Markup, markup } from "../html.ts";
 import {
   arrowsByGoal,
   type Box,
+  type Colour,
   graphOf,
   MOST_BOXES,
   type Picture,
   pictureOf,
-  type State,
   STATES,
 } from "../pictures/picture.ts";
 import { ARROWHEAD, drawing } from "../pictures/svg.ts";
@@ -26,15 +27,18 @@ export interface Report {
   broken: readonly BrokenRecord[];
   /** The goal that the page opens on. */
   focus?: string;
+  standings: Standings;
   writtenAt: string;
 }
 
 /** With more goals than this, labels would be too small to read, so the overview draws marks. */
 const MOST_CARDS = 60;
 /** What needs a person comes first. */
-const URGENCY: State[] = [
+const URGENCY: Colour[] = [
+  "regressed",
   "blocked",
   "unknown",
+  "working",
   "ready",
   "waiting",
   "paused",
@@ -73,7 +77,7 @@ function row(goal: ReportedGoal, box: Box): Markup {
   return markup`
     <li data-id="${box.id}" data-state="${box.state}">
       <a href="${linkTo(box)}">
-        ${badge(box.state)}
+        ${badge(box.state, box.words)}
         <span class="name">
           <strong class="text">${box.title}</strong> <span class="meta"><code>${box.id}</code>${
             next && ` · ${clip(oneLine(next), 140)}`
@@ -89,7 +93,7 @@ function overview({ goals, broken, focus, writtenAt }: Report, picture: Picture,
     goals.map((goal, n) => ({ goal, box: picture.boxes[n] })),
     ({ box }) => box.state,
   );
-  const present = (Object.keys(STATES) as State[]).filter((state) => byState.has(state));
+  const present = (Object.keys(STATES) as Colour[]).filter((state) => byState.has(state));
   const filters = present.map((state) =>
     markup`<button class="${state}" value="${state}" aria-pressed="false"><b>${
       byState.get(state)!.length
@@ -133,7 +137,7 @@ function policy(): string {
 }
 
 export function reportPage(report: Report): string {
-  const graph = graphOf(report.goals);
+  const graph = graphOf(report.goals, report.standings);
   const picture = pictureOf(graph);
   const around = {
     boxes: new Map(picture.boxes.map((box) => [box.id, box])),

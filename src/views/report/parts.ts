@@ -5,7 +5,7 @@ import { shortTime } from "../../model/base/time.ts";
 import type { KeptRound } from "../../model/ledger/observations.ts";
 import type { Story } from "../../model/ledger/story.ts";
 import { type Content, type Markup, markup } from "../html.ts";
-import type { State } from "../pictures/picture.ts";
+import type { Colour } from "../pictures/picture.ts";
 
 export interface ReportedGoal extends GoalSummary, Story {
   ledger: LedgerView;
@@ -14,7 +14,7 @@ export interface ReportedGoal extends GoalSummary, Story {
 }
 
 /** Other words that get a colour, each with the state whose colour it borrows. */
-const TONES: Record<string, State> = {
+const TONES: Record<string, Colour> = {
   proven: "achieved",
   pass: "achieved",
   accept: "achieved",
@@ -29,11 +29,11 @@ const TONES: Record<string, State> = {
   rejected: "blocked",
 };
 
-export function tone(word: string): State {
+export function tone(word: string): Colour {
   return TONES[word] ?? "abandoned";
 }
 
-export function badge(state: State, words: string = state): Markup {
+export function badge(state: Colour, words: string = state): Markup {
   return markup`<span class="badge ${state}">${words}</span>`;
 }
 
@@ -66,7 +66,7 @@ export function fields(pairs: readonly (readonly [string, Content])[]): Content 
 }
 
 /** A bar of shares, each in the colour of its state. */
-export function meter(states: readonly State[]): Markup {
+export function meter(states: readonly Colour[]): Markup {
   let start = 0;
   const shares = [...Map.groupBy(states, (state) => state)].map(([state, { length }]) => {
     start += length;

@@ -1,7 +1,7 @@
-import type { GoalRef, GoalView } from "../../../gen/types.ts";
+import type { GoalRef, GoalView, LinkedGoal } from "../../../gen/types.ts";
 import { plural } from "../../model/base/text.ts";
 import { shortTime } from "../../model/base/time.ts";
-import { continuationFields, stateWords, verdictWords } from "../wording.ts";
+import { continuationFields, stateWords, tagWords, verdictWords } from "../wording.ts";
 import { ledgerText } from "./ledger.ts";
 import type { Screen } from "./screen.ts";
 
@@ -19,6 +19,8 @@ export function goalText(view: GoalView, screen: Screen): string {
     return present.length > 0 && screen.fields(present, "  ");
   };
   const names = (refs: GoalRef[] | null) => refs?.map(({ name }) => name).join(", ");
+  const linked = (goals: readonly LinkedGoal[] = []) =>
+    goals.map((it) => screen.wrap(`${it.goalID}  ${screen.state(stateWords(it))}  ${it.title}`, "  • "));
   const { run } = status;
 
   return [
@@ -27,10 +29,10 @@ export function goalText(view: GoalView, screen: Screen): string {
       ["Goal", metadata.name],
       [
         "State",
-        `${
-          screen.state(stateWords(status))
-        }, ${spec.scope} scope, resource version ${metadata.resourceVersion}`,
+        `${screen.state(stateWords(view))}. ${view.reason}`,
       ],
+      ["Record", `${spec.scope} scope, resource version ${metadata.resourceVersion}`],
+      ["Tags", tagWords(view)],
       ["Run", run && `${run.reason ?? run.phase} after ${plural(run.steps, "step")}`],
       [
         "Session",
@@ -38,11 +40,22 @@ export function goalText(view: GoalView, screen: Screen): string {
         && view.session.metadata.name + (view.sessionStale ? ", attached before the last change" : ""),
       ],
       ["Part of", spec.relationships.parentGoalRef?.name],
-      ["Depends on", names(spec.relationships.dependsOnGoalRefs)],
       ["Supersedes", names(spec.relationships.supersedesGoalRefs)],
     ]),
     "\n",
     screen.block("Objective", [spec.objective && screen.wrap(spec.objective, "  ")]),
+    screen.block(
+      "Caveats",
+      view.caveats.map(({ kind, detail }) =>
+        screen.wrap(`${screen.paint("yellow", kind)}: ${detail}`, "  ! ")
+      ),
+    ),
+    screen.block(
+      "Approved",
+      (view.approvals ?? []).map(({ by, at }) => screen.wrap(`${by}, ${shortTime(at)}`, "  • ")),
+    ),
+    screen.block("Needs first", linked(view.prerequisites)),
+    screen.block("Parts", linked(view.parts)),
     view.ledger ? ledgerText(screen, view.ledger) : "",
     screen.block("Criteria", [
       ...criteria.flatMap((it) => [
@@ -69,7 +82,11 @@ export function goalText(view: GoalView, screen: Screen): string {
     ),
     screen.block("Notes", [
       more(continuation.totalNotes - continuation.notes.length, "before these, in the attempts' evidence/"),
-      fields(continuation.notes.map(({ at, text }) => [shortTime(at), text])),
+      fields(
+        continuation.notes.map((
+          { at, text, author, pinned },
+        ) => [shortTime(at), `${pinned ? "(pinned) " : ""}${author ? `${author}: ` : ""}${text}`]),
+      ),
     ]),
     screen.block("Progress", [fields(continuationFields(continuation))]),
     screen.block("Attempts", [

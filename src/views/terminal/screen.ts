@@ -18,7 +18,8 @@ const STATE_STYLES: Record<string, Style> = {
   proven: "green",
   pass: "green",
   ready: "green",
-  active: "cyan",
+  working: "cyan",
+  regressed: "red",
   stale: "yellow",
   waiting: "yellow",
   paused: "yellow",
@@ -46,6 +47,7 @@ export class Screen {
 
   /** Colours a phrase by the state that its first word names. */
   state(phrase: string): string {
+    if (/ caveats?$/.test(phrase)) return this.paint("yellow", phrase);
     return this.paint(STATE_STYLES[/^[\w-]*/.exec(phrase)![0].toLowerCase()] ?? "dim", phrase);
   }
 

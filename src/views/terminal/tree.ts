@@ -1,5 +1,5 @@
 import type { GoalGraph } from "../../../gen/types.ts";
-import { stateOf } from "../pictures/picture.ts";
+import { stateWords } from "../wording.ts";
 import type { Screen } from "./screen.ts";
 import { shortener } from "./short-ids.ts";
 
@@ -21,7 +21,7 @@ export function treeText(graph: GoalGraph, screen: Screen): string {
   function draw(name: string, lead: string, indent: string, depth: number): void {
     const node = nodes.get(name);
     const edges = needs.get(name) ?? [];
-    const state = node ? stateOf(node) : "missing";
+    const state = node ? stateWords(node) : "missing";
     const elsewhere = edges.length > 0
       && (shown.has(name) ? "(see above)" : depth === DEEPEST && "(see below)");
     const head = `${screen.paint("dim", lead)}${short(name)}  ${screen.state(state)}  `;

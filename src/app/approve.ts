@@ -1,0 +1,69 @@
+// A person's word. Its guards stop a careless agent, and not a forger, who can write the record by hand.
+import type { ApprovedGoal } from "../../gen/types.ts";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
+import { caveatsOf } from "../model/gate/caveats.ts";
+import { approvalsOf, approve, pendingApprovals, unapproved } from "../model/record/approvals.ts";
+import { referenceTo } from "../model/record/record.ts";
+import { requireOpen } from "../model/transitions/guards.ts";
+import { approvalQuestion } from "../views/approval.ts";
+import { readTree } from "../worktree/tree.ts";
+import { change, type OpenGoal } from "./context.ts";
+import { agentName, gitIdentity } from "./identity.ts";
+import { judgeLedger } from "./judge.ts";
+
+function notAPerson(cause: string): GoalError {
+  return new GoalError(
+    "approval-needed",
+    `Only a person can approve, and ${cause}`,
+    `Ask a person to run \`goal approve ${THE_GOAL}\` in their own terminal`,
+  );
+}
+
+export async function approveGoal(goal: OpenGoal): Promise<ApprovedGoal> {
+  const { ws, goals, id } = goal;
+  const { system } = ws;
+  if (agentName(system) || system.env("GOAL_DIR")) throw notAPerson("this is an agent's shell or a check");
+  const record = await goals.read(id, { thorough: true });
+  const isAchieved = record.goal.status.outcome === "achieved";
+  if (!isAchieved) requireOpen(record);
+  const currentTree = async () => isAchieved ? undefined : (await readTree(ws.root)).fingerprint;
+  const tree = await currentTree();
+  const criteria = isAchieved ? [] : pendingApprovals(record, tree);
+  const caveats = caveatsOf(record);
+  if (criteria.length + unapproved(caveats, record.goal).length === 0) {
+    throw new GoalError(
+      "invalid-transition",
+      `"${id}" has nothing that awaits approval`,
+      `See it with \`goal show ${THE_GOAL}\``,
+    );
+  }
+  const by = await gitIdentity(ws);
+  if (!by) {
+    throw new GoalError(
+      "usage",
+      "An approval records your git identity, and git has none",
+      "Set user.name and user.email with `git config`",
+    );
+  }
+
+  const answer = await system.confirm(
+    approvalQuestion(record, await judgeLedger(goal, record), { criteria, caveats, by }),
+  );
+  if (answer === undefined) throw notAPerson("there is no terminal");
+  if (!answer) throw new GoalError("approval-needed", `"${id}" was not approved`, "Nothing was changed");
+  if (tree !== await currentTree()) {
+    throw new GoalError(
+      "tree-unstable",
+      "Files changed while you were reading",
+      `Run \`goal approve ${THE_GOAL}\` again`,
+    );
+  }
+  // What was shown is what is approved, so the goal may not have changed either.
+  const shown = { expectedResourceVersion: record.goal.metadata.resourceVersion };
+  const approved = await change(
+    goal,
+    shown,
+    (current, moment) => approve(current, { by, tree, caveats }, moment),
+  );
+  return { ...referenceTo(approved), approval: approvalsOf(approved.goal).at(-1)! };
+}

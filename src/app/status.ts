@@ -1,0 +1,220 @@
+// The supervisor's view of a backlog.
+import type { BrokenRecord, Need, Status, StatusInput, Work } from "../../gen/types.ts";
+import { byID, cycles } from "../model/backlog/graph.ts";
+import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
+import { type Matter, matterOf, NEED_ORDER } from "../model/backlog/needs.ts";
+import type { GoalSummary } from "../model/backlog/summary.ts";
+import { compare, listSome, sortedBy, sortedSet } from "../model/base/text.ts";
+import { DEFAULT_PRIORITY } from "../model/record/tags.ts";
+import { hasGoalBranches } from "../system/repository.ts";
+import { commandLine, type Context } from "./context.ts";
+import { within } from "./places.ts";
+import { type AnyClaim, readStandings, type Survey, survey } from "./standings.ts";
+
+/** Adds what only the home or the whole record knows of a matter, or gives nothing if it turns out to be none. */
+async function explained(
+  context: Context,
+  { standings }: Survey,
+  goal: GoalSummary,
+  matter: Matter,
+): Promise<Need | undefined> {
+  if (matter.kind === "caveat" && !goal.unapproved) return undefined;
+  const need = {
+    goalID: goal.id,
+    title: goal.title,
+    ...standings.of(goal),
+    ...matter,
+    command: commandLine(context, matter.command),
+  };
+  if (matter.kind !== "question" && matter.kind !== "caveat") return need;
+  const record = await context.goals.read(goal.id, { texts: "none" });
+  if (matter.kind === "caveat") {
+    const [{ caveatsOf }, { unapproved }] = await Promise.all([
+      import("../model/gate/caveats.ts"),
+      import("../model/record/approvals.ts"),
+    ]);
+    return {
+      ...need,
+      detail: unapproved(caveatsOf(record), record.goal).map(({ kind, detail }) => `${kind}: ${detail}`).join(
+        "\n",
+      ),
+    };
+  }
+  const run = (await import("../stores/home/runs.ts")).readRun(
+    context.home,
+    context.goals.key(goal.id),
+    record.goal,
+  );
+  return run?.stalledGeneration === goal.lifecycle && run.reason ? { ...need, kind: "stall" } : need;
+}
+
+const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({
+  goalID,
+  title: "",
+  state: "unknown",
+  reason: "Its record cannot be read.",
+  kind: "damage",
+  detail: message.split("\n")[0],
+  command: /`(goal [^`]*)`/.exec(hint)?.[1] ?? "goal validate",
+});
+
+/** These hold nobody up, so no goal's own state tells of them. Only a merge can make one. */
+function supersessionCycles({ goals, standings }: Survey): Need[] {
+  const known = standings.waits.goals;
+  const starts = goals.filter(({ replaces }) => replaces).map(({ id }) => id);
+  return cycles(starts, (id) => known.get(id)?.replaces ?? []).map((members) => {
+    const goal = known.get(members[0])!;
+    const detail = `The links among ${listSome(members)} form a supersession cycle`;
+    return {
+      goalID: goal.id,
+      title: goal.title,
+      ...standings.of(goal),
+      kind: "link",
+      detail,
+      command: "goal graph",
+    };
+  });
+}
+
+/** Work that a run with worktrees left on a branch, here or on the remote. */
+async function parkedWork(
+  context: Context,
+  { standings, facts }: Survey,
+  remote?: { name: string; commit: string },
+): Promise<Need[]> {
+  const { ws, home } = context;
+  if (!remote && !hasGoalBranches(ws, home.repository)) return [];
+  const { listParked } = await import("./fleet/parked.ts");
+  const parked = [
+    ...await listParked(ws.root),
+    ...remote ? await listParked(ws.root, remote.name, remote.commit) : [],
+  ];
+  return [...new Map(parked.map((it) => [it.goalID, it])).values()].flatMap(
+    ({ goalID, branch, reason, message, question, version }): Need[] => {
+      const goal = standings.waits.goals.get(goalID);
+      if (
+        !goal || facts.claims?.has(goalID) || reason === "Interrupted" || (reason && goal.outcome !== "open")
+      ) return [];
+      // A change to the record since then is taken for the answer.
+      if (reason && version && version !== goal.version && goal.scope === "project") return [];
+      const base = {
+        goalID,
+        title: goal.title,
+        ...standings.of(goal),
+        detail: `${question ?? message} (on the branch ${branch})`,
+      };
+      if (!reason) {
+        return [{
+          ...base,
+          kind: "unlanded",
+          command: `git merge ${remote ? `${remote.name}/` : ""}${branch}`,
+        }];
+      }
+      return [{
+        ...base,
+        kind: question ? "question" : "stall",
+        command: commandLine(context, `note ${goalID} --message ANSWER`),
+      }];
+    },
+  );
+}
+
+function work({ ws }: Context, { standings }: Survey, goalID: string, claim: AnyClaim): Work[] {
+  const goal = standings.waits.goals.get(goalID);
+  if (goal?.outcome !== "open" || standings.of(goal).state !== "working") return [];
+  const { by, since, run, folder } = claim;
+  const seconds = Math.max(0, Math.floor((Date.parse(ws.system.now()) - Date.parse(since)) / 1000));
+  return [{
+    goalID,
+    title: goal.title,
+    ...standings.of(goal),
+    by,
+    worktree: folder && ws.relative(folder),
+    since,
+    seconds,
+    run,
+  }];
+}
+
+/** With a remote, project goals are taken as they are there, and its claims count too. */
+async function surveyShared(
+  context: Context,
+  name: string,
+): Promise<Survey & { remote: { name: string; commit: string } }> {
+  const shared = await (await import("./shared-backlog.ts")).openShared(context, name);
+  const local = await context.goals.list();
+  const goals = sortedBy(byID([...local.goals, ...shared.goals]).values(), ({ id }) => id);
+  const elsewhere = new Map(shared.claims.map((claim) => [claim.goalID, claim]));
+  return {
+    ...await survey(context, { goals, broken: local.broken }, elsewhere),
+    remote: { name, commit: shared.commit },
+  };
+}
+
+export async function readStatus(
+  all: Context,
+  { goalsRoot, remote, limit }: Pick<StatusInput, "goalsRoot" | "remote" | "limit">,
+): Promise<Status> {
+  const context = within(all, goalsRoot);
+  const shared = remote ? await surveyShared(context, remote) : undefined;
+  const found = shared ?? await readStandings(context);
+  const { goals, standings, facts, claims } = found;
+  const most = limit || DEFAULT_LIMIT;
+  const byUrgency = <T extends { kind: Need["kind"] }>(needs: T[]) =>
+    needs.sort((a, b) => NEED_ORDER.indexOf(a.kind) - NEED_ORDER.indexOf(b.kind));
+
+  const matters = byUrgency(
+    goals.flatMap((goal) => {
+      const matter = matterOf(goal, standings, facts);
+      return matter ? [{ goal, ...matter }] : [];
+    }).sort((a, b) => compare(b.goal.doubtfulSince ?? "", a.goal.doubtfulSince ?? "")),
+  );
+  const parked = await parkedWork(context, found, shared?.remote);
+  const ready = standings.ready().filter(({ id }) => !parked.some(({ goalID }) => goalID === id));
+
+  // What is shown is read in full, so that no damaged goal passes for a healthy one.
+  const [someMatters, someReady] = [matters.slice(0, most), ready.slice(0, most)];
+  const only = sortedSet([
+    ...someMatters.map(({ goal }) => goal.id),
+    ...someReady.map(({ id }) => id),
+    ...claims.keys(),
+  ]);
+  const checked = await context.goals.list({ only, checked: true });
+  const [sound, damaged] = [byID(checked.goals), new Set(checked.broken.map(({ goalID }) => goalID))];
+  const needs = [
+    ...parked,
+    ...[...found.broken.filter(({ goalID }) => !damaged.has(goalID)), ...checked.broken].map(damage),
+  ];
+  needs.push(...supersessionCycles(found));
+  for (const { goal, kind, command } of someMatters.filter(({ goal }) => !damaged.has(goal.id))) {
+    const whole = sound.get(goal.id)?.version === goal.version ? sound.get(goal.id) : undefined;
+    const plain = {
+      goalID: goal.id,
+      title: goal.title,
+      ...standings.of(goal),
+      kind,
+      command: commandLine(context, command),
+    };
+    needs.push(
+      ...[whole ? await explained(context, found, whole, { kind, command }) : plain].filter((it) => !!it),
+    );
+  }
+
+  const working = [...claims].flatMap(([id, claim]) => damaged.has(id) ? [] : work(context, found, id, claim))
+    .sort((a, b) => b.seconds - a.seconds);
+  const next = someReady.filter(({ id }) => !damaged.has(id));
+  return {
+    needsYou: byUrgency(needs).slice(0, most),
+    working,
+    ready: next.map((goal) => {
+      const { id: goalID, title, priority = DEFAULT_PRIORITY, labels, assignee } = goal;
+      return { goalID, title, ...standings.of(goal), priority, labels, assignee };
+    }),
+    totals: {
+      needsYou: needs.length + matters.length - someMatters.length,
+      working: working.length,
+      ready: ready.length - someReady.length + next.length,
+      open: goals.filter(({ outcome }) => outcome === "open").length,
+    },
+  };
+}
