@@ -26,6 +26,28 @@ export interface AbandonInput {
 }
 
 /**
+ * The goal is abandoned.
+ */
+export interface Abandonment {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * The goal's ID, or `.` after `checkpoint` and `set-relationships`.
+   */
+  goalRef: string;
+  /**
+   * The goal's version now.
+   */
+  resourceVersion: string;
+  /**
+   * Its parts that are still open, if there are any.
+   */
+  openParts?: string[];
+}
+
+/**
  * The goal is achieved.
  */
 export interface Achievement {
@@ -86,6 +108,82 @@ export interface Achievement {
 }
 
 /**
+ * A person's word. It is stored as JSON in an annotation under `approvals.goals.alwaldend.com/`.
+ */
+export interface Approval {
+  /**
+   * Their git identity.
+   */
+  by: string;
+  /**
+   * When it was given.
+   */
+  at: string;
+  /**
+   * The tree that they approved, if the goal was still open.
+   */
+  tree?: string;
+  /**
+   * The criteria that it passes.
+   */
+  criteria: string[];
+  /**
+   * The first 16 hex digits of SHA-256 over each approved caveat's kind, NUL and detail.
+   */
+  caveats: string[];
+}
+
+/**
+ * That `finish` was refused for want of an approval. It lies in the home.
+ */
+export interface ApprovalRequest {
+  /**
+   * When it was last refused.
+   */
+  at: string;
+}
+
+/**
+ * Input of `goal approve`.
+ */
+export interface ApproveInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+}
+
+/**
+ * A person has approved the goal.
+ */
+export interface ApprovedGoal {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * The goal's ID, or `.` after `checkpoint` and `set-relationships`.
+   */
+  goalRef: string;
+  /**
+   * The goal's version now.
+   */
+  resourceVersion: string;
+  /**
+   * What was recorded.
+   */
+  approval: Approval;
+}
+
+/**
  * Input of `goal attach`.
  */
 export interface AttachInput {
@@ -127,6 +225,14 @@ export interface Brief {
    * The brief: at most 8,000 characters.
    */
   markdown: string;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
 }
 
 /**
@@ -800,7 +906,7 @@ export interface Continuation {
    */
   blockerCleared?: boolean;
   /**
-   * The latest notes, oldest first.
+   * The pinned and the latest notes, oldest first.
    *
    * Items: One note.
    */
@@ -904,9 +1010,9 @@ export interface CriterionView {
    */
   verdict: "pass" | "fail" | "unverified";
   /**
-   * `executed` when the tool ran checks, `asserted` when a caller said so.
+   * `executed` when the tool ran checks, `asserted` when a caller said so, `approved` when a person did.
    */
-  basis?: "executed" | "asserted";
+  basis?: "executed" | "asserted" | "approved";
 }
 
 /**
@@ -1030,6 +1136,64 @@ export interface DoctorInput {
    * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
+}
+
+/**
+ * Input of `goal edit`.
+ */
+export interface EditInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * The goal that this one is part of.
+   */
+  parent?: string;
+  /**
+   * Add a prerequisite.
+   */
+  dependsOn: string[];
+  /**
+   * From 0, the most urgent, to 4. A goal without one counts as 2.
+   */
+  priority?: number;
+  /**
+   * Add a label.
+   */
+  label: string[];
+  /**
+   * Who should do it.
+   */
+  assignee?: string;
+  /**
+   * Remove a prerequisite.
+   */
+  removeDependsOn: string[];
+  /**
+   * Remove a label.
+   */
+  removeLabel: string[];
+  /**
+   * Make it part of no goal.
+   */
+  clearParent: boolean;
+  /**
+   * Assign it to nobody.
+   */
+  clearAssignee: boolean;
+  /**
+   * Refuse unless the goal is at this version.
+   */
+  expectedResourceVersion?: string;
 }
 
 /**
@@ -1576,7 +1740,7 @@ export interface GoalLedgerWitness {
 }
 
 /**
- * A page of goals, by ID.
+ * A page of goals: by ID, or for `ready` the best first.
  */
 export interface GoalList {
   /**
@@ -2182,6 +2346,62 @@ export interface GoalView {
    * The ledger, if the goal has one.
    */
   ledger?: LedgerView;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * Its priority.
+   */
+  priority: number;
+  /**
+   * Its labels.
+   */
+  labels?: string[];
+  /**
+   * Who should do it.
+   */
+  assignee?: string;
+  /**
+   * The goal that took its place.
+   */
+  successor?: string;
+  /**
+   * Who works on it.
+   */
+  claimedBy?: string;
+  /**
+   * Its parts, if it has any.
+   *
+   * Items: A part or a prerequisite.
+   */
+  parts?: LinkedGoal[];
+  /**
+   * What must be achieved first, its parents' prerequisites included.
+   *
+   * Items: A part or a prerequisite.
+   */
+  prerequisites?: LinkedGoal[];
+  /**
+   * The reasons to look twice at it.
+   *
+   * Items: A reason to look twice at an achieved goal.
+   */
+  caveats: Caveat[];
+  /**
+   * Its caveats that no person has approved, if there are any.
+   */
+  unapproved?: number;
+  /**
+   * What people have approved, oldest first.
+   *
+   * Items: A person's word. It is stored as JSON in an annotation under `approvals.goals.alwaldend.com/`.
+   */
+  approvals?: Approval[];
 }
 
 /**
@@ -2222,6 +2442,18 @@ export interface GraphNode {
    * Whether work on it may go on.
    */
   execution?: Execution;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * Its caveats that no person has approved, if there are any.
+   */
+  unapproved?: number;
 }
 
 /**
@@ -2498,6 +2730,30 @@ export interface InitInput {
    * A required criterion, in prose.
    */
   criterion: string[];
+  /**
+   * A criterion that only a person can pass, with `goal approve`.
+   */
+  approval: string[];
+  /**
+   * The goal that this one is part of.
+   */
+  parent?: string;
+  /**
+   * A goal that must be achieved first.
+   */
+  dependsOn: string[];
+  /**
+   * From 0, the most urgent, to 4. A goal without one counts as 2.
+   */
+  priority?: number;
+  /**
+   * A label.
+   */
+  label: string[];
+  /**
+   * Who should do it.
+   */
+  assignee?: string;
   /**
    * The goal's ID. Default: made from the title.
    */
@@ -2923,6 +3179,28 @@ export interface LinkCycle {
 }
 
 /**
+ * A part or a prerequisite.
+ */
+export interface LinkedGoal {
+  /**
+   * Its ID.
+   */
+  goalID: string;
+  /**
+   * Its title, or empty if it cannot be read.
+   */
+  title: string;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Its caveats that no person has approved, if there are any.
+   */
+  unapproved?: number;
+}
+
+/**
  * Input of `goal list`.
  */
 export interface ListInput {
@@ -2938,6 +3216,30 @@ export interface ListInput {
    * Only goals whose ID or title contains this text, in any letter case.
    */
   match?: string;
+  /**
+   * Only goals in this state.
+   */
+  state?: State;
+  /**
+   * Only the parts of this goal.
+   */
+  parent?: string;
+  /**
+   * Only goals that depend on this one.
+   */
+  dependsOn: string[];
+  /**
+   * Only goals with this priority.
+   */
+  priority?: number;
+  /**
+   * Only goals with this label.
+   */
+  label: string[];
+  /**
+   * Only goals with this assignee.
+   */
+  assignee?: string;
   /**
    * The most entries to show, up to 100. 0 means the default.
    */
@@ -3000,6 +3302,54 @@ export interface ListedGoal {
    * Items whose last check passed, on whatever tree.
    */
   passed?: number;
+  /**
+   * Those of them that passed on another tree than this one.
+   */
+  stale?: number;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * Its priority.
+   */
+  priority: number;
+  /**
+   * Its labels.
+   */
+  labels?: string[];
+  /**
+   * Who should do it.
+   */
+  assignee?: string;
+  /**
+   * The goal that took its place.
+   */
+  successor?: string;
+  /**
+   * Who works on it.
+   */
+  claimedBy?: string;
+  /**
+   * The goal that it is part of.
+   */
+  parent?: string;
+  /**
+   * Its prerequisites.
+   */
+  dependsOn?: string[];
+  /**
+   * Its caveats, if there are any.
+   */
+  caveats?: number;
+  /**
+   * Its caveats that no person has approved, if there are any.
+   */
+  unapproved?: number;
 }
 
 /**
@@ -3298,6 +3648,74 @@ export interface ModelReview {
 }
 
 /**
+ * One matter.
+ */
+export interface Need {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * What it is.
+   */
+  kind: "question" | "stall" | "approval" | "regression" | "damage" | "link" | "unlanded" | "caveat";
+  /**
+   * More, where the reason does not say it all.
+   */
+  detail?: string;
+  /**
+   * The command that settles it.
+   */
+  command: string;
+}
+
+/**
+ * One goal.
+ */
+export interface NextGoal {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * Its priority.
+   */
+  priority: number;
+  /**
+   * Its labels.
+   */
+  labels?: string[];
+  /**
+   * Who should do it.
+   */
+  assignee?: string;
+}
+
+/**
  * One note.
  */
 export interface Note {
@@ -3313,6 +3731,14 @@ export interface Note {
    * Its text, up to 8,192 bytes.
    */
   text: string;
+  /**
+   * Who wrote it.
+   */
+  author?: string;
+  /**
+   * It stays in the brief.
+   */
+  pinned?: boolean;
 }
 
 /**
@@ -3343,6 +3769,14 @@ export interface NoteInput {
    * What to do next.
    */
   nextAction?: string;
+  /**
+   * Keep it in the brief, however many notes follow.
+   */
+  pin: boolean;
+  /**
+   * Your name. Default: your agent host's, or git's user.name.
+   */
+  as?: string;
   /**
    * Refuse unless the goal is at this version.
    */
@@ -3685,6 +4119,26 @@ export interface PublishedFile {
  */
 export interface ReadyInput {
   /**
+   * Only the parts of this goal.
+   */
+  parent?: string;
+  /**
+   * Only goals that depend on this one.
+   */
+  dependsOn: string[];
+  /**
+   * Only goals with this priority.
+   */
+  priority?: number;
+  /**
+   * Only goals with this label.
+   */
+  label: string[];
+  /**
+   * Only goals with this assignee.
+   */
+  assignee?: string;
+  /**
    * The most entries to show, up to 100. 0 means the default.
    */
   limit: number;
@@ -3696,6 +4150,70 @@ export interface ReadyInput {
    * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
+}
+
+/**
+ * Every achieved goal, checked again on this tree.
+ */
+export interface Recheck {
+  /**
+   * Whether every check passed, on one tree.
+   */
+  passed: boolean;
+  /**
+   * The goals that were checked.
+   */
+  checked: number;
+  /**
+   * Their distinct commands, each of which ran once.
+   */
+  commands: number;
+  /**
+   * The goals that failed.
+   *
+   * Items: One goal.
+   */
+  regressed: {
+    /**
+     * The goal.
+     */
+    goalID: string;
+    /**
+     * Its checks that did not pass.
+     *
+     * Items: One check.
+     */
+    items: CheckRun[];
+  }[];
+  /**
+   * Files that the checks kept changing. Nothing is proven when there are any.
+   */
+  changedPaths?: string[];
+}
+
+/**
+ * The achieved goals that failed their latest recheck in one worktree. It lies in the home.
+ */
+export interface Rechecks {
+  /**
+   * One entry for each such goal.
+   *
+   * Items: One goal.
+   */
+  regressed: {
+    /**
+     * The goal.
+     */
+    key: string;
+    /**
+     * When it was rechecked.
+     */
+    at: string;
+    /**
+     * What failed.
+     */
+    cause: string;
+  }[];
 }
 
 /**
@@ -3818,6 +4336,20 @@ export interface Relationships {
 }
 
 /**
+ * Nobody holds the goal now.
+ */
+export interface ReleasedClaim {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Who held it in this repository, if anyone did.
+   */
+  wasClaimedBy?: string;
+}
+
+/**
  * Input of `goal render`.
  */
 export interface RenderInput {
@@ -3841,6 +4373,28 @@ export interface RenderInput {
    * The most entries to show, up to 100. 0 means the default.
    */
   limit: number;
+}
+
+/**
+ * Input of `goal reopen`.
+ */
+export interface ReopenInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * Why, for whoever reads the record next.
+   */
+  reason: string;
 }
 
 /**
@@ -4831,6 +5385,136 @@ export interface Start {
 }
 
 /**
+ * Input of `goal start`.
+ */
+export interface StartInput {
+  /**
+   * The goal's ID or a unique prefix. Default: the best ready goal.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * Your name. Default: your agent host's, or git's user.name.
+   */
+  as?: string;
+  /**
+   * Attach this agent session too.
+   */
+  sessionId?: string;
+  /**
+   * Share the backlog with other clones through this git remote.
+   */
+  remote?: string;
+}
+
+/**
+ * The goal is yours to work on.
+ */
+export interface StartedGoal {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * The name on the claim.
+   */
+  claimedBy: string;
+  /**
+   * The goal's brief, in Markdown.
+   */
+  brief: string;
+}
+
+/**
+ * Only goals in this state.
+ */
+export type State =
+  | "ready"
+  | "working"
+  | "waiting"
+  | "blocked"
+  | "paused"
+  | "unknown"
+  | "achieved"
+  | "regressed"
+  | "superseded"
+  | "abandoned";
+
+/**
+ * What needs a person, what is being done, and what is next.
+ */
+export interface Status {
+  /**
+   * What only a person can settle, the most pressing first.
+   *
+   * Items: One matter.
+   */
+  needsYou: Need[];
+  /**
+   * The goals that are claimed or being run, the longest first.
+   *
+   * Items: One claim.
+   */
+  working: Work[];
+  /**
+   * The goals that can be started, the best first.
+   *
+   * Items: One goal.
+   */
+  ready: NextGoal[];
+  /**
+   * How long each list is in full, and how many goals are open.
+   */
+  totals: {
+    /**
+     * Matters for a person.
+     */
+    needsYou: number;
+    /**
+     * Claims.
+     */
+    working: number;
+    /**
+     * Ready goals.
+     */
+    ready: number;
+    /**
+     * Open goals.
+     */
+    open: number;
+  };
+}
+
+/**
+ * Input of `goal status`.
+ */
+export interface StatusInput {
+  /**
+   * Keep the view current until interrupted.
+   */
+  watch: boolean;
+  /**
+   * The most entries in each list, up to 100.
+   */
+  limit: number;
+  /**
+   * Show this git remote's claims and stalled work too.
+   */
+  remote?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+}
+
+/**
  * How often the stop hook has held one session. It lies in the home.
  */
 export interface StopCount {
@@ -4882,6 +5566,10 @@ export interface Succession {
    * Items: One piece of work and the command that proves it.
    */
   dropped: LedgerItem[];
+  /**
+   * The dependents and parts that now name the successor.
+   */
+  moved?: string[];
 }
 
 /**
@@ -4905,7 +5593,7 @@ export interface SupersedeInput {
    */
   reason: string;
   /**
-   * An item to leave behind, by ID or unique prefix.
+   * An item or a criterion to leave behind, by ID. A unique prefix names an item too.
    */
   drop: string[];
   /**
@@ -4920,6 +5608,22 @@ export interface SupersedeInput {
    * Add an item that fails if this file or folder changes.
    */
   protect: string[];
+  /**
+   * A new title.
+   */
+  title?: string;
+  /**
+   * A new objective.
+   */
+  objective?: string;
+  /**
+   * A required criterion to add, in prose.
+   */
+  criterion: string[];
+  /**
+   * The successor's ID. Default: this goal's, with -v2 or the next number.
+   */
+  goalId?: string;
   /**
    * Refuse unless the goal is at this version.
    */
@@ -5032,6 +5736,28 @@ export interface TestFiles {
    * Deleted ones.
    */
   removed?: string[];
+}
+
+/**
+ * Input of `goal unclaim`.
+ */
+export interface UnclaimInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * Share the backlog with other clones through this git remote.
+   */
+  remote?: string;
 }
 
 /**
@@ -5159,6 +5885,10 @@ export interface VerifyInput {
    */
   goalsRoot?: string;
   /**
+   * Recheck every achieved goal on this tree, and mark those that fail as regressed.
+   */
+  all: boolean;
+  /**
    * Run only this item, by ID or unique prefix.
    */
   item: string[];
@@ -5178,6 +5908,48 @@ export interface VerifyInput {
    * Refuse unless the goal is at this version.
    */
   expectedResourceVersion?: string;
+}
+
+/**
+ * One claim.
+ */
+export interface Work {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * Who holds it.
+   */
+  by: string;
+  /**
+   * Their worktree, relative to this one. Absent for another clone's claim.
+   */
+  worktree?: string;
+  /**
+   * When they took it.
+   */
+  since: string;
+  /**
+   * How long ago that was.
+   */
+  seconds: number;
+  /**
+   * A run holds it.
+   */
+  run?: boolean;
 }
 
 /**

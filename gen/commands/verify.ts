@@ -6,7 +6,8 @@ import type { VerifyInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"jobs":{"type":"integer","minimum":1},"noRecord":{"type":"boolean"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"item":{"type":"array","items":{"type":"string"}},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"jobs":{"type":"integer","minimum":1},"noRecord":{"type":"boolean"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
@@ -14,7 +15,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!((((((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "item")) || (key0 === "timeout")) || (key0 === "jobs")) || (key0 === "noRecord")) || (key0 === "expectedResourceVersion"))){
+if(!(func2.call(schema11.properties, key0))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -61,13 +62,9 @@ vErrors.push(err3);
 errors++;
 }
 }
-if(data.item !== undefined){
-let data3 = data.item;
-if(Array.isArray(data3)){
-const len0 = data3.length;
-for(let i0=0; i0<len0; i0++){
-if(typeof data3[i0] !== "string"){
-const err4 = {instancePath:instancePath+"/item/" + i0,schemaPath:"#/properties/item/items/type",keyword:"type",params:{type: "string"}};
+if(data.all !== undefined){
+if(typeof data.all !== "boolean"){
+const err4 = {instancePath:instancePath+"/all",schemaPath:"#/properties/all/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -77,9 +74,13 @@ vErrors.push(err4);
 errors++;
 }
 }
-}
-else {
-const err5 = {instancePath:instancePath+"/item",schemaPath:"#/properties/item/type",keyword:"type",params:{type: "array"}};
+if(data.item !== undefined){
+let data4 = data.item;
+if(Array.isArray(data4)){
+const len0 = data4.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data4[i0] !== "string"){
+const err5 = {instancePath:instancePath+"/item/" + i0,schemaPath:"#/properties/item/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -89,11 +90,9 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.timeout !== undefined){
-let data5 = data.timeout;
-if((typeof data5 == "number") && (isFinite(data5))){
-if(data5 > 2000000 || isNaN(data5)){
-const err6 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+}
+else {
+const err6 = {instancePath:instancePath+"/item",schemaPath:"#/properties/item/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -102,8 +101,12 @@ vErrors.push(err6);
 }
 errors++;
 }
-if(data5 <= 0 || isNaN(data5)){
-const err7 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.timeout !== undefined){
+let data6 = data.timeout;
+if((typeof data6 == "number") && (isFinite(data6))){
+if(data6 > 2000000 || isNaN(data6)){
+const err7 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -112,9 +115,8 @@ vErrors.push(err7);
 }
 errors++;
 }
-}
-else {
-const err8 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(data6 <= 0 || isNaN(data6)){
+const err8 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -124,10 +126,8 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data.jobs !== undefined){
-let data6 = data.jobs;
-if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
-const err9 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
+else {
+const err9 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -136,9 +136,11 @@ vErrors.push(err9);
 }
 errors++;
 }
-if((typeof data6 == "number") && (isFinite(data6))){
-if(data6 < 1 || isNaN(data6)){
-const err10 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.jobs !== undefined){
+let data7 = data.jobs;
+if(!(((typeof data7 == "number") && (!(data7 % 1) && !isNaN(data7))) && (isFinite(data7)))){
+const err10 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -147,11 +149,9 @@ vErrors.push(err10);
 }
 errors++;
 }
-}
-}
-if(data.noRecord !== undefined){
-if(typeof data.noRecord !== "boolean"){
-const err11 = {instancePath:instancePath+"/noRecord",schemaPath:"#/properties/noRecord/type",keyword:"type",params:{type: "boolean"}};
+if((typeof data7 == "number") && (isFinite(data7))){
+if(data7 < 1 || isNaN(data7)){
+const err11 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -161,11 +161,10 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.expectedResourceVersion !== undefined){
-let data8 = data.expectedResourceVersion;
-if(typeof data8 === "string"){
-if(!pattern0.test(data8)){
-const err12 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+}
+if(data.noRecord !== undefined){
+if(typeof data.noRecord !== "boolean"){
+const err12 = {instancePath:instancePath+"/noRecord",schemaPath:"#/properties/noRecord/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -175,8 +174,11 @@ vErrors.push(err12);
 errors++;
 }
 }
-else {
-const err13 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(data.expectedResourceVersion !== undefined){
+let data9 = data.expectedResourceVersion;
+if(typeof data9 === "string"){
+if(!pattern0.test(data9)){
+const err13 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -186,9 +188,8 @@ vErrors.push(err13);
 errors++;
 }
 }
-}
 else {
-const err14 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err14 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -197,12 +198,24 @@ vErrors.push(err14);
 }
 errors++;
 }
+}
+}
+else {
+const err15 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err15];
+}
+else {
+vErrors.push(err15);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<VerifyInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean","default":false},"item":{"type":"array","default":[],"items":{"type":"string"}},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
   validate,
   comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
 };

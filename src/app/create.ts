@@ -50,6 +50,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
     await store.create([linked], { scope: place });
     return linked;
   });
+  if (hasItems) await (await import("./start-point.ts")).markStart({ ...to, id: goalID(record) });
   markCreatedHere(home, goals.key(goalID(record)));
   await warnOfLeaks(ws, "The objective", objective);
   return record;

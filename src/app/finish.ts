@@ -69,9 +69,9 @@ export async function prepareFinish(goal: OpenGoal, request: FinishRequest): Pro
     adopts ? appendItems(record, { drafts: inherited, tree: tree!.fingerprint }, moment) : record;
 
   // A refusal that needs no check comes before any is run.
-  const held = async (_on: string | undefined) =>
+  const held = async (on: string | undefined) =>
     cannotFinish(began, [
-      ...await holdsOn(goal, began),
+      ...await holdsOn(goal, began, on),
       adopts ? undefined : criteriaObstacle(began, assertions),
     ]);
   const early = await held(tree?.fingerprint);

@@ -131,6 +131,7 @@ export async function startGoal(all: Context, input: StartInput): Promise<Starte
   const by = await callerName(all.ws, input.as);
   const { goal, record } =
     await (input.remote ? takeShared(context, named, input, by) : take(context, named, input, by, new Set()));
+  if (record.goal.spec.ledger) await (await import("./start-point.ts")).moveStart(goal);
   if (input.sessionId) {
     await (await import("./sessions.ts")).attachSession(goal, { sessionId: input.sessionId }, record);
   }

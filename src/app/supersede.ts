@@ -25,6 +25,7 @@ import { warnOfLeaks } from "./inputs.ts";
 import { refuseCycle } from "./links.ts";
 import { parentGoal } from "./select.ts";
 import { attachSession } from "./sessions.ts";
+import { markStart } from "./start-point.ts";
 
 interface Replacement {
   /** The successor's ID, if the caller chose it. */
@@ -89,12 +90,12 @@ function bindingPath({ ws, home }: Context, sessionId: string): string | undefin
   }
 }
 
-function replaceGoal(
+async function replaceGoal(
   goal: OpenGoal,
   replacement: Replacement,
 ): Promise<{ next: GoalRecord; moved: string[] }> {
   const { ws, id } = goal;
-  return goal.goals.exclusively(async (goals) => {
+  const replaced = await goal.goals.exclusively(async (goals) => {
     const whole = await goals.readWhole(id);
     const old = whole.record;
     const backlog = (await goals.list()).goals;
@@ -124,6 +125,8 @@ function replaceGoal(
     }
     return { next, moved: await handOver(goal, next, backlog).catch((error) => cutShort(goal, error)) };
   });
+  await markStart({ ...goal, id: goalID(replaced.next) }).catch((error) => cutShort(goal, error));
+  return replaced;
 }
 
 /** Says so if the old goal was closed before the failure, since the command must then be repeated. */

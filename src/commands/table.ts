@@ -12,6 +12,8 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     verify: () => import("./verify.ts"),
     finish: () => import("./finish.ts"),
     approve: () => import("./approve.ts"),
+    restore: () => import("./restore.ts"),
+    log: () => import("./log.ts"),
     fingerprint: () => import("./fingerprint.ts"),
   },
   "Keep your place": {

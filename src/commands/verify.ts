@@ -1,6 +1,9 @@
 import { contract } from "../../gen/commands/verify.ts";
+import type { Recheck, Verification } from "../../gen/types.ts";
+import { recheck, recheckFailure } from "../app/recheck.ts";
 import { onGoal } from "../app/select.ts";
 import { verifyGoal } from "../app/verify.ts";
+import { plural } from "../model/base/text.ts";
 import { roundFailure } from "../model/gate/obstacles.ts";
 import { checksText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
@@ -9,14 +12,26 @@ export default defineCommand({
   summary: "Run the checks and record what they show",
   details: "Exits 0 only if every check passes. A proof lasts until a file in the tree changes.",
   input: contract,
-  outputs: ["outputs/verification"],
+  outputs: ["outputs/verification", "outputs/recheck"],
   argument: "goal",
   csv: ["item"],
   effect: "exec",
-  examples: ["", "--item 08c5c01b --timeout 60", "fix-the-parser --no-record"],
-  run: (input, context) => onGoal(context, input, (goal) => verifyGoal(goal, input)),
-  text: ({ items }, screen) => checksText(screen, items),
+  examples: ["", "--item 08c5c01b --timeout 60", "fix-the-parser --no-record", "--all"],
+  run: (input, context): Promise<Verification | Recheck> =>
+    input.all ? recheck(context, input) : onGoal(context, input, (goal) => verifyGoal(goal, input)),
+  text: (output, screen) =>
+    "regressed" in output
+      ? [
+        ...output.regressed.map(({ goalID, items }) => screen.block(goalID, [checksText(screen, items)])),
+        `${output.checked - output.regressed.length} of ${plural(output.checked, "achieved goal")} passed`,
+      ].join("\n")
+      : checksText(screen, output.items),
   // The output has been printed already, so the failure only names the checks.
-  failure: ({ items, changedPaths = [] }) =>
-    roundFailure({ checks: items.map((check) => ({ ...check, output: "" })), changedPaths }),
+  failure: (output) =>
+    "regressed" in output
+      ? recheckFailure(output)
+      : roundFailure({
+        checks: output.items.map((check) => ({ ...check, output: "" })),
+        changedPaths: output.changedPaths ?? [],
+      }),
 });

@@ -15,6 +15,7 @@ import { continuation } from "../model/record/continuation.ts";
 import { objectiveOf } from "../model/record/objective.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { BY_LEDGER, criteriaWithVerdicts } from "../model/record/verdicts.ts";
+import { testWords } from "../model/runners/summary.ts";
 import { code, inline, section } from "./markdown.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "./wording.ts";
 
@@ -69,7 +70,7 @@ function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string, posit
     return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
   }
   if (isProven(ledger)) return `Every item is proven: run \`goal finish ${goal}\`.`;
-  return `Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
+  return `Fix the code, not the tests. Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
 }
 
 /** What a brief is made from, worked out once for all the sizes that are tried. */
@@ -140,11 +141,15 @@ function render(
       ),
     ),
     section(
-      `Items: ${ledger.proven} of ${ledger.total} proven`,
+      `Items: ${ledger.proven} of ${ledger.total} proven${
+        record.goal.status.outcome === "achieved" ? " when finished" : ""
+      }`,
       some(
         ledger.items.toSorted((a, b) => Number(a.state === "proven") - Number(b.state === "proven")),
         (item) =>
-          `${shortID(item.id)} ${itemWords(item)}: ${inline(item.item, allow.text)}`
+          `${shortID(item.id)} ${itemWords(item)}${
+            item.tests && item.state === "unproven" ? ` (${testWords(item.tests)})` : ""
+          }: ${inline(item.item, allow.text)}`
           + (item.state === "proven" ? "" : ` ${code(item.verify, 4 * allow.text)}${failure(item)}`),
       ),
     ),

@@ -56,7 +56,7 @@ sandboxTest(
     assert.ok(screen.includes("\x1b[32m✓"));
     assert.match(
       (await onTerminal(box, ["list"], { env: { NO_COLOR: "1" } })).screen,
-      /^GOAL  STATE   PASSED  TITLE\ng     active  1\/1     Goal g\n$/,
+      /^GOAL  STATE  PASSED  TITLE\ng     ready  1\/1     Goal g\n$/,
     );
     assert.equal(JSON.parse((await onTerminal(box, ["list", "--json"])).screen).total, 1);
   },
@@ -78,7 +78,7 @@ sandboxTest(
       (await onTerminal(box, ["show"], { env })).screen,
       /open:\n  have-[^]*\n  `goal show have-\S+`\n/,
     );
-    const [, prefix] = /^(make\S+)…  active  -       Make the/m.exec(
+    const [, prefix] = /^(make\S+)…  ready  -       Make the/m.exec(
       (await onTerminal(box, ["list"], { env })).screen,
     );
     await box.ok(`show ${prefix}`);
@@ -92,7 +92,8 @@ sandboxTest("a closed pipe ends quietly", async (box) => {
 });
 
 sandboxTest("every command has help, and examples that it accepts", async (box) => {
-  const overview = await box.ok("--help");
+  const overview = await box.ok("--help --all");
+  assert.ok((await box.ok("--help")).trimEnd().split("\n").length <= 24);
   for (const name of COMMANDS.keys()) {
     const command = await loadCommand(name);
     assert.ok(overview.includes(`\n  ${name} `) && command.examples.length > 0, name);

@@ -57,11 +57,14 @@ sandboxTest("mcp: the tools are few, small, and marked when read-only", async (b
   const list = (options) => withClient(box, options, async (client) => (await client.listTools()).tools);
   const [safe, all] = await Promise.all([list({}), list(EXEC)]);
   const names = (tools) => tools.map(({ name }) => name).join(" ");
-  assert.equal(names(safe), "list ready brief show init ledger_add note attach pause unpause");
+  assert.equal(
+    names(safe),
+    "status start unclaim list ready brief show init ledger_add note attach pause unpause restore",
+  );
   assert.equal(names(all), `${names(safe)} verify finish`);
-  assert.equal(names(all.filter((it) => it.annotations.readOnlyHint)), "list ready brief show");
+  assert.equal(names(all.filter((it) => it.annotations.readOnlyHint)), "status list ready brief show");
   const size = Buffer.byteLength(JSON.stringify(all));
-  assert.ok(size < 6000, `${size} bytes`);
+  assert.ok(size < 7000, `${size} bytes`);
   assert.doesNotMatch(JSON.stringify(all), /--|stdin/);
 });
 

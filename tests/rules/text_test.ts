@@ -6,7 +6,6 @@ import {
   byteLength,
   clip,
   fenced,
-  fenced,
   headBytes,
   oneLine,
   printable,

@@ -1,6 +1,7 @@
 // The backlog as a fleet sees it: the project goals on the target, and this clone's workspace goals.
 import path from "path-browserify";
-import { byID, unblocked } from "../../model/backlog/graph.ts";
+import { byID } from "../../model/backlog/graph.ts";
+import { Standings } from "../../model/backlog/state.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { listSome, sortedBy, sortedSet } from "../../model/base/text.ts";
 import { WORKSPACE_ROOT } from "../../model/record/layout.ts";
@@ -76,7 +77,9 @@ export class TargetBacklog {
           : goal;
       const goals = sortedBy([...own.map(believed), ...this.committed.values()], ({ id }) => id);
       const ready = [];
-      for (const goal of unblocked(goals)) {
+      const standings = new Standings(goals);
+      const free = goals.filter((goal) => goal.outcome === "open" && !standings.obstacle(goal));
+      for (const goal of standings.inOrder(free)) {
         if (await this.mayRun(goal, parked.get(goal.id))) ready.push(goal);
       }
       return { tip, goals: byID(goals), parked, ready };

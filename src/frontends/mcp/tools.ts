@@ -32,6 +32,7 @@ const OFFERED = [
   "attach",
   "pause",
   "unpause",
+  "restore",
   "verify",
   "finish",
 ];
