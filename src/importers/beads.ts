@@ -8,6 +8,7 @@ import {
   holdFor,
   type Importer,
   namedLabels,
+  priorityLabel,
   priorityOf,
 } from "./importer.ts";
 import { hasJsonKey, jsonRows, type Row } from "./rows.ts";
@@ -115,7 +116,10 @@ export const beads: Importer = {
         parent,
         dependsOn: prerequisites(row, unplaced),
         priority: priorityOf(row.text("priority")),
-        labels: [...row.texts("labels"), ...namedLabels({ type: row.text("issue_type") })],
+        labels: [
+          ...row.texts("labels"),
+          ...namedLabels({ type: row.text("issue_type"), ...priorityLabel(row.text("priority")) }),
+        ],
         assignee: row.text("assignee"),
         ...isOver(row) ? { finished: "achieved" } : { hold: holdOf(row) },
         notes: [

@@ -9,7 +9,7 @@ const MOST_BYTES = LIMITS.catalogBytes;
 
 /** Plain text with LF line ends, however it was saved. */
 export function tidy(text: string): string {
-  return withoutBom(text).replace(/\r+\n?/g, "\n").replaceAll("\0", "\ufffd").toWellFormed();
+  return withoutBom(text).replace(/\r*\n|\r/g, "\n").replaceAll("\0", "\ufffd").toWellFormed();
 }
 
 /** A file or a folder. */
@@ -38,7 +38,12 @@ export class Entry {
   }
 
   get text(): string {
-    return this.content ??= tidy(this.read());
+    if (this.content !== undefined) return this.content;
+    const text = tidy(this.read());
+    // Editors differ over spaces at the ends of lines, and in Markdown they mean next to nothing.
+    return this.content = /\.md$/i.test(this.name)
+      ? text.split("\n").map((line) => line.trimEnd()).join("\n")
+      : text;
   }
 
   /** What a folder holds, in order of name. Symlinks are listed, and never followed. */

@@ -62,13 +62,13 @@ async function isCommitted({ ws, goals, id }: OpenGoal): Promise<boolean> {
 /** Stores changes that have no problems. The caller is inside `goals.exclusively`. */
 export async function applyChanges(
   context: Context,
-  { create, update, report }: Changes,
+  { create, update, withItems, report }: Changes,
   place: Pick<Occasion, "source" | "scope" | "ownerRoot">,
   dryRun: boolean,
 ): Promise<ImportReport> {
   const { ws, goals } = context;
-  const planned = [...create, ...update].filter(({ items }) => items?.length).map(({ id }) => id);
-  const tree = planned.length > 0 && !dryRun
+  const hasChecks = withItems.length > 0 && !dryRun;
+  const tree = hasChecks
     ? (await (await import("../../worktree/tree.ts")).readTree(ws.root)).fingerprint
     : undefined;
   const occasion = { ...place, tree, now: ws.system.now() };
@@ -77,6 +77,8 @@ export async function applyChanges(
     await goals.create(create.map((task) => importedRecord(task, occasion)));
   }
   const kept = await updateGoals(context, update, occasion, dryRun);
+  // Unchanged goals are among them, in case an earlier import was killed before it got here.
+  if (hasChecks) await (await import("../start-point.ts")).markStarts(context, withItems);
   const left = new Set(kept.map(({ goalID }) => goalID));
   const { format, ...counts } = report;
   return {

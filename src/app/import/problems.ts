@@ -1,5 +1,6 @@
 // What is wrong with the text of tasks, which the pure rules cannot tell.
 import type { Scope } from "../../../gen/types.ts";
+import { draftProblems } from "../../exec/drafts.ts";
 import { findSecrets } from "../../exec/secrets.ts";
 import type { Entry } from "../../importers/entry.ts";
 import { GoalError } from "../../model/base/errors.ts";
@@ -7,9 +8,11 @@ import { mapStrings } from "../../model/base/text.ts";
 import type { Changes } from "../../model/import/changes.ts";
 import type { Task } from "../../model/import/task.ts";
 
-async function commandProblems(tasks: readonly Task[]): Promise<string[]> {
-  (await import("../../exec/checks.ts")).requireShellSyntax(tasks.flatMap((task) => task.items ?? []));
-  return [];
+function commandProblems(tasks: readonly Task[]): string[] {
+  const checks = tasks.flatMap(({ at, items = [] }) => items.map(({ verify }) => ({ at, verify })));
+  return draftProblems(checks.map(({ verify }) => verify)).map(({ index, problem }) =>
+    `${checks[index].at}: ${problem}`
+  );
 }
 
 async function credentialProblems(tasks: readonly Task[], top: Entry | undefined): Promise<string[]> {
@@ -34,7 +37,7 @@ export async function refuseProblems(
   const tasks = [...create, ...update];
   const all = new Set([
     ...problems,
-    ...await commandProblems(tasks),
+    ...commandProblems(tasks),
     ...scope === "project" ? await credentialProblems(tasks, top) : [],
   ]);
   if (all.size === 0) return;

@@ -73,7 +73,7 @@ export function sections(text: string, deepest: number): Section[] {
     else if (fence && marks?.startsWith(fence) && !trim(rest)) fence = undefined;
     const [, hashes, heading] = !fence && /^ {0,3}(#{1,6})\s(.*)/.exec(line) || [];
     if (hashes && hashes.length <= deepest) {
-      found.push({ depth: hashes.length, heading: trim(heading), lines: [] });
+      found.push({ depth: hashes.length, heading: trim(heading).replace(/\s+/g, " "), lines: [] });
     } else found[found.length - 1].lines.push(line);
   }
   return found.map(({ depth, heading, lines }) => ({ depth, heading, body: trim(lines.join("\n")) }));

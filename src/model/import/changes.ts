@@ -21,6 +21,8 @@ export interface Changes {
   create: Task[];
   /** The tasks that have changed, and whose goals' records have not. */
   update: Task[];
+  /** The goals that have items, whether or not they change. */
+  withItems: string[];
   problems: string[];
   report: Omit<ImportReport, "dryRun" | "created" | "updated">;
 }
@@ -103,5 +105,6 @@ export function changesFor(source: Source, choice: Choice, backlog: readonly Pre
     unplaced: tally([...source.unplaced, ...tasks.flatMap((task) => task.unplaced ?? [])]),
     warnings: [...linked.warnings, ...untangled.warnings],
   };
-  return { create, update, problems, report };
+  const withItems = tasks.filter(({ items }) => items?.length).map(({ id }) => id);
+  return { create, update, withItems, problems, report };
 }

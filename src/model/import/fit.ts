@@ -49,7 +49,7 @@ export function fitted(task: Task): Task {
   const approvals = fitList(texts(task.approvals), MOST.criteria / 2, "approvals.md");
   return {
     ...task,
-    title: fit(trim(oneLine(task.title)), MOST.titleBytes, "title.md", "…"),
+    title: fit(trim(task.title).replace(/\s+/g, " "), MOST.titleBytes, "title.md", "…"),
     objective: fit(trim(task.objective ?? ""), MOST.objectiveBytes, "objective.md") || undefined,
     criteria: fitList(texts(task.criteria), MOST.criteria - approvals.length, "criteria.md"),
     approvals,
