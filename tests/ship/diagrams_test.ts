@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { hasProgram, PROJECT, sandboxTest } from "../support/sandbox.ts";
 import { ignore, withBrowser } from "./browser.ts";
-import { AWKWARD, AWKWARD_TITLES, numbered, writeCatalog } from "./catalogs.ts";
+import { AWKWARD, AWKWARD_TITLES, numbered, writeBacklog } from "./backlogs.ts";
 
 const ARROWS = AWKWARD.length + 3;
 
 sandboxTest("every format shows each goal's state, and arrows that follow the work", async (box) => {
-  await writeCatalog(box, [
+  await writeBacklog(box, [
     { id: "a" },
     { id: "b", needs: ["a"] },
     { id: "c", parent: "b" },
@@ -45,14 +45,14 @@ sandboxTest("every format shows each goal's state, and arrows that follow the wo
   await box.refused("graph --format png", "usage", /--format/);
 });
 
-sandboxTest("an empty catalog gives empty diagrams", async (box) => {
+sandboxTest("an empty backlog gives empty diagrams", async (box) => {
   assert.equal(await box.ok("graph --format mermaid"), "flowchart LR\n");
   assert.match(await box.ok("graph --format dot"), /^digraph goals \{[^>]*\}\n$/);
   assert.match(await box.ok("graph --format svg"), /^<svg .*width="16".*<\/svg>\n$/);
 });
 
 sandboxTest("svg draws the longest chain that it allows, and refuses one goal more", async (box) => {
-  await writeCatalog(box, numbered(2001, (n) => [0, n - 1]));
+  await writeBacklog(box, numbered(2001, (n) => [0, n - 1]));
   const { code, stdout, stderr } = await box.run("graph --format svg");
   assert.deepEqual([code, stdout], [1, ""]);
   assert.match(stderr, /2001 goals: the limit is 2000[^]*--format dot/);
@@ -67,7 +67,7 @@ sandboxTest("svg draws the longest chain that it allows, and refuses one goal mo
 });
 
 sandboxTest("Graphviz draws awkward titles as they are", async (box) => {
-  await writeCatalog(box, AWKWARD);
+  await writeBacklog(box, AWKWARD);
   const { objects, edges } = JSON.parse(await box.sh("goal graph --format dot | dot -Tjson 2>&1"));
   const drawn = new Map(objects.map((it) => [it.name, it._ldraw_.find(({ op }) => op === "T").text]));
   for (const { id, title } of AWKWARD) assert.equal(drawn.get(id), title);
@@ -75,7 +75,7 @@ sandboxTest("Graphviz draws awkward titles as they are", async (box) => {
 }, { ignore: !hasProgram("dot") });
 
 sandboxTest("Mermaid parses awkward titles and draws them as they are", async (box) => {
-  await writeCatalog(box, AWKWARD);
+  await writeBacklog(box, AWKWARD);
   const source = await box.ok("graph --format mermaid");
   box.write("blank.html", "<!doctype html><meta charset=utf-8><body>");
   await withBrowser(async (open) => {
@@ -98,7 +98,7 @@ sandboxTest("Mermaid parses awkward titles and draws them as they are", async (b
 sandboxTest(
   "in Chromium, the svg is well-formed, keeps titles as text, and no two goals overlap",
   async (box) => {
-    await writeCatalog(box, [
+    await writeBacklog(box, [
       ...AWKWARD,
       { id: "odd", title: "a\x01\uffff\nb" },
       ...numbered(30, (n) => [n >> 1, n >> 2]),

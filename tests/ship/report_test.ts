@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { sandboxTest } from "../support/sandbox.ts";
 import { ignore, withBrowser } from "./browser.ts";
-import { AWKWARD, AWKWARD_TITLES, numbered, writeCatalog } from "./catalogs.ts";
+import { AWKWARD, AWKWARD_TITLES, numbered, writeBacklog } from "./backlogs.ts";
 import { showcase } from "./showcase.ts";
 
 const PAGE = ".git/goal/report.html";
@@ -24,7 +24,7 @@ sandboxTest("report runs no check, changes no record and by default makes no pro
 });
 
 sandboxTest("a report on one goal holds its parts and what they name, and nothing else", async (box) => {
-  await writeCatalog(box, [
+  await writeBacklog(box, [
     { id: "base" },
     { id: "epic", needs: ["base", "gone"] },
     { id: "other", needs: ["epic"], title: "Private matter" },
@@ -41,7 +41,7 @@ sandboxTest("a report on one goal holds its parts and what they name, and nothin
 });
 
 sandboxTest("a broken record is named on the page, and is refused as its subject", async (box) => {
-  await writeCatalog(box, [{ id: "bad" }, { id: "good", needs: ["bad"] }]);
+  await writeBacklog(box, [{ id: "bad" }, { id: "good", needs: ["bad"] }]);
   box.write("goals/bad/criteria.yaml", "{}");
   assert.match((await box.run("report")).stderr, /Skipped "bad"/);
   assert.deepEqual(views(box.read(PAGE)), ["good"]);
@@ -61,7 +61,7 @@ sandboxTest("report overwrites no part of a record, and no folder", async (box) 
 });
 
 sandboxTest("a page with no room for everything says what it left out", async (box) => {
-  await writeCatalog(box, numbered(2001, () => []));
+  await writeBacklog(box, numbered(2001, () => []));
   const names = ["a", "b", "c", "d"];
   for (const name of names) box.write(`../${name}.md`, name.repeat(10_000));
   await box.versioned("checkpoint", "g0000", names.flatMap((name) => ["--evidence", `../${name}.md`]));
@@ -117,7 +117,7 @@ sandboxTest(
 );
 
 sandboxTest("in Chromium, markup in any text stays text", async (box) => {
-  await writeCatalog(box, AWKWARD);
+  await writeBacklog(box, AWKWARD);
   const nasty = (label) => `${label} </code></pre></details>${AWKWARD_TITLES.slice(0, 3).join(" ")}`;
   box.write("output.txt", nasty("output"));
   box.write("../proof.html", nasty("evidence"));
@@ -160,7 +160,7 @@ sandboxTest("in Chromium, markup in any text stays text", async (box) => {
 }, { ignore });
 
 sandboxTest("in Chromium, among 1,000 goals, one can be found, traced and opened", async (box) => {
-  await writeCatalog(box, numbered(1000, (n) => [n >> 1, Math.floor(n / 3)]));
+  await writeBacklog(box, numbered(1000, (n) => [n >> 1, Math.floor(n / 3)]));
   await box.ok("pause g0500 --reason later");
   await box.ok("report");
   await withBrowser(async (open) => {
