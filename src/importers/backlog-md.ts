@@ -4,6 +4,7 @@ import { sortedBy, trim } from "../model/base/text.ts";
 import { namesCriteria } from "../model/documents/legacy-readme.ts";
 import { joinSections, sections, splitFrontMatter } from "../model/documents/markdown.ts";
 import type { Source, Task } from "../model/import/task.ts";
+import type { NoteDraft } from "../model/record/notes.ts";
 import type { Entry } from "./entry.ts";
 import {
   collecting,
@@ -32,7 +33,7 @@ const HEADINGS: Record<string, string> = {
 };
 
 /** Each comment is `author:` and `created:` lines, then its text between two `---` lines. */
-function commentsIn(text: string): string[] {
+function commentsIn(text: string): NoteDraft[] {
   const entries = text.split(
     /<!-- COMMENT:(?:BEGIN|END) -->|^(?=author: .*\ncreated: )|(?<=^---\n\n)(?=created: )/m,
   );
@@ -54,15 +55,17 @@ function contentOf(body: string): Pick<Task, "objective" | "criteria" | "notes">
     ...sections(body.replace(MARKED, ""), 2),
   ].filter((part) => part.body);
   const objective: [string, string][] = [];
-  const [criteria, notes]: string[][] = [[], []];
+  const criteria: string[] = [];
+  const notes: NoteDraft[] = [];
   for (const { heading, body } of parts) {
     if (namesCriteria(heading)) {
       const found = criteriaIn(body);
       criteria.push(...found.criteria.map((it) => it.replace(/^#\d+\s+/, "")));
       if (!found.isLossless) objective.push([heading, body]);
     } else if (/^comments$/i.test(heading)) notes.push(...commentsIn(body));
-    else if (/^(implementation notes|final summary)/i.test(heading)) notes.push(`${heading}: ${body}`);
-    else objective.push([/^description$/i.test(heading) ? "" : heading, body]);
+    else if (/^(implementation notes|final summary)/i.test(heading)) {
+      notes.push({ message: `${heading}: ${body}` });
+    } else objective.push([/^description$/i.test(heading) ? "" : heading, body]);
   }
   return { objective: joinSections(objective), criteria, notes };
 }

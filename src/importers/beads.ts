@@ -123,11 +123,11 @@ export const beads: Importer = {
         assignee: row.text("assignee"),
         ...isOver(row) ? { finished: "achieved" } : { hold: holdOf(row) },
         notes: [
-          row.text("notes"),
+          { message: row.text("notes") },
           ...row.rows("comments").map((it) =>
             comment(it.text("author"), it.text("created_at"), it.text("text"))
           ),
-          row.text("close_reason"),
+          { message: row.text("close_reason") },
         ],
         unplaced: [...unplaced, ...row.unplaced()],
       });

@@ -5,6 +5,7 @@ import { namesCriteria, parseLegacyReadme } from "../model/documents/legacy-read
 import { Markdown } from "../model/documents/markdown.ts";
 import type { Source, Task } from "../model/import/task.ts";
 import { evidenceName } from "../model/record/evidence.ts";
+import type { NoteDraft } from "../model/record/notes.ts";
 import type { Entry } from "./entry.ts";
 
 export interface Importer {
@@ -86,9 +87,9 @@ export function holdFor(status: string): Task["hold"] {
   return { as, reason: `Its status in the source is "${status}"` };
 }
 
-export function comment(author: string, time: string, text: string): string {
-  const byline = [author, time.slice(0, 10)].filter(Boolean).join(", ");
-  return text && byline ? `${byline}: ${text}` : text;
+/** A note is stamped with the time of the import, so a comment's own date goes in its text. */
+export function comment(author: string, time: string, text: string): NoteDraft {
+  return { message: text && time ? `${time.slice(0, 10)}: ${text}` : text, author };
 }
 
 /** A folder's Markdown files as evidence, but for those that are `used` elsewhere. The rest has no place. */

@@ -36,7 +36,7 @@ const EXPECTED = {
         assignee: "baker",
         sourceID: "Oven-1",
         state: "active",
-        notes: ["The pilot is out.", "baker, 2030-01-02: Matches are wet."],
+        notes: ["The pilot is out.", `<!-- by "baker" -->\n2030-01-02: Matches are wet.`],
       },
       "oven-4": {
         title: "Do oven-4",
@@ -64,7 +64,7 @@ const EXPECTED = {
     },
   },
   backlog: {
-    ids: ["bake-1", "bake-2", "bake-2.01", "bake-5"],
+    ids: ["bake-1", "bake-2", "bake-2.01", "bake-2.02", "bake-5"],
     goals: {
       "bake-1": {
         title: "Oven: light it #2",
@@ -75,7 +75,7 @@ const EXPECTED = {
         assignee: "@baker",
         sourceID: "BAKE-1",
         state: "active",
-        notes: ["@baker, 2030-01-02: Matches are wet.", "2030-01-03: Dry now."],
+        notes: [`<!-- by "@baker" -->\n2030-01-02: Matches are wet.`, "2030-01-03: Dry now."],
       },
       "bake-2.01": { title: "Dough", needs: ["bake-2"], sourceID: "BAKE-2.01", state: "active" },
       "bake-5": {
@@ -85,8 +85,8 @@ const EXPECTED = {
         notes: ["Blocked: It depends on \"BAKE-9\", which the source does not hold"],
       },
     },
-    ready: ["bake-1"],
-    report: { links: 2, finished: 2, unplaced: { "field \"ordinal\"": 1, "other file in drafts/": 1 } },
+    ready: ["bake-1", "bake-2.02"],
+    report: { links: 3, finished: 2, unplaced: { "field \"ordinal\"": 1, "other file in drafts/": 1 } },
   },
   taskmaster: {
     ids: [
@@ -113,7 +113,7 @@ const EXPECTED = {
       "master-2.2": {
         title: "Valve",
         parent: "master-2",
-        needs: ["master-2.1"],
+        needs: ["master-1.1", "master-2.1"],
         priority: "1",
         labels: ["tag:master"],
         sourceID: "2.2 in master",
@@ -121,7 +121,7 @@ const EXPECTED = {
       },
     },
     ready: ["master-2.1"],
-    report: { links: 7, criteria: 3, finished: 2 },
+    report: { links: 8, criteria: 3, finished: 2 },
   },
   openspec: {
     ids: ["bake-loaf", "light-oven"],
@@ -176,7 +176,7 @@ const EXPECTED = {
         assignee: "baker",
         sourceID: "https://example.com/bakery/oven/issues/1",
         state: "active",
-        notes: ["baker, 2030-01-02: Matches are wet."],
+        notes: [`<!-- by "baker" -->\n2030-01-02: Matches are wet.`],
       },
     },
     ready: ["oven-1"],

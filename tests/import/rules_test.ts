@@ -78,7 +78,7 @@ Deno.test("text past every limit makes a valid record, and is kept whole as evid
     title: long("títle", 100),
     objective: long("objective", 5000),
     criteria: [long("criterion", 600), ...Array.from({ length: 300 }, (_, index) => `Criterion ${index}.`)],
-    notes: Array.from({ length: 300 }, (_, index) => `Note ${index}.`),
+    notes: Array.from({ length: 300 }, (_, index) => ({ message: `Note ${index}.` })),
     documents: ["objective.md", "Objective.md", "goal-note-00000001-20300102T030405Z.md"].map((name) => ({
       name,
       text: `Was ${name}`,
@@ -94,7 +94,7 @@ Deno.test("text past every limit makes a valid record, and is kept whole as evid
       task.title,
       task.objective,
       ...task.criteria,
-      ...task.notes,
+      ...task.notes.map((it) => it.message),
       ...task.documents.map((it) => it.text),
     ]) {
       assert.ok(evidence.includes(text), text.slice(0, 30));

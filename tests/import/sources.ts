@@ -136,6 +136,7 @@ Dry now.
       "BAKE-2.01",
       "title: Dough\nstatus: To Do\nparent_task_id: task-2\ndependencies: [bake-2]",
     ),
+    "backlog/tasks/bake-2.02 - Flour.md": backlogTask("BAKE-2.02", "title: Flour\nparent_task_id: BAKE-2"),
     "backlog/tasks/bake-4 - Sign.md": backlogTask("BAKE-4", "title: Sign\nstatus: served"),
     "backlog/tasks/bake-5 - Van.md": backlogTask(
       "BAKE-5",

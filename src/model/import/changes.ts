@@ -5,17 +5,9 @@ import { LIMITS } from "../base/limits.ts";
 import { sortedBy } from "../base/text.ts";
 import { fitted } from "./fit.ts";
 import { type Choice, linkTasks } from "./links.ts";
-import type { Mark } from "./mark.ts";
 import { taskDigest } from "./record.ts";
-import { type Links, tangleProblems, untangle } from "./tangles.ts";
+import { tangleProblems, untangle } from "./tangles.ts";
 import type { Source, Task } from "./task.ts";
-
-/** A goal in the backlog, as an import sees it. */
-export interface Present
-  extends Pick<GoalSummary, "id" | "title" | "version" | "outcome" | "parent" | "needs">
-{
-  imported?: Mark;
-}
 
 export interface Changes {
   create: Task[];
@@ -41,12 +33,12 @@ function tally(phrases: readonly string[]): Record<string, number> {
   return Object.fromEntries(groups.map(([phrase, { length }]) => [phrase, length]));
 }
 
-export function changesFor(source: Source, choice: Choice, backlog: readonly Present[]): Changes {
+export function changesFor(source: Source, choice: Choice, backlog: readonly GoalSummary[]): Changes {
   const isPlan = source.format === "plan";
   const goals = new Map(backlog.map((goal) => [goal.id, goal]));
-  const isOurs = (goal: Present) => goal.imported?.source.split(" ")[0] === source.format;
+  const isOurs = (goal: GoalSummary) => goal.imported?.source.split(" ")[0] === source.format;
   const linked = linkTasks(source, choice, new Map(backlog.map((goal) => [goal.id, isOurs(goal)])));
-  const untangled = isPlan ? { tasks: linked.tasks, warnings: [] } : untangle(linked.tasks);
+  const untangled = isPlan ? { tasks: linked.tasks, warnings: [] } : untangle(linked.tasks, source.format);
   const tasks = untangled.tasks.map(fitted);
 
   const [create, update, again]: Task[][] = [[], [], []];
@@ -83,12 +75,7 @@ export function changesFor(source: Source, choice: Choice, backlog: readonly Pre
 
   const written = [...create, ...update];
   const [writtenIDs, listed] = [written, tasks].map((list) => new Set(list.map(({ id }) => id)));
-  const others = backlog.filter(({ id }) => !writtenIDs.has(id)).map((
-    { id, parent, needs, outcome },
-  ): Links => (
-    { id, parent, dependsOn: needs, finished: outcome === "open" ? undefined : "achieved" }
-  ));
-  problems.push(...tangleProblems(written, others));
+  problems.push(...tangleProblems(written, name, backlog.filter(({ id }) => !writtenIDs.has(id))));
   const gone = backlog.filter(({ id, outcome, imported }) =>
     outcome === "open" && !listed.has(id) && imported?.source === name
   );

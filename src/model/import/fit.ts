@@ -55,7 +55,7 @@ export function fitted(task: Task): Task {
     approvals,
     labels: texts(task.labels).map(oneLine),
     assignee: trim(oneLine(task.assignee ?? "")),
-    notes: texts(task.notes),
+    notes: task.notes?.filter(({ message }) => message) ?? [],
     documents: withUniqueNames([...wholes, ...task.documents ?? []]),
   };
 }

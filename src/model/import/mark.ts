@@ -31,6 +31,11 @@ export function isUntouched(goal: Goal): boolean {
   return markOf(goal)?.version === goal.metadata.resourceVersion;
 }
 
+/** In Backlog.md and on GitHub, a part can start whatever its parent waits for. */
+export function ignoresParentWaits(mark: Pick<Mark, "source"> | undefined): boolean {
+  return !!mark && /^(backlog|github)\b/.test(mark.source);
+}
+
 export function withMark(record: GoalRecord, { source, id, digest, version }: Mark): GoalRecord {
   return withAnnotations(record, {
     [KEY]: source,

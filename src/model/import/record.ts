@@ -3,6 +3,8 @@ import type { CriterionDraft, Scope } from "../../../gen/types.ts";
 import { digest, sha256Hex } from "../base/digest.ts";
 import { sortedBy } from "../base/text.ts";
 import { withInitialItems, withLedgerCriterion } from "../gate/items.ts";
+import { BY_APPROVAL } from "../record/approvals.ts";
+import { noteFile } from "../record/notes.ts";
 import { criteriaItems, type GoalRecord, type Moment, nextVersion, withSpec } from "../record/record.ts";
 import { DEFAULT_PRIORITY, tagsOf, withTags } from "../record/tags.ts";
 import {
@@ -43,7 +45,7 @@ function criteriaOf({ criteria = [], approvals = [], items, finished }: Task): r
     needsOne ? ["Its tracker counts it as finished."] : [...criteria, ...approvals],
   )
     .map((draft, index) =>
-      approvals.length > 0 && index >= criteria.length ? { ...draft, evidenceMethod: "approval" } : draft
+      approvals.length > 0 && index >= criteria.length ? { ...draft, evidenceMethod: BY_APPROVAL } : draft
     );
   return items?.length ? withLedgerCriterion(drafts) : drafts;
 }
@@ -80,8 +82,8 @@ function withHistory(record: GoalRecord, { documents = [], notes = [] }: Task, n
   const isNew = (text: string) => stored.size === 0 || !stored.has(digest(text));
   const documented = documents.filter(({ text }) => isNew(text))
     .reduce((next, file) => addEvidence(attemptWithRoom(next, 1, momentFor(next, now)), [file]), record);
-  return notes.filter((message) => isNew(`${message}\n`))
-    .reduce((next, message) => seal(next, note(next, { message }, momentFor(next, now)), now), documented);
+  return notes.filter((draft) => isNew(noteFile(record, draft, now).text))
+    .reduce((next, draft) => seal(next, note(next, draft, momentFor(next, now)), now), documented);
 }
 
 function achievedElsewhere(record: GoalRecord, { source, now }: Occasion): GoalRecord {

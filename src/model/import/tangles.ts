@@ -1,60 +1,57 @@
 // Links that would keep goals waiting for each other for ever.
 import { cycles } from "../backlog/graph.ts";
+import type { GoalSummary } from "../backlog/summary.ts";
+import { Waits } from "../backlog/waits.ts";
 import { listSome } from "../base/text.ts";
 import { blockedBy } from "./links.ts";
+import type { Mark } from "./mark.ts";
 import type { Task } from "./task.ts";
 
-export type Links = Pick<Task, "id" | "parent" | "dependsOn" | "finished">;
+export type Links = Pick<GoalSummary, "id" | "outcome" | "parent" | "needs"> & {
+  imported?: Pick<Mark, "source">;
+};
 
-/** The cycle of prerequisites that each goal lies on, for those that lie on one. */
-function dependencyCycles(goals: readonly Links[]): Map<string, string[]> {
-  const needs = new Map(goals.map(({ id, dependsOn = [] }) => [id, dependsOn]));
-  const alone = goals.filter(({ id, dependsOn }) => dependsOn?.includes(id)).map(({ id }) => [id]);
-  const found = [...alone, ...cycles(needs.keys(), (id) => needs.get(id) ?? [])];
+function linksOf(tasks: readonly Task[], source: string): Links[] {
+  return tasks.map(({ id, parent, dependsOn, finished }) => ({
+    id,
+    parent,
+    needs: dependsOn,
+    outcome: finished ?? "open",
+    imported: { source },
+  }));
+}
+
+/** The cycle that each goal lies on, for those that lie on one. */
+function cyclesBy(goals: readonly Links[], targetsOf: (goal: Links) => string[]): Map<string, string[]> {
+  const targets = new Map(goals.map((goal) => [goal.id, targetsOf(goal)]));
+  const alone = [...targets].filter(([id, others]) => others.includes(id)).map(([id]) => [id]);
+  const found = [...alone, ...cycles(targets.keys(), (id) => targets.get(id) ?? [])];
   return new Map(found.flatMap((members) => members.map((id) => [id, members])));
 }
 
-/**
- * The parts that are caught in a cycle by the link to their parent, as when a part depends on that parent. A goal
- * starts after its prerequisites have ended and its parent may start, and it ends after its parts.
- */
+const dependencyCycles = (goals: readonly Links[]) => cyclesBy(goals, ({ needs = [] }) => needs);
+
+/** The parts that are caught in a cycle by the link to their parent, as when a part depends on that parent. */
 function trappedParts(goals: readonly Links[]): Set<string> {
-  const byID = new Map(goals.map((goal) => [goal.id, goal]));
-  const parts = Map.groupBy(goals, ({ parent }) => parent);
-  const isInside = (id: string, ancestor: string): boolean => {
-    const line = new Set([id]);
-    for (const member of line) {
-      const { parent = id, finished } = byID.get(member) ?? {};
-      if (!finished) line.add(parent);
-    }
-    return line.has(ancestor);
+  const ownAncestors = cyclesBy(goals, ({ parent }) => parent ? [parent] : []);
+  if (ownAncestors.size > 0) return new Set(ownAncestors.keys());
+  // A closed goal holds nobody up, whatever it needed.
+  const waits = new Waits(
+    goals.map((goal) => goal.outcome === "open" ? goal : { ...goal, needs: [] }) as GoalSummary[],
+  );
+  const isTrapped = (goal: GoalSummary) => {
+    const cycle = goal.parent && waits.cycle(goal.id);
+    const inherited = () => waits.prerequisites(goal).filter(({ of }) => of !== goal.id).map(({ id }) => id);
+    return cycle && [goal.parent!, ...inherited()].some((id) => waits.cycle(id) === cycle);
   };
-  const awaited = (event: string): string[] => {
-    const [moment, id] = event.split(" ");
-    const { parent, dependsOn = [], finished } = byID.get(id) ?? {};
-    if (finished) return moment === "start" && parent ? [`start ${parent}`] : [];
-    return moment === "end"
-      ? [`start ${id}`, ...parts.get(id)?.map((part) => `end ${part.id}`) ?? []]
-      : [
-        ...parent ? [`start ${parent}`] : [],
-        ...dependsOn.filter((other) => !parts.has(id) || !isInside(other, id)).map((other) => `end ${other}`),
-      ];
-  };
-  const found = cycles(goals.flatMap(({ id }) => [`start ${id}`, `end ${id}`]), awaited);
-  const cycleOf = new Map(found.flatMap((events) => events.map((event) => [event, events])));
-  const isTrapped = ({ id, parent }: Links) =>
-    id === parent || ["start", "end"].some((moment) => {
-      const cycle = cycleOf.get(`${moment} ${id}`);
-      return cycle && cycle === cycleOf.get(`${moment} ${parent}`);
-    });
-  return new Set(goals.filter(isTrapped).map(({ id }) => id));
+  return new Set([...waits.goals.values()].filter(isTrapped).map(({ id }) => id));
 }
 
 /** The cycles that `tasks` would lie on among the `others`, as problems. */
-export function tangleProblems(tasks: readonly Task[], others: readonly Links[]): string[] {
-  const goals = [...tasks, ...others];
+export function tangleProblems(tasks: readonly Task[], source: string, others: readonly Links[]): string[] {
+  const goals = [...linksOf(tasks, source), ...others];
   const cycleOf = dependencyCycles(goals);
-  const trapped = trappedParts(goals.map((goal) => cycleOf.has(goal.id) ? { ...goal, dependsOn: [] } : goal));
+  const trapped = trappedParts(goals.map((goal) => cycleOf.has(goal.id) ? { ...goal, needs: [] } : goal));
   return tasks.flatMap(({ id, at, parent }) => [
     ...cycleOf.has(id)
       ? [`${at}: "${id}" lies on a cycle of prerequisites: ${listSome(cycleOf.get(id)!)}`]
@@ -64,10 +61,10 @@ export function tangleProblems(tasks: readonly Task[], others: readonly Links[])
 }
 
 /** Drops the links that close a cycle, so that a tracker's tasks are as ready here as they were there. */
-export function untangle(tasks: readonly Task[]): { tasks: Task[]; warnings: string[] } {
+export function untangle(tasks: readonly Task[], source: string): { tasks: Task[]; warnings: string[] } {
   const warnings: string[] = [];
   const cut = (before: readonly Task[], isCut: (task: Task, target: string) => unknown): Task[] => {
-    const cycleOf = dependencyCycles(before);
+    const cycleOf = dependencyCycles(linksOf(before, source));
     return before.map((task) => {
       const cycle = cycleOf.get(task.id);
       const dependsOn = task.dependsOn?.filter((id) =>
@@ -82,7 +79,7 @@ export function untangle(tasks: readonly Task[]): { tasks: Task[]; warnings: str
   // A finished task holds nobody up. Of the rest, every cycle has a link that does not lead to a smaller ID.
   let freed = cut(cut(tasks, ({ finished }) => finished), ({ id }, target) => target >= id);
   // Taking a part out of its parent can turn a link within that parent into a new cycle.
-  for (let trapped: Set<string>; (trapped = trappedParts(freed)).size > 0;) {
+  for (let trapped: Set<string>; (trapped = trappedParts(linksOf(freed, source))).size > 0;) {
     freed = freed.map((task) => {
       if (!trapped.has(task.id)) return task;
       warnings.push(

@@ -1,5 +1,6 @@
 import type { PlanGoal, SourceFormat } from "../../../gen/types.ts";
 import type { EvidenceFile } from "../record/evidence.ts";
+import type { NoteDraft } from "../record/notes.ts";
 import type { Suspension } from "../transitions/lifecycle.ts";
 
 /** One entry of a plan, with what a tracker knows besides. */
@@ -14,7 +15,7 @@ export interface Task extends Omit<PlanGoal, "priority"> {
   finished?: "achieved" | "abandoned";
   /** Why nobody should start it yet, links aside. */
   hold?: Suspension;
-  notes?: string[];
+  notes?: NoteDraft[];
   documents?: EvidenceFile[];
   /** A phrase for each thing that it holds and a goal cannot, such as `field "due_at"`. */
   unplaced?: string[];
