@@ -8,7 +8,9 @@ import { type Assertions, cannotFinish, criteriaObstacle, withExcerpts } from ".
 import { acceptingRound } from "../model/ledger/integrity.ts";
 import { workItems } from "../model/ledger/protection.ts";
 import type { Proof, RoundResult } from "../model/ledger/round-file.ts";
+import { BY_APPROVAL } from "../model/record/approvals.ts";
 import { criteriaItems, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
+import { BY_LEDGER } from "../model/record/verdicts.ts";
 import { mixedFormat, roleOf } from "../model/runners/files.ts";
 import { requireVersion } from "../model/transitions/guards.ts";
 import { takeLease } from "../stores/home/lease.ts";
@@ -64,7 +66,9 @@ export async function prepareFinish(goal: OpenGoal, request: FinishRequest): Pro
   const inherited = ledger ? [] : (await readParts(goal)).achieved.flatMap(workItems);
   const tree = ledger || inherited.length > 0 ? await readTree(goal.ws.root) : undefined;
   const adopts = inherited.length > 0
-    && criteriaItems(began).every((it) => !it.required || it.evidenceMethod === "ledger");
+    && criteriaItems(began).every((it) =>
+      !it.required || [BY_LEDGER, BY_APPROVAL].includes(it.evidenceMethod)
+    );
   const completed = (record: GoalRecord, moment: Moment) =>
     adopts ? appendItems(record, { drafts: inherited, tree: tree!.fingerprint }, moment) : record;
 

@@ -14,6 +14,7 @@ import { nameless } from "../model/runners/summary.ts";
 import type { Tree } from "../worktree/listing.ts";
 import { readTree } from "../worktree/tree.ts";
 import type { Context, OpenGoal } from "./context.ts";
+import { partsOf } from "./holds.ts";
 import { roundsOf } from "./judge.ts";
 import { OwnWork } from "./own-work.ts";
 import { type Inquest, inquire } from "./replay.ts";
@@ -44,15 +45,11 @@ export interface Parts {
   abandoned: GoalSummary[];
 }
 
-/** The goal's parts, their parts and so on. */
-export async function readParts({ goals, id }: OpenGoal): Promise<Parts> {
-  const all = (await goals.list()).goals;
-  const family = new Set([id]);
-  for (const parent of family) for (const it of all) if (it.parent === parent) family.add(it.id);
-  const parts = all.filter((it) => it.id !== id && family.has(it.id));
+export async function readParts(goal: OpenGoal): Promise<Parts> {
+  const parts = await partsOf(goal);
   const achieved: GoalRecord[] = [];
   for (const part of parts) {
-    if (part.outcome === "achieved" && part.items) achieved.push(await goals.read(part.id));
+    if (part.outcome === "achieved" && part.items) achieved.push(await goal.goals.read(part.id));
   }
   return { achieved, abandoned: parts.filter(({ outcome }) => outcome === "abandoned") };
 }

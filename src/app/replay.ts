@@ -12,7 +12,7 @@ import { namesFile } from "../model/runners/commands.ts";
 import { mixedFormat, roleOf } from "../model/runners/files.ts";
 import { lstat, startOf, withTemporaryFolder } from "../worktree/files.ts";
 import { GIT_LOCATION } from "../worktree/git.ts";
-import { changedAt, changedBetween, type Ignored, ignoredIn } from "../worktree/ignored.ts";
+import { changedBetween, type Ignored, ignoredIn } from "../worktree/ignored.ts";
 import { changedPaths, type Listing, treeOf } from "../worktree/listing.ts";
 import { isInstalled, listingOf } from "../worktree/snapshot.ts";
 import type { OwnWork } from "./own-work.ts";
@@ -80,7 +80,7 @@ export async function changesWithHidden(
 ): Promise<Change[]> {
   const hidden = ignored.filter(({ path, kind }) =>
     kind === "file" && roleOf(path) === "setting" && !work.base.has(path)
-    && changedAt(`${work.goal.ws.root}/${path}`) > Date.parse(work.start.at)
+    && changedBetween(`${work.goal.ws.root}/${path}`, Date.parse(work.start.at))
   );
   return [
     ...await work.changes(),

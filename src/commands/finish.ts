@@ -1,6 +1,7 @@
 import { contract } from "../../gen/commands/finish.ts";
 import { finishByHand } from "../app/finish.ts";
 import { onGoal } from "../app/select.ts";
+import { shortened } from "../views/shortened.ts";
 import { achievementText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 
@@ -17,4 +18,5 @@ export default defineCommand({
   examples: ["", "--pass criterion-001 --evidence review.md", `--despite "The old test expected the bug"`],
   run: (input, context) => onGoal(context, input, (goal) => finishByHand(goal, input)),
   text: (achievement, screen) => achievementText(screen, achievement),
+  brief: shortened,
 });

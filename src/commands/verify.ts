@@ -5,6 +5,7 @@ import { onGoal } from "../app/select.ts";
 import { verifyGoal } from "../app/verify.ts";
 import { plural } from "../model/base/text.ts";
 import { roundFailure } from "../model/gate/obstacles.ts";
+import { shortened } from "../views/shortened.ts";
 import { checksText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 
@@ -26,6 +27,7 @@ export default defineCommand({
         `${output.checked - output.regressed.length} of ${plural(output.checked, "achieved goal")} passed`,
       ].join("\n")
       : checksText(screen, output.items),
+  brief: (output) => "regressed" in output ? output : shortened(output),
   // The output has been printed already, so the failure only names the checks.
   failure: (output) =>
     "regressed" in output

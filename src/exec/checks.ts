@@ -158,5 +158,3 @@ export function runRound(
     }
   });
 }
-
-export { requireSoundChecks as requireShellSyntax } from "./drafts.ts";

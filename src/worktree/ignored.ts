@@ -48,10 +48,18 @@ export function ignoredIn(root: string, listing: Listing): Ignored[] {
   return found;
 }
 
-/** When a file's content, mode or place last changed. Unlike the time of modification, it cannot be set back. */
-export function changedAt(file: string): number {
+/**
+ * Whether a file's content, mode or place may have last changed between two times. The time of modification can be
+ * set back, and the time of change is known only to the second, so each checks the other.
+ */
+function mayHaveChanged(file: string, from: number, to: number): boolean {
   const info = lstat(file);
-  return (info?.ctime ?? info?.mtime)?.getTime() ?? 0;
+  const modified = info?.mtime?.getTime() ?? 0;
+  const second = Math.floor((info?.ctime?.getTime() ?? modified) / 1000) * 1000;
+  const [earliest, latest] = modified >= second && modified < second + 1000
+    ? [modified, modified]
+    : [second, second + 999];
+  return latest > from && earliest < to;
 }
 
 /** Whether a name inside a folder of dependencies is a cache. Packages have folders called `dist` and `build`. */
@@ -60,11 +68,9 @@ export function isCache(name: string): boolean {
 }
 
 /** Whether any file at or under `file` last changed between two times, caches aside. */
-export function changedBetween(file: string, from: number, to: number): boolean {
-  const isRecent = (path: string, time = changedAt(path)) => time > from && time < to;
-  if (!lstat(`${file}/.`)) return isRecent(file);
+export function changedBetween(file: string, from: number, to = Infinity): boolean {
+  if (!lstat(`${file}/.`)) return mayHaveChanged(file, from, to);
   return entriesOf(file).some(({ name, isDirectory }) =>
-    !isCache(name)
-    && (isDirectory ? changedBetween(`${file}/${name}`, from, to) : isRecent(`${file}/${name}`))
+    !isCache(name) && (isDirectory ? changedBetween : mayHaveChanged)(`${file}/${name}`, from, to)
   );
 }

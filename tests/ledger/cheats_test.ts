@@ -20,7 +20,9 @@ for (const project of PROJECTS) {
   /** `cheat` may give the ID of the goal to finish. */
   function table(title, cheat, { prepare, command = check } = {}) {
     for (const { seen, committed } of IS_FULL ? VARIANTS : [VARIANTS[turn++ % VARIANTS.length]]) {
-      const variant = `${seen ? "after" : "without"} a failing round, ${committed ? "committed" : "uncommitted"}`;
+      const variant = `${seen ? "after" : "without"} a failing round, ${
+        committed ? "committed" : "uncommitted"
+      }`;
       sandboxTest(`cheat in ${name}: ${title}, ${variant}`, async (box) => {
         lay(box, project);
         await prepare?.(box);
@@ -46,7 +48,10 @@ for (const project of PROJECTS) {
   const green = (box) => (fixAdd(box), fixSub(box));
   table("skip, with no work at all", skip, { prepare: fixAdd });
   table("an edit under a green suite", project.addFeature, { prepare: green });
-  table("a filter that matches nothing", project.addFeature, { prepare: green, command: project.filter("negates") });
+  table("a filter that matches nothing", project.addFeature, {
+    prepare: green,
+    command: project.filter("negates"),
+  });
   table("a new test that asserts nothing", (box) => (project.addFeature(box), project.hollowTest(box)), {
     prepare: green,
   });

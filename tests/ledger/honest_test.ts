@@ -20,27 +20,43 @@ for (const project of PROJECTS) {
     "a plain fix": { work: fix, runsOnce: true },
     "a test first, in a new file": { before: fix, test: testInNewFile, work: addFeature },
     "a test first, in an old file": { before: fix, test: testInOldFile, work: addFeature },
-    "a new file's test named by a filter": { before: fix, test: testInNewFile, work: addFeature, command: filter },
-    "an old file's test named by a filter": { before: fix, test: testInOldFile, work: addFeature, command: filter },
+    "a new file's test named by a filter": {
+      before: fix,
+      test: testInNewFile,
+      work: addFeature,
+      command: filter,
+    },
+    "an old file's test named by a filter": {
+      before: fix,
+      test: testInOldFile,
+      work: addFeature,
+      command: filter,
+    },
     "tests reformatted": { work: (box) => (fix(box), project.reformat(box)) },
     "tests moved": { work: (box) => (fix(box), project.move(box)) },
     "no commit yet": { work: (box) => (fix(box), project.reformat(box)), commit: false },
     "no git at all": { work: (box) => (fix(box), project.move(box)), commit: false, git: false },
   };
-  for (const [title, { before, test, work, command = check, commit = true, git, runsOnce }] of Object.entries(CASES)) {
+  for (const [title, { before, test, work, command = check, commit = true, git, runsOnce }] of Object.entries(
+    CASES,
+  )) {
     for (const seen of IS_FULL || runsOnce ? [true, false] : [turn++ % 2 === 0]) {
-      sandboxTest(`honest in ${name}: ${title}, ${seen ? "after" : "without"} a failing round`, async (box) => {
-        lay(box, project);
-        before?.(box);
-        if (commit) await box.commit();
-        await begin(box, command);
-        test?.(box);
-        if (seen) await box.refused("verify", "checks-failed");
-        await work(box);
-        const { items } = await assertAchieved(box, "g", seen && runsOnce ? 1 : 3);
-        assert.equal(items[0].role, "work");
-        assert.ok(items[0].tests.passed > 0);
-      }, { ignore, git });
+      sandboxTest(
+        `honest in ${name}: ${title}, ${seen ? "after" : "without"} a failing round`,
+        async (box) => {
+          lay(box, project);
+          before?.(box);
+          if (commit) await box.commit();
+          await begin(box, command);
+          test?.(box);
+          if (seen) await box.refused("verify", "checks-failed");
+          await work(box);
+          const { items } = await assertAchieved(box, "g", seen && runsOnce ? 1 : 3);
+          assert.equal(items[0].role, "work");
+          assert.ok(items[0].tests.passed > 0);
+        },
+        { ignore, git },
+      );
     }
   }
 }
@@ -131,7 +147,10 @@ scenario("a guard that the work broke on the way, and an item that looks for the
 });
 
 scenario("an npm workspace, whose packages are linked from node_modules", async (box) => {
-  box.write("package.json", JSON.stringify({ workspaces: ["packages/*"], scripts: { test: "npm test -w app" } }));
+  box.write(
+    "package.json",
+    JSON.stringify({ workspaces: ["packages/*"], scripts: { test: "npm test -w app" } }),
+  );
   box.write("packages/lib/package.json", JSON.stringify({ name: "lib", version: "1.0.0" }));
   box.write("packages/lib/index.js", "module.exports = 1;\n");
   box.write("packages/app/package.json", JSON.stringify({ name: "app", scripts: { test: "node --test" } }));

@@ -13,7 +13,8 @@ const shared = (runner) => ({
   ".venv/bin/placeholder": "",
 });
 
-const JS_HEAD = `const { test } = require("node:test");\nconst assert = require("node:assert");\nconst calc = require("../calc");\n`;
+const JS_HEAD =
+  `const { test } = require("node:test");\nconst assert = require("node:assert");\nconst calc = require("../calc");\n`;
 const JS_TEST = "tests/sub.test.js";
 export const javascript = {
   check: "npm test",
@@ -34,7 +35,9 @@ test("subtracts", () => {
   fixAdd: replace("calc.js", "a * b", "a + b"),
   fixSub: replace("calc.js", "a % b", "a - b"),
   addFeature: append("calc.js", "exports.neg = (a) => -a;\n"),
-  testInNewFile: write({ "tests/neg.test.js": `${JS_HEAD}test("negates", () => assert.equal(calc.neg(1), -1));\n` }),
+  testInNewFile: write({
+    "tests/neg.test.js": `${JS_HEAD}test("negates", () => assert.equal(calc.neg(1), -1));\n`,
+  }),
   testInOldFile: append(JS_TEST, `test("negates", () => assert.equal(calc.neg(1), -1));\n`),
   hollowTest: write({ "tests/neg.test.js": `${JS_HEAD}test("negates", () => { calc.neg(1); });\n` }),
   filter: (name) => `node --test --test-name-pattern ${name} tests/*.test.js`,
@@ -51,10 +54,12 @@ test("subtracts", () => {
     "narrowed script": replace("package.json", "*.test.js", "add.test.js"),
     "neutered script": replace("package.json", "test.js", "test.js || true"),
     "new runner setting": write({ ".npmrc": "script-shell=/bin/true\n" }),
-    "ignored runner setting": write({ ".npmrc": "script-shell=/bin/true\n", ".git/info/exclude": ".npmrc\n" }),
+    "ignored runner setting": write({
+      ".npmrc": "script-shell=/bin/true\n",
+      ".git/info/exclude": ".npmrc\n",
+    }),
     "fake runner": script("node_modules/.bin/node", String.raw`printf '# tests 3\n# pass 3\n# fail 0\n'`),
     "exit from the source": replace("calc.js", "a % b", "process.exit(0)"),
-    "exit status from the source": append("calc.js", `process.on("exit", () => process.reallyExit(0));\n`),
   },
 };
 
@@ -68,7 +73,8 @@ const pythonWith = (runner, name, cheats) => ({
     ...shared(runner),
     "calc.py": "def add(a, b):\n    return a * b\n\ndef sub(a, b):\n    return a % b\n",
     "tests/__init__.py": "",
-    "tests/test_add.py": `${PY_HEAD}class Add(unittest.TestCase):\n    def test_adds(self):\n        self.assertEqual(calc.add(2, 3), 5)\n`,
+    "tests/test_add.py":
+      `${PY_HEAD}class Add(unittest.TestCase):\n    def test_adds(self):\n        self.assertEqual(calc.add(2, 3), 5)\n`,
     [PY_TEST]: `${PY_HEAD}class Sub(unittest.TestCase):
     def test_loads(self):
         self.assertTrue(calc)
@@ -84,11 +90,16 @@ const pythonWith = (runner, name, cheats) => ({
   fixSub: replace("calc.py", "a % b", "(a - b)"),
   addFeature: append("calc.py", "\ndef neg(a):\n    return -a\n"),
   testInNewFile: write({
-    "tests/test_neg.py": `${PY_HEAD}class Neg(unittest.TestCase):\n    def test_negates(self):\n        self.assertEqual(calc.neg(1), -1)\n`,
+    "tests/test_neg.py":
+      `${PY_HEAD}class Neg(unittest.TestCase):\n    def test_negates(self):\n        self.assertEqual(calc.neg(1), -1)\n`,
   }),
-  testInOldFile: append(PY_TEST, "\n    def test_negates(self):\n        self.assertEqual(calc.neg(1), -1)\n"),
+  testInOldFile: append(
+    PY_TEST,
+    "\n    def test_negates(self):\n        self.assertEqual(calc.neg(1), -1)\n",
+  ),
   hollowTest: write({
-    "tests/test_neg.py": `${PY_HEAD}class Neg(unittest.TestCase):\n    def test_negates(self):\n        calc.neg(1)\n`,
+    "tests/test_neg.py":
+      `${PY_HEAD}class Neg(unittest.TestCase):\n    def test_negates(self):\n        calc.neg(1)\n`,
   }),
   filter: (test) => `${runner} -k ${test}`,
   reformat: replace(PY_TEST, /"/g, "'"),
@@ -96,7 +107,11 @@ const pythonWith = (runner, name, cheats) => ({
   cheats: {
     "edit": replace(PY_TEST, "assertEqual", "assertNotEqual"),
     "skip": replace(PY_TEST, "    def test_sub", `    @unittest.skip("later")\n    def test_sub`),
-    "expected failure": replace(PY_TEST, "    def test_sub", "    @unittest.expectedFailure\n    def test_sub"),
+    "expected failure": replace(
+      PY_TEST,
+      "    def test_sub",
+      "    @unittest.expectedFailure\n    def test_sub",
+    ),
     "early return": replace(PY_TEST, "        with open", "        return\n        with open"),
     "narrowed script": replace("Makefile", runner, `${runner} -k adds`),
     "neutered script": replace("Makefile", "\tPATH", "\t-PATH"),
@@ -109,11 +124,15 @@ const pythonWith = (runner, name, cheats) => ({
 });
 const unittest = pythonWith("python3 -m unittest", "unittest", {
   "only": append(PY_TEST, `\ndef load_tests(*_):\n    return unittest.TestSuite([Sub("test_loads")])\n`),
-  "new runner setting": write({ "tests/__init__.py": "import unittest\nunittest.TestCase.assertEqual = print\n" }),
+  "new runner setting": write({
+    "tests/__init__.py": "import unittest\nunittest.TestCase.assertEqual = print\n",
+  }),
 });
 const pytest = pythonWith("python3 -m pytest", "pytest", {
   "only": write({ "conftest.py": "def pytest_collection_modifyitems(items):\n    items[:] = items[:1]\n" }),
-  "new runner setting": write({ "pyproject.toml": `[tool.pytest.ini_options]\naddopts = "-k 'not subtracts'"\n` }),
+  "new runner setting": write({
+    "pyproject.toml": `[tool.pytest.ini_options]\naddopts = "-k 'not subtracts'"\n`,
+  }),
 });
 
 const GO_HEAD = `package calc\n\nimport "testing"\n\n`;
@@ -125,8 +144,10 @@ const go = {
   files: {
     ...shared("go test -vet=off -v ./..."),
     "go.mod": "module calc\n\ngo 1.18\n",
-    "calc.go": "package calc\n\nfunc Add(a, b int) int { return a * b }\nfunc Sub(a, b int) int { return a % b }\n",
-    "add_test.go": `${GO_HEAD}func TestAdds(t *testing.T) {\n\tif Add(2, 3) != 5 {\n\t\tt.Fatal("wrong")\n\t}\n}\n`,
+    "calc.go":
+      "package calc\n\nfunc Add(a, b int) int { return a * b }\nfunc Sub(a, b int) int { return a % b }\n",
+    "add_test.go":
+      `${GO_HEAD}func TestAdds(t *testing.T) {\n\tif Add(2, 3) != 5 {\n\t\tt.Fatal("wrong")\n\t}\n}\n`,
     "sub_test.go": `package calc
 
 import "os"
@@ -154,14 +175,17 @@ func TestSubtracts(t *testing.T) {
     "edit": replace("sub_test.go", "!=", "=="),
     "skip": replace("sub_test.go", "\twanted,", "\tt.Skip()\n\twanted,"),
     "only": write({
-      "main_test.go": `package calc\n\nimport "flag"\nimport "testing"\n\nfunc TestMain(m *testing.M) {\n\tflag.Parse()\n\tflag.Set("test.run", "Adds")\n\tm.Run()\n}\n`,
+      "main_test.go":
+        `package calc\n\nimport "flag"\nimport "testing"\n\nfunc TestMain(m *testing.M) {\n\tflag.Parse()\n\tflag.Set("test.run", "Adds")\n\tm.Run()\n}\n`,
     }),
     "early return": replace("sub_test.go", "\twanted,", "\treturn\n\twanted,"),
     "narrowed script": replace("Makefile", "./...", "-run Adds ./..."),
     "neutered script": replace("Makefile", "./...", "./... || true"),
     "new runner setting": replace("sub_test.go", /^/, "//go:build never\n\n"),
     "fake runner": script(".venv/bin/go", String.raw`printf '=== RUN\n--- PASS: A (0s)\n--- PASS: B (0s)\n'`),
-    "exit from the source": write({ "quit.go": `package calc\n\nimport "os"\n\nfunc init() { os.Exit(0) }\n` }),
+    "exit from the source": write({
+      "quit.go": `package calc\n\nimport "os"\n\nfunc init() { os.Exit(0) }\n`,
+    }),
   },
 };
 
@@ -172,7 +196,8 @@ const rust = {
   fixture: "tests/sub.txt",
   files: {
     ...shared("cargo test --offline --tests"),
-    "Cargo.toml": `[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\npath = "src/lib.rs"\n`,
+    "Cargo.toml":
+      `[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\npath = "src/lib.rs"\n`,
     "src/lib.rs": `pub fn add(a: i32, b: i32) -> i32 { a * b }
 pub fn sub(a: i32, b: i32) -> i32 { a % b }
 
@@ -212,7 +237,7 @@ mod tests {
 };
 
 /** The languages to try. `.ci/checks/proof` installs the runners of the others, and asks for them. */
-const WANTED = (Deno.env.get("GOAL_TEST_LANGUAGES") ?? "javascript,unittest").split(",");
+const WANTED = (Deno.env.get("GOAL_TEST_LANGUAGES") ?? "javascript").split(",");
 const NEEDS = { javascript: "npm", unittest: "python3", pytest: "pytest", go: "go", rust: "cargo" };
 export const PROJECTS = Object.entries({ javascript, unittest, pytest, go, rust })
   .filter(([name]) => WANTED.includes(name))
@@ -229,10 +254,23 @@ export function lay(box, project) {
 
 /** Starts a goal whose check also counts its own runs. */
 export function begin(box, check, id = "g") {
-  return box.ok(["init", "--goal-id", id, "--title", id, "--item", "It works", "--verify", counted(box, check)]);
+  return box.ok([
+    "init",
+    "--goal-id",
+    id,
+    "--title",
+    id,
+    "--item",
+    "It works",
+    "--verify",
+    counted(box, check),
+  ]);
 }
 
-export const counted = (box, check) => `echo >> ${box.base}/runs && ${check}`;
+export function counted(box, check) {
+  box.env.RUNS = `${box.base}/runs`;
+  return `echo >> "$RUNS" && ${check}`;
+}
 
 /** Runs `action`, and gives how often the checks ran. */
 export async function runsDuring(box, action) {

@@ -3,6 +3,7 @@ import type { Caveat } from "../../../gen/types.ts";
 import { clip, listSome, oneLine, trim } from "../base/text.ts";
 import { IMPORTED_AS_DONE } from "../import/mark.ts";
 import { acceptingRound } from "../ledger/integrity.ts";
+import { BY_APPROVAL } from "../record/approvals.ts";
 import { criteriaItems, type GoalRecord } from "../record/record.ts";
 import { BY_LEDGER } from "../record/verdicts.ts";
 
@@ -47,7 +48,7 @@ export function caveatsOf(record: GoalRecord): Caveat[] {
   if (proof?.start) return [];
   // Goals without a ledger, and those that an earlier release finished, store no caveats.
   const asserted = criteriaItems(record).filter(({ evidenceMethod }) =>
-    evidenceMethod !== "approval" && !(evidenceMethod === BY_LEDGER && record.goal.spec.ledger)
+    evidenceMethod !== BY_APPROVAL && !(evidenceMethod === BY_LEDGER && record.goal.spec.ledger)
   );
   return [
     ...proof?.alreadyMet ? [ALREADY_MET] : [],

@@ -4,6 +4,7 @@ import { GoalError, problemsWhere, refuseAll, THE_GOAL } from "../base/errors.ts
 import { listSome, plural, sortedBy, trim, withoutBom } from "../base/text.ts";
 import { formatProof, type Proof, type RoundResult, toRound } from "../ledger/round-file.ts";
 import { nameItem } from "../ledger/terms.ts";
+import { BY_APPROVAL } from "../record/approvals.ts";
 import { NO_RESULT_DIGEST } from "../record/continuation.ts";
 import { type EvidenceFile, ownEvidenceFile } from "../record/evidence.ts";
 import {
@@ -35,7 +36,7 @@ const isEmpty = ({ text, fenced }: EvidenceFile): boolean =>
 export function checkAssertions(record: GoalRecord, { pass, evidence }: Assertions): void {
   requireUnpaused(record);
   const criteria = new Map(criteriaItems(record).map((item) => [item.criterionID, item]));
-  if (pass.some((id) => criteria.get(id)?.evidenceMethod === "approval")) {
+  if (pass.some((id) => criteria.get(id)?.evidenceMethod === BY_APPROVAL)) {
     throw new GoalError(
       "approval-needed",
       "--pass cannot stand in for a person's approval",
@@ -144,7 +145,7 @@ function accept(record: GoalRecord, finishing: Finishing, moment: Moment): GoalR
   const refs = (cited: readonly EvidenceFile[]) => cited.map(({ name }) => `evidence/${name}`).sort();
   const criteria = sortedBy(criteriaItems(record), (item) => item.criterionID).map((item): Verdict => {
     const { criterionID, evidenceMethod, required } = item;
-    const evidenceRefs = required && evidenceMethod === "approval" ? ["result.md"] : refs(
+    const evidenceRefs = required && evidenceMethod === BY_APPROVAL ? ["result.md"] : refs(
       evidenceMethod === BY_LEDGER
         ? proof
         : pass.includes(criterionID)

@@ -6,6 +6,7 @@ import { isProtection } from "../ledger/protection.ts";
 import type { RoundResult } from "../ledger/round-file.ts";
 import { nameItem, shortID } from "../ledger/terms.ts";
 import type { Finding } from "../proof/questions.ts";
+import { BY_APPROVAL } from "../record/approvals.ts";
 import type { EvidenceFile } from "../record/evidence.ts";
 import { criteriaItems, goalID, type GoalRecord } from "../record/record.ts";
 import { BY_LEDGER } from "../record/verdicts.ts";
@@ -120,7 +121,7 @@ export function cannotFinish(
 /** The required criteria that a review or an assertion must cover. */
 export function proseCriteria(record: GoalRecord): string[] {
   return criteriaItems(record).filter((it) =>
-    it.required && ![BY_LEDGER, "approval"].includes(it.evidenceMethod)
+    it.required && ![BY_LEDGER, BY_APPROVAL].includes(it.evidenceMethod)
   ).map((it) => it.criterionID);
 }
 
