@@ -1163,7 +1163,7 @@ export interface EditInput {
    */
   dependsOn: string[];
   /**
-   * From 0, the most urgent, to 4. A goal without one counts as 2.
+   * From 0, the most urgent, to 4. Default: 2.
    */
   priority?: number;
   /**
@@ -2743,7 +2743,7 @@ export interface InitInput {
    */
   dependsOn: string[];
   /**
-   * From 0, the most urgent, to 4. A goal without one counts as 2.
+   * From 0, the most urgent, to 4. Default: 2.
    */
   priority?: number;
   /**
@@ -3774,7 +3774,7 @@ export interface NoteInput {
    */
   pin: boolean;
   /**
-   * Your name. Default: your agent host's, or git's user.name.
+   * Your name. Default: your host's, or git's.
    */
   as?: string;
   /**
@@ -5401,7 +5401,7 @@ export interface StartInput {
    */
   goalsRoot?: string;
   /**
-   * Your name. Default: your agent host's, or git's user.name.
+   * Your name. Default: your host's, or git's.
    */
   as?: string;
   /**

@@ -59,7 +59,7 @@ sandboxTest("mcp: the tools are few, small, and marked when read-only", async (b
   const names = (tools) => tools.map(({ name }) => name).join(" ");
   assert.equal(
     names(safe),
-    "status start unclaim list ready brief show init ledger_add note attach pause unpause restore",
+    "status start list ready brief show init ledger_add note attach pause unpause",
   );
   assert.equal(names(all), `${names(safe)} verify finish`);
   assert.equal(names(all.filter((it) => it.annotations.readOnlyHint)), "status list ready brief show");

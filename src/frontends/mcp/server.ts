@@ -13,7 +13,7 @@ const ACCEPT_ALL: jsonSchemaValidator = {
 
 const ANNOTATIONS = {
   read: { readOnlyHint: true, openWorldHint: false },
-  write: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+  write: { destructiveHint: false, openWorldHint: false },
   exec: { readOnlyHint: false },
 };
 

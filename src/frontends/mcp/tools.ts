@@ -21,7 +21,6 @@ interface Property {
 const OFFERED = [
   "status",
   "start",
-  "unclaim",
   "list",
   "ready",
   "brief",
@@ -32,7 +31,6 @@ const OFFERED = [
   "attach",
   "pause",
   "unpause",
-  "restore",
   "verify",
   "finish",
 ];
@@ -40,24 +38,21 @@ const OFFERED = [
 /** Inputs that choose where records lie, or that read from a file what a client can send as text. */
 const WITHHELD = /(Dir|Root|File)$|^(file|retention|remote|watch)$/;
 /** Every tool's schema is sent with each request to a model, so these go by their names and the instructions. */
-const UNDESCRIBED = [
-  "goal",
-  "expectedResourceVersion",
-  "sessionId",
-  "limit",
-  "offset",
-  "parent",
-  "dependsOn",
-  "label",
-  "assignee",
-  "state",
-  "outcome",
-  "execution",
-];
+const UNDESCRIBED = new Set(
+  ("goal expectedResourceVersion sessionId limit offset parent dependsOn label assignee state outcome execution "
+    + "title message nextAction reason match jobs").split(" "),
+);
+/** For the same reason, these tools leave their rarer inputs to the command line. */
+const LEFT_OUT: Record<string, string[]> = {
+  list: ["dependsOn", "priority", "assignee"],
+  ready: ["dependsOn", "priority", "assignee"],
+  note: ["as"],
+  verify: ["all"],
+};
 
 async function toolFor(name: string): Promise<Tool> {
   const { properties, required } = schemas[`commands/${name.replace(" ", "-")}`] as Tool["inputSchema"];
-  const keys = Object.keys(properties).filter((key) => !WITHHELD.test(key));
+  const keys = Object.keys(properties).filter((key) => !WITHHELD.test(key) && !LEFT_OUT[name]?.includes(key));
   const reworded = (text: string): string =>
     text.replace(", or `-` for stdin", "")
       .replace(/--([\w-]+)/g, (flag, word) => keys.find((key) => kebabCase(key) === word) ?? flag);
@@ -67,7 +62,7 @@ async function toolFor(name: string): Promise<Tool> {
       type,
       enum: choices,
       items,
-      description: UNDESCRIBED.includes(key) ? undefined : reworded(description!),
+      description: UNDESCRIBED.has(key) ? undefined : reworded(description!),
     };
   };
   return {
