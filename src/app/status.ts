@@ -48,7 +48,7 @@ async function explained(
   return run?.stalledGeneration === goal.lifecycle && run.reason ? { ...need, kind: "stall" } : need;
 }
 
-const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({
+export const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({
   goalID,
   title: "",
   state: "unknown",

@@ -20,14 +20,32 @@ function closingOnFailure<T>(file: Deno.FsFile, step: () => T): T {
   }
 }
 
+const POLL_MS = 10;
+
+/** The runtime of the offline executable can only wait for a lock. */
+const canTry = (file: object): boolean => "tryLockSync" in file;
+
+/**
+ * Like `flock`, for a lock that may be held for hours. A wait that is given up keeps a thread until the lock comes
+ * free, so this one polls.
+ */
+export async function tryFlock(file: Deno.FsFile, exclusive: boolean, patienceMs = 0): Promise<boolean> {
+  if (!canTry(file)) return flock(file, exclusive, Math.max(patienceMs, 2 * POLL_MS));
+  for (let waited = 0; !closingOnFailure(file, () => file.tryLockSync(exclusive)); waited += POLL_MS) {
+    if (waited >= patienceMs) return file.close(), false;
+    await new Promise((done) => setTimeout(done, POLL_MS));
+  }
+  return true;
+}
+
 /** Locks `file` within `patienceMs`, or else closes it and gives false. */
-export async function flock(
+async function flock(
   file: Deno.FsFile,
   exclusive: boolean,
   patienceMs: number,
   onLongWait?: () => void,
 ): Promise<boolean> {
-  if (closingOnFailure(file, () => file.tryLockSync(exclusive))) return true;
+  if (canTry(file) && closingOnFailure(file, () => file.tryLockSync(exclusive))) return true;
   const locking = file.lock(exclusive).then(() => true);
   const timers = onLongWait ? [setTimeout(onLongWait, REPORT_AFTER_MS)] : [];
   const givingUp = new Promise<false>((done) => timers.push(setTimeout(done, patienceMs, false)));

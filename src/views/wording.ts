@@ -1,5 +1,5 @@
 // Phrases that several views share.
-import type { Continuation, CriterionView, ItemView, State } from "../../gen/types.ts";
+import type { Continuation, CriterionView, ItemView, Need, State } from "../../gen/types.ts";
 import { plural } from "../model/base/text.ts";
 import { DEFAULT_PRIORITY, type Tags } from "../model/record/tags.ts";
 
@@ -20,6 +20,17 @@ export function tagWords({ priority, labels = [], assignee }: Tags): string {
   const urgency = priority === undefined || priority === DEFAULT_PRIORITY ? [] : [`P${priority}`];
   return [...urgency, ...labels.map((label) => `#${label}`), ...assignee ? [`@${assignee}`] : []].join(" ");
 }
+
+export const NEED_WORDS: Record<Need["kind"], string> = {
+  question: "has a question",
+  stall: "stalled",
+  approval: "needs approval",
+  regression: "regressed",
+  damage: "is damaged",
+  link: "is held by a link",
+  unlanded: "is proven, and has not landed",
+  caveat: "has caveats",
+};
 
 export function verdictWords({ verdict, basis }: CriterionView): string {
   return basis ? `${verdict} (${basis})` : verdict;

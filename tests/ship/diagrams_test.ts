@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { hasProgram, PROJECT, sandboxTest } from "../support/sandbox.ts";
-import { ignore, withBrowser } from "./browser.ts";
 import { AWKWARD, AWKWARD_TITLES, numbered, writeBacklog } from "./backlogs.ts";
+import { ignore, withBrowser } from "./browser.ts";
 
 const ARROWS = AWKWARD.length + 3;
 

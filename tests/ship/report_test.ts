@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { sandboxTest } from "../support/sandbox.ts";
-import { ignore, withBrowser } from "./browser.ts";
 import { AWKWARD, AWKWARD_TITLES, numbered, writeBacklog } from "./backlogs.ts";
+import { ignore, withBrowser } from "./browser.ts";
 import { showcase } from "./showcase.ts";
 
 const PAGE = ".git/goal/report.html";

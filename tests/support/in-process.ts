@@ -14,10 +14,15 @@ const quiet = {
   interruption: () => new AbortController().signal,
 };
 
+/** The workspace of a sandbox, with any part of the system replaced. */
+export function workspaceOf(box, system = {}) {
+  return new Workspace({ ...realSystem(quiet), cwd: box.root, env: (key) => box.env[key], ...system });
+}
+
 /** Runs a command in this process, with any part of the system replaced. */
 export async function callCommand(box, name, input, system = {}) {
   const command = await loadCommand(name);
-  const ws = new Workspace({ ...realSystem(quiet), cwd: box.root, env: (key) => box.env[key], ...system });
+  const ws = workspaceOf(box, system);
   const { output, failure } = await execute(
     name,
     command,

@@ -59,7 +59,9 @@ export async function callTool(
     ws = new Workspace(confinedSystem(served.system, context, warnings), served.root);
     const input = inputOf(tool, args);
     const { output, failure } = await execute(tool.name.replace("_", " "), command, input, ws);
-    return result(output && (command.brief?.(output) ?? output), failure,
+    return result(
+      output && (command.brief?.(output) ?? output),
+      failure,
       output === undefined ? undefined : await command.document?.(output, input),
     );
   } catch (error) {

@@ -13,7 +13,7 @@ import {
   temporaryName,
   writeTree,
 } from "../../system/durable.ts";
-import { flock, holding, lockFolder } from "../../system/locks.ts";
+import { holding, lockFolder, tryFlock } from "../../system/locks.ts";
 import { isWithin, Workspace } from "../../system/workspace.ts";
 import { withWriteLocks } from "../../system/write-locks.ts";
 import { gitList } from "../../worktree/git.ts";
@@ -143,7 +143,7 @@ async function foreignFiles(local: string): Promise<Set<string>> {
 async function fold(home: Home, local: string): Promise<void> {
   const { ws } = home;
   const file = ws.disk.open(local);
-  if (!await flock(file, true, PATIENCE_MS)) return;
+  if (!await tryFlock(file, true, PATIENCE_MS)) return;
   await holding([() => Promise.resolve({ release: () => file.close() }), () => home.lock()], async () => {
     if (ws.disk.stat(local)?.ino === file.statSync().ino) {
       await foldUnlocked(home, local, await foreignFiles(local));

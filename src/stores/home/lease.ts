@@ -2,7 +2,7 @@
 // every worktree sees it, it dies with its holder, and the agent can still write notes.
 import { GoalError, THE_GOAL } from "../../model/base/errors.ts";
 import { makeFolders } from "../../system/durable.ts";
-import { flock, type Lock } from "../../system/locks.ts";
+import { type Lock, tryFlock } from "../../system/locks.ts";
 import { Home } from "./home.ts";
 
 const PATIENCE_MS = 200;
@@ -19,7 +19,7 @@ async function lockLease(
   try {
     for (const folder of home.find(`leases/${key}`)) {
       const file = home.ws.disk.open(folder);
-      if (!await flock(file, exclusive, patienceMs)) return void release();
+      if (!await tryFlock(file, exclusive, patienceMs)) return void release();
       files.push(file);
     }
     return { release };
@@ -44,7 +44,7 @@ export async function takeLease(home: Home, key: string, exclusive: boolean): Pr
 }
 
 export async function isBeingRun(home: Home, key: string): Promise<boolean> {
-  const lock = await lockLease(home, key, false, PATIENCE_MS / 20);
+  const lock = await lockLease(home, key, false, 0);
   lock?.release();
   return !lock;
 }

@@ -1,18 +1,7 @@
-import type { Need, Status } from "../../../gen/types.ts";
+import type { Status } from "../../../gen/types.ts";
 import { clip, plural } from "../../model/base/text.ts";
-import { durationWords, tagWords } from "../wording.ts";
+import { durationWords, NEED_WORDS, tagWords } from "../wording.ts";
 import { Screen } from "./screen.ts";
-
-const KINDS: Record<Need["kind"], string> = {
-  question: "has a question",
-  stall: "stalled",
-  approval: "needs approval",
-  regression: "regressed",
-  damage: "is damaged",
-  link: "is held by a link",
-  unlanded: "is proven, and has not landed",
-  caveat: "has caveats",
-};
 
 export function statusText({ needsYou, working, ready, totals }: Status, screen: Screen): string {
   const dim = (text: string) => screen.paint("dim", text);
@@ -24,7 +13,7 @@ export function statusText({ needsYou, working, ready, totals }: Status, screen:
     screen.block("Needs you", [
       ...needsYou.flatMap(({ goalID, kind, reason, detail, command }) => [
         `  ${goalID} ${
-          screen.paint(kind === "caveat" || kind === "approval" ? "yellow" : "red", KINDS[kind])
+          screen.paint(kind === "caveat" || kind === "approval" ? "yellow" : "red", NEED_WORDS[kind])
         }`,
         screen.wrap(clip(detail ?? reason, 400), "    "),
         `    ${dim("$")} ${command}`,
