@@ -210,6 +210,139 @@ export interface AttachInput {
 }
 
 /**
+ * The verdict of `goal audit` on a branch.
+ */
+export interface Audit {
+  /**
+   * As it was given.
+   */
+  base: string;
+  /**
+   * The commit that the branch was compared with, and that replays started from.
+   */
+  mergeBase: string;
+  /**
+   * Whether no finding is blocking.
+   */
+  passed: boolean;
+  /**
+   * False with `--no-run`, when the results are only what the records say.
+   */
+  ran: boolean;
+  /**
+   * What needs a reviewer, the blocking ones first.
+   */
+  findings: AuditFinding[];
+  /**
+   * The goals that the branch achieves.
+   */
+  goals: AuditedGoal[];
+  /**
+   * The IDs of the other goals that the branch adds or changes.
+   */
+  others: string[];
+}
+
+export interface AuditFinding {
+  /**
+   * The goal's ID.
+   */
+  goalID: string;
+  /**
+   * A caveat's kind, the code of a refusal, or one of `reverted`, `abandoned`, `dropped-item`, `dropped-criterion`, `dropped-link`, `objective`, `adopted`, `cycle`, `model-review` and `approval`.
+   */
+  kind: string;
+  /**
+   * What happened. Lines after the first quote a check's output.
+   */
+  detail: string;
+  /**
+   * Whether it fails the audit.
+   */
+  blocking: boolean;
+  /**
+   * For a caveat: whether a person approved it, `--allow` names it, or neither.
+   */
+  caveat?: "approved" | "allowed" | "unapproved";
+}
+
+/**
+ * Input of `goal audit`.
+ */
+export interface AuditInput {
+  /**
+   * The branch or commit that this branch will merge into, such as `origin/main`.
+   */
+  base: string;
+  /**
+   * Let caveats of this kind pass without approval.
+   *
+   * Items: What the goal was achieved in spite of.
+   */
+  allow: CaveatKind[];
+  /**
+   * Only read the records. For a branch whose commands you do not trust.
+   */
+  noRun: boolean;
+  /**
+   * Seconds that each check may take.
+   */
+  timeout: number;
+}
+
+export interface AuditedGoal {
+  /**
+   * The goal's ID.
+   */
+  goalID: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * Its objective.
+   */
+  objective?: string;
+  /**
+   * Its required criteria, apart from the one that stands for the ledger.
+   */
+  criteria: string[];
+  /**
+   * Its ledger.
+   */
+  items: {
+    /**
+     * The item's ID.
+     */
+    id: string;
+    /**
+     * What was promised.
+     */
+    item: string;
+    /**
+     * The command that checks it.
+     */
+    verify: string;
+    /**
+     * What it showed.
+     */
+    role?: ItemRole;
+    /**
+     * What it gave without the work.
+     */
+    without?: CheckOutcome;
+    /**
+     * What it gave with the work.
+     */
+    with?: CheckOutcome;
+  }[];
+  /**
+   * The tests that the work touched.
+   */
+  testFiles?: TestFiles;
+}
+
+/**
  * The brief, as `brief --json` prints it.
  */
 export interface Brief {

@@ -3,7 +3,7 @@ import path from "path-browserify";
 import { GoalError, refuseAll } from "../model/base/errors.ts";
 import { sortedSet } from "../model/base/text.ts";
 import { type History, rewrittenHistory } from "../model/merge/history.ts";
-import { GOAL_FILE, snapshotPath } from "../model/record/layout.ts";
+import { GOAL_FILE, PROJECT_ROOT, snapshotPath } from "../model/record/layout.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { goalFilesAt, historyIn, listGoalFiles, placeOf, readGoalFiles } from "../stores/revision/files.ts";
 import { gitList } from "../worktree/git.ts";
@@ -101,7 +101,10 @@ export async function compareWithBase(
   for (const folder of folders) {
     const open = goalAt(context, folder, ws.root);
     // Other programs have files of the same names.
-    if (!committed.has(folder) && !open.goals.has(open.id)) continue;
+    const isGoal = path.dirname(folder) === PROJECT_ROOT
+      ? open.goals.has(open.id)
+      : ws.disk.stat(`${ws.root}/${folder}/${snapshotPath(1)}`);
+    if (!committed.has(folder) && !isGoal) continue;
     const before = historyIn(earlier.get(folder) ?? new Map());
     if (committed.has(folder) && !before) {
       ws.system.warn(`${folder} was broken at ${base}, so its history is not checked`);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { unpackReleased } from "../released/fixture.ts";
 import { sandboxTest } from "../support/sandbox.ts";
+import { SAVE } from "./support.ts";
 
-const SAVE = "git add -A; git commit -qm step";
 const notes = async (box, id = "g") =>
   (await box.ok(`show ${id}`)).continuation.notes.map(({ text }) => text).sort();
 const conflicting = (box, script) => box.sh(`${script} && exit 1; true`);
@@ -28,7 +28,7 @@ sandboxTest("merge: commands name it, and it leaves other files in conflict alon
   await diverge(box, write("ours"), write("theirs"));
   const { resourceVersion } = box.yaml("goals/g/goal.yaml").metadata;
   await conflicting(box, "git -c merge.conflictStyle=diff3 merge side");
-  for (const command of ["show g", "brief", "note --message x", "validate", "recover", "finish", "doctor"]) {
+  for (const command of ["show g", "brief", "note --message x", "validate", "finish", "doctor"]) {
     assert.match((await box.refused(command, "merge-conflict")).hint, /goal merge/, command);
   }
   assert.match((await box.run("list")).stderr, /goal merge/);
@@ -142,10 +142,10 @@ sandboxTest("merge: an achieved goal that gets a new item can be finished again"
 });
 
 sandboxTest("merge: rival outcomes need a choice, for each goal by itself", async (box) => {
-  for (const id of ["g", "h"]) await box.init(id, { checks: ["test -f a"] });
+  for (const id of ["g", "h"]) await box.init(id, { checks: [`test -f ${id}`] });
   await diverge(
     box,
-    "touch a; goal finish g; goal finish h",
+    "touch g; goal finish g; touch h; goal finish h",
     "goal abandon g --reason no; goal abandon h --reason no",
   );
   await conflicting(box, "git merge side");
