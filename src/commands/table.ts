@@ -54,6 +54,7 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
   },
   "Work on branches": {
     merge: () => import("./merge.ts"),
+    audit: () => import("./audit.ts"),
   },
   "Look after records": {
     validate: () => import("./validate.ts"),

@@ -7,9 +7,16 @@ const read = (page) => fs.readFileSync(join(PROJECT, page), "utf8");
 
 sandboxTest("the guide's commands take a goal to achieved", async (box) => {
   const blocks = [...read("docs/guide.md").matchAll(/^```sh\n([^]*?)^```$/gm)].map(([, script]) => script);
-  assert.match(await box.sh(blocks.join("")), /not yet[^]*Should digits be kept/);
+  assert.match(await box.sh(blocks.join("")), /not yet[^]*Should digits be kept[^]*caught/);
   assert.equal((await box.ok("show", { cwd: "slugs" })).goal.status.outcome, "achieved");
 }, { git: false });
+
+sandboxTest("the commands on the page about backlogs work", async (box) => {
+  const blocks = [...read("docs/backlogs.md").matchAll(/^```sh\n([^]*?)^```$/gm)].map(([, script]) => script);
+  await box.sh(blocks.join(""));
+  const { parts, state } = await box.ok("show release");
+  assert.deepEqual([state, parts.map((it) => it.state)], ["waiting", ["working", "waiting"]]);
+});
 
 sandboxTest("the demo tells its story", async (box) => {
   const { code, stdout, stderr } = await box.start(Deno.execPath(), [

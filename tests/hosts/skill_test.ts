@@ -31,9 +31,8 @@ const STORIES = {
   "SKILL.md": {
     before: {
       0: (box) => box.write("tests/lexer.sh", "test -f fixed"),
-      5: (box) => box.sh("touch fixed; echo tabs > CHANGELOG.md"),
+      3: (box) => box.write("fixed", ""),
     },
-    fails: { 3: "checks-failed" },
     after: async (box) => assert.equal((await state(box, "keep-tabs")).outcome, "achieved"),
   },
   "references/evidence.md": {

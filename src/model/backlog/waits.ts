@@ -1,4 +1,5 @@
 // Which goals wait for which: a goal for its prerequisites and its parts, and a part for its parents' prerequisites.
+import { ignoresParentWaits } from "../import/mark.ts";
 import { byID, cycles } from "./graph.ts";
 import type { GoalSummary } from "./summary.ts";
 
@@ -32,7 +33,7 @@ export class Waits {
   /** Each prerequisite, with the goal that names it: this one, or an open goal that this one is part of. */
   prerequisites(goal: GoalSummary): { id: string; of: string }[] {
     const own = (goal.needs ?? []).map((id) => ({ id, of: goal.id }));
-    if (!goal.parent) return own;
+    if (!goal.parent || ignoresParentWaits(goal.imported)) return own;
     const inherited = this.ancestors(goal).filter(({ outcome }) => outcome === "open").flatMap((
       { id: of, needs = [] },
     ) =>
