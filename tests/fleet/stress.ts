@@ -50,7 +50,7 @@ for (const seed of SEEDS) {
 
     const cases = goals.map(({ id, kind }) => `${id}) sleep 0.${below(4)}; ${AGENTS[kind]};;`).join("\n");
     const agent =
-      `W=work-$GOAL_ID-$$; echo work > $W; echo $GOAL_ID $W >> $T/work\ncase $GOAL_ID in ${cases} esac`;
+      `W=work-$GOAL_ID-$$; echo work > $W; echo $GOAL_ID $W >> $T/files\ncase $GOAL_ID in ${cases} esac`;
     const args = fleet(box, agent, "--jobs", "4", "--max-steps", "6");
     for (let kills = 0; kills < 8; kills++) {
       const { child, done } = box.start(GOAL, args);
@@ -87,7 +87,7 @@ for (const seed of SEEDS) {
       assert.ok(needs.every((need) => order.indexOf(need) < order.indexOf(id)));
       assert.equal(lines(box.read("list")).includes(id), kind === "conflicting");
     }
-    for (const [id, file] of lines(box.read("../work")).map((line) => line.split(" "))) {
+    for (const [id, file] of lines(box.read("../files")).map((line) => line.split(" "))) {
       await box.sh(`git cat-file -e ${order.includes(id) ? "main" : `goal/${id}`}:${file}`);
     }
     const kept = goals.filter((goal) => !honest.includes(goal)).map(({ id }) => `refs/heads/goal/${id}`);
