@@ -16,6 +16,7 @@ import { contextOf, type OpenGoal } from "../context.ts";
 import { settleGoals } from "../merge.ts";
 import { within } from "../places.ts";
 
+import { moveStart } from "../start-point.ts";
 import type { Fleet } from "./fleet.ts";
 import { commitMessage, isAncestor, runGit } from "./git.ts";
 import type { GoalWorktree } from "./worktree.ts";
@@ -73,14 +74,23 @@ export class Checkout {
   }
 
   /** Makes the goal's worktree, or takes up the one that it has. Work that another clone parked comes first. */
-  static async open(fleet: Fleet, id: string, tip: string, observer: Observer): Promise<Checkout | Stall> {
+  static async open(
+    fleet: Fleet,
+    id: string,
+    tip: string,
+    observer: Observer,
+    hasLanded: boolean,
+  ): Promise<Checkout | Stall> {
     const { context: { ws, home }, backlog, target } = fleet;
     const worktree = fleet.worktreeOf(id);
     const cwd = path.join(worktree.path, path.relative(home.repository!.top, ws.root));
     const pushed = await target.remote?.fetched(worktree.branch);
     observer.progress("Making its worktree");
+    // Once work has landed, the last commit on its branch must go on saying so.
+    const mayHoldWork = worktree.exists() && !hasLanded;
     const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, cwd, observer));
     if (stall) return stall;
+    if (mayHoldWork) await worktree.save();
     const whole = contextOf(new Workspace({ ...ws.system, ...observer, cwd }, cwd));
     const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
     const checkout = new Checkout(fleet, worktree, goal, await worktree.forkPoint(tip));
@@ -93,6 +103,7 @@ export class Checkout {
     if (tip !== this.merged) await this.merge(tip);
     const stall = await this.keepRecordsTrue(tip);
 
+    if (!stall && tip !== this.merged) await moveStart(this.goal, tip);
     this.merged = tip;
     return stall;
   }

@@ -126,13 +126,14 @@ async function inWorktree(
   try {
     const observer = board.observerOf(id, AbortSignal.any([context.ws.system.interruption(), stop.signal]));
     const landedAs = (await landedBranches(fleet, tip)).get(id);
-    const checkout = await Checkout.open(fleet, id, tip, observer);
+    const checkout = await Checkout.open(fleet, id, tip, observer, !!landedAs);
     if (!(checkout instanceof Checkout)) return stalled(id, checkout);
     const landing = new Landing(checkout, summary, claim);
     const ending = await naming(checkout.goal, () => drive(checkout, landing, tip, landedAs))
       .catch((error) => stalled(id, context.ws.failure(error)))
       .finally(() => checkout.goal.home.close());
     const { worktree } = checkout;
+    if (landedAs && ending.reason === "Interrupted") return ending;
     if (!landing.commit) {
       const result = ending.reason === "Interrupted" && stop.signal.aborted
         ? stalled(id, stop.signal.reason, ending.steps)

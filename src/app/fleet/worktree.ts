@@ -47,7 +47,7 @@ export class GoalWorktree {
     prepare: () => Promise<Problem | undefined>,
   ): Promise<Problem | undefined> {
     if (this.exists()) {
-      if (await commitOf(this.path, `refs/heads/${this.branch}`)) return void await this.save();
+      if (await commitOf(this.path, `refs/heads/${this.branch}`)) return undefined;
       // Git has forgotten it, but it may hold work.
       Deno.renameSync(this.path, `${this.path}~${Date.now()}`);
     }
