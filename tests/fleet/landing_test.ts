@@ -167,7 +167,7 @@ sandboxTest(
     );
     const [{ question, branch }] = (await box.run(args)).json.goals;
     assert.deepEqual([question, branch, await worktrees(box)], ["Which port?", "goal/a", 0]);
-    await box.refused(args, "run-stalled", /a asks: Which port/);
+    await box.refused(args, "run-stalled", /a: It asks: Which port/);
     await box.ok(["note", "a", "--message", "Use 8080"]);
     await box.refused(args, "run-stalled", /a.*not committed/);
     await box.commit();

@@ -8,10 +8,7 @@ export const MAKE_FILE = `echo done > "$GOAL_ID.txt"`;
 
 export async function addGoal(box, id, { check = `test -f ${id}.txt`, scope = "project", needs = [] } = {}) {
   const flags = ["--scope", scope, "--goal-id", id, "--title", `Goal ${id}`, "--item", id, "--verify", check];
-  await box.ok(["init", ...flags]);
-  if (needs.length > 0) {
-    await box.versioned("set-relationships", id, needs.flatMap((it) => ["--depends-on", it]));
-  }
+  await box.ok(["init", ...flags, ...needs.flatMap((it) => ["--depends-on", it])]);
 }
 
 /** Commits everything, and pushes it to a new bare remote, `origin`. */

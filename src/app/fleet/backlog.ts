@@ -1,26 +1,26 @@
 // The backlog as a fleet sees it: the project goals on the target, and this clone's workspace goals.
 import path from "path-browserify";
-import { byID } from "../../model/backlog/graph.ts";
-import { Standings } from "../../model/backlog/state.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
-import { listSome, sortedBy, sortedSet } from "../../model/base/text.ts";
+import { sortedBy, sortedSet } from "../../model/base/text.ts";
 import { WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import { openRevision } from "../../stores/revision/store.ts";
 import { warnOfBroken } from "../backlog.ts";
 import type { Context } from "../context.ts";
 import { wasStalled } from "../run/state.ts";
+import { type Survey, survey } from "../standings.ts";
+import { type Claimant, listClaims } from "./claims.ts";
 import { listGit, runGit } from "./git.ts";
 import { listParked, type Parked } from "./parked.ts";
 import type { Target } from "./target.ts";
 import { queue } from "./waiting.ts";
 
-export interface Survey {
+/** A goal counts as achieved here only once its work is on the target. */
+export interface TargetSurvey extends Survey {
   tip: string;
-  /** A goal counts as achieved only once its work is on the target. */
-  goals: Map<string, GoalSummary>;
   parked: Map<string, Parked>;
   /** The goals that a run could take up, best first, whoever has claimed them. */
-  ready: GoalSummary[];
+  ready: string[];
+  goal(id: string): GoalSummary | undefined;
 }
 
 /** More changed goals than this are read faster all together. */
@@ -31,20 +31,19 @@ function awaitsPerson({ reason, version }: Parked, goal: GoalSummary): boolean {
   return goal.scope === "project" && (reason === "" || (reason === "Paused" && version === goal.version));
 }
 
-/** Why a goal that was not taken up was not. */
-export function obstacle({ goals, parked }: Survey, id: string): string {
-  const [goal, work] = [goals.get(id), parked.get(id)];
-  if (!goal) return "is missing or broken";
-  if (goal.outcome !== "open") return `is ${goal.outcome}`;
-  if (work?.reason === "") return `is proven on ${work.branch}, which is not merged`;
-  if (work && goal.execution === "waiting" && goal.scope === "workspace" && !work.question) {
-    return `waits on ${work.branch}, which has not landed`;
-  }
-  if (work?.question) return `asks: ${work.question}`;
-  const unmet = goal.needs?.filter((need) => goals.get(need)?.outcome !== "achieved") ?? [];
-  if (unmet.length > 0) return `waits for ${listSome(unmet)}`;
-  if (work) return `stalled on ${work.branch}: ${work.message}`;
-  return goal.execution === "active" ? "was not started" : `is ${goal.execution}`;
+export function isHeldByRemoteRun({ claims }: TargetSurvey, id: string): boolean {
+  return !!claims.get(id)?.run && !claims.get(id)!.worktree;
+}
+
+/** Why a goal was not taken up, in a sentence. */
+export function whyNot(survey: TargetSurvey, id: string): string {
+  const [goal, work] = [survey.goal(id), survey.parked.get(id)];
+  if (!goal) return "Its record is missing or broken.";
+  const { state, reason } = survey.standings.of(goal);
+  if (work?.reason === "") return `It is proven on ${work.branch}, which is not merged.`;
+  if (state !== "ready") return reason;
+  if (!work) return "The run ended before its turn.";
+  return work.question ? `It asks: ${work.question}` : `It stalled on ${work.branch}: ${work.message}.`;
 }
 
 export class TargetBacklog {
@@ -57,32 +56,43 @@ export class TargetBacklog {
   /** The folder of the project goals, from the workspace. */
   readonly root: string;
 
-  constructor(private readonly context: Context, private readonly target: Target) {
+  constructor(
+    private readonly context: Context,
+    private readonly target: Target,
+    private readonly claimant?: Claimant,
+  ) {
     this.root = path.dirname(context.goals.address("_"));
   }
 
   /** Looks at the target again. If a remote cannot be reached, what was last seen of it stands. */
-  survey(): Promise<Survey> {
+  survey(): Promise<TargetSurvey> {
+    const { remote } = this.target;
     return this.inTurn(async () => {
       const tip = await this.target.tip().catch((error) => this.tip ?? Promise.reject(error));
       const [work, own] = await Promise.all([
-        listParked(this.context.ws.root, this.target.remote?.name, tip),
+        listParked(this.context.ws.root, remote?.name, tip),
         this.workspaceGoals(),
         this.readAt(tip),
       ]);
       const parked = new Map(work.map((it) => [it.goalID, it]));
-      const believed = (goal: GoalSummary): GoalSummary =>
-        goal.outcome === "achieved" && (this.doubted.has(goal.id) || parked.has(goal.id))
-          ? { ...goal, outcome: "open", execution: "waiting" }
-          : goal;
-      const goals = sortedBy([...own.map(believed), ...this.committed.values()], ({ id }) => id);
+      const goals = sortedBy(
+        [...own.map((it) => this.believed(it, parked)), ...this.committed.values()],
+        ({ id }) => id,
+      );
+      const claims = remote ? await listClaims(remote, this.claimant) : [];
+      const found = await survey(
+        this.context,
+        { goals, broken: [] },
+        new Map(claims.map((it) => [it.goalID, it])),
+      );
+      const { standings } = found;
       const ready = [];
-      const standings = new Standings(goals);
-      const free = goals.filter((goal) => goal.outcome === "open" && !standings.obstacle(goal));
-      for (const goal of standings.inOrder(free)) {
-        if (await this.mayRun(goal, parked.get(goal.id))) ready.push(goal);
+      for (const goal of standings.inOrder(
+        goals.filter((it) => it.outcome === "open" && !standings.obstacle(it)),
+      )) {
+        if (await this.mayRun(goal, parked.get(goal.id))) ready.push(goal.id);
       }
-      return { tip, goals: byID(goals), parked, ready };
+      return { ...found, tip, parked, ready, goal: (id) => standings.waits.goals.get(id) };
     });
   }
 
@@ -103,24 +113,22 @@ export class TargetBacklog {
   /** The commit of each goal that landed in a range of commits. */
   async landed(range: string): Promise<Map<string, string>> {
     const format = "--format=%H %(trailers:key=Goal,valueonly,separator=%x20)";
-    const lines = await runGit(this.context.ws.root, [
-      "log",
-      "--no-show-signature",
-      "--grep=^Goal: ",
-      format,
-      range,
-      "--",
-    ]);
-    return new Map(
-      lines.split("\n").map((line) => line.split(" ")).filter(([, id]) => id).map((
-        [commit, id],
-      ) => [id, commit]),
-    );
+    const flags = ["--no-show-signature", "--grep=^Goal: ", format];
+    const lines = await runGit(this.context.ws.root, ["log", ...flags, range, "--"]);
+    return new Map([...lines.matchAll(/^(\w+) (\S+)/gm)].map(([, commit, id]) => [id, commit]));
   }
 
   /** One goal's folder at a commit, or all of them. */
   open(commit: string, id?: string) {
     return openRevision(this.context.ws, commit, this.root, id);
+  }
+
+  /** All worktrees share a workspace goal's record, so it may say "achieved" of work that has not landed. */
+  private believed(goal: GoalSummary, parked: ReadonlyMap<string, Parked>): GoalSummary {
+    const branch = parked.get(goal.id)?.branch;
+    if (goal.outcome !== "achieved" || !(branch || this.doubted.has(goal.id))) return goal;
+    const cause = branch ? `its work on ${branch} has not landed` : "its record was forged";
+    return { ...goal, outcome: "open", execution: "waiting", cause };
   }
 
   private async mayRun(goal: GoalSummary, work?: Parked): Promise<boolean> {

@@ -18,7 +18,8 @@ import { within } from "../places.ts";
 
 import { moveStart } from "../start-point.ts";
 import type { Fleet } from "./fleet.ts";
-import { commitMessage, isAncestor, runGit } from "./git.ts";
+import { commitMessage, runGit } from "./git.ts";
+import { forkPoint, mergeInto } from "./merging.ts";
 import type { GoalWorktree } from "./worktree.ts";
 
 /** Puts the dependencies in place. Gives what went wrong, if anything did. */
@@ -68,7 +69,7 @@ export class Checkout {
     readonly worktree: GoalWorktree,
     readonly goal: OpenGoal,
     /** The commit of the target that the work began from. */
-    private readonly forkPoint: string,
+    private readonly began: string,
   ) {
     this.isProjectGoal = !goal.goals.address(goal.id).startsWith(WORKSPACE_ROOT);
   }
@@ -93,7 +94,7 @@ export class Checkout {
     if (mayHoldWork) await worktree.save();
     const whole = contextOf(new Workspace({ ...ws.system, ...observer, cwd }, cwd));
     const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
-    const checkout = new Checkout(fleet, worktree, goal, await worktree.forkPoint(tip));
+    const checkout = new Checkout(fleet, worktree, goal, await forkPoint(worktree.path, tip));
     if (pushed) await checkout.merge(pushed);
     return checkout;
   }
@@ -116,11 +117,11 @@ export class Checkout {
 
   /** The checks of the goals that have landed since this one started, whether a fleet or a person landed them. */
   async guards(tip: string): Promise<LedgerItem[]> {
-    if (tip === this.forkPoint) return [];
-    const { fleet: { backlog }, goal: { goals }, forkPoint } = this;
+    if (tip === this.began) return [];
+    const { fleet: { backlog }, goal: { goals }, began } = this;
     const [landed, changed] = await Promise.all([
-      backlog.landed(`${forkPoint}..${tip}`),
-      backlog.changed(forkPoint, tip),
+      backlog.landed(`${began}..${tip}`),
+      backlog.changed(began, tip),
     ]);
     const { goals: found } = await goals.list({ only: sortedSet([...landed.keys(), ...changed]) });
     const achieved = found.filter(({ outcome }) => outcome === "achieved");
@@ -128,10 +129,10 @@ export class Checkout {
   }
 
   private async merge(commit: string): Promise<void> {
-    if (await isAncestor(this.worktree.path, commit, "HEAD")) return;
+    
     // Of rival changes to a record the target's stands, so that its history is never rewritten.
     this.conflicts.push(
-      ...await this.worktree.merge(commit, () => settleGoals(this.goal, { choose: "theirs" })),
+      ...await mergeInto(this.worktree, commit,, () => settleGoals(this.goal, { choose: "theirs" })),
     );
   }
 

@@ -27,6 +27,8 @@ export interface Fleet {
   board: Board;
   /** Goals land one at a time. */
   landing: Queue;
+  /** Where the worktrees are. */
+  folder: string;
   worktreeOf(goalID: string): GoalWorktree;
 }
 
@@ -34,10 +36,8 @@ const CLAIM_SECONDS = 600;
 
 /** Outside the user's tree, where their tools would find the files, and outside `.git`, where agents may not write. */
 function worktreesFolder({ ws, home }: Context): string {
-  const { top, common } = home.repository!;
-  const name = `${path.basename(common === `${top}/.git` ? top : common.replace(/\/\.git$/, ""))}-${
-    sha256Hex(common).slice(0, 8)
-  }`;
+  const { common } = home.repository!;
+  const name = `${path.basename(common.replace(/\/\.git$/, ""))}-${sha256Hex(common).slice(0, 8)}`;
   return ws.real(`${stateFolder(ws).path}/goal/worktrees/${name}`);
 }
 
@@ -61,18 +61,20 @@ export async function openFleet(
     : remoteTarget(await Remote.open(top, remote, into));
   const target = noLand ? withoutLanding(branch) : branch;
   const folder = worktreesFolder(context);
+  const claimant = {
+    by: worker ?? `goal run on ${Deno.hostname()}`,
+    key: worker,
+    seconds: claimSeconds,
+    run: true,
+  };
   return {
     context,
     options,
     supervisor,
     target,
-    backlog: new TargetBacklog(context, target),
-    claimant: {
-      by: worker ?? `goal run on ${Deno.hostname()}`,
-      key: worker,
-      seconds: claimSeconds,
-      run: true,
-    },
+    backlog: new TargetBacklog(context, target, claimant),
+    claimant,
+    folder,
     board: new Board(ws.system),
     landing: noLand ? (action) => action() : queue(),
     worktreeOf: (goalID) => new GoalWorktree(top, folder, goalID),

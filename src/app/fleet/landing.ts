@@ -13,19 +13,15 @@ import type { Conclude } from "../run/conclude.ts";
 import type { Checkout } from "./checkout.ts";
 import type { HeldClaim } from "./claims.ts";
 import { commitMessage, makeCommit, tryGit } from "./git.ts";
+import { markedFiles } from "./merging.ts";
 import { provenMessage } from "./parked.ts";
 import { dropIgnored, treeWith } from "./staging.ts";
+import { DISPLACED } from "./watch.ts";
 
 /** On a goal's branch, names the commit that was about to land. */
 export const LANDING_TRAILER = "Goal-Landing";
 /** An editor, or another worker's push, may hold one of git's locks for a moment. */
 const SWAP_TRIES = 3;
-
-export const DISPLACED: Stall = {
-  reason: "Displaced",
-  message: "The claim on the goal expired, and another worker took it",
-  hint: "If workers are often slow to renew, raise --claim-seconds",
-};
 
 type Prove = Parameters<Conclude>[0];
 
@@ -115,7 +111,7 @@ export class Landing {
 
   private async conflicts(tip: string): Promise<Setback | undefined> {
     const { conflicts, worktree, fleet: { target } } = this.checkout;
-    const files = sortedSet([...conflicts.splice(0), ...await worktree.markedFiles(tip)]);
+    const files = sortedSet([...conflicts.splice(0), ...await markedFiles(worktree.path, tip)]);
     if (files.length === 0) return undefined;
     return {
       message: `Merging ${target.name} left conflicts in ${listSome(files)}`,

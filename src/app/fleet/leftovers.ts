@@ -1,7 +1,7 @@
 // What a killed fleet leaves of goals that no run will take up again.
 import { GoalError } from "../../model/base/errors.ts";
 import { holdingGoal } from "../run/loop.ts";
-import type { Survey } from "./backlog.ts";
+import type { TargetSurvey } from "./backlog.ts";
 import type { Fleet } from "./fleet.ts";
 import { goalRefs, isAncestor } from "./git.ts";
 import { LANDING_TRAILER } from "./landing.ts";
@@ -21,12 +21,12 @@ export async function landedBranches({ context }: Fleet, tip: string): Promise<M
 }
 
 /** Removes the worktrees of goals that are done with, and the branches of those that landed. */
-export async function tidy(fleet: Fleet, { tip, goals }: Survey): Promise<void> {
+export async function tidy(fleet: Fleet, survey: TargetSurvey): Promise<void> {
   const { context } = fleet;
-  const landed = await landedBranches(fleet, tip);
+  const landed = await landedBranches(fleet, survey.tip);
   for (const { goalID: id, trailers } of await goalRefs(context.ws.root, "refs/heads/goal")) {
     const worktree = fleet.worktreeOf(id);
-    const goal = goals.get(id);
+    const goal = survey.goal(id);
     const isProven = trailers.Goal === id;
     const isDone = goal && (goal.outcome !== "open" || (isProven && goal.scope === "project"));
     if (!isDone || !(landed.has(id) || worktree.exists())) continue;

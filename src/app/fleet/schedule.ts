@@ -1,51 +1,99 @@
 // Keeps `--jobs` goals at work until nothing more can be done.
 import type { RunResult, RunResults } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
+import { sortedSet } from "../../model/base/text.ts";
 import { WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import { sleep } from "../../system/sleep.ts";
-import { liveClaims } from "../claims.ts";
 import type { Context, OpenGoal } from "../context.ts";
 import { confirmTerms } from "../run/all.ts";
 import type { RunOptions } from "../run/runner.ts";
 import type { Supervisor } from "../run/supervisor.ts";
-import { obstacle, type Survey } from "./backlog.ts";
-import { listClaims } from "./claims.ts";
+import { isHeldByRemoteRun, type TargetSurvey, whyNot } from "./backlog.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
 import { tidy } from "./leftovers.ts";
+import { discardSpares } from "./spares.ts";
 import { followRemote } from "./target.ts";
+import { polling } from "./waiting.ts";
 import { workOn } from "./work.ts";
-
-/** How often to look again while others hold goals: often at first, and rarely while nothing changes. */
-const FIRST_POLL_SECONDS = 0.25;
-const LAST_POLL_SECONDS = 15;
 
 /** The open goals of the user's tree that the fleet cannot take as they are there, and why. */
 async function outOfReach(
   { context, backlog, target }: Fleet,
-  { goals }: Survey,
+  survey: TargetSurvey,
 ): Promise<Map<string, string>> {
   const uncommitted = new Set(await backlog.uncommitted());
   const reasons = new Map<string, string>();
   for (const { id, outcome } of (await context.goals.list()).goals) {
-    if ((goals.get(id)?.outcome ?? outcome) !== "open") continue;
-    if (uncommitted.has(id)) reasons.set(id, "has changes to its record that are not committed");
-    else if (goals.has(id)) continue;
+    if ((survey.goal(id)?.outcome ?? outcome) !== "open") continue;
+    if (uncommitted.has(id)) reasons.set(id, "Its record is not committed, and work starts from a commit.");
+    else if (survey.goal(id)) continue;
     else if (context.goals.address(id).startsWith(WORKSPACE_ROOT)) {
-      reasons.set(id, "is a workspace goal, which a remote cannot share");
-    } else reasons.set(id, `is not on ${target.name}`);
+      reasons.set(id, "It is a workspace goal, which a remote cannot share.");
+    } else reasons.set(id, `It is not on ${target.name}.`);
   }
   return reasons;
 }
 
-/** Who else holds which goals. `awaited` is a run on another machine, whose goal is ours to take if it dies. */
-async function holders(
-  { context, target, claimant }: Fleet,
-): Promise<Map<string, { by: string; awaited?: boolean }>> {
-  const remote = target.remote ? await listClaims(target.remote, claimant) : [];
-  return new Map<string, { by: string; awaited?: boolean }>([
-    ...remote.map(({ goalID, by, run }) => [goalID, { by, awaited: run }] as const),
-    ...await liveClaims(context),
-  ]);
+class Schedule {
+  readonly results = new Map<string, RunResult>();
+  private readonly running = new Map<string, Promise<void>>();
+  /** Whether a goal has ended since the last survey began. */
+  private hasNews = false;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly first: TargetSurvey,
+    readonly waiting: Set<string>,
+  ) {}
+
+  /** Gives the last survey. */
+  async run(): Promise<TargetSurvey> {
+    const { context, options: { jobs = 1 }, backlog, board, claimant } = this.fleet;
+    const { running, results, waiting } = this;
+    const patience = polling(claimant.seconds / 3);
+    for (let survey = this.first;; survey = await backlog.survey()) {
+      const wanted = this.isStopped()
+        ? []
+        : survey.ready.filter((id) => waiting.has(id) && this.isUntried(survey, id));
+      for (const id of wanted.filter((it) => !survey.claims.has(it)).slice(0, jobs - running.size)) {
+        waiting.delete(id);
+        running.set(id, this.take(id));
+      }
+      // Another machine's run may die, or land what other goals wait for.
+      const mustLookAgain = running.size < jobs && wanted.some((id) => isHeldByRemoteRun(survey, id));
+      if (running.size === 0 && !mustLookAgain && !this.hasNews) return survey;
+      board.setHeading(`${running.size} running, ${results.size} ended, ${waiting.size} waiting`);
+
+      const woken = new AbortController();
+      const signal = AbortSignal.any([woken.signal, context.ws.system.interruption()]);
+      const timer = mustLookAgain ? [sleep(patience(survey.tip), signal)] : [];
+      if (!this.hasNews) await Promise.race([...running.values(), ...timer]);
+      woken.abort();
+      this.hasNews = false;
+    }
+  }
+
+  /** A failure of git or the disk would only befall the next goal too. */
+  private isStopped(): boolean {
+    const { context, supervisor } = this.fleet;
+    return context.ws.system.interruption().aborted || !!supervisor.exhausted()
+      || [...this.results.values()].some(({ reason }) => reason === "WorkerFailed");
+  }
+
+  /** Work that another worker has given up on since we began is not tried again by each of us in turn. */
+  private isUntried({ parked }: TargetSurvey, id: string): boolean {
+    const work = parked.get(id);
+    return !work || work.reason === "Interrupted" || work.commit === this.first.parked.get(id)?.commit;
+  }
+
+  private async take(id: string): Promise<void> {
+    const result = await workOn(this.fleet, id, (survey) => this.isUntried(survey, id));
+    this.running.delete(id);
+    this.hasNews = true;
+    if (result) this.results.set(id, result);
+    if (!result || result.reason === "Displaced") this.waiting.add(id);
+    if (result?.reason === "LedgerRegressed") this.fleet.backlog.doubted.add(id);
+  }
 }
 
 /** Works on the goals that are open now, or on `only` one. Goals made meanwhile are left alone. */
@@ -56,87 +104,44 @@ export async function runFleet(
   only?: string,
 ): Promise<RunResults> {
   const fleet = await openFleet(context, options, supervisor);
-  const { target, backlog, board } = fleet;
-  const interruption = context.ws.system.interruption();
+  const { target: { name, remote }, backlog } = fleet;
   for (const id of await confirmTerms(context)) backlog.doubted.add(id);
   await tidy(fleet, await backlog.survey());
   const first = await backlog.survey();
   const excluded = await outOfReach(fleet, first);
-  const open = [...first.goals.values()].filter(({ outcome }) => outcome === "open").map(({ id }) => id);
-  const waiting = new Set(only ? [only] : [...open, ...excluded.keys()]);
-  const running = new Map<string, Promise<void>>();
-  const results = new Map<string, RunResult>();
-  let broken = false;
+  const open = first.goals.filter(({ outcome }) => outcome === "open").map(({ id }) => id);
+  const asked = only ? [only] : sortedSet([...open, ...excluded.keys()]);
+  const schedule = new Schedule(fleet, first, new Set(asked.filter((id) => !excluded.has(id))));
+  const last = await schedule.run().finally(() => discardSpares(fleet.folder));
 
-  async function take(id: string): Promise<void> {
-    const result = await workOn(fleet, id, only ? () => true : isFresh);
-    running.delete(id);
-    if (result) results.set(id, result);
-    if (!result || result.reason === "Displaced") waiting.add(id);
-    if (result?.reason === "LedgerRegressed") backlog.doubted.add(id);
-    broken ||= result?.reason === "WorkerFailed";
+  if (remote && !await followRemote(remote, last.tip)) {
+    context.ws.system.warn(`Your ${remote.branch} could not follow ${name}. Pull to see what has landed`);
   }
-  /** Work that another worker has given up on since we began is not tried again by each of us in turn. */
-  function isFresh({ parked }: Survey, id: string): boolean {
-    const work = parked.get(id);
-    return !work || work.reason === "Interrupted" || work.commit === first.parked.get(id)?.commit;
-  }
-
-  let survey = first;
-  let held = await holders(fleet);
-  for (let poll = FIRST_POLL_SECONDS;;) {
-    const stopped = interruption.aborted || broken || supervisor.exhausted();
-    const wanted = survey.ready.filter(({ id }) =>
-      !stopped && waiting.has(id) && !excluded.has(id) && isFresh(survey, id)
-    );
-    for (
-      const { id } of wanted.filter(({ id }) => !held.has(id)).slice(0, (options.jobs ?? 1) - running.size)
-    ) {
-      waiting.delete(id);
-      running.set(id, take(id));
-    }
-    const awaiting = running.size < (options.jobs ?? 1) && wanted.some(({ id }) => held.get(id)?.awaited);
-    if (running.size === 0 && !awaiting) break;
-    board.setHeading(`${running.size} running, ${results.size} ended, ${waiting.size} waiting`);
-
-    const woken = new AbortController();
-    const timer = awaiting ? [sleep(poll, AbortSignal.any([woken.signal, interruption]))] : [];
-    await Promise.race([...running.values(), ...timer]).finally(() => woken.abort());
-    const { tip } = survey;
-    survey = await backlog.survey();
-    held = await holders(fleet);
-    poll = survey.tip === tip
-      ? Math.min(1.5 * poll, LAST_POLL_SECONDS, fleet.claimant.seconds / 3)
-      : FIRST_POLL_SECONDS;
-  }
-
-  if (target.remote && !await followRemote(target.remote, survey.tip)) {
-    context.ws.system.warn(
-      `Your ${target.remote.branch} could not follow ${target.name}. Pull to see what has landed`,
-    );
-  }
-  const isDone = (id: string) => !excluded.has(id) && survey.goals.get(id)?.outcome === "achieved";
-  for (const id of waiting) if (isDone(id)) results.delete(id);
-  const skipped = [...waiting].filter((id) => !isDone(id) && !results.has(id)).sort();
-  const why = (id: string) =>
-    excluded.get(id) ?? (held.has(id) ? `is claimed by ${held.get(id)!.by}` : obstacle(survey, id));
+  const { results, waiting } = schedule;
+  const isOthersWork = (id: string) => waiting.has(id) && last.goal(id)?.outcome === "achieved";
+  const skipped = asked.filter((id) => !results.has(id) && !isOthersWork(id));
   return {
-    goals: [...results.values()],
+    goals: [...results.values()].filter(({ goalID }) => !isOthersWork(goalID)),
     skipped,
+    whySkipped: Object.fromEntries(skipped.map((id) => [id, excluded.get(id) ?? whyNot(last, id)])),
     spent: supervisor.spent,
-    whySkipped: Object.fromEntries(skipped.map((id) => [id, why(id)])),
   };
 }
 
-/** Like a fleet of one. A goal that turns out to be achieved already counts as a success. */
+/** A fleet of one. A goal that turns out to be achieved already counts as a success. */
 export async function runInWorktree(
   goal: OpenGoal,
   options: RunOptions,
   supervisor: Supervisor,
 ): Promise<RunResult> {
-  const goalID = goal.id;
-  const { goals: [result], whySkipped } = await runFleet(goal, options, supervisor, goalID);
-  const why = whySkipped?.[goalID];
-  if (why) throw new GoalError("run-stalled", `"${goalID}" ${why}`, "`goal status` shows what it needs");
-  return result ?? { goalID, outcome: "achieved", phase: "Converged", reason: "", steps: 0 };
+  const { goals: [result], whySkipped } = await runFleet(goal, options, supervisor, goal.id);
+  const why = whySkipped?.[goal.id];
+  if (why) {
+    throw new GoalError(
+      "run-stalled",
+      `Cannot run "${goal.id}": ${why}`,
+      "`goal status` shows what it needs",
+    );
+  }
+  return result ?? { goalID: goal.id, outcome: "achieved", phase: "Converged", reason: "", steps: 0 };
 }

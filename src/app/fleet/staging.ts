@@ -4,6 +4,7 @@ import { isDependency, isOutput } from "../../model/runners/files.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { lstat } from "../../worktree/files.ts";
 import { listGit, runGit } from "./git.ts";
+import { gitFolderOf } from "./spares.ts";
 
 const SUBMODULE = "160000";
 
@@ -51,7 +52,7 @@ export async function unstageNew(top: string, base: string, paths: readonly stri
 /** The staged tree with `files` added to it, which are neither staged nor written to the worktree. */
 export async function treeWith(top: string, files: readonly (readonly [string, string])[]): Promise<string> {
   if (files.length === 0) return runGit(top, ["write-tree"]);
-  const index = await runGit(top, ["rev-parse", "--git-path", "index"]);
+  const index = `${gitFolderOf(top)}/index`;
   const env = { GIT_INDEX_FILE: `${index}.proven` };
   Deno.copyFileSync(index, env.GIT_INDEX_FILE);
   const entries = await Promise.all(

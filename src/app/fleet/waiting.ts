@@ -25,3 +25,16 @@ export async function persistently<T>(action: () => Promise<T>): Promise<T> {
     }
   }
 }
+
+const FIRST_POLL_SECONDS = 0.25;
+const LAST_POLL_SECONDS = 15;
+
+/** Gives a function that says how long to wait before looking again: longer and longer while `seen` stays the same. */
+export function polling(longestSeconds = LAST_POLL_SECONDS): (seen: string) => number {
+  let [last, seconds] = ["", 0];
+  return (seen) => {
+    seconds = seen === last ? Math.min(1.5 * seconds, longestSeconds, LAST_POLL_SECONDS) : FIRST_POLL_SECONDS;
+    last = seen;
+    return seconds;
+  };
+}

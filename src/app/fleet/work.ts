@@ -7,16 +7,15 @@ import { wake } from "../../model/transitions/lifecycle.ts";
 import { putClaim } from "../claims.ts";
 import { change, naming } from "../context.ts";
 import { driveGoal, holdingGoal } from "../run/loop.ts";
-import type { Survey } from "./backlog.ts";
+import type { TargetSurvey } from "./backlog.ts";
 import { Checkout } from "./checkout.ts";
 import { type HeldClaim, takeClaim } from "./claims.ts";
 import type { Fleet } from "./fleet.ts";
 import { gitFailure } from "./git.ts";
-import { DISPLACED, Landing } from "./landing.ts";
+import { Landing } from "./landing.ts";
 import { isTaken, landedBranches } from "./leftovers.ts";
 import { stalledMessage } from "./parked.ts";
-
-const WATCH_MS = 1000;
+import { watch } from "./watch.ts";
 
 function stalled(goalID: string, stall: Stall | GoalError, steps = 0): RunResult {
   const reason = "reason" in stall
@@ -26,32 +25,6 @@ function stalled(goalID: string, stall: Stall | GoalError, steps = 0): RunResult
     : "WorkerFailed";
   const hint = stall.hint?.replaceAll(THE_GOAL, goalID);
   return { goalID, outcome: "open", phase: "Stalled", reason, steps, message: stall.message, hint };
-}
-
-/** Renews the claim, and stops the run if that is lost or the user stops the goal in their own tree. */
-function watch(
-  { context, claimant }: Fleet,
-  id: string,
-  claim: HeldClaim | undefined,
-  stop: AbortController,
-): () => void {
-  let wasActive = false;
-  async function look(): Promise<void> {
-    const [own] = (await context.goals.list({ only: [id] })).goals;
-    if (own?.execution === "active") wasActive = true;
-    else if (wasActive && own?.scope === "project" && own.outcome !== "achieved") {
-      const [reason, state] = own.outcome === "open"
-        ? ["Paused", own.execution] as const
-        : ["Closed", own.outcome] as const;
-      stop.abort({ reason, message: `The goal is ${state}`, hint: "Commit its record, if that is meant" });
-    }
-  }
-  const renew = async () => await claim!.renew() || !claim!.lost || stop.abort(DISPLACED);
-  const every = (ms: number, action: () => Promise<unknown>) =>
-    setInterval(() => action().catch(({ message }) => context.ws.system.warn(`${id}: ${message}`)), ms);
-  look().catch(() => {});
-  const timers = [every(WATCH_MS, look), ...claim ? [every(claimant.seconds * 1000 / 3, renew)] : []];
-  return () => timers.forEach((timer) => clearInterval(timer));
 }
 
 /** Runs the goal in its worktree, from the target as it is now. */
@@ -122,7 +95,7 @@ async function inWorktree(
   const { context, options, target, board } = fleet;
   const { id } = summary;
   const stop = new AbortController();
-  const unwatch = watch(fleet, id, claim, stop);
+  const watcher = watch(fleet, id, claim, (why) => stop.abort(why));
   try {
     const observer = board.observerOf(id, AbortSignal.any([context.ws.system.interruption(), stop.signal]));
     const landedAs = (await landedBranches(fleet, tip)).get(id);
@@ -146,7 +119,7 @@ async function inWorktree(
     await (kept ? worktree.remove() : worktree.removeWithBranch());
     return { ...ending, ...kept ? { branch: worktree.branch } : { commit: landing.commit } };
   } finally {
-    unwatch();
+    watcher.end();
     board.show(id);
   }
 }
@@ -155,7 +128,7 @@ async function inWorktree(
 export async function workOn(
   fleet: Fleet,
   id: string,
-  isWanted: (survey: Survey, id: string) => boolean,
+  isWanted: (survey: TargetSurvey) => boolean,
 ): Promise<RunResult | undefined> {
   const { context, target: { remote }, claimant, backlog } = fleet;
   try {
@@ -164,8 +137,8 @@ export async function workOn(
       if (remote && !claim) return undefined;
       try {
         const survey = await backlog.survey();
-        const goal = survey.ready.find((it) => it.id === id);
-        return goal && isWanted(survey, id) ? await inWorktree(fleet, goal, survey.tip, claim) : undefined;
+        if (!survey.ready.includes(id) || !isWanted(survey)) return undefined;
+        return await inWorktree(fleet, survey.goal(id)!, survey.tip, claim);
       } finally {
         // A claim that cannot be given back expires.
         await claim?.release().catch(() => {});

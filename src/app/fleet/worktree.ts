@@ -1,15 +1,16 @@
 // One goal's worktree and branch. Everything that an agent left is committed before the worktree is removed.
-import { lstat } from "../../worktree/files.ts";
+import { lstat, removeAll } from "../../worktree/files.ts";
 import { commitOf } from "../../worktree/git.ts";
 import { foldersOf } from "../../worktree/ignored.ts";
 import { amongWorktrees } from "./branch.ts";
-import { commitMessage, committerEnv, gitFailure, listGit, runGit, tryGit } from "./git.ts";
+import { commitMessage, committerEnv, runGit, tryGit } from "./git.ts";
 import { branchOf } from "./parked.ts";
+import { fillFromSpare, gitFolderOf, keepAsSpare } from "./spares.ts";
 import { ignoredFiles, stageAll, unstageNew } from "./staging.ts";
-import { persistently } from "./waiting.ts";
+import { persistently, queue } from "./waiting.ts";
 
-/** The last line of a conflict from one of our merges, which name the other side by its commit. */
-const CONFLICT_END = "^>{7} [0-9a-f]{40,}";
+/** Worktrees are made in turn, so that the first agent need not wait for the last one's files. */
+const oneAtATime = queue();
 
 /** What lies in a worktree, is not ignored, and yet is not committed. */
 export interface LeftOut {
@@ -52,15 +53,7 @@ export class GoalWorktree {
       Deno.renameSync(this.path, `${this.path}~${Date.now()}`);
     }
     await this.remove();
-    Deno.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const where = await commitOf(this.root, `refs/heads/${this.branch}`)
-      ? [this.path, this.branch]
-      : ["-b", this.branch, this.path, start];
-    await amongWorktrees(
-      this.root,
-      () => persistently(() => runGit(this.root, ["worktree", "add", "-q", "--no-checkout", ...where])),
-    );
-    await this.git("reset", "-q", "--hard", "--no-recurse-submodules");
+    await oneAtATime(() => this.create(start));
     const problem = await prepare();
     if (problem) await this.remove();
     else Deno.writeTextFileSync(this.readyMark, (await ignoredFiles(this.path)).join("\0"));
@@ -71,11 +64,27 @@ export class GoalWorktree {
     return !!lstat(this.readyMark) && !!lstat(this.path);
   }
 
+  private async create(start: string): Promise<void> {
+    const { root, branch } = this;
+    Deno.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const where = await commitOf(root, `refs/heads/${branch}`)
+      ? [this.path, branch]
+      : ["-b", branch, this.path, start];
+    await amongWorktrees(root, () => runGit(root, ["worktree", "add", "-q", "--no-checkout", ...where]));
+    const wasUsed = fillFromSpare(this.path);
+    const checkOut = () =>
+      this.git("-c", "checkout.workers=0", "reset", "-q", "--hard", "--no-recurse-submodules");
+    // A spare's index is only a cache, which may be of a kind that cannot be moved.
+    await checkOut().catch(() => (removeAll(`${gitFolderOf(this.path)}/index`), checkOut()));
+    if (wasUsed) await this.git("clean", "-qffdx");
+  }
+
   /** Removes the folder, and keeps the branch. */
   async remove(): Promise<void> {
-    for (const doomed of [this.readyMark, this.path]) {
-      await persistently(async () => lstat(doomed) && await Deno.remove(doomed, { recursive: true }));
-    }
+    const isWhole = this.exists();
+    removeAll(this.readyMark);
+    if (isWhole) keepAsSpare(this.path);
+    removeAll(this.path);
     await amongWorktrees(
       this.root,
       () => tryGit(this.root, ["worktree", "remove", "--force", "--force", this.path]),
@@ -98,8 +107,7 @@ export class GoalWorktree {
 
   /** Stages the work. `base` is a commit that has only what may be committed. */
   async stage(base = "HEAD"): Promise<LeftOut> {
-    const [head, lock] = (await this.git("rev-parse", "--git-path", "HEAD", "--git-path", "index.lock"))
-      .split("\n");
+    const [head, lock] = ["HEAD", "index.lock"].map((name) => `${gitFolderOf(this.path)}/${name}`);
     // The agent has ended, perhaps in the middle of a git command or on another branch.
     if (lstat(lock)) Deno.removeSync(lock);
     if (Deno.readTextFileSync(head).trim() !== `ref: refs/heads/${this.branch}`) {
@@ -116,18 +124,8 @@ export class GoalWorktree {
 
   /** Commits what is staged, and with that ends any merge. */
   async commit(message: string): Promise<void> {
-    await runGit(this.path, [
-      "commit",
-      "-q",
-      "--allow-empty",
-      "--no-gpg-sign",
-      "--cleanup=verbatim",
-      "-F",
-      "-",
-    ], {
-      input: message,
-      env: await committerEnv(this.path),
-    });
+    const flags = ["-q", "--allow-empty", "--no-gpg-sign", "--cleanup=verbatim", "--file=-"];
+    await runGit(this.path, ["commit", ...flags], { input: message, env: await committerEnv(this.path) });
   }
 
   /** Commits the work so far. */
@@ -135,53 +133,5 @@ export class GoalWorktree {
     const leftOut = await this.stage(base);
     await this.commit(message);
     return leftOut;
-  }
-
-  /**
-   * Merges a commit into the saved work, and gives the files that conflict. They are committed with their markers,
-   * since an agent in a sandbox can edit files but cannot use the index. `settle` sees the merge first.
-   */
-  async merge(commit: string, settle: () => Promise<unknown>): Promise<string[]> {
-    const merge = [
-      "merge",
-      "-q",
-      "--no-ff",
-      "--no-commit",
-      "--no-autostash",
-      "--no-verify-signatures",
-      commit,
-    ];
-    const { complaint } = await tryGit(this.path, merge, { env: await committerEnv(this.path) });
-    const unmerged = () => listGit(this.path, ["diff", "-z", "--name-only", "--diff-filter=U"]);
-    if (complaint && !await commitOf(this.path, "MERGE_HEAD")) throw gitFailure("merge", complaint);
-    if (complaint) await settle();
-    const conflicts = complaint ? await unmerged() : [];
-    if (conflicts.length > 0) await this.stage(commit);
-    await this.commit(commitMessage(`Merge ${commit.slice(0, 12)} into the work on ${this.goalID}`));
-    return conflicts;
-  }
-
-  /** The files that differ from `tip` and still hold the markers of one of our merges. */
-  async markedFiles(tip: string): Promise<string[]> {
-    const args = [
-      "diff-tree",
-      "-r",
-      "-z",
-      "--name-only",
-      "--diff-filter=AM",
-      `-G${CONFLICT_END}`,
-      tip,
-      "HEAD",
-    ];
-    const marked = new RegExp(CONFLICT_END, "m");
-    return (await listGit(this.path, args)).filter((file) =>
-      marked.test(Deno.readTextFileSync(`${this.path}/${file}`))
-    );
-  }
-
-  /** The commit of the target that the work began from. Later ones came in as the second parents of merges. */
-  async forkPoint(tip: string): Promise<string> {
-    const own = await this.git("rev-list", "--first-parent", `${tip}..HEAD`);
-    return this.git("rev-parse", own ? `${own.split("\n").at(-1)}^` : "HEAD");
   }
 }
