@@ -129,10 +129,9 @@ export class Checkout {
   }
 
   private async merge(commit: string): Promise<void> {
-    
     // Of rival changes to a record the target's stands, so that its history is never rewritten.
     this.conflicts.push(
-      ...await mergeInto(this.worktree, commit,, () => settleGoals(this.goal, { choose: "theirs" })),
+      ...await mergeInto(this.worktree, commit, () => settleGoals(this.goal, { choose: "theirs" })),
     );
   }
 

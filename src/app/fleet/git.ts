@@ -4,6 +4,14 @@ import { oneLine } from "../../model/base/text.ts";
 import { formatTime } from "../../model/base/time.ts";
 import { userGit } from "../../worktree/git.ts";
 
+/** Git is to look at the files themselves, and to do nothing that it was not asked to. */
+const SETTINGS = [
+  "core.fsmonitor=false",
+  "core.trustctime=true",
+  "maintenance.auto=false",
+  "rerere.enabled=false",
+];
+
 export interface WriteOptions {
   input?: string;
   env?: Record<string, string>;
@@ -21,8 +29,7 @@ export async function tryGit(
     input,
     env,
     settings: [
-      "maintenance.auto=false",
-      "rerere.enabled=false",
+      ...SETTINGS,
       ...hooks ? [] : ["core.hooksPath=/dev/null"],
     ],
     allow: "any",

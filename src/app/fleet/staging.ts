@@ -25,11 +25,9 @@ export async function stageAll(top: string): Promise<{ files: string[]; nested: 
   const hidden = entries.filter((entry) => entry[0] !== "H").map(pathOf).filter((it) =>
     lstat(`${top}/${it}`)
   );
-  if (hidden.length > 0) {
-    for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
-      await runGit(top, ["update-index", "-z", flag, "--stdin"], { input: hidden.join("\0") });
-    }
-    await runGit(top, ["add", "-A"]);
+  // Adding them anew drops the mark, and with it what git believed of their content.
+  for (const flag of hidden.length > 0 ? ["--force-remove", "--add"] : []) {
+    await runGit(top, ["update-index", "-z", flag, "--stdin"], { input: hidden.join("\0") });
   }
   const nested = [];
   for (const folder of entries.filter((entry) => entry.startsWith(SUBMODULE, 2)).map(pathOf)) {
