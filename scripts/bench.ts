@@ -1,11 +1,12 @@
 // Prints the tables of docs/performance.md.
-// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, tree, loop, huge, import, fleet
+// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, branches, tree, loop, huge, import, fleet
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { benchCommands } from "./bench/commands.ts";
 import type { Size } from "./bench/fixtures.ts";
 import { benchFleet } from "./bench/fleet.ts";
+import { benchHistory } from "./bench/history.ts";
 import { benchImport } from "./bench/import.ts";
 import { benchMcp } from "./bench/mcp.ts";
 import { benchFingerprint, benchHugeCatalog, benchLoop } from "./bench/scale.ts";
@@ -14,6 +15,7 @@ import { Workbench } from "./bench/workbench.ts";
 const SIZES = {
   small: { goals: 5, attempts: 3, items: 5, files: 50 },
   large: { goals: 10_000, attempts: 500, items: 20, files: 5000 },
+  medium: { goals: 1000, attempts: 100, items: 20, files: 5000 },
   tree: { goals: 1, attempts: 1, items: 1, files: 50_000 },
   huge: { goals: 100_000, attempts: 1, items: 1, files: 1, bare: true },
 } satisfies Record<string, Size>;
@@ -31,8 +33,10 @@ Deno.env.set("XDG_STATE_HOME", join(scratch, "state"));
 Deno.writeTextFileSync(join(scratch, "empty.js"), "");
 const empty = { argv: [Deno.execPath(), "run", "--no-config", "empty.js"], cwd: scratch };
 
+let made = 0;
+
 async function workbench(size: keyof typeof SIZES): Promise<Workbench> {
-  const bench = await Workbench.make(join(scratch, size), SIZES[size], seed);
+  const bench = await Workbench.make(join(scratch, `${size}-${++made}`), SIZES[size], seed);
   new Deno.Command("sync").outputSync();
   await new Promise((done) => setTimeout(done, SETTLE_MS));
   return bench;
@@ -44,6 +48,7 @@ try {
   await benchCommands([small, large], empty, only);
   if (only.test("tools")) await benchMcp([small, large]);
   if (only.test("loop")) await benchLoop(small);
+  if (only.test("branches")) await benchHistory([await workbench("small"), await workbench("medium")], empty);
   if (only.test("tree")) await benchFingerprint(await workbench("tree"));
   if (only.test("huge")) await benchHugeCatalog(await workbench("huge"), empty);
   if (only.test("import")) await benchImport(scratch);

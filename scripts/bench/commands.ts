@@ -1,5 +1,7 @@
 // Every command and hook, through the command line.
 import { COMMANDS } from "../../src/commands/table.ts";
+import { shellWord } from "../../src/model/base/text.ts";
+import { HISTORY_ROWS } from "./history.ts";
 import { type Call, measure, printHeader, printRow } from "./measure.ts";
 import { VERSION, type Workbench } from "./workbench.ts";
 
@@ -7,15 +9,25 @@ interface Row {
   args: string;
   note?: string;
   stdin?: string;
+  /** Whether it needs one. The time then includes that of `script`. */
+  terminal?: boolean;
   prepare?(bench: Workbench): unknown;
 }
 
 const EVENT = JSON.stringify({ session_id: "desk" });
 const AT = "--expected-resource-version";
-const verified = (bench: Workbench) => bench.goal("verify main");
+const verified = (bench: Workbench) => (bench.write("done", ""), bench.goal("verify main"));
+const started = (bench: Workbench) => bench.goal("start main");
+const achieved = async (bench: Workbench) => (await worked(bench), bench.goal("finish main"));
 const paused = (bench: Workbench) => bench.goal("pause main --reason x");
 const attached = (bench: Workbench) => bench.goal("attach main --session-id desk");
 const withoutIndex = (bench: Workbench) => bench.remove(".git/goal/index");
+
+/** The checks have been seen to fail, and would now pass. */
+async function worked(bench: Workbench): Promise<void> {
+  await bench.goal("verify main").catch(() => {});
+  bench.write("done", "");
+}
 
 const reference = (id: string) => ({ kind: "artifact", id });
 const PROPOSAL = JSON.stringify({
@@ -33,8 +45,35 @@ const ROWS: Row[] = [
   { args: "init --title T --item I --verify true" },
   { args: "ledger add main --item I --verify true" },
   { args: "ledger list main", note: "with proofs", prepare: verified },
-  { args: "verify main" },
-  { args: "finish main" },
+  { args: "verify main", prepare: (bench) => bench.write("done", "") },
+  { args: "verify --all", note: "of all achieved goals", prepare: achieved },
+  { args: "finish main", prepare: worked },
+  {
+    args: "finish main",
+    note: "with a replay",
+    prepare: async (bench) => (await started(bench), bench.write("done", "")),
+  },
+  {
+    args: "approve met",
+    terminal: true,
+    stdin: "y\n",
+    prepare: async (bench) => {
+      await bench.goal("init --goal-id met --title T --item I --verify true");
+      await bench.goal("finish met --already-met");
+    },
+  },
+  { args: "restore main", prepare: async (bench) => (await started(bench), bench.write("conftest.py", "")) },
+  { args: "log main", prepare: verified },
+  { args: "start" },
+  { args: "unclaim main", prepare: started },
+  { args: "edit main --priority 1 --label L" },
+  { args: "reopen main --reason R", prepare: achieved },
+  {
+    args: "import plan.yaml",
+    note: "of one goal",
+    prepare: (bench) => bench.write("plan.yaml", "goals: [{title: T}]"),
+  },
+  { args: "status" },
   { args: "fingerprint" },
   { args: "brief main" },
   { args: "brief main", note: "with proofs", prepare: verified },
@@ -60,7 +99,7 @@ const ROWS: Row[] = [
   {
     args: `plan main --replan --agent echo+'[{"item":"I","verify":"true"}]'`,
   },
-  { args: "run main --yes --agent true" },
+  { args: "run main --yes --agent touch+done" },
   { args: "validate" },
   { args: "doctor main" },
   {
@@ -88,15 +127,23 @@ const ROWS: Row[] = [
 const nameOf = ({ args }: Row): string =>
   [...COMMANDS.keys()].find((name) => `${args} `.startsWith(`${name} `))!;
 
+function onTerminal(call: Call): Call {
+  // A person's shell, with none of the variables that an agent's host sets.
+  const shell = ["env", "-i", ...["PATH", "HOME"].map((name) => `${name}=${Deno.env.get(name)}`)];
+  return { ...call, argv: [...shell, "script", "-qec", call.argv.map(shellWord).join(" "), "/dev/null"] };
+}
+
 export async function benchCommands(benches: readonly Workbench[], empty: Call, only: RegExp): Promise<void> {
-  const missing = [...COMMANDS.keys()].filter((name) => !ROWS.some((row) => nameOf(row) === name));
+  const rows = [...ROWS, ...HISTORY_ROWS.map((args) => ({ args }))];
+  const missing = [...COMMANDS.keys()].filter((name) => !rows.some((row) => nameOf(row) === name));
   if (missing.length > 0) throw new Error(`No benchmark for: ${missing.join(", ")}`);
   printHeader("Commands", "Command", "Small: ms", "starts", "MB", "Large: ms", "starts", "MB");
   for (const row of ROWS.filter((row) => only.test(nameOf(row)))) {
     const cells = [];
     for (const bench of benches) {
+      const call = bench.call(row.args, row.stdin);
       const { ms, ratio, megabytes } = await measure(
-        bench.call(row.args, row.stdin),
+        row.terminal ? onTerminal(call) : call,
         empty,
         () => (bench.reset(), row.prepare?.(bench)),
       );

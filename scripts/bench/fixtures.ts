@@ -64,6 +64,8 @@ export function makeWorkspace(root: string, size: Size, seed: number): void {
   }
   write(root, ".gitignore", "goals/\n");
   git(root, "init", "-q");
+  git(root, "config", "user.name", "bench");
+  git(root, "config", "user.email", "bench@example.com");
   git(root, "add", "-A");
   git(root, "commit", "-qm", "Start");
 
@@ -85,7 +87,10 @@ export function makeWorkspace(root: string, size: Size, seed: number): void {
   const main = withInitialItems(
     newRecord({ ...seedOf("main"), criteria: withLedgerCriterion([]), spec: { objective: prose(60) } }, NOW),
     {
-      drafts: Array.from({ length: size.items }, (_, number) => ({ item: prose(6), verify: `: ${number}` })),
+      drafts: Array.from({ length: size.items }, (_, number) => ({
+        item: prose(6),
+        verify: `test -f done # ${number}`,
+      })),
       tree: `sha256:${"0".repeat(64)}`,
     },
   );

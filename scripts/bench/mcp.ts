@@ -7,6 +7,10 @@ import type { Workbench } from "./workbench.ts";
 
 const goal = "main";
 const ARGUMENTS: Record<string, Record<string, unknown>> = {
+  status: {},
+  start: { goal },
+  unclaim: { goal },
+  restore: { goal },
   list: {},
   ready: {},
   brief: { goal },
@@ -44,8 +48,12 @@ async function timeTools(bench: Workbench): Promise<Map<string, number | string>
     const times = [];
     for (let round = 0; round < WARM_UP + ROUNDS; round++) {
       if (!proven || round === 0) bench.reset();
-      if (proven && round === 0) await call("verify");
+      if (["unclaim", "restore"].includes(name)) await call("start");
+      if (name === "restore") bench.write("conftest.py", "");
       if (name === "unpause") await call("pause");
+      if (name === "finish") await bench.goal("verify main").catch(() => {});
+      bench.write("done", "");
+      if (proven && round === 0) await call("verify");
       const started = performance.now();
       await call(name);
       times.push(performance.now() - started);

@@ -7,6 +7,7 @@ import { VERSION, type Workbench } from "./workbench.ts";
 export async function benchFingerprint(bench: Workbench): Promise<void> {
   const status: Call = { argv: ["git", "status"], cwd: bench.root };
   const without = await measure(bench.call("ledger list main"), status);
+  bench.write("done", "");
   await bench.goal("verify main");
   const withTree = await measure(bench.call("ledger list main"), status);
   printHeader("The fingerprint of 50,000 files", "Adds: ms", "`git status`: ms", "Ratio");
