@@ -7,11 +7,9 @@ const crypto = {
   createHash,
   hash: (algorithm, data) => createHash(algorithm).update(data).digest("hex"),
 };
-process.getBuiltinModule = (name) => name === "node:crypto" ? crypto : undefined;
+const fs = { fstatSync: (descriptor) => Deno.fstatSync(descriptor) };
+process.getBuiltinModule = (name) => ({ "node:crypto": crypto, "node:fs": fs })[name];
 Object.assign(globalThis, { Buffer, process });
-
-// The caller then waits for the lock, with a timer.
-Deno.FsFile.prototype.tryLockSync = () => false;
 
 function setsid() {
   for (const path of ["/usr/bin/setsid", "/bin/setsid"]) {

@@ -1,7 +1,14 @@
 // Tokens and keys in a vendor's own format, as secretlint knows them. Loading it takes as long as a whole write.
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
-import type { Secret } from "./secrets.ts";
+
+export interface Secret {
+  start: number;
+  end: number;
+  kind: string;
+  /** False for a value that may be made up, such as a test's short password. */
+  certain: boolean;
+}
 
 /**
  * One rule lets a comment in the text switch the others off. Two take `postgres:postgres@localhost` for a

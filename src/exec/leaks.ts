@@ -1,5 +1,6 @@
 // What must not be committed with a goal: local paths and credentials.
-import { findSecrets, type Secret } from "./secrets.ts";
+import type { Secret } from "./credentials.ts";
+import { findSecrets } from "./secrets.ts";
 
 export interface Leak {
   start: number;
@@ -87,7 +88,6 @@ export async function describeLeaks(
   name: string,
   text: string,
   root: string,
-  _quick = false,
 ): Promise<string[]> {
   return describe(name, text, [...localPaths(text, root), ...await certainSecrets(text)]);
 }

@@ -1,13 +1,6 @@
 // Finding secrets in text. Hiding a harmless value costs little, but refusing one stops honest work, so each
 // find says whether it is certain.
-
-export interface Secret {
-  start: number;
-  end: number;
-  kind: string;
-  /** False for a value that may be made up, such as a test's short password. */
-  certain: boolean;
-}
+import type { Secret } from "./credentials.ts";
 
 /** Shorter values, such as `true`, are settings, and hiding them would garble the output. */
 export const SHORTEST_SECRET = 6;
