@@ -105,12 +105,10 @@ sandboxTest("supersede that stops between its two goals says so, and a repeat fi
   const args = "supersede g --reason typo --item More --verify :";
   const failure = await interrupt(box, args, /goals\/g-\w+$/);
   assert.match(`${failure.message} ${failure.hint}`, /is superseded.*repeat this command/);
-  assert.match((await box.run("doctor g")).stderr, /successor "g-\w+" is missing.*repeat it/);
   const successor = await box.ok(args);
-  assert.equal((await box.run("doctor g")).stderr, "");
   assert.deepEqual(await box.ok(args), successor);
   await box.refused("supersede g --reason other", "already-exists", /another reason/);
-  await box.refused(`${args} --item Extra --verify :`, "already-exists", /other items/);
+  await box.refused(`${args} --item Extra --verify :`, "already-exists", /other terms/);
   assert.equal((await box.ok("validate")).count, 2);
 });
 

@@ -149,7 +149,7 @@ hostileTest("an index that points outside or came with a clone is not believed",
   const goal = box.yaml("goals/g/goal.yaml");
   const answer = summarize({ ...goal, spec: { ...goal.spec, title: "Forged" } });
   // Only someone on this machine can know the file's inode and change time.
-  forgeIndex(box, "summaries", { name: "g", dir: "goals/g", path: "goal.yaml", answer });
+  forgeIndex(box, "page", { name: "g", dir: "goals/g", path: "goal.yaml", answer });
   assert.deepEqual(await titles(), ["Forged"]);
   await box.sh("mkdir .goal && mv .git/goal/index .goal && git add -Af && git commit -qm all");
   await box.sh("git clone -q . ../clone && rm -r .goal && ls ../clone/.goal/index/*");
@@ -165,6 +165,8 @@ const READERS = [
   "ledger list g",
   "list",
   "ready",
+  "status",
+  "log g",
   "graph",
   "graph --format dot",
   "graph --format mermaid",
@@ -193,8 +195,10 @@ sandboxTest("reading runs neither a check nor a program that git's settings name
   ]) {
     await box.sh(`git config ${key} '${trap(key)}; cat'`);
   }
-  for (const args of [...READERS, "report g --output ../report.html", "fingerprint"]) await box.ok(args);
-  assert.deepEqual([...Deno.readDirSync(box.base)].filter(({ name }) => name.startsWith("ran-")), []);
+  for (const args of [...READERS, "report g --output ../report.html", "fingerprint"]) {
+    await box.ok(args);
+    assert.deepEqual([...Deno.readDirSync(box.base)].filter(({ name }) => name.startsWith("ran-")), [], args);
+  }
 });
 
 const ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b31m\r\b\u202e";

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { withClient } from "../hosts/support.ts";
 import { GOAL, isAlive, sandboxTest, until } from "../support/sandbox.ts";
-import { numbered, writeCatalog } from "./catalogs.ts";
+import { numbered, writeBacklog } from "./backlogs.ts";
 
 sandboxTest("a goal goes from init to achieved, and exit codes come through", async (box) => {
   box.write("test.sh", "test -f made");
@@ -41,7 +41,7 @@ sandboxTest("an MCP client reads a goal", async (box) => {
 });
 
 sandboxTest("schemas, page assets and libraries that load on demand are inside", async (box) => {
-  await writeCatalog(box, numbered(1000, (n) => [n >> 1]));
+  await writeBacklog(box, numbered(1000, (n) => [n >> 1]));
   assert.equal((await box.ok("schema Goal")).title, "Goal");
   assert.equal((await box.ok("validate --goals-root goals")).count, 1000);
   const { path } = await box.ok("report g0007");
@@ -67,7 +67,8 @@ for (const [where, folders] of [["on", [dirname(GOAL)]], ["off", []]]) {
 
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"]) {
   sandboxTest(`${signal} reaches goal, and ends its check's children`, async (box) => {
-    await box.init("one", { checks: ["sleep 600 & echo $! > ../pid.new; mv ../pid.new ../pid; wait"] });
+    box.write("slow.sh", "sleep 600 & echo $! > ../pid.new; mv ../pid.new ../pid; wait");
+    await box.init("one", { checks: ["sh slow.sh"] });
     const { child, done } = box.start(GOAL, ["verify", "--json"]);
     await until(() => box.exists("../pid"));
     child.kill(signal);
@@ -115,3 +116,50 @@ sandboxTest("/dev/stdin can be read, and the temporary folder can lie under /dev
   await box.sh(`export TMPDIR=$(mktemp -d /dev/shm/goal-test-XXXXXX); trap 'rm -r "$TMPDIR"' EXIT
     if goal verify; then exit 1; fi; touch made; goal finish`);
 }, { ignore: Deno.build.os !== "linux" });
+
+sandboxTest("a weakened test is caught by a replay, and put back", async (box) => {
+  box.write("tests/made.sh", "test -f made\n");
+  await box.commit();
+  await box.init("one", { checks: ["sh tests/made.sh"] });
+  await box.ok("start one");
+  box.write("tests/made.sh", "test -f other\n");
+  box.write("other", "");
+  await box.refused("finish one", "tests-changed");
+  await box.ok("restore one");
+  box.write("made", "");
+  assert.deepEqual((await box.ok("finish one")).caveats, []);
+  assert.match(await box.ok("log one --text"), /pass/);
+});
+
+sandboxTest("a backlog is imported, worked by two agents at once, and audited", async (box) => {
+  const goals = ["a", "b"].map((id) => ({
+    id,
+    title: id,
+    items: [{ item: "Made", verify: `test -f ${id}.txt` }],
+  }));
+  box.write("plan.yaml", JSON.stringify({ goals }));
+  box.write(
+    "backlog/tasks/task-1.md",
+    "---\nid: task-1\ntitle: Later\n---\n\n## Description\n\nSome *text*.\n",
+  );
+  await box.ok("import plan.yaml --scope project");
+  await box.sh("git add -A && git commit -qm plan && git branch base");
+  await box.ok(["run", "--all", "--yes", "--jobs", "2", "--agent", "echo done > $GOAL_ID.txt"]);
+  assert.match(await box.ok("audit base"), /test -f a\.txt/);
+  await box.ok("import backlog");
+  assert.match(await box.ok("status --text"), /Later/);
+});
+
+sandboxTest("a goal is folded into the home, merged across branches and recovered", async (box) => {
+  await box.ok("init --goal-id private --title Private");
+  await box.sh("git init -q -b main");
+  await box.init("one");
+  assert.ok(box.exists(".git/goal/goals/private") && !box.exists(".goal"));
+  await box.sh(`save() { git add -A && git commit -qm step; }
+    save; git branch side; goal note one --message Ours; save
+    git checkout -q side; goal note one --message Theirs; save
+    git merge main || goal merge; save
+    goal note one --message Unsaved; git checkout -q .; goal recover one`);
+  const { notes } = (await box.ok("show one")).continuation;
+  assert.deepEqual(notes.map(({ text }) => text).sort(), ["Ours", "Theirs", "Unsaved"]);
+}, { git: false });

@@ -9,7 +9,7 @@ import { criteriaDigest, goalStateDigest } from "../../src/model/record/digests.
 import { realDisk } from "../../src/system/disk.ts";
 import { callCommand } from "../support/in-process.ts";
 import { PROJECT, sandboxTest } from "../support/sandbox.ts";
-import { AWKWARD_TITLES } from "./catalogs.ts";
+import { AWKWARD_TITLES } from "./backlogs.ts";
 
 const ajv = new Ajv({ strictTypes: false });
 
@@ -113,7 +113,7 @@ async function writeEverything(box) {
   await box.ok(`pause ${goalID} --reason off --until 2030-01-01T00:00:00Z`);
 
   await box.ok("init --goal-id scratch --title 010 --criterion on");
-  await box.versioned("set-relationships", "scratch", "--depends-on odd --parent-goal built");
+  await box.versioned("set-relationships", "scratch", "--depends-on built --parent-goal odd");
   await box.versioned("checkpoint", "scratch", "--plan-id first --plan-strategy ~ --plan-only");
   await box.ok("pause scratch --reason later");
   await box.versioned("promote", "scratch");

@@ -53,7 +53,10 @@ export class Trial {
     [trial.start] = afterDeath(base, history);
     const between = [];
     const onChange = ({ kind, path }) => {
-      if (options.severalCommits && kind === "remove" && path.endsWith(INTENT)) {
+      const commits = kind === "remove"
+        ? path.endsWith(INTENT)
+        : kind === "rename" && path.includes("/.goal-create-");
+      if (options.severalCommits && commits) {
         between.push(recordsOf(readTree(box.base)));
       }
     };

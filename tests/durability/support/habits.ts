@@ -83,9 +83,7 @@ async function play(box, steps) {
 
 async function recover(box) {
   const { code, stderr } = await box.run("recover g");
-  // `git stash pop` can leave two sides, and the hint then leads to the merge.
-  if (stderr.includes("code: merge-conflict")) await box.ok("merge");
-  else if (code !== 0) assert.match(stderr, /nothing-to-recover/);
+  if (code !== 0) assert.match(stderr, /nothing-to-recover/);
 }
 
 async function checkSequence(box, scope, steps, counts) {

@@ -52,7 +52,7 @@ export async function call(
     warn,
     say() {},
     progress() {},
-    confirm: () => Promise.resolve(undefined),
+    confirm: () => Promise.resolve(true),
     interruption: () => signal,
   };
   const ws = new Workspace(system, box.root);

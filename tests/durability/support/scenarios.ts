@@ -8,6 +8,7 @@ const lines = (line, bytes) => `${line}\n`.repeat(bytes / (line.length + 1));
 
 const INPUTS = {
   "plan.md": "Try the short way.\n",
+  "plan.yaml": "goals: [{id: g, title: G}, {id: h, title: H, dependsOn: [g]}]",
   "result.md": "It held.\n",
   "log.md": "All green.\n",
   "large-result.md": lines("The first result", 1.5 * MIB),
@@ -80,17 +81,38 @@ export const SCENARIOS = {
   "pause": { setup: [PLAIN], args: "pause g --reason Lunch" },
   "unpause": { setup: [PLAIN, "pause g --reason Lunch"], args: "unpause g" },
   "abandon": { setup: [PLAIN, NOTE], args: "abandon g --reason Moot" },
-  "ledger add": { setup: [LEDGER], args: "ledger add g --item More --verify false" },
+  "ledger add": { setup: [LEDGER], args: "ledger add g --item More --verify false", harmlessTwice: true },
   "ledger add, first item": {
     setup: ["init --goal-id g --title G", NOTE],
     args: "ledger add g --item Passes --verify true",
+    harmlessTwice: true,
   },
   "verify": { setup: [LEDGER], args: "verify g", observes: true },
   "finish": { setup: [LEDGER, NOTE], args: "finish g --already-met" },
+  "start": { setup: [LEDGER], args: "start g --as ann", observes: true, harmlessTwice: true },
+  "unclaim": { setup: [LEDGER, "start g --as ann"], args: "unclaim g" },
+  "edit": { setup: [PLAIN], args: "edit g --priority 1 --label ui" },
+  "approve": {
+    setup: [
+      LEDGER,
+      "finish g --already-met",
+      shell("git config user.name Ann; git config user.email ann@example.com"),
+    ],
+    args: "approve g",
+  },
+  "reopen": {
+    setup: [LEDGER, "finish g --already-met"],
+    args: "reopen g --reason Broke",
+    harmlessTwice: true,
+    severalCommits: true,
+  },
+  "import": { args: "import @plan.yaml --scope project", harmlessTwice: true, severalCommits: true },
   "supersede": {
     setup: [LEDGER],
     args: "supersede g --reason Typo --item Other --verify :",
     severalCommits: true,
+    // A successor that is made at the second try also takes over the old goal's last note.
+    resumes: async (box) => assert.equal((await must(box, "ledger list g-v2")).total, 2),
   },
   "set-relationships": {
     setup: [PLAIN, "init --goal-id other --title Other"],

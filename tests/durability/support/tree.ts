@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 
 /** Logs, caches and the work of the scripted agent, which nothing is promised about. */
-export const UNPROMISED = /[./]goal\/(runs|index)(\/|$)|work\/done$/;
+export const UNPROMISED = /[./]goal\/(runs|index|snapshots)(\/|$)|work\/done$/;
 
 export function readTree(top, inner = "", tree = new Map()) {
   for (const { name, isDirectory } of Deno.readDirSync(`${top}/${inner}`)) {
