@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/import.ts";
-import { importBacklog } from "../app/import/import.ts";
+import { importBacklog } from "../app/importing/import.ts";
 import { importText } from "../views/terminal/import.ts";
 import { defineCommand } from "./command.ts";
 

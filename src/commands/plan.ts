@@ -30,7 +30,7 @@ export default defineCommand({
     const options = { ...input, agent, planOnly: true, yes: false, maxSteps: 0, timeout: 0 };
     return onGoal<RunResult | ImportReport>(context, input, async (goal) =>
       input.split
-        ? (await import("../app/import/split.ts")).splitGoal(goal, options)
+        ? (await import("../app/importing/split.ts")).splitGoal(goal, options)
         : runGoal(goal, options, new Supervisor(context.ws, options)));
   },
   text(result, screen) {
