@@ -101,7 +101,7 @@ sandboxTest(
     assert.deepEqual([(await landed(box)).sort(), box.read("tracked")], [["hidden", "meddler"], "new\n"]);
     assert.equal((await box.ok("show victim")).goal.status.outcome, "open");
     for (const id of ["ignored", "nested", "exposer"]) {
-      assert.equal(results[id].reason, "BudgetExhausted", id);
+      assert.equal(results[id].reason, "BudgetExhausted", results[id].message);
     }
     assert.equal(await box.sh("git log --all -- .env"), "");
     assert.equal(await worktrees(box), 1, "the nested repository is in no commit");
