@@ -15,7 +15,7 @@ export function amongWorktrees<T>(root: string, action: () => Promise<T>): Promi
   return inTurn(async () => {
     const lock = Deno.openSync(await commonFolder(root));
     try {
-      if (!lock.tryLockSync(true)) await lock.lock(true);
+      await lock.lock(true);
       return await action();
     } finally {
       lock.close();
