@@ -132,10 +132,13 @@ const taskFiles = (folder?: Entry) =>
   folder?.children.filter(({ kind, name }) => kind === "file" && TASK_FILE.test(name)) ?? [];
 
 export const backlogMd: Importer = {
+  reads: "folder",
   places: ["backlog", ".backlog"],
   recognises: (entry) =>
-    !!entry.folderAt("tasks") && !!entry.fileAt("config.yml")
-    || ["tasks", "completed"].some((name) => taskFiles(entry.folderAt(name)).length > 0),
+    /^project_?name:/im.test(entry.fileAt("config.yml")?.text ?? "")
+    || ["tasks", "completed"].some((name) =>
+      taskFiles(entry.folderAt(name)).some(({ text }) => /^\s*---\n(.*\n)*?id:/.test(text))
+    ),
   read(entry, source) {
     const config = entry.fileAt("config.yml") ?? entry.fileAt("config.yaml");
     const statuses = config && collecting(source, () => parseFrontMatter(config.text, config.label).statuses);

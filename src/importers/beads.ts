@@ -54,6 +54,7 @@ function latestByID(rows: Row[], unplaced: string[]): Map<string, Row> {
 }
 
 export const beads: Importer = {
+  reads: "file",
   places: [".beads/issues.jsonl", "issues.jsonl", ".beads/beads.jsonl", "beads.jsonl"],
   recognises: (entry) =>
     hasJsonKey(entry, "issue_type") || /\.jsonl$/i.test(entry.name) && !hasJsonKey(entry, "number"),

@@ -37,6 +37,10 @@ export class Entry {
     return path.basename(this.file);
   }
 
+  liesIn(folderName: string): boolean {
+    return path.basename(path.dirname(this.file)) === folderName;
+  }
+
   get text(): string {
     if (this.content !== undefined) return this.content;
     const text = tidy(this.read());

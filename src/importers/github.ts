@@ -10,6 +10,8 @@ import {
 import { hasJsonKey, jsonRows, type Row } from "./rows.ts";
 
 const repositoryOf = (issue: Row) => /([^/]+\/[^/]+)\/(?:issues|pull)\/\d+$/.exec(issue.text("url"))?.[1];
+const numberOf = (issue: Row) =>
+  issue.text("number") || /\d+$/.exec(issue.text("url"))?.[0] || issue.required("number");
 const isClosed = (issue: Row) =>
   /^(closed|merged)$/i.test(issue.text("state")) || issue.text("closed") === "true";
 
@@ -25,15 +27,15 @@ function priorityAmong(labels: string[]): number | undefined {
 }
 
 export const github: Importer = {
+  reads: "file",
   places: [],
-  recognises: (entry) =>
-    hasJsonKey(entry, "number") || entry.kind === "file" && /^\s*\[\s*\]\s*$/.test(entry.text),
+  recognises: (entry) => hasJsonKey(entry, "(number|url)") || /^\s*\[\s*\]\s*$/.test(entry.text),
   read(entry, source) {
     const issues = jsonRows(entry, source);
     const home = source.name = issues[0] && repositoryOf(issues[0]);
     // Numbers repeat across repositories, so an ID starts with the repository's name where the export has it.
     const idOf = (issue: Row) =>
-      `${home ? (repositoryOf(issue) ?? home).split("/")[1] : "issue"}-${issue.required("number")}`;
+      `${home ? (repositoryOf(issue) ?? home).split("/")[1] : "issue"}-${numberOf(issue)}`;
     const listed = new Set(issues.map(idOf));
     const isKept = (issue: Row) => listed.has(idOf(issue)) || !isClosed(issue);
     /** An export may have only one end of a link, so the other end is looked up here. */

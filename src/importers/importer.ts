@@ -9,6 +9,7 @@ import type { NoteDraft } from "../model/record/notes.ts";
 import type { Entry } from "./entry.ts";
 
 export interface Importer {
+  reads: "file" | "folder";
   /** Where the format lives, from a project's root and from the folders on the way there. */
   places: string[];
   /** Whether this file or folder has the format's shape. */

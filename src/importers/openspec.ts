@@ -5,7 +5,11 @@ import type { Task } from "../model/import/task.ts";
 import type { Entry } from "./entry.ts";
 import { collecting, criteriaUnderHeadings, documentsOf, type Importer } from "./importer.ts";
 
-const isChange = (entry: Entry) => !!(entry.fileAt("proposal.md") ?? entry.fileAt(".openspec.yaml"));
+/** Any folder may have a proposal, so one that does not lie in `changes/` needs a second sign. */
+const isChange = (entry: Entry) =>
+  !!(entry.fileAt(".openspec.yaml")
+    ?? (entry.fileAt("proposal.md")
+      && (entry.liesIn("changes") || entry.liesIn("archive") || entry.fileAt("tasks.md"))));
 const foldersIn = (entry?: Entry) =>
   entry?.children.filter(({ kind, name }) => kind === "folder" && !name.startsWith(".")) ?? [];
 
@@ -49,6 +53,7 @@ function changeOf(folder: Entry, isArchived: boolean): Task {
 }
 
 export const openSpec: Importer = {
+  reads: "folder",
   places: ["openspec/changes", "changes"],
   recognises: (entry) => [entry, ...foldersIn(entry), ...foldersIn(entry.folderAt("archive"))].some(isChange),
   read(entry, source) {

@@ -4,10 +4,11 @@ import { addPlan } from "../model/import/plan.ts";
 import { collecting, type Importer } from "./importer.ts";
 
 export const plan: Importer = {
+  reads: "file",
   places: [],
-  recognises: (entry) =>
-    entry.kind === "file"
-    && (/\.ya?ml$/i.test(entry.name) || /(^|[{,])\s*["']?goals["']?\s*:/im.test(entry.text)),
+  recognises: (
+    entry,
+  ) => (/\.ya?ml$/i.test(entry.name) || /(^|[{,])\s*["']?goals["']?\s*:/im.test(entry.text)),
   read({ name, label, text }, source) {
     source.name = name;
     collecting(source, () => {

@@ -155,7 +155,7 @@ function rowsOfValue(text: string, label: string, first: number, source: Source)
 
 /** Whether a file is JSON, even broken JSON, that has this key somewhere. */
 export function hasJsonKey(entry: Entry, key: string): boolean {
-  return entry.kind === "file" && /^\s*[[{/]/.test(entry.text)
+  return /^\s*[[{/]/.test(entry.text)
     && new RegExp(`"${key}"\\s*:`, "i").test(entry.text);
 }
 

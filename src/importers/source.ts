@@ -1,10 +1,12 @@
 // Finds the backlog at a path by its shape, and reads it.
+import path from "path-browserify";
 import type { SourceFormat } from "../../gen/types.ts";
 import { GoalError } from "../model/base/errors.ts";
 import type { Source } from "../model/import/task.ts";
+import type { Workspace } from "../system/workspace.ts";
 import { backlogMd } from "./backlog-md.ts";
 import { beads } from "./beads.ts";
-import type { Entry } from "./entry.ts";
+import { Entry } from "./entry.ts";
 import { github } from "./github.ts";
 import type { Importer } from "./importer.ts";
 import { openSpec } from "./openspec.ts";
@@ -27,7 +29,7 @@ function find(top: Entry, from: SourceFormat | undefined) {
   const importers = IMPORTERS.filter(([format]) => !from || format === from);
   const found = importers.flatMap(([format, importer]) => {
     const places = [...importer.places.flatMap((place) => top.find(place) ?? []), top];
-    const entry = places.find((place) => importer.recognises(place));
+    const entry = places.find((place) => place.kind === importer.reads && importer.recognises(place));
     return entry ? [{ format, importer, entry }] : [];
   });
   if (found.length > 1 && top.kind === "folder") {
@@ -41,13 +43,21 @@ function find(top: Entry, from: SourceFormat | undefined) {
   if (found.length > 0) return found[0];
   const [[format, importer]] = importers;
   // A file of a named format is read whatever it looks like, so that its faults are named by line.
-  if (from && top.kind === "file" && !/backlog|spec/.test(from)) return { format, importer, entry: top };
+  if (from && top.kind === "file" && importer.reads === "file") return { format, importer, entry: top };
   throw new GoalError(
     "invalid-input",
     `${top.label}: holds no ${from ? `${from} backlog` : "backlog that goal knows"}`,
     "Give a plan with a list of `goals`, .beads/, backlog/, tasks.json, openspec/, specs/, or the output of"
       + " `gh issue list --json number,title,body,state,url,labels`",
   );
+}
+
+/** The entry to read. Backlog.md's `tasks/` means nothing without the finished tasks and the settings beside it. */
+export function entryAt(ws: Workspace, given: string): Entry {
+  const entry = Entry.at(ws, given);
+  return entry.name === "tasks" && (entry.liesIn("backlog") || entry.liesIn(".backlog"))
+    ? Entry.at(ws, path.join(given, ".."))
+    : entry;
 }
 
 export function readSource(top: Entry, from: SourceFormat | undefined, now: string): Source {

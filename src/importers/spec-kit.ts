@@ -68,6 +68,7 @@ function featureOf(folder: Entry): Task {
 }
 
 export const specKit: Importer = {
+  reads: "folder",
   places: ["specs", ".specify/specs"],
   recognises: (entry) =>
     [entry, ...entry.children].some((it) =>

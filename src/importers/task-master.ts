@@ -51,11 +51,13 @@ function tasksOf(row: Row, tag: string, parent?: Task): Task[] {
 }
 
 export const taskMaster: Importer = {
+  reads: "file",
   places: [".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"],
   recognises: (entry) => hasJsonKey(entry, "tasks"),
   read(entry, source) {
     source.tasks = jsonRows(entry, source).flatMap((file) => {
       const tags: [string, Row][] = file.has("tasks") ? [["master", file]] : file.objects;
+      if (!tags.some(([, row]) => row.has("tasks"))) source.problems.push(`${file.at}: has no "tasks"`);
       return tags.flatMap(([tag, row]) => row.rows("tasks").flatMap((task) => tasksOf(task, tag)));
     });
   },

@@ -217,12 +217,15 @@ for (const [format, { ids, goals, ready, report }] of Object.entries(EXPECTED)) 
 }
 
 sandboxTest("import finds a backlog from the project's root, and asks which of several", async (box) => {
+  for (const name of ["docs/proposal.md", "tasks/prd-2.md", "config.yml"]) box.write(name, "Notes\n");
   await box.refused("import .", "invalid-input", /holds no backlog/);
   writeSource(box, "openspec");
   assert.equal((await box.ok("import . --dry-run")).format, "openspec");
   writeSource(box, "beads");
   await box.refused("import .", "usage", /beads in \.beads\/issues\.jsonl, openspec in openspec\/changes/);
   assert.equal((await box.ok("import . --from beads --dry-run")).goals, 7);
+  writeSource(box, "backlog");
+  assert.equal((await box.ok("import backlog/tasks --dry-run")).finished, 2);
   assert.deepEqual((await box.ok("list")).goals, []);
   assert.equal((await box.ok("import -", { stdin: SOURCES.github["issues.json"] })).created.length, 4);
 });

@@ -1,7 +1,6 @@
 // Making the backlog follow a plan or another tracker.
 import type { ImportInput, ImportReport } from "../../../gen/types.ts";
-import { Entry } from "../../importers/entry.ts";
-import { readSource } from "../../importers/source.ts";
+import { entryAt, readSource } from "../../importers/source.ts";
 import { DAMAGE, GoalError } from "../../model/base/errors.ts";
 import { changesFor, sourceName } from "../../model/import/changes.ts";
 import { goalIDs } from "../../model/import/links.ts";
@@ -23,7 +22,7 @@ async function readBacklog({ goals }: Context, ids: ReadonlySet<string>, mayMend
 
 export function importBacklog(context: Context, input: ImportInput): Promise<ImportReport> {
   const { ws } = context;
-  const top = Entry.at(ws, input.path);
+  const top = entryAt(ws, input.path);
   const source = readSource(top, input.from, ws.system.now());
   const ids = new Set(goalIDs(source, input.prefix));
   return context.goals.exclusively(async (goals) => {
