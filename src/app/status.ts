@@ -26,26 +26,11 @@ async function explained(
     ...matter,
     command: commandLine(context, matter.command),
   };
-  if (matter.kind !== "question" && matter.kind !== "caveat") return need;
-  const record = await context.goals.read(goal.id, { texts: "none" });
-  if (matter.kind === "caveat") {
-    const [{ caveatsOf }, { unapproved }] = await Promise.all([
-      import("../model/gate/caveats.ts"),
-      import("../model/record/approvals.ts"),
-    ]);
-    return {
-      ...need,
-      detail: unapproved(caveatsOf(record), record.goal).map(({ kind, detail }) => `${kind}: ${detail}`).join(
-        "\n",
-      ),
-    };
-  }
-  const run = (await import("../stores/home/runs.ts")).readRun(
-    context.home,
-    context.goals.key(goal.id),
-    record.goal,
-  );
-  return run?.stalledGeneration === goal.lifecycle && run.reason ? { ...need, kind: "stall" } : need;
+  if (matter.kind === "caveat") return { ...need, detail: goal.doubts };
+  // A run's own stall starts with its reason, such as "NoProgress: ".
+  if (matter.kind !== "question" || !/^\w+: /.test(goal.cause ?? "")) return need;
+  const { wasStalled } = await import("./run/state.ts");
+  return await wasStalled({ ...context, id: goal.id }) ? { ...need, kind: "stall" } : need;
 }
 
 export const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({

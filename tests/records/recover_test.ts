@@ -112,3 +112,16 @@ sandboxTest("a goal of which only rubbish is left is usable again, and the rubbi
   await box.ok("note g --message again");
   assert.deepEqual(await notes(box), ["oldName must go", "again"]);
 });
+
+sandboxTest(
+  "source in a folder called goals is no damaged goal, and recover leaves it alone",
+  async (box) => {
+    box.write("goals/api/attempts/route.ts", "export {};");
+    await box.init("g");
+    assert.deepEqual([(await box.ok("list")).problems, (await box.ok("validate")).count], [undefined, 1]);
+    box.write("goals/model/goal.yaml", "reward: 3");
+    const before = box.snapshot();
+    for (const name of ["api", "model"]) await box.refused(`recover ${name}`, "not-found");
+    assert.deepEqual(box.snapshot(), before);
+  },
+);

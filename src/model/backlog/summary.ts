@@ -32,6 +32,8 @@ export interface GoalSummary extends Tags {
   cause?: string;
   caveats?: number;
   unapproved?: number;
+  /** The unapproved caveats, one to a line. */
+  doubts?: string;
 }
 
 function mayHaveCaveats(goal: Goal): boolean {

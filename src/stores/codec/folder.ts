@@ -1,6 +1,14 @@
 import { GoalError, RECOVER_HINT } from "../../model/base/errors.ts";
 import { tooLarge } from "../../model/base/limits.ts";
-import { GOAL_FILE, isLeftover, isLitter, RECORD_PARTS, sizeLimit } from "../../model/record/layout.ts";
+import {
+  GOAL_FILE,
+  INTENT_FILE,
+  isLeftover,
+  isLitter,
+  RECORD_FILE,
+  RECORD_PARTS,
+  sizeLimit,
+} from "../../model/record/layout.ts";
 import type { Disk } from "../../system/disk.ts";
 import type { Workspace } from "../../system/workspace.ts";
 
@@ -69,9 +77,15 @@ export class Folder<Source extends FileSource = FileSource> {
     );
   }
 
-  /** A folder that holds any part of a record is a record, even if a broken one. */
+  /** A folder that holds any file of a record is a record, even if a broken one. A source folder is not. */
   isRecord(top = this.list("")): boolean {
-    return top.has(GOAL_FILE) || (RECORD_PARTS.some((part) => top.has(part)) && !this.isHollow(""));
+    const holdsOne = (path: string, entries: Entries): boolean =>
+      [...entries.values()].some(({ name, isDirectory }) =>
+        isDirectory
+          ? (path || RECORD_PARTS.includes(name)) && holdsOne(`${path}${name}/`, this.list(path + name))
+          : RECORD_FILE.test(path + name)
+      );
+    return top.has(GOAL_FILE) || top.has(INTENT_FILE) || holdsOne("", top);
   }
 
   /** `entry` is what a listing or a `stat` said of the file. */

@@ -4,7 +4,7 @@ import type { Recovery } from "../../../gen/types.ts";
 import { GoalError, RECOVER_HINT } from "../../model/base/errors.ts";
 import type { EvidenceFile } from "../../model/record/evidence.ts";
 import { ATTEMPTS, INTENT_FILE, README_FILE, RECORD_FILE, sizeLimit } from "../../model/record/layout.ts";
-import { goalID, type GoalRecord, isSameGoal } from "../../model/record/record.ts";
+import { API_VERSION, goalID, type GoalRecord, isSameGoal } from "../../model/record/record.ts";
 import { adoptNotes, missingNotes } from "../../model/transitions/salvage.ts";
 import { filesBelow, readFiles } from "../../system/durable.ts";
 import { momentOf } from "../../system/system.ts";
@@ -114,7 +114,9 @@ export async function recover(home: Home, key: string, folder: DiskFolder): Prom
     ...known.filter((it) => !it.own),
   ];
   const spares = [...copies.map((copy) => remains(copy.folder)), committed?.files ?? new Map()];
-  if (!intact && found.size === 0 && versions.length === 0) {
+  // A file of the user's own may happen to be called goal.yaml, and must not be replaced.
+  const isOurs = [...found].some(([name, text]) => name.includes("/") || text.includes(API_VERSION));
+  if (!intact && !isOurs && versions.length === 0) {
     throw new GoalError(
       "not-found",
       `${folder.label("")}: there is no goal, and no copy of one`,

@@ -13,6 +13,7 @@ import { StampIndex } from "./stamp-index.ts";
 /** Listing this many names costs as much as reading one record. */
 const NAMES_PER_RECORD = 60;
 const PROGRESS_EVERY = 64;
+const PAGE_GOALS_KEPT = 100;
 
 /** The folders in a root that may be records, sorted. */
 export function candidateNames(ws: Workspace, root: string): string[] {
@@ -61,6 +62,8 @@ export async function scanRoot(
 
   // Loaded only when the index falls short, which keeps parsers and validators off the warm path.
   const { readSummary } = await import("../codec/summary.ts");
+  // Sparing the next call that load is worth a write, as long as it leaves no folder in the work tree.
+  const worth = only && index && home.canShare ? Infinity : 1;
   for (const [position, name] of names.entries()) {
     if (goals[position]) continue;
     if (position % PROGRESS_EVERY === PROGRESS_EVERY - 1) {
@@ -74,11 +77,12 @@ export async function scanRoot(
       const goal = goals[position] = top && !top.has(INTENT_FILE)
         ? read(top)
         : await holding([() => lockFolder(ws, folder.dir, false)], () => read(folder.list("")));
-      if (goal) index?.learn(name, checked ? folder.touched : [GOAL_FILE], goal);
+      if (goal) index?.learn(name, checked ? folder.touched : [GOAL_FILE], goal, worth);
     } catch (error) {
       broken.push(brokenRecord(name, words(name), ws.failure(error)));
     }
   }
-  index?.save(names);
+  // Each command shows another page, so those of the last few are kept.
+  index?.save(only ? new Set([...index.latest(PAGE_GOALS_KEPT), ...names]) : names);
   return { goals: goals.filter((goal) => goal !== undefined), broken };
 }

@@ -92,6 +92,11 @@ export class StampIndex<T> {
     this.learned += worth;
   }
 
+  /** The names that were learnt last. */
+  latest(count: number): string[] {
+    return [...this.known.keys()].slice(-count);
+  }
+
   /** Saves what is known of `names`, or of every name. */
   save(names: Iterable<string> = this.known.keys()): void {
     if (this.learned < WORTH_SAVING) return;
