@@ -50,7 +50,10 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
     await store.create([linked], { scope: place });
     return linked;
   });
-  if (hasItems) await (await import("./start-point.ts")).markStart({ ...to, id: goalID(record) });
+  // Without a stored start, the gate finds it in git, so failing to store one must not look like a failed `init`.
+  const warn = (error: unknown) =>
+    ws.system.warn(`Cannot store where the goal starts: ${ws.failure(error).message}`);
+  if (hasItems) await (await import("./start-point.ts")).markStart({ ...to, id: goalID(record) }).catch(warn);
   markCreatedHere(home, goals.key(goalID(record)));
   await warnOfLeaks(ws, "The objective", objective);
   return record;

@@ -3,7 +3,7 @@ import type { FileEntry, ProofStart, Snapshot, Start } from "../../gen/types.ts"
 import { protectedPath } from "../model/ledger/protection.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { readRounds } from "../stores/home/rounds.ts";
-import { folderForCopies, readSightings, readStart, writeStart } from "../stores/home/starts.ts";
+import { folderForCopies, readSightings, readStart, writeStart, writeStarts } from "../stores/home/starts.ts";
 import { isWithin } from "../system/workspace.ts";
 import { commitOf, git } from "../worktree/git.ts";
 import { changedPaths, type Tree, treeOf } from "../worktree/listing.ts";
@@ -43,6 +43,7 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
   const { ws: { root }, home } = context;
   let tree: Tree | undefined;
   let today: Omit<Start, "goalCreated"> | undefined;
+  const starts: [string, Start][] = [];
   for (const id of ids) {
     const [goal, record] = [{ ...context, id }, await context.goals.read(id, { texts: "none" })];
     const paths = record.goal.spec.ledger?.flatMap((item) => protectedPath(item) ?? []);
@@ -63,8 +64,10 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
         .map((file) => ({ path: file, entry: tree!.files.get(file) })),
     }));
     copyFiles(root, pins.flatMap(({ files }) => files), () => folderForCopies(home));
-    save(goal, record, { ...start, pins: [...start.pins ?? [], ...pins] });
+    const goalCreated = record.goal.metadata.creationTimestamp;
+    starts.push([context.goals.key(id), { ...start, goalCreated, pins: [...start.pins ?? [], ...pins] }]);
   }
+  await writeStarts(home, starts);
 }
 
 export const markStart = (goal: OpenGoal): Promise<void> => markStarts(goal, [goal.id]);

@@ -14,6 +14,8 @@ export interface Disk {
   remove(path: string): void;
   /** Makes a file's content, or a folder's entries, survive a power cut. */
   sync(path: string): void;
+  /** The same for many paths at once, so that they share the file system's commits. */
+  syncAll(paths: readonly string[]): Promise<void>;
   /** Opens a folder so that it can be locked. */
   open(path: string): Deno.FsFile;
 }
@@ -71,14 +73,30 @@ function ordinarySync(path: string): boolean {
 }
 
 /** On macOS Deno asks the drive to empty its cache too, which some file systems, such as SMB shares, refuse. */
+function syncIfRefused(path: string, error: unknown): void {
+  // After any other failure the data may be lost, and a second try could wrongly report success.
+  const refused = /not supported|not implemented|inappropriate ioctl|invalid argument/i.test(String(error));
+  if (!refused || !ordinarySync(path)) throw error;
+}
+
 function sync(path: string): void {
   try {
     withFile(Deno.openSync(path), (file) => file.syncSync());
   } catch (error) {
-    // After any other failure the data may be lost, and a second try could wrongly report success.
-    const refused = /not supported|not implemented|inappropriate ioctl|invalid argument/i.test(String(error));
-    if (!refused || !ordinarySync(path)) throw error;
+    syncIfRefused(path, error);
   }
+}
+
+const SYNCS_AT_ONCE = 64;
+
+async function syncAll(paths: readonly string[]): Promise<void> {
+  const waiting = paths.values();
+  await Promise.all(Array.from({ length: SYNCS_AT_ONCE }, async () => {
+    for (const path of waiting) {
+      const file = Deno.openSync(path);
+      await file.sync().catch((error) => syncIfRefused(path, error)).finally(() => file.close());
+    }
+  }));
 }
 
 export const realDisk: Disk = {
@@ -100,5 +118,6 @@ export const realDisk: Disk = {
   rename: (from, to) => Deno.renameSync(from, to),
   remove: (path) => Deno.removeSync(path),
   sync,
+  syncAll,
   open: (path) => Deno.openSync(path),
 };

@@ -103,13 +103,10 @@ export function readFiles(ws: Workspace, top: string, paths = filesBelow(ws, top
   return new Map(regular.map((name) => [name, ws.disk.read(`${top}/${name}`, Infinity)!]));
 }
 
-/** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
-export function writeTree(
-  ws: Workspace,
-  top: string,
-  files: ReadonlyMap<string, string | Uint8Array>,
-  emptyFolders: readonly string[] = [],
-): void {
+type Files = ReadonlyMap<string, string | Uint8Array>;
+
+/** Writes a new tree at `top`, and gives the paths that must be synced. */
+function createTree(ws: Workspace, top: string, files: Files, emptyFolders: readonly string[]): string[] {
   const folders = new Set<string>();
   const make = (folder: string): void => {
     if (folders.has(folder)) return;
@@ -122,9 +119,22 @@ export function writeTree(
     make(path.dirname(`${top}/${name}`));
     ws.disk.create(`${top}/${name}`, bytesOf(text));
   }
+  return [...[...files.keys()].map((name) => `${top}/${name}`), ...folders];
+}
+
+/** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
+export function writeTree(ws: Workspace, top: string, files: Files, emptyFolders: string[] = []): void {
   // Syncing last lets the file system commit everything in one go.
-  for (const name of files.keys()) ws.disk.sync(`${top}/${name}`);
-  for (const folder of folders) ws.disk.sync(folder);
+  for (const place of createTree(ws, top, files, emptyFolders)) ws.disk.sync(place);
+}
+
+/** With fewer files than this, starting threads costs more than it saves. */
+const WORTH_THREADS = 100;
+
+/** Like `writeTree`, for a tree that may be large. On a busy disk it is several times as fast. */
+export async function writeLargeTree(ws: Workspace, top: string, files: Files, emptyFolders: string[] = []) {
+  if (files.size < WORTH_THREADS) writeTree(ws, top, files, emptyFolders);
+  else await ws.disk.syncAll(createTree(ws, top, files, emptyFolders));
 }
 
 /** Replaces one file, all or nothing. */

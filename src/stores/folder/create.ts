@@ -3,7 +3,7 @@ import { GoalError } from "../../model/base/errors.ts";
 import { LIMITS, requireAtMost } from "../../model/base/limits.ts";
 import { ATTEMPTS, isLeftover, README_FILE } from "../../model/record/layout.ts";
 import { goalID, type GoalRecord } from "../../model/record/record.ts";
-import { bestEffort, isOccupied, removeTree, temporaryName, writeTree } from "../../system/durable.ts";
+import { bestEffort, isOccupied, removeTree, temporaryName, writeLargeTree } from "../../system/durable.ts";
 import { Workspace } from "../../system/workspace.ts";
 import { renderReadme } from "../../views/readme.ts";
 import { evidenceFolders } from "../codec/encode.ts";
@@ -56,7 +56,7 @@ export async function publishNew(
   const ids = goals.map(({ record }) => goalID(record));
   let made = 0;
   try {
-    writeTree(ws, stage, staged, [
+    await writeLargeTree(ws, stage, staged, [
       ...ids.map((id) => `${id}/${ATTEMPTS}`),
       ...evidenceFolders(staged.keys()),
     ]);

@@ -5,7 +5,14 @@ import type { Contract } from "../../../gen/runtime.ts";
 import { conform } from "../../model/base/conform.ts";
 import { sortedSet } from "../../model/base/text.ts";
 import { STATE_FOLDER } from "../../model/record/layout.ts";
-import { ensureFolder, makeFolders, removeTree, replaceFile, temporaryName } from "../../system/durable.ts";
+import {
+  ensureFolder,
+  makeFolders,
+  removeTree,
+  replaceFile,
+  temporaryName,
+  writeLargeTree,
+} from "../../system/durable.ts";
 import { type Lock, lockFolder, lockFolderNow } from "../../system/locks.ts";
 import { findRepository, MAIN_WORKTREE, otherWorktrees, type Repository } from "../../system/repository.ts";
 import { Workspace } from "../../system/workspace.ts";
@@ -116,6 +123,21 @@ export class Home {
 
   write(name: string, value: unknown): void {
     this.writeText(name, `${JSON.stringify(value)}\n`);
+  }
+
+  /** Writes many documents into one folder, each all or nothing. */
+  async writeAll(folder: string, documents: ReadonlyMap<string, unknown>): Promise<void> {
+    const { ws } = this;
+    if (documents.size <= 1) {
+      return documents.forEach((value, name) => this.write(`${folder}/${name}`, value));
+    }
+    const place = this.ensure(folder);
+    const stage = `${place}/${temporaryName(ws)}`;
+    const texts = [...documents].map(([name, value]) => [name, `${JSON.stringify(value)}\n`] as const);
+    await writeLargeTree(ws, stage, new Map(texts));
+    for (const name of documents.keys()) ws.disk.rename(`${stage}/${name}`, `${place}/${name}`);
+    ws.disk.remove(stage);
+    ws.disk.sync(place);
   }
 
   writeText(name: string, text: string): void {

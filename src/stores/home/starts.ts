@@ -22,6 +22,8 @@ const milestonesName = ({ worktree }: Home): string => `milestones/${sha256Hex(w
 export const readStart = (home: Home, key: string): Start | undefined =>
   home.read(startName(key), startContract);
 export const writeStart = (home: Home, key: string, start: Start): void => home.write(startName(key), start);
+export const writeStarts = (home: Home, starts: [key: string, start: Start][]): Promise<void> =>
+  home.writeAll("starts", new Map(starts.map(([key, start]) => [`${key}.json`, start])));
 
 export function readSightings(home: Home, key: string): Sightings | undefined {
   return home.read(`${seenFolder(key)}/commands.json`, sightingsContract);
