@@ -7,6 +7,7 @@ import { mixedFormat, roleOf } from "../model/runners/files.ts";
 import { foldersOfCopies, readMilestones, readStart } from "../stores/home/starts.ts";
 import { isWithin } from "../system/workspace.ts";
 import { changesSince, unifiedDiff } from "../worktree/changes.ts";
+import { commitOf } from "../worktree/git.ts";
 import { changedPaths, type Listing, SYMLINK, type Tree, withEntries } from "../worktree/listing.ts";
 import { Contents, listingOf } from "../worktree/snapshot.ts";
 import { readTree } from "../worktree/tree.ts";
@@ -39,7 +40,13 @@ export class OwnWork {
   static async read(goal: OpenGoal, record: GoalRecord, today: Tree, commit?: string): Promise<OwnWork> {
     const at = goal.ws.system.now();
     const start: Start = commit
-      ? { goalCreated: at, at, worktree: "", exact: true, snapshot: await snapshotAt(goal.ws.root, commit) }
+      ? {
+        goalCreated: at,
+        at,
+        worktree: "",
+        exact: true,
+        snapshot: await snapshotAt(goal.ws.root, await commitOf(goal.ws.root, commit) ?? commit),
+      }
       : await readStartOf(goal, record);
     const work = new OwnWork(goal, record, start, today);
     Object.assign(work, await work.settle(start));

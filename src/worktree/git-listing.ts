@@ -7,11 +7,17 @@ import { type Algorithm, entryOf, type Listing, modeOf, ownFiles, SUBMODULE } fr
 const MOST_ARGUMENTS = 500;
 
 /** Clean filters are programs, which reading must not run. Their files are hashed as they lie on disk. */
-async function filterNames(root: string): Promise<string[]> {
+export async function filterNames(root: string): Promise<string[]> {
   const keys = await gitList(root, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."], {
     allow: [1],
   });
   return [...new Set(keys.map((key) => key.slice("filter.".length, key.lastIndexOf("."))))];
+}
+
+export function filtersOff(filters: readonly string[]): string[] {
+  return filters.flatMap((name) =>
+    ["clean=", "process=", "required=false"].map((it) => `filter.${name}.${it}`)
+  );
 }
 
 /** Hashes by path. Git does the hashing, so that line ends convert as they will when the file is committed. */
@@ -66,9 +72,7 @@ export async function gitListing(root: string): Promise<Listing> {
   const indexed = gitList(root, ["ls-files", "-z", "--stage", "-v"]);
   const untracked = gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]);
   const filtered = filterNames(root).then(async (filters) => {
-    const settings = filters.flatMap((name) =>
-      ["clean=", "process=", "required=false"].map((it) => `filter.${name}.${it}`)
-    );
+    const settings = filtersOff(filters);
     const pathspecs = filters.map((name) => `:(attr:filter=${name.replace(/[^\w-]/g, "\\$&")})`);
     const [edited, unfiltered] = await Promise.all([
       gitList(root, ["diff-files", "-z", "--name-only", "--relative", "--ignore-submodules"], { settings }),

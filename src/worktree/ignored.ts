@@ -1,7 +1,7 @@
 // What lies in a project besides the files of its tree: dependencies, build outputs, local settings.
 import { SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
 import { isDependency, isOutput } from "../model/runners/files.ts";
-import { entriesOf, lstat } from "./files.ts";
+import { entriesOf, leadsToFolder, lstat } from "./files.ts";
 import { type Listing, ownFiles } from "./listing.ts";
 
 export interface Ignored {
@@ -28,7 +28,9 @@ export function ignoredIn(root: string, listing: Listing): Ignored[] {
   function kindOf(path: string, { name, isFile, isDirectory }: Deno.DirEntry): Ignored["kind"] | undefined {
     const holds = (inner: string) => !isFile && lstat(`${root}/${path}/${inner}`);
     if (holds(`${SNAPSHOTS}/1.yaml`)) return undefined;
-    if ((isDependency(name) && holds(".")) || holds("pyvenv.cfg")) return "dependencies";
+    if ((isDependency(name) && leadsToFolder(`${root}/${path}`)) || holds("pyvenv.cfg")) {
+      return "dependencies";
+    }
     if (holds(".git")) return "repository";
     return isOutput(name) ? "output" : isDirectory ? "folder" : "file";
   }
@@ -69,7 +71,7 @@ export function isCache(name: string): boolean {
 
 /** Whether any file at or under `file` last changed between two times, caches aside. */
 export function changedBetween(file: string, from: number, to = Infinity): boolean {
-  if (!lstat(`${file}/.`)) return mayHaveChanged(file, from, to);
+  if (!leadsToFolder(file)) return mayHaveChanged(file, from, to);
   return entriesOf(file).some(({ name, isDirectory }) =>
     !isCache(name) && (isDirectory ? changedBetween : mayHaveChanged)(`${file}/${name}`, from, to)
   );

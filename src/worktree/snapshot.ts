@@ -8,15 +8,25 @@ import { changedPaths, idOf, type Listing, ownFiles, SUBMODULE, type Tree, withE
 /** A larger file is known by its hash alone. A replay that needs it says so. */
 const LARGEST_COPY = 32 * 1024 * 1024;
 
-/** The files of a commit, as `readTree` would list them in a checkout of it. */
+/** One command asks for the same commit several times. */
+let lastListed: { key: string; files: Listing } | undefined;
+
+/** The files of a commit, given by its ID, as `readTree` would list them in a checkout of it. */
 export async function commitListing(root: string, commit: string): Promise<Listing> {
+  const key = `${commit} ${root}`;
+  const files = lastListed?.key === key ? lastListed.files : await listCommit(root, commit);
+  lastListed = { key, files };
+  return files;
+}
+
+async function listCommit(root: string, commit: string): Promise<Listing> {
   const isOwn = ownFiles(root);
   const files: Listing = new Map();
   for (const line of await gitList(root, ["ls-tree", "-r", "-z", commit])) {
     const [, mode, id, name] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line)!;
     const inner = `${root}/${name}`;
     if (mode === SUBMODULE && lstat(`${inner}/.git`) && await commitOf(inner, id)) {
-      for (const [file, entry] of await commitListing(inner, id)) files.set(`${name}/${file}`, entry);
+      for (const [file, entry] of await listCommit(inner, id)) files.set(`${name}/${file}`, entry);
     } else if (!isOwn(name)) files.set(name, `${mode} ${id}`);
   }
   return files;
@@ -47,7 +57,8 @@ export function copyFiles(root: string, files: Snapshot["files"], folder: () => 
   for (const { path, entry } of files) {
     if (!entry || isInstalled(path)) continue;
     const [file, copy] = [`${root}/${path}`, `${copies ??= folder()}/${idOf(entry)}`];
-    if (lstat(copy) || (lstat(file)?.size ?? 0) > LARGEST_COPY) continue;
+    const size = lstat(file)?.size ?? 0;
+    if (lstat(copy)?.size === size || size > LARGEST_COPY) continue;
     const bytes = readContent(file);
     if (!bytes) continue;
     Deno.writeFileSync(`${copy}.${Deno.pid}`, bytes, { mode: 0o600 });
@@ -71,6 +82,17 @@ export async function listingOf(root: string, { commit, files }: Omit<Snapshot, 
   return withEntries(commit ? await commitListing(root, commit) : new Map(), files);
 }
 
+/** Copies are not synced, so a power cut may leave one short. Git hashes a text file without its CRs. */
+function isWhole(copy: string, id: string): boolean {
+  const bytes = readContent(copy);
+  const hashOf = (content: Uint8Array) =>
+    process.getBuiltinModule("node:crypto").createHash(id.length === 40 ? "sha1" : "sha256")
+      .update(`blob ${content.length}\0`).update(content).digest("hex");
+  return !!bytes
+    && (hashOf(bytes) === id
+      || hashOf(bytes.filter((byte, at) => byte !== 0x0d || bytes[at + 1] !== 0x0a)) === id);
+}
+
 /** Finds the content of files in earlier trees: among the snapshots' copies, or in git. */
 export class Contents {
   private readonly made = new Map<string, Uint8Array>();
@@ -90,7 +112,7 @@ export class Contents {
     const byRepository = new Map<string, string[]>();
     for (const [file, entry] of files) {
       const id = idOf(entry);
-      const copy = this.folders.map((folder) => `${folder}/${id}`).find(lstat);
+      const copy = this.folders.map((folder) => `${folder}/${id}`).find((it) => isWhole(it, id));
       const bytes = this.made.get(id) ?? (copy && readContent(copy));
       if (bytes) found.set(file, bytes);
       else {

@@ -67,9 +67,11 @@ function* proofProblems(record: GoalRecord, statuses: readonly ItemStatus[]): Ge
   const passed = new Set(
     acceptingRound(record)?.checks.filter((it) => it.result === "pass").map((it) => it.id),
   );
-  const story = (caveats: readonly Caveat[] = []) =>
-    JSON.stringify(caveats.map(({ kind, detail }) => [kind, detail]));
-  if (story(record.goal.status.caveats) !== story(acceptingRound(record)?.caveats)) {
+  // A merge of two branches that both finished the goal keeps the caveats of both.
+  const stated = record.goal.status.caveats ?? [];
+  const isStated = (it: Caveat) =>
+    stated.some(({ kind, detail }) => kind === it.kind && detail === it.detail);
+  if (!(acceptingRound(record)?.caveats ?? []).every(isStated)) {
     yield "status.caveats is not what the proof says";
   }
   if (![...items.keys()].every((id) => passed.has(id))) {

@@ -11,6 +11,11 @@ const NOISE =
 const LINES_BEFORE = 3;
 const LONGEST_LINE = 400;
 
+/** Where the first failure's explanation starts, if there is one. */
+export function failureIndex(output: string): number | undefined {
+  return FAILURE_MARKS.map((pattern) => output.search(pattern)).find((index) => index >= 0);
+}
+
 /** At most `limit` bytes of a check's output: the first failure's explanation, and the end. */
 export function excerpt(output: string, limit: number, { wholeLines = false } = {}): string {
   if (limit === 0) return "";
@@ -21,7 +26,7 @@ export function excerpt(output: string, limit: number, { wholeLines = false } = 
     .join("\n");
   const end = (bytes: number) => tailBytes(text, bytes).replace(/^.*\n(?=.)/, "");
   if (byteLength(text) <= limit) return text;
-  const mark = FAILURE_MARKS.map((pattern) => text.search(pattern)).find((index) => index >= 0);
+  const mark = failureIndex(text);
   if (mark === undefined) return tailBytes(output, limit);
   // Go prints a test's message before its verdict.
   const before = text.slice(Math.max(0, mark - 300), mark).split("\n").slice(-LINES_BEFORE - 1).join("\n");
