@@ -20,7 +20,7 @@ import {
 import { Row } from "./rows.ts";
 
 const TASK_FILE = /^[a-z]+-[^ ]*\d.*\.md$/i;
-const MARKED = /<!-- (?:SECTION:)?([A-Z_]+):BEGIN -->(.*?)<!-- (?:SECTION:)?\1:END -->/gs;
+const MARKED = /^<!-- (?:SECTION:)?([A-Z_]+):BEGIN -->(.*?)<!-- (?:SECTION:)?\1:END -->$/gms;
 /** The headings that the tool's own markers stand for. */
 const HEADINGS: Record<string, string> = {
   DESCRIPTION: "Description",
@@ -29,6 +29,7 @@ const HEADINGS: Record<string, string> = {
   PLAN: "Implementation Plan",
   NOTES: "Implementation Notes",
   COMMENTS: "Comments",
+  COMMENT: "Comments",
   FINAL_SUMMARY: "Final Summary",
 };
 
@@ -89,7 +90,7 @@ function taskOf(file: Entry, isCompleted: boolean, lastStatus: string, source: S
   const isLast = status.toLowerCase() === lastStatus.toLowerCase();
   const isOnHold = isLast && /block|hold|defer|wait/i.test(status);
   const [assignee, ...others] = row.texts("assignee");
-  const [, namedID, namedTitle] = /^(\S+?)(?:(?: - | )(.*))?\.md$/i.exec(file.name)!;
+  const [, namedID, namedTitle] = /^([^ ]+?)(?:(?: - | )(.*))?\.md$/i.exec(file.name)!;
   return {
     id: row.text("id") || namedID,
     at: row.at,

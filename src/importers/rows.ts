@@ -145,8 +145,8 @@ function rowsOfValue(text: string, label: string, first: number, source: Source)
     const errors: ParseError[] = [];
     value = parse(text, errors, LENIENT);
     if (errors.length > 0) {
-      const cause = kebabCase(printParseErrorCode(errors[0].error)).replaceAll("-", " ");
-      source.problems.push(`${at(errors[0].offset)}: not valid JSON:${cause}`);
+      const cause = kebabCase(printParseErrorCode(errors[0].error)).replaceAll("-", " ").trim();
+      source.problems.push(`${at(errors[0].offset)}: not valid JSON: ${cause}`);
       return [];
     }
   }

@@ -32,7 +32,7 @@ function tasksOf(row: Row, tag: string, parent?: Task): Task[] {
     id,
     sourceID: `${id.slice(tag.length + 1)} in ${tag}`,
     at: row.at,
-    title: row.required("title"),
+    title: row.text("title") || row.text("description").split("\n")[0] || row.required("title"),
     objective: joinSections([
       ["", row.text("description")],
       ["Details", row.texts("details").join("\n")],

@@ -171,7 +171,7 @@ Dry now.
             title: "Loaf",
             status: "pending",
             dependencies: ["2"],
-            subtasks: [{ id: 1, title: "Dough" }],
+            subtasks: [{ id: 3.1, description: "Dough" }],
           },
           { id: 4, title: "Cake", status: "cancelled" },
         ],
