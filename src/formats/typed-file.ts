@@ -80,12 +80,12 @@ function misreadings(document: Document, text: string, at: (offset?: number) => 
   return problems;
 }
 
-/** The value in a file, with every scalar as text, and the file and line of any path in it. */
+/** The value in a file, with every scalar as text; the line of any path in it; and where YAML lost what was typed. */
 export function parseTyped(
   text: string,
   name: string,
   hint: string,
-): { value: unknown; lineOf(path: readonly string[]): string } {
+): { value: unknown; lineOf(path: readonly string[]): string; misread: string[] } {
   refuseConflictMarkers(text, name);
   const lines = new LineCounter();
   const at = (offset = 0) => `${name}:${lines.linePos(offset).line}`;
@@ -113,7 +113,7 @@ export function parseTyped(
     throw new GoalError("invalid-input", `${at(another.range[0])}: a second document starts here`, hint);
   }
 
-  refuseAll("invalid-input", misreadings(document, text, at), hint);
+  const misread = misreadings(document, text, at);
   // Of the types that the failsafe schema leaves out, only null is wanted: it means that a key is absent.
   visit(document, {
     Scalar(place, node) {
@@ -137,7 +137,7 @@ export function parseTyped(
       ? at(isNode(node) ? node.range?.[0] : 0)
       : lineOf(path.slice(0, -1));
   };
-  return { value, lineOf };
+  return { value, lineOf, misread };
 }
 
 export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T>): T {
@@ -145,7 +145,8 @@ export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T
   const hint = `A valid file looks like: ${kind.example}. ${QUOTING}`;
   const text = withLf(withoutBom(readInput(ws, given, LIMITS.yamlBytes)));
   refuseUnbounded(text, name);
-  const { value, lineOf } = parseTyped(text, name, hint);
+  const { value, lineOf, misread } = parseTyped(text, name, hint);
+  refuseAll("invalid-input", misread, hint);
   const inner = kind.unwrap?.(value);
   return validated(kind.contract, inner ? inner.content : value, {
     code: "invalid-input",

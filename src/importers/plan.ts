@@ -12,7 +12,8 @@ export const plan: Importer = {
   read({ name, label, text }, source) {
     source.name = name;
     collecting(source, () => {
-      const { value, lineOf } = parseTyped(text, label, "");
+      const { value, lineOf, misread } = parseTyped(text, label, "");
+      source.problems.push(...misread);
       addPlan(source, value, lineOf);
     });
   },

@@ -63,6 +63,15 @@ export function entryAt(ws: Workspace, given: string): Entry {
 export function readSource(top: Entry, from: SourceFormat | undefined, now: string): Source {
   const { format, importer, entry } = find(top, from);
   const source: Source = { format, tasks: [], unplaced: [], problems: [] };
-  importer.read(entry, source, now);
+  try {
+    importer.read(entry, source, now);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new GoalError(
+      "limit-exceeded",
+      `${entry.label}: is nested too deeply to read`,
+      "Check that it is the right file",
+    );
+  }
   return source;
 }

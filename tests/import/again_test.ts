@@ -25,12 +25,15 @@ sandboxTest("import names every problem of a plan by line, and writes nothing", 
   - { id: part, title: Part, parent: whole, dependsOn: [whole] }
   - { id: whole, title: Whole, items: [{ item: Passes, verify: "npm test || true" }] }
   - id: leak
-    title: Leak
+    title: Leak #2
     objective: Log in with ${TOKEN}
 `,
   );
   const failure = await box.refused("import plan.yaml --scope project", "invalid-input");
-  assert.deepEqual(places(failure), [2, 5, 6, 7, 8, 9, 10, 11, 12, 15].map((line) => `plan.yaml:${line}`));
+  assert.deepEqual(
+    places(failure),
+    [2, 5, 6, 7, 8, 9, 10, 11, 12, 14, 15].map((line) => `plan.yaml:${line}`),
+  );
   assert.ok(!failure.message.includes(TOKEN));
   assert.deepEqual(Object.keys(goalsIn(box)), ["taken"]);
 });

@@ -45,9 +45,10 @@ export class Markdown {
 
 /** Splits off YAML front matter. Blank lines take its place in the body, so that line numbers hold. */
 export function splitFrontMatter(text: string): { matter?: string; body: string } {
-  const found = /^(\s*)---[ \t]*\n(\s*(?:#.*\n\s*)*["']?[\w-]+["']? *:.*\n(?:.*\n)*?)---[ \t]*(\n|$|(?=#))/.exec(
-    text,
-  );
+  const found = /^(\s*)---[ \t]*\n(\s*(?:#.*\n\s*)*["']?[\w-]+["']? *:.*\n(?:.*\n)*?)---[ \t]*(\n|$|(?=#))/
+    .exec(
+      text,
+    );
   if (!found) return { body: text };
   return {
     matter: `${found[1]}\n${found[2]}`,
