@@ -9,7 +9,7 @@ import { approvalRequestedAt } from "../stores/home/findings.ts";
 import { type Context, keyOf, type OpenGoal } from "./context.ts";
 import { roundsOf } from "./judge.ts";
 
-/** The criteria that need a person's word on the present tree, which is read only if there is an approval. */
+/** The criteria that are not approved for the present tree. The tree is read only if the goal has an approval. */
 export async function unapprovedCriteria(
   { ws }: Context,
   record: GoalRecord,
@@ -34,7 +34,7 @@ function looksDone(goal: OpenGoal, record: GoalRecord): boolean {
     && !statuses.some(({ proven, latest }) => !proven && latest && isLater(latest.startedAt));
 }
 
-/** Of `candidates`, those of which only a person's word is missing. */
+/** Of `candidates`, those that lack nothing but an approval. */
 export async function awaitingApproval(
   context: Context,
   candidates: readonly GoalSummary[],

@@ -1,4 +1,4 @@
-// A person's word. Its guards stop a careless agent, and not a forger, who can write the record by hand.
+// `goal approve`. Its guards stop a careless agent, but not a forger, who can write the record by hand.
 import type { ApprovedGoal } from "../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../model/base/errors.ts";
 import { caveatsOf } from "../model/gate/caveats.ts";
@@ -58,7 +58,7 @@ export async function approveGoal(goal: OpenGoal): Promise<ApprovedGoal> {
       `Run \`goal approve ${THE_GOAL}\` again`,
     );
   }
-  // What was shown is what is approved, so the goal may not have changed either.
+  // The person approved what they were shown, so the write fails if the goal has changed meanwhile.
   const shown = { expectedResourceVersion: record.goal.metadata.resourceVersion };
   const approved = await change(
     goal,

@@ -60,7 +60,7 @@ export async function writeCatalog(
   const text = `${JSON.stringify(catalog, null, 2)}\n`;
   if (byteLength(text) > LIMITS.catalogBytes) throw tooLarge("The catalog", LIMITS.catalogBytes);
   const file = output ? ws.resolveFile(output) : `${catalogFolder(context, goalsRoot)}/catalog.json`;
-  // Nobody named this file, so a link that came with a clone must not choose what is overwritten.
+  // The user did not choose this path, so a symlink that came with a clone must not redirect the write.
   if (!output && ws.disk.stat(file)?.isSymlink) {
     throw new GoalError(
       "invalid-input",

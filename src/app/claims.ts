@@ -103,7 +103,7 @@ export async function whileRunning<T>(goal: OpenGoal, by: string, action: () => 
   // The lease comes first, so that a claim is never seen without it.
   return holding([() => takeLease(goal.home, keyOf(goal), true)], async () => {
     const earlier = await goal.goals.exclusively(async () => {
-      // We hold the lease, so the claim of a run is a dead one's.
+      // We hold the lease, so any claim by a run was left by one that died.
       const held = (await liveClaims(goal)).get(goal.id);
       if (held && !held.run && !isHeldBy(goal.home, held, claimant)) throw alreadyClaimed(goal, held);
       putClaim(goal, claimant);

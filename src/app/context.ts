@@ -36,7 +36,7 @@ export function contextOf(ws: Workspace): Context {
   return { ws, home, goals: defaultStore(home) };
 }
 
-/** Runs `action` once whatever a sandbox left in `.goal/` has been brought home, unless `fold` is false. */
+/** Moves whatever a sandbox left in `.goal/` into the home, unless `fold` is false, and then runs `action`. */
 export async function withContext<T>(
   ws: Workspace,
   action: (context: Context) => T | Promise<T>,

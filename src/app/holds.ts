@@ -55,7 +55,7 @@ export async function linkHolds(goal: OpenGoal, record: GoalRecord): Promise<Goa
   return standings.obstacles(subject).map((obstacle) => refusalFor(goal, obstacle));
 }
 
-/** Those, and the refusal for a missing approval, which is then asked for. `tree` is the one to be finished on. */
+/** All refusals that need no check: for links, and for a missing approval on `tree`, which is then requested. */
 export async function holdsOn(goal: OpenGoal, record: GoalRecord, tree?: string): Promise<GoalError[]> {
   const held = await linkHolds(goal, record);
   const pending = await unapprovedCriteria(goal, record, tree);

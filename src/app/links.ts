@@ -17,7 +17,7 @@ export async function readNeighbours(store: GoalReader, targets: readonly string
   const { goals, broken } = await store.list();
   const linked = reachable(goals, targets);
   const unreadable = broken.filter(({ goalID }) => linked.has(goalID));
-  // Such a goal is sound, and might link back.
+  // A goal that is only unreadable for the moment might link back and close a cycle, so the caller must try again.
   refuseBroken(unreadable.filter(({ code }) => PASSING.includes(code)));
   return { goals, broken: unreadable };
 }
@@ -87,7 +87,7 @@ export function editGoal(goal: OpenGoal, given: EditInput): Promise<GoalRecord> 
     const input = withWholeIDs(goal, given);
     const requireSound = await linkRule(store, input);
     return change(goal, input, (record) => {
-      // A prerequisite that is missing can be named only among the goal's own.
+      // A prefix is matched against the goal's own prerequisites first, since one of them may no longer exist.
       const { needs = [] } = summarize(record.goal);
       const removeDependsOn = input.removeDependsOn.map((name) => {
         const [only, another] = needs.includes(name) ? [name] : needs.filter((id) => id.startsWith(name));

@@ -99,7 +99,7 @@ export function isPresent({ ws, goals, id }: OpenGoal): boolean {
 export async function existingAt(to: Destination, id: string): Promise<GoalRecord | undefined> {
   const goal = goalAt(to, path.join(to.root, id), to.ws.root);
   if (!isPresent(goal)) return undefined;
-  // Whoever made it may have died before syncing its name.
+  // The process that created it may have died before syncing its folder, so that is done again.
   to.ws.disk.sync(path.dirname(goal.goals.folder(id)));
   return await goal.goals.read(id, { thorough: true });
 }

@@ -57,7 +57,7 @@ export async function positionOf(goal: OpenGoal, record: GoalRecord): Promise<Po
   };
 }
 
-/** Whether every criterion that needs a person's word has it. */
+/** Whether every criterion that needs an approval has one. */
 export async function isApproved(goal: OpenGoal, record: GoalRecord): Promise<boolean> {
   if (record.goal.status.outcome === "achieved") return true;
   return approvalsOf(record.goal).length > 0

@@ -49,7 +49,7 @@ async function requirePortable(
   for (const warning of await ignoredLinks(ws.root, markdown)) ws.system.warn(warning);
 }
 
-/** Its copy hides a workspace goal, but repeating the command still means the source. */
+/** A promoted copy hides its workspace goal, but a repeated `promote` must still find the workspace goal. */
 async function sourceOf(context: Context, input: PromoteInput): Promise<OpenGoal> {
   const named = await selectGoal(context, input);
   const hidden = goalAt(context, `${WORKSPACE_ROOT}/${named.id}`, context.ws.root);
@@ -61,7 +61,7 @@ export async function promoteGoal(context: Context, input: PromoteInput): Promis
   return naming(await sourceOf(context, input), async (source) => {
     const { id } = source;
     const to = destination(context, { ...input, goalsRoot: input.destinationGoalsRoot, scope: "project" });
-    // Screening is slow, so it holds up nobody. Every write advances the version, which is checked again below.
+    // Looking for leaks is slow, so it is done outside the lock. The version check below catches any write meanwhile.
     const whole = await source.goals.readWhole(id);
     refuseOverlap(source.goals.address(id), path.join(to.root, id));
     requireVersion(whole.record, input.expectedResourceVersion);

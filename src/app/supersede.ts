@@ -36,7 +36,7 @@ interface Replacement {
   close(old: GoalRecord, moment: Moment): GoalRecord;
 }
 
-/** A repeat succeeds only if it asks for nothing that the successor lacks. */
+/** When the successor exists already, the command succeeds only if it asks for nothing that the successor lacks. */
 function requireSameSuccessor(existing: GoalRecord, wanted: GoalRecord, words: string): void {
   const story = ({ goal: { spec } }: GoalRecord) =>
     JSON.stringify([

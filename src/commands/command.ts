@@ -19,7 +19,7 @@ export interface Command<Input = never, Output = unknown> {
   csv?: (keyof Input & string)[];
   /** `exec` runs commands that a record or the caller supplies. */
   effect: "read" | "write" | "exec";
-  /** Not even `.goal/` is folded into the home. */
+  /** The command writes nothing at all, so `.goal/` is not moved into the home first. */
   leavesAllAsItIs?: true;
   /** Arguments that follow the command's name. */
   examples: string[];

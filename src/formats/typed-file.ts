@@ -95,7 +95,7 @@ export function parseTyped(
     merge: true,
     lineCounter: lines,
     prettyErrors: false,
-    // Its own check takes quadratic time.
+    // The library's check for duplicate keys takes quadratic time, so they are looked for separately.
     uniqueKeys: false,
     logLevel: "error",
   });

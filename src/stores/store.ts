@@ -39,7 +39,7 @@ export interface Change<Result> {
   result: Result;
 }
 
-/** Giving back the record that it was given writes nothing. */
+/** A pure change to a record. If it returns the very record that it was given, nothing is written. */
 export type Transition<Result> = (record: GoalRecord, moment: Moment) => Change<Result>;
 
 export interface UpdateOptions extends Pick<ListOptions, "thorough"> {
@@ -49,7 +49,7 @@ export interface UpdateOptions extends Pick<ListOptions, "thorough"> {
 export interface CreateOptions {
   /** Create in this store's own root, or among its workspace goals. Default: by the record's scope. */
   scope?: Scope;
-  /** Records whose files keep their bytes in the new goals. A copy of one may share its ID. */
+  /** Records that the new goals are copied from. Their files keep their bytes, and a copy may have its source's ID. */
   sources?: readonly WholeRecord[];
   /** The last step before the first goal appears. If it throws, none does. */
   confirm?(): void | Promise<void>;

@@ -55,7 +55,7 @@ export function addMissingFolders(ws: Workspace, folder: string): void {
   syncWayTo(ws, folder, makeFolders(ws, folder));
 }
 
-/** A stranger in a goal's folder breaks the record, or keeps it from being promoted. */
+/** Refuses to write inside a goal's folder, where an unknown file would break the record or block its promotion. */
 function refuseInsideRecord(ws: Workspace, place: string, folder: string): void {
   for (let outer = folder; outer !== ws.root && isWithin(ws.root, outer); outer = path.dirname(outer)) {
     if (!ws.disk.stat(`${outer}/${SNAPSHOTS}/1.yaml`)) continue;

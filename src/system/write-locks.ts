@@ -26,7 +26,7 @@ function openRuntimeLockFile(ws: Workspace, subject: string): Deno.FsFile | unde
   }
 }
 
-/** Keeps the Go implementation out while we write. Its lock file holds the holder's PID. */
+/** Takes the Go implementation's lock, so that it cannot write while we do. The lock file holds the holder's PID. */
 async function lockRuntimeFile(ws: Workspace, subject: string): Promise<Lock | undefined> {
   const file = openRuntimeLockFile(ws, subject);
   if (!file) return undefined;

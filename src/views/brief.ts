@@ -78,7 +78,7 @@ interface Material {
   record: GoalRecord;
   ledger: LedgerView;
   progress: Continuation;
-  /** Those in prose. */
+  /** The criteria that are stated in prose, and have no check. */
   criteria: CriterionView[];
   position?: Position;
   advice: string;

@@ -25,7 +25,7 @@ async function scan(
   let complaint = "";
   const sink = { write: (text: string) => void (complaint += text) };
   const app = buildApplication(
-    // Either kind will do, but the overloads take one at a time.
+    // Stricli takes a command or a route map, but its overloads accept no union of the two.
     target as Command<CommandContext>,
     {
       name: "goal",

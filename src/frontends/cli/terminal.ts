@@ -8,7 +8,7 @@ import { Screen } from "../../views/terminal/screen.ts";
 const REDRAW_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const BAR_CELLS = 10;
-/** What a terminal obeys and JSON leaves raw. */
+/** Control characters that `JSON.stringify` does not escape, but that a terminal would act on. */
 const TERMINAL_CONTROLS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 /** A reader that has gone away, as `head` does, is not an error. */
@@ -93,7 +93,7 @@ export class Terminal implements Observer {
     const since = this.status?.message.split("\n")[0] === message.split("\n")[0] ? this.status.since : now;
     this.status = { message, fraction, since, drawn: this.status?.drawn ?? 0 };
     this.ticker ??= setInterval(() => this.draw(), REDRAW_MS);
-    // Work that never yields gives the timer no turn.
+    // Synchronous work keeps the timer from firing, so the progress is drawn here too.
     if (now - Math.max(this.status.drawn, since) >= REDRAW_MS) this.draw();
   };
 

@@ -15,7 +15,7 @@ export async function watch(
     const { output, failure } = await run();
     // Once it has worked, a failure such as a checkout in progress is likely to pass.
     if (failure && shown === undefined) return failure;
-    // In a pipe, time passing is no change.
+    // In a pipe, output is not printed again just because an age in it has grown.
     const current = failure?.message
       ?? JSON.stringify(output, (key, value) => key === "seconds" && !Deno.stdout.isTerminal() ? 0 : value);
     if (current !== shown) {

@@ -87,7 +87,7 @@ export function reachable(backlog: readonly GoalSummary[], starts: readonly stri
   return found;
 }
 
-/** What an open goal's direct prerequisites allow, cycles aside. */
+/** Whether an open goal's direct prerequisites let it start. Cycles are found elsewhere. */
 function prerequisiteState(goal: GoalSummary, goals: ReadonlyMap<string, GoalSummary>): DependencyState {
   if (!goal.needs) return "Ready";
   const outcomes = goal.needs.map((name) => goals.get(name)?.outcome);
@@ -96,7 +96,7 @@ function prerequisiteState(goal: GoalSummary, goals: ReadonlyMap<string, GoalSum
   return outcomes.includes("open") ? "Waiting" : "Ready";
 }
 
-/** The graph as the Go implementation gives it, before the home has had its say. */
+/** The graph as the Go implementation gives it: from the records alone, with no claims or regressions. */
 export type Analysis = Omit<GoalGraph, "nodes"> & { nodes: Omit<GraphNode, "state" | "reason">[] };
 
 /** `backlog` must be sorted by ID. */

@@ -1,4 +1,4 @@
-// What only a person can settle.
+// Decides which goals need a person, and which command would settle each.
 import type { Need } from "../../../gen/types.ts";
 import { type Facts, Standings } from "./state.ts";
 import type { GoalSummary } from "./summary.ts";

@@ -10,7 +10,7 @@ export interface Facts {
   claims?: ReadonlyMap<string, Pick<Claim, "by" | "run">>;
   /** The achieved goals that failed their latest recheck, each with what failed. */
   regressed?: ReadonlyMap<string, string>;
-  /** The goals of which only a person's word is missing. */
+  /** The goals that lack nothing but an approval. */
   awaitingApproval?: ReadonlySet<string>;
   /** The goals whose records cannot be read. */
   broken?: ReadonlySet<string>;
@@ -22,7 +22,7 @@ export interface Standing {
   reason: string;
 }
 
-/** What other goals hold against an open one. */
+/** Why another goal keeps an open one from being finished: an unmet prerequisite, or an open part. */
 export interface Obstacle extends Standing {
   code: "prerequisites-unmet" | "parts-open";
   /** The arguments of the command that removes it, where waiting will not. */
@@ -74,7 +74,7 @@ export class Standings {
     return this.obstacles(goal)[0];
   }
 
-  /** Worst first. They hold whatever the goal's own execution or claim. */
+  /** The goal's obstacles, worst first. They apply even if the goal is paused or claimed. */
   obstacles(goal: GoalSummary): Obstacle[] {
     const openParts = this.waits.parts(goal.id).filter(({ outcome }) => outcome === "open").map(({ id }) =>
       id

@@ -39,7 +39,7 @@ export interface GoalSummary extends Tags {
 function mayHaveCaveats(goal: Goal): boolean {
   const { spec, status } = goal;
   if (status.outcome !== "achieved" || approvalsOf(goal).some(({ tree }) => !tree)) return false;
-  // Older records, which have a baseline, keep `--already-met` in their evidence alone.
+  // A record with a `baselineTree` is of the first format, which notes `--already-met` only in its evidence.
   return !!(status.caveats?.length || !spec.ledger || spec.lineage || status.baselineTree);
 }
 

@@ -3,7 +3,7 @@ import { ignoresParentWaits } from "../import/mark.ts";
 import { byID, cycles } from "./graph.ts";
 import type { GoalSummary } from "./summary.ts";
 
-/** Counting further would cost more than it changes the order. */
+/** Waiting goals are counted only up to this many, since a higher count rarely changes which goal is first. */
 const MOST_UNBLOCKED = 200;
 
 export class Waits {

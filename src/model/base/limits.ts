@@ -14,7 +14,7 @@ export const LIMITS = {
   yamlAliases: 64,
   yamlDepth: 32,
   yamlValues: 150_000,
-  /** Words, marks and line ends in a YAML or JSON file that a person types. */
+  /** The most tokens that a typed YAML or JSON file may have, so that parsing it stays quick. */
   typedTokens: 100_000,
   /** The room that `goal.yaml` keeps for each item's result. */
   resultBytes: 512,

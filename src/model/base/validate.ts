@@ -14,7 +14,7 @@ export interface Origin {
   leniency?: Leniency;
 }
 
-/** A hostile file can break a schema a million times. */
+/** Only this many violations are reported, since a hostile file can have millions. */
 const MOST_WORDED = 1000;
 
 /** Returns `value` in canonical form, or throws every way in which it breaks the schema. */

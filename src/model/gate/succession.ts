@@ -127,7 +127,7 @@ export function successor(old: GoalRecord, change: Correction, moment: Moment): 
     ),
   ];
   const entry = { goalRef: { name: goalID(old) }, reason: nonBlank(change.reason, "--reason"), dropped };
-  // A goal with no ledger and nothing to own up to stays readable by the Go implementation.
+  // With no ledger and nothing dropped, the lineage is left out, so that the Go implementation can read the goal.
   const isTold = drafts.length > 0 || dropped.length > 0 || objective || spec.lineage;
   return heir(old, {
     id: change.id,
@@ -148,7 +148,8 @@ export function reopened(
   moment: Moment,
 ): GoalRecord {
   const { title, objective, ledger = [], lineage } = old.goal.spec;
-  // What an abandoned goal had dropped has never been answered for.
+  // The successor inherits what earlier goals dropped, unless the old goal was achieved and so has that caveat
+  // already.
   const owed = old.goal.status.outcome === "achieved" ? undefined : lineage;
   const terms = {
     id,

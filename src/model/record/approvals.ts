@@ -11,7 +11,7 @@ import { withAnnotations } from "./tags.ts";
 
 /** The evidence method of a criterion that only `goal approve` passes. */
 export const BY_APPROVAL = "approval";
-/** Says in `goal.yaml` alone that a goal has such a criterion. */
+/** The annotation that marks a goal as needing approval, so that a list need not read its criteria. */
 export const NEEDS_APPROVAL_KEY = "goals.alwaldend.com/needs-approval";
 
 const KEY_PREFIX = "approvals.goals.alwaldend.com/";
@@ -55,7 +55,7 @@ export function pendingApprovals(record: GoalRecord, tree: string | undefined): 
   return approvalCriteria(record).filter(({ criterionID }) => !passed.includes(criterionID));
 }
 
-/** `tree` is given while the goal is open. */
+/** Records an approval. For an open goal, `tree` is the fingerprint of the files that were approved. */
 export function approve(
   record: GoalRecord,
   { by, tree, caveats }: { by: string; tree?: string; caveats: readonly Caveat[] },

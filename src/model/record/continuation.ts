@@ -9,7 +9,7 @@ import { migratedReadmePath } from "./objective.ts";
 import { activeAttempt, type GoalRecord } from "./record.ts";
 
 export const NO_RESULT = "# Result\n\nNo result has been recorded.\n";
-/** Written out so that no start pays for the hash. A test keeps the two in step. */
+/** The digest of an empty result, as a constant so that no command hashes it at start-up. A test checks it. */
 export const NO_RESULT_DIGEST = "sha256:e9224561ceb59fcac1c8a58791ab07bdda9594e0d06bb2f28a17e23a9449d682";
 export const SUMMARY_CAVEAT = "This is a report of progress, not a verdict on any criterion.";
 
@@ -54,7 +54,7 @@ export function quotedPaths(record: GoalRecord): string[] {
   ].filter((path) => path !== undefined);
 }
 
-/** A result's own words: for one that `--summary` wrote, only the summary. */
+/** The text of a result. If `--summary` wrote it, the summary without the boilerplate around it. */
 function gist(result: string): string {
   const caveat = result.lastIndexOf(`\n\n${SUMMARY_CAVEAT}\n`);
   const heading = "\n\n## Summary\n\n";

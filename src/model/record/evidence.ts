@@ -8,7 +8,7 @@ import { type GoalRecord, nextVersion } from "./record.ts";
 export interface EvidenceFile {
   name: string;
   text: string;
-  /** The text is another file's, one line down, inside a code fence. */
+  /** Set if a file that was not Markdown was wrapped in a code fence, which moves its lines down by one. */
   fenced?: true;
 }
 

@@ -4,7 +4,7 @@ import type { GoalPublication, PublishedFile } from "../../../gen/types.ts";
 export interface PathProgress {
   path: string;
   state: "untouched" | "touched" | "conflict";
-  /** The images still to install, in order. */
+  /** The staged files that have yet to be renamed into place, in order. */
   remaining: PublishedFile[];
 }
 

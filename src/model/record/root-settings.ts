@@ -12,7 +12,7 @@ const RECORD_FILES = [
   "attempts/*/result.md",
   "attempts/*/evidence/*.md",
 ];
-/** What a reviewer reads. */
+/** The files that a pull request shows unfolded. The rest are marked as generated. */
 const SHOWN_FILES = ["goal.yaml", "README.md"];
 
 const PRETTIER_FILE = ".prettierrc";

@@ -71,7 +71,7 @@ function requirePausedForCriteria(record: GoalRecord): void {
   );
 }
 
-/** A review may achieve a goal only if nothing about it calls for checks. */
+/** A review can mark a goal achieved only if the goal has no checks to run. */
 function requireAssertable(record: GoalRecord, input: CheckpointInput): void {
   if (approvalCriteria(record).length > 0) {
     throw new GoalError(
@@ -183,7 +183,7 @@ function sortedReview({ decision, criteria }: ReviewFile): Review {
   };
 }
 
-/** Notes that name nothing are stored all the same, but are probably slips. */
+/** Warnings for flags that name a criterion or plan which does not exist. They are stored, but are probably typos. */
 export function danglingNotes(record: GoalRecord, input: CheckpointInput): string[] {
   const known = new Set(criteriaItems(record).map((item) => item.criterionID));
   const followed = record.attempts[0]?.spec.planID;

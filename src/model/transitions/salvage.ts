@@ -28,9 +28,9 @@ export interface Remains {
   witness?: GoalLedgerWitness;
   snapshot(revision: number): GoalCriteria | undefined;
   attempts: readonly GoalAttempt[];
-  /** Every text that might be this artifact's. */
+  /** Every surviving text, from any copy, that might be the artifact at this path. */
   artifact(path: string): string[];
-  /** What its file holds now. */
+  /** What the artifact's file holds now, although it may no longer match its digest. */
   altered(path: string): string | undefined;
 }
 
@@ -38,7 +38,7 @@ export interface Salvage {
   record: GoalRecord;
   /** The artifacts that are gone for good. */
   gone: string[];
-  /** What the goal had promised and no longer does. */
+  /** The items and criteria that the goal had, and that could not be recovered. */
   lostTerms: string[];
 }
 

@@ -36,7 +36,7 @@ export function guardRoot(ws: Workspace, root: string): Record<string, string> {
     const bytes = info?.isFile && ws.disk.read(file, SETTINGS_BYTES);
     const text = bytes ? new TextDecoder().decode(bytes) : "";
     const isOutdated = text === FIRST_SETTINGS[name];
-    // The first attributes reach the user's source, so they go even from a root that is shared.
+    // An earlier release's `.gitattributes` also matched the user's source, so it is replaced even in a shared root.
     if (shared ? isOutdated && name === ".gitattributes" : isOutdated || !info) {
       replaceFile(ws, file, ROOT_SETTINGS[name]);
     } else if (withLf(text) !== ROOT_SETTINGS[name]) perGoal[name] = GOAL_SETTINGS[name];

@@ -26,7 +26,7 @@ export function stagedPath({ spec }: GoalPublication, name: string): string {
 
 export interface Inspection {
   paths: PathProgress[];
-  /** The images still needed whose staged bytes are missing or wrong. */
+  /** The files that have yet to be installed, but whose staged copies are missing or wrong. */
   unstaged: PublishedFile[];
 }
 
@@ -61,7 +61,7 @@ export function install(
   const movedWhole: string[] = [];
   const installed: string[] = [];
   for (const { path: file, remaining } of paths) {
-    // A new attempt arrives in one piece.
+    // A new attempt's folder is moved into place with one rename.
     const attempt = /^attempts\/[^/]+/.exec(file)?.[0];
     if (attempt && !ws.disk.stat(folder.absolute(attempt))) {
       move(attempt, attempt);

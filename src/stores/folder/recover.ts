@@ -56,7 +56,7 @@ async function unsavedNotes(
   const notes = missingNotes(record, own.flatMap(({ files }) => [...files]));
   if (notes.length === 0 || !home.repository) return notes;
   const { root } = home.ws;
-  // Their names are unique, and a commit that holds a note has changed the path of that name.
+  // Each note has a unique name, so git's log of that path tells whether any commit or stash holds the note.
   const saved = await git(root, [
     "log",
     "--all",

@@ -82,7 +82,7 @@ export async function scanRoot(
       broken.push(brokenRecord(name, words(name), ws.failure(error)));
     }
   }
-  // Each command shows another page, so those of the last few are kept.
+  // `list`, `ready` and `status` each check different goals, so the index keeps those of the last few commands too.
   index?.save(only ? new Set([...index.latest(PAGE_GOALS_KEPT), ...names]) : names);
   return { goals: goals.filter((goal) => goal !== undefined), broken };
 }

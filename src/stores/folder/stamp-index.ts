@@ -6,7 +6,7 @@ import { Home } from "../home/home.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
 const FORMAT = 2;
-/** Learning fewer answers than this does not repay writing the index. */
+/** With fewer new answers than this, writing the index costs more than it saves. */
 const WORTH_SAVING = 16;
 const LARGEST_INDEX = 256 * 1024 * 1024;
 /** A file this fresh could change again without its times changing, on the coarsest file systems. */
@@ -92,7 +92,7 @@ export class StampIndex<T> {
     this.learned += worth;
   }
 
-  /** The names that were learnt last. */
+  /** The `count` names whose answers were cached most recently. */
   latest(count: number): string[] {
     return [...this.known.keys()].slice(-count);
   }

@@ -11,7 +11,7 @@ const SUFFIX = ".json";
 export function readClaims(home: Home): Map<string, Claim> {
   const claims = new Map<string, Claim>();
   const latest = (claim: Claim | undefined) => claim ? instantKey(claim.renewed ?? claim.since) : "";
-  // A sandbox cannot fold, so it looks for the claims of other sandboxes where they lie.
+  // A sandbox cannot move other worktrees' `.goal/` into the home, so it reads their claims where they lie.
   for (const place of [home, ...home.unfolded]) {
     for (const name of place.names("claims")) {
       const [key, claim] = [name.slice(0, -SUFFIX.length), place.read(`claims/${name}`, contract)];

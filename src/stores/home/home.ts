@@ -23,7 +23,7 @@ export const LOCAL_SETTINGS = { ".gitignore": "*\n", ".prettierrc": `{ "requireP
 /** The folder of safety copies. */
 export const COPIES = "copies";
 
-/** In place of a worktree's name, on the copy of a goal that all worktrees share. */
+/** Stands in for a worktree's name in the safety copy of a workspace goal, which all worktrees share. */
 export const EVERY_WORKTREE = "all";
 
 const READ_ONLY = /\(os error (1|13|30)\)/;
@@ -70,7 +70,7 @@ export class Home {
     }
   }
 
-  /** This workspace and its twins in other worktrees, if they have a `.goal/` that belongs in the shared home. */
+  /** This workspace and the same folder in other worktrees, where they have a `.goal/` to move into the shared home. */
   withLocalFolders(): string[] {
     const { ws, repository } = this;
     if (!repository) return [];
@@ -145,7 +145,10 @@ export class Home {
     if (this.canShare && !this.foreign.has(name)) removeTree(this.ws, `${this.local}/${name}`);
   }
 
-  /** A sandbox cannot remove what the shared home holds, so anything that must end is overwritten instead. */
+  /**
+   * Removes a document. A sandbox cannot remove from the shared home, so callers that must end one overwrite it
+   * instead.
+   */
   remove(name: string): void {
     for (const file of this.find(name)) {
       if (file !== `${this.shared}/${name}` || this.canShare) removeTree(this.ws, file);

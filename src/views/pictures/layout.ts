@@ -62,7 +62,7 @@ function arrowsToSteer({ arrows }: Picture): Arrow[] {
   const decisive = new Map<string, Arrow>();
   function rank(id: string): number {
     if (ranks.has(id)) return ranks.get(id)!;
-    // Until it is known, so that a cycle ends here.
+    // A placeholder while the rank is worked out, so that a cycle does not recurse for ever.
     ranks.set(id, -1);
     let highest = 0;
     for (const arrow of into.get(id) ?? []) {

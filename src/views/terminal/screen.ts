@@ -101,7 +101,7 @@ export class Screen {
   }
 
   bar(done: number, total: number): string {
-    // Never full before the end, and never empty after the start.
+    // The bar is full only when all is done, and empty only when nothing is.
     const filled = done >= total
       ? BAR_CELLS
       : done > 0
