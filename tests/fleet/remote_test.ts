@@ -36,6 +36,7 @@ sandboxTest("stalled work and its question are pushed, and another clone takes t
   await box.run(args, await clone(box, "first"));
   assert.deepEqual(await refs(box, ORIGIN), ["refs/heads/goal/a", "refs/heads/main"]);
   assert.deepEqual((await box.run(args)).json.skipped, ["a"]);
+  assert.match(JSON.stringify((await box.ok(["status", ...REMOTE])).needsYou), /Which port.*goal\/a/);
 
   await box.sh("goal note a --message 8080; git add -A; git commit -qm answer; git push -q");
   await box.ok(args);
@@ -63,6 +64,17 @@ sandboxTest("a worker that is frozen past its claim loses the landing, and keeps
   assert.match((await done).stderr, /claim/);
   assert.deepEqual([await landed(box, ORIGIN), await refs(box, ORIGIN)], [["a"], ["refs/heads/main"]]);
   assert.equal(await box.sh("git show origin/main:a.txt goal/a:a.txt", cwd), "done\nlate\n");
+});
+
+sandboxTest("a fleet leaves alone what a person has claimed on the remote, and what is not there", async (box) => {
+  await addGoal(box, "a");
+  await publish(box);
+  await addGoal(box, "private", { scope: "workspace" });
+  await addGoal(box, "unpushed");
+  await box.commit();
+  await box.ok(["start", "a", "--as", "someone", ...REMOTE], await clone(box, "other"));
+  const reasons = /a: Claimed by someone[^]*private: .*workspace[^]*unpushed: It is not on origin\/main/;
+  await box.refused(fleet(box, MAKE_FILE, ...REMOTE), "run-stalled", reasons);
 });
 
 sandboxTest("a remote that refuses the landing is named, and gets the work as a branch", async (box) => {
