@@ -86,7 +86,8 @@ sandboxTest(
     const agents = {
       ignored: `echo "$GOAL_ID.txt" >> .gitignore; ${MAKE_FILE}`,
       exposer: `rm .gitignore; ${MAKE_FILE}`,
-      nested: `git init -q inner; git -C inner commit -q --allow-empty -m x; ${MAKE_FILE}`,
+      nested:
+        `git init -q empty; touch empty/file; git init -q inner; git -C inner commit -q --allow-empty -m x; ${MAKE_FILE}`,
       meddler: `goal abandon victim --reason gone; ${MAKE_FILE}`,
       hidden: "git update-index --assume-unchanged tracked; echo new > tracked",
       victim: "true",
@@ -203,17 +204,20 @@ sandboxTest("pausing a project goal in the user's tree stops its agent", async (
   assert.equal((await running).json.goals[0].reason, "Paused");
 });
 
-sandboxTest("a worktree holds nothing of the goal before it, and a usage limit holds the whole fleet", async (box) => {
-  box.write(".gitignore", "node_modules\n");
-  for (const id of "abc") await addGoal(box, id);
-  await box.commit();
-  const agent = `if [ $GOAL_ID = a ]; then mkdir node_modules; touch node_modules/left half; exit 1; fi
+sandboxTest(
+  "a worktree holds nothing of the goal before it, and a usage limit holds the whole fleet",
+  async (box) => {
+    box.write(".gitignore", "node_modules\n");
+    for (const id of "abc") await addGoal(box, id);
+    await box.commit();
+    const agent = `if [ $GOAL_ID = a ]; then mkdir node_modules; touch node_modules/left half; exit 1; fi
     LC_ALL=C ls -A > $T/seen; echo 'Usage limit reached. Try again in 5 hours'; exit 1`;
-  const { json } = await box.run(fleet(box, agent, "--jobs", "1", "--max-time", "600"));
-  assert.deepEqual(json.goals.map(({ reason }) => reason), ["StepFailed", "BudgetExhausted"]);
-  assert.deepEqual([json.skipped, lines(box.read("../seen"))], [["c"], [".git", ".gitignore", "goals"]]);
-  assert.equal(await box.sh("find ~/.local/state/goal/worktrees -mindepth 2"), "");
-});
+    const { json } = await box.run(fleet(box, agent, "--jobs", "1", "--max-time", "600"));
+    assert.deepEqual(json.goals.map(({ reason }) => reason), ["StepFailed", "BudgetExhausted"]);
+    assert.deepEqual([json.skipped, lines(box.read("../seen"))], [["c"], [".git", ".gitignore", "goals"]]);
+    assert.equal(await box.sh("find ~/.local/state/goal/worktrees -mindepth 2"), "");
+  },
+);
 
 sandboxTest("a terminal shows a live line for each goal", async (box) => {
   for (const id of ["first", "second"]) await addGoal(box, id);

@@ -61,21 +61,24 @@ sandboxTest("a worker that is frozen past its claim loses the landing, and keeps
   await box.ok(fleet(box, MAKE_FILE, ...REMOTE)).finally(
     () => (box.write("../wake", ""), child.kill("SIGCONT")),
   );
-  assert.match((await done).stderr, /claim/);
+  assert.match((await done).stderr, /Displaced/);
   assert.deepEqual([await landed(box, ORIGIN), await refs(box, ORIGIN)], [["a"], ["refs/heads/main"]]);
   assert.equal(await box.sh("git show origin/main:a.txt goal/a:a.txt", cwd), "done\nlate\n");
 });
 
-sandboxTest("a fleet leaves alone what a person has claimed on the remote, and what is not there", async (box) => {
-  await addGoal(box, "a");
-  await publish(box);
-  await addGoal(box, "private", { scope: "workspace" });
-  await addGoal(box, "unpushed");
-  await box.commit();
-  await box.ok(["start", "a", "--as", "someone", ...REMOTE], await clone(box, "other"));
-  const reasons = /a: Claimed by someone[^]*private: .*workspace[^]*unpushed: It is not on origin\/main/;
-  await box.refused(fleet(box, MAKE_FILE, ...REMOTE), "run-stalled", reasons);
-});
+sandboxTest(
+  "a fleet leaves alone what a person has claimed on the remote, and what is not there",
+  async (box) => {
+    await addGoal(box, "a");
+    await publish(box);
+    await addGoal(box, "private", { scope: "workspace" });
+    await addGoal(box, "unpushed");
+    await box.commit();
+    await box.ok(["start", "a", "--as", "someone", ...REMOTE], await clone(box, "other"));
+    const reasons = /a: Claimed by someone[^]*private: .*workspace[^]*unpushed: It is not on origin\/main/;
+    await box.refused(fleet(box, MAKE_FILE, ...REMOTE), "run-stalled", reasons);
+  },
+);
 
 sandboxTest("a remote that refuses the landing is named, and gets the work as a branch", async (box) => {
   await addGoal(box, "a");

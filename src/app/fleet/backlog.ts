@@ -17,6 +17,8 @@ import { queue } from "./waiting.ts";
 /** A goal counts as achieved here only once its work is on the target. */
 export interface TargetSurvey extends Survey {
   tip: string;
+  /** The remote could not be reached, so this is what was last seen of it. */
+  isStale: boolean;
   parked: Map<string, Parked>;
   /** The goals that a run could take up, best first, whoever has claimed them. */
   ready: string[];
@@ -64,11 +66,15 @@ export class TargetBacklog {
     this.root = path.dirname(context.goals.address("_"));
   }
 
-  /** Looks at the target again. If a remote cannot be reached, what was last seen of it stands. */
+  /** Looks at the target again. */
   survey(): Promise<TargetSurvey> {
     const { remote } = this.target;
     return this.inTurn(async () => {
-      const tip = await this.target.tip().catch((error) => this.tip ?? Promise.reject(error));
+      const fresh = await this.target.tip().catch((error) => {
+        if (!this.tip) throw error;
+        this.context.ws.system.warn(error.message);
+      });
+      const tip = fresh ?? this.tip!;
       const [work, own] = await Promise.all([
         listParked(this.context.ws.root, remote?.name, tip),
         this.workspaceGoals(),
@@ -92,7 +98,7 @@ export class TargetBacklog {
       )) {
         if (await this.mayRun(goal, parked.get(goal.id))) ready.push(goal.id);
       }
-      return { ...found, tip, parked, ready, goal: (id) => standings.waits.goals.get(id) };
+      return { ...found, tip, isStale: !fresh, parked, ready, goal: (id) => standings.waits.goals.get(id) };
     });
   }
 

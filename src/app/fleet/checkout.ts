@@ -16,6 +16,7 @@ import { contextOf, type OpenGoal } from "../context.ts";
 import { settleGoals } from "../merge.ts";
 import { within } from "../places.ts";
 
+import { readMending } from "../recover.ts";
 import { moveStart } from "../start-point.ts";
 import type { Fleet } from "./fleet.ts";
 import { commitMessage, runGit } from "./git.ts";
@@ -91,9 +92,12 @@ export class Checkout {
     const mayHoldWork = worktree.exists() && !hasLanded;
     const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, cwd, observer));
     if (stall) return stall;
-    if (mayHoldWork) await worktree.save();
+
     const whole = contextOf(new Workspace({ ...ws.system, ...observer, cwd }, cwd));
     const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
+    // A kill may have cut a write short. A record that cannot be mended stalls the run later.
+    await readMending(goal).catch(() => {});
+    if (mayHoldWork) await worktree.save();
     const checkout = new Checkout(fleet, worktree, goal, await forkPoint(worktree.path, tip));
     if (pushed) await checkout.merge(pushed);
     return checkout;

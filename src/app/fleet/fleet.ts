@@ -38,7 +38,7 @@ const CLAIM_SECONDS = 600;
 function worktreesFolder({ ws, home }: Context): string {
   const { common } = home.repository!;
   const name = `${path.basename(common.replace(/\/\.git$/, ""))}-${sha256Hex(common).slice(0, 8)}`;
-  return ws.real(`${stateFolder(ws).path}/goal/worktrees/${name}`);
+  return ws.real(`${stateFolder(ws).path}/worktrees/${name}`);
 }
 
 export async function openFleet(

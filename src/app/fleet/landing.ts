@@ -2,11 +2,12 @@
 // only step that counts. No record says "achieved" before it, so a fleet can be killed at any point.
 import path from "path-browserify";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
-import { fenced, listSome, sortedSet } from "../../model/base/text.ts";
+import { sortedSet } from "../../model/base/text.ts";
 import type { Setback, Stall } from "../../model/loop/next-step.ts";
 import { README_FILE } from "../../model/record/layout.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { afterImages } from "../../stores/codec/encode.ts";
+import { refuseCredentials } from "../../stores/folder/screen.ts";
 import { sleep } from "../../system/sleep.ts";
 import { renderReadme } from "../../views/readme.ts";
 import type { Conclude } from "../run/conclude.ts";
@@ -15,6 +16,7 @@ import type { HeldClaim } from "./claims.ts";
 import { commitMessage, makeCommit, tryGit } from "./git.ts";
 import { markedFiles } from "./merging.ts";
 import { provenMessage } from "./parked.ts";
+import { conflictSetback, explained, leftOutSetback, withDropped } from "./setbacks.ts";
 import { dropIgnored, treeWith } from "./staging.ts";
 import { DISPLACED } from "./watch.ts";
 
@@ -38,19 +40,9 @@ export class Landing {
   conclude: Conclude = async (prove) => {
     const { fleet, goal, worktree } = this.checkout;
     goal.ws.system.progress("Waiting for its turn to land");
-    const { nested, exposed } = await worktree.save(undefined, this.checkout.merged);
-    if (nested.length > 0) {
-      return {
-        message: `Changes inside a nested git repository cannot land: ${listSome(nested)}`,
-        detail: "Make its files part of this project by removing its `.git`, or undo the changes there.",
-      };
-    }
-    if (exposed.length > 0) {
-      return {
-        message: `Git no longer ignores ${listSome(exposed)}, which must not be committed`,
-        detail: "Put back the lines of `.gitignore` that cover them.",
-      };
-    }
+    const leftOut = await worktree.save(undefined, this.checkout.merged);
+    const refusal = leftOutSetback(leftOut);
+    if (refusal) return refusal;
     const dropped = await dropIgnored(worktree.path, worktree.given());
     const ending = await fleet.landing(async () => {
       for (;;) {
@@ -59,9 +51,7 @@ export class Landing {
         await worktree.save();
       }
     });
-    if (!ending || "reason" in ending || dropped.length === 0) return ending;
-    const note = `Git ignores these files, so they could not land, and were deleted: ${listSome(dropped)}`;
-    return { ...ending, detail: `${note}\n\n${ending.detail ?? ""}` };
+    return ending && !("reason" in ending) ? withDropped(ending, dropped) : ending;
   };
 
   private async attempt(prove: Prove): Promise<Setback | Stall | "overtaken" | undefined> {
@@ -78,17 +68,7 @@ export class Landing {
     let proof = await prove(guards);
     if (!("achieved" in proof) && isNew && await checkout.reinstall()) proof = await prove(guards);
     if ("reason" in proof) return proof;
-    if (!("achieved" in proof)) {
-      const commands = fenced(sortedSet(guards.map(({ verify }) => verify)).join("\n"));
-      return {
-        message: isNew ? `${proof.message}, after merging ${target.name}` : proof.message,
-        detail: `${proof.detail}${
-          guards.length > 0
-            ? `\n\nOther goals have landed, and their checks must pass too:\n\n${commands}`
-            : ""
-        }`,
-      };
-    }
+    if (!("achieved" in proof)) return explained(proof, guards, isNew ? target.name : undefined);
 
     const commit = await this.commitProven(proof.achieved, tip);
     const outcome = await this.swap(tip, commit);
@@ -112,22 +92,15 @@ export class Landing {
   private async conflicts(tip: string): Promise<Setback | undefined> {
     const { conflicts, worktree, fleet: { target } } = this.checkout;
     const files = sortedSet([...conflicts.splice(0), ...await markedFiles(worktree.path, tip)]);
-    if (files.length === 0) return undefined;
-    return {
-      message: `Merging ${target.name} left conflicts in ${listSome(files)}`,
-      detail:
-        `Other work has landed on ${target.name}. Edit these files so that both its changes and yours hold, and `
-        + "remove the conflict markers. Where there are none, one side deleted the file or it is not text. "
-        + `Do not use git to merge or commit.\n\n${fenced(files.join("\n"))}`,
-    };
+    return files.length > 0 ? conflictSetback(files, target.name) : undefined;
   }
 
   /** Commits the tree as the gate saw it. A project goal's achieved record goes into the commit alone. */
   private async commitProven(achieved: GoalRecord, tip: string): Promise<string> {
     const { worktree, goal: { goals, id }, isProjectGoal } = this.checkout;
-    const files = isProjectGoal
-      ? afterImages(await goals.read(id), achieved).set(README_FILE, renderReadme(achieved))
-      : [];
+    const open = isProjectGoal && await goals.read(id);
+    if (open) await refuseCredentials(open, achieved);
+    const files = open ? afterImages(open, achieved).set(README_FILE, renderReadme(achieved)) : [];
     const folder = path.relative(worktree.path, goals.folder(id));
     await worktree.stage();
     const [tree, signing] = await Promise.all([
@@ -142,22 +115,20 @@ export class Landing {
 
   private async swap(from: string, to: string): Promise<Stall | "overtaken" | undefined> {
     const { claim, checkout: { fleet: { target }, goal, worktree } } = this;
-    for (let tried = 1;; tried++) {
-      const complaint = await target.swap({ goalID: goal.id, from, to, worktree: worktree.path, claim });
+    let complaint;
+    for (let tried = 0; tried < SWAP_TRIES; tried++) {
+      await sleep(0.2 * tried);
+      complaint = await target.swap({ goalID: goal.id, from, to, worktree: worktree.path, claim });
       if (!complaint) return undefined;
       if (claim?.lost) return DISPLACED;
       if (await target.tip() !== from) return "overtaken";
-      if (tried < SWAP_TRIES) await sleep(0.2 * tried);
-      else {
-        const hint = target.remote
-          ? "Put that right and run again, or use --no-land"
-          : "Commit or stash that, then run again";
-        return {
-          reason: "LandingBlocked",
-          message: `The work is proven, but cannot land on ${target.name}: ${complaint}`,
-          hint,
-        };
-      }
     }
+    return {
+      reason: "LandingBlocked",
+      message: `The work is proven, but cannot land on ${target.name}: ${complaint}`,
+      hint: target.remote
+        ? "Put that right and run again, or use --no-land"
+        : "Commit or stash that, then run again",
+    };
   }
 }

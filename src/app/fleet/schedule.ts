@@ -73,11 +73,11 @@ class Schedule {
     }
   }
 
-  /** A failure of git or the disk would only befall the next goal too. */
+  /** A failure before there was any work, such as a claim that cannot be pushed, would befall the next goal too. */
   private isStopped(): boolean {
     const { context, supervisor } = this.fleet;
     return context.ws.system.interruption().aborted || !!supervisor.exhausted()
-      || [...this.results.values()].some(({ reason }) => reason === "WorkerFailed");
+      || [...this.results.values()].some(({ reason, branch }) => reason === "WorkerFailed" && !branch);
   }
 
   /** Work that another worker has given up on since we began is not tried again by each of us in turn. */

@@ -3,7 +3,7 @@ import { STATE_FOLDER } from "../../model/record/layout.ts";
 import { isDependency, isOutput } from "../../model/runners/files.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { lstat } from "../../worktree/files.ts";
-import { listGit, runGit } from "./git.ts";
+import { gitFailure, listGit, runGit, tryGit } from "./git.ts";
 import { gitFolderOf } from "./spares.ts";
 
 const SUBMODULE = "160000";
@@ -18,7 +18,12 @@ async function holdsOwnWork(folder: string): Promise<boolean> {
 
 /** Stages every file that is not ignored. Gives all that is staged, and the nested repositories whose work is not. */
 export async function stageAll(top: string): Promise<{ files: string[]; nested: string[] }> {
-  await runGit(top, ["add", "-A"]);
+  const { complaint } = await tryGit(top, ["add", "-A", "--ignore-errors"]);
+  // Git cannot stage a nested repository that has no commit.
+  const untracked = complaint ? await listGit(top, ["ls-files", "-z", "--others", "--exclude-standard"]) : [];
+  if (complaint && (untracked.length === 0 || untracked.some((it) => !it.endsWith("/")))) {
+    throw gitFailure("add", complaint);
+  }
   const entries = await listGit(top, ["ls-files", "-z", "--stage", "-v"]);
   const pathOf = (entry: string) => entry.slice(entry.indexOf("\t") + 1);
   // Any tag but H marks a file that git was told not to look at. Those outside a sparse checkout do not exist.
@@ -29,7 +34,7 @@ export async function stageAll(top: string): Promise<{ files: string[]; nested: 
   for (const flag of hidden.length > 0 ? ["--force-remove", "--add"] : []) {
     await runGit(top, ["update-index", "-z", flag, "--stdin"], { input: hidden.join("\0") });
   }
-  const nested = [];
+  const nested = untracked;
   for (const folder of entries.filter((entry) => entry.startsWith(SUBMODULE, 2)).map(pathOf)) {
     if (await holdsOwnWork(`${top}/${folder}`)) nested.push(folder);
   }

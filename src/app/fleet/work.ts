@@ -1,31 +1,20 @@
 // One goal's time in a fleet: claim it, run it in its worktree, and then land its work or park it.
 import type { RunResult } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
-import { GoalError, THE_GOAL } from "../../model/base/errors.ts";
-import type { Stall } from "../../model/loop/next-step.ts";
 import { wake } from "../../model/transitions/lifecycle.ts";
 import { putClaim } from "../claims.ts";
-import { change, naming } from "../context.ts";
+import { change, naming, withContext } from "../context.ts";
 import { driveGoal, holdingGoal } from "../run/loop.ts";
 import type { TargetSurvey } from "./backlog.ts";
 import { Checkout } from "./checkout.ts";
 import { type HeldClaim, takeClaim } from "./claims.ts";
+import { endWith, hintFor, stallFrom } from "./endings.ts";
 import type { Fleet } from "./fleet.ts";
 import { gitFailure } from "./git.ts";
 import { Landing } from "./landing.ts";
 import { isTaken, landedBranches } from "./leftovers.ts";
 import { stalledMessage } from "./parked.ts";
 import { watch } from "./watch.ts";
-
-function stalled(goalID: string, stall: Stall | GoalError, steps = 0): RunResult {
-  const reason = "reason" in stall
-    ? stall.reason
-    : stall.code === "interrupted"
-    ? "Interrupted"
-    : "WorkerFailed";
-  const hint = stall.hint?.replaceAll(THE_GOAL, goalID);
-  return { goalID, outcome: "open", phase: "Stalled", reason, steps, message: stall.message, hint };
-}
 
 /** Runs the goal in its worktree, from the target as it is now. */
 async function drive(
@@ -34,7 +23,8 @@ async function drive(
   tip: string,
   landedAs?: string,
 ): Promise<RunResult> {
-  const { goal, fleet: { options, supervisor, target } } = checkout;
+  const { goal, worktree, fleet } = checkout;
+  const { options, supervisor, target } = fleet;
   putClaim(goal, { by: "goal run", run: true });
   if (landedAs) {
     // The worktree holds the very tree that landed. All that is left is to record the proof.
@@ -43,23 +33,16 @@ async function drive(
     return result;
   }
   const stall = await checkout.catchUp(tip);
-  if (stall) return stalled(goal.id, stall);
+  if (stall) return endWith(fleet, goal.id, stall);
   // A project goal that stopped on its branch is active on the target, or it would not have been taken up.
   if (checkout.isProjectGoal) {
     await change(goal, {}, (record) => record.goal.status.outcome === "open" ? wake(record) : record);
   }
   const result = await driveGoal(goal, options, supervisor, landing.conclude);
-  if (result.question && checkout.isProjectGoal) {
-    const share = target.remote ? "commit and push" : "commit";
-    return {
-      ...result,
-      hint: `Answer with \`goal note ${goal.id} --message TEXT\`, ${share} that, then run again`,
-    };
-  }
-  if (result.phase !== "Converged" || landing.commit) return result;
-  return stalled(goal.id, {
+  if (result.phase !== "Converged" || landing.commit) return { ...result, hint: hintFor(result, checkout) };
+  return endWith(fleet, goal.id, {
     reason: "LandingBlocked",
-    message: `The record on ${checkout.worktree.branch} says achieved, but no run proved it for landing`,
+    message: `The record on ${worktree.branch} says achieved, but no run proved it for landing`,
     hint: `Check that branch with \`goal audit ${target.name}\`, and merge or delete it`,
   }, result.steps);
 }
@@ -71,7 +54,8 @@ async function park(
   version: string,
   claim?: HeldClaim,
 ): Promise<RunResult> {
-  const { warn } = goal.ws.system;
+  const { say, warn } = goal.ws.system;
+  say(`Stopped: ${result.reason}. The work is on ${worktree.branch}`);
   const { nested } = await worktree.save(stalledMessage(result, version));
   const ref = `refs/heads/${worktree.branch}`;
   const complaint = claim && !claim.lost && await claim.release([{ ref, to: ref }], worktree.path);
@@ -86,38 +70,47 @@ async function park(
   return { ...result, branch: worktree.branch };
 }
 
+/** Clears up after a goal that has landed as `commit`, or with `--no-land` has been proven. */
+async function close(
+  { fleet, goal, worktree }: Checkout,
+  result: RunResult,
+  commit?: string,
+): Promise<RunResult> {
+  const { branch } = worktree;
+  fleet.context.ws.system.say(
+    commit ? `Landed ${goal.id} on ${fleet.target.name}` : `Proved ${goal.id} on ${branch}`,
+  );
+  await (commit ? worktree.removeWithBranch() : worktree.remove());
+  return commit ? { ...result, commit } : { ...result, branch };
+}
+
 async function inWorktree(
   fleet: Fleet,
   summary: GoalSummary,
   tip: string,
   claim?: HeldClaim,
 ): Promise<RunResult> {
-  const { context, options, target, board } = fleet;
-  const { id } = summary;
+  const { context, options, board } = fleet;
+  const { id, version } = summary;
   const stop = new AbortController();
   const watcher = watch(fleet, id, claim, (why) => stop.abort(why));
   try {
     const observer = board.observerOf(id, AbortSignal.any([context.ws.system.interruption(), stop.signal]));
     const landedAs = (await landedBranches(fleet, tip)).get(id);
-    const checkout = await Checkout.open(fleet, id, tip, observer, !!landedAs);
-    if (!(checkout instanceof Checkout)) return stalled(id, checkout);
+    const checkout = await Checkout.open(fleet, id, tip, observer, !!landedAs)
+      .catch((error) => stallFrom(fleet, error, "SetupFailed"));
+    if (!(checkout instanceof Checkout)) return await endWith(fleet, id, checkout);
+    const { goal } = checkout;
     const landing = new Landing(checkout, summary, claim);
-    const ending = await naming(checkout.goal, () => drive(checkout, landing, tip, landedAs))
-      .catch((error) => stalled(id, context.ws.failure(error)))
-      .finally(() => checkout.goal.home.close());
-    const { worktree } = checkout;
-    if (landedAs && ending.reason === "Interrupted") return ending;
-    if (!landing.commit) {
-      const result = ending.reason === "Interrupted" && stop.signal.aborted
-        ? stalled(id, stop.signal.reason, ending.steps)
-        : ending;
-      observer.say(`Stopped: ${result.message}. The work is on ${worktree.branch}`);
-      return await park(checkout, result, summary.version, claim);
-    }
-    const kept = options.noLand && !landedAs;
-    context.ws.system.say(kept ? `Proved ${id} on ${worktree.branch}` : `Landed ${id} on ${target.name}`);
-    await (kept ? worktree.remove() : worktree.removeWithBranch());
-    return { ...ending, ...kept ? { branch: worktree.branch } : { commit: landing.commit } };
+    const result = await naming(goal, () => drive(checkout, landing, tip, landedAs))
+      .catch((error) => endWith(fleet, id, stallFrom(fleet, error)))
+      .finally(() => goal.home.close());
+    // An agent that could not reach the home has left its notes in the worktree's own `.goal/`.
+    await withContext(goal.ws, () => {});
+
+    if (landing.commit) return await close(checkout, result, options.noLand ? landedAs : landing.commit);
+    if (result.reason !== "Interrupted") return await park(checkout, result, version, claim);
+    return landedAs ? result : await park(checkout, { ...result, ...stop.signal.reason }, version, claim);
   } finally {
     watcher.end();
     board.show(id);
@@ -145,6 +138,6 @@ export async function workOn(
       }
     });
   } catch (error) {
-    return isTaken(error) ? undefined : stalled(id, context.ws.failure(error));
+    return isTaken(error) ? undefined : endWith(fleet, id, stallFrom(fleet, error));
   }
 }

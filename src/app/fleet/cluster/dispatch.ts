@@ -118,7 +118,8 @@ export async function dispatch(context: Context, input: DispatchInput): Promise<
       await createJob(order, job);
       system.say(`${id}: Job ${job.metadata.name}`);
     }
-    if (active.size + started.length === 0 && !wanted.some((id) => isHeldByRemoteRun(survey, id))) break;
+    const mayChange = survey.isStale || wanted.some((id) => isHeldByRemoteRun(survey, id));
+    if (active.size + started.length === 0 && !mayChange) break;
 
     board.setHeading(`${plural(active.size + started.length, "Job")} running`);
     for (const { goalID } of jobs) {
