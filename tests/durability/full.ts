@@ -26,7 +26,7 @@ async function row(name, body, { git = false } = {}) {
     print(name, figures);
     return figures;
   } catch (error) {
-    console.log(`FAILED ${name}:`, error);
+    console.log(`FAILED ${name}: ${error.message}\n${(error.cause ?? error).stack}`);
     Deno.exitCode = 1;
     return {};
   } finally {
