@@ -28,7 +28,7 @@ export interface Violation {
 export interface Contract<T> {
   shape: Shape;
   validate: ((value: unknown) => value is T) & { errors?: Violation[] | null };
-  /** Each `$comment` by its schema's path. It words a pattern, or says when a `then` or an `else` applies. */
+  /** What each pattern means, by the pattern, and when each `then` or `else` applies, by its path. */
   comments: Record<string, string>;
 }
 

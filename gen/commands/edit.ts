@@ -334,5 +334,5 @@ return errors === 0;
 export const contract: Contract<EditInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"removeDependsOn":{"type":"array","default":[],"items":{"type":"string"}},"removeLabel":{"type":"array","default":[],"items":{"type":"string"}},"clearParent":{"type":"boolean","default":false},"clearAssignee":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -119,5 +119,5 @@ return errors === 0;
 export const contract: Contract<FingerprintInput> = {
   shape: {"type":"object","properties":{"path":{"type":"array","default":[],"items":{"type":"string"}},"expect":{"type":"string","nonEmpty":true},"unchanged":{"type":"boolean","default":false}}},
   validate,
-  comments: {"#/properties/expect":"'sha256:' and 64 lower-case hex digits"},
+  comments: {"^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

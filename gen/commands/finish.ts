@@ -255,5 +255,5 @@ return errors === 0;
 export const contract: Contract<FinishInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"pass":{"type":"array","default":[],"items":{"type":"string"}},"evidence":{"type":"array","default":[],"items":{"type":"string"}},"alreadyMet":{"type":"boolean","default":false},"despite":{"type":"string"},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

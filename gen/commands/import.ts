@@ -184,5 +184,5 @@ return errors === 0;
 export const contract: Contract<ImportInput> = {
   shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"]},"scope":{"type":"string","enum":["workspace","project"]},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string"},"dryRun":{"type":"boolean","default":false}}},
   validate,
-  comments: {"#/properties/prefix":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

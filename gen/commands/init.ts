@@ -517,5 +517,5 @@ return errors === 0;
 export const contract: Contract<InitInput> = {
   shape: {"type":"object","properties":{"title":{"type":"string","required":true},"objective":{"type":"string","nonEmpty":true},"objectiveFile":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"approval":{"type":"array","default":[],"items":{"type":"string"}},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"goalId":{"type":"string"},"scope":{"type":"string","default":"workspace","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}},
   validate,
-  comments: {"#/properties/goalId":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

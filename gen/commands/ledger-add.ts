@@ -200,5 +200,5 @@ return errors === 0;
 export const contract: Contract<LedgerAddInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"file":{"type":"string"},"protect":{"type":"array","default":[],"items":{"type":"string"}},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

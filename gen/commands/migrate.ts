@@ -198,5 +198,5 @@ return errors === 0;
 export const contract: Contract<MigrateInput> = {
   shape: {"type":"object","properties":{"sourceGoalDir":{"type":"string","required":true},"destinationGoalsRoot":{"type":"string"},"goalId":{"type":"string"},"title":{"type":"string"},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"scope":{"type":"string","default":"workspace","enum":["workspace","project"]},"ownerRoot":{"type":"string"}}},
   validate,
-  comments: {"#/properties/goalId":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

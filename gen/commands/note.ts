@@ -192,5 +192,5 @@ return errors === 0;
 export const contract: Contract<NoteInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"message":{"type":"string","nonEmpty":true},"messageFile":{"type":"string"},"nextAction":{"type":"string"},"pin":{"type":"boolean","default":false},"as":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -175,5 +175,5 @@ return errors === 0;
 export const contract: Contract<PauseInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","required":true,"nonEmpty":true},"as":{"type":"string","default":"paused","enum":["paused","waiting","blocked"]},"until":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -238,5 +238,5 @@ return errors === 0;
 export const contract: Contract<PlanInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean","default":false},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800},"retryDelay":{"type":"number","default":2},"maxTries":{"type":"integer","default":5},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

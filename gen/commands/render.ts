@@ -139,5 +139,5 @@ return errors === 0;
 export const contract: Contract<RenderInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"expectedResourceVersion":{"type":"string"},"limit":{"type":"integer","default":20}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

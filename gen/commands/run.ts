@@ -563,5 +563,5 @@ return errors === 0;
 export const contract: Contract<RunInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean","default":false},"agent":{"type":"string","required":true},"planner":{"type":"string"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800},"retryDelay":{"type":"number","default":2},"maxTries":{"type":"integer","default":5},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20},"maxCost":{"type":"number"},"maxTokens":{"type":"integer"},"maxTime":{"type":"number"},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","default":600},"checkShell":{"type":"string"},"jobs":{"type":"integer"},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number"},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -229,5 +229,5 @@ return errors === 0;
 export const contract: Contract<SetRelationshipsInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"expectedResourceVersion":{"type":"string","required":true},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"supersedes":{"type":"array","default":[],"items":{"type":"string"}},"parentGoal":{"type":"string","nonEmpty":true},"clearParent":{"type":"boolean","default":false}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero","#/properties/parentGoal":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -364,5 +364,5 @@ return errors === 0;
 export const contract: Contract<SupersedeInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","required":true,"nonEmpty":true},"drop":{"type":"array","default":[],"items":{"type":"string"}},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"title":{"type":"string"},"objective":{"type":"string","nonEmpty":true},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"goalId":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/goalId":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

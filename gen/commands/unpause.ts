@@ -104,5 +104,5 @@ return errors === 0;
 export const contract: Contract<UnpauseInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

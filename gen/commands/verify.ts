@@ -217,5 +217,5 @@ return errors === 0;
 export const contract: Contract<VerifyInput> = {
   shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean","default":false},"item":{"type":"array","default":[],"items":{"type":"string"}},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
   validate,
-  comments: {"#/properties/expectedResourceVersion":"a positive decimal number with no leading zero"},
+  comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

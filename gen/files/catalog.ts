@@ -199,8 +199,9 @@ vErrors.push(err10);
 errors++;
 }
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.schema === undefined){
-const err11 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "schema"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err11 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -209,8 +210,10 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err12 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(func2.call(schema11.properties, key0))){
+const err12 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -219,8 +222,10 @@ vErrors.push(err12);
 }
 errors++;
 }
-if(data.id === undefined){
-const err13 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "id"}};
+}
+if(data.schema !== undefined){
+if(typeof data.schema !== "string"){
+const err13 = {instancePath:instancePath+"/schema",schemaPath:"#/properties/schema/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -229,8 +234,12 @@ vErrors.push(err13);
 }
 errors++;
 }
-if(data.derivationVersion === undefined){
-const err14 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "derivationVersion"}};
+}
+if(data.kind !== undefined){
+let data6 = data.kind;
+if(typeof data6 === "string"){
+if(!pattern0.test(data6)){
+const err14 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -239,8 +248,9 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(data.sourceRevision === undefined){
-const err15 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "sourceRevision"}};
+}
+else {
+const err15 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -249,8 +259,12 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(data.inputs === undefined){
-const err16 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "inputs"}};
+}
+if(data.id !== undefined){
+let data7 = data.id;
+if(typeof data7 === "string"){
+if(!pattern0.test(data7)){
+const err16 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -259,8 +273,9 @@ vErrors.push(err16);
 }
 errors++;
 }
-if(data.bounds === undefined){
-const err17 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "bounds"}};
+}
+else {
+const err17 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -269,8 +284,12 @@ vErrors.push(err17);
 }
 errors++;
 }
-if(data.completeness === undefined){
-const err18 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "completeness"}};
+}
+if(data.derivationVersion !== undefined){
+let data8 = data.derivationVersion;
+if(typeof data8 === "string"){
+if(!pattern2.test(data8)){
+const err18 = {instancePath:instancePath+"/derivationVersion",schemaPath:"#/properties/derivationVersion/pattern",keyword:"pattern",params:{pattern: "^[0-9]+\\.[0-9]+\\.[0-9]+$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -279,8 +298,9 @@ vErrors.push(err18);
 }
 errors++;
 }
-if(data.conflicts === undefined){
-const err19 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "conflicts"}};
+}
+else {
+const err19 = {instancePath:instancePath+"/derivationVersion",schemaPath:"#/properties/derivationVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -289,8 +309,10 @@ vErrors.push(err19);
 }
 errors++;
 }
-if(data.digest === undefined){
-const err20 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "digest"}};
+}
+if(data.producerRef !== undefined){
+if(typeof data.producerRef !== "string"){
+const err20 = {instancePath:instancePath+"/producerRef",schemaPath:"#/properties/producerRef/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -299,8 +321,12 @@ vErrors.push(err20);
 }
 errors++;
 }
-if(data.goals === undefined){
-const err21 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "goals"}};
+}
+if(data.sourceRevision !== undefined){
+let data10 = data.sourceRevision;
+if(typeof data10 === "string"){
+if(func3(data10) > 64){
+const err21 = {instancePath:instancePath+"/sourceRevision",schemaPath:"#/properties/sourceRevision/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -309,9 +335,8 @@ vErrors.push(err21);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(func2.call(schema11.properties, key0))){
-const err22 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+if(func3(data10) < 1){
+const err22 = {instancePath:instancePath+"/sourceRevision",schemaPath:"#/properties/sourceRevision/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -321,136 +346,13 @@ vErrors.push(err22);
 errors++;
 }
 }
-if(data.schema !== undefined){
-if(typeof data.schema !== "string"){
-const err23 = {instancePath:instancePath+"/schema",schemaPath:"#/properties/schema/type",keyword:"type",params:{type: "string"}};
+else {
+const err23 = {instancePath:instancePath+"/sourceRevision",schemaPath:"#/properties/sourceRevision/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err23];
 }
 else {
 vErrors.push(err23);
-}
-errors++;
-}
-}
-if(data.kind !== undefined){
-let data6 = data.kind;
-if(typeof data6 === "string"){
-if(!pattern0.test(data6)){
-const err24 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
-}
-errors++;
-}
-}
-else {
-const err25 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
-}
-errors++;
-}
-}
-if(data.id !== undefined){
-let data7 = data.id;
-if(typeof data7 === "string"){
-if(!pattern0.test(data7)){
-const err26 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
-}
-errors++;
-}
-}
-else {
-const err27 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err27];
-}
-else {
-vErrors.push(err27);
-}
-errors++;
-}
-}
-if(data.derivationVersion !== undefined){
-let data8 = data.derivationVersion;
-if(typeof data8 === "string"){
-if(!pattern2.test(data8)){
-const err28 = {instancePath:instancePath+"/derivationVersion",schemaPath:"#/properties/derivationVersion/pattern",keyword:"pattern",params:{pattern: "^[0-9]+\\.[0-9]+\\.[0-9]+$"}};
-if(vErrors === null){
-vErrors = [err28];
-}
-else {
-vErrors.push(err28);
-}
-errors++;
-}
-}
-else {
-const err29 = {instancePath:instancePath+"/derivationVersion",schemaPath:"#/properties/derivationVersion/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err29];
-}
-else {
-vErrors.push(err29);
-}
-errors++;
-}
-}
-if(data.producerRef !== undefined){
-if(typeof data.producerRef !== "string"){
-const err30 = {instancePath:instancePath+"/producerRef",schemaPath:"#/properties/producerRef/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err30];
-}
-else {
-vErrors.push(err30);
-}
-errors++;
-}
-}
-if(data.sourceRevision !== undefined){
-let data10 = data.sourceRevision;
-if(typeof data10 === "string"){
-if(func3(data10) > 64){
-const err31 = {instancePath:instancePath+"/sourceRevision",schemaPath:"#/properties/sourceRevision/maxLength",keyword:"maxLength",params:{limit: 64}};
-if(vErrors === null){
-vErrors = [err31];
-}
-else {
-vErrors.push(err31);
-}
-errors++;
-}
-if(func3(data10) < 1){
-const err32 = {instancePath:instancePath+"/sourceRevision",schemaPath:"#/properties/sourceRevision/minLength",keyword:"minLength",params:{limit: 1}};
-if(vErrors === null){
-vErrors = [err32];
-}
-else {
-vErrors.push(err32);
-}
-errors++;
-}
-}
-else {
-const err33 = {instancePath:instancePath+"/sourceRevision",schemaPath:"#/properties/sourceRevision/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err33];
-}
-else {
-vErrors.push(err33);
 }
 errors++;
 }
@@ -462,8 +364,135 @@ const len0 = data11.length;
 for(let i0=0; i0<len0; i0++){
 let data12 = data11[i0];
 if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
-if(data12.path === undefined){
-const err34 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/required",keyword:"required",params:{missingProperty: "path"}};
+for(const prop1 of schema11.properties.inputs.items.required){
+if(data12[prop1] === undefined){
+const err24 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/required",keyword:"required",params:{missingProperty: prop1}};
+if(vErrors === null){
+vErrors = [err24];
+}
+else {
+vErrors.push(err24);
+}
+errors++;
+}
+}
+for(const key1 in data12){
+if(!(((key1 === "path") || (key1 === "role")) || (key1 === "digest"))){
+const err25 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+if(vErrors === null){
+vErrors = [err25];
+}
+else {
+vErrors.push(err25);
+}
+errors++;
+}
+}
+if(data12.path !== undefined){
+let data13 = data12.path;
+if(typeof data13 === "string"){
+if(!pattern3.test(data13)){
+const err26 = {instancePath:instancePath+"/inputs/" + i0+"/path",schemaPath:"#/properties/inputs/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*$"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+else {
+const err27 = {instancePath:instancePath+"/inputs/" + i0+"/path",schemaPath:"#/properties/inputs/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+if(data12.role !== undefined){
+let data14 = data12.role;
+if(typeof data14 === "string"){
+if(func3(data14) < 1){
+const err28 = {instancePath:instancePath+"/inputs/" + i0+"/role",schemaPath:"#/properties/inputs/items/properties/role/minLength",keyword:"minLength",params:{limit: 1}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+else {
+const err29 = {instancePath:instancePath+"/inputs/" + i0+"/role",schemaPath:"#/properties/inputs/items/properties/role/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+if(data12.digest !== undefined){
+let data15 = data12.digest;
+if(typeof data15 === "string"){
+if(!pattern4.test(data15)){
+const err30 = {instancePath:instancePath+"/inputs/" + i0+"/digest",schemaPath:"#/properties/inputs/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+}
+else {
+const err31 = {instancePath:instancePath+"/inputs/" + i0+"/digest",schemaPath:"#/properties/inputs/items/properties/digest/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+}
+else {
+const err32 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+}
+else {
+const err33 = {instancePath:instancePath+"/inputs",schemaPath:"#/properties/inputs/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+}
+if(data.bounds !== undefined){
+let data16 = data.bounds;
+if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
+for(const prop2 of schema11.properties.bounds.required){
+if(data16[prop2] === undefined){
+const err34 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -472,8 +501,10 @@ vErrors.push(err34);
 }
 errors++;
 }
-if(data12.role === undefined){
-const err35 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/required",keyword:"required",params:{missingProperty: "role"}};
+}
+for(const key2 in data16){
+if(!(((((((key2 === "eligible") || (key2 === "emitted")) || (key2 === "unavailable")) || (key2 === "maxItems")) || (key2 === "maxInputBytes")) || (key2 === "maxOutputBytes")) || (key2 === "truncated"))){
+const err35 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -482,8 +513,11 @@ vErrors.push(err35);
 }
 errors++;
 }
-if(data12.digest === undefined){
-const err36 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/required",keyword:"required",params:{missingProperty: "digest"}};
+}
+if(data16.eligible !== undefined){
+let data17 = data16.eligible;
+if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
+const err36 = {instancePath:instancePath+"/bounds/eligible",schemaPath:"#/properties/bounds/properties/eligible/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -492,9 +526,9 @@ vErrors.push(err36);
 }
 errors++;
 }
-for(const key1 in data12){
-if(!(((key1 === "path") || (key1 === "role")) || (key1 === "digest"))){
-const err37 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+if((typeof data17 == "number") && (isFinite(data17))){
+if(data17 < 0 || isNaN(data17)){
+const err37 = {instancePath:instancePath+"/bounds/eligible",schemaPath:"#/properties/bounds/properties/eligible/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -504,11 +538,11 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(data12.path !== undefined){
-let data13 = data12.path;
-if(typeof data13 === "string"){
-if(!pattern3.test(data13)){
-const err38 = {instancePath:instancePath+"/inputs/" + i0+"/path",schemaPath:"#/properties/inputs/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*$"}};
+}
+if(data16.emitted !== undefined){
+let data18 = data16.emitted;
+if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
+const err38 = {instancePath:instancePath+"/bounds/emitted",schemaPath:"#/properties/bounds/properties/emitted/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -517,9 +551,9 @@ vErrors.push(err38);
 }
 errors++;
 }
-}
-else {
-const err39 = {instancePath:instancePath+"/inputs/" + i0+"/path",schemaPath:"#/properties/inputs/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 < 0 || isNaN(data18)){
+const err39 = {instancePath:instancePath+"/bounds/emitted",schemaPath:"#/properties/bounds/properties/emitted/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -529,11 +563,11 @@ vErrors.push(err39);
 errors++;
 }
 }
-if(data12.role !== undefined){
-let data14 = data12.role;
-if(typeof data14 === "string"){
-if(func3(data14) < 1){
-const err40 = {instancePath:instancePath+"/inputs/" + i0+"/role",schemaPath:"#/properties/inputs/items/properties/role/minLength",keyword:"minLength",params:{limit: 1}};
+}
+if(data16.unavailable !== undefined){
+let data19 = data16.unavailable;
+if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
+const err40 = {instancePath:instancePath+"/bounds/unavailable",schemaPath:"#/properties/bounds/properties/unavailable/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -542,9 +576,9 @@ vErrors.push(err40);
 }
 errors++;
 }
-}
-else {
-const err41 = {instancePath:instancePath+"/inputs/" + i0+"/role",schemaPath:"#/properties/inputs/items/properties/role/type",keyword:"type",params:{type: "string"}};
+if((typeof data19 == "number") && (isFinite(data19))){
+if(data19 < 0 || isNaN(data19)){
+const err41 = {instancePath:instancePath+"/bounds/unavailable",schemaPath:"#/properties/bounds/properties/unavailable/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -554,11 +588,11 @@ vErrors.push(err41);
 errors++;
 }
 }
-if(data12.digest !== undefined){
-let data15 = data12.digest;
-if(typeof data15 === "string"){
-if(!pattern4.test(data15)){
-const err42 = {instancePath:instancePath+"/inputs/" + i0+"/digest",schemaPath:"#/properties/inputs/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+}
+if(data16.maxItems !== undefined){
+let data20 = data16.maxItems;
+if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
+const err42 = {instancePath:instancePath+"/bounds/maxItems",schemaPath:"#/properties/bounds/properties/maxItems/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -567,9 +601,9 @@ vErrors.push(err42);
 }
 errors++;
 }
-}
-else {
-const err43 = {instancePath:instancePath+"/inputs/" + i0+"/digest",schemaPath:"#/properties/inputs/items/properties/digest/type",keyword:"type",params:{type: "string"}};
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 < 1 || isNaN(data20)){
+const err43 = {instancePath:instancePath+"/bounds/maxItems",schemaPath:"#/properties/bounds/properties/maxItems/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -580,8 +614,10 @@ errors++;
 }
 }
 }
-else {
-const err44 = {instancePath:instancePath+"/inputs/" + i0,schemaPath:"#/properties/inputs/items/type",keyword:"type",params:{type: "object"}};
+if(data16.maxInputBytes !== undefined){
+let data21 = data16.maxInputBytes;
+if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
+const err44 = {instancePath:instancePath+"/bounds/maxInputBytes",schemaPath:"#/properties/bounds/properties/maxInputBytes/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -590,10 +626,9 @@ vErrors.push(err44);
 }
 errors++;
 }
-}
-}
-else {
-const err45 = {instancePath:instancePath+"/inputs",schemaPath:"#/properties/inputs/type",keyword:"type",params:{type: "array"}};
+if((typeof data21 == "number") && (isFinite(data21))){
+if(data21 < 1 || isNaN(data21)){
+const err45 = {instancePath:instancePath+"/bounds/maxInputBytes",schemaPath:"#/properties/bounds/properties/maxInputBytes/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -603,11 +638,11 @@ vErrors.push(err45);
 errors++;
 }
 }
-if(data.bounds !== undefined){
-let data16 = data.bounds;
-if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
-if(data16.maxItems === undefined){
-const err46 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/required",keyword:"required",params:{missingProperty: "maxItems"}};
+}
+if(data16.maxOutputBytes !== undefined){
+let data22 = data16.maxOutputBytes;
+if(!(((typeof data22 == "number") && (!(data22 % 1) && !isNaN(data22))) && (isFinite(data22)))){
+const err46 = {instancePath:instancePath+"/bounds/maxOutputBytes",schemaPath:"#/properties/bounds/properties/maxOutputBytes/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -616,8 +651,9 @@ vErrors.push(err46);
 }
 errors++;
 }
-if(data16.maxInputBytes === undefined){
-const err47 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/required",keyword:"required",params:{missingProperty: "maxInputBytes"}};
+if((typeof data22 == "number") && (isFinite(data22))){
+if(data22 < 1 || isNaN(data22)){
+const err47 = {instancePath:instancePath+"/bounds/maxOutputBytes",schemaPath:"#/properties/bounds/properties/maxOutputBytes/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -626,8 +662,11 @@ vErrors.push(err47);
 }
 errors++;
 }
-if(data16.maxOutputBytes === undefined){
-const err48 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/required",keyword:"required",params:{missingProperty: "maxOutputBytes"}};
+}
+}
+if(data16.truncated !== undefined){
+if(typeof data16.truncated !== "boolean"){
+const err48 = {instancePath:instancePath+"/bounds/truncated",schemaPath:"#/properties/bounds/properties/truncated/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -636,9 +675,10 @@ vErrors.push(err48);
 }
 errors++;
 }
-for(const key2 in data16){
-if(!(((((((key2 === "eligible") || (key2 === "emitted")) || (key2 === "unavailable")) || (key2 === "maxItems")) || (key2 === "maxInputBytes")) || (key2 === "maxOutputBytes")) || (key2 === "truncated"))){
-const err49 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+}
+else {
+const err49 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -648,10 +688,10 @@ vErrors.push(err49);
 errors++;
 }
 }
-if(data16.eligible !== undefined){
-let data17 = data16.eligible;
-if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
-const err50 = {instancePath:instancePath+"/bounds/eligible",schemaPath:"#/properties/bounds/properties/eligible/type",keyword:"type",params:{type: "integer"}};
+if(data.completeness !== undefined){
+let data24 = data.completeness;
+if(typeof data24 !== "string"){
+const err50 = {instancePath:instancePath+"/completeness",schemaPath:"#/properties/completeness/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -660,9 +700,8 @@ vErrors.push(err50);
 }
 errors++;
 }
-if((typeof data17 == "number") && (isFinite(data17))){
-if(data17 < 0 || isNaN(data17)){
-const err51 = {instancePath:instancePath+"/bounds/eligible",schemaPath:"#/properties/bounds/properties/eligible/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!((((data24 === "complete") || (data24 === "partial")) || (data24 === "truncated")) || (data24 === "unknown"))){
+const err51 = {instancePath:instancePath+"/completeness",schemaPath:"#/properties/completeness/enum",keyword:"enum",params:{allowedValues: schema11.properties.completeness.enum}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -672,11 +711,10 @@ vErrors.push(err51);
 errors++;
 }
 }
-}
-if(data16.emitted !== undefined){
-let data18 = data16.emitted;
-if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
-const err52 = {instancePath:instancePath+"/bounds/emitted",schemaPath:"#/properties/bounds/properties/emitted/type",keyword:"type",params:{type: "integer"}};
+if(data.limitations !== undefined){
+let data25 = data.limitations;
+if((!(Array.isArray(data25))) && (data25 !== null)){
+const err52 = {instancePath:instancePath+"/limitations",schemaPath:"#/properties/limitations/type",keyword:"type",params:{type: schema11.properties.limitations.type}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -685,188 +723,16 @@ vErrors.push(err52);
 }
 errors++;
 }
-if((typeof data18 == "number") && (isFinite(data18))){
-if(data18 < 0 || isNaN(data18)){
-const err53 = {instancePath:instancePath+"/bounds/emitted",schemaPath:"#/properties/bounds/properties/emitted/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(Array.isArray(data25)){
+const len1 = data25.length;
+for(let i1=0; i1<len1; i1++){
+if(typeof data25[i1] !== "string"){
+const err53 = {instancePath:instancePath+"/limitations/" + i1,schemaPath:"#/properties/limitations/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err53];
 }
 else {
 vErrors.push(err53);
-}
-errors++;
-}
-}
-}
-if(data16.unavailable !== undefined){
-let data19 = data16.unavailable;
-if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
-const err54 = {instancePath:instancePath+"/bounds/unavailable",schemaPath:"#/properties/bounds/properties/unavailable/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err54];
-}
-else {
-vErrors.push(err54);
-}
-errors++;
-}
-if((typeof data19 == "number") && (isFinite(data19))){
-if(data19 < 0 || isNaN(data19)){
-const err55 = {instancePath:instancePath+"/bounds/unavailable",schemaPath:"#/properties/bounds/properties/unavailable/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err55];
-}
-else {
-vErrors.push(err55);
-}
-errors++;
-}
-}
-}
-if(data16.maxItems !== undefined){
-let data20 = data16.maxItems;
-if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
-const err56 = {instancePath:instancePath+"/bounds/maxItems",schemaPath:"#/properties/bounds/properties/maxItems/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err56];
-}
-else {
-vErrors.push(err56);
-}
-errors++;
-}
-if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 < 1 || isNaN(data20)){
-const err57 = {instancePath:instancePath+"/bounds/maxItems",schemaPath:"#/properties/bounds/properties/maxItems/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err57];
-}
-else {
-vErrors.push(err57);
-}
-errors++;
-}
-}
-}
-if(data16.maxInputBytes !== undefined){
-let data21 = data16.maxInputBytes;
-if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
-const err58 = {instancePath:instancePath+"/bounds/maxInputBytes",schemaPath:"#/properties/bounds/properties/maxInputBytes/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err58];
-}
-else {
-vErrors.push(err58);
-}
-errors++;
-}
-if((typeof data21 == "number") && (isFinite(data21))){
-if(data21 < 1 || isNaN(data21)){
-const err59 = {instancePath:instancePath+"/bounds/maxInputBytes",schemaPath:"#/properties/bounds/properties/maxInputBytes/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err59];
-}
-else {
-vErrors.push(err59);
-}
-errors++;
-}
-}
-}
-if(data16.maxOutputBytes !== undefined){
-let data22 = data16.maxOutputBytes;
-if(!(((typeof data22 == "number") && (!(data22 % 1) && !isNaN(data22))) && (isFinite(data22)))){
-const err60 = {instancePath:instancePath+"/bounds/maxOutputBytes",schemaPath:"#/properties/bounds/properties/maxOutputBytes/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err60];
-}
-else {
-vErrors.push(err60);
-}
-errors++;
-}
-if((typeof data22 == "number") && (isFinite(data22))){
-if(data22 < 1 || isNaN(data22)){
-const err61 = {instancePath:instancePath+"/bounds/maxOutputBytes",schemaPath:"#/properties/bounds/properties/maxOutputBytes/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err61];
-}
-else {
-vErrors.push(err61);
-}
-errors++;
-}
-}
-}
-if(data16.truncated !== undefined){
-if(typeof data16.truncated !== "boolean"){
-const err62 = {instancePath:instancePath+"/bounds/truncated",schemaPath:"#/properties/bounds/properties/truncated/type",keyword:"type",params:{type: "boolean"}};
-if(vErrors === null){
-vErrors = [err62];
-}
-else {
-vErrors.push(err62);
-}
-errors++;
-}
-}
-}
-else {
-const err63 = {instancePath:instancePath+"/bounds",schemaPath:"#/properties/bounds/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
-}
-errors++;
-}
-}
-if(data.completeness !== undefined){
-let data24 = data.completeness;
-if(typeof data24 !== "string"){
-const err64 = {instancePath:instancePath+"/completeness",schemaPath:"#/properties/completeness/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err64];
-}
-else {
-vErrors.push(err64);
-}
-errors++;
-}
-if(!((((data24 === "complete") || (data24 === "partial")) || (data24 === "truncated")) || (data24 === "unknown"))){
-const err65 = {instancePath:instancePath+"/completeness",schemaPath:"#/properties/completeness/enum",keyword:"enum",params:{allowedValues: schema11.properties.completeness.enum}};
-if(vErrors === null){
-vErrors = [err65];
-}
-else {
-vErrors.push(err65);
-}
-errors++;
-}
-}
-if(data.limitations !== undefined){
-let data25 = data.limitations;
-if((!(Array.isArray(data25))) && (data25 !== null)){
-const err66 = {instancePath:instancePath+"/limitations",schemaPath:"#/properties/limitations/type",keyword:"type",params:{type: schema11.properties.limitations.type}};
-if(vErrors === null){
-vErrors = [err66];
-}
-else {
-vErrors.push(err66);
-}
-errors++;
-}
-if(Array.isArray(data25)){
-const len1 = data25.length;
-for(let i1=0; i1<len1; i1++){
-if(typeof data25[i1] !== "string"){
-const err67 = {instancePath:instancePath+"/limitations/" + i1,schemaPath:"#/properties/limitations/items/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err67];
-}
-else {
-vErrors.push(err67);
 }
 errors++;
 }
@@ -880,44 +746,26 @@ const len2 = data27.length;
 for(let i2=0; i2<len2; i2++){
 let data28 = data27[i2];
 if(data28 && typeof data28 == "object" && !Array.isArray(data28)){
-if(data28.id === undefined){
-const err68 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/required",keyword:"required",params:{missingProperty: "id"}};
+for(const prop3 of schema11.properties.conflicts.items.required){
+if(data28[prop3] === undefined){
+const err54 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
-vErrors = [err68];
+vErrors = [err54];
 }
 else {
-vErrors.push(err68);
+vErrors.push(err54);
 }
 errors++;
 }
-if(data28.code === undefined){
-const err69 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/required",keyword:"required",params:{missingProperty: "code"}};
-if(vErrors === null){
-vErrors = [err69];
-}
-else {
-vErrors.push(err69);
-}
-errors++;
-}
-if(data28.sourcePaths === undefined){
-const err70 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/required",keyword:"required",params:{missingProperty: "sourcePaths"}};
-if(vErrors === null){
-vErrors = [err70];
-}
-else {
-vErrors.push(err70);
-}
-errors++;
 }
 for(const key3 in data28){
 if(!(((key3 === "id") || (key3 === "code")) || (key3 === "sourcePaths"))){
-const err71 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+const err55 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
-vErrors = [err71];
+vErrors = [err55];
 }
 else {
-vErrors.push(err71);
+vErrors.push(err55);
 }
 errors++;
 }
@@ -926,23 +774,23 @@ if(data28.id !== undefined){
 let data29 = data28.id;
 if(typeof data29 === "string"){
 if(!pattern0.test(data29)){
-const err72 = {instancePath:instancePath+"/conflicts/" + i2+"/id",schemaPath:"#/properties/conflicts/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
+const err56 = {instancePath:instancePath+"/conflicts/" + i2+"/id",schemaPath:"#/properties/conflicts/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
-vErrors = [err72];
+vErrors = [err56];
 }
 else {
-vErrors.push(err72);
+vErrors.push(err56);
 }
 errors++;
 }
 }
 else {
-const err73 = {instancePath:instancePath+"/conflicts/" + i2+"/id",schemaPath:"#/properties/conflicts/items/properties/id/type",keyword:"type",params:{type: "string"}};
+const err57 = {instancePath:instancePath+"/conflicts/" + i2+"/id",schemaPath:"#/properties/conflicts/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err73];
+vErrors = [err57];
 }
 else {
-vErrors.push(err73);
+vErrors.push(err57);
 }
 errors++;
 }
@@ -951,23 +799,23 @@ if(data28.code !== undefined){
 let data30 = data28.code;
 if(typeof data30 === "string"){
 if(!pattern0.test(data30)){
-const err74 = {instancePath:instancePath+"/conflicts/" + i2+"/code",schemaPath:"#/properties/conflicts/items/properties/code/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
+const err58 = {instancePath:instancePath+"/conflicts/" + i2+"/code",schemaPath:"#/properties/conflicts/items/properties/code/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
-vErrors = [err74];
+vErrors = [err58];
 }
 else {
-vErrors.push(err74);
+vErrors.push(err58);
 }
 errors++;
 }
 }
 else {
-const err75 = {instancePath:instancePath+"/conflicts/" + i2+"/code",schemaPath:"#/properties/conflicts/items/properties/code/type",keyword:"type",params:{type: "string"}};
+const err59 = {instancePath:instancePath+"/conflicts/" + i2+"/code",schemaPath:"#/properties/conflicts/items/properties/code/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err75];
+vErrors = [err59];
 }
 else {
-vErrors.push(err75);
+vErrors.push(err59);
 }
 errors++;
 }
@@ -976,12 +824,12 @@ if(data28.sourcePaths !== undefined){
 let data31 = data28.sourcePaths;
 if(Array.isArray(data31)){
 if(data31.length < 1){
-const err76 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths",schemaPath:"#/properties/conflicts/items/properties/sourcePaths/minItems",keyword:"minItems",params:{limit: 1}};
+const err60 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths",schemaPath:"#/properties/conflicts/items/properties/sourcePaths/minItems",keyword:"minItems",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err76];
+vErrors = [err60];
 }
 else {
-vErrors.push(err76);
+vErrors.push(err60);
 }
 errors++;
 }
@@ -990,59 +838,59 @@ for(let i3=0; i3<len3; i3++){
 let data32 = data31[i3];
 if(typeof data32 === "string"){
 if(!pattern3.test(data32)){
-const err77 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths/" + i3,schemaPath:"#/properties/conflicts/items/properties/sourcePaths/items/pattern",keyword:"pattern",params:{pattern: "^([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*$"}};
+const err61 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths/" + i3,schemaPath:"#/properties/conflicts/items/properties/sourcePaths/items/pattern",keyword:"pattern",params:{pattern: "^([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*$"}};
 if(vErrors === null){
-vErrors = [err77];
+vErrors = [err61];
 }
 else {
-vErrors.push(err77);
+vErrors.push(err61);
 }
 errors++;
 }
 }
 else {
-const err78 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths/" + i3,schemaPath:"#/properties/conflicts/items/properties/sourcePaths/items/type",keyword:"type",params:{type: "string"}};
+const err62 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths/" + i3,schemaPath:"#/properties/conflicts/items/properties/sourcePaths/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err78];
+vErrors = [err62];
 }
 else {
-vErrors.push(err78);
-}
-errors++;
-}
-}
-}
-else {
-const err79 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths",schemaPath:"#/properties/conflicts/items/properties/sourcePaths/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err79];
-}
-else {
-vErrors.push(err79);
+vErrors.push(err62);
 }
 errors++;
 }
 }
 }
 else {
-const err80 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/type",keyword:"type",params:{type: "object"}};
+const err63 = {instancePath:instancePath+"/conflicts/" + i2+"/sourcePaths",schemaPath:"#/properties/conflicts/items/properties/sourcePaths/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err80];
+vErrors = [err63];
 }
 else {
-vErrors.push(err80);
+vErrors.push(err63);
 }
 errors++;
 }
 }
 }
 else {
-const err81 = {instancePath:instancePath+"/conflicts",schemaPath:"#/properties/conflicts/type",keyword:"type",params:{type: "array"}};
+const err64 = {instancePath:instancePath+"/conflicts/" + i2,schemaPath:"#/properties/conflicts/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err81];
+vErrors = [err64];
 }
 else {
-vErrors.push(err81);
+vErrors.push(err64);
+}
+errors++;
+}
+}
+}
+else {
+const err65 = {instancePath:instancePath+"/conflicts",schemaPath:"#/properties/conflicts/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err65];
+}
+else {
+vErrors.push(err65);
 }
 errors++;
 }
@@ -1051,23 +899,23 @@ if(data.digest !== undefined){
 let data33 = data.digest;
 if(typeof data33 === "string"){
 if(!pattern4.test(data33)){
-const err82 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err66 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
-vErrors = [err82];
+vErrors = [err66];
 }
 else {
-vErrors.push(err82);
+vErrors.push(err66);
 }
 errors++;
 }
 }
 else {
-const err83 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/type",keyword:"type",params:{type: "string"}};
+const err67 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err83];
+vErrors = [err67];
 }
 else {
-vErrors.push(err83);
+vErrors.push(err67);
 }
 errors++;
 }
@@ -1084,24 +932,24 @@ const _errs83 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 let missing3;
 if((data35.availability === undefined) && (missing3 = "availability")){
-const err84 = {};
+const err68 = {};
 if(vErrors === null){
-vErrors = [err84];
+vErrors = [err68];
 }
 else {
-vErrors.push(err84);
+vErrors.push(err68);
 }
 errors++;
 }
 else {
 if(data35.availability !== undefined){
 if("available" !== data35.availability){
-const err85 = {};
+const err69 = {};
 if(vErrors === null){
-vErrors = [err85];
+vErrors = [err69];
 }
 else {
-vErrors.push(err85);
+vErrors.push(err69);
 }
 errors++;
 }
@@ -1122,25 +970,17 @@ let ifClause0;
 if(_valid2){
 const _errs85 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
-if(data35.identity === undefined){
-const err86 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "identity"}};
+for(const prop4 of schema11.properties.goals.items.allOf[0].then.required){
+if(data35[prop4] === undefined){
+const err70 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/then/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
-vErrors = [err86];
+vErrors = [err70];
 }
 else {
-vErrors.push(err86);
+vErrors.push(err70);
 }
 errors++;
 }
-if(data35.coarseStatus === undefined){
-const err87 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "coarseStatus"}};
-if(vErrors === null){
-vErrors = [err87];
-}
-else {
-vErrors.push(err87);
-}
-errors++;
 }
 }
 var _valid2 = _errs85 === errors;
@@ -1151,42 +991,42 @@ else {
 const _errs86 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 if(data35.reason === undefined){
-const err88 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/else/required",keyword:"required",params:{missingProperty: "reason"}};
+const err71 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/else/required",keyword:"required",params:{missingProperty: "reason"}};
 if(vErrors === null){
-vErrors = [err88];
+vErrors = [err71];
 }
 else {
-vErrors.push(err88);
+vErrors.push(err71);
 }
 errors++;
 }
 if(data35.identity !== undefined){
-const err89 = {instancePath:instancePath+"/goals/" + i4+"/identity",schemaPath:"#/properties/goals/items/allOf/0/else/properties/identity/false schema",keyword:"false schema",params:{}};
+const err72 = {instancePath:instancePath+"/goals/" + i4+"/identity",schemaPath:"#/properties/goals/items/allOf/0/else/properties/identity/false schema",keyword:"false schema",params:{}};
 if(vErrors === null){
-vErrors = [err89];
+vErrors = [err72];
 }
 else {
-vErrors.push(err89);
+vErrors.push(err72);
 }
 errors++;
 }
 if(data35.coarseStatus !== undefined){
-const err90 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus",schemaPath:"#/properties/goals/items/allOf/0/else/properties/coarseStatus/false schema",keyword:"false schema",params:{}};
+const err73 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus",schemaPath:"#/properties/goals/items/allOf/0/else/properties/coarseStatus/false schema",keyword:"false schema",params:{}};
 if(vErrors === null){
-vErrors = [err90];
+vErrors = [err73];
 }
 else {
-vErrors.push(err90);
+vErrors.push(err73);
 }
 errors++;
 }
 if(data35.continuation !== undefined){
-const err91 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/allOf/0/else/properties/continuation/false schema",keyword:"false schema",params:{}};
+const err74 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/allOf/0/else/properties/continuation/false schema",keyword:"false schema",params:{}};
 if(vErrors === null){
-vErrors = [err91];
+vErrors = [err74];
 }
 else {
-vErrors.push(err91);
+vErrors.push(err74);
 }
 errors++;
 }
@@ -1196,12 +1036,12 @@ valid23 = _valid2;
 ifClause0 = "else";
 }
 if(!valid23){
-const err92 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause0}};
+const err75 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause0}};
 if(vErrors === null){
-vErrors = [err92];
+vErrors = [err75];
 }
 else {
-vErrors.push(err92);
+vErrors.push(err75);
 }
 errors++;
 }
@@ -1211,12 +1051,12 @@ const _errs89 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 let missing4;
 if((data35.continuation === undefined) && (missing4 = "continuation")){
-const err93 = {};
+const err76 = {};
 if(vErrors === null){
-vErrors = [err93];
+vErrors = [err76];
 }
 else {
-vErrors.push(err93);
+vErrors.push(err76);
 }
 errors++;
 }
@@ -1239,12 +1079,12 @@ let data40 = data35.coarseStatus;
 if(data40 && typeof data40 == "object" && !Array.isArray(data40)){
 if(data40.outcome !== undefined){
 if("open" !== data40.outcome){
-const err94 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus/outcome",schemaPath:"#/properties/goals/items/allOf/1/then/properties/coarseStatus/properties/outcome/const",keyword:"const",params:{allowedValue: "open"}};
+const err77 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus/outcome",schemaPath:"#/properties/goals/items/allOf/1/then/properties/coarseStatus/properties/outcome/const",keyword:"const",params:{allowedValue: "open"}};
 if(vErrors === null){
-vErrors = [err94];
+vErrors = [err77];
 }
 else {
-vErrors.push(err94);
+vErrors.push(err77);
 }
 errors++;
 }
@@ -1256,7 +1096,219 @@ var _valid3 = _errs90 === errors;
 valid26 = _valid3;
 }
 if(!valid26){
-const err95 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/1/if",keyword:"if",params:{failingKeyword: "then"}};
+const err78 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/allOf/1/if",keyword:"if",params:{failingKeyword: "then"}};
+if(vErrors === null){
+vErrors = [err78];
+}
+else {
+vErrors.push(err78);
+}
+errors++;
+}
+if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
+for(const prop5 of schema11.properties.goals.items.required){
+if(data35[prop5] === undefined){
+const err79 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/required",keyword:"required",params:{missingProperty: prop5}};
+if(vErrors === null){
+vErrors = [err79];
+}
+else {
+vErrors.push(err79);
+}
+errors++;
+}
+}
+for(const key4 in data35){
+if(!((((((key4 === "candidatePath") || (key4 === "availability")) || (key4 === "reason")) || (key4 === "identity")) || (key4 === "coarseStatus")) || (key4 === "continuation"))){
+const err80 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(vErrors === null){
+vErrors = [err80];
+}
+else {
+vErrors.push(err80);
+}
+errors++;
+}
+}
+if(data35.candidatePath !== undefined){
+let data42 = data35.candidatePath;
+if(typeof data42 === "string"){
+if(!pattern9.test(data42)){
+const err81 = {instancePath:instancePath+"/goals/" + i4+"/candidatePath",schemaPath:"#/properties/goals/items/properties/candidatePath/pattern",keyword:"pattern",params:{pattern: "^(\\.goal/)?[a-z0-9]+([._/-][a-z0-9]+)*$"}};
+if(vErrors === null){
+vErrors = [err81];
+}
+else {
+vErrors.push(err81);
+}
+errors++;
+}
+}
+else {
+const err82 = {instancePath:instancePath+"/goals/" + i4+"/candidatePath",schemaPath:"#/properties/goals/items/properties/candidatePath/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err82];
+}
+else {
+vErrors.push(err82);
+}
+errors++;
+}
+}
+if(data35.availability !== undefined){
+let data43 = data35.availability;
+if(typeof data43 !== "string"){
+const err83 = {instancePath:instancePath+"/goals/" + i4+"/availability",schemaPath:"#/properties/goals/items/properties/availability/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err83];
+}
+else {
+vErrors.push(err83);
+}
+errors++;
+}
+if(!((data43 === "available") || (data43 === "unavailable"))){
+const err84 = {instancePath:instancePath+"/goals/" + i4+"/availability",schemaPath:"#/properties/goals/items/properties/availability/enum",keyword:"enum",params:{allowedValues: schema11.properties.goals.items.properties.availability.enum}};
+if(vErrors === null){
+vErrors = [err84];
+}
+else {
+vErrors.push(err84);
+}
+errors++;
+}
+}
+if(data35.reason !== undefined){
+if(typeof data35.reason !== "string"){
+const err85 = {instancePath:instancePath+"/goals/" + i4+"/reason",schemaPath:"#/properties/goals/items/properties/reason/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err85];
+}
+else {
+vErrors.push(err85);
+}
+errors++;
+}
+}
+if(data35.identity !== undefined){
+let data45 = data35.identity;
+if(data45 && typeof data45 == "object" && !Array.isArray(data45)){
+for(const key5 in data45){
+if(!(((key5 === "name") || (key5 === "ownerRoot")) || (key5 === "scope"))){
+const err86 = {instancePath:instancePath+"/goals/" + i4+"/identity",schemaPath:"#/properties/goals/items/properties/identity/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+if(vErrors === null){
+vErrors = [err86];
+}
+else {
+vErrors.push(err86);
+}
+errors++;
+}
+}
+if(data45.name !== undefined){
+if(typeof data45.name !== "string"){
+const err87 = {instancePath:instancePath+"/goals/" + i4+"/identity/name",schemaPath:"#/properties/goals/items/properties/identity/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err87];
+}
+else {
+vErrors.push(err87);
+}
+errors++;
+}
+}
+if(data45.ownerRoot !== undefined){
+if(typeof data45.ownerRoot !== "string"){
+const err88 = {instancePath:instancePath+"/goals/" + i4+"/identity/ownerRoot",schemaPath:"#/properties/goals/items/properties/identity/properties/ownerRoot/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err88];
+}
+else {
+vErrors.push(err88);
+}
+errors++;
+}
+}
+if(data45.scope !== undefined){
+if(typeof data45.scope !== "string"){
+const err89 = {instancePath:instancePath+"/goals/" + i4+"/identity/scope",schemaPath:"#/properties/goals/items/properties/identity/properties/scope/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err89];
+}
+else {
+vErrors.push(err89);
+}
+errors++;
+}
+}
+}
+else {
+const err90 = {instancePath:instancePath+"/goals/" + i4+"/identity",schemaPath:"#/properties/goals/items/properties/identity/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err90];
+}
+else {
+vErrors.push(err90);
+}
+errors++;
+}
+}
+if(data35.coarseStatus !== undefined){
+let data49 = data35.coarseStatus;
+if(data49 && typeof data49 == "object" && !Array.isArray(data49)){
+for(const key6 in data49){
+if(!((key6 === "outcome") || (key6 === "execution"))){
+const err91 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus",schemaPath:"#/properties/goals/items/properties/coarseStatus/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+if(vErrors === null){
+vErrors = [err91];
+}
+else {
+vErrors.push(err91);
+}
+errors++;
+}
+}
+if(data49.outcome !== undefined){
+if(typeof data49.outcome !== "string"){
+const err92 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus/outcome",schemaPath:"#/properties/goals/items/properties/coarseStatus/properties/outcome/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err92];
+}
+else {
+vErrors.push(err92);
+}
+errors++;
+}
+}
+if(data49.execution !== undefined){
+if(typeof data49.execution !== "string"){
+const err93 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus/execution",schemaPath:"#/properties/goals/items/properties/coarseStatus/properties/execution/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err93];
+}
+else {
+vErrors.push(err93);
+}
+errors++;
+}
+}
+}
+else {
+const err94 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus",schemaPath:"#/properties/goals/items/properties/coarseStatus/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err94];
+}
+else {
+vErrors.push(err94);
+}
+errors++;
+}
+}
+if(data35.continuation !== undefined){
+let data52 = data35.continuation;
+if(data52 && typeof data52 == "object" && !Array.isArray(data52)){
+if(data52.activeAttempt === undefined){
+const err95 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/properties/continuation/required",keyword:"required",params:{missingProperty: "activeAttempt"}};
 if(vErrors === null){
 vErrors = [err95];
 }
@@ -1265,9 +1317,9 @@ vErrors.push(err95);
 }
 errors++;
 }
-if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
-if(data35.candidatePath === undefined){
-const err96 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/required",keyword:"required",params:{missingProperty: "candidatePath"}};
+for(const key7 in data52){
+if(!(func2.call(schema11.properties.goals.items.properties.continuation.properties, key7))){
+const err96 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/properties/continuation/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err96];
 }
@@ -1276,8 +1328,12 @@ vErrors.push(err96);
 }
 errors++;
 }
-if(data35.availability === undefined){
-const err97 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/required",keyword:"required",params:{missingProperty: "availability"}};
+}
+if(data52.activeAttempt !== undefined){
+let data53 = data52.activeAttempt;
+if(typeof data53 === "string"){
+if(func3(data53) < 1){
+const err97 = {instancePath:instancePath+"/goals/" + i4+"/continuation/activeAttempt",schemaPath:"#/properties/goals/items/properties/continuation/properties/activeAttempt/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err97];
 }
@@ -1286,9 +1342,9 @@ vErrors.push(err97);
 }
 errors++;
 }
-for(const key4 in data35){
-if(!((((((key4 === "candidatePath") || (key4 === "availability")) || (key4 === "reason")) || (key4 === "identity")) || (key4 === "coarseStatus")) || (key4 === "continuation"))){
-const err98 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+else {
+const err98 = {instancePath:instancePath+"/goals/" + i4+"/continuation/activeAttempt",schemaPath:"#/properties/goals/items/properties/continuation/properties/activeAttempt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err98];
 }
@@ -1298,11 +1354,11 @@ vErrors.push(err98);
 errors++;
 }
 }
-if(data35.candidatePath !== undefined){
-let data42 = data35.candidatePath;
-if(typeof data42 === "string"){
-if(!pattern9.test(data42)){
-const err99 = {instancePath:instancePath+"/goals/" + i4+"/candidatePath",schemaPath:"#/properties/goals/items/properties/candidatePath/pattern",keyword:"pattern",params:{pattern: "^(\\.goal/)?[a-z0-9]+([._/-][a-z0-9]+)*$"}};
+if(data52.stableDefect !== undefined){
+let data54 = data52.stableDefect;
+if(typeof data54 === "string"){
+if(func3(data54) > 4096){
+const err99 = {instancePath:instancePath+"/goals/" + i4+"/continuation/stableDefect",schemaPath:"#/properties/goals/items/properties/continuation/properties/stableDefect/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err99];
 }
@@ -1313,7 +1369,7 @@ errors++;
 }
 }
 else {
-const err100 = {instancePath:instancePath+"/goals/" + i4+"/candidatePath",schemaPath:"#/properties/goals/items/properties/candidatePath/type",keyword:"type",params:{type: "string"}};
+const err100 = {instancePath:instancePath+"/goals/" + i4+"/continuation/stableDefect",schemaPath:"#/properties/goals/items/properties/continuation/properties/stableDefect/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err100];
 }
@@ -1323,10 +1379,11 @@ vErrors.push(err100);
 errors++;
 }
 }
-if(data35.availability !== undefined){
-let data43 = data35.availability;
-if(typeof data43 !== "string"){
-const err101 = {instancePath:instancePath+"/goals/" + i4+"/availability",schemaPath:"#/properties/goals/items/properties/availability/type",keyword:"type",params:{type: "string"}};
+if(data52.hypothesis !== undefined){
+let data55 = data52.hypothesis;
+if(typeof data55 === "string"){
+if(func3(data55) > 4096){
+const err101 = {instancePath:instancePath+"/goals/" + i4+"/continuation/hypothesis",schemaPath:"#/properties/goals/items/properties/continuation/properties/hypothesis/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err101];
 }
@@ -1335,8 +1392,9 @@ vErrors.push(err101);
 }
 errors++;
 }
-if(!((data43 === "available") || (data43 === "unavailable"))){
-const err102 = {instancePath:instancePath+"/goals/" + i4+"/availability",schemaPath:"#/properties/goals/items/properties/availability/enum",keyword:"enum",params:{allowedValues: schema11.properties.goals.items.properties.availability.enum}};
+}
+else {
+const err102 = {instancePath:instancePath+"/goals/" + i4+"/continuation/hypothesis",schemaPath:"#/properties/goals/items/properties/continuation/properties/hypothesis/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err102];
 }
@@ -1346,9 +1404,11 @@ vErrors.push(err102);
 errors++;
 }
 }
-if(data35.reason !== undefined){
-if(typeof data35.reason !== "string"){
-const err103 = {instancePath:instancePath+"/goals/" + i4+"/reason",schemaPath:"#/properties/goals/items/properties/reason/type",keyword:"type",params:{type: "string"}};
+if(data52.subject !== undefined){
+let data56 = data52.subject;
+if(typeof data56 === "string"){
+if(func3(data56) > 4096){
+const err103 = {instancePath:instancePath+"/goals/" + i4+"/continuation/subject",schemaPath:"#/properties/goals/items/properties/continuation/properties/subject/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err103];
 }
@@ -1358,241 +1418,13 @@ vErrors.push(err103);
 errors++;
 }
 }
-if(data35.identity !== undefined){
-let data45 = data35.identity;
-if(data45 && typeof data45 == "object" && !Array.isArray(data45)){
-for(const key5 in data45){
-if(!(((key5 === "name") || (key5 === "ownerRoot")) || (key5 === "scope"))){
-const err104 = {instancePath:instancePath+"/goals/" + i4+"/identity",schemaPath:"#/properties/goals/items/properties/identity/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+else {
+const err104 = {instancePath:instancePath+"/goals/" + i4+"/continuation/subject",schemaPath:"#/properties/goals/items/properties/continuation/properties/subject/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err104];
 }
 else {
 vErrors.push(err104);
-}
-errors++;
-}
-}
-if(data45.name !== undefined){
-if(typeof data45.name !== "string"){
-const err105 = {instancePath:instancePath+"/goals/" + i4+"/identity/name",schemaPath:"#/properties/goals/items/properties/identity/properties/name/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err105];
-}
-else {
-vErrors.push(err105);
-}
-errors++;
-}
-}
-if(data45.ownerRoot !== undefined){
-if(typeof data45.ownerRoot !== "string"){
-const err106 = {instancePath:instancePath+"/goals/" + i4+"/identity/ownerRoot",schemaPath:"#/properties/goals/items/properties/identity/properties/ownerRoot/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err106];
-}
-else {
-vErrors.push(err106);
-}
-errors++;
-}
-}
-if(data45.scope !== undefined){
-if(typeof data45.scope !== "string"){
-const err107 = {instancePath:instancePath+"/goals/" + i4+"/identity/scope",schemaPath:"#/properties/goals/items/properties/identity/properties/scope/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err107];
-}
-else {
-vErrors.push(err107);
-}
-errors++;
-}
-}
-}
-else {
-const err108 = {instancePath:instancePath+"/goals/" + i4+"/identity",schemaPath:"#/properties/goals/items/properties/identity/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err108];
-}
-else {
-vErrors.push(err108);
-}
-errors++;
-}
-}
-if(data35.coarseStatus !== undefined){
-let data49 = data35.coarseStatus;
-if(data49 && typeof data49 == "object" && !Array.isArray(data49)){
-for(const key6 in data49){
-if(!((key6 === "outcome") || (key6 === "execution"))){
-const err109 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus",schemaPath:"#/properties/goals/items/properties/coarseStatus/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
-if(vErrors === null){
-vErrors = [err109];
-}
-else {
-vErrors.push(err109);
-}
-errors++;
-}
-}
-if(data49.outcome !== undefined){
-if(typeof data49.outcome !== "string"){
-const err110 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus/outcome",schemaPath:"#/properties/goals/items/properties/coarseStatus/properties/outcome/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err110];
-}
-else {
-vErrors.push(err110);
-}
-errors++;
-}
-}
-if(data49.execution !== undefined){
-if(typeof data49.execution !== "string"){
-const err111 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus/execution",schemaPath:"#/properties/goals/items/properties/coarseStatus/properties/execution/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err111];
-}
-else {
-vErrors.push(err111);
-}
-errors++;
-}
-}
-}
-else {
-const err112 = {instancePath:instancePath+"/goals/" + i4+"/coarseStatus",schemaPath:"#/properties/goals/items/properties/coarseStatus/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err112];
-}
-else {
-vErrors.push(err112);
-}
-errors++;
-}
-}
-if(data35.continuation !== undefined){
-let data52 = data35.continuation;
-if(data52 && typeof data52 == "object" && !Array.isArray(data52)){
-if(data52.activeAttempt === undefined){
-const err113 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/properties/continuation/required",keyword:"required",params:{missingProperty: "activeAttempt"}};
-if(vErrors === null){
-vErrors = [err113];
-}
-else {
-vErrors.push(err113);
-}
-errors++;
-}
-for(const key7 in data52){
-if(!(func2.call(schema11.properties.goals.items.properties.continuation.properties, key7))){
-const err114 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/properties/continuation/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
-if(vErrors === null){
-vErrors = [err114];
-}
-else {
-vErrors.push(err114);
-}
-errors++;
-}
-}
-if(data52.activeAttempt !== undefined){
-let data53 = data52.activeAttempt;
-if(typeof data53 === "string"){
-if(func3(data53) < 1){
-const err115 = {instancePath:instancePath+"/goals/" + i4+"/continuation/activeAttempt",schemaPath:"#/properties/goals/items/properties/continuation/properties/activeAttempt/minLength",keyword:"minLength",params:{limit: 1}};
-if(vErrors === null){
-vErrors = [err115];
-}
-else {
-vErrors.push(err115);
-}
-errors++;
-}
-}
-else {
-const err116 = {instancePath:instancePath+"/goals/" + i4+"/continuation/activeAttempt",schemaPath:"#/properties/goals/items/properties/continuation/properties/activeAttempt/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err116];
-}
-else {
-vErrors.push(err116);
-}
-errors++;
-}
-}
-if(data52.stableDefect !== undefined){
-let data54 = data52.stableDefect;
-if(typeof data54 === "string"){
-if(func3(data54) > 4096){
-const err117 = {instancePath:instancePath+"/goals/" + i4+"/continuation/stableDefect",schemaPath:"#/properties/goals/items/properties/continuation/properties/stableDefect/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err117];
-}
-else {
-vErrors.push(err117);
-}
-errors++;
-}
-}
-else {
-const err118 = {instancePath:instancePath+"/goals/" + i4+"/continuation/stableDefect",schemaPath:"#/properties/goals/items/properties/continuation/properties/stableDefect/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err118];
-}
-else {
-vErrors.push(err118);
-}
-errors++;
-}
-}
-if(data52.hypothesis !== undefined){
-let data55 = data52.hypothesis;
-if(typeof data55 === "string"){
-if(func3(data55) > 4096){
-const err119 = {instancePath:instancePath+"/goals/" + i4+"/continuation/hypothesis",schemaPath:"#/properties/goals/items/properties/continuation/properties/hypothesis/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err119];
-}
-else {
-vErrors.push(err119);
-}
-errors++;
-}
-}
-else {
-const err120 = {instancePath:instancePath+"/goals/" + i4+"/continuation/hypothesis",schemaPath:"#/properties/goals/items/properties/continuation/properties/hypothesis/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err120];
-}
-else {
-vErrors.push(err120);
-}
-errors++;
-}
-}
-if(data52.subject !== undefined){
-let data56 = data52.subject;
-if(typeof data56 === "string"){
-if(func3(data56) > 4096){
-const err121 = {instancePath:instancePath+"/goals/" + i4+"/continuation/subject",schemaPath:"#/properties/goals/items/properties/continuation/properties/subject/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err121];
-}
-else {
-vErrors.push(err121);
-}
-errors++;
-}
-}
-else {
-const err122 = {instancePath:instancePath+"/goals/" + i4+"/continuation/subject",schemaPath:"#/properties/goals/items/properties/continuation/properties/subject/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err122];
-}
-else {
-vErrors.push(err122);
 }
 errors++;
 }
@@ -1605,45 +1437,45 @@ for(let i5=0; i5<len5; i5++){
 let data58 = data57[i5];
 if(typeof data58 === "string"){
 if(func3(data58) > 64){
-const err123 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria/" + i5,schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/items/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err105 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria/" + i5,schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/items/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err123];
+vErrors = [err105];
 }
 else {
-vErrors.push(err123);
+vErrors.push(err105);
 }
 errors++;
 }
 if(func3(data58) < 1){
-const err124 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria/" + i5,schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/items/minLength",keyword:"minLength",params:{limit: 1}};
+const err106 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria/" + i5,schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/items/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err124];
+vErrors = [err106];
 }
 else {
-vErrors.push(err124);
+vErrors.push(err106);
 }
 errors++;
 }
 }
 else {
-const err125 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria/" + i5,schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/items/type",keyword:"type",params:{type: "string"}};
+const err107 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria/" + i5,schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err125];
+vErrors = [err107];
 }
 else {
-vErrors.push(err125);
+vErrors.push(err107);
 }
 errors++;
 }
 }
 }
 else {
-const err126 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria",schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/type",keyword:"type",params:{type: "array"}};
+const err108 = {instancePath:instancePath+"/goals/" + i4+"/continuation/affectedCriteria",schemaPath:"#/properties/goals/items/properties/continuation/properties/affectedCriteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err126];
+vErrors = [err108];
 }
 else {
-vErrors.push(err126);
+vErrors.push(err108);
 }
 errors++;
 }
@@ -1656,57 +1488,57 @@ for(let i6=0; i6<len6; i6++){
 let data60 = data59[i6];
 if(typeof data60 === "string"){
 if(func3(data60) > 64){
-const err127 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs/" + i6,schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/items/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err109 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs/" + i6,schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/items/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err127];
+vErrors = [err109];
 }
 else {
-vErrors.push(err127);
+vErrors.push(err109);
 }
 errors++;
 }
 if(func3(data60) < 1){
-const err128 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs/" + i6,schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/items/minLength",keyword:"minLength",params:{limit: 1}};
+const err110 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs/" + i6,schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/items/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err128];
+vErrors = [err110];
 }
 else {
-vErrors.push(err128);
+vErrors.push(err110);
 }
 errors++;
 }
 }
 else {
-const err129 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs/" + i6,schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/items/type",keyword:"type",params:{type: "string"}};
+const err111 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs/" + i6,schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err129];
+vErrors = [err111];
 }
 else {
-vErrors.push(err129);
+vErrors.push(err111);
 }
 errors++;
 }
 }
 }
 else {
-const err130 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs",schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/type",keyword:"type",params:{type: "array"}};
+const err112 = {instancePath:instancePath+"/goals/" + i4+"/continuation/regressionRefs",schemaPath:"#/properties/goals/items/properties/continuation/properties/regressionRefs/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err130];
+vErrors = [err112];
 }
 else {
-vErrors.push(err130);
+vErrors.push(err112);
 }
 errors++;
 }
 }
 if(data52.priorAttemptID !== undefined){
 if(typeof data52.priorAttemptID !== "string"){
-const err131 = {instancePath:instancePath+"/goals/" + i4+"/continuation/priorAttemptID",schemaPath:"#/properties/goals/items/properties/continuation/properties/priorAttemptID/type",keyword:"type",params:{type: "string"}};
+const err113 = {instancePath:instancePath+"/goals/" + i4+"/continuation/priorAttemptID",schemaPath:"#/properties/goals/items/properties/continuation/properties/priorAttemptID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err131];
+vErrors = [err113];
 }
 else {
-vErrors.push(err131);
+vErrors.push(err113);
 }
 errors++;
 }
@@ -1715,23 +1547,23 @@ if(data52.dominantFailure !== undefined){
 let data62 = data52.dominantFailure;
 if(typeof data62 === "string"){
 if(func3(data62) > 4096){
-const err132 = {instancePath:instancePath+"/goals/" + i4+"/continuation/dominantFailure",schemaPath:"#/properties/goals/items/properties/continuation/properties/dominantFailure/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err114 = {instancePath:instancePath+"/goals/" + i4+"/continuation/dominantFailure",schemaPath:"#/properties/goals/items/properties/continuation/properties/dominantFailure/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err132];
+vErrors = [err114];
 }
 else {
-vErrors.push(err132);
+vErrors.push(err114);
 }
 errors++;
 }
 }
 else {
-const err133 = {instancePath:instancePath+"/goals/" + i4+"/continuation/dominantFailure",schemaPath:"#/properties/goals/items/properties/continuation/properties/dominantFailure/type",keyword:"type",params:{type: "string"}};
+const err115 = {instancePath:instancePath+"/goals/" + i4+"/continuation/dominantFailure",schemaPath:"#/properties/goals/items/properties/continuation/properties/dominantFailure/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err133];
+vErrors = [err115];
 }
 else {
-vErrors.push(err133);
+vErrors.push(err115);
 }
 errors++;
 }
@@ -1740,23 +1572,23 @@ if(data52.measurableDelta !== undefined){
 let data63 = data52.measurableDelta;
 if(typeof data63 === "string"){
 if(func3(data63) > 4096){
-const err134 = {instancePath:instancePath+"/goals/" + i4+"/continuation/measurableDelta",schemaPath:"#/properties/goals/items/properties/continuation/properties/measurableDelta/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err116 = {instancePath:instancePath+"/goals/" + i4+"/continuation/measurableDelta",schemaPath:"#/properties/goals/items/properties/continuation/properties/measurableDelta/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err134];
+vErrors = [err116];
 }
 else {
-vErrors.push(err134);
+vErrors.push(err116);
 }
 errors++;
 }
 }
 else {
-const err135 = {instancePath:instancePath+"/goals/" + i4+"/continuation/measurableDelta",schemaPath:"#/properties/goals/items/properties/continuation/properties/measurableDelta/type",keyword:"type",params:{type: "string"}};
+const err117 = {instancePath:instancePath+"/goals/" + i4+"/continuation/measurableDelta",schemaPath:"#/properties/goals/items/properties/continuation/properties/measurableDelta/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err135];
+vErrors = [err117];
 }
 else {
-vErrors.push(err135);
+vErrors.push(err117);
 }
 errors++;
 }
@@ -1765,23 +1597,23 @@ if(data52.nextAction !== undefined){
 let data64 = data52.nextAction;
 if(typeof data64 === "string"){
 if(func3(data64) > 4096){
-const err136 = {instancePath:instancePath+"/goals/" + i4+"/continuation/nextAction",schemaPath:"#/properties/goals/items/properties/continuation/properties/nextAction/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err118 = {instancePath:instancePath+"/goals/" + i4+"/continuation/nextAction",schemaPath:"#/properties/goals/items/properties/continuation/properties/nextAction/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err136];
+vErrors = [err118];
 }
 else {
-vErrors.push(err136);
+vErrors.push(err118);
 }
 errors++;
 }
 }
 else {
-const err137 = {instancePath:instancePath+"/goals/" + i4+"/continuation/nextAction",schemaPath:"#/properties/goals/items/properties/continuation/properties/nextAction/type",keyword:"type",params:{type: "string"}};
+const err119 = {instancePath:instancePath+"/goals/" + i4+"/continuation/nextAction",schemaPath:"#/properties/goals/items/properties/continuation/properties/nextAction/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err137];
+vErrors = [err119];
 }
 else {
-vErrors.push(err137);
+vErrors.push(err119);
 }
 errors++;
 }
@@ -1790,23 +1622,23 @@ if(data52.blocker !== undefined){
 let data65 = data52.blocker;
 if(typeof data65 === "string"){
 if(func3(data65) > 4096){
-const err138 = {instancePath:instancePath+"/goals/" + i4+"/continuation/blocker",schemaPath:"#/properties/goals/items/properties/continuation/properties/blocker/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err120 = {instancePath:instancePath+"/goals/" + i4+"/continuation/blocker",schemaPath:"#/properties/goals/items/properties/continuation/properties/blocker/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err138];
+vErrors = [err120];
 }
 else {
-vErrors.push(err138);
+vErrors.push(err120);
 }
 errors++;
 }
 }
 else {
-const err139 = {instancePath:instancePath+"/goals/" + i4+"/continuation/blocker",schemaPath:"#/properties/goals/items/properties/continuation/properties/blocker/type",keyword:"type",params:{type: "string"}};
+const err121 = {instancePath:instancePath+"/goals/" + i4+"/continuation/blocker",schemaPath:"#/properties/goals/items/properties/continuation/properties/blocker/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err139];
+vErrors = [err121];
 }
 else {
-vErrors.push(err139);
+vErrors.push(err121);
 }
 errors++;
 }
@@ -1815,71 +1647,71 @@ if(data52.resumeCondition !== undefined){
 let data66 = data52.resumeCondition;
 if(typeof data66 === "string"){
 if(func3(data66) > 4096){
-const err140 = {instancePath:instancePath+"/goals/" + i4+"/continuation/resumeCondition",schemaPath:"#/properties/goals/items/properties/continuation/properties/resumeCondition/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err122 = {instancePath:instancePath+"/goals/" + i4+"/continuation/resumeCondition",schemaPath:"#/properties/goals/items/properties/continuation/properties/resumeCondition/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err140];
+vErrors = [err122];
 }
 else {
-vErrors.push(err140);
+vErrors.push(err122);
 }
 errors++;
 }
 }
 else {
-const err141 = {instancePath:instancePath+"/goals/" + i4+"/continuation/resumeCondition",schemaPath:"#/properties/goals/items/properties/continuation/properties/resumeCondition/type",keyword:"type",params:{type: "string"}};
+const err123 = {instancePath:instancePath+"/goals/" + i4+"/continuation/resumeCondition",schemaPath:"#/properties/goals/items/properties/continuation/properties/resumeCondition/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err141];
+vErrors = [err123];
 }
 else {
-vErrors.push(err141);
-}
-errors++;
-}
-}
-}
-else {
-const err142 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/properties/continuation/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err142];
-}
-else {
-vErrors.push(err142);
+vErrors.push(err123);
 }
 errors++;
 }
 }
 }
 else {
-const err143 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/type",keyword:"type",params:{type: "object"}};
+const err124 = {instancePath:instancePath+"/goals/" + i4+"/continuation",schemaPath:"#/properties/goals/items/properties/continuation/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err143];
+vErrors = [err124];
 }
 else {
-vErrors.push(err143);
+vErrors.push(err124);
 }
 errors++;
 }
 }
 }
 else {
-const err144 = {instancePath:instancePath+"/goals",schemaPath:"#/properties/goals/type",keyword:"type",params:{type: "array"}};
+const err125 = {instancePath:instancePath+"/goals/" + i4,schemaPath:"#/properties/goals/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err144];
+vErrors = [err125];
 }
 else {
-vErrors.push(err144);
+vErrors.push(err125);
 }
 errors++;
 }
 }
 }
 else {
-const err145 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err126 = {instancePath:instancePath+"/goals",schemaPath:"#/properties/goals/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err145];
+vErrors = [err126];
 }
 else {
-vErrors.push(err145);
+vErrors.push(err126);
+}
+errors++;
+}
+}
+}
+else {
+const err127 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err127];
+}
+else {
+vErrors.push(err127);
 }
 errors++;
 }
@@ -1890,5 +1722,5 @@ return errors === 0;
 export const contract: Contract<Catalog> = {
   shape: {"type":"object","properties":{"schema":{"type":"string","required":true},"kind":{"type":"string","required":true},"id":{"type":"string","required":true},"derivationVersion":{"type":"string","required":true},"producerRef":{"type":"string","default":""},"sourceRevision":{"type":"string","required":true,"nonEmpty":true},"inputs":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"role":{"type":"string","required":true,"nonEmpty":true},"digest":{"type":"string","required":true}}}},"bounds":{"type":"object","required":true,"properties":{"eligible":{"type":"integer","default":0},"emitted":{"type":"integer","default":0},"unavailable":{"type":"integer","default":0},"maxItems":{"type":"integer","required":true},"maxInputBytes":{"type":"integer","required":true},"maxOutputBytes":{"type":"integer","required":true},"truncated":{"type":"boolean","default":false}}},"completeness":{"type":"string","required":true,"enum":["complete","partial","truncated","unknown"]},"limitations":{"type":"array","default":null,"items":{"type":"string"}},"conflicts":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"code":{"type":"string","required":true},"sourcePaths":{"type":"array","required":true,"items":{"type":"string"}}}}},"digest":{"type":"string","required":true},"goals":{"type":"array","required":true,"items":{"type":"object","properties":{"candidatePath":{"type":"string","required":true},"availability":{"type":"string","required":true,"enum":["available","unavailable"]},"reason":{"type":"string"},"identity":{"type":"object","properties":{"name":{"type":"string","default":""},"ownerRoot":{"type":"string","default":""},"scope":{"type":"string","default":""}}},"coarseStatus":{"type":"object","properties":{"outcome":{"type":"string","default":""},"execution":{"type":"string","default":""}}},"continuation":{"type":"object","properties":{"activeAttempt":{"type":"string","required":true,"nonEmpty":true},"stableDefect":{"type":"string"},"hypothesis":{"type":"string"},"subject":{"type":"string"},"affectedCriteria":{"type":"array","items":{"type":"string","nonEmpty":true}},"regressionRefs":{"type":"array","items":{"type":"string","nonEmpty":true}},"priorAttemptID":{"type":"string"},"dominantFailure":{"type":"string"},"measurableDelta":{"type":"string"},"nextAction":{"type":"string"},"blocker":{"type":"string"},"resumeCondition":{"type":"string"}}}}}}}},
   validate,
-  comments: {"#/allOf/0/then":"for a truncated catalog","#/allOf/1/then":"unless the catalog is complete","#/properties/kind":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/derivationVersion":"three numbers joined by dots","#/properties/inputs/items/properties/path":"a relative path with no '..'","#/properties/inputs/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/conflicts/items/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/conflicts/items/properties/code":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/conflicts/items/properties/sourcePaths/items":"a relative path with no '..'","#/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/goals/items/allOf/0/then":"for an available goal","#/properties/goals/items/allOf/0/else":"for an unavailable goal","#/properties/goals/items/allOf/1/then":"for a goal with a continuation","#/properties/goals/items/properties/candidatePath":"lower-case words joined by '.', '_', '/' or '-'"},
+  comments: {"#/allOf/0/then":"for a truncated catalog","#/allOf/1/then":"unless the catalog is complete","^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","^[0-9]+\\.[0-9]+\\.[0-9]+$":"three numbers joined by dots","^([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*$":"a relative path with no '..'","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","#/properties/goals/items/allOf/0/then":"for an available goal","#/properties/goals/items/allOf/0/else":"for an unavailable goal","#/properties/goals/items/allOf/1/then":"for a goal with a continuation","^(\\.goal/)?[a-z0-9]+([._/-][a-z0-9]+)*$":"lower-case words joined by '.', '_', '/' or '-'"},
 };

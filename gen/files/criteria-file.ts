@@ -54,8 +54,9 @@ const len0 = data0.length;
 for(let i0=0; i0<len0; i0++){
 let data1 = data0[i0];
 if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
-if(data1.criterionID === undefined){
-const err3 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/required",keyword:"required",params:{missingProperty: "criterionID"}};
+for(const prop0 of schema11.properties.items.items.required){
+if(data1[prop0] === undefined){
+const err3 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -64,8 +65,10 @@ vErrors.push(err3);
 }
 errors++;
 }
-if(data1.statement === undefined){
-const err4 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/required",keyword:"required",params:{missingProperty: "statement"}};
+}
+for(const key1 in data1){
+if(!(((((key1 === "criterionID") || (key1 === "revision")) || (key1 === "required")) || (key1 === "statement")) || (key1 === "evidenceMethod"))){
+const err4 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -74,8 +77,12 @@ vErrors.push(err4);
 }
 errors++;
 }
-if(data1.evidenceMethod === undefined){
-const err5 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/required",keyword:"required",params:{missingProperty: "evidenceMethod"}};
+}
+if(data1.criterionID !== undefined){
+let data2 = data1.criterionID;
+if(typeof data2 === "string"){
+if(func2(data2) > 64){
+const err5 = {instancePath:instancePath+"/items/" + i0+"/criterionID",schemaPath:"#/properties/items/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -84,9 +91,8 @@ vErrors.push(err5);
 }
 errors++;
 }
-for(const key1 in data1){
-if(!(((((key1 === "criterionID") || (key1 === "revision")) || (key1 === "required")) || (key1 === "statement")) || (key1 === "evidenceMethod"))){
-const err6 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+if(!pattern0.test(data2)){
+const err6 = {instancePath:instancePath+"/items/" + i0+"/criterionID",schemaPath:"#/properties/items/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -96,11 +102,8 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data1.criterionID !== undefined){
-let data2 = data1.criterionID;
-if(typeof data2 === "string"){
-if(func2(data2) > 64){
-const err7 = {instancePath:instancePath+"/items/" + i0+"/criterionID",schemaPath:"#/properties/items/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err7 = {instancePath:instancePath+"/items/" + i0+"/criterionID",schemaPath:"#/properties/items/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -109,8 +112,11 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(!pattern0.test(data2)){
-const err8 = {instancePath:instancePath+"/items/" + i0+"/criterionID",schemaPath:"#/properties/items/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data1.revision !== undefined){
+let data3 = data1.revision;
+if(!(((typeof data3 == "number") && (!(data3 % 1) && !isNaN(data3))) && (isFinite(data3)))){
+const err8 = {instancePath:instancePath+"/items/" + i0+"/revision",schemaPath:"#/properties/items/items/properties/revision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -119,9 +125,9 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-else {
-const err9 = {instancePath:instancePath+"/items/" + i0+"/criterionID",schemaPath:"#/properties/items/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+if((typeof data3 == "number") && (isFinite(data3))){
+if(data3 > 9007199254740991 || isNaN(data3)){
+const err9 = {instancePath:instancePath+"/items/" + i0+"/revision",schemaPath:"#/properties/items/items/properties/revision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -130,11 +136,8 @@ vErrors.push(err9);
 }
 errors++;
 }
-}
-if(data1.revision !== undefined){
-let data3 = data1.revision;
-if(!(((typeof data3 == "number") && (!(data3 % 1) && !isNaN(data3))) && (isFinite(data3)))){
-const err10 = {instancePath:instancePath+"/items/" + i0+"/revision",schemaPath:"#/properties/items/items/properties/revision/type",keyword:"type",params:{type: "integer"}};
+if(data3 < 1 || isNaN(data3)){
+const err10 = {instancePath:instancePath+"/items/" + i0+"/revision",schemaPath:"#/properties/items/items/properties/revision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -143,9 +146,11 @@ vErrors.push(err10);
 }
 errors++;
 }
-if((typeof data3 == "number") && (isFinite(data3))){
-if(data3 > 9007199254740991 || isNaN(data3)){
-const err11 = {instancePath:instancePath+"/items/" + i0+"/revision",schemaPath:"#/properties/items/items/properties/revision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+}
+if(data1.required !== undefined){
+if(typeof data1.required !== "boolean"){
+const err11 = {instancePath:instancePath+"/items/" + i0+"/required",schemaPath:"#/properties/items/items/properties/required/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -154,8 +159,12 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data3 < 1 || isNaN(data3)){
-const err12 = {instancePath:instancePath+"/items/" + i0+"/revision",schemaPath:"#/properties/items/items/properties/revision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data1.statement !== undefined){
+let data5 = data1.statement;
+if(typeof data5 === "string"){
+if(func2(data5) > 4096){
+const err12 = {instancePath:instancePath+"/items/" + i0+"/statement",schemaPath:"#/properties/items/items/properties/statement/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -164,11 +173,8 @@ vErrors.push(err12);
 }
 errors++;
 }
-}
-}
-if(data1.required !== undefined){
-if(typeof data1.required !== "boolean"){
-const err13 = {instancePath:instancePath+"/items/" + i0+"/required",schemaPath:"#/properties/items/items/properties/required/type",keyword:"type",params:{type: "boolean"}};
+if(!pattern1.test(data5)){
+const err13 = {instancePath:instancePath+"/items/" + i0+"/statement",schemaPath:"#/properties/items/items/properties/statement/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -178,11 +184,8 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data1.statement !== undefined){
-let data5 = data1.statement;
-if(typeof data5 === "string"){
-if(func2(data5) > 4096){
-const err14 = {instancePath:instancePath+"/items/" + i0+"/statement",schemaPath:"#/properties/items/items/properties/statement/maxLength",keyword:"maxLength",params:{limit: 4096}};
+else {
+const err14 = {instancePath:instancePath+"/items/" + i0+"/statement",schemaPath:"#/properties/items/items/properties/statement/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -191,8 +194,12 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(!pattern1.test(data5)){
-const err15 = {instancePath:instancePath+"/items/" + i0+"/statement",schemaPath:"#/properties/items/items/properties/statement/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
+}
+if(data1.evidenceMethod !== undefined){
+let data6 = data1.evidenceMethod;
+if(typeof data6 === "string"){
+if(func2(data6) > 4096){
+const err15 = {instancePath:instancePath+"/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/items/items/properties/evidenceMethod/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -201,9 +208,8 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-else {
-const err16 = {instancePath:instancePath+"/items/" + i0+"/statement",schemaPath:"#/properties/items/items/properties/statement/type",keyword:"type",params:{type: "string"}};
+if(!pattern1.test(data6)){
+const err16 = {instancePath:instancePath+"/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/items/items/properties/evidenceMethod/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -213,11 +219,8 @@ vErrors.push(err16);
 errors++;
 }
 }
-if(data1.evidenceMethod !== undefined){
-let data6 = data1.evidenceMethod;
-if(typeof data6 === "string"){
-if(func2(data6) > 4096){
-const err17 = {instancePath:instancePath+"/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/items/items/properties/evidenceMethod/maxLength",keyword:"maxLength",params:{limit: 4096}};
+else {
+const err17 = {instancePath:instancePath+"/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/items/items/properties/evidenceMethod/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -226,8 +229,10 @@ vErrors.push(err17);
 }
 errors++;
 }
-if(!pattern1.test(data6)){
-const err18 = {instancePath:instancePath+"/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/items/items/properties/evidenceMethod/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
+}
+}
+else {
+const err18 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -237,8 +242,9 @@ vErrors.push(err18);
 errors++;
 }
 }
+}
 else {
-const err19 = {instancePath:instancePath+"/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/items/items/properties/evidenceMethod/type",keyword:"type",params:{type: "string"}};
+const err19 = {instancePath:instancePath+"/items",schemaPath:"#/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -250,36 +256,12 @@ errors++;
 }
 }
 else {
-const err20 = {instancePath:instancePath+"/items/" + i0,schemaPath:"#/properties/items/items/type",keyword:"type",params:{type: "object"}};
+const err20 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err20];
 }
 else {
 vErrors.push(err20);
-}
-errors++;
-}
-}
-}
-else {
-const err21 = {instancePath:instancePath+"/items",schemaPath:"#/properties/items/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err21];
-}
-else {
-vErrors.push(err21);
-}
-errors++;
-}
-}
-}
-else {
-const err22 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
 }
 errors++;
 }
@@ -290,5 +272,5 @@ return errors === 0;
 export const contract: Contract<CriteriaFile> = {
   shape: {"type":"object","properties":{"items":{"type":"array","required":true,"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"revision":{"type":"integer"},"required":{"type":"boolean","default":true},"statement":{"type":"string","required":true},"evidenceMethod":{"type":"string","required":true}}}}}},
   validate,
-  comments: {"#/properties/items/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/items/items/properties/statement":"non-blank text with no white space at either end","#/properties/items/items/properties/evidenceMethod":"non-blank text with no white space at either end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[^\t-\r    -     　]([\\s\\S]*[^\t-\r    -     　])?$":"non-blank text with no white space at either end"},
 };

@@ -43,8 +43,9 @@ errors++;
 }
 }
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -53,8 +54,10 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(func2.call(schema11.properties, key0))){
+const err2 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -63,8 +66,11 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.id === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "id"}};
+}
+if(data.apiVersion !== undefined){
+let data3 = data.apiVersion;
+if(typeof data3 !== "string"){
+const err3 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -73,8 +79,8 @@ vErrors.push(err3);
 }
 errors++;
 }
-if(data.owner === undefined){
-const err4 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "owner"}};
+if("agents.alwaldend.com/v1alpha1" !== data3){
+const err4 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "agents.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -83,8 +89,11 @@ vErrors.push(err4);
 }
 errors++;
 }
-if(data.defectSignature === undefined){
-const err5 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "defectSignature"}};
+}
+if(data.kind !== undefined){
+let data4 = data.kind;
+if(typeof data4 !== "string"){
+const err5 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -93,8 +102,8 @@ vErrors.push(err5);
 }
 errors++;
 }
-if(data.reproducer === undefined){
-const err6 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "reproducer"}};
+if("LearningProposal" !== data4){
+const err6 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "LearningProposal"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -103,8 +112,12 @@ vErrors.push(err6);
 }
 errors++;
 }
-if(data.regressionRef === undefined){
-const err7 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "regressionRef"}};
+}
+if(data.id !== undefined){
+let data5 = data.id;
+if(typeof data5 === "string"){
+if(func3(data5) > 128){
+const err7 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/maxLength",keyword:"maxLength",params:{limit: 128}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -113,8 +126,8 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(data.contractRef === undefined){
-const err8 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "contractRef"}};
+if(!pattern0.test(data5)){
+const err8 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\\r\\n]+$"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -123,8 +136,9 @@ vErrors.push(err8);
 }
 errors++;
 }
-if(data.fallback === undefined){
-const err9 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "fallback"}};
+}
+else {
+const err9 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -133,8 +147,12 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(data.validationRefs === undefined){
-const err10 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "validationRefs"}};
+}
+if(data.owner !== undefined){
+let data6 = data.owner;
+if(typeof data6 === "string"){
+if(func3(data6) > 253){
+const err10 = {instancePath:instancePath+"/owner",schemaPath:"#/properties/owner/maxLength",keyword:"maxLength",params:{limit: 253}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -143,8 +161,8 @@ vErrors.push(err10);
 }
 errors++;
 }
-if(data.retirementRule === undefined){
-const err11 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "retirementRule"}};
+if(func3(data6) < 1){
+const err11 = {instancePath:instancePath+"/owner",schemaPath:"#/properties/owner/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -153,8 +171,9 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data.frictionRefs === undefined){
-const err12 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "frictionRefs"}};
+}
+else {
+const err12 = {instancePath:instancePath+"/owner",schemaPath:"#/properties/owner/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -163,9 +182,12 @@ vErrors.push(err12);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(func2.call(schema11.properties, key0))){
-const err13 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.defectSignature !== undefined){
+let data7 = data.defectSignature;
+if(typeof data7 === "string"){
+if(func3(data7) > 256){
+const err13 = {instancePath:instancePath+"/defectSignature",schemaPath:"#/properties/defectSignature/maxLength",keyword:"maxLength",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -174,11 +196,8 @@ vErrors.push(err13);
 }
 errors++;
 }
-}
-if(data.apiVersion !== undefined){
-let data3 = data.apiVersion;
-if(typeof data3 !== "string"){
-const err14 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if(!pattern0.test(data7)){
+const err14 = {instancePath:instancePath+"/defectSignature",schemaPath:"#/properties/defectSignature/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\\r\\n]+$"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -187,8 +206,9 @@ vErrors.push(err14);
 }
 errors++;
 }
-if("agents.alwaldend.com/v1alpha1" !== data3){
-const err15 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "agents.alwaldend.com/v1alpha1"}};
+}
+else {
+const err15 = {instancePath:instancePath+"/defectSignature",schemaPath:"#/properties/defectSignature/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -198,10 +218,12 @@ vErrors.push(err15);
 errors++;
 }
 }
-if(data.kind !== undefined){
-let data4 = data.kind;
-if(typeof data4 !== "string"){
-const err16 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(data.reproducer !== undefined){
+let data8 = data.reproducer;
+if(data8 && typeof data8 == "object" && !Array.isArray(data8)){
+for(const prop1 of schema11.properties.reproducer.required){
+if(data8[prop1] === undefined){
+const err16 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -210,8 +232,10 @@ vErrors.push(err16);
 }
 errors++;
 }
-if("LearningProposal" !== data4){
-const err17 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "LearningProposal"}};
+}
+for(const key1 in data8){
+if(!((((key1 === "kind") || (key1 === "id")) || (key1 === "version")) || (key1 === "digest"))){
+const err17 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -221,11 +245,10 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data.id !== undefined){
-let data5 = data.id;
-if(typeof data5 === "string"){
-if(func3(data5) > 128){
-const err18 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/maxLength",keyword:"maxLength",params:{limit: 128}};
+if(data8.kind !== undefined){
+let data9 = data8.kind;
+if(typeof data9 !== "string"){
+const err18 = {instancePath:instancePath+"/reproducer/kind",schemaPath:"#/properties/reproducer/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -234,8 +257,8 @@ vErrors.push(err18);
 }
 errors++;
 }
-if(!pattern0.test(data5)){
-const err19 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\\r\\n]+$"}};
+if(!((((((((((data9 === "repository") || (data9 === "workspace")) || (data9 === "task")) || (data9 === "session")) || (data9 === "actor")) || (data9 === "provider")) || (data9 === "subject")) || (data9 === "artifact")) || (data9 === "operation")) || (data9 === "goal"))){
+const err19 = {instancePath:instancePath+"/reproducer/kind",schemaPath:"#/properties/reproducer/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.reproducer.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -245,8 +268,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-else {
-const err20 = {instancePath:instancePath+"/id",schemaPath:"#/properties/id/type",keyword:"type",params:{type: "string"}};
+if(data8.id !== undefined){
+let data10 = data8.id;
+if(typeof data10 === "string"){
+if(func3(data10) > 253){
+const err20 = {instancePath:instancePath+"/reproducer/id",schemaPath:"#/properties/reproducer/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -255,12 +281,8 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-if(data.owner !== undefined){
-let data6 = data.owner;
-if(typeof data6 === "string"){
-if(func3(data6) > 253){
-const err21 = {instancePath:instancePath+"/owner",schemaPath:"#/properties/owner/maxLength",keyword:"maxLength",params:{limit: 253}};
+if(!pattern2.test(data10)){
+const err21 = {instancePath:instancePath+"/reproducer/id",schemaPath:"#/properties/reproducer/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -269,8 +291,9 @@ vErrors.push(err21);
 }
 errors++;
 }
-if(func3(data6) < 1){
-const err22 = {instancePath:instancePath+"/owner",schemaPath:"#/properties/owner/minLength",keyword:"minLength",params:{limit: 1}};
+}
+else {
+const err22 = {instancePath:instancePath+"/reproducer/id",schemaPath:"#/properties/reproducer/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -280,8 +303,9 @@ vErrors.push(err22);
 errors++;
 }
 }
-else {
-const err23 = {instancePath:instancePath+"/owner",schemaPath:"#/properties/owner/type",keyword:"type",params:{type: "string"}};
+if(data8.version !== undefined){
+if(typeof data8.version !== "string"){
+const err23 = {instancePath:instancePath+"/reproducer/version",schemaPath:"#/properties/reproducer/properties/version/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -291,11 +315,11 @@ vErrors.push(err23);
 errors++;
 }
 }
-if(data.defectSignature !== undefined){
-let data7 = data.defectSignature;
-if(typeof data7 === "string"){
-if(func3(data7) > 256){
-const err24 = {instancePath:instancePath+"/defectSignature",schemaPath:"#/properties/defectSignature/maxLength",keyword:"maxLength",params:{limit: 256}};
+if(data8.digest !== undefined){
+let data12 = data8.digest;
+if(typeof data12 === "string"){
+if(!pattern3.test(data12)){
+const err24 = {instancePath:instancePath+"/reproducer/digest",schemaPath:"#/properties/reproducer/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -304,8 +328,9 @@ vErrors.push(err24);
 }
 errors++;
 }
-if(!pattern0.test(data7)){
-const err25 = {instancePath:instancePath+"/defectSignature",schemaPath:"#/properties/defectSignature/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\\r\\n]+$"}};
+}
+else {
+const err25 = {instancePath:instancePath+"/reproducer/digest",schemaPath:"#/properties/reproducer/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -315,8 +340,9 @@ vErrors.push(err25);
 errors++;
 }
 }
+}
 else {
-const err26 = {instancePath:instancePath+"/defectSignature",schemaPath:"#/properties/defectSignature/type",keyword:"type",params:{type: "string"}};
+const err26 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -326,11 +352,12 @@ vErrors.push(err26);
 errors++;
 }
 }
-if(data.reproducer !== undefined){
-let data8 = data.reproducer;
-if(data8 && typeof data8 == "object" && !Array.isArray(data8)){
-if(data8.kind === undefined){
-const err27 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/required",keyword:"required",params:{missingProperty: "kind"}};
+if(data.regressionRef !== undefined){
+let data13 = data.regressionRef;
+if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
+for(const prop2 of schema11.properties.regressionRef.required){
+if(data13[prop2] === undefined){
+const err27 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -339,8 +366,10 @@ vErrors.push(err27);
 }
 errors++;
 }
-if(data8.id === undefined){
-const err28 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/required",keyword:"required",params:{missingProperty: "id"}};
+}
+for(const key2 in data13){
+if(!((((key2 === "kind") || (key2 === "id")) || (key2 === "version")) || (key2 === "digest"))){
+const err28 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -349,9 +378,11 @@ vErrors.push(err28);
 }
 errors++;
 }
-for(const key1 in data8){
-if(!((((key1 === "kind") || (key1 === "id")) || (key1 === "version")) || (key1 === "digest"))){
-const err29 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data13.kind !== undefined){
+let data14 = data13.kind;
+if(typeof data14 !== "string"){
+const err29 = {instancePath:instancePath+"/regressionRef/kind",schemaPath:"#/properties/regressionRef/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -360,11 +391,8 @@ vErrors.push(err29);
 }
 errors++;
 }
-}
-if(data8.kind !== undefined){
-let data9 = data8.kind;
-if(typeof data9 !== "string"){
-const err30 = {instancePath:instancePath+"/reproducer/kind",schemaPath:"#/properties/reproducer/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(!((((((((((data14 === "repository") || (data14 === "workspace")) || (data14 === "task")) || (data14 === "session")) || (data14 === "actor")) || (data14 === "provider")) || (data14 === "subject")) || (data14 === "artifact")) || (data14 === "operation")) || (data14 === "goal"))){
+const err30 = {instancePath:instancePath+"/regressionRef/kind",schemaPath:"#/properties/regressionRef/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.regressionRef.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -373,8 +401,12 @@ vErrors.push(err30);
 }
 errors++;
 }
-if(!((((((((((data9 === "repository") || (data9 === "workspace")) || (data9 === "task")) || (data9 === "session")) || (data9 === "actor")) || (data9 === "provider")) || (data9 === "subject")) || (data9 === "artifact")) || (data9 === "operation")) || (data9 === "goal"))){
-const err31 = {instancePath:instancePath+"/reproducer/kind",schemaPath:"#/properties/reproducer/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.reproducer.properties.kind.enum}};
+}
+if(data13.id !== undefined){
+let data15 = data13.id;
+if(typeof data15 === "string"){
+if(func3(data15) > 253){
+const err31 = {instancePath:instancePath+"/regressionRef/id",schemaPath:"#/properties/regressionRef/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -383,12 +415,8 @@ vErrors.push(err31);
 }
 errors++;
 }
-}
-if(data8.id !== undefined){
-let data10 = data8.id;
-if(typeof data10 === "string"){
-if(func3(data10) > 253){
-const err32 = {instancePath:instancePath+"/reproducer/id",schemaPath:"#/properties/reproducer/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
+if(!pattern2.test(data15)){
+const err32 = {instancePath:instancePath+"/regressionRef/id",schemaPath:"#/properties/regressionRef/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -397,8 +425,9 @@ vErrors.push(err32);
 }
 errors++;
 }
-if(!pattern2.test(data10)){
-const err33 = {instancePath:instancePath+"/reproducer/id",schemaPath:"#/properties/reproducer/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
+}
+else {
+const err33 = {instancePath:instancePath+"/regressionRef/id",schemaPath:"#/properties/regressionRef/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -408,8 +437,9 @@ vErrors.push(err33);
 errors++;
 }
 }
-else {
-const err34 = {instancePath:instancePath+"/reproducer/id",schemaPath:"#/properties/reproducer/properties/id/type",keyword:"type",params:{type: "string"}};
+if(data13.version !== undefined){
+if(typeof data13.version !== "string"){
+const err34 = {instancePath:instancePath+"/regressionRef/version",schemaPath:"#/properties/regressionRef/properties/version/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -419,9 +449,11 @@ vErrors.push(err34);
 errors++;
 }
 }
-if(data8.version !== undefined){
-if(typeof data8.version !== "string"){
-const err35 = {instancePath:instancePath+"/reproducer/version",schemaPath:"#/properties/reproducer/properties/version/type",keyword:"type",params:{type: "string"}};
+if(data13.digest !== undefined){
+let data17 = data13.digest;
+if(typeof data17 === "string"){
+if(!pattern3.test(data17)){
+const err35 = {instancePath:instancePath+"/regressionRef/digest",schemaPath:"#/properties/regressionRef/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -431,11 +463,8 @@ vErrors.push(err35);
 errors++;
 }
 }
-if(data8.digest !== undefined){
-let data12 = data8.digest;
-if(typeof data12 === "string"){
-if(!pattern3.test(data12)){
-const err36 = {instancePath:instancePath+"/reproducer/digest",schemaPath:"#/properties/reproducer/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err36 = {instancePath:instancePath+"/regressionRef/digest",schemaPath:"#/properties/regressionRef/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -445,8 +474,9 @@ vErrors.push(err36);
 errors++;
 }
 }
+}
 else {
-const err37 = {instancePath:instancePath+"/reproducer/digest",schemaPath:"#/properties/reproducer/properties/digest/type",keyword:"type",params:{type: "string"}};
+const err37 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -456,9 +486,12 @@ vErrors.push(err37);
 errors++;
 }
 }
-}
-else {
-const err38 = {instancePath:instancePath+"/reproducer",schemaPath:"#/properties/reproducer/type",keyword:"type",params:{type: "object"}};
+if(data.contractRef !== undefined){
+let data18 = data.contractRef;
+if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
+for(const prop3 of schema11.properties.contractRef.required){
+if(data18[prop3] === undefined){
+const err38 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -468,11 +501,9 @@ vErrors.push(err38);
 errors++;
 }
 }
-if(data.regressionRef !== undefined){
-let data13 = data.regressionRef;
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.kind === undefined){
-const err39 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/required",keyword:"required",params:{missingProperty: "kind"}};
+for(const key3 in data18){
+if(!((((key3 === "kind") || (key3 === "id")) || (key3 === "version")) || (key3 === "digest"))){
+const err39 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -481,8 +512,11 @@ vErrors.push(err39);
 }
 errors++;
 }
-if(data13.id === undefined){
-const err40 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/required",keyword:"required",params:{missingProperty: "id"}};
+}
+if(data18.kind !== undefined){
+let data19 = data18.kind;
+if(typeof data19 !== "string"){
+const err40 = {instancePath:instancePath+"/contractRef/kind",schemaPath:"#/properties/contractRef/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -491,9 +525,8 @@ vErrors.push(err40);
 }
 errors++;
 }
-for(const key2 in data13){
-if(!((((key2 === "kind") || (key2 === "id")) || (key2 === "version")) || (key2 === "digest"))){
-const err41 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+if(!((((((((((data19 === "repository") || (data19 === "workspace")) || (data19 === "task")) || (data19 === "session")) || (data19 === "actor")) || (data19 === "provider")) || (data19 === "subject")) || (data19 === "artifact")) || (data19 === "operation")) || (data19 === "goal"))){
+const err41 = {instancePath:instancePath+"/contractRef/kind",schemaPath:"#/properties/contractRef/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.contractRef.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -503,10 +536,11 @@ vErrors.push(err41);
 errors++;
 }
 }
-if(data13.kind !== undefined){
-let data14 = data13.kind;
-if(typeof data14 !== "string"){
-const err42 = {instancePath:instancePath+"/regressionRef/kind",schemaPath:"#/properties/regressionRef/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(data18.id !== undefined){
+let data20 = data18.id;
+if(typeof data20 === "string"){
+if(func3(data20) > 253){
+const err42 = {instancePath:instancePath+"/contractRef/id",schemaPath:"#/properties/contractRef/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -515,8 +549,8 @@ vErrors.push(err42);
 }
 errors++;
 }
-if(!((((((((((data14 === "repository") || (data14 === "workspace")) || (data14 === "task")) || (data14 === "session")) || (data14 === "actor")) || (data14 === "provider")) || (data14 === "subject")) || (data14 === "artifact")) || (data14 === "operation")) || (data14 === "goal"))){
-const err43 = {instancePath:instancePath+"/regressionRef/kind",schemaPath:"#/properties/regressionRef/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.regressionRef.properties.kind.enum}};
+if(!pattern2.test(data20)){
+const err43 = {instancePath:instancePath+"/contractRef/id",schemaPath:"#/properties/contractRef/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -526,11 +560,8 @@ vErrors.push(err43);
 errors++;
 }
 }
-if(data13.id !== undefined){
-let data15 = data13.id;
-if(typeof data15 === "string"){
-if(func3(data15) > 253){
-const err44 = {instancePath:instancePath+"/regressionRef/id",schemaPath:"#/properties/regressionRef/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
+else {
+const err44 = {instancePath:instancePath+"/contractRef/id",schemaPath:"#/properties/contractRef/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -539,8 +570,10 @@ vErrors.push(err44);
 }
 errors++;
 }
-if(!pattern2.test(data15)){
-const err45 = {instancePath:instancePath+"/regressionRef/id",schemaPath:"#/properties/regressionRef/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
+}
+if(data18.version !== undefined){
+if(typeof data18.version !== "string"){
+const err45 = {instancePath:instancePath+"/contractRef/version",schemaPath:"#/properties/contractRef/properties/version/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -550,8 +583,11 @@ vErrors.push(err45);
 errors++;
 }
 }
-else {
-const err46 = {instancePath:instancePath+"/regressionRef/id",schemaPath:"#/properties/regressionRef/properties/id/type",keyword:"type",params:{type: "string"}};
+if(data18.digest !== undefined){
+let data22 = data18.digest;
+if(typeof data22 === "string"){
+if(!pattern3.test(data22)){
+const err46 = {instancePath:instancePath+"/contractRef/digest",schemaPath:"#/properties/contractRef/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -561,9 +597,8 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data13.version !== undefined){
-if(typeof data13.version !== "string"){
-const err47 = {instancePath:instancePath+"/regressionRef/version",schemaPath:"#/properties/regressionRef/properties/version/type",keyword:"type",params:{type: "string"}};
+else {
+const err47 = {instancePath:instancePath+"/contractRef/digest",schemaPath:"#/properties/contractRef/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -573,11 +608,9 @@ vErrors.push(err47);
 errors++;
 }
 }
-if(data13.digest !== undefined){
-let data17 = data13.digest;
-if(typeof data17 === "string"){
-if(!pattern3.test(data17)){
-const err48 = {instancePath:instancePath+"/regressionRef/digest",schemaPath:"#/properties/regressionRef/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+}
+else {
+const err48 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -587,8 +620,11 @@ vErrors.push(err48);
 errors++;
 }
 }
-else {
-const err49 = {instancePath:instancePath+"/regressionRef/digest",schemaPath:"#/properties/regressionRef/properties/digest/type",keyword:"type",params:{type: "string"}};
+if(data.fallback !== undefined){
+let data23 = data.fallback;
+if(typeof data23 === "string"){
+if(func3(data23) > 1024){
+const err49 = {instancePath:instancePath+"/fallback",schemaPath:"#/properties/fallback/maxLength",keyword:"maxLength",params:{limit: 1024}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -597,10 +633,8 @@ vErrors.push(err49);
 }
 errors++;
 }
-}
-}
-else {
-const err50 = {instancePath:instancePath+"/regressionRef",schemaPath:"#/properties/regressionRef/type",keyword:"type",params:{type: "object"}};
+if(!pattern8.test(data23)){
+const err50 = {instancePath:instancePath+"/fallback",schemaPath:"#/properties/fallback/pattern",keyword:"pattern",params:{pattern: "[^\t-\r    - \u2028\u2029  　]"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -610,179 +644,13 @@ vErrors.push(err50);
 errors++;
 }
 }
-if(data.contractRef !== undefined){
-let data18 = data.contractRef;
-if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
-if(data18.kind === undefined){
-const err51 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/required",keyword:"required",params:{missingProperty: "kind"}};
+else {
+const err51 = {instancePath:instancePath+"/fallback",schemaPath:"#/properties/fallback/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err51];
 }
 else {
 vErrors.push(err51);
-}
-errors++;
-}
-if(data18.id === undefined){
-const err52 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/required",keyword:"required",params:{missingProperty: "id"}};
-if(vErrors === null){
-vErrors = [err52];
-}
-else {
-vErrors.push(err52);
-}
-errors++;
-}
-for(const key3 in data18){
-if(!((((key3 === "kind") || (key3 === "id")) || (key3 === "version")) || (key3 === "digest"))){
-const err53 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
-if(vErrors === null){
-vErrors = [err53];
-}
-else {
-vErrors.push(err53);
-}
-errors++;
-}
-}
-if(data18.kind !== undefined){
-let data19 = data18.kind;
-if(typeof data19 !== "string"){
-const err54 = {instancePath:instancePath+"/contractRef/kind",schemaPath:"#/properties/contractRef/properties/kind/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err54];
-}
-else {
-vErrors.push(err54);
-}
-errors++;
-}
-if(!((((((((((data19 === "repository") || (data19 === "workspace")) || (data19 === "task")) || (data19 === "session")) || (data19 === "actor")) || (data19 === "provider")) || (data19 === "subject")) || (data19 === "artifact")) || (data19 === "operation")) || (data19 === "goal"))){
-const err55 = {instancePath:instancePath+"/contractRef/kind",schemaPath:"#/properties/contractRef/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.contractRef.properties.kind.enum}};
-if(vErrors === null){
-vErrors = [err55];
-}
-else {
-vErrors.push(err55);
-}
-errors++;
-}
-}
-if(data18.id !== undefined){
-let data20 = data18.id;
-if(typeof data20 === "string"){
-if(func3(data20) > 253){
-const err56 = {instancePath:instancePath+"/contractRef/id",schemaPath:"#/properties/contractRef/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
-if(vErrors === null){
-vErrors = [err56];
-}
-else {
-vErrors.push(err56);
-}
-errors++;
-}
-if(!pattern2.test(data20)){
-const err57 = {instancePath:instancePath+"/contractRef/id",schemaPath:"#/properties/contractRef/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
-if(vErrors === null){
-vErrors = [err57];
-}
-else {
-vErrors.push(err57);
-}
-errors++;
-}
-}
-else {
-const err58 = {instancePath:instancePath+"/contractRef/id",schemaPath:"#/properties/contractRef/properties/id/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err58];
-}
-else {
-vErrors.push(err58);
-}
-errors++;
-}
-}
-if(data18.version !== undefined){
-if(typeof data18.version !== "string"){
-const err59 = {instancePath:instancePath+"/contractRef/version",schemaPath:"#/properties/contractRef/properties/version/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err59];
-}
-else {
-vErrors.push(err59);
-}
-errors++;
-}
-}
-if(data18.digest !== undefined){
-let data22 = data18.digest;
-if(typeof data22 === "string"){
-if(!pattern3.test(data22)){
-const err60 = {instancePath:instancePath+"/contractRef/digest",schemaPath:"#/properties/contractRef/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err60];
-}
-else {
-vErrors.push(err60);
-}
-errors++;
-}
-}
-else {
-const err61 = {instancePath:instancePath+"/contractRef/digest",schemaPath:"#/properties/contractRef/properties/digest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err61];
-}
-else {
-vErrors.push(err61);
-}
-errors++;
-}
-}
-}
-else {
-const err62 = {instancePath:instancePath+"/contractRef",schemaPath:"#/properties/contractRef/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err62];
-}
-else {
-vErrors.push(err62);
-}
-errors++;
-}
-}
-if(data.fallback !== undefined){
-let data23 = data.fallback;
-if(typeof data23 === "string"){
-if(func3(data23) > 1024){
-const err63 = {instancePath:instancePath+"/fallback",schemaPath:"#/properties/fallback/maxLength",keyword:"maxLength",params:{limit: 1024}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
-}
-errors++;
-}
-if(!pattern8.test(data23)){
-const err64 = {instancePath:instancePath+"/fallback",schemaPath:"#/properties/fallback/pattern",keyword:"pattern",params:{pattern: "[^\t-\r    - \u2028\u2029  　]"}};
-if(vErrors === null){
-vErrors = [err64];
-}
-else {
-vErrors.push(err64);
-}
-errors++;
-}
-}
-else {
-const err65 = {instancePath:instancePath+"/fallback",schemaPath:"#/properties/fallback/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err65];
-}
-else {
-vErrors.push(err65);
 }
 errors++;
 }
@@ -792,7 +660,183 @@ let data24 = data.resourceBudget;
 if(data24 && typeof data24 == "object" && !Array.isArray(data24)){
 for(const key4 in data24){
 if(!((((key4 === "calls") || (key4 === "bytes")) || (key4 === "durationMs")) || (key4 === "concurrency"))){
-const err66 = {instancePath:instancePath+"/resourceBudget",schemaPath:"#/properties/resourceBudget/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+const err52 = {instancePath:instancePath+"/resourceBudget",schemaPath:"#/properties/resourceBudget/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(vErrors === null){
+vErrors = [err52];
+}
+else {
+vErrors.push(err52);
+}
+errors++;
+}
+}
+if(data24.calls !== undefined){
+let data25 = data24.calls;
+if(!(((typeof data25 == "number") && (!(data25 % 1) && !isNaN(data25))) && (isFinite(data25)))){
+const err53 = {instancePath:instancePath+"/resourceBudget/calls",schemaPath:"#/properties/resourceBudget/properties/calls/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err53];
+}
+else {
+vErrors.push(err53);
+}
+errors++;
+}
+if((typeof data25 == "number") && (isFinite(data25))){
+if(data25 < 0 || isNaN(data25)){
+const err54 = {instancePath:instancePath+"/resourceBudget/calls",schemaPath:"#/properties/resourceBudget/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err54];
+}
+else {
+vErrors.push(err54);
+}
+errors++;
+}
+}
+}
+if(data24.bytes !== undefined){
+let data26 = data24.bytes;
+if(!(((typeof data26 == "number") && (!(data26 % 1) && !isNaN(data26))) && (isFinite(data26)))){
+const err55 = {instancePath:instancePath+"/resourceBudget/bytes",schemaPath:"#/properties/resourceBudget/properties/bytes/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err55];
+}
+else {
+vErrors.push(err55);
+}
+errors++;
+}
+if((typeof data26 == "number") && (isFinite(data26))){
+if(data26 < 0 || isNaN(data26)){
+const err56 = {instancePath:instancePath+"/resourceBudget/bytes",schemaPath:"#/properties/resourceBudget/properties/bytes/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err56];
+}
+else {
+vErrors.push(err56);
+}
+errors++;
+}
+}
+}
+if(data24.durationMs !== undefined){
+let data27 = data24.durationMs;
+if(!(((typeof data27 == "number") && (!(data27 % 1) && !isNaN(data27))) && (isFinite(data27)))){
+const err57 = {instancePath:instancePath+"/resourceBudget/durationMs",schemaPath:"#/properties/resourceBudget/properties/durationMs/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err57];
+}
+else {
+vErrors.push(err57);
+}
+errors++;
+}
+if((typeof data27 == "number") && (isFinite(data27))){
+if(data27 < 0 || isNaN(data27)){
+const err58 = {instancePath:instancePath+"/resourceBudget/durationMs",schemaPath:"#/properties/resourceBudget/properties/durationMs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err58];
+}
+else {
+vErrors.push(err58);
+}
+errors++;
+}
+}
+}
+if(data24.concurrency !== undefined){
+let data28 = data24.concurrency;
+if(!(((typeof data28 == "number") && (!(data28 % 1) && !isNaN(data28))) && (isFinite(data28)))){
+const err59 = {instancePath:instancePath+"/resourceBudget/concurrency",schemaPath:"#/properties/resourceBudget/properties/concurrency/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err59];
+}
+else {
+vErrors.push(err59);
+}
+errors++;
+}
+if((typeof data28 == "number") && (isFinite(data28))){
+if(data28 < 0 || isNaN(data28)){
+const err60 = {instancePath:instancePath+"/resourceBudget/concurrency",schemaPath:"#/properties/resourceBudget/properties/concurrency/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err60];
+}
+else {
+vErrors.push(err60);
+}
+errors++;
+}
+}
+}
+}
+else {
+const err61 = {instancePath:instancePath+"/resourceBudget",schemaPath:"#/properties/resourceBudget/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err61];
+}
+else {
+vErrors.push(err61);
+}
+errors++;
+}
+}
+if(data.validationRefs !== undefined){
+let data29 = data.validationRefs;
+if(Array.isArray(data29)){
+if(data29.length < 1){
+const err62 = {instancePath:instancePath+"/validationRefs",schemaPath:"#/properties/validationRefs/minItems",keyword:"minItems",params:{limit: 1}};
+if(vErrors === null){
+vErrors = [err62];
+}
+else {
+vErrors.push(err62);
+}
+errors++;
+}
+const len1 = data29.length;
+for(let i1=0; i1<len1; i1++){
+let data30 = data29[i1];
+if(data30 && typeof data30 == "object" && !Array.isArray(data30)){
+for(const prop4 of schema11.properties.validationRefs.items.required){
+if(data30[prop4] === undefined){
+const err63 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/required",keyword:"required",params:{missingProperty: prop4}};
+if(vErrors === null){
+vErrors = [err63];
+}
+else {
+vErrors.push(err63);
+}
+errors++;
+}
+}
+for(const key5 in data30){
+if(!((((key5 === "kind") || (key5 === "id")) || (key5 === "version")) || (key5 === "digest"))){
+const err64 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+if(vErrors === null){
+vErrors = [err64];
+}
+else {
+vErrors.push(err64);
+}
+errors++;
+}
+}
+if(data30.kind !== undefined){
+let data31 = data30.kind;
+if(typeof data31 !== "string"){
+const err65 = {instancePath:instancePath+"/validationRefs/" + i1+"/kind",schemaPath:"#/properties/validationRefs/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err65];
+}
+else {
+vErrors.push(err65);
+}
+errors++;
+}
+if(!((((((((((data31 === "repository") || (data31 === "workspace")) || (data31 === "task")) || (data31 === "session")) || (data31 === "actor")) || (data31 === "provider")) || (data31 === "subject")) || (data31 === "artifact")) || (data31 === "operation")) || (data31 === "goal"))){
+const err66 = {instancePath:instancePath+"/validationRefs/" + i1+"/kind",schemaPath:"#/properties/validationRefs/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.validationRefs.items.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err66];
 }
@@ -802,10 +846,11 @@ vErrors.push(err66);
 errors++;
 }
 }
-if(data24.calls !== undefined){
-let data25 = data24.calls;
-if(!(((typeof data25 == "number") && (!(data25 % 1) && !isNaN(data25))) && (isFinite(data25)))){
-const err67 = {instancePath:instancePath+"/resourceBudget/calls",schemaPath:"#/properties/resourceBudget/properties/calls/type",keyword:"type",params:{type: "integer"}};
+if(data30.id !== undefined){
+let data32 = data30.id;
+if(typeof data32 === "string"){
+if(func3(data32) > 253){
+const err67 = {instancePath:instancePath+"/validationRefs/" + i1+"/id",schemaPath:"#/properties/validationRefs/items/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
 if(vErrors === null){
 vErrors = [err67];
 }
@@ -814,9 +859,8 @@ vErrors.push(err67);
 }
 errors++;
 }
-if((typeof data25 == "number") && (isFinite(data25))){
-if(data25 < 0 || isNaN(data25)){
-const err68 = {instancePath:instancePath+"/resourceBudget/calls",schemaPath:"#/properties/resourceBudget/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!pattern2.test(data32)){
+const err68 = {instancePath:instancePath+"/validationRefs/" + i1+"/id",schemaPath:"#/properties/validationRefs/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err68];
 }
@@ -826,11 +870,8 @@ vErrors.push(err68);
 errors++;
 }
 }
-}
-if(data24.bytes !== undefined){
-let data26 = data24.bytes;
-if(!(((typeof data26 == "number") && (!(data26 % 1) && !isNaN(data26))) && (isFinite(data26)))){
-const err69 = {instancePath:instancePath+"/resourceBudget/bytes",schemaPath:"#/properties/resourceBudget/properties/bytes/type",keyword:"type",params:{type: "integer"}};
+else {
+const err69 = {instancePath:instancePath+"/validationRefs/" + i1+"/id",schemaPath:"#/properties/validationRefs/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err69];
 }
@@ -839,9 +880,10 @@ vErrors.push(err69);
 }
 errors++;
 }
-if((typeof data26 == "number") && (isFinite(data26))){
-if(data26 < 0 || isNaN(data26)){
-const err70 = {instancePath:instancePath+"/resourceBudget/bytes",schemaPath:"#/properties/resourceBudget/properties/bytes/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data30.version !== undefined){
+if(typeof data30.version !== "string"){
+const err70 = {instancePath:instancePath+"/validationRefs/" + i1+"/version",schemaPath:"#/properties/validationRefs/items/properties/version/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err70];
 }
@@ -851,11 +893,11 @@ vErrors.push(err70);
 errors++;
 }
 }
-}
-if(data24.durationMs !== undefined){
-let data27 = data24.durationMs;
-if(!(((typeof data27 == "number") && (!(data27 % 1) && !isNaN(data27))) && (isFinite(data27)))){
-const err71 = {instancePath:instancePath+"/resourceBudget/durationMs",schemaPath:"#/properties/resourceBudget/properties/durationMs/type",keyword:"type",params:{type: "integer"}};
+if(data30.digest !== undefined){
+let data34 = data30.digest;
+if(typeof data34 === "string"){
+if(!pattern3.test(data34)){
+const err71 = {instancePath:instancePath+"/validationRefs/" + i1+"/digest",schemaPath:"#/properties/validationRefs/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err71];
 }
@@ -864,9 +906,9 @@ vErrors.push(err71);
 }
 errors++;
 }
-if((typeof data27 == "number") && (isFinite(data27))){
-if(data27 < 0 || isNaN(data27)){
-const err72 = {instancePath:instancePath+"/resourceBudget/durationMs",schemaPath:"#/properties/resourceBudget/properties/durationMs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+else {
+const err72 = {instancePath:instancePath+"/validationRefs/" + i1+"/digest",schemaPath:"#/properties/validationRefs/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err72];
 }
@@ -877,10 +919,8 @@ errors++;
 }
 }
 }
-if(data24.concurrency !== undefined){
-let data28 = data24.concurrency;
-if(!(((typeof data28 == "number") && (!(data28 % 1) && !isNaN(data28))) && (isFinite(data28)))){
-const err73 = {instancePath:instancePath+"/resourceBudget/concurrency",schemaPath:"#/properties/resourceBudget/properties/concurrency/type",keyword:"type",params:{type: "integer"}};
+else {
+const err73 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err73];
 }
@@ -889,9 +929,10 @@ vErrors.push(err73);
 }
 errors++;
 }
-if((typeof data28 == "number") && (isFinite(data28))){
-if(data28 < 0 || isNaN(data28)){
-const err74 = {instancePath:instancePath+"/resourceBudget/concurrency",schemaPath:"#/properties/resourceBudget/properties/concurrency/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+}
+else {
+const err74 = {instancePath:instancePath+"/validationRefs",schemaPath:"#/properties/validationRefs/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err74];
 }
@@ -901,10 +942,9 @@ vErrors.push(err74);
 errors++;
 }
 }
-}
-}
-else {
-const err75 = {instancePath:instancePath+"/resourceBudget",schemaPath:"#/properties/resourceBudget/type",keyword:"type",params:{type: "object"}};
+if(data.deliveredRevision !== undefined){
+if(typeof data.deliveredRevision !== "string"){
+const err75 = {instancePath:instancePath+"/deliveredRevision",schemaPath:"#/properties/deliveredRevision/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err75];
 }
@@ -914,11 +954,11 @@ vErrors.push(err75);
 errors++;
 }
 }
-if(data.validationRefs !== undefined){
-let data29 = data.validationRefs;
-if(Array.isArray(data29)){
-if(data29.length < 1){
-const err76 = {instancePath:instancePath+"/validationRefs",schemaPath:"#/properties/validationRefs/minItems",keyword:"minItems",params:{limit: 1}};
+if(data.retirementRule !== undefined){
+let data36 = data.retirementRule;
+if(typeof data36 === "string"){
+if(func3(data36) > 1024){
+const err76 = {instancePath:instancePath+"/retirementRule",schemaPath:"#/properties/retirementRule/maxLength",keyword:"maxLength",params:{limit: 1024}};
 if(vErrors === null){
 vErrors = [err76];
 }
@@ -927,12 +967,8 @@ vErrors.push(err76);
 }
 errors++;
 }
-const len1 = data29.length;
-for(let i1=0; i1<len1; i1++){
-let data30 = data29[i1];
-if(data30 && typeof data30 == "object" && !Array.isArray(data30)){
-if(data30.kind === undefined){
-const err77 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/required",keyword:"required",params:{missingProperty: "kind"}};
+if(!pattern8.test(data36)){
+const err77 = {instancePath:instancePath+"/retirementRule",schemaPath:"#/properties/retirementRule/pattern",keyword:"pattern",params:{pattern: "[^\t-\r    - \u2028\u2029  　]"}};
 if(vErrors === null){
 vErrors = [err77];
 }
@@ -941,8 +977,9 @@ vErrors.push(err77);
 }
 errors++;
 }
-if(data30.id === undefined){
-const err78 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+else {
+const err78 = {instancePath:instancePath+"/retirementRule",schemaPath:"#/properties/retirementRule/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err78];
 }
@@ -951,9 +988,12 @@ vErrors.push(err78);
 }
 errors++;
 }
-for(const key5 in data30){
-if(!((((key5 === "kind") || (key5 === "id")) || (key5 === "version")) || (key5 === "digest"))){
-const err79 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+}
+if(data.frictionRefs !== undefined){
+let data37 = data.frictionRefs;
+if(Array.isArray(data37)){
+if(data37.length < 2){
+const err79 = {instancePath:instancePath+"/frictionRefs",schemaPath:"#/properties/frictionRefs/minItems",keyword:"minItems",params:{limit: 2}};
 if(vErrors === null){
 vErrors = [err79];
 }
@@ -962,11 +1002,13 @@ vErrors.push(err79);
 }
 errors++;
 }
-}
-if(data30.kind !== undefined){
-let data31 = data30.kind;
-if(typeof data31 !== "string"){
-const err80 = {instancePath:instancePath+"/validationRefs/" + i1+"/kind",schemaPath:"#/properties/validationRefs/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+const len2 = data37.length;
+for(let i2=0; i2<len2; i2++){
+let data38 = data37[i2];
+if(data38 && typeof data38 == "object" && !Array.isArray(data38)){
+for(const prop5 of schema11.properties.frictionRefs.items.required){
+if(data38[prop5] === undefined){
+const err80 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/required",keyword:"required",params:{missingProperty: prop5}};
 if(vErrors === null){
 vErrors = [err80];
 }
@@ -975,8 +1017,10 @@ vErrors.push(err80);
 }
 errors++;
 }
-if(!((((((((((data31 === "repository") || (data31 === "workspace")) || (data31 === "task")) || (data31 === "session")) || (data31 === "actor")) || (data31 === "provider")) || (data31 === "subject")) || (data31 === "artifact")) || (data31 === "operation")) || (data31 === "goal"))){
-const err81 = {instancePath:instancePath+"/validationRefs/" + i1+"/kind",schemaPath:"#/properties/validationRefs/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.validationRefs.items.properties.kind.enum}};
+}
+for(const key6 in data38){
+if(!((((key6 === "kind") || (key6 === "id")) || (key6 === "version")) || (key6 === "digest"))){
+const err81 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err81];
 }
@@ -986,11 +1030,10 @@ vErrors.push(err81);
 errors++;
 }
 }
-if(data30.id !== undefined){
-let data32 = data30.id;
-if(typeof data32 === "string"){
-if(func3(data32) > 253){
-const err82 = {instancePath:instancePath+"/validationRefs/" + i1+"/id",schemaPath:"#/properties/validationRefs/items/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
+if(data38.kind !== undefined){
+let data39 = data38.kind;
+if(typeof data39 !== "string"){
+const err82 = {instancePath:instancePath+"/frictionRefs/" + i2+"/kind",schemaPath:"#/properties/frictionRefs/items/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err82];
 }
@@ -999,8 +1042,8 @@ vErrors.push(err82);
 }
 errors++;
 }
-if(!pattern2.test(data32)){
-const err83 = {instancePath:instancePath+"/validationRefs/" + i1+"/id",schemaPath:"#/properties/validationRefs/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
+if(!((((((((((data39 === "repository") || (data39 === "workspace")) || (data39 === "task")) || (data39 === "session")) || (data39 === "actor")) || (data39 === "provider")) || (data39 === "subject")) || (data39 === "artifact")) || (data39 === "operation")) || (data39 === "goal"))){
+const err83 = {instancePath:instancePath+"/frictionRefs/" + i2+"/kind",schemaPath:"#/properties/frictionRefs/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.frictionRefs.items.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err83];
 }
@@ -1010,8 +1053,11 @@ vErrors.push(err83);
 errors++;
 }
 }
-else {
-const err84 = {instancePath:instancePath+"/validationRefs/" + i1+"/id",schemaPath:"#/properties/validationRefs/items/properties/id/type",keyword:"type",params:{type: "string"}};
+if(data38.id !== undefined){
+let data40 = data38.id;
+if(typeof data40 === "string"){
+if(func3(data40) > 253){
+const err84 = {instancePath:instancePath+"/frictionRefs/" + i2+"/id",schemaPath:"#/properties/frictionRefs/items/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
 if(vErrors === null){
 vErrors = [err84];
 }
@@ -1020,10 +1066,8 @@ vErrors.push(err84);
 }
 errors++;
 }
-}
-if(data30.version !== undefined){
-if(typeof data30.version !== "string"){
-const err85 = {instancePath:instancePath+"/validationRefs/" + i1+"/version",schemaPath:"#/properties/validationRefs/items/properties/version/type",keyword:"type",params:{type: "string"}};
+if(!pattern2.test(data40)){
+const err85 = {instancePath:instancePath+"/frictionRefs/" + i2+"/id",schemaPath:"#/properties/frictionRefs/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
 if(vErrors === null){
 vErrors = [err85];
 }
@@ -1033,11 +1077,8 @@ vErrors.push(err85);
 errors++;
 }
 }
-if(data30.digest !== undefined){
-let data34 = data30.digest;
-if(typeof data34 === "string"){
-if(!pattern3.test(data34)){
-const err86 = {instancePath:instancePath+"/validationRefs/" + i1+"/digest",schemaPath:"#/properties/validationRefs/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err86 = {instancePath:instancePath+"/frictionRefs/" + i2+"/id",schemaPath:"#/properties/frictionRefs/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err86];
 }
@@ -1047,8 +1088,9 @@ vErrors.push(err86);
 errors++;
 }
 }
-else {
-const err87 = {instancePath:instancePath+"/validationRefs/" + i1+"/digest",schemaPath:"#/properties/validationRefs/items/properties/digest/type",keyword:"type",params:{type: "string"}};
+if(data38.version !== undefined){
+if(typeof data38.version !== "string"){
+const err87 = {instancePath:instancePath+"/frictionRefs/" + i2+"/version",schemaPath:"#/properties/frictionRefs/items/properties/version/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err87];
 }
@@ -1058,9 +1100,11 @@ vErrors.push(err87);
 errors++;
 }
 }
-}
-else {
-const err88 = {instancePath:instancePath+"/validationRefs/" + i1,schemaPath:"#/properties/validationRefs/items/type",keyword:"type",params:{type: "object"}};
+if(data38.digest !== undefined){
+let data42 = data38.digest;
+if(typeof data42 === "string"){
+if(!pattern3.test(data42)){
+const err88 = {instancePath:instancePath+"/frictionRefs/" + i2+"/digest",schemaPath:"#/properties/frictionRefs/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err88];
 }
@@ -1070,9 +1114,8 @@ vErrors.push(err88);
 errors++;
 }
 }
-}
 else {
-const err89 = {instancePath:instancePath+"/validationRefs",schemaPath:"#/properties/validationRefs/type",keyword:"type",params:{type: "array"}};
+const err89 = {instancePath:instancePath+"/frictionRefs/" + i2+"/digest",schemaPath:"#/properties/frictionRefs/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err89];
 }
@@ -1082,9 +1125,9 @@ vErrors.push(err89);
 errors++;
 }
 }
-if(data.deliveredRevision !== undefined){
-if(typeof data.deliveredRevision !== "string"){
-const err90 = {instancePath:instancePath+"/deliveredRevision",schemaPath:"#/properties/deliveredRevision/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err90 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err90];
 }
@@ -1094,205 +1137,14 @@ vErrors.push(err90);
 errors++;
 }
 }
-if(data.retirementRule !== undefined){
-let data36 = data.retirementRule;
-if(typeof data36 === "string"){
-if(func3(data36) > 1024){
-const err91 = {instancePath:instancePath+"/retirementRule",schemaPath:"#/properties/retirementRule/maxLength",keyword:"maxLength",params:{limit: 1024}};
+}
+else {
+const err91 = {instancePath:instancePath+"/frictionRefs",schemaPath:"#/properties/frictionRefs/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err91];
 }
 else {
 vErrors.push(err91);
-}
-errors++;
-}
-if(!pattern8.test(data36)){
-const err92 = {instancePath:instancePath+"/retirementRule",schemaPath:"#/properties/retirementRule/pattern",keyword:"pattern",params:{pattern: "[^\t-\r    - \u2028\u2029  　]"}};
-if(vErrors === null){
-vErrors = [err92];
-}
-else {
-vErrors.push(err92);
-}
-errors++;
-}
-}
-else {
-const err93 = {instancePath:instancePath+"/retirementRule",schemaPath:"#/properties/retirementRule/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err93];
-}
-else {
-vErrors.push(err93);
-}
-errors++;
-}
-}
-if(data.frictionRefs !== undefined){
-let data37 = data.frictionRefs;
-if(Array.isArray(data37)){
-if(data37.length < 2){
-const err94 = {instancePath:instancePath+"/frictionRefs",schemaPath:"#/properties/frictionRefs/minItems",keyword:"minItems",params:{limit: 2}};
-if(vErrors === null){
-vErrors = [err94];
-}
-else {
-vErrors.push(err94);
-}
-errors++;
-}
-const len2 = data37.length;
-for(let i2=0; i2<len2; i2++){
-let data38 = data37[i2];
-if(data38 && typeof data38 == "object" && !Array.isArray(data38)){
-if(data38.kind === undefined){
-const err95 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/required",keyword:"required",params:{missingProperty: "kind"}};
-if(vErrors === null){
-vErrors = [err95];
-}
-else {
-vErrors.push(err95);
-}
-errors++;
-}
-if(data38.id === undefined){
-const err96 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/required",keyword:"required",params:{missingProperty: "id"}};
-if(vErrors === null){
-vErrors = [err96];
-}
-else {
-vErrors.push(err96);
-}
-errors++;
-}
-for(const key6 in data38){
-if(!((((key6 === "kind") || (key6 === "id")) || (key6 === "version")) || (key6 === "digest"))){
-const err97 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
-if(vErrors === null){
-vErrors = [err97];
-}
-else {
-vErrors.push(err97);
-}
-errors++;
-}
-}
-if(data38.kind !== undefined){
-let data39 = data38.kind;
-if(typeof data39 !== "string"){
-const err98 = {instancePath:instancePath+"/frictionRefs/" + i2+"/kind",schemaPath:"#/properties/frictionRefs/items/properties/kind/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err98];
-}
-else {
-vErrors.push(err98);
-}
-errors++;
-}
-if(!((((((((((data39 === "repository") || (data39 === "workspace")) || (data39 === "task")) || (data39 === "session")) || (data39 === "actor")) || (data39 === "provider")) || (data39 === "subject")) || (data39 === "artifact")) || (data39 === "operation")) || (data39 === "goal"))){
-const err99 = {instancePath:instancePath+"/frictionRefs/" + i2+"/kind",schemaPath:"#/properties/frictionRefs/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.frictionRefs.items.properties.kind.enum}};
-if(vErrors === null){
-vErrors = [err99];
-}
-else {
-vErrors.push(err99);
-}
-errors++;
-}
-}
-if(data38.id !== undefined){
-let data40 = data38.id;
-if(typeof data40 === "string"){
-if(func3(data40) > 253){
-const err100 = {instancePath:instancePath+"/frictionRefs/" + i2+"/id",schemaPath:"#/properties/frictionRefs/items/properties/id/maxLength",keyword:"maxLength",params:{limit: 253}};
-if(vErrors === null){
-vErrors = [err100];
-}
-else {
-vErrors.push(err100);
-}
-errors++;
-}
-if(!pattern2.test(data40)){
-const err101 = {instancePath:instancePath+"/frictionRefs/" + i2+"/id",schemaPath:"#/properties/frictionRefs/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$"}};
-if(vErrors === null){
-vErrors = [err101];
-}
-else {
-vErrors.push(err101);
-}
-errors++;
-}
-}
-else {
-const err102 = {instancePath:instancePath+"/frictionRefs/" + i2+"/id",schemaPath:"#/properties/frictionRefs/items/properties/id/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err102];
-}
-else {
-vErrors.push(err102);
-}
-errors++;
-}
-}
-if(data38.version !== undefined){
-if(typeof data38.version !== "string"){
-const err103 = {instancePath:instancePath+"/frictionRefs/" + i2+"/version",schemaPath:"#/properties/frictionRefs/items/properties/version/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err103];
-}
-else {
-vErrors.push(err103);
-}
-errors++;
-}
-}
-if(data38.digest !== undefined){
-let data42 = data38.digest;
-if(typeof data42 === "string"){
-if(!pattern3.test(data42)){
-const err104 = {instancePath:instancePath+"/frictionRefs/" + i2+"/digest",schemaPath:"#/properties/frictionRefs/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err104];
-}
-else {
-vErrors.push(err104);
-}
-errors++;
-}
-}
-else {
-const err105 = {instancePath:instancePath+"/frictionRefs/" + i2+"/digest",schemaPath:"#/properties/frictionRefs/items/properties/digest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err105];
-}
-else {
-vErrors.push(err105);
-}
-errors++;
-}
-}
-}
-else {
-const err106 = {instancePath:instancePath+"/frictionRefs/" + i2,schemaPath:"#/properties/frictionRefs/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err106];
-}
-else {
-vErrors.push(err106);
-}
-errors++;
-}
-}
-}
-else {
-const err107 = {instancePath:instancePath+"/frictionRefs",schemaPath:"#/properties/frictionRefs/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err107];
-}
-else {
-vErrors.push(err107);
 }
 errors++;
 }
@@ -1303,24 +1155,24 @@ if(Array.isArray(data43)){
 const len3 = data43.length;
 for(let i3=0; i3<len3; i3++){
 if(typeof data43[i3] !== "string"){
-const err108 = {instancePath:instancePath+"/limitations/" + i3,schemaPath:"#/properties/limitations/items/type",keyword:"type",params:{type: "string"}};
+const err92 = {instancePath:instancePath+"/limitations/" + i3,schemaPath:"#/properties/limitations/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err108];
+vErrors = [err92];
 }
 else {
-vErrors.push(err108);
+vErrors.push(err92);
 }
 errors++;
 }
 }
 }
 else {
-const err109 = {instancePath:instancePath+"/limitations",schemaPath:"#/properties/limitations/type",keyword:"type",params:{type: "array"}};
+const err93 = {instancePath:instancePath+"/limitations",schemaPath:"#/properties/limitations/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err109];
+vErrors = [err93];
 }
 else {
-vErrors.push(err109);
+vErrors.push(err93);
 }
 errors++;
 }
@@ -1329,35 +1181,35 @@ if(data.digest !== undefined){
 let data45 = data.digest;
 if(typeof data45 === "string"){
 if(!pattern3.test(data45)){
-const err110 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err94 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
-vErrors = [err110];
+vErrors = [err94];
 }
 else {
-vErrors.push(err110);
+vErrors.push(err94);
 }
 errors++;
 }
 }
 else {
-const err111 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/type",keyword:"type",params:{type: "string"}};
+const err95 = {instancePath:instancePath+"/digest",schemaPath:"#/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err111];
+vErrors = [err95];
 }
 else {
-vErrors.push(err111);
+vErrors.push(err95);
 }
 errors++;
 }
 }
 }
 else {
-const err112 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err96 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err112];
+vErrors = [err96];
 }
 else {
-vErrors.push(err112);
+vErrors.push(err96);
 }
 errors++;
 }
@@ -1368,5 +1220,5 @@ return errors === 0;
 export const contract: Contract<LearningProposal> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"id":{"type":"string","required":true},"owner":{"type":"string","required":true,"nonEmpty":true},"defectSignature":{"type":"string","required":true},"reproducer":{"type":"object","required":true,"properties":{"kind":{"type":"string","required":true,"enum":["repository","workspace","task","session","actor","provider","subject","artifact","operation","goal"]},"id":{"type":"string","required":true},"version":{"type":"string"},"digest":{"type":"string"}}},"regressionRef":{"type":"object","required":true,"properties":{"kind":{"type":"string","required":true,"enum":["repository","workspace","task","session","actor","provider","subject","artifact","operation","goal"]},"id":{"type":"string","required":true},"version":{"type":"string"},"digest":{"type":"string"}}},"contractRef":{"type":"object","required":true,"properties":{"kind":{"type":"string","required":true,"enum":["repository","workspace","task","session","actor","provider","subject","artifact","operation","goal"]},"id":{"type":"string","required":true},"version":{"type":"string"},"digest":{"type":"string"}}},"fallback":{"type":"string","required":true},"resourceBudget":{"type":"object","default":{},"properties":{"calls":{"type":"integer"},"bytes":{"type":"integer"},"durationMs":{"type":"integer"},"concurrency":{"type":"integer"}}},"validationRefs":{"type":"array","required":true,"items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["repository","workspace","task","session","actor","provider","subject","artifact","operation","goal"]},"id":{"type":"string","required":true},"version":{"type":"string"},"digest":{"type":"string"}}}},"deliveredRevision":{"type":"string"},"retirementRule":{"type":"string","required":true},"frictionRefs":{"type":"array","required":true,"items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["repository","workspace","task","session","actor","provider","subject","artifact","operation","goal"]},"id":{"type":"string","required":true},"version":{"type":"string"},"digest":{"type":"string"}}}},"limitations":{"type":"array","items":{"type":"string"}},"digest":{"type":"string"}}},
   validate,
-  comments: {"#/properties/id":"one non-empty line","#/properties/defectSignature":"one non-empty line","#/properties/reproducer/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/reproducer/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/regressionRef/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/regressionRef/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/contractRef/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/contractRef/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/fallback":"non-blank text","#/properties/validationRefs/items/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/validationRefs/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/retirementRule":"non-blank text","#/properties/frictionRefs/items/properties/id":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","#/properties/frictionRefs/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/digest":"'sha256:' and 64 lower-case hex digits"},
+  comments: {"^[^\\x00\\r\\n]+$":"one non-empty line","^[a-z][a-z0-9]*([._/-][a-z0-9]+)*$":"lower-case words joined by '.', '_', '/' or '-', starting with a letter","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","[^\t-\r    -     　]":"non-blank text"},
 };

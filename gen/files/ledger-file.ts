@@ -28,8 +28,9 @@ const len0 = data.length;
 for(let i0=0; i0<len0; i0++){
 let data0 = data[i0];
 if(data0 && typeof data0 == "object" && !Array.isArray(data0)){
-if(data0.item === undefined){
-const err1 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/required",keyword:"required",params:{missingProperty: "item"}};
+for(const prop0 of schema11.items.required){
+if(data0[prop0] === undefined){
+const err1 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -38,8 +39,10 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data0.verify === undefined){
-const err2 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/required",keyword:"required",params:{missingProperty: "verify"}};
+}
+for(const key0 in data0){
+if(!((key0 === "item") || (key0 === "verify"))){
+const err2 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -48,9 +51,12 @@ vErrors.push(err2);
 }
 errors++;
 }
-for(const key0 in data0){
-if(!((key0 === "item") || (key0 === "verify"))){
-const err3 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data0.item !== undefined){
+let data1 = data0.item;
+if(typeof data1 === "string"){
+if(func2(data1) > 4096){
+const err3 = {instancePath:instancePath+"/" + i0+"/item",schemaPath:"#/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -59,12 +65,8 @@ vErrors.push(err3);
 }
 errors++;
 }
-}
-if(data0.item !== undefined){
-let data1 = data0.item;
-if(typeof data1 === "string"){
-if(func2(data1) > 4096){
-const err4 = {instancePath:instancePath+"/" + i0+"/item",schemaPath:"#/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern0.test(data1)){
+const err4 = {instancePath:instancePath+"/" + i0+"/item",schemaPath:"#/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -73,8 +75,9 @@ vErrors.push(err4);
 }
 errors++;
 }
-if(!pattern0.test(data1)){
-const err5 = {instancePath:instancePath+"/" + i0+"/item",schemaPath:"#/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err5 = {instancePath:instancePath+"/" + i0+"/item",schemaPath:"#/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -84,8 +87,11 @@ vErrors.push(err5);
 errors++;
 }
 }
-else {
-const err6 = {instancePath:instancePath+"/" + i0+"/item",schemaPath:"#/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data0.verify !== undefined){
+let data2 = data0.verify;
+if(typeof data2 === "string"){
+if(func2(data2) > 4096){
+const err6 = {instancePath:instancePath+"/" + i0+"/verify",schemaPath:"#/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -94,12 +100,8 @@ vErrors.push(err6);
 }
 errors++;
 }
-}
-if(data0.verify !== undefined){
-let data2 = data0.verify;
-if(typeof data2 === "string"){
-if(func2(data2) > 4096){
-const err7 = {instancePath:instancePath+"/" + i0+"/verify",schemaPath:"#/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern0.test(data2)){
+const err7 = {instancePath:instancePath+"/" + i0+"/verify",schemaPath:"#/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -108,8 +110,9 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(!pattern0.test(data2)){
-const err8 = {instancePath:instancePath+"/" + i0+"/verify",schemaPath:"#/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err8 = {instancePath:instancePath+"/" + i0+"/verify",schemaPath:"#/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -119,8 +122,9 @@ vErrors.push(err8);
 errors++;
 }
 }
+}
 else {
-const err9 = {instancePath:instancePath+"/" + i0+"/verify",schemaPath:"#/items/properties/verify/type",keyword:"type",params:{type: "string"}};
+const err9 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -132,24 +136,12 @@ errors++;
 }
 }
 else {
-const err10 = {instancePath:instancePath+"/" + i0,schemaPath:"#/items/type",keyword:"type",params:{type: "object"}};
+const err10 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err10];
 }
 else {
 vErrors.push(err10);
-}
-errors++;
-}
-}
-}
-else {
-const err11 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err11];
-}
-else {
-vErrors.push(err11);
 }
 errors++;
 }
@@ -160,5 +152,5 @@ return errors === 0;
 export const contract: Contract<LedgerFile> = {
   shape: {"type":"array","items":{"type":"object","properties":{"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},
   validate,
-  comments: {"#/items/properties/item":"non-blank text with no NUL and no white space at either end","#/items/properties/verify":"non-blank text with no NUL and no white space at either end"},
+  comments: {"^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end"},
 };

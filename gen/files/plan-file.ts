@@ -168,8 +168,9 @@ const len1 = data6.length;
 for(let i1=0; i1<len1; i1++){
 let data7 = data6[i1];
 if(data7 && typeof data7 == "object" && !Array.isArray(data7)){
-if(data7.item === undefined){
-const err12 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/required",keyword:"required",params:{missingProperty: "item"}};
+for(const prop0 of schema11.properties.goals.items.properties.items.items.required){
+if(data7[prop0] === undefined){
+const err12 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -178,8 +179,10 @@ vErrors.push(err12);
 }
 errors++;
 }
-if(data7.verify === undefined){
-const err13 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/required",keyword:"required",params:{missingProperty: "verify"}};
+}
+for(const key2 in data7){
+if(!((key2 === "item") || (key2 === "verify"))){
+const err13 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -188,9 +191,12 @@ vErrors.push(err13);
 }
 errors++;
 }
-for(const key2 in data7){
-if(!((key2 === "item") || (key2 === "verify"))){
-const err14 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+if(data7.item !== undefined){
+let data8 = data7.item;
+if(typeof data8 === "string"){
+if(func3(data8) > 4096){
+const err14 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -199,12 +205,8 @@ vErrors.push(err14);
 }
 errors++;
 }
-}
-if(data7.item !== undefined){
-let data8 = data7.item;
-if(typeof data8 === "string"){
-if(func3(data8) > 4096){
-const err15 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern1.test(data8)){
+const err15 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -213,8 +215,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(!pattern1.test(data8)){
-const err16 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err16 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -224,8 +227,11 @@ vErrors.push(err16);
 errors++;
 }
 }
-else {
-const err17 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data7.verify !== undefined){
+let data9 = data7.verify;
+if(typeof data9 === "string"){
+if(func3(data9) > 4096){
+const err17 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -234,12 +240,8 @@ vErrors.push(err17);
 }
 errors++;
 }
-}
-if(data7.verify !== undefined){
-let data9 = data7.verify;
-if(typeof data9 === "string"){
-if(func3(data9) > 4096){
-const err18 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern1.test(data9)){
+const err18 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -248,8 +250,9 @@ vErrors.push(err18);
 }
 errors++;
 }
-if(!pattern1.test(data9)){
-const err19 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err19 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -259,8 +262,9 @@ vErrors.push(err19);
 errors++;
 }
 }
+}
 else {
-const err20 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/type",keyword:"type",params:{type: "string"}};
+const err20 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -272,24 +276,12 @@ errors++;
 }
 }
 else {
-const err21 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/type",keyword:"type",params:{type: "object"}};
+const err21 = {instancePath:instancePath+"/goals/" + i0+"/items",schemaPath:"#/properties/goals/items/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err21];
 }
 else {
 vErrors.push(err21);
-}
-errors++;
-}
-}
-}
-else {
-const err22 = {instancePath:instancePath+"/goals/" + i0+"/items",schemaPath:"#/properties/goals/items/properties/items/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
 }
 errors++;
 }
@@ -302,7 +294,18 @@ for(let i2=0; i2<len2; i2++){
 let data11 = data10[i2];
 if(typeof data11 === "string"){
 if(func3(data11) < 1){
-const err23 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/minLength",keyword:"minLength",params:{limit: 1}};
+const err22 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/minLength",keyword:"minLength",params:{limit: 1}};
+if(vErrors === null){
+vErrors = [err22];
+}
+else {
+vErrors.push(err22);
+}
+errors++;
+}
+}
+else {
+const err23 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -312,25 +315,14 @@ vErrors.push(err23);
 errors++;
 }
 }
+}
 else {
-const err24 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/type",keyword:"type",params:{type: "string"}};
+const err24 = {instancePath:instancePath+"/goals/" + i0+"/criteria",schemaPath:"#/properties/goals/items/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err24];
 }
 else {
 vErrors.push(err24);
-}
-errors++;
-}
-}
-}
-else {
-const err25 = {instancePath:instancePath+"/goals/" + i0+"/criteria",schemaPath:"#/properties/goals/items/properties/criteria/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
 }
 errors++;
 }
@@ -343,7 +335,18 @@ for(let i3=0; i3<len3; i3++){
 let data13 = data12[i3];
 if(typeof data13 === "string"){
 if(func3(data13) < 1){
-const err26 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/minLength",keyword:"minLength",params:{limit: 1}};
+const err25 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/minLength",keyword:"minLength",params:{limit: 1}};
+if(vErrors === null){
+vErrors = [err25];
+}
+else {
+vErrors.push(err25);
+}
+errors++;
+}
+}
+else {
+const err26 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -353,8 +356,9 @@ vErrors.push(err26);
 errors++;
 }
 }
+}
 else {
-const err27 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/type",keyword:"type",params:{type: "string"}};
+const err27 = {instancePath:instancePath+"/goals/" + i0+"/approvals",schemaPath:"#/properties/goals/items/properties/approvals/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -364,9 +368,11 @@ vErrors.push(err27);
 errors++;
 }
 }
-}
-else {
-const err28 = {instancePath:instancePath+"/goals/" + i0+"/approvals",schemaPath:"#/properties/goals/items/properties/approvals/type",keyword:"type",params:{type: "array"}};
+if(data2.parent !== undefined){
+let data14 = data2.parent;
+if(typeof data14 === "string"){
+if(func3(data14) > 64){
+const err28 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -375,12 +381,8 @@ vErrors.push(err28);
 }
 errors++;
 }
-}
-if(data2.parent !== undefined){
-let data14 = data2.parent;
-if(typeof data14 === "string"){
-if(func3(data14) > 64){
-const err29 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(!pattern0.test(data14)){
+const err29 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -389,24 +391,14 @@ vErrors.push(err29);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err30 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err30 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err30];
 }
 else {
 vErrors.push(err30);
-}
-errors++;
-}
-}
-else {
-const err31 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err31];
-}
-else {
-vErrors.push(err31);
 }
 errors++;
 }
@@ -419,7 +411,17 @@ for(let i4=0; i4<len4; i4++){
 let data16 = data15[i4];
 if(typeof data16 === "string"){
 if(func3(data16) > 64){
-const err32 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err31 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+if(!pattern0.test(data16)){
+const err32 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -428,8 +430,9 @@ vErrors.push(err32);
 }
 errors++;
 }
-if(!pattern0.test(data16)){
-const err33 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err33 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -439,8 +442,9 @@ vErrors.push(err33);
 errors++;
 }
 }
+}
 else {
-const err34 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
+const err34 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn",schemaPath:"#/properties/goals/items/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -450,9 +454,10 @@ vErrors.push(err34);
 errors++;
 }
 }
-}
-else {
-const err35 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn",schemaPath:"#/properties/goals/items/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
+if(data2.priority !== undefined){
+let data17 = data2.priority;
+if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
+const err35 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -461,11 +466,9 @@ vErrors.push(err35);
 }
 errors++;
 }
-}
-if(data2.priority !== undefined){
-let data17 = data2.priority;
-if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
-const err36 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/type",keyword:"type",params:{type: "integer"}};
+if((typeof data17 == "number") && (isFinite(data17))){
+if(data17 > 4 || isNaN(data17)){
+const err36 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -474,24 +477,13 @@ vErrors.push(err36);
 }
 errors++;
 }
-if((typeof data17 == "number") && (isFinite(data17))){
-if(data17 > 4 || isNaN(data17)){
-const err37 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
+if(data17 < 0 || isNaN(data17)){
+const err37 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err37];
 }
 else {
 vErrors.push(err37);
-}
-errors++;
-}
-if(data17 < 0 || isNaN(data17)){
-const err38 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err38];
-}
-else {
-vErrors.push(err38);
 }
 errors++;
 }
@@ -505,7 +497,18 @@ for(let i5=0; i5<len5; i5++){
 let data19 = data18[i5];
 if(typeof data19 === "string"){
 if(func3(data19) < 1){
-const err39 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/minLength",keyword:"minLength",params:{limit: 1}};
+const err38 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/minLength",keyword:"minLength",params:{limit: 1}};
+if(vErrors === null){
+vErrors = [err38];
+}
+else {
+vErrors.push(err38);
+}
+errors++;
+}
+}
+else {
+const err39 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -515,8 +518,9 @@ vErrors.push(err39);
 errors++;
 }
 }
+}
 else {
-const err40 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/type",keyword:"type",params:{type: "string"}};
+const err40 = {instancePath:instancePath+"/goals/" + i0+"/labels",schemaPath:"#/properties/goals/items/properties/labels/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -526,9 +530,9 @@ vErrors.push(err40);
 errors++;
 }
 }
-}
-else {
-const err41 = {instancePath:instancePath+"/goals/" + i0+"/labels",schemaPath:"#/properties/goals/items/properties/labels/type",keyword:"type",params:{type: "array"}};
+if(data2.assignee !== undefined){
+if(typeof data2.assignee !== "string"){
+const err41 = {instancePath:instancePath+"/goals/" + i0+"/assignee",schemaPath:"#/properties/goals/items/properties/assignee/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -538,9 +542,9 @@ vErrors.push(err41);
 errors++;
 }
 }
-if(data2.assignee !== undefined){
-if(typeof data2.assignee !== "string"){
-const err42 = {instancePath:instancePath+"/goals/" + i0+"/assignee",schemaPath:"#/properties/goals/items/properties/assignee/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err42 = {instancePath:instancePath+"/goals/" + i0,schemaPath:"#/properties/goals/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -552,7 +556,7 @@ errors++;
 }
 }
 else {
-const err43 = {instancePath:instancePath+"/goals/" + i0,schemaPath:"#/properties/goals/items/type",keyword:"type",params:{type: "object"}};
+const err43 = {instancePath:instancePath+"/goals",schemaPath:"#/properties/goals/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -564,24 +568,12 @@ errors++;
 }
 }
 else {
-const err44 = {instancePath:instancePath+"/goals",schemaPath:"#/properties/goals/type",keyword:"type",params:{type: "array"}};
+const err44 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err44];
 }
 else {
 vErrors.push(err44);
-}
-errors++;
-}
-}
-}
-else {
-const err45 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err45];
-}
-else {
-vErrors.push(err45);
 }
 errors++;
 }
@@ -592,5 +584,5 @@ return errors === 0;
 export const contract: Contract<PlanFile> = {
   shape: {"type":"object","properties":{"$schema":{"type":"string"},"goals":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string"},"title":{"type":"string","required":true,"nonEmpty":true},"objective":{"type":"string"},"items":{"type":"array","items":{"type":"object","properties":{"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"criteria":{"type":"array","items":{"type":"string","nonEmpty":true}},"approvals":{"type":"array","items":{"type":"string","nonEmpty":true}},"parent":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"}},"priority":{"type":"integer","default":2},"labels":{"type":"array","items":{"type":"string","nonEmpty":true}},"assignee":{"type":"string"}}}}}},
   validate,
-  comments: {"#/properties/goals/items/properties/id":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/goals/items/properties/items/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/goals/items/properties/items/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/goals/items/properties/parent":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/goals/items/properties/dependsOn/items":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end"},
 };

@@ -76,8 +76,9 @@ const len0 = data1.length;
 for(let i0=0; i0<len0; i0++){
 let data2 = data1[i0];
 if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
-if(data2.criterionID === undefined){
-const err5 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/required",keyword:"required",params:{missingProperty: "criterionID"}};
+for(const prop0 of schema11.properties.criteria.items.required){
+if(data2[prop0] === undefined){
+const err5 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -86,8 +87,10 @@ vErrors.push(err5);
 }
 errors++;
 }
-if(data2.criterionRevision === undefined){
-const err6 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/required",keyword:"required",params:{missingProperty: "criterionRevision"}};
+}
+for(const key1 in data2){
+if(!((((key1 === "criterionID") || (key1 === "criterionRevision")) || (key1 === "verdict")) || (key1 === "evidenceRefs"))){
+const err6 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -96,8 +99,12 @@ vErrors.push(err6);
 }
 errors++;
 }
-if(data2.verdict === undefined){
-const err7 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/required",keyword:"required",params:{missingProperty: "verdict"}};
+}
+if(data2.criterionID !== undefined){
+let data3 = data2.criterionID;
+if(typeof data3 === "string"){
+if(func2(data3) > 64){
+const err7 = {instancePath:instancePath+"/criteria/" + i0+"/criterionID",schemaPath:"#/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -106,9 +113,8 @@ vErrors.push(err7);
 }
 errors++;
 }
-for(const key1 in data2){
-if(!((((key1 === "criterionID") || (key1 === "criterionRevision")) || (key1 === "verdict")) || (key1 === "evidenceRefs"))){
-const err8 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+if(!pattern0.test(data3)){
+const err8 = {instancePath:instancePath+"/criteria/" + i0+"/criterionID",schemaPath:"#/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -118,11 +124,8 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data2.criterionID !== undefined){
-let data3 = data2.criterionID;
-if(typeof data3 === "string"){
-if(func2(data3) > 64){
-const err9 = {instancePath:instancePath+"/criteria/" + i0+"/criterionID",schemaPath:"#/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err9 = {instancePath:instancePath+"/criteria/" + i0+"/criterionID",schemaPath:"#/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -131,8 +134,11 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(!pattern0.test(data3)){
-const err10 = {instancePath:instancePath+"/criteria/" + i0+"/criterionID",schemaPath:"#/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data2.criterionRevision !== undefined){
+let data4 = data2.criterionRevision;
+if(!(((typeof data4 == "number") && (!(data4 % 1) && !isNaN(data4))) && (isFinite(data4)))){
+const err10 = {instancePath:instancePath+"/criteria/" + i0+"/criterionRevision",schemaPath:"#/properties/criteria/items/properties/criterionRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -141,9 +147,9 @@ vErrors.push(err10);
 }
 errors++;
 }
-}
-else {
-const err11 = {instancePath:instancePath+"/criteria/" + i0+"/criterionID",schemaPath:"#/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+if((typeof data4 == "number") && (isFinite(data4))){
+if(data4 > 9007199254740991 || isNaN(data4)){
+const err11 = {instancePath:instancePath+"/criteria/" + i0+"/criterionRevision",schemaPath:"#/properties/criteria/items/properties/criterionRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -152,11 +158,8 @@ vErrors.push(err11);
 }
 errors++;
 }
-}
-if(data2.criterionRevision !== undefined){
-let data4 = data2.criterionRevision;
-if(!(((typeof data4 == "number") && (!(data4 % 1) && !isNaN(data4))) && (isFinite(data4)))){
-const err12 = {instancePath:instancePath+"/criteria/" + i0+"/criterionRevision",schemaPath:"#/properties/criteria/items/properties/criterionRevision/type",keyword:"type",params:{type: "integer"}};
+if(data4 < 1 || isNaN(data4)){
+const err12 = {instancePath:instancePath+"/criteria/" + i0+"/criterionRevision",schemaPath:"#/properties/criteria/items/properties/criterionRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -165,9 +168,12 @@ vErrors.push(err12);
 }
 errors++;
 }
-if((typeof data4 == "number") && (isFinite(data4))){
-if(data4 > 9007199254740991 || isNaN(data4)){
-const err13 = {instancePath:instancePath+"/criteria/" + i0+"/criterionRevision",schemaPath:"#/properties/criteria/items/properties/criterionRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+}
+if(data2.verdict !== undefined){
+let data5 = data2.verdict;
+if(typeof data5 !== "string"){
+const err13 = {instancePath:instancePath+"/criteria/" + i0+"/verdict",schemaPath:"#/properties/criteria/items/properties/verdict/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -176,37 +182,13 @@ vErrors.push(err13);
 }
 errors++;
 }
-if(data4 < 1 || isNaN(data4)){
-const err14 = {instancePath:instancePath+"/criteria/" + i0+"/criterionRevision",schemaPath:"#/properties/criteria/items/properties/criterionRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(!(((data5 === "pass") || (data5 === "fail")) || (data5 === "unverified"))){
+const err14 = {instancePath:instancePath+"/criteria/" + i0+"/verdict",schemaPath:"#/properties/criteria/items/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.criteria.items.properties.verdict.enum}};
 if(vErrors === null){
 vErrors = [err14];
 }
 else {
 vErrors.push(err14);
-}
-errors++;
-}
-}
-}
-if(data2.verdict !== undefined){
-let data5 = data2.verdict;
-if(typeof data5 !== "string"){
-const err15 = {instancePath:instancePath+"/criteria/" + i0+"/verdict",schemaPath:"#/properties/criteria/items/properties/verdict/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err15];
-}
-else {
-vErrors.push(err15);
-}
-errors++;
-}
-if(!(((data5 === "pass") || (data5 === "fail")) || (data5 === "unverified"))){
-const err16 = {instancePath:instancePath+"/criteria/" + i0+"/verdict",schemaPath:"#/properties/criteria/items/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.criteria.items.properties.verdict.enum}};
-if(vErrors === null){
-vErrors = [err16];
-}
-else {
-vErrors.push(err16);
 }
 errors++;
 }
@@ -217,7 +199,31 @@ if(Array.isArray(data6)){
 const len1 = data6.length;
 for(let i1=0; i1<len1; i1++){
 if(typeof data6[i1] !== "string"){
-const err17 = {instancePath:instancePath+"/criteria/" + i0+"/evidenceRefs/" + i1,schemaPath:"#/properties/criteria/items/properties/evidenceRefs/items/type",keyword:"type",params:{type: "string"}};
+const err15 = {instancePath:instancePath+"/criteria/" + i0+"/evidenceRefs/" + i1,schemaPath:"#/properties/criteria/items/properties/evidenceRefs/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err15];
+}
+else {
+vErrors.push(err15);
+}
+errors++;
+}
+}
+}
+else {
+const err16 = {instancePath:instancePath+"/criteria/" + i0+"/evidenceRefs",schemaPath:"#/properties/criteria/items/properties/evidenceRefs/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err16];
+}
+else {
+vErrors.push(err16);
+}
+errors++;
+}
+}
+}
+else {
+const err17 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -229,7 +235,7 @@ errors++;
 }
 }
 else {
-const err18 = {instancePath:instancePath+"/criteria/" + i0+"/evidenceRefs",schemaPath:"#/properties/criteria/items/properties/evidenceRefs/type",keyword:"type",params:{type: "array"}};
+const err18 = {instancePath:instancePath+"/criteria",schemaPath:"#/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -241,36 +247,12 @@ errors++;
 }
 }
 else {
-const err19 = {instancePath:instancePath+"/criteria/" + i0,schemaPath:"#/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
+const err19 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err19];
 }
 else {
 vErrors.push(err19);
-}
-errors++;
-}
-}
-}
-else {
-const err20 = {instancePath:instancePath+"/criteria",schemaPath:"#/properties/criteria/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err20];
-}
-else {
-vErrors.push(err20);
-}
-errors++;
-}
-}
-}
-else {
-const err21 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err21];
-}
-else {
-vErrors.push(err21);
 }
 errors++;
 }
@@ -281,5 +263,5 @@ return errors === 0;
 export const contract: Contract<ReviewFile> = {
   shape: {"type":"object","properties":{"decision":{"type":"string","required":true,"enum":["accept","refine","reset"]},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"criterionRevision":{"type":"integer","required":true},"verdict":{"type":"string","required":true,"enum":["pass","fail","unverified"]},"evidenceRefs":{"type":"array","default":[],"items":{"type":"string"}}}}}}},
   validate,
-  comments: {"#/properties/criteria/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -78,5 +78,5 @@ return errors === 0;
 export const contract: Contract<ApprovalRequest> = {
   shape: {"type":"object","properties":{"at":{"type":"string","required":true}}},
   validate,
-  comments: {"#/properties/at":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
 };

@@ -42,8 +42,9 @@ errors++;
 if(data.terms !== undefined){
 let data0 = data.terms;
 if(data0 && typeof data0 == "object" && !Array.isArray(data0)){
-if(data0.objectiveDigest === undefined){
-const err2 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/required",keyword:"required",params:{missingProperty: "objectiveDigest"}};
+for(const prop0 of schema11.properties.terms.required){
+if(data0[prop0] === undefined){
+const err2 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -52,8 +53,10 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data0.lineageDigest === undefined){
-const err3 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/required",keyword:"required",params:{missingProperty: "lineageDigest"}};
+}
+for(const key1 in data0){
+if(!(((((key1 === "objectiveDigest") || (key1 === "lineageDigest")) || (key1 === "baselineTree")) || (key1 === "items")) || (key1 === "criteria"))){
+const err3 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -62,9 +65,12 @@ vErrors.push(err3);
 }
 errors++;
 }
-for(const key1 in data0){
-if(!(((((key1 === "objectiveDigest") || (key1 === "lineageDigest")) || (key1 === "baselineTree")) || (key1 === "items")) || (key1 === "criteria"))){
-const err4 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data0.objectiveDigest !== undefined){
+let data1 = data0.objectiveDigest;
+if(typeof data1 === "string"){
+if(!pattern0.test(data1)){
+const err4 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -74,11 +80,8 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data0.objectiveDigest !== undefined){
-let data1 = data0.objectiveDigest;
-if(typeof data1 === "string"){
-if(!pattern0.test(data1)){
-const err5 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err5 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -88,8 +91,11 @@ vErrors.push(err5);
 errors++;
 }
 }
-else {
-const err6 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
+if(data0.lineageDigest !== undefined){
+let data2 = data0.lineageDigest;
+if(typeof data2 === "string"){
+if(!pattern0.test(data2)){
+const err6 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -99,11 +105,8 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data0.lineageDigest !== undefined){
-let data2 = data0.lineageDigest;
-if(typeof data2 === "string"){
-if(!pattern0.test(data2)){
-const err7 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err7 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -113,8 +116,11 @@ vErrors.push(err7);
 errors++;
 }
 }
-else {
-const err8 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
+if(data0.baselineTree !== undefined){
+let data3 = data0.baselineTree;
+if(typeof data3 === "string"){
+if(!pattern0.test(data3)){
+const err8 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -124,11 +130,8 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data0.baselineTree !== undefined){
-let data3 = data0.baselineTree;
-if(typeof data3 === "string"){
-if(!pattern0.test(data3)){
-const err9 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err9 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -138,8 +141,11 @@ vErrors.push(err9);
 errors++;
 }
 }
-else {
-const err10 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+if(data0.items !== undefined){
+let data4 = data0.items;
+if(Array.isArray(data4)){
+if(data4.length > 1000){
+const err10 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -148,12 +154,13 @@ vErrors.push(err10);
 }
 errors++;
 }
-}
-if(data0.items !== undefined){
-let data4 = data0.items;
-if(Array.isArray(data4)){
-if(data4.length > 1000){
-const err11 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
+const len0 = data4.length;
+for(let i0=0; i0<len0; i0++){
+let data5 = data4[i0];
+if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
+for(const prop1 of schema11.properties.terms.properties.items.items.required){
+if(data5[prop1] === undefined){
+const err11 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -162,12 +169,10 @@ vErrors.push(err11);
 }
 errors++;
 }
-const len0 = data4.length;
-for(let i0=0; i0<len0; i0++){
-let data5 = data4[i0];
-if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
-if(data5.id === undefined){
-const err12 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+for(const key2 in data5){
+if(!((key2 === "id") || (key2 === "item"))){
+const err12 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -176,8 +181,12 @@ vErrors.push(err12);
 }
 errors++;
 }
-if(data5.item === undefined){
-const err13 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: "item"}};
+}
+if(data5.id !== undefined){
+let data6 = data5.id;
+if(typeof data6 === "string"){
+if(!pattern3.test(data6)){
+const err13 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -186,9 +195,9 @@ vErrors.push(err13);
 }
 errors++;
 }
-for(const key2 in data5){
-if(!((key2 === "id") || (key2 === "item"))){
-const err14 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+else {
+const err14 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -198,11 +207,11 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data5.id !== undefined){
-let data6 = data5.id;
-if(typeof data6 === "string"){
-if(!pattern3.test(data6)){
-const err15 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+if(data5.item !== undefined){
+let data7 = data5.item;
+if(typeof data7 === "string"){
+if(func2(data7) > 4096){
+const err15 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -211,9 +220,8 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-else {
-const err16 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
+if(!pattern4.test(data7)){
+const err16 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -223,11 +231,8 @@ vErrors.push(err16);
 errors++;
 }
 }
-if(data5.item !== undefined){
-let data7 = data5.item;
-if(typeof data7 === "string"){
-if(func2(data7) > 4096){
-const err17 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+else {
+const err17 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -236,8 +241,10 @@ vErrors.push(err17);
 }
 errors++;
 }
-if(!pattern4.test(data7)){
-const err18 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+}
+else {
+const err18 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -247,8 +254,9 @@ vErrors.push(err18);
 errors++;
 }
 }
+}
 else {
-const err19 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
+const err19 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -258,9 +266,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-}
-else {
-const err20 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
+if(data0.criteria !== undefined){
+let data8 = data0.criteria;
+if(Array.isArray(data8)){
+if(data8.length > 256){
+const err20 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -269,10 +279,13 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-}
-else {
-const err21 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
+const len1 = data8.length;
+for(let i1=0; i1<len1; i1++){
+let data9 = data8[i1];
+if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
+for(const prop2 of schema11.properties.terms.properties.criteria.items.required){
+if(data9[prop2] === undefined){
+const err21 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -282,11 +295,9 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data0.criteria !== undefined){
-let data8 = data0.criteria;
-if(Array.isArray(data8)){
-if(data8.length > 256){
-const err22 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
+for(const key3 in data9){
+if(!((key3 === "criterionID") || (key3 === "digest"))){
+const err22 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -295,12 +306,12 @@ vErrors.push(err22);
 }
 errors++;
 }
-const len1 = data8.length;
-for(let i1=0; i1<len1; i1++){
-let data9 = data8[i1];
-if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
-if(data9.criterionID === undefined){
-const err23 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: "criterionID"}};
+}
+if(data9.criterionID !== undefined){
+let data10 = data9.criterionID;
+if(typeof data10 === "string"){
+if(func2(data10) > 64){
+const err23 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -309,8 +320,8 @@ vErrors.push(err23);
 }
 errors++;
 }
-if(data9.digest === undefined){
-const err24 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: "digest"}};
+if(!pattern5.test(data10)){
+const err24 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -319,9 +330,9 @@ vErrors.push(err24);
 }
 errors++;
 }
-for(const key3 in data9){
-if(!((key3 === "criterionID") || (key3 === "digest"))){
-const err25 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+}
+else {
+const err25 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -331,11 +342,11 @@ vErrors.push(err25);
 errors++;
 }
 }
-if(data9.criterionID !== undefined){
-let data10 = data9.criterionID;
-if(typeof data10 === "string"){
-if(func2(data10) > 64){
-const err26 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data9.digest !== undefined){
+let data11 = data9.digest;
+if(typeof data11 === "string"){
+if(!pattern0.test(data11)){
+const err26 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -344,8 +355,9 @@ vErrors.push(err26);
 }
 errors++;
 }
-if(!pattern5.test(data10)){
-const err27 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err27 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -355,8 +367,9 @@ vErrors.push(err27);
 errors++;
 }
 }
+}
 else {
-const err28 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+const err28 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -366,11 +379,9 @@ vErrors.push(err28);
 errors++;
 }
 }
-if(data9.digest !== undefined){
-let data11 = data9.digest;
-if(typeof data11 === "string"){
-if(!pattern0.test(data11)){
-const err29 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+}
+else {
+const err29 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -380,49 +391,14 @@ vErrors.push(err29);
 errors++;
 }
 }
+}
 else {
-const err30 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
+const err30 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err30];
 }
 else {
 vErrors.push(err30);
-}
-errors++;
-}
-}
-}
-else {
-const err31 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err31];
-}
-else {
-vErrors.push(err31);
-}
-errors++;
-}
-}
-}
-else {
-const err32 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err32];
-}
-else {
-vErrors.push(err32);
-}
-errors++;
-}
-}
-}
-else {
-const err33 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err33];
-}
-else {
-vErrors.push(err33);
 }
 errors++;
 }
@@ -435,7 +411,43 @@ for(let i2=0; i2<len2; i2++){
 let data13 = data12[i2];
 if(typeof data13 === "string"){
 if(!pattern3.test(data13)){
-const err34 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const err31 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+else {
+const err32 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+}
+else {
+const err33 = {instancePath:instancePath+"/approved",schemaPath:"#/properties/approved/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+}
+if(data.steps !== undefined){
+let data14 = data.steps;
+if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
+const err34 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -444,9 +456,9 @@ vErrors.push(err34);
 }
 errors++;
 }
-}
-else {
-const err35 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/type",keyword:"type",params:{type: "string"}};
+if((typeof data14 == "number") && (isFinite(data14))){
+if(data14 < 0 || isNaN(data14)){
+const err35 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -457,8 +469,11 @@ errors++;
 }
 }
 }
-else {
-const err36 = {instancePath:instancePath+"/approved",schemaPath:"#/properties/approved/type",keyword:"type",params:{type: "array"}};
+if(data.agent !== undefined){
+let data15 = data.agent;
+if(data15 && typeof data15 == "object" && !Array.isArray(data15)){
+if(data15.pid === undefined){
+const err36 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/required",keyword:"required",params:{missingProperty: "pid"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -467,11 +482,9 @@ vErrors.push(err36);
 }
 errors++;
 }
-}
-if(data.steps !== undefined){
-let data14 = data.steps;
-if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
-const err37 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/type",keyword:"type",params:{type: "integer"}};
+for(const key4 in data15){
+if(!((key4 === "pid") || (key4 === "started"))){
+const err37 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -480,9 +493,11 @@ vErrors.push(err37);
 }
 errors++;
 }
-if((typeof data14 == "number") && (isFinite(data14))){
-if(data14 < 0 || isNaN(data14)){
-const err38 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data15.pid !== undefined){
+let data16 = data15.pid;
+if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
+const err38 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -491,13 +506,9 @@ vErrors.push(err38);
 }
 errors++;
 }
-}
-}
-if(data.agent !== undefined){
-let data15 = data.agent;
-if(data15 && typeof data15 == "object" && !Array.isArray(data15)){
-if(data15.pid === undefined){
-const err39 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/required",keyword:"required",params:{missingProperty: "pid"}};
+if((typeof data16 == "number") && (isFinite(data16))){
+if(data16 > 9007199254740991 || isNaN(data16)){
+const err39 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -506,9 +517,8 @@ vErrors.push(err39);
 }
 errors++;
 }
-for(const key4 in data15){
-if(!((key4 === "pid") || (key4 === "started"))){
-const err40 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(data16 < 1 || isNaN(data16)){
+const err40 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -518,10 +528,10 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data15.pid !== undefined){
-let data16 = data15.pid;
-if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
-const err41 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/type",keyword:"type",params:{type: "integer"}};
+}
+if(data15.started !== undefined){
+if(typeof data15.started !== "string"){
+const err41 = {instancePath:instancePath+"/agent/started",schemaPath:"#/properties/agent/properties/started/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -530,9 +540,10 @@ vErrors.push(err41);
 }
 errors++;
 }
-if((typeof data16 == "number") && (isFinite(data16))){
-if(data16 > 9007199254740991 || isNaN(data16)){
-const err42 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+}
+else {
+const err42 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -541,8 +552,10 @@ vErrors.push(err42);
 }
 errors++;
 }
-if(data16 < 1 || isNaN(data16)){
-const err43 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.closedByAgent !== undefined){
+if(typeof data.closedByAgent !== "boolean"){
+const err43 = {instancePath:instancePath+"/closedByAgent",schemaPath:"#/properties/closedByAgent/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -552,10 +565,12 @@ vErrors.push(err43);
 errors++;
 }
 }
-}
-if(data15.started !== undefined){
-if(typeof data15.started !== "string"){
-const err44 = {instancePath:instancePath+"/agent/started",schemaPath:"#/properties/agent/properties/started/type",keyword:"type",params:{type: "string"}};
+if(data.head !== undefined){
+let data19 = data.head;
+if(data19 && typeof data19 == "object" && !Array.isArray(data19)){
+for(const prop3 of schema11.properties.head.required){
+if(data19[prop3] === undefined){
+const err44 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -565,9 +580,9 @@ vErrors.push(err44);
 errors++;
 }
 }
-}
-else {
-const err45 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "object"}};
+for(const key5 in data19){
+if(!((key5 === "commit") || (key5 === "branch"))){
+const err45 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -577,9 +592,9 @@ vErrors.push(err45);
 errors++;
 }
 }
-if(data.closedByAgent !== undefined){
-if(typeof data.closedByAgent !== "boolean"){
-const err46 = {instancePath:instancePath+"/closedByAgent",schemaPath:"#/properties/closedByAgent/type",keyword:"type",params:{type: "boolean"}};
+if(data19.commit !== undefined){
+if(typeof data19.commit !== "string"){
+const err46 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -589,11 +604,9 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data.head !== undefined){
-let data19 = data.head;
-if(data19 && typeof data19 == "object" && !Array.isArray(data19)){
-if(data19.commit === undefined){
-const err47 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: "commit"}};
+if(data19.branch !== undefined){
+if(typeof data19.branch !== "string"){
+const err47 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -602,8 +615,10 @@ vErrors.push(err47);
 }
 errors++;
 }
-if(data19.branch === undefined){
-const err48 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: "branch"}};
+}
+}
+else {
+const err48 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -612,9 +627,10 @@ vErrors.push(err48);
 }
 errors++;
 }
-for(const key5 in data19){
-if(!((key5 === "commit") || (key5 === "branch"))){
-const err49 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+}
+if(data.exposed !== undefined){
+if(typeof data.exposed !== "boolean"){
+const err49 = {instancePath:instancePath+"/exposed",schemaPath:"#/properties/exposed/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -624,62 +640,14 @@ vErrors.push(err49);
 errors++;
 }
 }
-if(data19.commit !== undefined){
-if(typeof data19.commit !== "string"){
-const err50 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err50 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err50];
 }
 else {
 vErrors.push(err50);
-}
-errors++;
-}
-}
-if(data19.branch !== undefined){
-if(typeof data19.branch !== "string"){
-const err51 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err51];
-}
-else {
-vErrors.push(err51);
-}
-errors++;
-}
-}
-}
-else {
-const err52 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err52];
-}
-else {
-vErrors.push(err52);
-}
-errors++;
-}
-}
-if(data.exposed !== undefined){
-if(typeof data.exposed !== "boolean"){
-const err53 = {instancePath:instancePath+"/exposed",schemaPath:"#/properties/exposed/type",keyword:"type",params:{type: "boolean"}};
-if(vErrors === null){
-vErrors = [err53];
-}
-else {
-vErrors.push(err53);
-}
-errors++;
-}
-}
-}
-else {
-const err54 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err54];
-}
-else {
-vErrors.push(err54);
 }
 errors++;
 }
@@ -690,5 +658,5 @@ return errors === 0;
 export const contract: Contract<ConfirmedLedger> = {
   shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"exposed":{"type":"boolean"}}},
   validate,
-  comments: {"#/properties/terms/properties/objectiveDigest":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/lineageDigest":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/baselineTree":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/items/items/properties/id":"16 lower-case hex digits","#/properties/terms/properties/items/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/terms/properties/criteria/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/terms/properties/criteria/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/approved/items":"16 lower-case hex digits"},
+  comments: {"^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[0-9a-f]{16}$":"16 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -27,8 +27,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -37,8 +38,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -47,8 +50,11 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.metadata === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "metadata"}};
+}
+if(data.apiVersion !== undefined){
+let data0 = data.apiVersion;
+if(typeof data0 !== "string"){
+const err2 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -57,8 +63,8 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.spec === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "spec"}};
+if("goals.alwaldend.com/v1alpha1" !== data0){
+const err3 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -67,8 +73,11 @@ vErrors.push(err3);
 }
 errors++;
 }
-if(data.status === undefined){
-const err4 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "status"}};
+}
+if(data.kind !== undefined){
+let data1 = data.kind;
+if(typeof data1 !== "string"){
+const err4 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -77,9 +86,8 @@ vErrors.push(err4);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
-const err5 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+if("GoalAttempt" !== data1){
+const err5 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalAttempt"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -89,10 +97,12 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.apiVersion !== undefined){
-let data0 = data.apiVersion;
-if(typeof data0 !== "string"){
-const err6 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if(data.metadata !== undefined){
+let data2 = data.metadata;
+if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
+for(const prop1 of schema11.properties.metadata.required){
+if(data2[prop1] === undefined){
+const err6 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -101,8 +111,10 @@ vErrors.push(err6);
 }
 errors++;
 }
-if("goals.alwaldend.com/v1alpha1" !== data0){
-const err7 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
+}
+for(const key1 in data2){
+if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
+const err7 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -112,10 +124,11 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.kind !== undefined){
-let data1 = data.kind;
-if(typeof data1 !== "string"){
-const err8 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(data2.name !== undefined){
+let data3 = data2.name;
+if(typeof data3 === "string"){
+if(func2(data3) > 64){
+const err8 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -124,8 +137,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-if("GoalAttempt" !== data1){
-const err9 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalAttempt"}};
+if(!pattern0.test(data3)){
+const err9 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -135,11 +148,8 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.metadata !== undefined){
-let data2 = data.metadata;
-if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
-if(data2.name === undefined){
-const err10 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "name"}};
+else {
+const err10 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -148,8 +158,12 @@ vErrors.push(err10);
 }
 errors++;
 }
-if(data2.resourceVersion === undefined){
-const err11 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "resourceVersion"}};
+}
+if(data2.namespace !== undefined){
+let data4 = data2.namespace;
+if(typeof data4 === "string"){
+if(!pattern1.test(data4)){
+const err11 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -158,8 +172,9 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data2.generation === undefined){
-const err12 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "generation"}};
+}
+else {
+const err12 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -168,8 +183,12 @@ vErrors.push(err12);
 }
 errors++;
 }
-if(data2.creationTimestamp === undefined){
-const err13 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "creationTimestamp"}};
+}
+if(data2.resourceVersion !== undefined){
+let data5 = data2.resourceVersion;
+if(typeof data5 === "string"){
+if(!pattern2.test(data5)){
+const err13 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -178,9 +197,9 @@ vErrors.push(err13);
 }
 errors++;
 }
-for(const key1 in data2){
-if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
-const err14 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+else {
+const err14 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -190,11 +209,10 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data2.name !== undefined){
-let data3 = data2.name;
-if(typeof data3 === "string"){
-if(func2(data3) > 64){
-const err15 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data2.generation !== undefined){
+let data6 = data2.generation;
+if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
+const err15 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -203,8 +221,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(!pattern0.test(data3)){
-const err16 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if((typeof data6 == "number") && (isFinite(data6))){
+if(data6 > 9007199254740991 || isNaN(data6)){
+const err16 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -213,9 +232,8 @@ vErrors.push(err16);
 }
 errors++;
 }
-}
-else {
-const err17 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data6 < 1 || isNaN(data6)){
+const err17 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -225,11 +243,12 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data2.namespace !== undefined){
-let data4 = data2.namespace;
-if(typeof data4 === "string"){
-if(!pattern1.test(data4)){
-const err18 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
+}
+if(data2.creationTimestamp !== undefined){
+let data7 = data2.creationTimestamp;
+if(typeof data7 === "string"){
+if(!pattern3.test(data7)){
+const err18 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -240,97 +259,12 @@ errors++;
 }
 }
 else {
-const err19 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
+const err19 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
 else {
 vErrors.push(err19);
-}
-errors++;
-}
-}
-if(data2.resourceVersion !== undefined){
-let data5 = data2.resourceVersion;
-if(typeof data5 === "string"){
-if(!pattern2.test(data5)){
-const err20 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
-if(vErrors === null){
-vErrors = [err20];
-}
-else {
-vErrors.push(err20);
-}
-errors++;
-}
-}
-else {
-const err21 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err21];
-}
-else {
-vErrors.push(err21);
-}
-errors++;
-}
-}
-if(data2.generation !== undefined){
-let data6 = data2.generation;
-if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
-const err22 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
-}
-errors++;
-}
-if((typeof data6 == "number") && (isFinite(data6))){
-if(data6 > 9007199254740991 || isNaN(data6)){
-const err23 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err23];
-}
-else {
-vErrors.push(err23);
-}
-errors++;
-}
-if(data6 < 1 || isNaN(data6)){
-const err24 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
-}
-errors++;
-}
-}
-}
-if(data2.creationTimestamp !== undefined){
-let data7 = data2.creationTimestamp;
-if(typeof data7 === "string"){
-if(!pattern3.test(data7)){
-const err25 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
-}
-errors++;
-}
-}
-else {
-const err26 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
 }
 errors++;
 }
@@ -342,36 +276,36 @@ for(const key2 in data8){
 const _errs21 = errors;
 if(typeof key2 === "string"){
 if(!pattern4.test(key2)){
-const err27 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
+const err20 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err27];
+vErrors = [err20];
 }
 else {
-vErrors.push(err27);
+vErrors.push(err20);
 }
 errors++;
 }
 }
 if(typeof key2 === "string"){
 if(!pattern5.test(key2)){
-const err28 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
+const err21 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err28];
+vErrors = [err21];
 }
 else {
-vErrors.push(err28);
+vErrors.push(err21);
 }
 errors++;
 }
 }
 var valid2 = _errs21 === errors;
 if(!valid2){
-const err29 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
+const err22 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
 if(vErrors === null){
-vErrors = [err29];
+vErrors = [err22];
 }
 else {
-vErrors.push(err29);
+vErrors.push(err22);
 }
 errors++;
 }
@@ -380,35 +314,35 @@ for(const key3 in data8){
 let data9 = data8[key3];
 if(typeof data9 === "string"){
 if(!pattern6.test(data9)){
-const err30 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
+const err23 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
 if(vErrors === null){
-vErrors = [err30];
+vErrors = [err23];
 }
 else {
-vErrors.push(err30);
+vErrors.push(err23);
 }
 errors++;
 }
 }
 else {
-const err31 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err24 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err31];
+vErrors = [err24];
 }
 else {
-vErrors.push(err31);
+vErrors.push(err24);
 }
 errors++;
 }
 }
 }
 else {
-const err32 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
+const err25 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err32];
+vErrors = [err25];
 }
 else {
-vErrors.push(err32);
+vErrors.push(err25);
 }
 errors++;
 }
@@ -420,7 +354,94 @@ for(const key4 in data10){
 const _errs28 = errors;
 if(typeof key4 === "string"){
 if(!pattern4.test(key4)){
-const err33 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+const err26 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+if(typeof key4 === "string"){
+if(!pattern5.test(key4)){
+const err27 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+var valid5 = _errs28 === errors;
+if(!valid5){
+const err28 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+for(const key5 in data10){
+if(typeof data10[key5] !== "string"){
+const err29 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+}
+else {
+const err30 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+}
+}
+else {
+const err31 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+if(data.spec !== undefined){
+let data12 = data.spec;
+if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
+for(const prop2 of schema11.properties.spec.required){
+if(data12[prop2] === undefined){
+const err32 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: prop2}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+for(const key6 in data12){
+if(!(func3.call(schema11.properties.spec.properties, key6))){
+const err33 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -430,9 +451,11 @@ vErrors.push(err33);
 errors++;
 }
 }
-if(typeof key4 === "string"){
-if(!pattern5.test(key4)){
-const err34 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+if(data12.goalRef !== undefined){
+let data13 = data12.goalRef;
+if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
+if(data13.name === undefined){
+const err34 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -441,10 +464,9 @@ vErrors.push(err34);
 }
 errors++;
 }
-}
-var valid5 = _errs28 === errors;
-if(!valid5){
-const err35 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+for(const key7 in data13){
+if(!(key7 === "name")){
+const err35 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -454,9 +476,11 @@ vErrors.push(err35);
 errors++;
 }
 }
-for(const key5 in data10){
-if(typeof data10[key5] !== "string"){
-const err36 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+if(data13.name !== undefined){
+let data14 = data13.name;
+if(typeof data14 === "string"){
+if(func2(data14) > 64){
+const err36 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -465,10 +489,8 @@ vErrors.push(err36);
 }
 errors++;
 }
-}
-}
-else {
-const err37 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(!pattern0.test(data14)){
+const err37 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -478,9 +500,8 @@ vErrors.push(err37);
 errors++;
 }
 }
-}
 else {
-const err38 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+const err38 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -490,11 +511,9 @@ vErrors.push(err38);
 errors++;
 }
 }
-if(data.spec !== undefined){
-let data12 = data.spec;
-if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
-if(data12.goalRef === undefined){
-const err39 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalRef"}};
+}
+else {
+const err39 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -503,8 +522,11 @@ vErrors.push(err39);
 }
 errors++;
 }
-if(data12.goalGeneration === undefined){
-const err40 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalGeneration"}};
+}
+if(data12.goalGeneration !== undefined){
+let data15 = data12.goalGeneration;
+if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
+const err40 = {instancePath:instancePath+"/spec/goalGeneration",schemaPath:"#/properties/spec/properties/goalGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -513,8 +535,9 @@ vErrors.push(err40);
 }
 errors++;
 }
-if(data12.lifecycleGeneration === undefined){
-const err41 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "lifecycleGeneration"}};
+if((typeof data15 == "number") && (isFinite(data15))){
+if(data15 > 9007199254740991 || isNaN(data15)){
+const err41 = {instancePath:instancePath+"/spec/goalGeneration",schemaPath:"#/properties/spec/properties/goalGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -523,8 +546,8 @@ vErrors.push(err41);
 }
 errors++;
 }
-if(data12.criteriaRevision === undefined){
-const err42 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "criteriaRevision"}};
+if(data15 < 1 || isNaN(data15)){
+const err42 = {instancePath:instancePath+"/spec/goalGeneration",schemaPath:"#/properties/spec/properties/goalGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -533,8 +556,12 @@ vErrors.push(err42);
 }
 errors++;
 }
-if(data12.criteriaDigest === undefined){
-const err43 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "criteriaDigest"}};
+}
+}
+if(data12.lifecycleGeneration !== undefined){
+let data16 = data12.lifecycleGeneration;
+if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
+const err43 = {instancePath:instancePath+"/spec/lifecycleGeneration",schemaPath:"#/properties/spec/properties/lifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -543,8 +570,9 @@ vErrors.push(err43);
 }
 errors++;
 }
-if(data12.goalStateDigest === undefined){
-const err44 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalStateDigest"}};
+if((typeof data16 == "number") && (isFinite(data16))){
+if(data16 > 9007199254740991 || isNaN(data16)){
+const err44 = {instancePath:instancePath+"/spec/lifecycleGeneration",schemaPath:"#/properties/spec/properties/lifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -553,8 +581,8 @@ vErrors.push(err44);
 }
 errors++;
 }
-if(data12.workType === undefined){
-const err45 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "workType"}};
+if(data16 < 1 || isNaN(data16)){
+const err45 = {instancePath:instancePath+"/spec/lifecycleGeneration",schemaPath:"#/properties/spec/properties/lifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -563,9 +591,12 @@ vErrors.push(err45);
 }
 errors++;
 }
-for(const key6 in data12){
-if(!(func3.call(schema11.properties.spec.properties, key6))){
-const err46 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+}
+if(data12.criteriaRevision !== undefined){
+let data17 = data12.criteriaRevision;
+if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
+const err46 = {instancePath:instancePath+"/spec/criteriaRevision",schemaPath:"#/properties/spec/properties/criteriaRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -574,12 +605,9 @@ vErrors.push(err46);
 }
 errors++;
 }
-}
-if(data12.goalRef !== undefined){
-let data13 = data12.goalRef;
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.name === undefined){
-const err47 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+if((typeof data17 == "number") && (isFinite(data17))){
+if(data17 > 9007199254740991 || isNaN(data17)){
+const err47 = {instancePath:instancePath+"/spec/criteriaRevision",schemaPath:"#/properties/spec/properties/criteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -588,9 +616,8 @@ vErrors.push(err47);
 }
 errors++;
 }
-for(const key7 in data13){
-if(!(key7 === "name")){
-const err48 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
+if(data17 < 1 || isNaN(data17)){
+const err48 = {instancePath:instancePath+"/spec/criteriaRevision",schemaPath:"#/properties/spec/properties/criteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -600,11 +627,12 @@ vErrors.push(err48);
 errors++;
 }
 }
-if(data13.name !== undefined){
-let data14 = data13.name;
-if(typeof data14 === "string"){
-if(func2(data14) > 64){
-const err49 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+}
+if(data12.criteriaDigest !== undefined){
+let data18 = data12.criteriaDigest;
+if(typeof data18 === "string"){
+if(!pattern10.test(data18)){
+const err49 = {instancePath:instancePath+"/spec/criteriaDigest",schemaPath:"#/properties/spec/properties/criteriaDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -613,8 +641,9 @@ vErrors.push(err49);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err50 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err50 = {instancePath:instancePath+"/spec/criteriaDigest",schemaPath:"#/properties/spec/properties/criteriaDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -624,8 +653,11 @@ vErrors.push(err50);
 errors++;
 }
 }
-else {
-const err51 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data12.goalStateDigest !== undefined){
+let data19 = data12.goalStateDigest;
+if(typeof data19 === "string"){
+if(!pattern10.test(data19)){
+const err51 = {instancePath:instancePath+"/spec/goalStateDigest",schemaPath:"#/properties/spec/properties/goalStateDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -635,9 +667,8 @@ vErrors.push(err51);
 errors++;
 }
 }
-}
 else {
-const err52 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+const err52 = {instancePath:instancePath+"/spec/goalStateDigest",schemaPath:"#/properties/spec/properties/goalStateDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -647,10 +678,11 @@ vErrors.push(err52);
 errors++;
 }
 }
-if(data12.goalGeneration !== undefined){
-let data15 = data12.goalGeneration;
-if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
-const err53 = {instancePath:instancePath+"/spec/goalGeneration",schemaPath:"#/properties/spec/properties/goalGeneration/type",keyword:"type",params:{type: "integer"}};
+if(data12.planID !== undefined){
+let data20 = data12.planID;
+if(typeof data20 === "string"){
+if(func2(data20) > 64){
+const err53 = {instancePath:instancePath+"/spec/planID",schemaPath:"#/properties/spec/properties/planID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -659,9 +691,8 @@ vErrors.push(err53);
 }
 errors++;
 }
-if((typeof data15 == "number") && (isFinite(data15))){
-if(data15 > 9007199254740991 || isNaN(data15)){
-const err54 = {instancePath:instancePath+"/spec/goalGeneration",schemaPath:"#/properties/spec/properties/goalGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+if(!pattern0.test(data20)){
+const err54 = {instancePath:instancePath+"/spec/planID",schemaPath:"#/properties/spec/properties/planID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -670,8 +701,9 @@ vErrors.push(err54);
 }
 errors++;
 }
-if(data15 < 1 || isNaN(data15)){
-const err55 = {instancePath:instancePath+"/spec/goalGeneration",schemaPath:"#/properties/spec/properties/goalGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+else {
+const err55 = {instancePath:instancePath+"/spec/planID",schemaPath:"#/properties/spec/properties/planID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -681,11 +713,10 @@ vErrors.push(err55);
 errors++;
 }
 }
-}
-if(data12.lifecycleGeneration !== undefined){
-let data16 = data12.lifecycleGeneration;
-if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
-const err56 = {instancePath:instancePath+"/spec/lifecycleGeneration",schemaPath:"#/properties/spec/properties/lifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
+if(data12.workType !== undefined){
+let data21 = data12.workType;
+if(typeof data21 !== "string"){
+const err56 = {instancePath:instancePath+"/spec/workType",schemaPath:"#/properties/spec/properties/workType/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -694,9 +725,8 @@ vErrors.push(err56);
 }
 errors++;
 }
-if((typeof data16 == "number") && (isFinite(data16))){
-if(data16 > 9007199254740991 || isNaN(data16)){
-const err57 = {instancePath:instancePath+"/spec/lifecycleGeneration",schemaPath:"#/properties/spec/properties/lifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+if(!((((((data21 === "investigation") || (data21 === "candidate")) || (data21 === "change")) || (data21 === "integration")) || (data21 === "validation")) || (data21 === "decision"))){
+const err57 = {instancePath:instancePath+"/spec/workType",schemaPath:"#/properties/spec/properties/workType/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.workType.enum}};
 if(vErrors === null){
 vErrors = [err57];
 }
@@ -705,8 +735,12 @@ vErrors.push(err57);
 }
 errors++;
 }
-if(data16 < 1 || isNaN(data16)){
-const err58 = {instancePath:instancePath+"/spec/lifecycleGeneration",schemaPath:"#/properties/spec/properties/lifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data12.stableDefect !== undefined){
+let data22 = data12.stableDefect;
+if(typeof data22 === "string"){
+if(func2(data22) > 4096){
+const err58 = {instancePath:instancePath+"/spec/stableDefect",schemaPath:"#/properties/spec/properties/stableDefect/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -715,12 +749,8 @@ vErrors.push(err58);
 }
 errors++;
 }
-}
-}
-if(data12.criteriaRevision !== undefined){
-let data17 = data12.criteriaRevision;
-if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
-const err59 = {instancePath:instancePath+"/spec/criteriaRevision",schemaPath:"#/properties/spec/properties/criteriaRevision/type",keyword:"type",params:{type: "integer"}};
+if(!pattern13.test(data22)){
+const err59 = {instancePath:instancePath+"/spec/stableDefect",schemaPath:"#/properties/spec/properties/stableDefect/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -729,9 +759,9 @@ vErrors.push(err59);
 }
 errors++;
 }
-if((typeof data17 == "number") && (isFinite(data17))){
-if(data17 > 9007199254740991 || isNaN(data17)){
-const err60 = {instancePath:instancePath+"/spec/criteriaRevision",schemaPath:"#/properties/spec/properties/criteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+else {
+const err60 = {instancePath:instancePath+"/spec/stableDefect",schemaPath:"#/properties/spec/properties/stableDefect/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err60];
 }
@@ -740,8 +770,12 @@ vErrors.push(err60);
 }
 errors++;
 }
-if(data17 < 1 || isNaN(data17)){
-const err61 = {instancePath:instancePath+"/spec/criteriaRevision",schemaPath:"#/properties/spec/properties/criteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data12.hypothesis !== undefined){
+let data23 = data12.hypothesis;
+if(typeof data23 === "string"){
+if(func2(data23) > 4096){
+const err61 = {instancePath:instancePath+"/spec/hypothesis",schemaPath:"#/properties/spec/properties/hypothesis/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err61];
 }
@@ -750,13 +784,8 @@ vErrors.push(err61);
 }
 errors++;
 }
-}
-}
-if(data12.criteriaDigest !== undefined){
-let data18 = data12.criteriaDigest;
-if(typeof data18 === "string"){
-if(!pattern10.test(data18)){
-const err62 = {instancePath:instancePath+"/spec/criteriaDigest",schemaPath:"#/properties/spec/properties/criteriaDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(!pattern13.test(data23)){
+const err62 = {instancePath:instancePath+"/spec/hypothesis",schemaPath:"#/properties/spec/properties/hypothesis/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err62];
 }
@@ -767,7 +796,7 @@ errors++;
 }
 }
 else {
-const err63 = {instancePath:instancePath+"/spec/criteriaDigest",schemaPath:"#/properties/spec/properties/criteriaDigest/type",keyword:"type",params:{type: "string"}};
+const err63 = {instancePath:instancePath+"/spec/hypothesis",schemaPath:"#/properties/spec/properties/hypothesis/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err63];
 }
@@ -777,11 +806,11 @@ vErrors.push(err63);
 errors++;
 }
 }
-if(data12.goalStateDigest !== undefined){
-let data19 = data12.goalStateDigest;
-if(typeof data19 === "string"){
-if(!pattern10.test(data19)){
-const err64 = {instancePath:instancePath+"/spec/goalStateDigest",schemaPath:"#/properties/spec/properties/goalStateDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data12.subject !== undefined){
+let data24 = data12.subject;
+if(typeof data24 === "string"){
+if(func2(data24) > 4096){
+const err64 = {instancePath:instancePath+"/spec/subject",schemaPath:"#/properties/spec/properties/subject/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err64];
 }
@@ -790,9 +819,8 @@ vErrors.push(err64);
 }
 errors++;
 }
-}
-else {
-const err65 = {instancePath:instancePath+"/spec/goalStateDigest",schemaPath:"#/properties/spec/properties/goalStateDigest/type",keyword:"type",params:{type: "string"}};
+if(!pattern13.test(data24)){
+const err65 = {instancePath:instancePath+"/spec/subject",schemaPath:"#/properties/spec/properties/subject/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err65];
 }
@@ -802,11 +830,8 @@ vErrors.push(err65);
 errors++;
 }
 }
-if(data12.planID !== undefined){
-let data20 = data12.planID;
-if(typeof data20 === "string"){
-if(func2(data20) > 64){
-const err66 = {instancePath:instancePath+"/spec/planID",schemaPath:"#/properties/spec/properties/planID/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err66 = {instancePath:instancePath+"/spec/subject",schemaPath:"#/properties/spec/properties/subject/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err66];
 }
@@ -815,8 +840,12 @@ vErrors.push(err66);
 }
 errors++;
 }
-if(!pattern0.test(data20)){
-const err67 = {instancePath:instancePath+"/spec/planID",schemaPath:"#/properties/spec/properties/planID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data12.affectedCriteria !== undefined){
+let data25 = data12.affectedCriteria;
+if(Array.isArray(data25)){
+if(data25.length > 256){
+const err67 = {instancePath:instancePath+"/spec/affectedCriteria",schemaPath:"#/properties/spec/properties/affectedCriteria/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err67];
 }
@@ -825,9 +854,12 @@ vErrors.push(err67);
 }
 errors++;
 }
-}
-else {
-const err68 = {instancePath:instancePath+"/spec/planID",schemaPath:"#/properties/spec/properties/planID/type",keyword:"type",params:{type: "string"}};
+const len0 = data25.length;
+for(let i0=0; i0<len0; i0++){
+let data26 = data25[i0];
+if(typeof data26 === "string"){
+if(func2(data26) > 64){
+const err68 = {instancePath:instancePath+"/spec/affectedCriteria/" + i0,schemaPath:"#/properties/spec/properties/affectedCriteria/items/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err68];
 }
@@ -836,11 +868,8 @@ vErrors.push(err68);
 }
 errors++;
 }
-}
-if(data12.workType !== undefined){
-let data21 = data12.workType;
-if(typeof data21 !== "string"){
-const err69 = {instancePath:instancePath+"/spec/workType",schemaPath:"#/properties/spec/properties/workType/type",keyword:"type",params:{type: "string"}};
+if(!pattern0.test(data26)){
+const err69 = {instancePath:instancePath+"/spec/affectedCriteria/" + i0,schemaPath:"#/properties/spec/properties/affectedCriteria/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err69];
 }
@@ -849,167 +878,14 @@ vErrors.push(err69);
 }
 errors++;
 }
-if(!((((((data21 === "investigation") || (data21 === "candidate")) || (data21 === "change")) || (data21 === "integration")) || (data21 === "validation")) || (data21 === "decision"))){
-const err70 = {instancePath:instancePath+"/spec/workType",schemaPath:"#/properties/spec/properties/workType/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.workType.enum}};
+}
+else {
+const err70 = {instancePath:instancePath+"/spec/affectedCriteria/" + i0,schemaPath:"#/properties/spec/properties/affectedCriteria/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err70];
 }
 else {
 vErrors.push(err70);
-}
-errors++;
-}
-}
-if(data12.stableDefect !== undefined){
-let data22 = data12.stableDefect;
-if(typeof data22 === "string"){
-if(func2(data22) > 4096){
-const err71 = {instancePath:instancePath+"/spec/stableDefect",schemaPath:"#/properties/spec/properties/stableDefect/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err71];
-}
-else {
-vErrors.push(err71);
-}
-errors++;
-}
-if(!pattern13.test(data22)){
-const err72 = {instancePath:instancePath+"/spec/stableDefect",schemaPath:"#/properties/spec/properties/stableDefect/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err72];
-}
-else {
-vErrors.push(err72);
-}
-errors++;
-}
-}
-else {
-const err73 = {instancePath:instancePath+"/spec/stableDefect",schemaPath:"#/properties/spec/properties/stableDefect/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err73];
-}
-else {
-vErrors.push(err73);
-}
-errors++;
-}
-}
-if(data12.hypothesis !== undefined){
-let data23 = data12.hypothesis;
-if(typeof data23 === "string"){
-if(func2(data23) > 4096){
-const err74 = {instancePath:instancePath+"/spec/hypothesis",schemaPath:"#/properties/spec/properties/hypothesis/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err74];
-}
-else {
-vErrors.push(err74);
-}
-errors++;
-}
-if(!pattern13.test(data23)){
-const err75 = {instancePath:instancePath+"/spec/hypothesis",schemaPath:"#/properties/spec/properties/hypothesis/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err75];
-}
-else {
-vErrors.push(err75);
-}
-errors++;
-}
-}
-else {
-const err76 = {instancePath:instancePath+"/spec/hypothesis",schemaPath:"#/properties/spec/properties/hypothesis/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err76];
-}
-else {
-vErrors.push(err76);
-}
-errors++;
-}
-}
-if(data12.subject !== undefined){
-let data24 = data12.subject;
-if(typeof data24 === "string"){
-if(func2(data24) > 4096){
-const err77 = {instancePath:instancePath+"/spec/subject",schemaPath:"#/properties/spec/properties/subject/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err77];
-}
-else {
-vErrors.push(err77);
-}
-errors++;
-}
-if(!pattern13.test(data24)){
-const err78 = {instancePath:instancePath+"/spec/subject",schemaPath:"#/properties/spec/properties/subject/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err78];
-}
-else {
-vErrors.push(err78);
-}
-errors++;
-}
-}
-else {
-const err79 = {instancePath:instancePath+"/spec/subject",schemaPath:"#/properties/spec/properties/subject/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err79];
-}
-else {
-vErrors.push(err79);
-}
-errors++;
-}
-}
-if(data12.affectedCriteria !== undefined){
-let data25 = data12.affectedCriteria;
-if(Array.isArray(data25)){
-if(data25.length > 256){
-const err80 = {instancePath:instancePath+"/spec/affectedCriteria",schemaPath:"#/properties/spec/properties/affectedCriteria/maxItems",keyword:"maxItems",params:{limit: 256}};
-if(vErrors === null){
-vErrors = [err80];
-}
-else {
-vErrors.push(err80);
-}
-errors++;
-}
-const len0 = data25.length;
-for(let i0=0; i0<len0; i0++){
-let data26 = data25[i0];
-if(typeof data26 === "string"){
-if(func2(data26) > 64){
-const err81 = {instancePath:instancePath+"/spec/affectedCriteria/" + i0,schemaPath:"#/properties/spec/properties/affectedCriteria/items/maxLength",keyword:"maxLength",params:{limit: 64}};
-if(vErrors === null){
-vErrors = [err81];
-}
-else {
-vErrors.push(err81);
-}
-errors++;
-}
-if(!pattern0.test(data26)){
-const err82 = {instancePath:instancePath+"/spec/affectedCriteria/" + i0,schemaPath:"#/properties/spec/properties/affectedCriteria/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
-if(vErrors === null){
-vErrors = [err82];
-}
-else {
-vErrors.push(err82);
-}
-errors++;
-}
-}
-else {
-const err83 = {instancePath:instancePath+"/spec/affectedCriteria/" + i0,schemaPath:"#/properties/spec/properties/affectedCriteria/items/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err83];
-}
-else {
-vErrors.push(err83);
 }
 errors++;
 }
@@ -1025,12 +901,12 @@ continue;
 }
 if(typeof indices0[item0] == "number"){
 j0 = indices0[item0];
-const err84 = {instancePath:instancePath+"/spec/affectedCriteria",schemaPath:"#/properties/spec/properties/affectedCriteria/uniqueItems",keyword:"uniqueItems",params:{i: i1, j: j0}};
+const err71 = {instancePath:instancePath+"/spec/affectedCriteria",schemaPath:"#/properties/spec/properties/affectedCriteria/uniqueItems",keyword:"uniqueItems",params:{i: i1, j: j0}};
 if(vErrors === null){
-vErrors = [err84];
+vErrors = [err71];
 }
 else {
-vErrors.push(err84);
+vErrors.push(err71);
 }
 errors++;
 break;
@@ -1040,12 +916,12 @@ indices0[item0] = i1;
 }
 }
 else {
-const err85 = {instancePath:instancePath+"/spec/affectedCriteria",schemaPath:"#/properties/spec/properties/affectedCriteria/type",keyword:"type",params:{type: "array"}};
+const err72 = {instancePath:instancePath+"/spec/affectedCriteria",schemaPath:"#/properties/spec/properties/affectedCriteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err85];
+vErrors = [err72];
 }
 else {
-vErrors.push(err85);
+vErrors.push(err72);
 }
 errors++;
 }
@@ -1054,12 +930,12 @@ if(data12.regressionRefs !== undefined){
 let data27 = data12.regressionRefs;
 if(Array.isArray(data27)){
 if(data27.length > 256){
-const err86 = {instancePath:instancePath+"/spec/regressionRefs",schemaPath:"#/properties/spec/properties/regressionRefs/maxItems",keyword:"maxItems",params:{limit: 256}};
+const err73 = {instancePath:instancePath+"/spec/regressionRefs",schemaPath:"#/properties/spec/properties/regressionRefs/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
-vErrors = [err86];
+vErrors = [err73];
 }
 else {
-vErrors.push(err86);
+vErrors.push(err73);
 }
 errors++;
 }
@@ -1068,33 +944,33 @@ for(let i2=0; i2<len1; i2++){
 let data28 = data27[i2];
 if(typeof data28 === "string"){
 if(func2(data28) > 64){
-const err87 = {instancePath:instancePath+"/spec/regressionRefs/" + i2,schemaPath:"#/properties/spec/properties/regressionRefs/items/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err74 = {instancePath:instancePath+"/spec/regressionRefs/" + i2,schemaPath:"#/properties/spec/properties/regressionRefs/items/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err87];
+vErrors = [err74];
 }
 else {
-vErrors.push(err87);
+vErrors.push(err74);
 }
 errors++;
 }
 if(!pattern0.test(data28)){
-const err88 = {instancePath:instancePath+"/spec/regressionRefs/" + i2,schemaPath:"#/properties/spec/properties/regressionRefs/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+const err75 = {instancePath:instancePath+"/spec/regressionRefs/" + i2,schemaPath:"#/properties/spec/properties/regressionRefs/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
-vErrors = [err88];
+vErrors = [err75];
 }
 else {
-vErrors.push(err88);
+vErrors.push(err75);
 }
 errors++;
 }
 }
 else {
-const err89 = {instancePath:instancePath+"/spec/regressionRefs/" + i2,schemaPath:"#/properties/spec/properties/regressionRefs/items/type",keyword:"type",params:{type: "string"}};
+const err76 = {instancePath:instancePath+"/spec/regressionRefs/" + i2,schemaPath:"#/properties/spec/properties/regressionRefs/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err89];
+vErrors = [err76];
 }
 else {
-vErrors.push(err89);
+vErrors.push(err76);
 }
 errors++;
 }
@@ -1110,12 +986,12 @@ continue;
 }
 if(typeof indices1[item1] == "number"){
 j1 = indices1[item1];
-const err90 = {instancePath:instancePath+"/spec/regressionRefs",schemaPath:"#/properties/spec/properties/regressionRefs/uniqueItems",keyword:"uniqueItems",params:{i: i3, j: j1}};
+const err77 = {instancePath:instancePath+"/spec/regressionRefs",schemaPath:"#/properties/spec/properties/regressionRefs/uniqueItems",keyword:"uniqueItems",params:{i: i3, j: j1}};
 if(vErrors === null){
-vErrors = [err90];
+vErrors = [err77];
 }
 else {
-vErrors.push(err90);
+vErrors.push(err77);
 }
 errors++;
 break;
@@ -1125,12 +1001,12 @@ indices1[item1] = i3;
 }
 }
 else {
-const err91 = {instancePath:instancePath+"/spec/regressionRefs",schemaPath:"#/properties/spec/properties/regressionRefs/type",keyword:"type",params:{type: "array"}};
+const err78 = {instancePath:instancePath+"/spec/regressionRefs",schemaPath:"#/properties/spec/properties/regressionRefs/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err91];
+vErrors = [err78];
 }
 else {
-vErrors.push(err91);
+vErrors.push(err78);
 }
 errors++;
 }
@@ -1139,7 +1015,157 @@ if(data12.priorAttemptID !== undefined){
 let data29 = data12.priorAttemptID;
 if(typeof data29 === "string"){
 if(func2(data29) > 64){
-const err92 = {instancePath:instancePath+"/spec/priorAttemptID",schemaPath:"#/properties/spec/properties/priorAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err79 = {instancePath:instancePath+"/spec/priorAttemptID",schemaPath:"#/properties/spec/properties/priorAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(vErrors === null){
+vErrors = [err79];
+}
+else {
+vErrors.push(err79);
+}
+errors++;
+}
+if(!pattern0.test(data29)){
+const err80 = {instancePath:instancePath+"/spec/priorAttemptID",schemaPath:"#/properties/spec/properties/priorAttemptID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(vErrors === null){
+vErrors = [err80];
+}
+else {
+vErrors.push(err80);
+}
+errors++;
+}
+}
+else {
+const err81 = {instancePath:instancePath+"/spec/priorAttemptID",schemaPath:"#/properties/spec/properties/priorAttemptID/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err81];
+}
+else {
+vErrors.push(err81);
+}
+errors++;
+}
+}
+if(data12.dominantFailure !== undefined){
+let data30 = data12.dominantFailure;
+if(typeof data30 === "string"){
+if(func2(data30) > 4096){
+const err82 = {instancePath:instancePath+"/spec/dominantFailure",schemaPath:"#/properties/spec/properties/dominantFailure/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(vErrors === null){
+vErrors = [err82];
+}
+else {
+vErrors.push(err82);
+}
+errors++;
+}
+if(!pattern13.test(data30)){
+const err83 = {instancePath:instancePath+"/spec/dominantFailure",schemaPath:"#/properties/spec/properties/dominantFailure/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(vErrors === null){
+vErrors = [err83];
+}
+else {
+vErrors.push(err83);
+}
+errors++;
+}
+}
+else {
+const err84 = {instancePath:instancePath+"/spec/dominantFailure",schemaPath:"#/properties/spec/properties/dominantFailure/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err84];
+}
+else {
+vErrors.push(err84);
+}
+errors++;
+}
+}
+if(data12.measurableDelta !== undefined){
+let data31 = data12.measurableDelta;
+if(typeof data31 === "string"){
+if(func2(data31) > 4096){
+const err85 = {instancePath:instancePath+"/spec/measurableDelta",schemaPath:"#/properties/spec/properties/measurableDelta/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(vErrors === null){
+vErrors = [err85];
+}
+else {
+vErrors.push(err85);
+}
+errors++;
+}
+if(!pattern13.test(data31)){
+const err86 = {instancePath:instancePath+"/spec/measurableDelta",schemaPath:"#/properties/spec/properties/measurableDelta/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(vErrors === null){
+vErrors = [err86];
+}
+else {
+vErrors.push(err86);
+}
+errors++;
+}
+}
+else {
+const err87 = {instancePath:instancePath+"/spec/measurableDelta",schemaPath:"#/properties/spec/properties/measurableDelta/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err87];
+}
+else {
+vErrors.push(err87);
+}
+errors++;
+}
+}
+if(data12.nextAction !== undefined){
+let data32 = data12.nextAction;
+if(typeof data32 === "string"){
+if(func2(data32) > 4096){
+const err88 = {instancePath:instancePath+"/spec/nextAction",schemaPath:"#/properties/spec/properties/nextAction/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(vErrors === null){
+vErrors = [err88];
+}
+else {
+vErrors.push(err88);
+}
+errors++;
+}
+if(!pattern13.test(data32)){
+const err89 = {instancePath:instancePath+"/spec/nextAction",schemaPath:"#/properties/spec/properties/nextAction/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(vErrors === null){
+vErrors = [err89];
+}
+else {
+vErrors.push(err89);
+}
+errors++;
+}
+}
+else {
+const err90 = {instancePath:instancePath+"/spec/nextAction",schemaPath:"#/properties/spec/properties/nextAction/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err90];
+}
+else {
+vErrors.push(err90);
+}
+errors++;
+}
+}
+if(data12.blocker !== undefined){
+let data33 = data12.blocker;
+if(typeof data33 === "string"){
+if(func2(data33) > 4096){
+const err91 = {instancePath:instancePath+"/spec/blocker",schemaPath:"#/properties/spec/properties/blocker/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(vErrors === null){
+vErrors = [err91];
+}
+else {
+vErrors.push(err91);
+}
+errors++;
+}
+if(!pattern13.test(data33)){
+const err92 = {instancePath:instancePath+"/spec/blocker",schemaPath:"#/properties/spec/properties/blocker/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err92];
 }
@@ -1148,8 +1174,9 @@ vErrors.push(err92);
 }
 errors++;
 }
-if(!pattern0.test(data29)){
-const err93 = {instancePath:instancePath+"/spec/priorAttemptID",schemaPath:"#/properties/spec/properties/priorAttemptID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err93 = {instancePath:instancePath+"/spec/blocker",schemaPath:"#/properties/spec/properties/blocker/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err93];
 }
@@ -1159,8 +1186,11 @@ vErrors.push(err93);
 errors++;
 }
 }
-else {
-const err94 = {instancePath:instancePath+"/spec/priorAttemptID",schemaPath:"#/properties/spec/properties/priorAttemptID/type",keyword:"type",params:{type: "string"}};
+if(data12.resumeCondition !== undefined){
+let data34 = data12.resumeCondition;
+if(typeof data34 === "string"){
+if(func2(data34) > 4096){
+const err94 = {instancePath:instancePath+"/spec/resumeCondition",schemaPath:"#/properties/spec/properties/resumeCondition/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err94];
 }
@@ -1169,12 +1199,8 @@ vErrors.push(err94);
 }
 errors++;
 }
-}
-if(data12.dominantFailure !== undefined){
-let data30 = data12.dominantFailure;
-if(typeof data30 === "string"){
-if(func2(data30) > 4096){
-const err95 = {instancePath:instancePath+"/spec/dominantFailure",schemaPath:"#/properties/spec/properties/dominantFailure/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern13.test(data34)){
+const err95 = {instancePath:instancePath+"/spec/resumeCondition",schemaPath:"#/properties/spec/properties/resumeCondition/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err95];
 }
@@ -1183,8 +1209,9 @@ vErrors.push(err95);
 }
 errors++;
 }
-if(!pattern13.test(data30)){
-const err96 = {instancePath:instancePath+"/spec/dominantFailure",schemaPath:"#/properties/spec/properties/dominantFailure/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err96 = {instancePath:instancePath+"/spec/resumeCondition",schemaPath:"#/properties/spec/properties/resumeCondition/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err96];
 }
@@ -1194,165 +1221,14 @@ vErrors.push(err96);
 errors++;
 }
 }
+}
 else {
-const err97 = {instancePath:instancePath+"/spec/dominantFailure",schemaPath:"#/properties/spec/properties/dominantFailure/type",keyword:"type",params:{type: "string"}};
+const err97 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err97];
 }
 else {
 vErrors.push(err97);
-}
-errors++;
-}
-}
-if(data12.measurableDelta !== undefined){
-let data31 = data12.measurableDelta;
-if(typeof data31 === "string"){
-if(func2(data31) > 4096){
-const err98 = {instancePath:instancePath+"/spec/measurableDelta",schemaPath:"#/properties/spec/properties/measurableDelta/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err98];
-}
-else {
-vErrors.push(err98);
-}
-errors++;
-}
-if(!pattern13.test(data31)){
-const err99 = {instancePath:instancePath+"/spec/measurableDelta",schemaPath:"#/properties/spec/properties/measurableDelta/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err99];
-}
-else {
-vErrors.push(err99);
-}
-errors++;
-}
-}
-else {
-const err100 = {instancePath:instancePath+"/spec/measurableDelta",schemaPath:"#/properties/spec/properties/measurableDelta/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err100];
-}
-else {
-vErrors.push(err100);
-}
-errors++;
-}
-}
-if(data12.nextAction !== undefined){
-let data32 = data12.nextAction;
-if(typeof data32 === "string"){
-if(func2(data32) > 4096){
-const err101 = {instancePath:instancePath+"/spec/nextAction",schemaPath:"#/properties/spec/properties/nextAction/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err101];
-}
-else {
-vErrors.push(err101);
-}
-errors++;
-}
-if(!pattern13.test(data32)){
-const err102 = {instancePath:instancePath+"/spec/nextAction",schemaPath:"#/properties/spec/properties/nextAction/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err102];
-}
-else {
-vErrors.push(err102);
-}
-errors++;
-}
-}
-else {
-const err103 = {instancePath:instancePath+"/spec/nextAction",schemaPath:"#/properties/spec/properties/nextAction/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err103];
-}
-else {
-vErrors.push(err103);
-}
-errors++;
-}
-}
-if(data12.blocker !== undefined){
-let data33 = data12.blocker;
-if(typeof data33 === "string"){
-if(func2(data33) > 4096){
-const err104 = {instancePath:instancePath+"/spec/blocker",schemaPath:"#/properties/spec/properties/blocker/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err104];
-}
-else {
-vErrors.push(err104);
-}
-errors++;
-}
-if(!pattern13.test(data33)){
-const err105 = {instancePath:instancePath+"/spec/blocker",schemaPath:"#/properties/spec/properties/blocker/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err105];
-}
-else {
-vErrors.push(err105);
-}
-errors++;
-}
-}
-else {
-const err106 = {instancePath:instancePath+"/spec/blocker",schemaPath:"#/properties/spec/properties/blocker/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err106];
-}
-else {
-vErrors.push(err106);
-}
-errors++;
-}
-}
-if(data12.resumeCondition !== undefined){
-let data34 = data12.resumeCondition;
-if(typeof data34 === "string"){
-if(func2(data34) > 4096){
-const err107 = {instancePath:instancePath+"/spec/resumeCondition",schemaPath:"#/properties/spec/properties/resumeCondition/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err107];
-}
-else {
-vErrors.push(err107);
-}
-errors++;
-}
-if(!pattern13.test(data34)){
-const err108 = {instancePath:instancePath+"/spec/resumeCondition",schemaPath:"#/properties/spec/properties/resumeCondition/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err108];
-}
-else {
-vErrors.push(err108);
-}
-errors++;
-}
-}
-else {
-const err109 = {instancePath:instancePath+"/spec/resumeCondition",schemaPath:"#/properties/spec/properties/resumeCondition/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err109];
-}
-else {
-vErrors.push(err109);
-}
-errors++;
-}
-}
-}
-else {
-const err110 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err110];
-}
-else {
-vErrors.push(err110);
 }
 errors++;
 }
@@ -1365,24 +1241,24 @@ const _errs85 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 let missing0;
 if((data35.state === undefined) && (missing0 = "state")){
-const err111 = {};
+const err98 = {};
 if(vErrors === null){
-vErrors = [err111];
+vErrors = [err98];
 }
 else {
-vErrors.push(err111);
+vErrors.push(err98);
 }
 errors++;
 }
 else {
 if(data35.state !== undefined){
 if("closed" !== data35.state){
-const err112 = {};
+const err99 = {};
 if(vErrors === null){
-vErrors = [err112];
+vErrors = [err99];
 }
 else {
-vErrors.push(err112);
+vErrors.push(err99);
 }
 errors++;
 }
@@ -1403,36 +1279,28 @@ let ifClause0;
 if(_valid0){
 const _errs87 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
-if(data35.closedAt === undefined){
-const err113 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/then/required",keyword:"required",params:{missingProperty: "closedAt"}};
+for(const prop3 of schema11.properties.status.allOf[0].then.required){
+if(data35[prop3] === undefined){
+const err100 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/then/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
-vErrors = [err113];
+vErrors = [err100];
 }
 else {
-vErrors.push(err113);
+vErrors.push(err100);
 }
 errors++;
 }
-if(data35.review === undefined){
-const err114 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/then/required",keyword:"required",params:{missingProperty: "review"}};
-if(vErrors === null){
-vErrors = [err114];
-}
-else {
-vErrors.push(err114);
-}
-errors++;
 }
 if(data35.closedAt !== undefined){
 let data37 = data35.closedAt;
 if(typeof data37 === "string"){
 if(func2(data37) < 1){
-const err115 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/allOf/0/then/properties/closedAt/minLength",keyword:"minLength",params:{limit: 1}};
+const err101 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/allOf/0/then/properties/closedAt/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err115];
+vErrors = [err101];
 }
 else {
-vErrors.push(err115);
+vErrors.push(err101);
 }
 errors++;
 }
@@ -1442,12 +1310,12 @@ if(data35.review !== undefined){
 let data38 = data35.review;
 if(data38 && typeof data38 == "object" && !Array.isArray(data38)){
 if(data38.decision === undefined){
-const err116 = {instancePath:instancePath+"/status/review",schemaPath:"#/properties/status/allOf/0/then/properties/review/required",keyword:"required",params:{missingProperty: "decision"}};
+const err102 = {instancePath:instancePath+"/status/review",schemaPath:"#/properties/status/allOf/0/then/properties/review/required",keyword:"required",params:{missingProperty: "decision"}};
 if(vErrors === null){
-vErrors = [err116];
+vErrors = [err102];
 }
 else {
-vErrors.push(err116);
+vErrors.push(err102);
 }
 errors++;
 }
@@ -1455,12 +1323,12 @@ if(data38.decision !== undefined){
 let data39 = data38.decision;
 if(typeof data39 === "string"){
 if(func2(data39) < 1){
-const err117 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/allOf/0/then/properties/review/properties/decision/minLength",keyword:"minLength",params:{limit: 1}};
+const err103 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/allOf/0/then/properties/review/properties/decision/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err117];
+vErrors = [err103];
 }
 else {
-vErrors.push(err117);
+vErrors.push(err103);
 }
 errors++;
 }
@@ -1478,12 +1346,12 @@ const _errs91 = errors;
 if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
 if(data35.closedAt !== undefined){
 if("" !== data35.closedAt){
-const err118 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/allOf/0/else/properties/closedAt/const",keyword:"const",params:{allowedValue: ""}};
+const err104 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/allOf/0/else/properties/closedAt/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err118];
+vErrors = [err104];
 }
 else {
-vErrors.push(err118);
+vErrors.push(err104);
 }
 errors++;
 }
@@ -1493,12 +1361,12 @@ let data41 = data35.review;
 if(data41 && typeof data41 == "object" && !Array.isArray(data41)){
 if(data41.decision !== undefined){
 if("" !== data41.decision){
-const err119 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/allOf/0/else/properties/review/properties/decision/const",keyword:"const",params:{allowedValue: ""}};
+const err105 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/allOf/0/else/properties/review/properties/decision/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err119];
+vErrors = [err105];
 }
 else {
-vErrors.push(err119);
+vErrors.push(err105);
 }
 errors++;
 }
@@ -1507,12 +1375,12 @@ if(data41.criteria !== undefined){
 let data43 = data41.criteria;
 if(Array.isArray(data43)){
 if(data43.length > 0){
-const err120 = {instancePath:instancePath+"/status/review/criteria",schemaPath:"#/properties/status/allOf/0/else/properties/review/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 0}};
+const err106 = {instancePath:instancePath+"/status/review/criteria",schemaPath:"#/properties/status/allOf/0/else/properties/review/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 0}};
 if(vErrors === null){
-vErrors = [err120];
+vErrors = [err106];
 }
 else {
-vErrors.push(err120);
+vErrors.push(err106);
 }
 errors++;
 }
@@ -1526,7 +1394,185 @@ valid17 = _valid0;
 ifClause0 = "else";
 }
 if(!valid17){
-const err121 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause0}};
+const err107 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause0}};
+if(vErrors === null){
+vErrors = [err107];
+}
+else {
+vErrors.push(err107);
+}
+errors++;
+}
+if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
+for(const prop4 of schema11.properties.status.required){
+if(data35[prop4] === undefined){
+const err108 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: prop4}};
+if(vErrors === null){
+vErrors = [err108];
+}
+else {
+vErrors.push(err108);
+}
+errors++;
+}
+}
+for(const key8 in data35){
+if(!(((((key8 === "state") || (key8 === "closedAt")) || (key8 === "artifacts")) || (key8 === "review")) || (key8 === "observedAt"))){
+const err109 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+if(vErrors === null){
+vErrors = [err109];
+}
+else {
+vErrors.push(err109);
+}
+errors++;
+}
+}
+if(data35.state !== undefined){
+let data44 = data35.state;
+if(typeof data44 !== "string"){
+const err110 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err110];
+}
+else {
+vErrors.push(err110);
+}
+errors++;
+}
+if(!((data44 === "open") || (data44 === "closed"))){
+const err111 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.state.enum}};
+if(vErrors === null){
+vErrors = [err111];
+}
+else {
+vErrors.push(err111);
+}
+errors++;
+}
+}
+if(data35.closedAt !== undefined){
+let data45 = data35.closedAt;
+if(typeof data45 === "string"){
+if(!pattern24.test(data45)){
+const err112 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/properties/closedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+if(vErrors === null){
+vErrors = [err112];
+}
+else {
+vErrors.push(err112);
+}
+errors++;
+}
+}
+else {
+const err113 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/properties/closedAt/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err113];
+}
+else {
+vErrors.push(err113);
+}
+errors++;
+}
+}
+if(data35.artifacts !== undefined){
+let data46 = data35.artifacts;
+if(data46 && typeof data46 == "object" && !Array.isArray(data46)){
+for(const prop5 of schema11.properties.status.properties.artifacts.required){
+if(data46[prop5] === undefined){
+const err114 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/required",keyword:"required",params:{missingProperty: prop5}};
+if(vErrors === null){
+vErrors = [err114];
+}
+else {
+vErrors.push(err114);
+}
+errors++;
+}
+}
+for(const key9 in data46){
+if(!(((key9 === "planDigest") || (key9 === "resultDigest")) || (key9 === "evidence"))){
+const err115 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
+if(vErrors === null){
+vErrors = [err115];
+}
+else {
+vErrors.push(err115);
+}
+errors++;
+}
+}
+if(data46.planDigest !== undefined){
+let data47 = data46.planDigest;
+if(typeof data47 === "string"){
+if(!pattern10.test(data47)){
+const err116 = {instancePath:instancePath+"/status/artifacts/planDigest",schemaPath:"#/properties/status/properties/artifacts/properties/planDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(vErrors === null){
+vErrors = [err116];
+}
+else {
+vErrors.push(err116);
+}
+errors++;
+}
+}
+else {
+const err117 = {instancePath:instancePath+"/status/artifacts/planDigest",schemaPath:"#/properties/status/properties/artifacts/properties/planDigest/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err117];
+}
+else {
+vErrors.push(err117);
+}
+errors++;
+}
+}
+if(data46.resultDigest !== undefined){
+let data48 = data46.resultDigest;
+if(typeof data48 === "string"){
+if(!pattern10.test(data48)){
+const err118 = {instancePath:instancePath+"/status/artifacts/resultDigest",schemaPath:"#/properties/status/properties/artifacts/properties/resultDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(vErrors === null){
+vErrors = [err118];
+}
+else {
+vErrors.push(err118);
+}
+errors++;
+}
+}
+else {
+const err119 = {instancePath:instancePath+"/status/artifacts/resultDigest",schemaPath:"#/properties/status/properties/artifacts/properties/resultDigest/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err119];
+}
+else {
+vErrors.push(err119);
+}
+errors++;
+}
+}
+if(data46.evidence !== undefined){
+let data49 = data46.evidence;
+if(Array.isArray(data49)){
+if(data49.length > 256){
+const err120 = {instancePath:instancePath+"/status/artifacts/evidence",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(vErrors === null){
+vErrors = [err120];
+}
+else {
+vErrors.push(err120);
+}
+errors++;
+}
+const len2 = data49.length;
+for(let i4=0; i4<len2; i4++){
+let data50 = data49[i4];
+if(data50 && typeof data50 == "object" && !Array.isArray(data50)){
+for(const prop6 of schema11.properties.status.properties.artifacts.properties.evidence.items.required){
+if(data50[prop6] === undefined){
+const err121 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/required",keyword:"required",params:{missingProperty: prop6}};
 if(vErrors === null){
 vErrors = [err121];
 }
@@ -1535,9 +1581,10 @@ vErrors.push(err121);
 }
 errors++;
 }
-if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
-if(data35.state === undefined){
-const err122 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "state"}};
+}
+for(const key10 in data50){
+if(!((key10 === "path") || (key10 === "digest"))){
+const err122 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
 if(vErrors === null){
 vErrors = [err122];
 }
@@ -1546,8 +1593,12 @@ vErrors.push(err122);
 }
 errors++;
 }
-if(data35.artifacts === undefined){
-const err123 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "artifacts"}};
+}
+if(data50.path !== undefined){
+let data51 = data50.path;
+if(typeof data51 === "string"){
+if(!pattern27.test(data51)){
+const err123 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/path",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^evidence/[A-Za-z0-9._-]{0,125}\\.md$"}};
 if(vErrors === null){
 vErrors = [err123];
 }
@@ -1556,8 +1607,9 @@ vErrors.push(err123);
 }
 errors++;
 }
-if(data35.observedAt === undefined){
-const err124 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "observedAt"}};
+}
+else {
+const err124 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/path",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err124];
 }
@@ -1566,9 +1618,12 @@ vErrors.push(err124);
 }
 errors++;
 }
-for(const key8 in data35){
-if(!(((((key8 === "state") || (key8 === "closedAt")) || (key8 === "artifacts")) || (key8 === "review")) || (key8 === "observedAt"))){
-const err125 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+}
+if(data50.digest !== undefined){
+let data52 = data50.digest;
+if(typeof data52 === "string"){
+if(!pattern10.test(data52)){
+const err125 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/digest",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err125];
 }
@@ -1578,10 +1633,8 @@ vErrors.push(err125);
 errors++;
 }
 }
-if(data35.state !== undefined){
-let data44 = data35.state;
-if(typeof data44 !== "string"){
-const err126 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/type",keyword:"type",params:{type: "string"}};
+else {
+const err126 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/digest",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err126];
 }
@@ -1590,8 +1643,10 @@ vErrors.push(err126);
 }
 errors++;
 }
-if(!((data44 === "open") || (data44 === "closed"))){
-const err127 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.state.enum}};
+}
+}
+else {
+const err127 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err127];
 }
@@ -1601,11 +1656,9 @@ vErrors.push(err127);
 errors++;
 }
 }
-if(data35.closedAt !== undefined){
-let data45 = data35.closedAt;
-if(typeof data45 === "string"){
-if(!pattern24.test(data45)){
-const err128 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/properties/closedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+}
+else {
+const err128 = {instancePath:instancePath+"/status/artifacts/evidence",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err128];
 }
@@ -1615,8 +1668,9 @@ vErrors.push(err128);
 errors++;
 }
 }
+}
 else {
-const err129 = {instancePath:instancePath+"/status/closedAt",schemaPath:"#/properties/status/properties/closedAt/type",keyword:"type",params:{type: "string"}};
+const err129 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err129];
 }
@@ -1626,11 +1680,12 @@ vErrors.push(err129);
 errors++;
 }
 }
-if(data35.artifacts !== undefined){
-let data46 = data35.artifacts;
-if(data46 && typeof data46 == "object" && !Array.isArray(data46)){
-if(data46.planDigest === undefined){
-const err130 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/required",keyword:"required",params:{missingProperty: "planDigest"}};
+if(data35.review !== undefined){
+let data53 = data35.review;
+if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
+for(const key11 in data53){
+if(!((key11 === "decision") || (key11 === "criteria"))){
+const err130 = {instancePath:instancePath+"/status/review",schemaPath:"#/properties/status/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
 if(vErrors === null){
 vErrors = [err130];
 }
@@ -1639,8 +1694,11 @@ vErrors.push(err130);
 }
 errors++;
 }
-if(data46.resultDigest === undefined){
-const err131 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/required",keyword:"required",params:{missingProperty: "resultDigest"}};
+}
+if(data53.decision !== undefined){
+let data54 = data53.decision;
+if(typeof data54 !== "string"){
+const err131 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/properties/review/properties/decision/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err131];
 }
@@ -1649,8 +1707,8 @@ vErrors.push(err131);
 }
 errors++;
 }
-if(data46.evidence === undefined){
-const err132 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/required",keyword:"required",params:{missingProperty: "evidence"}};
+if(!((((data54 === "") || (data54 === "accept")) || (data54 === "refine")) || (data54 === "reset"))){
+const err132 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/properties/review/properties/decision/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.review.properties.decision.enum}};
 if(vErrors === null){
 vErrors = [err132];
 }
@@ -1659,251 +1717,17 @@ vErrors.push(err132);
 }
 errors++;
 }
-for(const key9 in data46){
-if(!(((key9 === "planDigest") || (key9 === "resultDigest")) || (key9 === "evidence"))){
-const err133 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
-if(vErrors === null){
-vErrors = [err133];
-}
-else {
-vErrors.push(err133);
-}
-errors++;
-}
-}
-if(data46.planDigest !== undefined){
-let data47 = data46.planDigest;
-if(typeof data47 === "string"){
-if(!pattern10.test(data47)){
-const err134 = {instancePath:instancePath+"/status/artifacts/planDigest",schemaPath:"#/properties/status/properties/artifacts/properties/planDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err134];
-}
-else {
-vErrors.push(err134);
-}
-errors++;
-}
-}
-else {
-const err135 = {instancePath:instancePath+"/status/artifacts/planDigest",schemaPath:"#/properties/status/properties/artifacts/properties/planDigest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err135];
-}
-else {
-vErrors.push(err135);
-}
-errors++;
-}
-}
-if(data46.resultDigest !== undefined){
-let data48 = data46.resultDigest;
-if(typeof data48 === "string"){
-if(!pattern10.test(data48)){
-const err136 = {instancePath:instancePath+"/status/artifacts/resultDigest",schemaPath:"#/properties/status/properties/artifacts/properties/resultDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err136];
-}
-else {
-vErrors.push(err136);
-}
-errors++;
-}
-}
-else {
-const err137 = {instancePath:instancePath+"/status/artifacts/resultDigest",schemaPath:"#/properties/status/properties/artifacts/properties/resultDigest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err137];
-}
-else {
-vErrors.push(err137);
-}
-errors++;
-}
-}
-if(data46.evidence !== undefined){
-let data49 = data46.evidence;
-if(Array.isArray(data49)){
-if(data49.length > 256){
-const err138 = {instancePath:instancePath+"/status/artifacts/evidence",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/maxItems",keyword:"maxItems",params:{limit: 256}};
-if(vErrors === null){
-vErrors = [err138];
-}
-else {
-vErrors.push(err138);
-}
-errors++;
-}
-const len2 = data49.length;
-for(let i4=0; i4<len2; i4++){
-let data50 = data49[i4];
-if(data50 && typeof data50 == "object" && !Array.isArray(data50)){
-if(data50.path === undefined){
-const err139 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/required",keyword:"required",params:{missingProperty: "path"}};
-if(vErrors === null){
-vErrors = [err139];
-}
-else {
-vErrors.push(err139);
-}
-errors++;
-}
-if(data50.digest === undefined){
-const err140 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/required",keyword:"required",params:{missingProperty: "digest"}};
-if(vErrors === null){
-vErrors = [err140];
-}
-else {
-vErrors.push(err140);
-}
-errors++;
-}
-for(const key10 in data50){
-if(!((key10 === "path") || (key10 === "digest"))){
-const err141 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
-if(vErrors === null){
-vErrors = [err141];
-}
-else {
-vErrors.push(err141);
-}
-errors++;
-}
-}
-if(data50.path !== undefined){
-let data51 = data50.path;
-if(typeof data51 === "string"){
-if(!pattern27.test(data51)){
-const err142 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/path",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^evidence/[A-Za-z0-9._-]{0,125}\\.md$"}};
-if(vErrors === null){
-vErrors = [err142];
-}
-else {
-vErrors.push(err142);
-}
-errors++;
-}
-}
-else {
-const err143 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/path",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/path/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err143];
-}
-else {
-vErrors.push(err143);
-}
-errors++;
-}
-}
-if(data50.digest !== undefined){
-let data52 = data50.digest;
-if(typeof data52 === "string"){
-if(!pattern10.test(data52)){
-const err144 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/digest",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err144];
-}
-else {
-vErrors.push(err144);
-}
-errors++;
-}
-}
-else {
-const err145 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4+"/digest",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/properties/digest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err145];
-}
-else {
-vErrors.push(err145);
-}
-errors++;
-}
-}
-}
-else {
-const err146 = {instancePath:instancePath+"/status/artifacts/evidence/" + i4,schemaPath:"#/properties/status/properties/artifacts/properties/evidence/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err146];
-}
-else {
-vErrors.push(err146);
-}
-errors++;
-}
-}
-}
-else {
-const err147 = {instancePath:instancePath+"/status/artifacts/evidence",schemaPath:"#/properties/status/properties/artifacts/properties/evidence/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err147];
-}
-else {
-vErrors.push(err147);
-}
-errors++;
-}
-}
-}
-else {
-const err148 = {instancePath:instancePath+"/status/artifacts",schemaPath:"#/properties/status/properties/artifacts/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err148];
-}
-else {
-vErrors.push(err148);
-}
-errors++;
-}
-}
-if(data35.review !== undefined){
-let data53 = data35.review;
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-for(const key11 in data53){
-if(!((key11 === "decision") || (key11 === "criteria"))){
-const err149 = {instancePath:instancePath+"/status/review",schemaPath:"#/properties/status/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
-if(vErrors === null){
-vErrors = [err149];
-}
-else {
-vErrors.push(err149);
-}
-errors++;
-}
-}
-if(data53.decision !== undefined){
-let data54 = data53.decision;
-if(typeof data54 !== "string"){
-const err150 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/properties/review/properties/decision/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err150];
-}
-else {
-vErrors.push(err150);
-}
-errors++;
-}
-if(!((((data54 === "") || (data54 === "accept")) || (data54 === "refine")) || (data54 === "reset"))){
-const err151 = {instancePath:instancePath+"/status/review/decision",schemaPath:"#/properties/status/properties/review/properties/decision/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.review.properties.decision.enum}};
-if(vErrors === null){
-vErrors = [err151];
-}
-else {
-vErrors.push(err151);
-}
-errors++;
-}
 }
 if(data53.criteria !== undefined){
 let data55 = data53.criteria;
 if(Array.isArray(data55)){
 if(data55.length > 256){
-const err152 = {instancePath:instancePath+"/status/review/criteria",schemaPath:"#/properties/status/properties/review/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
+const err133 = {instancePath:instancePath+"/status/review/criteria",schemaPath:"#/properties/status/properties/review/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
-vErrors = [err152];
+vErrors = [err133];
 }
 else {
-vErrors.push(err152);
+vErrors.push(err133);
 }
 errors++;
 }
@@ -1916,12 +1740,12 @@ const _errs128 = errors;
 if(data56 && typeof data56 == "object" && !Array.isArray(data56)){
 let missing1;
 if((data56.verdict === undefined) && (missing1 = "verdict")){
-const err153 = {};
+const err134 = {};
 if(vErrors === null){
-vErrors = [err153];
+vErrors = [err134];
 }
 else {
-vErrors.push(err153);
+vErrors.push(err134);
 }
 errors++;
 }
@@ -1929,12 +1753,12 @@ else {
 if(data56.verdict !== undefined){
 let data57 = data56.verdict;
 if(!((data57 === "pass") || (data57 === "fail"))){
-const err154 = {};
+const err135 = {};
 if(vErrors === null){
-vErrors = [err154];
+vErrors = [err135];
 }
 else {
-vErrors.push(err154);
+vErrors.push(err135);
 }
 errors++;
 }
@@ -1955,12 +1779,12 @@ if(_valid1){
 const _errs130 = errors;
 if(data56 && typeof data56 == "object" && !Array.isArray(data56)){
 if(data56.evidenceRefs === undefined){
-const err155 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "evidenceRefs"}};
+const err136 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "evidenceRefs"}};
 if(vErrors === null){
-vErrors = [err155];
+vErrors = [err136];
 }
 else {
-vErrors.push(err155);
+vErrors.push(err136);
 }
 errors++;
 }
@@ -1968,12 +1792,12 @@ if(data56.evidenceRefs !== undefined){
 let data58 = data56.evidenceRefs;
 if(Array.isArray(data58)){
 if(data58.length < 1){
-const err156 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs",schemaPath:"#/properties/status/properties/review/properties/criteria/items/allOf/0/then/properties/evidenceRefs/minItems",keyword:"minItems",params:{limit: 1}};
+const err137 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs",schemaPath:"#/properties/status/properties/review/properties/criteria/items/allOf/0/then/properties/evidenceRefs/minItems",keyword:"minItems",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err156];
+vErrors = [err137];
 }
 else {
-vErrors.push(err156);
+vErrors.push(err137);
 }
 errors++;
 }
@@ -1984,54 +1808,36 @@ var _valid1 = _errs130 === errors;
 valid32 = _valid1;
 }
 if(!valid32){
-const err157 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
+const err138 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
 if(vErrors === null){
-vErrors = [err157];
+vErrors = [err138];
 }
 else {
-vErrors.push(err157);
+vErrors.push(err138);
 }
 errors++;
 }
 if(data56 && typeof data56 == "object" && !Array.isArray(data56)){
-if(data56.criterionID === undefined){
-const err158 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/required",keyword:"required",params:{missingProperty: "criterionID"}};
+for(const prop7 of schema11.properties.status.properties.review.properties.criteria.items.required){
+if(data56[prop7] === undefined){
+const err139 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop7}};
 if(vErrors === null){
-vErrors = [err158];
+vErrors = [err139];
 }
 else {
-vErrors.push(err158);
+vErrors.push(err139);
 }
 errors++;
 }
-if(data56.criterionRevision === undefined){
-const err159 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/required",keyword:"required",params:{missingProperty: "criterionRevision"}};
-if(vErrors === null){
-vErrors = [err159];
-}
-else {
-vErrors.push(err159);
-}
-errors++;
-}
-if(data56.verdict === undefined){
-const err160 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/required",keyword:"required",params:{missingProperty: "verdict"}};
-if(vErrors === null){
-vErrors = [err160];
-}
-else {
-vErrors.push(err160);
-}
-errors++;
 }
 for(const key12 in data56){
 if(!((((key12 === "criterionID") || (key12 === "criterionRevision")) || (key12 === "verdict")) || (key12 === "evidenceRefs"))){
-const err161 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
+const err140 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
 if(vErrors === null){
-vErrors = [err161];
+vErrors = [err140];
 }
 else {
-vErrors.push(err161);
+vErrors.push(err140);
 }
 errors++;
 }
@@ -2040,33 +1846,33 @@ if(data56.criterionID !== undefined){
 let data59 = data56.criterionID;
 if(typeof data59 === "string"){
 if(func2(data59) > 64){
-const err162 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionID",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err141 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionID",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err162];
+vErrors = [err141];
 }
 else {
-vErrors.push(err162);
+vErrors.push(err141);
 }
 errors++;
 }
 if(!pattern0.test(data59)){
-const err163 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionID",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+const err142 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionID",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
-vErrors = [err163];
+vErrors = [err142];
 }
 else {
-vErrors.push(err163);
+vErrors.push(err142);
 }
 errors++;
 }
 }
 else {
-const err164 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionID",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+const err143 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionID",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err164];
+vErrors = [err143];
 }
 else {
-vErrors.push(err164);
+vErrors.push(err143);
 }
 errors++;
 }
@@ -2074,33 +1880,33 @@ errors++;
 if(data56.criterionRevision !== undefined){
 let data60 = data56.criterionRevision;
 if(!(((typeof data60 == "number") && (!(data60 % 1) && !isNaN(data60))) && (isFinite(data60)))){
-const err165 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionRevision",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionRevision/type",keyword:"type",params:{type: "integer"}};
+const err144 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionRevision",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
-vErrors = [err165];
+vErrors = [err144];
 }
 else {
-vErrors.push(err165);
+vErrors.push(err144);
 }
 errors++;
 }
 if((typeof data60 == "number") && (isFinite(data60))){
 if(data60 > 9007199254740991 || isNaN(data60)){
-const err166 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionRevision",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+const err145 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionRevision",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
-vErrors = [err166];
+vErrors = [err145];
 }
 else {
-vErrors.push(err166);
+vErrors.push(err145);
 }
 errors++;
 }
 if(data60 < 1 || isNaN(data60)){
-const err167 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionRevision",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const err146 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/criterionRevision",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/criterionRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
-vErrors = [err167];
+vErrors = [err146];
 }
 else {
-vErrors.push(err167);
+vErrors.push(err146);
 }
 errors++;
 }
@@ -2109,22 +1915,22 @@ errors++;
 if(data56.verdict !== undefined){
 let data61 = data56.verdict;
 if(typeof data61 !== "string"){
-const err168 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/verdict",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/verdict/type",keyword:"type",params:{type: "string"}};
+const err147 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/verdict",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/verdict/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err168];
+vErrors = [err147];
 }
 else {
-vErrors.push(err168);
+vErrors.push(err147);
 }
 errors++;
 }
 if(!(((data61 === "pass") || (data61 === "fail")) || (data61 === "unverified"))){
-const err169 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/verdict",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.review.properties.criteria.items.properties.verdict.enum}};
+const err148 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/verdict",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.review.properties.criteria.items.properties.verdict.enum}};
 if(vErrors === null){
-vErrors = [err169];
+vErrors = [err148];
 }
 else {
-vErrors.push(err169);
+vErrors.push(err148);
 }
 errors++;
 }
@@ -2137,71 +1943,71 @@ for(let i6=0; i6<len4; i6++){
 let data63 = data62[i6];
 if(typeof data63 === "string"){
 if(!pattern30.test(data63)){
-const err170 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs/" + i6,schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/items/pattern",keyword:"pattern",params:{pattern: "^(plan\\.md|result\\.md|evidence/[A-Za-z0-9._-]{0,125}\\.md)$"}};
+const err149 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs/" + i6,schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/items/pattern",keyword:"pattern",params:{pattern: "^(plan\\.md|result\\.md|evidence/[A-Za-z0-9._-]{0,125}\\.md)$"}};
 if(vErrors === null){
-vErrors = [err170];
+vErrors = [err149];
 }
 else {
-vErrors.push(err170);
+vErrors.push(err149);
 }
 errors++;
 }
 }
 else {
-const err171 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs/" + i6,schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/items/type",keyword:"type",params:{type: "string"}};
+const err150 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs/" + i6,schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err171];
+vErrors = [err150];
 }
 else {
-vErrors.push(err171);
-}
-errors++;
-}
-}
-}
-else {
-const err172 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err172];
-}
-else {
-vErrors.push(err172);
+vErrors.push(err150);
 }
 errors++;
 }
 }
 }
 else {
-const err173 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
+const err151 = {instancePath:instancePath+"/status/review/criteria/" + i5+"/evidenceRefs",schemaPath:"#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err173];
+vErrors = [err151];
 }
 else {
-vErrors.push(err173);
+vErrors.push(err151);
 }
 errors++;
 }
 }
 }
 else {
-const err174 = {instancePath:instancePath+"/status/review/criteria",schemaPath:"#/properties/status/properties/review/properties/criteria/type",keyword:"type",params:{type: "array"}};
+const err152 = {instancePath:instancePath+"/status/review/criteria/" + i5,schemaPath:"#/properties/status/properties/review/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err174];
+vErrors = [err152];
 }
 else {
-vErrors.push(err174);
+vErrors.push(err152);
 }
 errors++;
 }
 }
 }
 else {
-const err175 = {instancePath:instancePath+"/status/review",schemaPath:"#/properties/status/properties/review/type",keyword:"type",params:{type: "object"}};
+const err153 = {instancePath:instancePath+"/status/review/criteria",schemaPath:"#/properties/status/properties/review/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err175];
+vErrors = [err153];
 }
 else {
-vErrors.push(err175);
+vErrors.push(err153);
+}
+errors++;
+}
+}
+}
+else {
+const err154 = {instancePath:instancePath+"/status/review",schemaPath:"#/properties/status/properties/review/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err154];
+}
+else {
+vErrors.push(err154);
 }
 errors++;
 }
@@ -2210,47 +2016,47 @@ if(data35.observedAt !== undefined){
 let data64 = data35.observedAt;
 if(typeof data64 === "string"){
 if(!pattern3.test(data64)){
-const err176 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+const err155 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
-vErrors = [err176];
+vErrors = [err155];
 }
 else {
-vErrors.push(err176);
+vErrors.push(err155);
 }
 errors++;
 }
 }
 else {
-const err177 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
+const err156 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err177];
+vErrors = [err156];
 }
 else {
-vErrors.push(err177);
-}
-errors++;
-}
-}
-}
-else {
-const err178 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err178];
-}
-else {
-vErrors.push(err178);
+vErrors.push(err156);
 }
 errors++;
 }
 }
 }
 else {
-const err179 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err157 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err179];
+vErrors = [err157];
 }
 else {
-vErrors.push(err179);
+vErrors.push(err157);
+}
+errors++;
+}
+}
+}
+else {
+const err158 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err158];
+}
+else {
+vErrors.push(err158);
 }
 errors++;
 }
@@ -2261,5 +2067,5 @@ return errors === 0;
 export const contract: Contract<GoalAttempt> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"goalGeneration":{"type":"integer","required":true},"lifecycleGeneration":{"type":"integer","required":true},"criteriaRevision":{"type":"integer","required":true},"criteriaDigest":{"type":"string","required":true},"goalStateDigest":{"type":"string","required":true},"planID":{"type":"string"},"workType":{"type":"string","required":true,"enum":["investigation","candidate","change","integration","validation","decision"]},"stableDefect":{"type":"string"},"hypothesis":{"type":"string"},"subject":{"type":"string"},"affectedCriteria":{"type":"array","items":{"type":"string"}},"regressionRefs":{"type":"array","items":{"type":"string"}},"priorAttemptID":{"type":"string"},"dominantFailure":{"type":"string"},"measurableDelta":{"type":"string"},"nextAction":{"type":"string"},"blocker":{"type":"string"},"resumeCondition":{"type":"string"}}},"status":{"type":"object","required":true,"properties":{"state":{"type":"string","required":true,"enum":["open","closed"]},"closedAt":{"type":"string","default":""},"artifacts":{"type":"object","required":true,"properties":{"planDigest":{"type":"string","required":true},"resultDigest":{"type":"string","required":true},"evidence":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"review":{"type":"object","default":{},"properties":{"decision":{"type":"string","default":"","enum":["","accept","refine","reset"]},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"criterionRevision":{"type":"integer","required":true},"verdict":{"type":"string","required":true,"enum":["pass","fail","unverified"]},"evidenceRefs":{"type":"array","default":[],"items":{"type":"string"}}}}}}},"observedAt":{"type":"string","required":true}}}}},
   validate,
-  comments: {"#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/criteriaDigest":"'sha256:' and 64 lower-case hex digits","#/properties/spec/properties/goalStateDigest":"'sha256:' and 64 lower-case hex digits","#/properties/spec/properties/planID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/stableDefect":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/hypothesis":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/subject":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/affectedCriteria/items":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/regressionRefs/items":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/priorAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/dominantFailure":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/measurableDelta":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/nextAction":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/blocker":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/resumeCondition":"non-blank text with no NUL and no white space at either end","#/properties/status/allOf/0/then":"for a closed attempt","#/properties/status/allOf/0/else":"for an open attempt","#/properties/status/properties/closedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/artifacts/properties/planDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/artifacts/properties/resultDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/artifacts/properties/evidence/items/properties/path":"'evidence/' and a name of letters, digits, '.', '_' or '-' that ends in .md","#/properties/status/properties/artifacts/properties/evidence/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/review/properties/criteria/items/allOf/0/then":"for a pass or a fail","#/properties/status/properties/review/properties/criteria/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/review/properties/criteria/items/properties/evidenceRefs/items":"plan.md, result.md or evidence/NAME.md","#/properties/status/properties/observedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$":"one lower-case DNS label","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$":"empty or at most 63 letters, digits, '-', '_' or '.'","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","^[^/]{1,253}(/|$)":"a key whose prefix is at most 253 bytes","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","#/properties/status/allOf/0/then":"for a closed attempt","#/properties/status/allOf/0/else":"for an open attempt","^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^evidence/[A-Za-z0-9._-]{0,125}\\.md$":"'evidence/' and a name of letters, digits, '.', '_' or '-' that ends in .md","#/properties/status/properties/review/properties/criteria/items/allOf/0/then":"for a pass or a fail","^(plan\\.md|result\\.md|evidence/[A-Za-z0-9._-]{0,125}\\.md)$":"plan.md, result.md or evidence/NAME.md"},
 };

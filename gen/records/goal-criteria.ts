@@ -21,8 +21,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -31,8 +32,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -41,8 +44,11 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.metadata === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "metadata"}};
+}
+if(data.apiVersion !== undefined){
+let data0 = data.apiVersion;
+if(typeof data0 !== "string"){
+const err2 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -51,8 +57,8 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.spec === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "spec"}};
+if("goals.alwaldend.com/v1alpha1" !== data0){
+const err3 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -61,9 +67,11 @@ vErrors.push(err3);
 }
 errors++;
 }
-for(const key0 in data){
-if(!((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec"))){
-const err4 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.kind !== undefined){
+let data1 = data.kind;
+if(typeof data1 !== "string"){
+const err4 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -72,11 +80,8 @@ vErrors.push(err4);
 }
 errors++;
 }
-}
-if(data.apiVersion !== undefined){
-let data0 = data.apiVersion;
-if(typeof data0 !== "string"){
-const err5 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if("GoalCriteria" !== data1){
+const err5 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalCriteria"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -85,8 +90,13 @@ vErrors.push(err5);
 }
 errors++;
 }
-if("goals.alwaldend.com/v1alpha1" !== data0){
-const err6 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
+}
+if(data.metadata !== undefined){
+let data2 = data.metadata;
+if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
+for(const prop1 of schema11.properties.metadata.required){
+if(data2[prop1] === undefined){
+const err6 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -96,10 +106,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.kind !== undefined){
-let data1 = data.kind;
-if(typeof data1 !== "string"){
-const err7 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+for(const key1 in data2){
+if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
+const err7 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -108,8 +117,12 @@ vErrors.push(err7);
 }
 errors++;
 }
-if("GoalCriteria" !== data1){
-const err8 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalCriteria"}};
+}
+if(data2.name !== undefined){
+let data3 = data2.name;
+if(typeof data3 === "string"){
+if(func2(data3) > 64){
+const err8 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -118,12 +131,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-if(data.metadata !== undefined){
-let data2 = data.metadata;
-if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
-if(data2.name === undefined){
-const err9 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "name"}};
+if(!pattern0.test(data3)){
+const err9 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -132,8 +141,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(data2.resourceVersion === undefined){
-const err10 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "resourceVersion"}};
+}
+else {
+const err10 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -142,8 +152,12 @@ vErrors.push(err10);
 }
 errors++;
 }
-if(data2.generation === undefined){
-const err11 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "generation"}};
+}
+if(data2.namespace !== undefined){
+let data4 = data2.namespace;
+if(typeof data4 === "string"){
+if(!pattern1.test(data4)){
+const err11 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -152,8 +166,9 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data2.creationTimestamp === undefined){
-const err12 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "creationTimestamp"}};
+}
+else {
+const err12 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -162,9 +177,12 @@ vErrors.push(err12);
 }
 errors++;
 }
-for(const key1 in data2){
-if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
-const err13 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data2.resourceVersion !== undefined){
+let data5 = data2.resourceVersion;
+if(typeof data5 === "string"){
+if(!pattern2.test(data5)){
+const err13 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -174,11 +192,8 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data2.name !== undefined){
-let data3 = data2.name;
-if(typeof data3 === "string"){
-if(func2(data3) > 64){
-const err14 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err14 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -187,8 +202,11 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(!pattern0.test(data3)){
-const err15 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data2.generation !== undefined){
+let data6 = data2.generation;
+if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
+const err15 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -197,9 +215,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-else {
-const err16 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
+if((typeof data6 == "number") && (isFinite(data6))){
+if(data6 > 9007199254740991 || isNaN(data6)){
+const err16 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -208,12 +226,8 @@ vErrors.push(err16);
 }
 errors++;
 }
-}
-if(data2.namespace !== undefined){
-let data4 = data2.namespace;
-if(typeof data4 === "string"){
-if(!pattern1.test(data4)){
-const err17 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
+if(data6 < 1 || isNaN(data6)){
+const err17 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -223,8 +237,12 @@ vErrors.push(err17);
 errors++;
 }
 }
-else {
-const err18 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
+}
+if(data2.creationTimestamp !== undefined){
+let data7 = data2.creationTimestamp;
+if(typeof data7 === "string"){
+if(!pattern3.test(data7)){
+const err18 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -234,87 +252,13 @@ vErrors.push(err18);
 errors++;
 }
 }
-if(data2.resourceVersion !== undefined){
-let data5 = data2.resourceVersion;
-if(typeof data5 === "string"){
-if(!pattern2.test(data5)){
-const err19 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+else {
+const err19 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
 else {
 vErrors.push(err19);
-}
-errors++;
-}
-}
-else {
-const err20 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err20];
-}
-else {
-vErrors.push(err20);
-}
-errors++;
-}
-}
-if(data2.generation !== undefined){
-let data6 = data2.generation;
-if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
-const err21 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err21];
-}
-else {
-vErrors.push(err21);
-}
-errors++;
-}
-if((typeof data6 == "number") && (isFinite(data6))){
-if(data6 > 9007199254740991 || isNaN(data6)){
-const err22 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
-}
-errors++;
-}
-if(data6 < 1 || isNaN(data6)){
-const err23 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err23];
-}
-else {
-vErrors.push(err23);
-}
-errors++;
-}
-}
-}
-if(data2.creationTimestamp !== undefined){
-let data7 = data2.creationTimestamp;
-if(typeof data7 === "string"){
-if(!pattern3.test(data7)){
-const err24 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
-}
-errors++;
-}
-}
-else {
-const err25 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
 }
 errors++;
 }
@@ -326,36 +270,36 @@ for(const key2 in data8){
 const _errs21 = errors;
 if(typeof key2 === "string"){
 if(!pattern4.test(key2)){
-const err26 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
+const err20 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err26];
+vErrors = [err20];
 }
 else {
-vErrors.push(err26);
+vErrors.push(err20);
 }
 errors++;
 }
 }
 if(typeof key2 === "string"){
 if(!pattern5.test(key2)){
-const err27 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
+const err21 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err27];
+vErrors = [err21];
 }
 else {
-vErrors.push(err27);
+vErrors.push(err21);
 }
 errors++;
 }
 }
 var valid2 = _errs21 === errors;
 if(!valid2){
-const err28 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
+const err22 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
 if(vErrors === null){
-vErrors = [err28];
+vErrors = [err22];
 }
 else {
-vErrors.push(err28);
+vErrors.push(err22);
 }
 errors++;
 }
@@ -364,35 +308,35 @@ for(const key3 in data8){
 let data9 = data8[key3];
 if(typeof data9 === "string"){
 if(!pattern6.test(data9)){
-const err29 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
+const err23 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
 if(vErrors === null){
-vErrors = [err29];
+vErrors = [err23];
 }
 else {
-vErrors.push(err29);
+vErrors.push(err23);
 }
 errors++;
 }
 }
 else {
-const err30 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err24 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err30];
+vErrors = [err24];
 }
 else {
-vErrors.push(err30);
+vErrors.push(err24);
 }
 errors++;
 }
 }
 }
 else {
-const err31 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
+const err25 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err31];
+vErrors = [err25];
 }
 else {
-vErrors.push(err31);
+vErrors.push(err25);
 }
 errors++;
 }
@@ -404,7 +348,82 @@ for(const key4 in data10){
 const _errs28 = errors;
 if(typeof key4 === "string"){
 if(!pattern4.test(key4)){
-const err32 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+const err26 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+if(typeof key4 === "string"){
+if(!pattern5.test(key4)){
+const err27 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+var valid5 = _errs28 === errors;
+if(!valid5){
+const err28 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+for(const key5 in data10){
+if(typeof data10[key5] !== "string"){
+const err29 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+}
+else {
+const err30 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+}
+}
+else {
+const err31 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+if(data.spec !== undefined){
+let data12 = data.spec;
+if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
+for(const prop2 of schema11.properties.spec.required){
+if(data12[prop2] === undefined){
+const err32 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -414,9 +433,9 @@ vErrors.push(err32);
 errors++;
 }
 }
-if(typeof key4 === "string"){
-if(!pattern5.test(key4)){
-const err33 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+for(const key6 in data12){
+if(!(((key6 === "goalRef") || (key6 === "revision")) || (key6 === "items"))){
+const err33 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -426,9 +445,11 @@ vErrors.push(err33);
 errors++;
 }
 }
-var valid5 = _errs28 === errors;
-if(!valid5){
-const err34 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+if(data12.goalRef !== undefined){
+let data13 = data12.goalRef;
+if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
+if(data13.name === undefined){
+const err34 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -437,10 +458,9 @@ vErrors.push(err34);
 }
 errors++;
 }
-}
-for(const key5 in data10){
-if(typeof data10[key5] !== "string"){
-const err35 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+for(const key7 in data13){
+if(!(key7 === "name")){
+const err35 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -450,9 +470,11 @@ vErrors.push(err35);
 errors++;
 }
 }
-}
-else {
-const err36 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(data13.name !== undefined){
+let data14 = data13.name;
+if(typeof data14 === "string"){
+if(func2(data14) > 64){
+const err36 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -461,10 +483,8 @@ vErrors.push(err36);
 }
 errors++;
 }
-}
-}
-else {
-const err37 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+if(!pattern0.test(data14)){
+const err37 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -474,11 +494,8 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(data.spec !== undefined){
-let data12 = data.spec;
-if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
-if(data12.goalRef === undefined){
-const err38 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalRef"}};
+else {
+const err38 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -487,8 +504,10 @@ vErrors.push(err38);
 }
 errors++;
 }
-if(data12.revision === undefined){
-const err39 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "revision"}};
+}
+}
+else {
+const err39 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -497,9 +516,11 @@ vErrors.push(err39);
 }
 errors++;
 }
-for(const key6 in data12){
-if(!(((key6 === "goalRef") || (key6 === "revision")) || (key6 === "items"))){
-const err40 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+if(data12.revision !== undefined){
+let data15 = data12.revision;
+if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
+const err40 = {instancePath:instancePath+"/spec/revision",schemaPath:"#/properties/spec/properties/revision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -508,12 +529,9 @@ vErrors.push(err40);
 }
 errors++;
 }
-}
-if(data12.goalRef !== undefined){
-let data13 = data12.goalRef;
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.name === undefined){
-const err41 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+if((typeof data15 == "number") && (isFinite(data15))){
+if(data15 > 9007199254740991 || isNaN(data15)){
+const err41 = {instancePath:instancePath+"/spec/revision",schemaPath:"#/properties/spec/properties/revision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -522,9 +540,8 @@ vErrors.push(err41);
 }
 errors++;
 }
-for(const key7 in data13){
-if(!(key7 === "name")){
-const err42 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
+if(data15 < 1 || isNaN(data15)){
+const err42 = {instancePath:instancePath+"/spec/revision",schemaPath:"#/properties/spec/properties/revision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -534,11 +551,11 @@ vErrors.push(err42);
 errors++;
 }
 }
-if(data13.name !== undefined){
-let data14 = data13.name;
-if(typeof data14 === "string"){
-if(func2(data14) > 64){
-const err43 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+}
+if(data12.items !== undefined){
+let data16 = data12.items;
+if((!(Array.isArray(data16))) && (data16 !== null)){
+const err43 = {instancePath:instancePath+"/spec/items",schemaPath:"#/properties/spec/properties/items/type",keyword:"type",params:{type: schema11.properties.spec.properties.items.type}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -547,8 +564,9 @@ vErrors.push(err43);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err44 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(Array.isArray(data16)){
+if(data16.length > 256){
+const err44 = {instancePath:instancePath+"/spec/items",schemaPath:"#/properties/spec/properties/items/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -557,9 +575,13 @@ vErrors.push(err44);
 }
 errors++;
 }
-}
-else {
-const err45 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+const len0 = data16.length;
+for(let i0=0; i0<len0; i0++){
+let data17 = data16[i0];
+if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
+for(const prop3 of schema11.properties.spec.properties.items.items.required){
+if(data17[prop3] === undefined){
+const err45 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -569,9 +591,9 @@ vErrors.push(err45);
 errors++;
 }
 }
-}
-else {
-const err46 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+for(const key8 in data17){
+if(!(((((key8 === "criterionID") || (key8 === "revision")) || (key8 === "required")) || (key8 === "statement")) || (key8 === "evidenceMethod"))){
+const err46 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -581,10 +603,11 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data12.revision !== undefined){
-let data15 = data12.revision;
-if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
-const err47 = {instancePath:instancePath+"/spec/revision",schemaPath:"#/properties/spec/properties/revision/type",keyword:"type",params:{type: "integer"}};
+if(data17.criterionID !== undefined){
+let data18 = data17.criterionID;
+if(typeof data18 === "string"){
+if(func2(data18) > 64){
+const err47 = {instancePath:instancePath+"/spec/items/" + i0+"/criterionID",schemaPath:"#/properties/spec/properties/items/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -593,9 +616,8 @@ vErrors.push(err47);
 }
 errors++;
 }
-if((typeof data15 == "number") && (isFinite(data15))){
-if(data15 > 9007199254740991 || isNaN(data15)){
-const err48 = {instancePath:instancePath+"/spec/revision",schemaPath:"#/properties/spec/properties/revision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+if(!pattern0.test(data18)){
+const err48 = {instancePath:instancePath+"/spec/items/" + i0+"/criterionID",schemaPath:"#/properties/spec/properties/items/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -604,8 +626,9 @@ vErrors.push(err48);
 }
 errors++;
 }
-if(data15 < 1 || isNaN(data15)){
-const err49 = {instancePath:instancePath+"/spec/revision",schemaPath:"#/properties/spec/properties/revision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+else {
+const err49 = {instancePath:instancePath+"/spec/items/" + i0+"/criterionID",schemaPath:"#/properties/spec/properties/items/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -615,11 +638,10 @@ vErrors.push(err49);
 errors++;
 }
 }
-}
-if(data12.items !== undefined){
-let data16 = data12.items;
-if((!(Array.isArray(data16))) && (data16 !== null)){
-const err50 = {instancePath:instancePath+"/spec/items",schemaPath:"#/properties/spec/properties/items/type",keyword:"type",params:{type: schema11.properties.spec.properties.items.type}};
+if(data17.revision !== undefined){
+let data19 = data17.revision;
+if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
+const err50 = {instancePath:instancePath+"/spec/items/" + i0+"/revision",schemaPath:"#/properties/spec/properties/items/items/properties/revision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -628,9 +650,9 @@ vErrors.push(err50);
 }
 errors++;
 }
-if(Array.isArray(data16)){
-if(data16.length > 256){
-const err51 = {instancePath:instancePath+"/spec/items",schemaPath:"#/properties/spec/properties/items/maxItems",keyword:"maxItems",params:{limit: 256}};
+if((typeof data19 == "number") && (isFinite(data19))){
+if(data19 > 9007199254740991 || isNaN(data19)){
+const err51 = {instancePath:instancePath+"/spec/items/" + i0+"/revision",schemaPath:"#/properties/spec/properties/items/items/properties/revision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -639,12 +661,8 @@ vErrors.push(err51);
 }
 errors++;
 }
-const len0 = data16.length;
-for(let i0=0; i0<len0; i0++){
-let data17 = data16[i0];
-if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
-if(data17.criterionID === undefined){
-const err52 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/required",keyword:"required",params:{missingProperty: "criterionID"}};
+if(data19 < 1 || isNaN(data19)){
+const err52 = {instancePath:instancePath+"/spec/items/" + i0+"/revision",schemaPath:"#/properties/spec/properties/items/items/properties/revision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -653,8 +671,11 @@ vErrors.push(err52);
 }
 errors++;
 }
-if(data17.revision === undefined){
-const err53 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/required",keyword:"required",params:{missingProperty: "revision"}};
+}
+}
+if(data17.required !== undefined){
+if(typeof data17.required !== "boolean"){
+const err53 = {instancePath:instancePath+"/spec/items/" + i0+"/required",schemaPath:"#/properties/spec/properties/items/items/properties/required/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -663,8 +684,12 @@ vErrors.push(err53);
 }
 errors++;
 }
-if(data17.statement === undefined){
-const err54 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/required",keyword:"required",params:{missingProperty: "statement"}};
+}
+if(data17.statement !== undefined){
+let data21 = data17.statement;
+if(typeof data21 === "string"){
+if(func2(data21) > 4096){
+const err54 = {instancePath:instancePath+"/spec/items/" + i0+"/statement",schemaPath:"#/properties/spec/properties/items/items/properties/statement/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -673,8 +698,8 @@ vErrors.push(err54);
 }
 errors++;
 }
-if(data17.evidenceMethod === undefined){
-const err55 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/required",keyword:"required",params:{missingProperty: "evidenceMethod"}};
+if(!pattern11.test(data21)){
+const err55 = {instancePath:instancePath+"/spec/items/" + i0+"/statement",schemaPath:"#/properties/spec/properties/items/items/properties/statement/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -683,9 +708,9 @@ vErrors.push(err55);
 }
 errors++;
 }
-for(const key8 in data17){
-if(!(((((key8 === "criterionID") || (key8 === "revision")) || (key8 === "required")) || (key8 === "statement")) || (key8 === "evidenceMethod"))){
-const err56 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+}
+else {
+const err56 = {instancePath:instancePath+"/spec/items/" + i0+"/statement",schemaPath:"#/properties/spec/properties/items/items/properties/statement/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -695,11 +720,11 @@ vErrors.push(err56);
 errors++;
 }
 }
-if(data17.criterionID !== undefined){
-let data18 = data17.criterionID;
-if(typeof data18 === "string"){
-if(func2(data18) > 64){
-const err57 = {instancePath:instancePath+"/spec/items/" + i0+"/criterionID",schemaPath:"#/properties/spec/properties/items/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data17.evidenceMethod !== undefined){
+let data22 = data17.evidenceMethod;
+if(typeof data22 === "string"){
+if(func2(data22) > 4096){
+const err57 = {instancePath:instancePath+"/spec/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/spec/properties/items/items/properties/evidenceMethod/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err57];
 }
@@ -708,8 +733,8 @@ vErrors.push(err57);
 }
 errors++;
 }
-if(!pattern0.test(data18)){
-const err58 = {instancePath:instancePath+"/spec/items/" + i0+"/criterionID",schemaPath:"#/properties/spec/properties/items/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(!pattern11.test(data22)){
+const err58 = {instancePath:instancePath+"/spec/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/spec/properties/items/items/properties/evidenceMethod/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -720,7 +745,7 @@ errors++;
 }
 }
 else {
-const err59 = {instancePath:instancePath+"/spec/items/" + i0+"/criterionID",schemaPath:"#/properties/spec/properties/items/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+const err59 = {instancePath:instancePath+"/spec/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/spec/properties/items/items/properties/evidenceMethod/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -730,10 +755,9 @@ vErrors.push(err59);
 errors++;
 }
 }
-if(data17.revision !== undefined){
-let data19 = data17.revision;
-if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
-const err60 = {instancePath:instancePath+"/spec/items/" + i0+"/revision",schemaPath:"#/properties/spec/properties/items/items/properties/revision/type",keyword:"type",params:{type: "integer"}};
+}
+else {
+const err60 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err60];
 }
@@ -742,9 +766,12 @@ vErrors.push(err60);
 }
 errors++;
 }
-if((typeof data19 == "number") && (isFinite(data19))){
-if(data19 > 9007199254740991 || isNaN(data19)){
-const err61 = {instancePath:instancePath+"/spec/items/" + i0+"/revision",schemaPath:"#/properties/spec/properties/items/items/properties/revision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+}
+}
+}
+else {
+const err61 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err61];
 }
@@ -753,134 +780,15 @@ vErrors.push(err61);
 }
 errors++;
 }
-if(data19 < 1 || isNaN(data19)){
-const err62 = {instancePath:instancePath+"/spec/items/" + i0+"/revision",schemaPath:"#/properties/spec/properties/items/items/properties/revision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+}
+else {
+const err62 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err62];
 }
 else {
 vErrors.push(err62);
-}
-errors++;
-}
-}
-}
-if(data17.required !== undefined){
-if(typeof data17.required !== "boolean"){
-const err63 = {instancePath:instancePath+"/spec/items/" + i0+"/required",schemaPath:"#/properties/spec/properties/items/items/properties/required/type",keyword:"type",params:{type: "boolean"}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
-}
-errors++;
-}
-}
-if(data17.statement !== undefined){
-let data21 = data17.statement;
-if(typeof data21 === "string"){
-if(func2(data21) > 4096){
-const err64 = {instancePath:instancePath+"/spec/items/" + i0+"/statement",schemaPath:"#/properties/spec/properties/items/items/properties/statement/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err64];
-}
-else {
-vErrors.push(err64);
-}
-errors++;
-}
-if(!pattern11.test(data21)){
-const err65 = {instancePath:instancePath+"/spec/items/" + i0+"/statement",schemaPath:"#/properties/spec/properties/items/items/properties/statement/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err65];
-}
-else {
-vErrors.push(err65);
-}
-errors++;
-}
-}
-else {
-const err66 = {instancePath:instancePath+"/spec/items/" + i0+"/statement",schemaPath:"#/properties/spec/properties/items/items/properties/statement/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err66];
-}
-else {
-vErrors.push(err66);
-}
-errors++;
-}
-}
-if(data17.evidenceMethod !== undefined){
-let data22 = data17.evidenceMethod;
-if(typeof data22 === "string"){
-if(func2(data22) > 4096){
-const err67 = {instancePath:instancePath+"/spec/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/spec/properties/items/items/properties/evidenceMethod/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err67];
-}
-else {
-vErrors.push(err67);
-}
-errors++;
-}
-if(!pattern11.test(data22)){
-const err68 = {instancePath:instancePath+"/spec/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/spec/properties/items/items/properties/evidenceMethod/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err68];
-}
-else {
-vErrors.push(err68);
-}
-errors++;
-}
-}
-else {
-const err69 = {instancePath:instancePath+"/spec/items/" + i0+"/evidenceMethod",schemaPath:"#/properties/spec/properties/items/items/properties/evidenceMethod/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err69];
-}
-else {
-vErrors.push(err69);
-}
-errors++;
-}
-}
-}
-else {
-const err70 = {instancePath:instancePath+"/spec/items/" + i0,schemaPath:"#/properties/spec/properties/items/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err70];
-}
-else {
-vErrors.push(err70);
-}
-errors++;
-}
-}
-}
-}
-}
-else {
-const err71 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err71];
-}
-else {
-vErrors.push(err71);
-}
-errors++;
-}
-}
-}
-else {
-const err72 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err72];
-}
-else {
-vErrors.push(err72);
 }
 errors++;
 }
@@ -891,5 +799,5 @@ return errors === 0;
 export const contract: Contract<GoalCriteria> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"revision":{"type":"integer","required":true},"items":{"type":"array","default":null,"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"revision":{"type":"integer","required":true},"required":{"type":"boolean","default":false},"statement":{"type":"string","required":true},"evidenceMethod":{"type":"string","required":true}}}}}}}},
   validate,
-  comments: {"#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/items/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/items/items/properties/statement":"non-blank text with no white space at either end","#/properties/spec/properties/items/items/properties/evidenceMethod":"non-blank text with no white space at either end"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$":"one lower-case DNS label","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$":"empty or at most 63 letters, digits, '-', '_' or '.'","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","^[^/]{1,253}(/|$)":"a key whose prefix is at most 253 bytes","^[^\t-\r    -     　]([\\s\\S]*[^\t-\r    -     　])?$":"non-blank text with no white space at either end"},
 };

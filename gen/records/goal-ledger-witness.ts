@@ -18,8 +18,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -28,8 +29,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "goalRef")) || (key0 === "terms")) || (key0 === "protections"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -38,8 +41,11 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.goalRef === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "goalRef"}};
+}
+if(data.apiVersion !== undefined){
+let data0 = data.apiVersion;
+if(typeof data0 !== "string"){
+const err2 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -48,8 +54,8 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.terms === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "terms"}};
+if("goals.alwaldend.com/v1alpha1" !== data0){
+const err3 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -58,9 +64,11 @@ vErrors.push(err3);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "goalRef")) || (key0 === "terms")) || (key0 === "protections"))){
-const err4 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.kind !== undefined){
+let data1 = data.kind;
+if(typeof data1 !== "string"){
+const err4 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -69,11 +77,8 @@ vErrors.push(err4);
 }
 errors++;
 }
-}
-if(data.apiVersion !== undefined){
-let data0 = data.apiVersion;
-if(typeof data0 !== "string"){
-const err5 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if("GoalLedgerWitness" !== data1){
+const err5 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalLedgerWitness"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -82,8 +87,12 @@ vErrors.push(err5);
 }
 errors++;
 }
-if("goals.alwaldend.com/v1alpha1" !== data0){
-const err6 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
+}
+if(data.goalRef !== undefined){
+let data2 = data.goalRef;
+if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
+if(data2.name === undefined){
+const err6 = {instancePath:instancePath+"/goalRef",schemaPath:"#/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -92,11 +101,9 @@ vErrors.push(err6);
 }
 errors++;
 }
-}
-if(data.kind !== undefined){
-let data1 = data.kind;
-if(typeof data1 !== "string"){
-const err7 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+for(const key1 in data2){
+if(!(key1 === "name")){
+const err7 = {instancePath:instancePath+"/goalRef",schemaPath:"#/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -105,8 +112,12 @@ vErrors.push(err7);
 }
 errors++;
 }
-if("GoalLedgerWitness" !== data1){
-const err8 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalLedgerWitness"}};
+}
+if(data2.name !== undefined){
+let data3 = data2.name;
+if(typeof data3 === "string"){
+if(func2(data3) > 64){
+const err8 = {instancePath:instancePath+"/goalRef/name",schemaPath:"#/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -115,12 +126,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-if(data.goalRef !== undefined){
-let data2 = data.goalRef;
-if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
-if(data2.name === undefined){
-const err9 = {instancePath:instancePath+"/goalRef",schemaPath:"#/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+if(!pattern0.test(data3)){
+const err9 = {instancePath:instancePath+"/goalRef/name",schemaPath:"#/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -129,9 +136,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-for(const key1 in data2){
-if(!(key1 === "name")){
-const err10 = {instancePath:instancePath+"/goalRef",schemaPath:"#/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+else {
+const err10 = {instancePath:instancePath+"/goalRef/name",schemaPath:"#/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -141,11 +148,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data2.name !== undefined){
-let data3 = data2.name;
-if(typeof data3 === "string"){
-if(func2(data3) > 64){
-const err11 = {instancePath:instancePath+"/goalRef/name",schemaPath:"#/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+}
+else {
+const err11 = {instancePath:instancePath+"/goalRef",schemaPath:"#/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -154,8 +159,13 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(!pattern0.test(data3)){
-const err12 = {instancePath:instancePath+"/goalRef/name",schemaPath:"#/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data.terms !== undefined){
+let data4 = data.terms;
+if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
+for(const prop1 of schema11.properties.terms.required){
+if(data4[prop1] === undefined){
+const err12 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -165,8 +175,9 @@ vErrors.push(err12);
 errors++;
 }
 }
-else {
-const err13 = {instancePath:instancePath+"/goalRef/name",schemaPath:"#/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+for(const key2 in data4){
+if(!(((((key2 === "objectiveDigest") || (key2 === "lineageDigest")) || (key2 === "baselineTree")) || (key2 === "items")) || (key2 === "criteria"))){
+const err13 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -176,9 +187,11 @@ vErrors.push(err13);
 errors++;
 }
 }
-}
-else {
-const err14 = {instancePath:instancePath+"/goalRef",schemaPath:"#/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+if(data4.objectiveDigest !== undefined){
+let data5 = data4.objectiveDigest;
+if(typeof data5 === "string"){
+if(!pattern1.test(data5)){
+const err14 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -188,11 +201,8 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data.terms !== undefined){
-let data4 = data.terms;
-if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
-if(data4.objectiveDigest === undefined){
-const err15 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/required",keyword:"required",params:{missingProperty: "objectiveDigest"}};
+else {
+const err15 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -201,8 +211,12 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(data4.lineageDigest === undefined){
-const err16 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/required",keyword:"required",params:{missingProperty: "lineageDigest"}};
+}
+if(data4.lineageDigest !== undefined){
+let data6 = data4.lineageDigest;
+if(typeof data6 === "string"){
+if(!pattern1.test(data6)){
+const err16 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -211,9 +225,9 @@ vErrors.push(err16);
 }
 errors++;
 }
-for(const key2 in data4){
-if(!(((((key2 === "objectiveDigest") || (key2 === "lineageDigest")) || (key2 === "baselineTree")) || (key2 === "items")) || (key2 === "criteria"))){
-const err17 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+else {
+const err17 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -223,11 +237,11 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data4.objectiveDigest !== undefined){
-let data5 = data4.objectiveDigest;
-if(typeof data5 === "string"){
-if(!pattern1.test(data5)){
-const err18 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data4.baselineTree !== undefined){
+let data7 = data4.baselineTree;
+if(typeof data7 === "string"){
+if(!pattern1.test(data7)){
+const err18 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -238,7 +252,7 @@ errors++;
 }
 }
 else {
-const err19 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
+const err19 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -248,11 +262,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-if(data4.lineageDigest !== undefined){
-let data6 = data4.lineageDigest;
-if(typeof data6 === "string"){
-if(!pattern1.test(data6)){
-const err20 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data4.items !== undefined){
+let data8 = data4.items;
+if(Array.isArray(data8)){
+if(data8.length > 1000){
+const err20 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -261,9 +275,13 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-else {
-const err21 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
+const len0 = data8.length;
+for(let i0=0; i0<len0; i0++){
+let data9 = data8[i0];
+if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
+for(const prop2 of schema11.properties.terms.properties.items.items.required){
+if(data9[prop2] === undefined){
+const err21 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -273,11 +291,9 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data4.baselineTree !== undefined){
-let data7 = data4.baselineTree;
-if(typeof data7 === "string"){
-if(!pattern1.test(data7)){
-const err22 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+for(const key3 in data9){
+if(!((key3 === "id") || (key3 === "item"))){
+const err22 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -287,8 +303,11 @@ vErrors.push(err22);
 errors++;
 }
 }
-else {
-const err23 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+if(data9.id !== undefined){
+let data10 = data9.id;
+if(typeof data10 === "string"){
+if(!pattern4.test(data10)){
+const err23 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -298,11 +317,8 @@ vErrors.push(err23);
 errors++;
 }
 }
-if(data4.items !== undefined){
-let data8 = data4.items;
-if(Array.isArray(data8)){
-if(data8.length > 1000){
-const err24 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
+else {
+const err24 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -311,12 +327,12 @@ vErrors.push(err24);
 }
 errors++;
 }
-const len0 = data8.length;
-for(let i0=0; i0<len0; i0++){
-let data9 = data8[i0];
-if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
-if(data9.id === undefined){
-const err25 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+if(data9.item !== undefined){
+let data11 = data9.item;
+if(typeof data11 === "string"){
+if(func2(data11) > 4096){
+const err25 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -325,8 +341,8 @@ vErrors.push(err25);
 }
 errors++;
 }
-if(data9.item === undefined){
-const err26 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: "item"}};
+if(!pattern5.test(data11)){
+const err26 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -335,9 +351,9 @@ vErrors.push(err26);
 }
 errors++;
 }
-for(const key3 in data9){
-if(!((key3 === "id") || (key3 === "item"))){
-const err27 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+}
+else {
+const err27 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -347,11 +363,9 @@ vErrors.push(err27);
 errors++;
 }
 }
-if(data9.id !== undefined){
-let data10 = data9.id;
-if(typeof data10 === "string"){
-if(!pattern4.test(data10)){
-const err28 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+}
+else {
+const err28 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -361,8 +375,9 @@ vErrors.push(err28);
 errors++;
 }
 }
+}
 else {
-const err29 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
+const err29 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -372,11 +387,11 @@ vErrors.push(err29);
 errors++;
 }
 }
-if(data9.item !== undefined){
-let data11 = data9.item;
-if(typeof data11 === "string"){
-if(func2(data11) > 4096){
-const err30 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(data4.criteria !== undefined){
+let data12 = data4.criteria;
+if(Array.isArray(data12)){
+if(data12.length > 256){
+const err30 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -385,8 +400,13 @@ vErrors.push(err30);
 }
 errors++;
 }
-if(!pattern5.test(data11)){
-const err31 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+const len1 = data12.length;
+for(let i1=0; i1<len1; i1++){
+let data13 = data12[i1];
+if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
+for(const prop3 of schema11.properties.terms.properties.criteria.items.required){
+if(data13[prop3] === undefined){
+const err31 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -396,8 +416,9 @@ vErrors.push(err31);
 errors++;
 }
 }
-else {
-const err32 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
+for(const key4 in data13){
+if(!((key4 === "criterionID") || (key4 === "digest"))){
+const err32 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -407,9 +428,11 @@ vErrors.push(err32);
 errors++;
 }
 }
-}
-else {
-const err33 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
+if(data13.criterionID !== undefined){
+let data14 = data13.criterionID;
+if(typeof data14 === "string"){
+if(func2(data14) > 64){
+const err33 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -418,10 +441,8 @@ vErrors.push(err33);
 }
 errors++;
 }
-}
-}
-else {
-const err34 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
+if(!pattern0.test(data14)){
+const err34 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -431,11 +452,8 @@ vErrors.push(err34);
 errors++;
 }
 }
-if(data4.criteria !== undefined){
-let data12 = data4.criteria;
-if(Array.isArray(data12)){
-if(data12.length > 256){
-const err35 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
+else {
+const err35 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -444,12 +462,12 @@ vErrors.push(err35);
 }
 errors++;
 }
-const len1 = data12.length;
-for(let i1=0; i1<len1; i1++){
-let data13 = data12[i1];
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.criterionID === undefined){
-const err36 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: "criterionID"}};
+}
+if(data13.digest !== undefined){
+let data15 = data13.digest;
+if(typeof data15 === "string"){
+if(!pattern1.test(data15)){
+const err36 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -458,8 +476,9 @@ vErrors.push(err36);
 }
 errors++;
 }
-if(data13.digest === undefined){
-const err37 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: "digest"}};
+}
+else {
+const err37 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -468,9 +487,10 @@ vErrors.push(err37);
 }
 errors++;
 }
-for(const key4 in data13){
-if(!((key4 === "criterionID") || (key4 === "digest"))){
-const err38 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+}
+else {
+const err38 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -480,11 +500,9 @@ vErrors.push(err38);
 errors++;
 }
 }
-if(data13.criterionID !== undefined){
-let data14 = data13.criterionID;
-if(typeof data14 === "string"){
-if(func2(data14) > 64){
-const err39 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+}
+else {
+const err39 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -493,85 +511,15 @@ vErrors.push(err39);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err40 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+}
+else {
+const err40 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err40];
 }
 else {
 vErrors.push(err40);
-}
-errors++;
-}
-}
-else {
-const err41 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err41];
-}
-else {
-vErrors.push(err41);
-}
-errors++;
-}
-}
-if(data13.digest !== undefined){
-let data15 = data13.digest;
-if(typeof data15 === "string"){
-if(!pattern1.test(data15)){
-const err42 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err42];
-}
-else {
-vErrors.push(err42);
-}
-errors++;
-}
-}
-else {
-const err43 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err43];
-}
-else {
-vErrors.push(err43);
-}
-errors++;
-}
-}
-}
-else {
-const err44 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err44];
-}
-else {
-vErrors.push(err44);
-}
-errors++;
-}
-}
-}
-else {
-const err45 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err45];
-}
-else {
-vErrors.push(err45);
-}
-errors++;
-}
-}
-}
-else {
-const err46 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err46];
-}
-else {
-vErrors.push(err46);
 }
 errors++;
 }
@@ -583,34 +531,26 @@ const len2 = data16.length;
 for(let i2=0; i2<len2; i2++){
 let data17 = data16[i2];
 if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
-if(data17.path === undefined){
-const err47 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/required",keyword:"required",params:{missingProperty: "path"}};
+for(const prop4 of schema11.properties.protections.items.required){
+if(data17[prop4] === undefined){
+const err41 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
-vErrors = [err47];
+vErrors = [err41];
 }
 else {
-vErrors.push(err47);
+vErrors.push(err41);
 }
 errors++;
 }
-if(data17.fingerprint === undefined){
-const err48 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/required",keyword:"required",params:{missingProperty: "fingerprint"}};
-if(vErrors === null){
-vErrors = [err48];
-}
-else {
-vErrors.push(err48);
-}
-errors++;
 }
 for(const key5 in data17){
 if(!(((key5 === "path") || (key5 === "fingerprint")) || (key5 === "ignoreFiles"))){
-const err49 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+const err42 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
-vErrors = [err49];
+vErrors = [err42];
 }
 else {
-vErrors.push(err49);
+vErrors.push(err42);
 }
 errors++;
 }
@@ -619,23 +559,23 @@ if(data17.path !== undefined){
 let data18 = data17.path;
 if(typeof data18 === "string"){
 if(!pattern8.test(data18)){
-const err50 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
+const err43 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
 if(vErrors === null){
-vErrors = [err50];
+vErrors = [err43];
 }
 else {
-vErrors.push(err50);
+vErrors.push(err43);
 }
 errors++;
 }
 }
 else {
-const err51 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/type",keyword:"type",params:{type: "string"}};
+const err44 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err51];
+vErrors = [err44];
 }
 else {
-vErrors.push(err51);
+vErrors.push(err44);
 }
 errors++;
 }
@@ -644,23 +584,23 @@ if(data17.fingerprint !== undefined){
 let data19 = data17.fingerprint;
 if(typeof data19 === "string"){
 if(!pattern1.test(data19)){
-const err52 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err45 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
-vErrors = [err52];
+vErrors = [err45];
 }
 else {
-vErrors.push(err52);
+vErrors.push(err45);
 }
 errors++;
 }
 }
 else {
-const err53 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/type",keyword:"type",params:{type: "string"}};
+const err46 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err53];
+vErrors = [err46];
 }
 else {
-vErrors.push(err53);
+vErrors.push(err46);
 }
 errors++;
 }
@@ -673,7 +613,91 @@ for(let i3=0; i3<len3; i3++){
 let data21 = data20[i3];
 if(data21 && typeof data21 == "object" && !Array.isArray(data21)){
 if(data21.folder === undefined){
-const err54 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/required",keyword:"required",params:{missingProperty: "folder"}};
+const err47 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/required",keyword:"required",params:{missingProperty: "folder"}};
+if(vErrors === null){
+vErrors = [err47];
+}
+else {
+vErrors.push(err47);
+}
+errors++;
+}
+for(const key6 in data21){
+if(!((key6 === "folder") || (key6 === "rules"))){
+const err48 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+if(vErrors === null){
+vErrors = [err48];
+}
+else {
+vErrors.push(err48);
+}
+errors++;
+}
+}
+if(data21.folder !== undefined){
+let data22 = data21.folder;
+if(typeof data22 === "string"){
+if(!pattern8.test(data22)){
+const err49 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
+if(vErrors === null){
+vErrors = [err49];
+}
+else {
+vErrors.push(err49);
+}
+errors++;
+}
+}
+else {
+const err50 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err50];
+}
+else {
+vErrors.push(err50);
+}
+errors++;
+}
+}
+if(data21.rules !== undefined){
+if(typeof data21.rules !== "string"){
+const err51 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/rules",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/rules/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err51];
+}
+else {
+vErrors.push(err51);
+}
+errors++;
+}
+}
+}
+else {
+const err52 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err52];
+}
+else {
+vErrors.push(err52);
+}
+errors++;
+}
+}
+}
+else {
+const err53 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles",schemaPath:"#/properties/protections/items/properties/ignoreFiles/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err53];
+}
+else {
+vErrors.push(err53);
+}
+errors++;
+}
+}
+}
+else {
+const err54 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -682,9 +706,10 @@ vErrors.push(err54);
 }
 errors++;
 }
-for(const key6 in data21){
-if(!((key6 === "folder") || (key6 === "rules"))){
-const err55 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+}
+else {
+const err55 = {instancePath:instancePath+"/protections",schemaPath:"#/properties/protections/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -694,99 +719,14 @@ vErrors.push(err55);
 errors++;
 }
 }
-if(data21.folder !== undefined){
-let data22 = data21.folder;
-if(typeof data22 === "string"){
-if(!pattern8.test(data22)){
-const err56 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
+}
+else {
+const err56 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err56];
 }
 else {
 vErrors.push(err56);
-}
-errors++;
-}
-}
-else {
-const err57 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err57];
-}
-else {
-vErrors.push(err57);
-}
-errors++;
-}
-}
-if(data21.rules !== undefined){
-if(typeof data21.rules !== "string"){
-const err58 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/rules",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/rules/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err58];
-}
-else {
-vErrors.push(err58);
-}
-errors++;
-}
-}
-}
-else {
-const err59 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err59];
-}
-else {
-vErrors.push(err59);
-}
-errors++;
-}
-}
-}
-else {
-const err60 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles",schemaPath:"#/properties/protections/items/properties/ignoreFiles/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err60];
-}
-else {
-vErrors.push(err60);
-}
-errors++;
-}
-}
-}
-else {
-const err61 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err61];
-}
-else {
-vErrors.push(err61);
-}
-errors++;
-}
-}
-}
-else {
-const err62 = {instancePath:instancePath+"/protections",schemaPath:"#/properties/protections/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err62];
-}
-else {
-vErrors.push(err62);
-}
-errors++;
-}
-}
-}
-else {
-const err63 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
 }
 errors++;
 }
@@ -797,5 +737,5 @@ return errors === 0;
 export const contract: Contract<GoalLedgerWitness> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"protections":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"fingerprint":{"type":"string","required":true},"ignoreFiles":{"type":"array","default":[],"items":{"type":"object","properties":{"folder":{"type":"string","required":true},"rules":{"type":"string","default":""}}}}}}}}},
   validate,
-  comments: {"#/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/terms/properties/objectiveDigest":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/lineageDigest":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/baselineTree":"'sha256:' and 64 lower-case hex digits","#/properties/terms/properties/items/items/properties/id":"16 lower-case hex digits","#/properties/terms/properties/items/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/terms/properties/criteria/items/properties/criterionID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/terms/properties/criteria/items/properties/digest":"'sha256:' and 64 lower-case hex digits","#/properties/protections/items/properties/path":"'.' or a normalised relative path with no '..' or backslash","#/properties/protections/items/properties/fingerprint":"'sha256:' and 64 lower-case hex digits","#/properties/protections/items/properties/ignoreFiles/items/properties/folder":"'.' or a normalised relative path with no '..' or backslash"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[0-9a-f]{16}$":"16 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$":"'.' or a normalised relative path with no '..' or backslash"},
 };

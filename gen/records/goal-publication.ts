@@ -25,8 +25,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -35,8 +36,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -45,8 +48,11 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.metadata === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "metadata"}};
+}
+if(data.apiVersion !== undefined){
+let data0 = data.apiVersion;
+if(typeof data0 !== "string"){
+const err2 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -55,8 +61,8 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.spec === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "spec"}};
+if("goals.alwaldend.com/v1alpha1" !== data0){
+const err3 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -65,9 +71,11 @@ vErrors.push(err3);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
-const err4 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.kind !== undefined){
+let data1 = data.kind;
+if(typeof data1 !== "string"){
+const err4 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -76,11 +84,8 @@ vErrors.push(err4);
 }
 errors++;
 }
-}
-if(data.apiVersion !== undefined){
-let data0 = data.apiVersion;
-if(typeof data0 !== "string"){
-const err5 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if("GoalPublication" !== data1){
+const err5 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalPublication"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -89,8 +94,13 @@ vErrors.push(err5);
 }
 errors++;
 }
-if("goals.alwaldend.com/v1alpha1" !== data0){
-const err6 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
+}
+if(data.metadata !== undefined){
+let data2 = data.metadata;
+if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
+for(const prop1 of schema11.properties.metadata.required){
+if(data2[prop1] === undefined){
+const err6 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -100,10 +110,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.kind !== undefined){
-let data1 = data.kind;
-if(typeof data1 !== "string"){
-const err7 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+for(const key1 in data2){
+if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
+const err7 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -112,8 +121,12 @@ vErrors.push(err7);
 }
 errors++;
 }
-if("GoalPublication" !== data1){
-const err8 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalPublication"}};
+}
+if(data2.name !== undefined){
+let data3 = data2.name;
+if(typeof data3 === "string"){
+if(func2(data3) > 64){
+const err8 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -122,12 +135,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-if(data.metadata !== undefined){
-let data2 = data.metadata;
-if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
-if(data2.name === undefined){
-const err9 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "name"}};
+if(!pattern0.test(data3)){
+const err9 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -136,8 +145,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(data2.resourceVersion === undefined){
-const err10 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "resourceVersion"}};
+}
+else {
+const err10 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -146,8 +156,12 @@ vErrors.push(err10);
 }
 errors++;
 }
-if(data2.generation === undefined){
-const err11 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "generation"}};
+}
+if(data2.namespace !== undefined){
+let data4 = data2.namespace;
+if(typeof data4 === "string"){
+if(!pattern1.test(data4)){
+const err11 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -156,8 +170,9 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data2.creationTimestamp === undefined){
-const err12 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "creationTimestamp"}};
+}
+else {
+const err12 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -166,9 +181,12 @@ vErrors.push(err12);
 }
 errors++;
 }
-for(const key1 in data2){
-if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
-const err13 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data2.resourceVersion !== undefined){
+let data5 = data2.resourceVersion;
+if(typeof data5 === "string"){
+if(!pattern2.test(data5)){
+const err13 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -178,11 +196,8 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data2.name !== undefined){
-let data3 = data2.name;
-if(typeof data3 === "string"){
-if(func2(data3) > 64){
-const err14 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err14 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -191,8 +206,11 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(!pattern0.test(data3)){
-const err15 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data2.generation !== undefined){
+let data6 = data2.generation;
+if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
+const err15 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -201,9 +219,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-else {
-const err16 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
+if((typeof data6 == "number") && (isFinite(data6))){
+if(data6 > 9007199254740991 || isNaN(data6)){
+const err16 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -212,12 +230,8 @@ vErrors.push(err16);
 }
 errors++;
 }
-}
-if(data2.namespace !== undefined){
-let data4 = data2.namespace;
-if(typeof data4 === "string"){
-if(!pattern1.test(data4)){
-const err17 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
+if(data6 < 1 || isNaN(data6)){
+const err17 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -227,8 +241,12 @@ vErrors.push(err17);
 errors++;
 }
 }
-else {
-const err18 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
+}
+if(data2.creationTimestamp !== undefined){
+let data7 = data2.creationTimestamp;
+if(typeof data7 === "string"){
+if(!pattern3.test(data7)){
+const err18 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -238,87 +256,13 @@ vErrors.push(err18);
 errors++;
 }
 }
-if(data2.resourceVersion !== undefined){
-let data5 = data2.resourceVersion;
-if(typeof data5 === "string"){
-if(!pattern2.test(data5)){
-const err19 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+else {
+const err19 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
 else {
 vErrors.push(err19);
-}
-errors++;
-}
-}
-else {
-const err20 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err20];
-}
-else {
-vErrors.push(err20);
-}
-errors++;
-}
-}
-if(data2.generation !== undefined){
-let data6 = data2.generation;
-if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
-const err21 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err21];
-}
-else {
-vErrors.push(err21);
-}
-errors++;
-}
-if((typeof data6 == "number") && (isFinite(data6))){
-if(data6 > 9007199254740991 || isNaN(data6)){
-const err22 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
-}
-errors++;
-}
-if(data6 < 1 || isNaN(data6)){
-const err23 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err23];
-}
-else {
-vErrors.push(err23);
-}
-errors++;
-}
-}
-}
-if(data2.creationTimestamp !== undefined){
-let data7 = data2.creationTimestamp;
-if(typeof data7 === "string"){
-if(!pattern3.test(data7)){
-const err24 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
-}
-errors++;
-}
-}
-else {
-const err25 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
 }
 errors++;
 }
@@ -330,36 +274,36 @@ for(const key2 in data8){
 const _errs21 = errors;
 if(typeof key2 === "string"){
 if(!pattern4.test(key2)){
-const err26 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
+const err20 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err26];
+vErrors = [err20];
 }
 else {
-vErrors.push(err26);
+vErrors.push(err20);
 }
 errors++;
 }
 }
 if(typeof key2 === "string"){
 if(!pattern5.test(key2)){
-const err27 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
+const err21 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err27];
+vErrors = [err21];
 }
 else {
-vErrors.push(err27);
+vErrors.push(err21);
 }
 errors++;
 }
 }
 var valid2 = _errs21 === errors;
 if(!valid2){
-const err28 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
+const err22 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
 if(vErrors === null){
-vErrors = [err28];
+vErrors = [err22];
 }
 else {
-vErrors.push(err28);
+vErrors.push(err22);
 }
 errors++;
 }
@@ -368,35 +312,35 @@ for(const key3 in data8){
 let data9 = data8[key3];
 if(typeof data9 === "string"){
 if(!pattern6.test(data9)){
-const err29 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
+const err23 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
 if(vErrors === null){
-vErrors = [err29];
+vErrors = [err23];
 }
 else {
-vErrors.push(err29);
+vErrors.push(err23);
 }
 errors++;
 }
 }
 else {
-const err30 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err24 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err30];
+vErrors = [err24];
 }
 else {
-vErrors.push(err30);
+vErrors.push(err24);
 }
 errors++;
 }
 }
 }
 else {
-const err31 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
+const err25 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err31];
+vErrors = [err25];
 }
 else {
-vErrors.push(err31);
+vErrors.push(err25);
 }
 errors++;
 }
@@ -408,7 +352,82 @@ for(const key4 in data10){
 const _errs28 = errors;
 if(typeof key4 === "string"){
 if(!pattern4.test(key4)){
-const err32 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+const err26 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+if(typeof key4 === "string"){
+if(!pattern5.test(key4)){
+const err27 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+var valid5 = _errs28 === errors;
+if(!valid5){
+const err28 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+for(const key5 in data10){
+if(typeof data10[key5] !== "string"){
+const err29 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+}
+else {
+const err30 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+}
+}
+else {
+const err31 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+if(data.spec !== undefined){
+let data12 = data.spec;
+if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
+for(const prop2 of schema11.properties.spec.required){
+if(data12[prop2] === undefined){
+const err32 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -418,9 +437,9 @@ vErrors.push(err32);
 errors++;
 }
 }
-if(typeof key4 === "string"){
-if(!pattern5.test(key4)){
-const err33 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+for(const key6 in data12){
+if(!((((((key6 === "goalRef") || (key6 === "operationID")) || (key6 === "priorResourceVersion")) || (key6 === "intendedResourceVersion")) || (key6 === "files")) || (key6 === "snapshotDigests"))){
+const err33 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -430,9 +449,11 @@ vErrors.push(err33);
 errors++;
 }
 }
-var valid5 = _errs28 === errors;
-if(!valid5){
-const err34 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+if(data12.goalRef !== undefined){
+let data13 = data12.goalRef;
+if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
+if(data13.name === undefined){
+const err34 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -441,10 +462,9 @@ vErrors.push(err34);
 }
 errors++;
 }
-}
-for(const key5 in data10){
-if(typeof data10[key5] !== "string"){
-const err35 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+for(const key7 in data13){
+if(!(key7 === "name")){
+const err35 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -454,9 +474,11 @@ vErrors.push(err35);
 errors++;
 }
 }
-}
-else {
-const err36 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(data13.name !== undefined){
+let data14 = data13.name;
+if(typeof data14 === "string"){
+if(func2(data14) > 64){
+const err36 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -465,10 +487,8 @@ vErrors.push(err36);
 }
 errors++;
 }
-}
-}
-else {
-const err37 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+if(!pattern0.test(data14)){
+const err37 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -478,11 +498,8 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(data.spec !== undefined){
-let data12 = data.spec;
-if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
-if(data12.goalRef === undefined){
-const err38 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalRef"}};
+else {
+const err38 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -491,8 +508,10 @@ vErrors.push(err38);
 }
 errors++;
 }
-if(data12.operationID === undefined){
-const err39 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "operationID"}};
+}
+}
+else {
+const err39 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -501,8 +520,12 @@ vErrors.push(err39);
 }
 errors++;
 }
-if(data12.priorResourceVersion === undefined){
-const err40 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "priorResourceVersion"}};
+}
+if(data12.operationID !== undefined){
+let data15 = data12.operationID;
+if(typeof data15 === "string"){
+if(func2(data15) > 64){
+const err40 = {instancePath:instancePath+"/spec/operationID",schemaPath:"#/properties/spec/properties/operationID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -511,8 +534,8 @@ vErrors.push(err40);
 }
 errors++;
 }
-if(data12.intendedResourceVersion === undefined){
-const err41 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "intendedResourceVersion"}};
+if(!pattern10.test(data15)){
+const err41 = {instancePath:instancePath+"/spec/operationID",schemaPath:"#/properties/spec/properties/operationID/pattern",keyword:"pattern",params:{pattern: "^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)$"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -521,8 +544,9 @@ vErrors.push(err41);
 }
 errors++;
 }
-if(data12.files === undefined){
-const err42 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "files"}};
+}
+else {
+const err42 = {instancePath:instancePath+"/spec/operationID",schemaPath:"#/properties/spec/properties/operationID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -531,9 +555,12 @@ vErrors.push(err42);
 }
 errors++;
 }
-for(const key6 in data12){
-if(!((((((key6 === "goalRef") || (key6 === "operationID")) || (key6 === "priorResourceVersion")) || (key6 === "intendedResourceVersion")) || (key6 === "files")) || (key6 === "snapshotDigests"))){
-const err43 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+if(data12.priorResourceVersion !== undefined){
+let data16 = data12.priorResourceVersion;
+if(typeof data16 === "string"){
+if(func2(data16) < 1){
+const err43 = {instancePath:instancePath+"/spec/priorResourceVersion",schemaPath:"#/properties/spec/properties/priorResourceVersion/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -543,11 +570,8 @@ vErrors.push(err43);
 errors++;
 }
 }
-if(data12.goalRef !== undefined){
-let data13 = data12.goalRef;
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.name === undefined){
-const err44 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+else {
+const err44 = {instancePath:instancePath+"/spec/priorResourceVersion",schemaPath:"#/properties/spec/properties/priorResourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -556,9 +580,12 @@ vErrors.push(err44);
 }
 errors++;
 }
-for(const key7 in data13){
-if(!(key7 === "name")){
-const err45 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
+}
+if(data12.intendedResourceVersion !== undefined){
+let data17 = data12.intendedResourceVersion;
+if(typeof data17 === "string"){
+if(func2(data17) < 1){
+const err45 = {instancePath:instancePath+"/spec/intendedResourceVersion",schemaPath:"#/properties/spec/properties/intendedResourceVersion/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -568,11 +595,8 @@ vErrors.push(err45);
 errors++;
 }
 }
-if(data13.name !== undefined){
-let data14 = data13.name;
-if(typeof data14 === "string"){
-if(func2(data14) > 64){
-const err46 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err46 = {instancePath:instancePath+"/spec/intendedResourceVersion",schemaPath:"#/properties/spec/properties/intendedResourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -581,8 +605,12 @@ vErrors.push(err46);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err47 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data12.files !== undefined){
+let data18 = data12.files;
+if(Array.isArray(data18)){
+if(data18.length > 128){
+const err47 = {instancePath:instancePath+"/spec/files",schemaPath:"#/properties/spec/properties/files/maxItems",keyword:"maxItems",params:{limit: 128}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -591,9 +619,8 @@ vErrors.push(err47);
 }
 errors++;
 }
-}
-else {
-const err48 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data18.length < 1){
+const err48 = {instancePath:instancePath+"/spec/files",schemaPath:"#/properties/spec/properties/files/minItems",keyword:"minItems",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -602,10 +629,13 @@ vErrors.push(err48);
 }
 errors++;
 }
-}
-}
-else {
-const err49 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+const len0 = data18.length;
+for(let i0=0; i0<len0; i0++){
+let data19 = data18[i0];
+if(data19 && typeof data19 == "object" && !Array.isArray(data19)){
+for(const prop3 of schema11.properties.spec.properties.files.items.required){
+if(data19[prop3] === undefined){
+const err49 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -615,11 +645,9 @@ vErrors.push(err49);
 errors++;
 }
 }
-if(data12.operationID !== undefined){
-let data15 = data12.operationID;
-if(typeof data15 === "string"){
-if(func2(data15) > 64){
-const err50 = {instancePath:instancePath+"/spec/operationID",schemaPath:"#/properties/spec/properties/operationID/maxLength",keyword:"maxLength",params:{limit: 64}};
+for(const key8 in data19){
+if(!((((key8 === "path") || (key8 === "beforeDigest")) || (key8 === "afterDigest")) || (key8 === "stagedRelative"))){
+const err50 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -628,8 +656,12 @@ vErrors.push(err50);
 }
 errors++;
 }
-if(!pattern10.test(data15)){
-const err51 = {instancePath:instancePath+"/spec/operationID",schemaPath:"#/properties/spec/properties/operationID/pattern",keyword:"pattern",params:{pattern: "^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)$"}};
+}
+if(data19.path !== undefined){
+let data20 = data19.path;
+if(typeof data20 === "string"){
+if(!pattern11.test(data20)){
+const err51 = {instancePath:instancePath+"/spec/files/" + i0+"/path",schemaPath:"#/properties/spec/properties/files/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^(goal\\.yaml|criteria\\.yaml|ledger\\.yaml|criteria-revisions/[1-9][0-9]*\\.yaml|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/(attempt\\.yaml|plan\\.md|result\\.md|evidence/[A-Za-z0-9._-]{0,125}\\.md))$"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -640,7 +672,7 @@ errors++;
 }
 }
 else {
-const err52 = {instancePath:instancePath+"/spec/operationID",schemaPath:"#/properties/spec/properties/operationID/type",keyword:"type",params:{type: "string"}};
+const err52 = {instancePath:instancePath+"/spec/files/" + i0+"/path",schemaPath:"#/properties/spec/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -650,11 +682,11 @@ vErrors.push(err52);
 errors++;
 }
 }
-if(data12.priorResourceVersion !== undefined){
-let data16 = data12.priorResourceVersion;
-if(typeof data16 === "string"){
-if(func2(data16) < 1){
-const err53 = {instancePath:instancePath+"/spec/priorResourceVersion",schemaPath:"#/properties/spec/properties/priorResourceVersion/minLength",keyword:"minLength",params:{limit: 1}};
+if(data19.beforeDigest !== undefined){
+let data21 = data19.beforeDigest;
+if(typeof data21 === "string"){
+if(!pattern12.test(data21)){
+const err53 = {instancePath:instancePath+"/spec/files/" + i0+"/beforeDigest",schemaPath:"#/properties/spec/properties/files/items/properties/beforeDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -665,7 +697,7 @@ errors++;
 }
 }
 else {
-const err54 = {instancePath:instancePath+"/spec/priorResourceVersion",schemaPath:"#/properties/spec/properties/priorResourceVersion/type",keyword:"type",params:{type: "string"}};
+const err54 = {instancePath:instancePath+"/spec/files/" + i0+"/beforeDigest",schemaPath:"#/properties/spec/properties/files/items/properties/beforeDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -675,11 +707,11 @@ vErrors.push(err54);
 errors++;
 }
 }
-if(data12.intendedResourceVersion !== undefined){
-let data17 = data12.intendedResourceVersion;
-if(typeof data17 === "string"){
-if(func2(data17) < 1){
-const err55 = {instancePath:instancePath+"/spec/intendedResourceVersion",schemaPath:"#/properties/spec/properties/intendedResourceVersion/minLength",keyword:"minLength",params:{limit: 1}};
+if(data19.afterDigest !== undefined){
+let data22 = data19.afterDigest;
+if(typeof data22 === "string"){
+if(!pattern12.test(data22)){
+const err55 = {instancePath:instancePath+"/spec/files/" + i0+"/afterDigest",schemaPath:"#/properties/spec/properties/files/items/properties/afterDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -690,7 +722,7 @@ errors++;
 }
 }
 else {
-const err56 = {instancePath:instancePath+"/spec/intendedResourceVersion",schemaPath:"#/properties/spec/properties/intendedResourceVersion/type",keyword:"type",params:{type: "string"}};
+const err56 = {instancePath:instancePath+"/spec/files/" + i0+"/afterDigest",schemaPath:"#/properties/spec/properties/files/items/properties/afterDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -700,11 +732,11 @@ vErrors.push(err56);
 errors++;
 }
 }
-if(data12.files !== undefined){
-let data18 = data12.files;
-if(Array.isArray(data18)){
-if(data18.length > 128){
-const err57 = {instancePath:instancePath+"/spec/files",schemaPath:"#/properties/spec/properties/files/maxItems",keyword:"maxItems",params:{limit: 128}};
+if(data19.stagedRelative !== undefined){
+let data23 = data19.stagedRelative;
+if(typeof data23 === "string"){
+if(!pattern14.test(data23)){
+const err57 = {instancePath:instancePath+"/spec/files/" + i0+"/stagedRelative",schemaPath:"#/properties/spec/properties/files/items/properties/stagedRelative/pattern",keyword:"pattern",params:{pattern: "^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*$"}};
 if(vErrors === null){
 vErrors = [err57];
 }
@@ -713,8 +745,9 @@ vErrors.push(err57);
 }
 errors++;
 }
-if(data18.length < 1){
-const err58 = {instancePath:instancePath+"/spec/files",schemaPath:"#/properties/spec/properties/files/minItems",keyword:"minItems",params:{limit: 1}};
+}
+else {
+const err58 = {instancePath:instancePath+"/spec/files/" + i0+"/stagedRelative",schemaPath:"#/properties/spec/properties/files/items/properties/stagedRelative/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -723,12 +756,10 @@ vErrors.push(err58);
 }
 errors++;
 }
-const len0 = data18.length;
-for(let i0=0; i0<len0; i0++){
-let data19 = data18[i0];
-if(data19 && typeof data19 == "object" && !Array.isArray(data19)){
-if(data19.path === undefined){
-const err59 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+}
+}
+else {
+const err59 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -737,158 +768,15 @@ vErrors.push(err59);
 }
 errors++;
 }
-if(data19.afterDigest === undefined){
-const err60 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/required",keyword:"required",params:{missingProperty: "afterDigest"}};
+}
+}
+else {
+const err60 = {instancePath:instancePath+"/spec/files",schemaPath:"#/properties/spec/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err60];
 }
 else {
 vErrors.push(err60);
-}
-errors++;
-}
-if(data19.stagedRelative === undefined){
-const err61 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/required",keyword:"required",params:{missingProperty: "stagedRelative"}};
-if(vErrors === null){
-vErrors = [err61];
-}
-else {
-vErrors.push(err61);
-}
-errors++;
-}
-for(const key8 in data19){
-if(!((((key8 === "path") || (key8 === "beforeDigest")) || (key8 === "afterDigest")) || (key8 === "stagedRelative"))){
-const err62 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
-if(vErrors === null){
-vErrors = [err62];
-}
-else {
-vErrors.push(err62);
-}
-errors++;
-}
-}
-if(data19.path !== undefined){
-let data20 = data19.path;
-if(typeof data20 === "string"){
-if(!pattern11.test(data20)){
-const err63 = {instancePath:instancePath+"/spec/files/" + i0+"/path",schemaPath:"#/properties/spec/properties/files/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^(goal\\.yaml|criteria\\.yaml|ledger\\.yaml|criteria-revisions/[1-9][0-9]*\\.yaml|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/(attempt\\.yaml|plan\\.md|result\\.md|evidence/[A-Za-z0-9._-]{0,125}\\.md))$"}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
-}
-errors++;
-}
-}
-else {
-const err64 = {instancePath:instancePath+"/spec/files/" + i0+"/path",schemaPath:"#/properties/spec/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err64];
-}
-else {
-vErrors.push(err64);
-}
-errors++;
-}
-}
-if(data19.beforeDigest !== undefined){
-let data21 = data19.beforeDigest;
-if(typeof data21 === "string"){
-if(!pattern12.test(data21)){
-const err65 = {instancePath:instancePath+"/spec/files/" + i0+"/beforeDigest",schemaPath:"#/properties/spec/properties/files/items/properties/beforeDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err65];
-}
-else {
-vErrors.push(err65);
-}
-errors++;
-}
-}
-else {
-const err66 = {instancePath:instancePath+"/spec/files/" + i0+"/beforeDigest",schemaPath:"#/properties/spec/properties/files/items/properties/beforeDigest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err66];
-}
-else {
-vErrors.push(err66);
-}
-errors++;
-}
-}
-if(data19.afterDigest !== undefined){
-let data22 = data19.afterDigest;
-if(typeof data22 === "string"){
-if(!pattern12.test(data22)){
-const err67 = {instancePath:instancePath+"/spec/files/" + i0+"/afterDigest",schemaPath:"#/properties/spec/properties/files/items/properties/afterDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err67];
-}
-else {
-vErrors.push(err67);
-}
-errors++;
-}
-}
-else {
-const err68 = {instancePath:instancePath+"/spec/files/" + i0+"/afterDigest",schemaPath:"#/properties/spec/properties/files/items/properties/afterDigest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err68];
-}
-else {
-vErrors.push(err68);
-}
-errors++;
-}
-}
-if(data19.stagedRelative !== undefined){
-let data23 = data19.stagedRelative;
-if(typeof data23 === "string"){
-if(!pattern14.test(data23)){
-const err69 = {instancePath:instancePath+"/spec/files/" + i0+"/stagedRelative",schemaPath:"#/properties/spec/properties/files/items/properties/stagedRelative/pattern",keyword:"pattern",params:{pattern: "^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*$"}};
-if(vErrors === null){
-vErrors = [err69];
-}
-else {
-vErrors.push(err69);
-}
-errors++;
-}
-}
-else {
-const err70 = {instancePath:instancePath+"/spec/files/" + i0+"/stagedRelative",schemaPath:"#/properties/spec/properties/files/items/properties/stagedRelative/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err70];
-}
-else {
-vErrors.push(err70);
-}
-errors++;
-}
-}
-}
-else {
-const err71 = {instancePath:instancePath+"/spec/files/" + i0,schemaPath:"#/properties/spec/properties/files/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err71];
-}
-else {
-vErrors.push(err71);
-}
-errors++;
-}
-}
-}
-else {
-const err72 = {instancePath:instancePath+"/spec/files",schemaPath:"#/properties/spec/properties/files/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err72];
-}
-else {
-vErrors.push(err72);
 }
 errors++;
 }
@@ -900,47 +788,47 @@ for(const key9 in data24){
 let data25 = data24[key9];
 if(typeof data25 === "string"){
 if(!pattern12.test(data25)){
-const err73 = {instancePath:instancePath+"/spec/snapshotDigests/" + key9.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/spec/properties/snapshotDigests/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err61 = {instancePath:instancePath+"/spec/snapshotDigests/" + key9.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/spec/properties/snapshotDigests/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
-vErrors = [err73];
+vErrors = [err61];
 }
 else {
-vErrors.push(err73);
+vErrors.push(err61);
 }
 errors++;
 }
 }
 else {
-const err74 = {instancePath:instancePath+"/spec/snapshotDigests/" + key9.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/spec/properties/snapshotDigests/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err62 = {instancePath:instancePath+"/spec/snapshotDigests/" + key9.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/spec/properties/snapshotDigests/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err74];
+vErrors = [err62];
 }
 else {
-vErrors.push(err74);
-}
-errors++;
-}
-}
-}
-else {
-const err75 = {instancePath:instancePath+"/spec/snapshotDigests",schemaPath:"#/properties/spec/properties/snapshotDigests/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err75];
-}
-else {
-vErrors.push(err75);
+vErrors.push(err62);
 }
 errors++;
 }
 }
 }
 else {
-const err76 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
+const err63 = {instancePath:instancePath+"/spec/snapshotDigests",schemaPath:"#/properties/spec/properties/snapshotDigests/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err76];
+vErrors = [err63];
 }
 else {
-vErrors.push(err76);
+vErrors.push(err63);
+}
+errors++;
+}
+}
+}
+else {
+const err64 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err64];
+}
+else {
+vErrors.push(err64);
 }
 errors++;
 }
@@ -950,12 +838,12 @@ let data26 = data.status;
 if(data26 && typeof data26 == "object" && !Array.isArray(data26)){
 for(const key10 in data26){
 if(!(((key10 === "state") || (key10 === "message")) || (key10 === "observedAt"))){
-const err77 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
+const err65 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
 if(vErrors === null){
-vErrors = [err77];
+vErrors = [err65];
 }
 else {
-vErrors.push(err77);
+vErrors.push(err65);
 }
 errors++;
 }
@@ -963,34 +851,34 @@ errors++;
 if(data26.state !== undefined){
 let data27 = data26.state;
 if(typeof data27 !== "string"){
-const err78 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/type",keyword:"type",params:{type: "string"}};
+const err66 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err78];
+vErrors = [err66];
 }
 else {
-vErrors.push(err78);
+vErrors.push(err66);
 }
 errors++;
 }
 if(!((((((((data27 === "") || (data27 === "incomplete-recoverable")) || (data27 === "stable")) || (data27 === "committed-projection-stale")) || (data27 === "discardable-intent")) || (data27 === "staged-intent")) || (data27 === "partial-intent")) || (data27 === "conflict"))){
-const err79 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.state.enum}};
+const err67 = {instancePath:instancePath+"/status/state",schemaPath:"#/properties/status/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.state.enum}};
 if(vErrors === null){
-vErrors = [err79];
+vErrors = [err67];
 }
 else {
-vErrors.push(err79);
+vErrors.push(err67);
 }
 errors++;
 }
 }
 if(data26.message !== undefined){
 if(typeof data26.message !== "string"){
-const err80 = {instancePath:instancePath+"/status/message",schemaPath:"#/properties/status/properties/message/type",keyword:"type",params:{type: "string"}};
+const err68 = {instancePath:instancePath+"/status/message",schemaPath:"#/properties/status/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err80];
+vErrors = [err68];
 }
 else {
-vErrors.push(err80);
+vErrors.push(err68);
 }
 errors++;
 }
@@ -999,47 +887,47 @@ if(data26.observedAt !== undefined){
 let data29 = data26.observedAt;
 if(typeof data29 === "string"){
 if(!pattern16.test(data29)){
-const err81 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+const err69 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
 if(vErrors === null){
-vErrors = [err81];
+vErrors = [err69];
 }
 else {
-vErrors.push(err81);
+vErrors.push(err69);
 }
 errors++;
 }
 }
 else {
-const err82 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
+const err70 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err82];
+vErrors = [err70];
 }
 else {
-vErrors.push(err82);
-}
-errors++;
-}
-}
-}
-else {
-const err83 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err83];
-}
-else {
-vErrors.push(err83);
+vErrors.push(err70);
 }
 errors++;
 }
 }
 }
 else {
-const err84 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err71 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err84];
+vErrors = [err71];
 }
 else {
-vErrors.push(err84);
+vErrors.push(err71);
+}
+errors++;
+}
+}
+}
+else {
+const err72 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err72];
+}
+else {
+vErrors.push(err72);
 }
 errors++;
 }
@@ -1050,5 +938,5 @@ return errors === 0;
 export const contract: Contract<GoalPublication> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"operationID":{"type":"string","required":true},"priorResourceVersion":{"type":"string","required":true,"nonEmpty":true},"intendedResourceVersion":{"type":"string","required":true,"nonEmpty":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"beforeDigest":{"type":"string"},"afterDigest":{"type":"string","required":true},"stagedRelative":{"type":"string","required":true}}}},"snapshotDigests":{"type":"object","default":{}}}},"status":{"type":"object","default":{},"properties":{"state":{"type":"string","default":"","enum":["","incomplete-recoverable","stable","committed-projection-stale","discardable-intent","staged-intent","partial-intent","conflict"]},"message":{"type":"string"},"observedAt":{"type":"string","default":""}}}}},
   validate,
-  comments: {"#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/operationID":"a single folder name","#/properties/spec/properties/files/items/properties/path":"the path of a canonical file inside the goal's folder","#/properties/spec/properties/files/items/properties/beforeDigest":"'sha256:' and 64 lower-case hex digits","#/properties/spec/properties/files/items/properties/afterDigest":"'sha256:' and 64 lower-case hex digits","#/properties/spec/properties/files/items/properties/stagedRelative":"a normalised relative path with no '..' or backslash","#/properties/spec/properties/snapshotDigests/additionalProperties":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/observedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$":"one lower-case DNS label","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$":"empty or at most 63 letters, digits, '-', '_' or '.'","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","^[^/]{1,253}(/|$)":"a key whose prefix is at most 253 bytes","^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)$":"a single folder name","^(goal\\.yaml|criteria\\.yaml|ledger\\.yaml|criteria-revisions/[1-9][0-9]*\\.yaml|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/(attempt\\.yaml|plan\\.md|result\\.md|evidence/[A-Za-z0-9._-]{0,125}\\.md))$":"the path of a canonical file inside the goal's folder","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*$":"a normalised relative path with no '..' or backslash","^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
 };

@@ -79,8 +79,9 @@ errors++;
 }
 }
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err4 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err4 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -89,8 +90,10 @@ vErrors.push(err4);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err5 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
+const err5 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -99,8 +102,11 @@ vErrors.push(err5);
 }
 errors++;
 }
-if(data.metadata === undefined){
-const err6 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "metadata"}};
+}
+if(data.apiVersion !== undefined){
+let data3 = data.apiVersion;
+if(typeof data3 !== "string"){
+const err6 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -109,8 +115,8 @@ vErrors.push(err6);
 }
 errors++;
 }
-if(data.spec === undefined){
-const err7 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "spec"}};
+if("goals.alwaldend.com/v1alpha1" !== data3){
+const err7 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -119,8 +125,11 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(data.status === undefined){
-const err8 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "status"}};
+}
+if(data.kind !== undefined){
+let data4 = data.kind;
+if(typeof data4 !== "string"){
+const err8 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -129,9 +138,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
-const err9 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+if("GoalSessionBinding" !== data4){
+const err9 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalSessionBinding"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -141,10 +149,12 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.apiVersion !== undefined){
-let data3 = data.apiVersion;
-if(typeof data3 !== "string"){
-const err10 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if(data.metadata !== undefined){
+let data5 = data.metadata;
+if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
+for(const prop1 of schema11.properties.metadata.required){
+if(data5[prop1] === undefined){
+const err10 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -153,8 +163,10 @@ vErrors.push(err10);
 }
 errors++;
 }
-if("goals.alwaldend.com/v1alpha1" !== data3){
-const err11 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
+}
+for(const key1 in data5){
+if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
+const err11 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -164,10 +176,11 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.kind !== undefined){
-let data4 = data.kind;
-if(typeof data4 !== "string"){
-const err12 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(data5.name !== undefined){
+let data6 = data5.name;
+if(typeof data6 === "string"){
+if(func2(data6) > 64){
+const err12 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -176,8 +189,8 @@ vErrors.push(err12);
 }
 errors++;
 }
-if("GoalSessionBinding" !== data4){
-const err13 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "GoalSessionBinding"}};
+if(!pattern1.test(data6)){
+const err13 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -187,11 +200,8 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data.metadata !== undefined){
-let data5 = data.metadata;
-if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
-if(data5.name === undefined){
-const err14 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "name"}};
+else {
+const err14 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -200,8 +210,12 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(data5.resourceVersion === undefined){
-const err15 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "resourceVersion"}};
+}
+if(data5.namespace !== undefined){
+let data7 = data5.namespace;
+if(typeof data7 === "string"){
+if(!pattern2.test(data7)){
+const err15 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -210,8 +224,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(data5.generation === undefined){
-const err16 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "generation"}};
+}
+else {
+const err16 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -220,8 +235,12 @@ vErrors.push(err16);
 }
 errors++;
 }
-if(data5.creationTimestamp === undefined){
-const err17 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "creationTimestamp"}};
+}
+if(data5.resourceVersion !== undefined){
+let data8 = data5.resourceVersion;
+if(typeof data8 === "string"){
+if(!pattern3.test(data8)){
+const err17 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -230,9 +249,9 @@ vErrors.push(err17);
 }
 errors++;
 }
-for(const key1 in data5){
-if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
-const err18 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+else {
+const err18 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -242,11 +261,10 @@ vErrors.push(err18);
 errors++;
 }
 }
-if(data5.name !== undefined){
-let data6 = data5.name;
-if(typeof data6 === "string"){
-if(func2(data6) > 64){
-const err19 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data5.generation !== undefined){
+let data9 = data5.generation;
+if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
+const err19 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -255,8 +273,9 @@ vErrors.push(err19);
 }
 errors++;
 }
-if(!pattern1.test(data6)){
-const err20 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 > 9007199254740991 || isNaN(data9)){
+const err20 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -265,9 +284,8 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-else {
-const err21 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data9 < 1 || isNaN(data9)){
+const err21 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -277,11 +295,12 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data5.namespace !== undefined){
-let data7 = data5.namespace;
-if(typeof data7 === "string"){
-if(!pattern2.test(data7)){
-const err22 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
+}
+if(data5.creationTimestamp !== undefined){
+let data10 = data5.creationTimestamp;
+if(typeof data10 === "string"){
+if(!pattern4.test(data10)){
+const err22 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -292,97 +311,12 @@ errors++;
 }
 }
 else {
-const err23 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
+const err23 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err23];
 }
 else {
 vErrors.push(err23);
-}
-errors++;
-}
-}
-if(data5.resourceVersion !== undefined){
-let data8 = data5.resourceVersion;
-if(typeof data8 === "string"){
-if(!pattern3.test(data8)){
-const err24 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
-}
-errors++;
-}
-}
-else {
-const err25 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
-}
-errors++;
-}
-}
-if(data5.generation !== undefined){
-let data9 = data5.generation;
-if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
-const err26 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
-}
-errors++;
-}
-if((typeof data9 == "number") && (isFinite(data9))){
-if(data9 > 9007199254740991 || isNaN(data9)){
-const err27 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err27];
-}
-else {
-vErrors.push(err27);
-}
-errors++;
-}
-if(data9 < 1 || isNaN(data9)){
-const err28 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err28];
-}
-else {
-vErrors.push(err28);
-}
-errors++;
-}
-}
-}
-if(data5.creationTimestamp !== undefined){
-let data10 = data5.creationTimestamp;
-if(typeof data10 === "string"){
-if(!pattern4.test(data10)){
-const err29 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err29];
-}
-else {
-vErrors.push(err29);
-}
-errors++;
-}
-}
-else {
-const err30 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err30];
-}
-else {
-vErrors.push(err30);
 }
 errors++;
 }
@@ -394,36 +328,36 @@ for(const key2 in data11){
 const _errs26 = errors;
 if(typeof key2 === "string"){
 if(!pattern5.test(key2)){
-const err31 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
+const err24 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err31];
+vErrors = [err24];
 }
 else {
-vErrors.push(err31);
+vErrors.push(err24);
 }
 errors++;
 }
 }
 if(typeof key2 === "string"){
 if(!pattern6.test(key2)){
-const err32 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
+const err25 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err32];
+vErrors = [err25];
 }
 else {
-vErrors.push(err32);
+vErrors.push(err25);
 }
 errors++;
 }
 }
 var valid6 = _errs26 === errors;
 if(!valid6){
-const err33 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
+const err26 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
 if(vErrors === null){
-vErrors = [err33];
+vErrors = [err26];
 }
 else {
-vErrors.push(err33);
+vErrors.push(err26);
 }
 errors++;
 }
@@ -432,35 +366,35 @@ for(const key3 in data11){
 let data12 = data11[key3];
 if(typeof data12 === "string"){
 if(!pattern7.test(data12)){
-const err34 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
+const err27 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
 if(vErrors === null){
-vErrors = [err34];
+vErrors = [err27];
 }
 else {
-vErrors.push(err34);
+vErrors.push(err27);
 }
 errors++;
 }
 }
 else {
-const err35 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err28 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err35];
+vErrors = [err28];
 }
 else {
-vErrors.push(err35);
+vErrors.push(err28);
 }
 errors++;
 }
 }
 }
 else {
-const err36 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
+const err29 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err36];
+vErrors = [err29];
 }
 else {
-vErrors.push(err36);
+vErrors.push(err29);
 }
 errors++;
 }
@@ -472,7 +406,92 @@ for(const key4 in data13){
 const _errs33 = errors;
 if(typeof key4 === "string"){
 if(!pattern5.test(key4)){
-const err37 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+const err30 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+}
+if(typeof key4 === "string"){
+if(!pattern6.test(key4)){
+const err31 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+}
+var valid9 = _errs33 === errors;
+if(!valid9){
+const err32 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+for(const key5 in data13){
+if(typeof data13[key5] !== "string"){
+const err33 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+}
+}
+else {
+const err34 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err34];
+}
+else {
+vErrors.push(err34);
+}
+errors++;
+}
+}
+}
+else {
+const err35 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err35];
+}
+else {
+vErrors.push(err35);
+}
+errors++;
+}
+}
+if(data.spec !== undefined){
+let data15 = data.spec;
+if(data15 && typeof data15 == "object" && !Array.isArray(data15)){
+if(data15.goalRef === undefined){
+const err36 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalRef"}};
+if(vErrors === null){
+vErrors = [err36];
+}
+else {
+vErrors.push(err36);
+}
+errors++;
+}
+for(const key6 in data15){
+if(!(key6 === "goalRef")){
+const err37 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -482,9 +501,11 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(typeof key4 === "string"){
-if(!pattern6.test(key4)){
-const err38 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+if(data15.goalRef !== undefined){
+let data16 = data15.goalRef;
+if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
+if(data16.name === undefined){
+const err38 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -493,10 +514,9 @@ vErrors.push(err38);
 }
 errors++;
 }
-}
-var valid9 = _errs33 === errors;
-if(!valid9){
-const err39 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+for(const key7 in data16){
+if(!(key7 === "name")){
+const err39 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -506,9 +526,11 @@ vErrors.push(err39);
 errors++;
 }
 }
-for(const key5 in data13){
-if(typeof data13[key5] !== "string"){
-const err40 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+if(data16.name !== undefined){
+let data17 = data16.name;
+if(typeof data17 === "string"){
+if(func2(data17) > 64){
+const err40 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -517,10 +539,8 @@ vErrors.push(err40);
 }
 errors++;
 }
-}
-}
-else {
-const err41 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+if(!pattern1.test(data17)){
+const err41 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -530,9 +550,8 @@ vErrors.push(err41);
 errors++;
 }
 }
-}
 else {
-const err42 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+const err42 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -542,11 +561,9 @@ vErrors.push(err42);
 errors++;
 }
 }
-if(data.spec !== undefined){
-let data15 = data.spec;
-if(data15 && typeof data15 == "object" && !Array.isArray(data15)){
-if(data15.goalRef === undefined){
-const err43 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "goalRef"}};
+}
+else {
+const err43 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -555,9 +572,10 @@ vErrors.push(err43);
 }
 errors++;
 }
-for(const key6 in data15){
-if(!(key6 === "goalRef")){
-const err44 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+}
+else {
+const err44 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -567,11 +585,12 @@ vErrors.push(err44);
 errors++;
 }
 }
-if(data15.goalRef !== undefined){
-let data16 = data15.goalRef;
-if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
-if(data16.name === undefined){
-const err45 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+if(data.status !== undefined){
+let data18 = data.status;
+if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
+for(const prop2 of schema11.properties.status.required){
+if(data18[prop2] === undefined){
+const err45 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -580,9 +599,10 @@ vErrors.push(err45);
 }
 errors++;
 }
-for(const key7 in data16){
-if(!(key7 === "name")){
-const err46 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
+}
+for(const key8 in data18){
+if(!(((((((key8 === "goalID") || (key8 === "attachedGeneration")) || (key8 === "attachedLifecycleGeneration")) || (key8 === "attachedCriteriaRevision")) || (key8 === "attachedCriteriaDigest")) || (key8 === "attachedGoalStateDigest")) || (key8 === "observedAt"))){
+const err46 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -592,11 +612,11 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data16.name !== undefined){
-let data17 = data16.name;
-if(typeof data17 === "string"){
-if(func2(data17) > 64){
-const err47 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data18.goalID !== undefined){
+let data19 = data18.goalID;
+if(typeof data19 === "string"){
+if(func2(data19) > 64){
+const err47 = {instancePath:instancePath+"/status/goalID",schemaPath:"#/properties/status/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -605,8 +625,8 @@ vErrors.push(err47);
 }
 errors++;
 }
-if(!pattern1.test(data17)){
-const err48 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(!pattern1.test(data19)){
+const err48 = {instancePath:instancePath+"/status/goalID",schemaPath:"#/properties/status/properties/goalID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -617,7 +637,7 @@ errors++;
 }
 }
 else {
-const err49 = {instancePath:instancePath+"/spec/goalRef/name",schemaPath:"#/properties/spec/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+const err49 = {instancePath:instancePath+"/status/goalID",schemaPath:"#/properties/status/properties/goalID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -627,9 +647,10 @@ vErrors.push(err49);
 errors++;
 }
 }
-}
-else {
-const err50 = {instancePath:instancePath+"/spec/goalRef",schemaPath:"#/properties/spec/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+if(data18.attachedGeneration !== undefined){
+let data20 = data18.attachedGeneration;
+if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
+const err50 = {instancePath:instancePath+"/status/attachedGeneration",schemaPath:"#/properties/status/properties/attachedGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -638,10 +659,9 @@ vErrors.push(err50);
 }
 errors++;
 }
-}
-}
-else {
-const err51 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 > 9007199254740991 || isNaN(data20)){
+const err51 = {instancePath:instancePath+"/status/attachedGeneration",schemaPath:"#/properties/status/properties/attachedGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -650,12 +670,8 @@ vErrors.push(err51);
 }
 errors++;
 }
-}
-if(data.status !== undefined){
-let data18 = data.status;
-if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
-if(data18.goalID === undefined){
-const err52 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "goalID"}};
+if(data20 < 1 || isNaN(data20)){
+const err52 = {instancePath:instancePath+"/status/attachedGeneration",schemaPath:"#/properties/status/properties/attachedGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -664,8 +680,12 @@ vErrors.push(err52);
 }
 errors++;
 }
-if(data18.attachedGeneration === undefined){
-const err53 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "attachedGeneration"}};
+}
+}
+if(data18.attachedLifecycleGeneration !== undefined){
+let data21 = data18.attachedLifecycleGeneration;
+if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
+const err53 = {instancePath:instancePath+"/status/attachedLifecycleGeneration",schemaPath:"#/properties/status/properties/attachedLifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -674,8 +694,9 @@ vErrors.push(err53);
 }
 errors++;
 }
-if(data18.attachedLifecycleGeneration === undefined){
-const err54 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "attachedLifecycleGeneration"}};
+if((typeof data21 == "number") && (isFinite(data21))){
+if(data21 > 9007199254740991 || isNaN(data21)){
+const err54 = {instancePath:instancePath+"/status/attachedLifecycleGeneration",schemaPath:"#/properties/status/properties/attachedLifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -684,8 +705,8 @@ vErrors.push(err54);
 }
 errors++;
 }
-if(data18.attachedCriteriaRevision === undefined){
-const err55 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "attachedCriteriaRevision"}};
+if(data21 < 1 || isNaN(data21)){
+const err55 = {instancePath:instancePath+"/status/attachedLifecycleGeneration",schemaPath:"#/properties/status/properties/attachedLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -694,8 +715,12 @@ vErrors.push(err55);
 }
 errors++;
 }
-if(data18.attachedCriteriaDigest === undefined){
-const err56 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "attachedCriteriaDigest"}};
+}
+}
+if(data18.attachedCriteriaRevision !== undefined){
+let data22 = data18.attachedCriteriaRevision;
+if(!(((typeof data22 == "number") && (!(data22 % 1) && !isNaN(data22))) && (isFinite(data22)))){
+const err56 = {instancePath:instancePath+"/status/attachedCriteriaRevision",schemaPath:"#/properties/status/properties/attachedCriteriaRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -704,8 +729,9 @@ vErrors.push(err56);
 }
 errors++;
 }
-if(data18.attachedGoalStateDigest === undefined){
-const err57 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "attachedGoalStateDigest"}};
+if((typeof data22 == "number") && (isFinite(data22))){
+if(data22 > 9007199254740991 || isNaN(data22)){
+const err57 = {instancePath:instancePath+"/status/attachedCriteriaRevision",schemaPath:"#/properties/status/properties/attachedCriteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err57];
 }
@@ -714,8 +740,8 @@ vErrors.push(err57);
 }
 errors++;
 }
-if(data18.observedAt === undefined){
-const err58 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "observedAt"}};
+if(data22 < 1 || isNaN(data22)){
+const err58 = {instancePath:instancePath+"/status/attachedCriteriaRevision",schemaPath:"#/properties/status/properties/attachedCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -724,9 +750,13 @@ vErrors.push(err58);
 }
 errors++;
 }
-for(const key8 in data18){
-if(!(((((((key8 === "goalID") || (key8 === "attachedGeneration")) || (key8 === "attachedLifecycleGeneration")) || (key8 === "attachedCriteriaRevision")) || (key8 === "attachedCriteriaDigest")) || (key8 === "attachedGoalStateDigest")) || (key8 === "observedAt"))){
-const err59 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+}
+}
+if(data18.attachedCriteriaDigest !== undefined){
+let data23 = data18.attachedCriteriaDigest;
+if(typeof data23 === "string"){
+if(!pattern12.test(data23)){
+const err59 = {instancePath:instancePath+"/status/attachedCriteriaDigest",schemaPath:"#/properties/status/properties/attachedCriteriaDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -736,11 +766,8 @@ vErrors.push(err59);
 errors++;
 }
 }
-if(data18.goalID !== undefined){
-let data19 = data18.goalID;
-if(typeof data19 === "string"){
-if(func2(data19) > 64){
-const err60 = {instancePath:instancePath+"/status/goalID",schemaPath:"#/properties/status/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err60 = {instancePath:instancePath+"/status/attachedCriteriaDigest",schemaPath:"#/properties/status/properties/attachedCriteriaDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err60];
 }
@@ -749,8 +776,12 @@ vErrors.push(err60);
 }
 errors++;
 }
-if(!pattern1.test(data19)){
-const err61 = {instancePath:instancePath+"/status/goalID",schemaPath:"#/properties/status/properties/goalID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data18.attachedGoalStateDigest !== undefined){
+let data24 = data18.attachedGoalStateDigest;
+if(typeof data24 === "string"){
+if(!pattern12.test(data24)){
+const err61 = {instancePath:instancePath+"/status/attachedGoalStateDigest",schemaPath:"#/properties/status/properties/attachedGoalStateDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err61];
 }
@@ -761,7 +792,7 @@ errors++;
 }
 }
 else {
-const err62 = {instancePath:instancePath+"/status/goalID",schemaPath:"#/properties/status/properties/goalID/type",keyword:"type",params:{type: "string"}};
+const err62 = {instancePath:instancePath+"/status/attachedGoalStateDigest",schemaPath:"#/properties/status/properties/attachedGoalStateDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err62];
 }
@@ -771,10 +802,11 @@ vErrors.push(err62);
 errors++;
 }
 }
-if(data18.attachedGeneration !== undefined){
-let data20 = data18.attachedGeneration;
-if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
-const err63 = {instancePath:instancePath+"/status/attachedGeneration",schemaPath:"#/properties/status/properties/attachedGeneration/type",keyword:"type",params:{type: "integer"}};
+if(data18.observedAt !== undefined){
+let data25 = data18.observedAt;
+if(typeof data25 === "string"){
+if(!pattern4.test(data25)){
+const err63 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err63];
 }
@@ -783,9 +815,9 @@ vErrors.push(err63);
 }
 errors++;
 }
-if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 > 9007199254740991 || isNaN(data20)){
-const err64 = {instancePath:instancePath+"/status/attachedGeneration",schemaPath:"#/properties/status/properties/attachedGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+else {
+const err64 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err64];
 }
@@ -794,8 +826,10 @@ vErrors.push(err64);
 }
 errors++;
 }
-if(data20 < 1 || isNaN(data20)){
-const err65 = {instancePath:instancePath+"/status/attachedGeneration",schemaPath:"#/properties/status/properties/attachedGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+}
+else {
+const err65 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err65];
 }
@@ -806,171 +840,13 @@ errors++;
 }
 }
 }
-if(data18.attachedLifecycleGeneration !== undefined){
-let data21 = data18.attachedLifecycleGeneration;
-if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
-const err66 = {instancePath:instancePath+"/status/attachedLifecycleGeneration",schemaPath:"#/properties/status/properties/attachedLifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
+else {
+const err66 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err66];
 }
 else {
 vErrors.push(err66);
-}
-errors++;
-}
-if((typeof data21 == "number") && (isFinite(data21))){
-if(data21 > 9007199254740991 || isNaN(data21)){
-const err67 = {instancePath:instancePath+"/status/attachedLifecycleGeneration",schemaPath:"#/properties/status/properties/attachedLifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err67];
-}
-else {
-vErrors.push(err67);
-}
-errors++;
-}
-if(data21 < 1 || isNaN(data21)){
-const err68 = {instancePath:instancePath+"/status/attachedLifecycleGeneration",schemaPath:"#/properties/status/properties/attachedLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err68];
-}
-else {
-vErrors.push(err68);
-}
-errors++;
-}
-}
-}
-if(data18.attachedCriteriaRevision !== undefined){
-let data22 = data18.attachedCriteriaRevision;
-if(!(((typeof data22 == "number") && (!(data22 % 1) && !isNaN(data22))) && (isFinite(data22)))){
-const err69 = {instancePath:instancePath+"/status/attachedCriteriaRevision",schemaPath:"#/properties/status/properties/attachedCriteriaRevision/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err69];
-}
-else {
-vErrors.push(err69);
-}
-errors++;
-}
-if((typeof data22 == "number") && (isFinite(data22))){
-if(data22 > 9007199254740991 || isNaN(data22)){
-const err70 = {instancePath:instancePath+"/status/attachedCriteriaRevision",schemaPath:"#/properties/status/properties/attachedCriteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err70];
-}
-else {
-vErrors.push(err70);
-}
-errors++;
-}
-if(data22 < 1 || isNaN(data22)){
-const err71 = {instancePath:instancePath+"/status/attachedCriteriaRevision",schemaPath:"#/properties/status/properties/attachedCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err71];
-}
-else {
-vErrors.push(err71);
-}
-errors++;
-}
-}
-}
-if(data18.attachedCriteriaDigest !== undefined){
-let data23 = data18.attachedCriteriaDigest;
-if(typeof data23 === "string"){
-if(!pattern12.test(data23)){
-const err72 = {instancePath:instancePath+"/status/attachedCriteriaDigest",schemaPath:"#/properties/status/properties/attachedCriteriaDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err72];
-}
-else {
-vErrors.push(err72);
-}
-errors++;
-}
-}
-else {
-const err73 = {instancePath:instancePath+"/status/attachedCriteriaDigest",schemaPath:"#/properties/status/properties/attachedCriteriaDigest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err73];
-}
-else {
-vErrors.push(err73);
-}
-errors++;
-}
-}
-if(data18.attachedGoalStateDigest !== undefined){
-let data24 = data18.attachedGoalStateDigest;
-if(typeof data24 === "string"){
-if(!pattern12.test(data24)){
-const err74 = {instancePath:instancePath+"/status/attachedGoalStateDigest",schemaPath:"#/properties/status/properties/attachedGoalStateDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err74];
-}
-else {
-vErrors.push(err74);
-}
-errors++;
-}
-}
-else {
-const err75 = {instancePath:instancePath+"/status/attachedGoalStateDigest",schemaPath:"#/properties/status/properties/attachedGoalStateDigest/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err75];
-}
-else {
-vErrors.push(err75);
-}
-errors++;
-}
-}
-if(data18.observedAt !== undefined){
-let data25 = data18.observedAt;
-if(typeof data25 === "string"){
-if(!pattern4.test(data25)){
-const err76 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err76];
-}
-else {
-vErrors.push(err76);
-}
-errors++;
-}
-}
-else {
-const err77 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err77];
-}
-else {
-vErrors.push(err77);
-}
-errors++;
-}
-}
-}
-else {
-const err78 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err78];
-}
-else {
-vErrors.push(err78);
-}
-errors++;
-}
-}
-}
-else {
-const err79 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err79];
-}
-else {
-vErrors.push(err79);
 }
 errors++;
 }
@@ -981,5 +857,5 @@ return errors === 0;
 export const contract: Contract<GoalSessionBinding> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}}}},"status":{"type":"object","required":true,"properties":{"goalID":{"type":"string","required":true},"attachedGeneration":{"type":"integer","required":true},"attachedLifecycleGeneration":{"type":"integer","required":true},"attachedCriteriaRevision":{"type":"integer","required":true},"attachedCriteriaDigest":{"type":"string","required":true},"attachedGoalStateDigest":{"type":"string","required":true},"observedAt":{"type":"string","required":true}}}}},
   validate,
-  comments: {"#/allOf/0/properties/metadata/properties/annotations/properties/goals.alwaldend.com~1local-goal-ref":"a normalised relative path with no '..' or backslash","#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/goalID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/attachedCriteriaDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/attachedGoalStateDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/observedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*$":"a normalised relative path with no '..' or backslash","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$":"one lower-case DNS label","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$":"empty or at most 63 letters, digits, '-', '_' or '.'","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","^[^/]{1,253}(/|$)":"a key whose prefix is at most 253 bytes","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

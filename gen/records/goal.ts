@@ -198,8 +198,9 @@ vErrors.push(err9);
 errors++;
 }
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.apiVersion === undefined){
-const err10 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "apiVersion"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err10 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -208,8 +209,10 @@ vErrors.push(err10);
 }
 errors++;
 }
-if(data.kind === undefined){
-const err11 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "kind"}};
+}
+for(const key0 in data){
+if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
+const err11 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -218,8 +221,11 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data.metadata === undefined){
-const err12 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "metadata"}};
+}
+if(data.apiVersion !== undefined){
+let data8 = data.apiVersion;
+if(typeof data8 !== "string"){
+const err12 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -228,8 +234,8 @@ vErrors.push(err12);
 }
 errors++;
 }
-if(data.spec === undefined){
-const err13 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "spec"}};
+if("goals.alwaldend.com/v1alpha1" !== data8){
+const err13 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -238,8 +244,11 @@ vErrors.push(err13);
 }
 errors++;
 }
-if(data.status === undefined){
-const err14 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "status"}};
+}
+if(data.kind !== undefined){
+let data9 = data.kind;
+if(typeof data9 !== "string"){
+const err14 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -248,9 +257,8 @@ vErrors.push(err14);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((((key0 === "apiVersion") || (key0 === "kind")) || (key0 === "metadata")) || (key0 === "spec")) || (key0 === "status"))){
-const err15 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+if("Goal" !== data9){
+const err15 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "Goal"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -260,10 +268,12 @@ vErrors.push(err15);
 errors++;
 }
 }
-if(data.apiVersion !== undefined){
-let data8 = data.apiVersion;
-if(typeof data8 !== "string"){
-const err16 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/type",keyword:"type",params:{type: "string"}};
+if(data.metadata !== undefined){
+let data10 = data.metadata;
+if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
+for(const prop1 of schema11.properties.metadata.required){
+if(data10[prop1] === undefined){
+const err16 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -272,8 +282,10 @@ vErrors.push(err16);
 }
 errors++;
 }
-if("goals.alwaldend.com/v1alpha1" !== data8){
-const err17 = {instancePath:instancePath+"/apiVersion",schemaPath:"#/properties/apiVersion/const",keyword:"const",params:{allowedValue: "goals.alwaldend.com/v1alpha1"}};
+}
+for(const key1 in data10){
+if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
+const err17 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -283,10 +295,11 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data.kind !== undefined){
-let data9 = data.kind;
-if(typeof data9 !== "string"){
-const err18 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(data10.name !== undefined){
+let data11 = data10.name;
+if(typeof data11 === "string"){
+if(func2(data11) > 64){
+const err18 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -295,8 +308,8 @@ vErrors.push(err18);
 }
 errors++;
 }
-if("Goal" !== data9){
-const err19 = {instancePath:instancePath+"/kind",schemaPath:"#/properties/kind/const",keyword:"const",params:{allowedValue: "Goal"}};
+if(!pattern1.test(data11)){
+const err19 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -306,11 +319,8 @@ vErrors.push(err19);
 errors++;
 }
 }
-if(data.metadata !== undefined){
-let data10 = data.metadata;
-if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
-if(data10.name === undefined){
-const err20 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "name"}};
+else {
+const err20 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -319,8 +329,12 @@ vErrors.push(err20);
 }
 errors++;
 }
-if(data10.resourceVersion === undefined){
-const err21 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "resourceVersion"}};
+}
+if(data10.namespace !== undefined){
+let data12 = data10.namespace;
+if(typeof data12 === "string"){
+if(!pattern2.test(data12)){
+const err21 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -329,8 +343,9 @@ vErrors.push(err21);
 }
 errors++;
 }
-if(data10.generation === undefined){
-const err22 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "generation"}};
+}
+else {
+const err22 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -339,8 +354,12 @@ vErrors.push(err22);
 }
 errors++;
 }
-if(data10.creationTimestamp === undefined){
-const err23 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/required",keyword:"required",params:{missingProperty: "creationTimestamp"}};
+}
+if(data10.resourceVersion !== undefined){
+let data13 = data10.resourceVersion;
+if(typeof data13 === "string"){
+if(!pattern3.test(data13)){
+const err23 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -349,9 +368,9 @@ vErrors.push(err23);
 }
 errors++;
 }
-for(const key1 in data10){
-if(!(((((((key1 === "name") || (key1 === "namespace")) || (key1 === "resourceVersion")) || (key1 === "generation")) || (key1 === "creationTimestamp")) || (key1 === "labels")) || (key1 === "annotations"))){
-const err24 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+else {
+const err24 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -361,11 +380,10 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data10.name !== undefined){
-let data11 = data10.name;
-if(typeof data11 === "string"){
-if(func2(data11) > 64){
-const err25 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data10.generation !== undefined){
+let data14 = data10.generation;
+if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
+const err25 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -374,8 +392,9 @@ vErrors.push(err25);
 }
 errors++;
 }
-if(!pattern1.test(data11)){
-const err26 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if((typeof data14 == "number") && (isFinite(data14))){
+if(data14 > 9007199254740991 || isNaN(data14)){
+const err26 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -384,9 +403,8 @@ vErrors.push(err26);
 }
 errors++;
 }
-}
-else {
-const err27 = {instancePath:instancePath+"/metadata/name",schemaPath:"#/properties/metadata/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data14 < 1 || isNaN(data14)){
+const err27 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -396,11 +414,12 @@ vErrors.push(err27);
 errors++;
 }
 }
-if(data10.namespace !== undefined){
-let data12 = data10.namespace;
-if(typeof data12 === "string"){
-if(!pattern2.test(data12)){
-const err28 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"}};
+}
+if(data10.creationTimestamp !== undefined){
+let data15 = data10.creationTimestamp;
+if(typeof data15 === "string"){
+if(!pattern4.test(data15)){
+const err28 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -411,97 +430,12 @@ errors++;
 }
 }
 else {
-const err29 = {instancePath:instancePath+"/metadata/namespace",schemaPath:"#/properties/metadata/properties/namespace/type",keyword:"type",params:{type: "string"}};
+const err29 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err29];
 }
 else {
 vErrors.push(err29);
-}
-errors++;
-}
-}
-if(data10.resourceVersion !== undefined){
-let data13 = data10.resourceVersion;
-if(typeof data13 === "string"){
-if(!pattern3.test(data13)){
-const err30 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
-if(vErrors === null){
-vErrors = [err30];
-}
-else {
-vErrors.push(err30);
-}
-errors++;
-}
-}
-else {
-const err31 = {instancePath:instancePath+"/metadata/resourceVersion",schemaPath:"#/properties/metadata/properties/resourceVersion/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err31];
-}
-else {
-vErrors.push(err31);
-}
-errors++;
-}
-}
-if(data10.generation !== undefined){
-let data14 = data10.generation;
-if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
-const err32 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err32];
-}
-else {
-vErrors.push(err32);
-}
-errors++;
-}
-if((typeof data14 == "number") && (isFinite(data14))){
-if(data14 > 9007199254740991 || isNaN(data14)){
-const err33 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err33];
-}
-else {
-vErrors.push(err33);
-}
-errors++;
-}
-if(data14 < 1 || isNaN(data14)){
-const err34 = {instancePath:instancePath+"/metadata/generation",schemaPath:"#/properties/metadata/properties/generation/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err34];
-}
-else {
-vErrors.push(err34);
-}
-errors++;
-}
-}
-}
-if(data10.creationTimestamp !== undefined){
-let data15 = data10.creationTimestamp;
-if(typeof data15 === "string"){
-if(!pattern4.test(data15)){
-const err35 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err35];
-}
-else {
-vErrors.push(err35);
-}
-errors++;
-}
-}
-else {
-const err36 = {instancePath:instancePath+"/metadata/creationTimestamp",schemaPath:"#/properties/metadata/properties/creationTimestamp/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err36];
-}
-else {
-vErrors.push(err36);
 }
 errors++;
 }
@@ -513,36 +447,36 @@ for(const key2 in data16){
 const _errs35 = errors;
 if(typeof key2 === "string"){
 if(!pattern5.test(key2)){
-const err37 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
+const err30 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err37];
+vErrors = [err30];
 }
 else {
-vErrors.push(err37);
+vErrors.push(err30);
 }
 errors++;
 }
 }
 if(typeof key2 === "string"){
 if(!pattern6.test(key2)){
-const err38 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
+const err31 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key2};
 if(vErrors === null){
-vErrors = [err38];
+vErrors = [err31];
 }
 else {
-vErrors.push(err38);
+vErrors.push(err31);
 }
 errors++;
 }
 }
 var valid12 = _errs35 === errors;
 if(!valid12){
-const err39 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
+const err32 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/propertyNames",keyword:"propertyNames",params:{propertyName: key2}};
 if(vErrors === null){
-vErrors = [err39];
+vErrors = [err32];
 }
 else {
-vErrors.push(err39);
+vErrors.push(err32);
 }
 errors++;
 }
@@ -551,35 +485,35 @@ for(const key3 in data16){
 let data17 = data16[key3];
 if(typeof data17 === "string"){
 if(!pattern7.test(data17)){
-const err40 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
+const err33 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/pattern",keyword:"pattern",params:{pattern: "^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}};
 if(vErrors === null){
-vErrors = [err40];
+vErrors = [err33];
 }
 else {
-vErrors.push(err40);
+vErrors.push(err33);
 }
 errors++;
 }
 }
 else {
-const err41 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err34 = {instancePath:instancePath+"/metadata/labels/" + key3.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/labels/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err41];
+vErrors = [err34];
 }
 else {
-vErrors.push(err41);
+vErrors.push(err34);
 }
 errors++;
 }
 }
 }
 else {
-const err42 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
+const err35 = {instancePath:instancePath+"/metadata/labels",schemaPath:"#/properties/metadata/properties/labels/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err42];
+vErrors = [err35];
 }
 else {
-vErrors.push(err42);
+vErrors.push(err35);
 }
 errors++;
 }
@@ -591,72 +525,72 @@ for(const key4 in data18){
 const _errs42 = errors;
 if(typeof key4 === "string"){
 if(!pattern5.test(key4)){
-const err43 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
+const err36 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/allOf/0/pattern",keyword:"pattern",params:{pattern: "^[^/]{1,253}(/|$)"},propertyName:key4};
 if(vErrors === null){
-vErrors = [err43];
+vErrors = [err36];
 }
 else {
-vErrors.push(err43);
+vErrors.push(err36);
 }
 errors++;
 }
 }
 if(typeof key4 === "string"){
 if(!pattern6.test(key4)){
-const err44 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
+const err37 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$"},propertyName:key4};
 if(vErrors === null){
-vErrors = [err44];
+vErrors = [err37];
 }
 else {
-vErrors.push(err44);
+vErrors.push(err37);
 }
 errors++;
 }
 }
 var valid15 = _errs42 === errors;
 if(!valid15){
-const err45 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
+const err38 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/propertyNames",keyword:"propertyNames",params:{propertyName: key4}};
 if(vErrors === null){
-vErrors = [err45];
+vErrors = [err38];
 }
 else {
-vErrors.push(err45);
+vErrors.push(err38);
 }
 errors++;
 }
 }
 for(const key5 in data18){
 if(typeof data18[key5] !== "string"){
-const err46 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
+const err39 = {instancePath:instancePath+"/metadata/annotations/" + key5.replace(/~/g, "~0").replace(/\//g, "~1"),schemaPath:"#/properties/metadata/properties/annotations/additionalProperties/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err46];
+vErrors = [err39];
 }
 else {
-vErrors.push(err46);
+vErrors.push(err39);
 }
 errors++;
 }
 }
 }
 else {
-const err47 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
+const err40 = {instancePath:instancePath+"/metadata/annotations",schemaPath:"#/properties/metadata/properties/annotations/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err47];
+vErrors = [err40];
 }
 else {
-vErrors.push(err47);
+vErrors.push(err40);
 }
 errors++;
 }
 }
 }
 else {
-const err48 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
+const err41 = {instancePath:instancePath+"/metadata",schemaPath:"#/properties/metadata/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err48];
+vErrors = [err41];
 }
 else {
-vErrors.push(err48);
+vErrors.push(err41);
 }
 errors++;
 }
@@ -669,24 +603,24 @@ const _errs51 = errors;
 if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
 let missing3;
 if((data20.scope === undefined) && (missing3 = "scope")){
-const err49 = {};
+const err42 = {};
 if(vErrors === null){
-vErrors = [err49];
+vErrors = [err42];
 }
 else {
-vErrors.push(err49);
+vErrors.push(err42);
 }
 errors++;
 }
 else {
 if(data20.scope !== undefined){
 if("project" !== data20.scope){
-const err50 = {};
+const err43 = {};
 if(vErrors === null){
-vErrors = [err50];
+vErrors = [err43];
 }
 else {
-vErrors.push(err50);
+vErrors.push(err43);
 }
 errors++;
 }
@@ -711,12 +645,12 @@ let data22 = data20.retention;
 if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
 if(data22.policy !== undefined){
 if("durable" !== data22.policy){
-const err51 = {instancePath:instancePath+"/spec/retention/policy",schemaPath:"#/properties/spec/allOf/0/then/properties/retention/properties/policy/const",keyword:"const",params:{allowedValue: "durable"}};
+const err44 = {instancePath:instancePath+"/spec/retention/policy",schemaPath:"#/properties/spec/allOf/0/then/properties/retention/properties/policy/const",keyword:"const",params:{allowedValue: "durable"}};
 if(vErrors === null){
-vErrors = [err51];
+vErrors = [err44];
 }
 else {
-vErrors.push(err51);
+vErrors.push(err44);
 }
 errors++;
 }
@@ -728,7 +662,89 @@ var _valid1 = _errs53 === errors;
 valid19 = _valid1;
 }
 if(!valid19){
-const err52 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
+const err45 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
+if(vErrors === null){
+vErrors = [err45];
+}
+else {
+vErrors.push(err45);
+}
+errors++;
+}
+if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
+for(const prop2 of schema11.properties.spec.required){
+if(data20[prop2] === undefined){
+const err46 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: prop2}};
+if(vErrors === null){
+vErrors = [err46];
+}
+else {
+vErrors.push(err46);
+}
+errors++;
+}
+}
+for(const key6 in data20){
+if(!(((((((key6 === "title") || (key6 === "scope")) || (key6 === "retention")) || (key6 === "relationships")) || (key6 === "objective")) || (key6 === "ledger")) || (key6 === "lineage"))){
+const err47 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+if(vErrors === null){
+vErrors = [err47];
+}
+else {
+vErrors.push(err47);
+}
+errors++;
+}
+}
+if(data20.title !== undefined){
+let data24 = data20.title;
+if(typeof data24 === "string"){
+if(func2(data24) > 200){
+const err48 = {instancePath:instancePath+"/spec/title",schemaPath:"#/properties/spec/properties/title/maxLength",keyword:"maxLength",params:{limit: 200}};
+if(vErrors === null){
+vErrors = [err48];
+}
+else {
+vErrors.push(err48);
+}
+errors++;
+}
+if(!pattern10.test(data24)){
+const err49 = {instancePath:instancePath+"/spec/title",schemaPath:"#/properties/spec/properties/title/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
+if(vErrors === null){
+vErrors = [err49];
+}
+else {
+vErrors.push(err49);
+}
+errors++;
+}
+}
+else {
+const err50 = {instancePath:instancePath+"/spec/title",schemaPath:"#/properties/spec/properties/title/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err50];
+}
+else {
+vErrors.push(err50);
+}
+errors++;
+}
+}
+if(data20.scope !== undefined){
+let data25 = data20.scope;
+if(typeof data25 !== "string"){
+const err51 = {instancePath:instancePath+"/spec/scope",schemaPath:"#/properties/spec/properties/scope/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err51];
+}
+else {
+vErrors.push(err51);
+}
+errors++;
+}
+if(!((data25 === "workspace") || (data25 === "project"))){
+const err52 = {instancePath:instancePath+"/spec/scope",schemaPath:"#/properties/spec/properties/scope/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.scope.enum}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -737,9 +753,12 @@ vErrors.push(err52);
 }
 errors++;
 }
-if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
-if(data20.title === undefined){
-const err53 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "title"}};
+}
+if(data20.retention !== undefined){
+let data26 = data20.retention;
+if(data26 && typeof data26 == "object" && !Array.isArray(data26)){
+if(data26.policy === undefined){
+const err53 = {instancePath:instancePath+"/spec/retention",schemaPath:"#/properties/spec/properties/retention/required",keyword:"required",params:{missingProperty: "policy"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -748,8 +767,9 @@ vErrors.push(err53);
 }
 errors++;
 }
-if(data20.scope === undefined){
-const err54 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "scope"}};
+for(const key7 in data26){
+if(!(key7 === "policy")){
+const err54 = {instancePath:instancePath+"/spec/retention",schemaPath:"#/properties/spec/properties/retention/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -758,8 +778,11 @@ vErrors.push(err54);
 }
 errors++;
 }
-if(data20.retention === undefined){
-const err55 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/required",keyword:"required",params:{missingProperty: "retention"}};
+}
+if(data26.policy !== undefined){
+let data27 = data26.policy;
+if(typeof data27 !== "string"){
+const err55 = {instancePath:instancePath+"/spec/retention/policy",schemaPath:"#/properties/spec/properties/retention/properties/policy/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -768,9 +791,8 @@ vErrors.push(err55);
 }
 errors++;
 }
-for(const key6 in data20){
-if(!(((((((key6 === "title") || (key6 === "scope")) || (key6 === "retention")) || (key6 === "relationships")) || (key6 === "objective")) || (key6 === "ledger")) || (key6 === "lineage"))){
-const err56 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+if(!((data27 === "ephemeral") || (data27 === "durable"))){
+const err56 = {instancePath:instancePath+"/spec/retention/policy",schemaPath:"#/properties/spec/properties/retention/properties/policy/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.retention.properties.policy.enum}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -780,120 +802,14 @@ vErrors.push(err56);
 errors++;
 }
 }
-if(data20.title !== undefined){
-let data24 = data20.title;
-if(typeof data24 === "string"){
-if(func2(data24) > 200){
-const err57 = {instancePath:instancePath+"/spec/title",schemaPath:"#/properties/spec/properties/title/maxLength",keyword:"maxLength",params:{limit: 200}};
+}
+else {
+const err57 = {instancePath:instancePath+"/spec/retention",schemaPath:"#/properties/spec/properties/retention/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err57];
 }
 else {
 vErrors.push(err57);
-}
-errors++;
-}
-if(!pattern10.test(data24)){
-const err58 = {instancePath:instancePath+"/spec/title",schemaPath:"#/properties/spec/properties/title/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err58];
-}
-else {
-vErrors.push(err58);
-}
-errors++;
-}
-}
-else {
-const err59 = {instancePath:instancePath+"/spec/title",schemaPath:"#/properties/spec/properties/title/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err59];
-}
-else {
-vErrors.push(err59);
-}
-errors++;
-}
-}
-if(data20.scope !== undefined){
-let data25 = data20.scope;
-if(typeof data25 !== "string"){
-const err60 = {instancePath:instancePath+"/spec/scope",schemaPath:"#/properties/spec/properties/scope/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err60];
-}
-else {
-vErrors.push(err60);
-}
-errors++;
-}
-if(!((data25 === "workspace") || (data25 === "project"))){
-const err61 = {instancePath:instancePath+"/spec/scope",schemaPath:"#/properties/spec/properties/scope/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.scope.enum}};
-if(vErrors === null){
-vErrors = [err61];
-}
-else {
-vErrors.push(err61);
-}
-errors++;
-}
-}
-if(data20.retention !== undefined){
-let data26 = data20.retention;
-if(data26 && typeof data26 == "object" && !Array.isArray(data26)){
-if(data26.policy === undefined){
-const err62 = {instancePath:instancePath+"/spec/retention",schemaPath:"#/properties/spec/properties/retention/required",keyword:"required",params:{missingProperty: "policy"}};
-if(vErrors === null){
-vErrors = [err62];
-}
-else {
-vErrors.push(err62);
-}
-errors++;
-}
-for(const key7 in data26){
-if(!(key7 === "policy")){
-const err63 = {instancePath:instancePath+"/spec/retention",schemaPath:"#/properties/spec/properties/retention/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
-}
-errors++;
-}
-}
-if(data26.policy !== undefined){
-let data27 = data26.policy;
-if(typeof data27 !== "string"){
-const err64 = {instancePath:instancePath+"/spec/retention/policy",schemaPath:"#/properties/spec/properties/retention/properties/policy/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err64];
-}
-else {
-vErrors.push(err64);
-}
-errors++;
-}
-if(!((data27 === "ephemeral") || (data27 === "durable"))){
-const err65 = {instancePath:instancePath+"/spec/retention/policy",schemaPath:"#/properties/spec/properties/retention/properties/policy/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.retention.properties.policy.enum}};
-if(vErrors === null){
-vErrors = [err65];
-}
-else {
-vErrors.push(err65);
-}
-errors++;
-}
-}
-}
-else {
-const err66 = {instancePath:instancePath+"/spec/retention",schemaPath:"#/properties/spec/properties/retention/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err66];
-}
-else {
-vErrors.push(err66);
 }
 errors++;
 }
@@ -903,12 +819,12 @@ let data28 = data20.relationships;
 if(data28 && typeof data28 == "object" && !Array.isArray(data28)){
 for(const key8 in data28){
 if(!(((key8 === "parentGoalRef") || (key8 === "dependsOnGoalRefs")) || (key8 === "supersedesGoalRefs"))){
-const err67 = {instancePath:instancePath+"/spec/relationships",schemaPath:"#/properties/spec/properties/relationships/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+const err58 = {instancePath:instancePath+"/spec/relationships",schemaPath:"#/properties/spec/properties/relationships/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
-vErrors = [err67];
+vErrors = [err58];
 }
 else {
-vErrors.push(err67);
+vErrors.push(err58);
 }
 errors++;
 }
@@ -917,23 +833,23 @@ if(data28.parentGoalRef !== undefined){
 let data29 = data28.parentGoalRef;
 if(data29 && typeof data29 == "object" && !Array.isArray(data29)){
 if(data29.name === undefined){
-const err68 = {instancePath:instancePath+"/spec/relationships/parentGoalRef",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/required",keyword:"required",params:{missingProperty: "name"}};
+const err59 = {instancePath:instancePath+"/spec/relationships/parentGoalRef",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
-vErrors = [err68];
+vErrors = [err59];
 }
 else {
-vErrors.push(err68);
+vErrors.push(err59);
 }
 errors++;
 }
 for(const key9 in data29){
 if(!(key9 === "name")){
-const err69 = {instancePath:instancePath+"/spec/relationships/parentGoalRef",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
+const err60 = {instancePath:instancePath+"/spec/relationships/parentGoalRef",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
 if(vErrors === null){
-vErrors = [err69];
+vErrors = [err60];
 }
 else {
-vErrors.push(err69);
+vErrors.push(err60);
 }
 errors++;
 }
@@ -942,7 +858,113 @@ if(data29.name !== undefined){
 let data30 = data29.name;
 if(typeof data30 === "string"){
 if(func2(data30) > 64){
-const err70 = {instancePath:instancePath+"/spec/relationships/parentGoalRef/name",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err61 = {instancePath:instancePath+"/spec/relationships/parentGoalRef/name",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(vErrors === null){
+vErrors = [err61];
+}
+else {
+vErrors.push(err61);
+}
+errors++;
+}
+if(!pattern1.test(data30)){
+const err62 = {instancePath:instancePath+"/spec/relationships/parentGoalRef/name",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(vErrors === null){
+vErrors = [err62];
+}
+else {
+vErrors.push(err62);
+}
+errors++;
+}
+}
+else {
+const err63 = {instancePath:instancePath+"/spec/relationships/parentGoalRef/name",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err63];
+}
+else {
+vErrors.push(err63);
+}
+errors++;
+}
+}
+}
+else {
+const err64 = {instancePath:instancePath+"/spec/relationships/parentGoalRef",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err64];
+}
+else {
+vErrors.push(err64);
+}
+errors++;
+}
+}
+if(data28.dependsOnGoalRefs !== undefined){
+let data31 = data28.dependsOnGoalRefs;
+if((!(Array.isArray(data31))) && (data31 !== null)){
+const err65 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/type",keyword:"type",params:{type: schema11.properties.spec.properties.relationships.properties.dependsOnGoalRefs.type}};
+if(vErrors === null){
+vErrors = [err65];
+}
+else {
+vErrors.push(err65);
+}
+errors++;
+}
+if(Array.isArray(data31)){
+if(data31.length > 256){
+const err66 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(vErrors === null){
+vErrors = [err66];
+}
+else {
+vErrors.push(err66);
+}
+errors++;
+}
+const len0 = data31.length;
+for(let i0=0; i0<len0; i0++){
+let data32 = data31[i0];
+if(data32 && typeof data32 == "object" && !Array.isArray(data32)){
+if(data32.name === undefined){
+const err67 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0,schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err67];
+}
+else {
+vErrors.push(err67);
+}
+errors++;
+}
+for(const key10 in data32){
+if(!(key10 === "name")){
+const err68 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0,schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
+if(vErrors === null){
+vErrors = [err68];
+}
+else {
+vErrors.push(err68);
+}
+errors++;
+}
+}
+if(data32.name !== undefined){
+let data33 = data32.name;
+if(typeof data33 === "string"){
+if(func2(data33) > 64){
+const err69 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(vErrors === null){
+vErrors = [err69];
+}
+else {
+vErrors.push(err69);
+}
+errors++;
+}
+if(!pattern1.test(data33)){
+const err70 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err70];
 }
@@ -951,8 +973,9 @@ vErrors.push(err70);
 }
 errors++;
 }
-if(!pattern1.test(data30)){
-const err71 = {instancePath:instancePath+"/spec/relationships/parentGoalRef/name",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err71 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err71];
 }
@@ -962,8 +985,9 @@ vErrors.push(err71);
 errors++;
 }
 }
+}
 else {
-const err72 = {instancePath:instancePath+"/spec/relationships/parentGoalRef/name",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+const err72 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0,schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err72];
 }
@@ -974,8 +998,11 @@ errors++;
 }
 }
 }
-else {
-const err73 = {instancePath:instancePath+"/spec/relationships/parentGoalRef",schemaPath:"#/properties/spec/properties/relationships/properties/parentGoalRef/type",keyword:"type",params:{type: "object"}};
+}
+if(data28.supersedesGoalRefs !== undefined){
+let data34 = data28.supersedesGoalRefs;
+if((!(Array.isArray(data34))) && (data34 !== null)){
+const err73 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/type",keyword:"type",params:{type: schema11.properties.spec.properties.relationships.properties.supersedesGoalRefs.type}};
 if(vErrors === null){
 vErrors = [err73];
 }
@@ -984,11 +1011,9 @@ vErrors.push(err73);
 }
 errors++;
 }
-}
-if(data28.dependsOnGoalRefs !== undefined){
-let data31 = data28.dependsOnGoalRefs;
-if((!(Array.isArray(data31))) && (data31 !== null)){
-const err74 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/type",keyword:"type",params:{type: schema11.properties.spec.properties.relationships.properties.dependsOnGoalRefs.type}};
+if(Array.isArray(data34)){
+if(data34.length > 256){
+const err74 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err74];
 }
@@ -997,9 +1022,12 @@ vErrors.push(err74);
 }
 errors++;
 }
-if(Array.isArray(data31)){
-if(data31.length > 256){
-const err75 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/maxItems",keyword:"maxItems",params:{limit: 256}};
+const len1 = data34.length;
+for(let i1=0; i1<len1; i1++){
+let data35 = data34[i1];
+if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
+if(data35.name === undefined){
+const err75 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1,schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err75];
 }
@@ -1008,12 +1036,9 @@ vErrors.push(err75);
 }
 errors++;
 }
-const len0 = data31.length;
-for(let i0=0; i0<len0; i0++){
-let data32 = data31[i0];
-if(data32 && typeof data32 == "object" && !Array.isArray(data32)){
-if(data32.name === undefined){
-const err76 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0,schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/required",keyword:"required",params:{missingProperty: "name"}};
+for(const key11 in data35){
+if(!(key11 === "name")){
+const err76 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1,schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
 if(vErrors === null){
 vErrors = [err76];
 }
@@ -1022,9 +1047,12 @@ vErrors.push(err76);
 }
 errors++;
 }
-for(const key10 in data32){
-if(!(key10 === "name")){
-const err77 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0,schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
+}
+if(data35.name !== undefined){
+let data36 = data35.name;
+if(typeof data36 === "string"){
+if(func2(data36) > 64){
+const err77 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err77];
 }
@@ -1033,12 +1061,8 @@ vErrors.push(err77);
 }
 errors++;
 }
-}
-if(data32.name !== undefined){
-let data33 = data32.name;
-if(typeof data33 === "string"){
-if(func2(data33) > 64){
-const err78 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(!pattern1.test(data36)){
+const err78 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err78];
 }
@@ -1047,8 +1071,9 @@ vErrors.push(err78);
 }
 errors++;
 }
-if(!pattern1.test(data33)){
-const err79 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err79 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err79];
 }
@@ -1058,8 +1083,9 @@ vErrors.push(err79);
 errors++;
 }
 }
+}
 else {
-const err80 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name/type",keyword:"type",params:{type: "string"}};
+const err80 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1,schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err80];
 }
@@ -1070,8 +1096,10 @@ errors++;
 }
 }
 }
+}
+}
 else {
-const err81 = {instancePath:instancePath+"/spec/relationships/dependsOnGoalRefs/" + i0,schemaPath:"#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/type",keyword:"type",params:{type: "object"}};
+const err81 = {instancePath:instancePath+"/spec/relationships",schemaPath:"#/properties/spec/properties/relationships/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err81];
 }
@@ -1081,12 +1109,11 @@ vErrors.push(err81);
 errors++;
 }
 }
-}
-}
-if(data28.supersedesGoalRefs !== undefined){
-let data34 = data28.supersedesGoalRefs;
-if((!(Array.isArray(data34))) && (data34 !== null)){
-const err82 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/type",keyword:"type",params:{type: schema11.properties.spec.properties.relationships.properties.supersedesGoalRefs.type}};
+if(data20.objective !== undefined){
+let data37 = data20.objective;
+if(typeof data37 === "string"){
+if(func2(data37) > 32768){
+const err82 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/maxLength",keyword:"maxLength",params:{limit: 32768}};
 if(vErrors === null){
 vErrors = [err82];
 }
@@ -1095,9 +1122,8 @@ vErrors.push(err82);
 }
 errors++;
 }
-if(Array.isArray(data34)){
-if(data34.length > 256){
-const err83 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(!pattern14.test(data37)){
+const err83 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err83];
 }
@@ -1106,12 +1132,9 @@ vErrors.push(err83);
 }
 errors++;
 }
-const len1 = data34.length;
-for(let i1=0; i1<len1; i1++){
-let data35 = data34[i1];
-if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
-if(data35.name === undefined){
-const err84 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1,schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+else {
+const err84 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err84];
 }
@@ -1120,9 +1143,12 @@ vErrors.push(err84);
 }
 errors++;
 }
-for(const key11 in data35){
-if(!(key11 === "name")){
-const err85 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1,schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
+}
+if(data20.ledger !== undefined){
+let data38 = data20.ledger;
+if(Array.isArray(data38)){
+if(data38.length > 1000){
+const err85 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err85];
 }
@@ -1131,12 +1157,13 @@ vErrors.push(err85);
 }
 errors++;
 }
-}
-if(data35.name !== undefined){
-let data36 = data35.name;
-if(typeof data36 === "string"){
-if(func2(data36) > 64){
-const err86 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+const len2 = data38.length;
+for(let i2=0; i2<len2; i2++){
+let data39 = data38[i2];
+if(data39 && typeof data39 == "object" && !Array.isArray(data39)){
+for(const prop3 of schema11.properties.spec.properties.ledger.items.required){
+if(data39[prop3] === undefined){
+const err86 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err86];
 }
@@ -1145,8 +1172,10 @@ vErrors.push(err86);
 }
 errors++;
 }
-if(!pattern1.test(data36)){
-const err87 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+for(const key12 in data39){
+if(!(((key12 === "id") || (key12 === "item")) || (key12 === "verify"))){
+const err87 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
 if(vErrors === null){
 vErrors = [err87];
 }
@@ -1156,8 +1185,11 @@ vErrors.push(err87);
 errors++;
 }
 }
-else {
-const err88 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1+"/name",schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data39.id !== undefined){
+let data40 = data39.id;
+if(typeof data40 === "string"){
+if(!pattern15.test(data40)){
+const err88 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err88];
 }
@@ -1167,9 +1199,8 @@ vErrors.push(err88);
 errors++;
 }
 }
-}
 else {
-const err89 = {instancePath:instancePath+"/spec/relationships/supersedesGoalRefs/" + i1,schemaPath:"#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/type",keyword:"type",params:{type: "object"}};
+const err89 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err89];
 }
@@ -1179,11 +1210,11 @@ vErrors.push(err89);
 errors++;
 }
 }
-}
-}
-}
-else {
-const err90 = {instancePath:instancePath+"/spec/relationships",schemaPath:"#/properties/spec/properties/relationships/type",keyword:"type",params:{type: "object"}};
+if(data39.item !== undefined){
+let data41 = data39.item;
+if(typeof data41 === "string"){
+if(func2(data41) > 4096){
+const err90 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err90];
 }
@@ -1192,12 +1223,8 @@ vErrors.push(err90);
 }
 errors++;
 }
-}
-if(data20.objective !== undefined){
-let data37 = data20.objective;
-if(typeof data37 === "string"){
-if(func2(data37) > 32768){
-const err91 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/maxLength",keyword:"maxLength",params:{limit: 32768}};
+if(!pattern14.test(data41)){
+const err91 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err91];
 }
@@ -1206,8 +1233,9 @@ vErrors.push(err91);
 }
 errors++;
 }
-if(!pattern14.test(data37)){
-const err92 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err92 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err92];
 }
@@ -1217,8 +1245,11 @@ vErrors.push(err92);
 errors++;
 }
 }
-else {
-const err93 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/type",keyword:"type",params:{type: "string"}};
+if(data39.verify !== undefined){
+let data42 = data39.verify;
+if(typeof data42 === "string"){
+if(func2(data42) > 4096){
+const err93 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err93];
 }
@@ -1227,12 +1258,8 @@ vErrors.push(err93);
 }
 errors++;
 }
-}
-if(data20.ledger !== undefined){
-let data38 = data20.ledger;
-if(Array.isArray(data38)){
-if(data38.length > 1000){
-const err94 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(!pattern14.test(data42)){
+const err94 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err94];
 }
@@ -1241,12 +1268,9 @@ vErrors.push(err94);
 }
 errors++;
 }
-const len2 = data38.length;
-for(let i2=0; i2<len2; i2++){
-let data39 = data38[i2];
-if(data39 && typeof data39 == "object" && !Array.isArray(data39)){
-if(data39.id === undefined){
-const err95 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+else {
+const err95 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err95];
 }
@@ -1255,8 +1279,10 @@ vErrors.push(err95);
 }
 errors++;
 }
-if(data39.item === undefined){
-const err96 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/required",keyword:"required",params:{missingProperty: "item"}};
+}
+}
+else {
+const err96 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err96];
 }
@@ -1265,8 +1291,10 @@ vErrors.push(err96);
 }
 errors++;
 }
-if(data39.verify === undefined){
-const err97 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/required",keyword:"required",params:{missingProperty: "verify"}};
+}
+}
+else {
+const err97 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err97];
 }
@@ -1275,9 +1303,12 @@ vErrors.push(err97);
 }
 errors++;
 }
-for(const key12 in data39){
-if(!(((key12 === "id") || (key12 === "item")) || (key12 === "verify"))){
-const err98 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
+}
+if(data20.lineage !== undefined){
+let data43 = data20.lineage;
+if(Array.isArray(data43)){
+if(data43.length > 256){
+const err98 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err98];
 }
@@ -1286,12 +1317,13 @@ vErrors.push(err98);
 }
 errors++;
 }
-}
-if(data39.id !== undefined){
-let data40 = data39.id;
-if(typeof data40 === "string"){
-if(!pattern15.test(data40)){
-const err99 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const len3 = data43.length;
+for(let i3=0; i3<len3; i3++){
+let data44 = data43[i3];
+if(data44 && typeof data44 == "object" && !Array.isArray(data44)){
+for(const prop4 of schema11.properties.spec.properties.lineage.items.required){
+if(data44[prop4] === undefined){
+const err99 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
 vErrors = [err99];
 }
@@ -1301,8 +1333,9 @@ vErrors.push(err99);
 errors++;
 }
 }
-else {
-const err100 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
+for(const key13 in data44){
+if(!(((key13 === "goalRef") || (key13 === "reason")) || (key13 === "dropped"))){
+const err100 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
 if(vErrors === null){
 vErrors = [err100];
 }
@@ -1312,11 +1345,11 @@ vErrors.push(err100);
 errors++;
 }
 }
-if(data39.item !== undefined){
-let data41 = data39.item;
-if(typeof data41 === "string"){
-if(func2(data41) > 4096){
-const err101 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(data44.goalRef !== undefined){
+let data45 = data44.goalRef;
+if(data45 && typeof data45 == "object" && !Array.isArray(data45)){
+if(data45.name === undefined){
+const err101 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err101];
 }
@@ -1325,8 +1358,9 @@ vErrors.push(err101);
 }
 errors++;
 }
-if(!pattern14.test(data41)){
-const err102 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+for(const key14 in data45){
+if(!(key14 === "name")){
+const err102 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
 if(vErrors === null){
 vErrors = [err102];
 }
@@ -1336,8 +1370,11 @@ vErrors.push(err102);
 errors++;
 }
 }
-else {
-const err103 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data45.name !== undefined){
+let data46 = data45.name;
+if(typeof data46 === "string"){
+if(func2(data46) > 64){
+const err103 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err103];
 }
@@ -1346,12 +1383,8 @@ vErrors.push(err103);
 }
 errors++;
 }
-}
-if(data39.verify !== undefined){
-let data42 = data39.verify;
-if(typeof data42 === "string"){
-if(func2(data42) > 4096){
-const err104 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern1.test(data46)){
+const err104 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err104];
 }
@@ -1360,8 +1393,9 @@ vErrors.push(err104);
 }
 errors++;
 }
-if(!pattern14.test(data42)){
-const err105 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err105 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err105];
 }
@@ -1371,8 +1405,9 @@ vErrors.push(err105);
 errors++;
 }
 }
+}
 else {
-const err106 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/type",keyword:"type",params:{type: "string"}};
+const err106 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err106];
 }
@@ -1382,9 +1417,11 @@ vErrors.push(err106);
 errors++;
 }
 }
-}
-else {
-const err107 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
+if(data44.reason !== undefined){
+let data47 = data44.reason;
+if(typeof data47 === "string"){
+if(func2(data47) > 4096){
+const err107 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err107];
 }
@@ -1393,10 +1430,8 @@ vErrors.push(err107);
 }
 errors++;
 }
-}
-}
-else {
-const err108 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/type",keyword:"type",params:{type: "array"}};
+if(!pattern14.test(data47)){
+const err108 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err108];
 }
@@ -1406,11 +1441,8 @@ vErrors.push(err108);
 errors++;
 }
 }
-if(data20.lineage !== undefined){
-let data43 = data20.lineage;
-if(Array.isArray(data43)){
-if(data43.length > 256){
-const err109 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/maxItems",keyword:"maxItems",params:{limit: 256}};
+else {
+const err109 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err109];
 }
@@ -1419,12 +1451,12 @@ vErrors.push(err109);
 }
 errors++;
 }
-const len3 = data43.length;
-for(let i3=0; i3<len3; i3++){
-let data44 = data43[i3];
-if(data44 && typeof data44 == "object" && !Array.isArray(data44)){
-if(data44.goalRef === undefined){
-const err110 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/required",keyword:"required",params:{missingProperty: "goalRef"}};
+}
+if(data44.dropped !== undefined){
+let data48 = data44.dropped;
+if(Array.isArray(data48)){
+if(data48.length > 1000){
+const err110 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err110];
 }
@@ -1433,8 +1465,13 @@ vErrors.push(err110);
 }
 errors++;
 }
-if(data44.reason === undefined){
-const err111 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/required",keyword:"required",params:{missingProperty: "reason"}};
+const len4 = data48.length;
+for(let i4=0; i4<len4; i4++){
+let data49 = data48[i4];
+if(data49 && typeof data49 == "object" && !Array.isArray(data49)){
+for(const prop5 of schema11.properties.spec.properties.lineage.items.properties.dropped.items.required){
+if(data49[prop5] === undefined){
+const err111 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/required",keyword:"required",params:{missingProperty: prop5}};
 if(vErrors === null){
 vErrors = [err111];
 }
@@ -1443,9 +1480,10 @@ vErrors.push(err111);
 }
 errors++;
 }
-for(const key13 in data44){
-if(!(((key13 === "goalRef") || (key13 === "reason")) || (key13 === "dropped"))){
-const err112 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
+}
+for(const key15 in data49){
+if(!(((key15 === "id") || (key15 === "item")) || (key15 === "verify"))){
+const err112 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
 if(vErrors === null){
 vErrors = [err112];
 }
@@ -1455,11 +1493,11 @@ vErrors.push(err112);
 errors++;
 }
 }
-if(data44.goalRef !== undefined){
-let data45 = data44.goalRef;
-if(data45 && typeof data45 == "object" && !Array.isArray(data45)){
-if(data45.name === undefined){
-const err113 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+if(data49.id !== undefined){
+let data50 = data49.id;
+if(typeof data50 === "string"){
+if(!pattern15.test(data50)){
+const err113 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err113];
 }
@@ -1468,9 +1506,9 @@ vErrors.push(err113);
 }
 errors++;
 }
-for(const key14 in data45){
-if(!(key14 === "name")){
-const err114 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
+}
+else {
+const err114 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err114];
 }
@@ -1480,11 +1518,11 @@ vErrors.push(err114);
 errors++;
 }
 }
-if(data45.name !== undefined){
-let data46 = data45.name;
-if(typeof data46 === "string"){
-if(func2(data46) > 64){
-const err115 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data49.item !== undefined){
+let data51 = data49.item;
+if(typeof data51 === "string"){
+if(func2(data51) > 4096){
+const err115 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err115];
 }
@@ -1493,8 +1531,8 @@ vErrors.push(err115);
 }
 errors++;
 }
-if(!pattern1.test(data46)){
-const err116 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+if(!pattern14.test(data51)){
+const err116 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err116];
 }
@@ -1505,7 +1543,7 @@ errors++;
 }
 }
 else {
-const err117 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+const err117 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err117];
 }
@@ -1515,9 +1553,11 @@ vErrors.push(err117);
 errors++;
 }
 }
-}
-else {
-const err118 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+if(data49.verify !== undefined){
+let data52 = data49.verify;
+if(typeof data52 === "string"){
+if(func2(data52) > 4096){
+const err118 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err118];
 }
@@ -1526,12 +1566,8 @@ vErrors.push(err118);
 }
 errors++;
 }
-}
-if(data44.reason !== undefined){
-let data47 = data44.reason;
-if(typeof data47 === "string"){
-if(func2(data47) > 4096){
-const err119 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern14.test(data52)){
+const err119 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err119];
 }
@@ -1540,8 +1576,9 @@ vErrors.push(err119);
 }
 errors++;
 }
-if(!pattern14.test(data47)){
-const err120 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err120 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err120];
 }
@@ -1551,8 +1588,9 @@ vErrors.push(err120);
 errors++;
 }
 }
+}
 else {
-const err121 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/type",keyword:"type",params:{type: "string"}};
+const err121 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err121];
 }
@@ -1562,11 +1600,9 @@ vErrors.push(err121);
 errors++;
 }
 }
-if(data44.dropped !== undefined){
-let data48 = data44.dropped;
-if(Array.isArray(data48)){
-if(data48.length > 1000){
-const err122 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/maxItems",keyword:"maxItems",params:{limit: 1000}};
+}
+else {
+const err122 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err122];
 }
@@ -1575,12 +1611,10 @@ vErrors.push(err122);
 }
 errors++;
 }
-const len4 = data48.length;
-for(let i4=0; i4<len4; i4++){
-let data49 = data48[i4];
-if(data49 && typeof data49 == "object" && !Array.isArray(data49)){
-if(data49.id === undefined){
-const err123 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+}
+else {
+const err123 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err123];
 }
@@ -1589,8 +1623,10 @@ vErrors.push(err123);
 }
 errors++;
 }
-if(data49.item === undefined){
-const err124 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/required",keyword:"required",params:{missingProperty: "item"}};
+}
+}
+else {
+const err124 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err124];
 }
@@ -1599,179 +1635,15 @@ vErrors.push(err124);
 }
 errors++;
 }
-if(data49.verify === undefined){
-const err125 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/required",keyword:"required",params:{missingProperty: "verify"}};
+}
+}
+else {
+const err125 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err125];
 }
 else {
 vErrors.push(err125);
-}
-errors++;
-}
-for(const key15 in data49){
-if(!(((key15 === "id") || (key15 === "item")) || (key15 === "verify"))){
-const err126 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
-if(vErrors === null){
-vErrors = [err126];
-}
-else {
-vErrors.push(err126);
-}
-errors++;
-}
-}
-if(data49.id !== undefined){
-let data50 = data49.id;
-if(typeof data50 === "string"){
-if(!pattern15.test(data50)){
-const err127 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
-if(vErrors === null){
-vErrors = [err127];
-}
-else {
-vErrors.push(err127);
-}
-errors++;
-}
-}
-else {
-const err128 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err128];
-}
-else {
-vErrors.push(err128);
-}
-errors++;
-}
-}
-if(data49.item !== undefined){
-let data51 = data49.item;
-if(typeof data51 === "string"){
-if(func2(data51) > 4096){
-const err129 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err129];
-}
-else {
-vErrors.push(err129);
-}
-errors++;
-}
-if(!pattern14.test(data51)){
-const err130 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err130];
-}
-else {
-vErrors.push(err130);
-}
-errors++;
-}
-}
-else {
-const err131 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err131];
-}
-else {
-vErrors.push(err131);
-}
-errors++;
-}
-}
-if(data49.verify !== undefined){
-let data52 = data49.verify;
-if(typeof data52 === "string"){
-if(func2(data52) > 4096){
-const err132 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err132];
-}
-else {
-vErrors.push(err132);
-}
-errors++;
-}
-if(!pattern14.test(data52)){
-const err133 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err133];
-}
-else {
-vErrors.push(err133);
-}
-errors++;
-}
-}
-else {
-const err134 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err134];
-}
-else {
-vErrors.push(err134);
-}
-errors++;
-}
-}
-}
-else {
-const err135 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err135];
-}
-else {
-vErrors.push(err135);
-}
-errors++;
-}
-}
-}
-else {
-const err136 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err136];
-}
-else {
-vErrors.push(err136);
-}
-errors++;
-}
-}
-}
-else {
-const err137 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err137];
-}
-else {
-vErrors.push(err137);
-}
-errors++;
-}
-}
-}
-else {
-const err138 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err138];
-}
-else {
-vErrors.push(err138);
-}
-errors++;
-}
-}
-}
-else {
-const err139 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err139];
-}
-else {
-vErrors.push(err139);
 }
 errors++;
 }
@@ -1784,12 +1656,12 @@ const _errs128 = errors;
 if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
 let missing4;
 if((data53.outcome === undefined) && (missing4 = "outcome")){
-const err140 = {};
+const err126 = {};
 if(vErrors === null){
-vErrors = [err140];
+vErrors = [err126];
 }
 else {
-vErrors.push(err140);
+vErrors.push(err126);
 }
 errors++;
 }
@@ -1797,12 +1669,12 @@ else {
 if(data53.outcome !== undefined){
 let data54 = data53.outcome;
 if(!(((data54 === "achieved") || (data54 === "abandoned")) || (data54 === "superseded"))){
-const err141 = {};
+const err127 = {};
 if(vErrors === null){
-vErrors = [err141];
+vErrors = [err127];
 }
 else {
-vErrors.push(err141);
+vErrors.push(err127);
 }
 errors++;
 }
@@ -1824,24 +1696,24 @@ const _errs130 = errors;
 if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
 if(data53.execution !== undefined){
 if("paused" !== data53.execution){
-const err142 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/allOf/0/then/properties/execution/const",keyword:"const",params:{allowedValue: "paused"}};
+const err128 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/allOf/0/then/properties/execution/const",keyword:"const",params:{allowedValue: "paused"}};
 if(vErrors === null){
-vErrors = [err142];
+vErrors = [err128];
 }
 else {
-vErrors.push(err142);
+vErrors.push(err128);
 }
 errors++;
 }
 }
 if(data53.activeAttemptID !== undefined){
 if("" !== data53.activeAttemptID){
-const err143 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/allOf/0/then/properties/activeAttemptID/const",keyword:"const",params:{allowedValue: ""}};
+const err129 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/allOf/0/then/properties/activeAttemptID/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err143];
+vErrors = [err129];
 }
 else {
-vErrors.push(err143);
+vErrors.push(err129);
 }
 errors++;
 }
@@ -1851,12 +1723,12 @@ var _valid2 = _errs130 === errors;
 valid44 = _valid2;
 }
 if(!valid44){
-const err144 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
+const err130 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
 if(vErrors === null){
-vErrors = [err144];
+vErrors = [err130];
 }
 else {
-vErrors.push(err144);
+vErrors.push(err130);
 }
 errors++;
 }
@@ -1866,24 +1738,24 @@ const _errs135 = errors;
 if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
 let missing5;
 if((data53.outcome === undefined) && (missing5 = "outcome")){
-const err145 = {};
+const err131 = {};
 if(vErrors === null){
-vErrors = [err145];
+vErrors = [err131];
 }
 else {
-vErrors.push(err145);
+vErrors.push(err131);
 }
 errors++;
 }
 else {
 if(data53.outcome !== undefined){
 if("achieved" !== data53.outcome){
-const err146 = {};
+const err132 = {};
 if(vErrors === null){
-vErrors = [err146];
+vErrors = [err132];
 }
 else {
-vErrors.push(err146);
+vErrors.push(err132);
 }
 errors++;
 }
@@ -1904,36 +1776,28 @@ let ifClause0;
 if(_valid3){
 const _errs137 = errors;
 if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-if(data53.acceptedAttemptID === undefined){
-const err147 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/then/required",keyword:"required",params:{missingProperty: "acceptedAttemptID"}};
+for(const prop6 of schema11.properties.status.allOf[1].then.required){
+if(data53[prop6] === undefined){
+const err133 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/then/required",keyword:"required",params:{missingProperty: prop6}};
 if(vErrors === null){
-vErrors = [err147];
+vErrors = [err133];
 }
 else {
-vErrors.push(err147);
+vErrors.push(err133);
 }
 errors++;
 }
-if(data53.acceptedResultDigest === undefined){
-const err148 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/then/required",keyword:"required",params:{missingProperty: "acceptedResultDigest"}};
-if(vErrors === null){
-vErrors = [err148];
-}
-else {
-vErrors.push(err148);
-}
-errors++;
 }
 if(data53.acceptedAttemptID !== undefined){
 let data58 = data53.acceptedAttemptID;
 if(typeof data58 === "string"){
 if(func2(data58) < 1){
-const err149 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedAttemptID/minLength",keyword:"minLength",params:{limit: 1}};
+const err134 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedAttemptID/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err149];
+vErrors = [err134];
 }
 else {
-vErrors.push(err149);
+vErrors.push(err134);
 }
 errors++;
 }
@@ -1943,12 +1807,12 @@ if(data53.acceptedResultDigest !== undefined){
 let data59 = data53.acceptedResultDigest;
 if(typeof data59 === "string"){
 if(func2(data59) < 1){
-const err150 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedResultDigest/minLength",keyword:"minLength",params:{limit: 1}};
+const err135 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedResultDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err150];
+vErrors = [err135];
 }
 else {
-vErrors.push(err150);
+vErrors.push(err135);
 }
 errors++;
 }
@@ -1964,24 +1828,24 @@ const _errs140 = errors;
 if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
 if(data53.acceptedAttemptID !== undefined){
 if("" !== data53.acceptedAttemptID){
-const err151 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedAttemptID/const",keyword:"const",params:{allowedValue: ""}};
+const err136 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedAttemptID/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err151];
+vErrors = [err136];
 }
 else {
-vErrors.push(err151);
+vErrors.push(err136);
 }
 errors++;
 }
 }
 if(data53.acceptedResultDigest !== undefined){
 if("" !== data53.acceptedResultDigest){
-const err152 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedResultDigest/const",keyword:"const",params:{allowedValue: ""}};
+const err137 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedResultDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err152];
+vErrors = [err137];
 }
 else {
-vErrors.push(err152);
+vErrors.push(err137);
 }
 errors++;
 }
@@ -1992,74 +1856,36 @@ valid47 = _valid3;
 ifClause0 = "else";
 }
 if(!valid47){
-const err153 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause0}};
+const err138 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause0}};
 if(vErrors === null){
-vErrors = [err153];
+vErrors = [err138];
 }
 else {
-vErrors.push(err153);
+vErrors.push(err138);
 }
 errors++;
 }
 if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-if(data53.lifecycleGeneration === undefined){
-const err154 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "lifecycleGeneration"}};
+for(const prop7 of schema11.properties.status.required){
+if(data53[prop7] === undefined){
+const err139 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: prop7}};
 if(vErrors === null){
-vErrors = [err154];
+vErrors = [err139];
 }
 else {
-vErrors.push(err154);
+vErrors.push(err139);
 }
 errors++;
 }
-if(data53.outcome === undefined){
-const err155 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "outcome"}};
-if(vErrors === null){
-vErrors = [err155];
-}
-else {
-vErrors.push(err155);
-}
-errors++;
-}
-if(data53.execution === undefined){
-const err156 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "execution"}};
-if(vErrors === null){
-vErrors = [err156];
-}
-else {
-vErrors.push(err156);
-}
-errors++;
-}
-if(data53.criteriaRevision === undefined){
-const err157 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "criteriaRevision"}};
-if(vErrors === null){
-vErrors = [err157];
-}
-else {
-vErrors.push(err157);
-}
-errors++;
-}
-if(data53.observedAt === undefined){
-const err158 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: "observedAt"}};
-if(vErrors === null){
-vErrors = [err158];
-}
-else {
-vErrors.push(err158);
-}
-errors++;
 }
 for(const key16 in data53){
 if(!(func16.call(schema11.properties.status.properties, key16))){
-const err159 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key16}};
+const err140 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key16}};
 if(vErrors === null){
-vErrors = [err159];
+vErrors = [err140];
 }
 else {
-vErrors.push(err159);
+vErrors.push(err140);
 }
 errors++;
 }
@@ -2067,33 +1893,33 @@ errors++;
 if(data53.lifecycleGeneration !== undefined){
 let data62 = data53.lifecycleGeneration;
 if(!(((typeof data62 == "number") && (!(data62 % 1) && !isNaN(data62))) && (isFinite(data62)))){
-const err160 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
+const err141 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
-vErrors = [err160];
+vErrors = [err141];
 }
 else {
-vErrors.push(err160);
+vErrors.push(err141);
 }
 errors++;
 }
 if((typeof data62 == "number") && (isFinite(data62))){
 if(data62 > 9007199254740991 || isNaN(data62)){
-const err161 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+const err142 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
-vErrors = [err161];
+vErrors = [err142];
 }
 else {
-vErrors.push(err161);
+vErrors.push(err142);
 }
 errors++;
 }
 if(data62 < 1 || isNaN(data62)){
-const err162 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const err143 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
-vErrors = [err162];
+vErrors = [err143];
 }
 else {
-vErrors.push(err162);
+vErrors.push(err143);
 }
 errors++;
 }
@@ -2102,22 +1928,22 @@ errors++;
 if(data53.outcome !== undefined){
 let data63 = data53.outcome;
 if(typeof data63 !== "string"){
-const err163 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/type",keyword:"type",params:{type: "string"}};
+const err144 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err163];
+vErrors = [err144];
 }
 else {
-vErrors.push(err163);
+vErrors.push(err144);
 }
 errors++;
 }
 if(!((((data63 === "open") || (data63 === "achieved")) || (data63 === "abandoned")) || (data63 === "superseded"))){
-const err164 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.outcome.enum}};
+const err145 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.outcome.enum}};
 if(vErrors === null){
-vErrors = [err164];
+vErrors = [err145];
 }
 else {
-vErrors.push(err164);
+vErrors.push(err145);
 }
 errors++;
 }
@@ -2125,22 +1951,22 @@ errors++;
 if(data53.execution !== undefined){
 let data64 = data53.execution;
 if(typeof data64 !== "string"){
-const err165 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/type",keyword:"type",params:{type: "string"}};
+const err146 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err165];
+vErrors = [err146];
 }
 else {
-vErrors.push(err165);
+vErrors.push(err146);
 }
 errors++;
 }
 if(!((((data64 === "active") || (data64 === "paused")) || (data64 === "waiting")) || (data64 === "blocked"))){
-const err166 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.execution.enum}};
+const err147 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.execution.enum}};
 if(vErrors === null){
-vErrors = [err166];
+vErrors = [err147];
 }
 else {
-vErrors.push(err166);
+vErrors.push(err147);
 }
 errors++;
 }
@@ -2149,33 +1975,33 @@ if(data53.activeAttemptID !== undefined){
 let data65 = data53.activeAttemptID;
 if(typeof data65 === "string"){
 if(func2(data65) > 64){
-const err167 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err148 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err167];
+vErrors = [err148];
 }
 else {
-vErrors.push(err167);
+vErrors.push(err148);
 }
 errors++;
 }
 if(!pattern23.test(data65)){
-const err168 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
+const err149 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
 if(vErrors === null){
-vErrors = [err168];
+vErrors = [err149];
 }
 else {
-vErrors.push(err168);
+vErrors.push(err149);
 }
 errors++;
 }
 }
 else {
-const err169 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/type",keyword:"type",params:{type: "string"}};
+const err150 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err169];
+vErrors = [err150];
 }
 else {
-vErrors.push(err169);
+vErrors.push(err150);
 }
 errors++;
 }
@@ -2184,33 +2010,33 @@ if(data53.acceptedAttemptID !== undefined){
 let data66 = data53.acceptedAttemptID;
 if(typeof data66 === "string"){
 if(func2(data66) > 64){
-const err170 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err151 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err170];
+vErrors = [err151];
 }
 else {
-vErrors.push(err170);
+vErrors.push(err151);
 }
 errors++;
 }
 if(!pattern23.test(data66)){
-const err171 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
+const err152 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
 if(vErrors === null){
-vErrors = [err171];
+vErrors = [err152];
 }
 else {
-vErrors.push(err171);
+vErrors.push(err152);
 }
 errors++;
 }
 }
 else {
-const err172 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/type",keyword:"type",params:{type: "string"}};
+const err153 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err172];
+vErrors = [err153];
 }
 else {
-vErrors.push(err172);
+vErrors.push(err153);
 }
 errors++;
 }
@@ -2219,23 +2045,23 @@ if(data53.acceptedResultDigest !== undefined){
 let data67 = data53.acceptedResultDigest;
 if(typeof data67 === "string"){
 if(!pattern25.test(data67)){
-const err173 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+const err154 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
-vErrors = [err173];
+vErrors = [err154];
 }
 else {
-vErrors.push(err173);
+vErrors.push(err154);
 }
 errors++;
 }
 }
 else {
-const err174 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/type",keyword:"type",params:{type: "string"}};
+const err155 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err174];
+vErrors = [err155];
 }
 else {
-vErrors.push(err174);
+vErrors.push(err155);
 }
 errors++;
 }
@@ -2243,33 +2069,33 @@ errors++;
 if(data53.criteriaRevision !== undefined){
 let data68 = data53.criteriaRevision;
 if(!(((typeof data68 == "number") && (!(data68 % 1) && !isNaN(data68))) && (isFinite(data68)))){
-const err175 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/type",keyword:"type",params:{type: "integer"}};
+const err156 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
-vErrors = [err175];
+vErrors = [err156];
 }
 else {
-vErrors.push(err175);
+vErrors.push(err156);
 }
 errors++;
 }
 if((typeof data68 == "number") && (isFinite(data68))){
 if(data68 > 9007199254740991 || isNaN(data68)){
-const err176 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+const err157 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
-vErrors = [err176];
+vErrors = [err157];
 }
 else {
-vErrors.push(err176);
+vErrors.push(err157);
 }
 errors++;
 }
 if(data68 < 1 || isNaN(data68)){
-const err177 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const err158 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
-vErrors = [err177];
+vErrors = [err158];
 }
 else {
-vErrors.push(err177);
+vErrors.push(err158);
 }
 errors++;
 }
@@ -2278,23 +2104,23 @@ errors++;
 if(data53.plans !== undefined){
 let data69 = data53.plans;
 if((!(Array.isArray(data69))) && (data69 !== null)){
-const err178 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/type",keyword:"type",params:{type: schema11.properties.status.properties.plans.type}};
+const err159 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/type",keyword:"type",params:{type: schema11.properties.status.properties.plans.type}};
 if(vErrors === null){
-vErrors = [err178];
+vErrors = [err159];
 }
 else {
-vErrors.push(err178);
+vErrors.push(err159);
 }
 errors++;
 }
 if(Array.isArray(data69)){
 if(data69.length > 1024){
-const err179 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/maxItems",keyword:"maxItems",params:{limit: 1024}};
+const err160 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/maxItems",keyword:"maxItems",params:{limit: 1024}};
 if(vErrors === null){
-vErrors = [err179];
+vErrors = [err160];
 }
 else {
-vErrors.push(err179);
+vErrors.push(err160);
 }
 errors++;
 }
@@ -2307,24 +2133,24 @@ const _errs164 = errors;
 if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
 let missing6;
 if((data70.state === undefined) && (missing6 = "state")){
-const err180 = {};
+const err161 = {};
 if(vErrors === null){
-vErrors = [err180];
+vErrors = [err161];
 }
 else {
-vErrors.push(err180);
+vErrors.push(err161);
 }
 errors++;
 }
 else {
 if(data70.state !== undefined){
 if("rejected" !== data70.state){
-const err181 = {};
+const err162 = {};
 if(vErrors === null){
-vErrors = [err181];
+vErrors = [err162];
 }
 else {
-vErrors.push(err181);
+vErrors.push(err162);
 }
 errors++;
 }
@@ -2346,12 +2172,12 @@ if(_valid4){
 const _errs166 = errors;
 if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
 if(data70.rejectionReason === undefined){
-const err182 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "rejectionReason"}};
+const err163 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "rejectionReason"}};
 if(vErrors === null){
-vErrors = [err182];
+vErrors = [err163];
 }
 else {
-vErrors.push(err182);
+vErrors.push(err163);
 }
 errors++;
 }
@@ -2365,12 +2191,12 @@ const _errs167 = errors;
 if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
 if(data70.rejectionReason !== undefined){
 if("" !== data70.rejectionReason){
-const err183 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/allOf/0/else/properties/rejectionReason/const",keyword:"const",params:{allowedValue: ""}};
+const err164 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/allOf/0/else/properties/rejectionReason/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err183];
+vErrors = [err164];
 }
 else {
-vErrors.push(err183);
+vErrors.push(err164);
 }
 errors++;
 }
@@ -2381,54 +2207,36 @@ valid55 = _valid4;
 ifClause1 = "else";
 }
 if(!valid55){
-const err184 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause1}};
+const err165 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause1}};
 if(vErrors === null){
-vErrors = [err184];
+vErrors = [err165];
 }
 else {
-vErrors.push(err184);
+vErrors.push(err165);
 }
 errors++;
 }
 if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
-if(data70.planID === undefined){
-const err185 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/required",keyword:"required",params:{missingProperty: "planID"}};
+for(const prop8 of schema11.properties.status.properties.plans.items.required){
+if(data70[prop8] === undefined){
+const err166 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/required",keyword:"required",params:{missingProperty: prop8}};
 if(vErrors === null){
-vErrors = [err185];
+vErrors = [err166];
 }
 else {
-vErrors.push(err185);
+vErrors.push(err166);
 }
 errors++;
 }
-if(data70.state === undefined){
-const err186 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/required",keyword:"required",params:{missingProperty: "state"}};
-if(vErrors === null){
-vErrors = [err186];
-}
-else {
-vErrors.push(err186);
-}
-errors++;
-}
-if(data70.strategy === undefined){
-const err187 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/required",keyword:"required",params:{missingProperty: "strategy"}};
-if(vErrors === null){
-vErrors = [err187];
-}
-else {
-vErrors.push(err187);
-}
-errors++;
 }
 for(const key17 in data70){
 if(!((((key17 === "planID") || (key17 === "state")) || (key17 === "strategy")) || (key17 === "rejectionReason"))){
-const err188 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key17}};
+const err167 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key17}};
 if(vErrors === null){
-vErrors = [err188];
+vErrors = [err167];
 }
 else {
-vErrors.push(err188);
+vErrors.push(err167);
 }
 errors++;
 }
@@ -2437,33 +2245,33 @@ if(data70.planID !== undefined){
 let data73 = data70.planID;
 if(typeof data73 === "string"){
 if(func2(data73) > 64){
-const err189 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const err168 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
-vErrors = [err189];
+vErrors = [err168];
 }
 else {
-vErrors.push(err189);
+vErrors.push(err168);
 }
 errors++;
 }
 if(!pattern1.test(data73)){
-const err190 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+const err169 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
-vErrors = [err190];
+vErrors = [err169];
 }
 else {
-vErrors.push(err190);
+vErrors.push(err169);
 }
 errors++;
 }
 }
 else {
-const err191 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/type",keyword:"type",params:{type: "string"}};
+const err170 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err191];
+vErrors = [err170];
 }
 else {
-vErrors.push(err191);
+vErrors.push(err170);
 }
 errors++;
 }
@@ -2471,22 +2279,22 @@ errors++;
 if(data70.state !== undefined){
 let data74 = data70.state;
 if(typeof data74 !== "string"){
-const err192 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/type",keyword:"type",params:{type: "string"}};
+const err171 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err192];
+vErrors = [err171];
 }
 else {
-vErrors.push(err192);
+vErrors.push(err171);
 }
 errors++;
 }
 if(!((((data74 === "active") || (data74 === "accepted")) || (data74 === "rejected")) || (data74 === "superseded"))){
-const err193 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.plans.items.properties.state.enum}};
+const err172 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.plans.items.properties.state.enum}};
 if(vErrors === null){
-vErrors = [err193];
+vErrors = [err172];
 }
 else {
-vErrors.push(err193);
+vErrors.push(err172);
 }
 errors++;
 }
@@ -2495,33 +2303,33 @@ if(data70.strategy !== undefined){
 let data75 = data70.strategy;
 if(typeof data75 === "string"){
 if(func2(data75) > 4096){
-const err194 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err173 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err194];
+vErrors = [err173];
 }
 else {
-vErrors.push(err194);
+vErrors.push(err173);
 }
 errors++;
 }
 if(!pattern10.test(data75)){
-const err195 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
+const err174 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
-vErrors = [err195];
+vErrors = [err174];
 }
 else {
-vErrors.push(err195);
+vErrors.push(err174);
 }
 errors++;
 }
 }
 else {
-const err196 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/type",keyword:"type",params:{type: "string"}};
+const err175 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err196];
+vErrors = [err175];
 }
 else {
-vErrors.push(err196);
+vErrors.push(err175);
 }
 errors++;
 }
@@ -2530,45 +2338,45 @@ if(data70.rejectionReason !== undefined){
 let data76 = data70.rejectionReason;
 if(typeof data76 === "string"){
 if(func2(data76) > 4096){
-const err197 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const err176 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
-vErrors = [err197];
+vErrors = [err176];
 }
 else {
-vErrors.push(err197);
+vErrors.push(err176);
 }
 errors++;
 }
 if(!pattern14.test(data76)){
-const err198 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+const err177 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
-vErrors = [err198];
+vErrors = [err177];
 }
 else {
-vErrors.push(err198);
+vErrors.push(err177);
 }
 errors++;
 }
 }
 else {
-const err199 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/type",keyword:"type",params:{type: "string"}};
+const err178 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err199];
+vErrors = [err178];
 }
 else {
-vErrors.push(err199);
+vErrors.push(err178);
 }
 errors++;
 }
 }
 }
 else {
-const err200 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/type",keyword:"type",params:{type: "object"}};
+const err179 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err200];
+vErrors = [err179];
 }
 else {
-vErrors.push(err200);
+vErrors.push(err179);
 }
 errors++;
 }
@@ -2583,24 +2391,24 @@ const _errs182 = errors;
 if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
 let missing7;
 if((data77.sourceScope === undefined) && (missing7 = "sourceScope")){
-const err201 = {};
+const err180 = {};
 if(vErrors === null){
-vErrors = [err201];
+vErrors = [err180];
 }
 else {
-vErrors.push(err201);
+vErrors.push(err180);
 }
 errors++;
 }
 else {
 if(data77.sourceScope !== undefined){
 if("workspace" !== data77.sourceScope){
-const err202 = {};
+const err181 = {};
 if(vErrors === null){
-vErrors = [err202];
+vErrors = [err181];
 }
 else {
-vErrors.push(err202);
+vErrors.push(err181);
 }
 errors++;
 }
@@ -2621,86 +2429,28 @@ let ifClause2;
 if(_valid5){
 const _errs184 = errors;
 if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
-if(data77.sourceGeneration === undefined){
-const err203 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceGeneration"}};
+for(const prop9 of schema11.properties.status.properties.promotion.allOf[0].then.required){
+if(data77[prop9] === undefined){
+const err182 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: prop9}};
 if(vErrors === null){
-vErrors = [err203];
+vErrors = [err182];
 }
 else {
-vErrors.push(err203);
+vErrors.push(err182);
 }
 errors++;
 }
-if(data77.sourceLifecycleGeneration === undefined){
-const err204 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceLifecycleGeneration"}};
-if(vErrors === null){
-vErrors = [err204];
-}
-else {
-vErrors.push(err204);
-}
-errors++;
-}
-if(data77.sourceCriteriaRevision === undefined){
-const err205 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceCriteriaRevision"}};
-if(vErrors === null){
-vErrors = [err205];
-}
-else {
-vErrors.push(err205);
-}
-errors++;
-}
-if(data77.sourceCriteriaDigest === undefined){
-const err206 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceCriteriaDigest"}};
-if(vErrors === null){
-vErrors = [err206];
-}
-else {
-vErrors.push(err206);
-}
-errors++;
-}
-if(data77.sourceStateDigest === undefined){
-const err207 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceStateDigest"}};
-if(vErrors === null){
-vErrors = [err207];
-}
-else {
-vErrors.push(err207);
-}
-errors++;
-}
-if(data77.sourceDigest === undefined){
-const err208 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceDigest"}};
-if(vErrors === null){
-vErrors = [err208];
-}
-else {
-vErrors.push(err208);
-}
-errors++;
-}
-if(data77.promotedAt === undefined){
-const err209 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: "promotedAt"}};
-if(vErrors === null){
-vErrors = [err209];
-}
-else {
-vErrors.push(err209);
-}
-errors++;
 }
 if(data77.sourceGeneration !== undefined){
 let data79 = data77.sourceGeneration;
 if((typeof data79 == "number") && (isFinite(data79))){
 if(data79 < 1 || isNaN(data79)){
-const err210 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const err183 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
-vErrors = [err210];
+vErrors = [err183];
 }
 else {
-vErrors.push(err210);
+vErrors.push(err183);
 }
 errors++;
 }
@@ -2710,12 +2460,12 @@ if(data77.sourceLifecycleGeneration !== undefined){
 let data80 = data77.sourceLifecycleGeneration;
 if((typeof data80 == "number") && (isFinite(data80))){
 if(data80 < 1 || isNaN(data80)){
-const err211 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const err184 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
-vErrors = [err211];
+vErrors = [err184];
 }
 else {
-vErrors.push(err211);
+vErrors.push(err184);
 }
 errors++;
 }
@@ -2725,12 +2475,12 @@ if(data77.sourceCriteriaRevision !== undefined){
 let data81 = data77.sourceCriteriaRevision;
 if((typeof data81 == "number") && (isFinite(data81))){
 if(data81 < 1 || isNaN(data81)){
-const err212 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const err185 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
-vErrors = [err212];
+vErrors = [err185];
 }
 else {
-vErrors.push(err212);
+vErrors.push(err185);
 }
 errors++;
 }
@@ -2740,12 +2490,12 @@ if(data77.sourceCriteriaDigest !== undefined){
 let data82 = data77.sourceCriteriaDigest;
 if(typeof data82 === "string"){
 if(func2(data82) < 1){
-const err213 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaDigest/minLength",keyword:"minLength",params:{limit: 1}};
+const err186 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err213];
+vErrors = [err186];
 }
 else {
-vErrors.push(err213);
+vErrors.push(err186);
 }
 errors++;
 }
@@ -2755,12 +2505,12 @@ if(data77.sourceStateDigest !== undefined){
 let data83 = data77.sourceStateDigest;
 if(typeof data83 === "string"){
 if(func2(data83) < 1){
-const err214 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceStateDigest/minLength",keyword:"minLength",params:{limit: 1}};
+const err187 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceStateDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err214];
+vErrors = [err187];
 }
 else {
-vErrors.push(err214);
+vErrors.push(err187);
 }
 errors++;
 }
@@ -2770,12 +2520,12 @@ if(data77.sourceDigest !== undefined){
 let data84 = data77.sourceDigest;
 if(typeof data84 === "string"){
 if(func2(data84) < 1){
-const err215 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
+const err188 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err215];
+vErrors = [err188];
 }
 else {
-vErrors.push(err215);
+vErrors.push(err188);
 }
 errors++;
 }
@@ -2785,12 +2535,12 @@ if(data77.promotedAt !== undefined){
 let data85 = data77.promotedAt;
 if(typeof data85 === "string"){
 if(func2(data85) < 1){
-const err216 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/promotedAt/minLength",keyword:"minLength",params:{limit: 1}};
+const err189 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/promotedAt/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err216];
+vErrors = [err189];
 }
 else {
-vErrors.push(err216);
+vErrors.push(err189);
 }
 errors++;
 }
@@ -2806,84 +2556,84 @@ const _errs192 = errors;
 if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
 if(data77.sourceGeneration !== undefined){
 if(0 !== data77.sourceGeneration){
-const err217 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceGeneration/const",keyword:"const",params:{allowedValue: 0}};
+const err190 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceGeneration/const",keyword:"const",params:{allowedValue: 0}};
 if(vErrors === null){
-vErrors = [err217];
+vErrors = [err190];
 }
 else {
-vErrors.push(err217);
+vErrors.push(err190);
 }
 errors++;
 }
 }
 if(data77.sourceLifecycleGeneration !== undefined){
 if(0 !== data77.sourceLifecycleGeneration){
-const err218 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceLifecycleGeneration/const",keyword:"const",params:{allowedValue: 0}};
+const err191 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceLifecycleGeneration/const",keyword:"const",params:{allowedValue: 0}};
 if(vErrors === null){
-vErrors = [err218];
+vErrors = [err191];
 }
 else {
-vErrors.push(err218);
+vErrors.push(err191);
 }
 errors++;
 }
 }
 if(data77.sourceCriteriaRevision !== undefined){
 if(0 !== data77.sourceCriteriaRevision){
-const err219 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaRevision/const",keyword:"const",params:{allowedValue: 0}};
+const err192 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaRevision/const",keyword:"const",params:{allowedValue: 0}};
 if(vErrors === null){
-vErrors = [err219];
+vErrors = [err192];
 }
 else {
-vErrors.push(err219);
+vErrors.push(err192);
 }
 errors++;
 }
 }
 if(data77.sourceCriteriaDigest !== undefined){
 if("" !== data77.sourceCriteriaDigest){
-const err220 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaDigest/const",keyword:"const",params:{allowedValue: ""}};
+const err193 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err220];
+vErrors = [err193];
 }
 else {
-vErrors.push(err220);
+vErrors.push(err193);
 }
 errors++;
 }
 }
 if(data77.sourceStateDigest !== undefined){
 if("" !== data77.sourceStateDigest){
-const err221 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceStateDigest/const",keyword:"const",params:{allowedValue: ""}};
+const err194 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceStateDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err221];
+vErrors = [err194];
 }
 else {
-vErrors.push(err221);
+vErrors.push(err194);
 }
 errors++;
 }
 }
 if(data77.sourceDigest !== undefined){
 if("" !== data77.sourceDigest){
-const err222 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
+const err195 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err222];
+vErrors = [err195];
 }
 else {
-vErrors.push(err222);
+vErrors.push(err195);
 }
 errors++;
 }
 }
 if(data77.promotedAt !== undefined){
 if("" !== data77.promotedAt){
-const err223 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/promotedAt/const",keyword:"const",params:{allowedValue: ""}};
+const err196 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/promotedAt/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err223];
+vErrors = [err196];
 }
 else {
-vErrors.push(err223);
+vErrors.push(err196);
 }
 errors++;
 }
@@ -2894,24 +2644,24 @@ valid60 = _valid5;
 ifClause2 = "else";
 }
 if(!valid60){
-const err224 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause2}};
+const err197 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause2}};
 if(vErrors === null){
-vErrors = [err224];
+vErrors = [err197];
 }
 else {
-vErrors.push(err224);
+vErrors.push(err197);
 }
 errors++;
 }
 if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
 for(const key18 in data77){
 if(!((((((((key18 === "sourceScope") || (key18 === "sourceGeneration")) || (key18 === "sourceLifecycleGeneration")) || (key18 === "sourceCriteriaRevision")) || (key18 === "sourceCriteriaDigest")) || (key18 === "sourceStateDigest")) || (key18 === "sourceDigest")) || (key18 === "promotedAt"))){
-const err225 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key18}};
+const err198 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key18}};
 if(vErrors === null){
-vErrors = [err225];
+vErrors = [err198];
 }
 else {
-vErrors.push(err225);
+vErrors.push(err198);
 }
 errors++;
 }
@@ -2919,22 +2669,22 @@ errors++;
 if(data77.sourceScope !== undefined){
 let data93 = data77.sourceScope;
 if(typeof data93 !== "string"){
-const err226 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/type",keyword:"type",params:{type: "string"}};
+const err199 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err226];
+vErrors = [err199];
 }
 else {
-vErrors.push(err226);
+vErrors.push(err199);
 }
 errors++;
 }
 if(!((data93 === "") || (data93 === "workspace"))){
-const err227 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.promotion.properties.sourceScope.enum}};
+const err200 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.promotion.properties.sourceScope.enum}};
 if(vErrors === null){
-vErrors = [err227];
+vErrors = [err200];
 }
 else {
-vErrors.push(err227);
+vErrors.push(err200);
 }
 errors++;
 }
@@ -2942,23 +2692,23 @@ errors++;
 if(data77.sourceGeneration !== undefined){
 let data94 = data77.sourceGeneration;
 if(!(((typeof data94 == "number") && (!(data94 % 1) && !isNaN(data94))) && (isFinite(data94)))){
-const err228 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/type",keyword:"type",params:{type: "integer"}};
+const err201 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
-vErrors = [err228];
+vErrors = [err201];
 }
 else {
-vErrors.push(err228);
+vErrors.push(err201);
 }
 errors++;
 }
 if((typeof data94 == "number") && (isFinite(data94))){
 if(data94 < 0 || isNaN(data94)){
-const err229 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err202 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
-vErrors = [err229];
+vErrors = [err202];
 }
 else {
-vErrors.push(err229);
+vErrors.push(err202);
 }
 errors++;
 }
@@ -2967,23 +2717,23 @@ errors++;
 if(data77.sourceLifecycleGeneration !== undefined){
 let data95 = data77.sourceLifecycleGeneration;
 if(!(((typeof data95 == "number") && (!(data95 % 1) && !isNaN(data95))) && (isFinite(data95)))){
-const err230 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
+const err203 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
-vErrors = [err230];
+vErrors = [err203];
 }
 else {
-vErrors.push(err230);
+vErrors.push(err203);
 }
 errors++;
 }
 if((typeof data95 == "number") && (isFinite(data95))){
 if(data95 < 0 || isNaN(data95)){
-const err231 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err204 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
-vErrors = [err231];
+vErrors = [err204];
 }
 else {
-vErrors.push(err231);
+vErrors.push(err204);
 }
 errors++;
 }
@@ -2992,23 +2742,23 @@ errors++;
 if(data77.sourceCriteriaRevision !== undefined){
 let data96 = data77.sourceCriteriaRevision;
 if(!(((typeof data96 == "number") && (!(data96 % 1) && !isNaN(data96))) && (isFinite(data96)))){
-const err232 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/type",keyword:"type",params:{type: "integer"}};
+const err205 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
-vErrors = [err232];
+vErrors = [err205];
 }
 else {
-vErrors.push(err232);
+vErrors.push(err205);
 }
 errors++;
 }
 if((typeof data96 == "number") && (isFinite(data96))){
 if(data96 < 0 || isNaN(data96)){
-const err233 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err206 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
-vErrors = [err233];
+vErrors = [err206];
 }
 else {
-vErrors.push(err233);
+vErrors.push(err206);
 }
 errors++;
 }
@@ -3018,23 +2768,23 @@ if(data77.sourceCriteriaDigest !== undefined){
 let data97 = data77.sourceCriteriaDigest;
 if(typeof data97 === "string"){
 if(!pattern25.test(data97)){
-const err234 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+const err207 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
-vErrors = [err234];
+vErrors = [err207];
 }
 else {
-vErrors.push(err234);
+vErrors.push(err207);
 }
 errors++;
 }
 }
 else {
-const err235 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/type",keyword:"type",params:{type: "string"}};
+const err208 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err235];
+vErrors = [err208];
 }
 else {
-vErrors.push(err235);
+vErrors.push(err208);
 }
 errors++;
 }
@@ -3043,23 +2793,23 @@ if(data77.sourceStateDigest !== undefined){
 let data98 = data77.sourceStateDigest;
 if(typeof data98 === "string"){
 if(!pattern25.test(data98)){
-const err236 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+const err209 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
-vErrors = [err236];
+vErrors = [err209];
 }
 else {
-vErrors.push(err236);
+vErrors.push(err209);
 }
 errors++;
 }
 }
 else {
-const err237 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/type",keyword:"type",params:{type: "string"}};
+const err210 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err237];
+vErrors = [err210];
 }
 else {
-vErrors.push(err237);
+vErrors.push(err210);
 }
 errors++;
 }
@@ -3068,23 +2818,23 @@ if(data77.sourceDigest !== undefined){
 let data99 = data77.sourceDigest;
 if(typeof data99 === "string"){
 if(!pattern25.test(data99)){
-const err238 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+const err211 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
-vErrors = [err238];
+vErrors = [err211];
 }
 else {
-vErrors.push(err238);
+vErrors.push(err211);
 }
 errors++;
 }
 }
 else {
-const err239 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
+const err212 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err239];
+vErrors = [err212];
 }
 else {
-vErrors.push(err239);
+vErrors.push(err212);
 }
 errors++;
 }
@@ -3093,35 +2843,35 @@ if(data77.promotedAt !== undefined){
 let data100 = data77.promotedAt;
 if(typeof data100 === "string"){
 if(!pattern32.test(data100)){
-const err240 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+const err213 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
 if(vErrors === null){
-vErrors = [err240];
+vErrors = [err213];
 }
 else {
-vErrors.push(err240);
+vErrors.push(err213);
 }
 errors++;
 }
 }
 else {
-const err241 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/type",keyword:"type",params:{type: "string"}};
+const err214 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err241];
+vErrors = [err214];
 }
 else {
-vErrors.push(err241);
+vErrors.push(err214);
 }
 errors++;
 }
 }
 }
 else {
-const err242 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/type",keyword:"type",params:{type: "object"}};
+const err215 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err242];
+vErrors = [err215];
 }
 else {
-vErrors.push(err242);
+vErrors.push(err215);
 }
 errors++;
 }
@@ -3134,24 +2884,24 @@ const _errs221 = errors;
 if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
 let missing8;
 if((data101.sourceFormat === undefined) && (missing8 = "sourceFormat")){
-const err243 = {};
+const err216 = {};
 if(vErrors === null){
-vErrors = [err243];
+vErrors = [err216];
 }
 else {
-vErrors.push(err243);
+vErrors.push(err216);
 }
 errors++;
 }
 else {
 if(data101.sourceFormat !== undefined){
 if("unversioned" !== data101.sourceFormat){
-const err244 = {};
+const err217 = {};
 if(vErrors === null){
-vErrors = [err244];
+vErrors = [err217];
 }
 else {
-vErrors.push(err244);
+vErrors.push(err217);
 }
 errors++;
 }
@@ -3172,36 +2922,28 @@ let ifClause3;
 if(_valid6){
 const _errs223 = errors;
 if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-if(data101.sourceDigest === undefined){
-const err245 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/then/required",keyword:"required",params:{missingProperty: "sourceDigest"}};
+for(const prop10 of schema11.properties.status.properties.migration.allOf[0].then.required){
+if(data101[prop10] === undefined){
+const err218 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/then/required",keyword:"required",params:{missingProperty: prop10}};
 if(vErrors === null){
-vErrors = [err245];
+vErrors = [err218];
 }
 else {
-vErrors.push(err245);
+vErrors.push(err218);
 }
 errors++;
 }
-if(data101.migratedAt === undefined){
-const err246 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/then/required",keyword:"required",params:{missingProperty: "migratedAt"}};
-if(vErrors === null){
-vErrors = [err246];
-}
-else {
-vErrors.push(err246);
-}
-errors++;
 }
 if(data101.sourceDigest !== undefined){
 let data103 = data101.sourceDigest;
 if(typeof data103 === "string"){
 if(func2(data103) < 1){
-const err247 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
+const err219 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err247];
+vErrors = [err219];
 }
 else {
-vErrors.push(err247);
+vErrors.push(err219);
 }
 errors++;
 }
@@ -3211,12 +2953,12 @@ if(data101.migratedAt !== undefined){
 let data104 = data101.migratedAt;
 if(typeof data104 === "string"){
 if(func2(data104) < 1){
-const err248 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/migratedAt/minLength",keyword:"minLength",params:{limit: 1}};
+const err220 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/migratedAt/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err248];
+vErrors = [err220];
 }
 else {
-vErrors.push(err248);
+vErrors.push(err220);
 }
 errors++;
 }
@@ -3232,36 +2974,36 @@ const _errs226 = errors;
 if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
 if(data101.sourceDigest !== undefined){
 if("" !== data101.sourceDigest){
-const err249 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
+const err221 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err249];
+vErrors = [err221];
 }
 else {
-vErrors.push(err249);
+vErrors.push(err221);
 }
 errors++;
 }
 }
 if(data101.mappingVersion !== undefined){
 if("" !== data101.mappingVersion){
-const err250 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/mappingVersion/const",keyword:"const",params:{allowedValue: ""}};
+const err222 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/mappingVersion/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err250];
+vErrors = [err222];
 }
 else {
-vErrors.push(err250);
+vErrors.push(err222);
 }
 errors++;
 }
 }
 if(data101.migratedAt !== undefined){
 if("" !== data101.migratedAt){
-const err251 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/migratedAt/const",keyword:"const",params:{allowedValue: ""}};
+const err223 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/migratedAt/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err251];
+vErrors = [err223];
 }
 else {
-vErrors.push(err251);
+vErrors.push(err223);
 }
 errors++;
 }
@@ -3272,12 +3014,12 @@ valid66 = _valid6;
 ifClause3 = "else";
 }
 if(!valid66){
-const err252 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause3}};
+const err224 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause3}};
 if(vErrors === null){
-vErrors = [err252];
+vErrors = [err224];
 }
 else {
-vErrors.push(err252);
+vErrors.push(err224);
 }
 errors++;
 }
@@ -3287,24 +3029,24 @@ const _errs232 = errors;
 if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
 let missing9;
 if((data101.mappingVersion === undefined) && (missing9 = "mappingVersion")){
-const err253 = {};
+const err225 = {};
 if(vErrors === null){
-vErrors = [err253];
+vErrors = [err225];
 }
 else {
-vErrors.push(err253);
+vErrors.push(err225);
 }
 errors++;
 }
 else {
 if(data101.mappingVersion !== undefined){
 if("v1" !== data101.mappingVersion){
-const err254 = {};
+const err226 = {};
 if(vErrors === null){
-vErrors = [err254];
+vErrors = [err226];
 }
 else {
-vErrors.push(err254);
+vErrors.push(err226);
 }
 errors++;
 }
@@ -3325,36 +3067,28 @@ let ifClause4;
 if(_valid7){
 const _errs234 = errors;
 if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-if(data101.sourcePath === undefined){
-const err255 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/then/required",keyword:"required",params:{missingProperty: "sourcePath"}};
+for(const prop11 of schema11.properties.status.properties.migration.allOf[1].then.required){
+if(data101[prop11] === undefined){
+const err227 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/then/required",keyword:"required",params:{missingProperty: prop11}};
 if(vErrors === null){
-vErrors = [err255];
+vErrors = [err227];
 }
 else {
-vErrors.push(err255);
+vErrors.push(err227);
 }
 errors++;
 }
-if(data101.extractionMode === undefined){
-const err256 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/then/required",keyword:"required",params:{missingProperty: "extractionMode"}};
-if(vErrors === null){
-vErrors = [err256];
-}
-else {
-vErrors.push(err256);
-}
-errors++;
 }
 if(data101.sourcePath !== undefined){
 let data109 = data101.sourcePath;
 if(typeof data109 === "string"){
 if(func2(data109) < 1){
-const err257 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/sourcePath/minLength",keyword:"minLength",params:{limit: 1}};
+const err228 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/sourcePath/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err257];
+vErrors = [err228];
 }
 else {
-vErrors.push(err257);
+vErrors.push(err228);
 }
 errors++;
 }
@@ -3364,12 +3098,12 @@ if(data101.extractionMode !== undefined){
 let data110 = data101.extractionMode;
 if(typeof data110 === "string"){
 if(func2(data110) < 1){
-const err258 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/extractionMode/minLength",keyword:"minLength",params:{limit: 1}};
+const err229 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/extractionMode/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
-vErrors = [err258];
+vErrors = [err229];
 }
 else {
-vErrors.push(err258);
+vErrors.push(err229);
 }
 errors++;
 }
@@ -3385,24 +3119,24 @@ const _errs237 = errors;
 if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
 if(data101.sourcePath !== undefined){
 if("" !== data101.sourcePath){
-const err259 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/sourcePath/const",keyword:"const",params:{allowedValue: ""}};
+const err230 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/sourcePath/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err259];
+vErrors = [err230];
 }
 else {
-vErrors.push(err259);
+vErrors.push(err230);
 }
 errors++;
 }
 }
 if(data101.extractionMode !== undefined){
 if("" !== data101.extractionMode){
-const err260 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/extractionMode/const",keyword:"const",params:{allowedValue: ""}};
+const err231 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/extractionMode/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
-vErrors = [err260];
+vErrors = [err231];
 }
 else {
-vErrors.push(err260);
+vErrors.push(err231);
 }
 errors++;
 }
@@ -3413,7 +3147,365 @@ valid70 = _valid7;
 ifClause4 = "else";
 }
 if(!valid70){
-const err261 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause4}};
+const err232 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause4}};
+if(vErrors === null){
+vErrors = [err232];
+}
+else {
+vErrors.push(err232);
+}
+errors++;
+}
+if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
+for(const key19 in data101){
+if(!((((((key19 === "sourceFormat") || (key19 === "sourcePath")) || (key19 === "sourceDigest")) || (key19 === "mappingVersion")) || (key19 === "extractionMode")) || (key19 === "migratedAt"))){
+const err233 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key19}};
+if(vErrors === null){
+vErrors = [err233];
+}
+else {
+vErrors.push(err233);
+}
+errors++;
+}
+}
+if(data101.sourceFormat !== undefined){
+let data113 = data101.sourceFormat;
+if(typeof data113 !== "string"){
+const err234 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err234];
+}
+else {
+vErrors.push(err234);
+}
+errors++;
+}
+if(!((data113 === "") || (data113 === "unversioned"))){
+const err235 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.sourceFormat.enum}};
+if(vErrors === null){
+vErrors = [err235];
+}
+else {
+vErrors.push(err235);
+}
+errors++;
+}
+}
+if(data101.sourcePath !== undefined){
+let data114 = data101.sourcePath;
+if(typeof data114 === "string"){
+if(!pattern33.test(data114)){
+const err236 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/pattern",keyword:"pattern",params:{pattern: "^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"}};
+if(vErrors === null){
+vErrors = [err236];
+}
+else {
+vErrors.push(err236);
+}
+errors++;
+}
+}
+else {
+const err237 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err237];
+}
+else {
+vErrors.push(err237);
+}
+errors++;
+}
+}
+if(data101.sourceDigest !== undefined){
+let data115 = data101.sourceDigest;
+if(typeof data115 === "string"){
+if(!pattern25.test(data115)){
+const err238 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+if(vErrors === null){
+vErrors = [err238];
+}
+else {
+vErrors.push(err238);
+}
+errors++;
+}
+}
+else {
+const err239 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err239];
+}
+else {
+vErrors.push(err239);
+}
+errors++;
+}
+}
+if(data101.mappingVersion !== undefined){
+let data116 = data101.mappingVersion;
+if(typeof data116 !== "string"){
+const err240 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err240];
+}
+else {
+vErrors.push(err240);
+}
+errors++;
+}
+if(!((data116 === "") || (data116 === "v1"))){
+const err241 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.mappingVersion.enum}};
+if(vErrors === null){
+vErrors = [err241];
+}
+else {
+vErrors.push(err241);
+}
+errors++;
+}
+}
+if(data101.extractionMode !== undefined){
+let data117 = data101.extractionMode;
+if(typeof data117 !== "string"){
+const err242 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err242];
+}
+else {
+vErrors.push(err242);
+}
+errors++;
+}
+if(!(((data117 === "") || (data117 === "extracted")) || (data117 === "overridden"))){
+const err243 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.extractionMode.enum}};
+if(vErrors === null){
+vErrors = [err243];
+}
+else {
+vErrors.push(err243);
+}
+errors++;
+}
+}
+if(data101.migratedAt !== undefined){
+let data118 = data101.migratedAt;
+if(typeof data118 === "string"){
+if(!pattern32.test(data118)){
+const err244 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+if(vErrors === null){
+vErrors = [err244];
+}
+else {
+vErrors.push(err244);
+}
+errors++;
+}
+}
+else {
+const err245 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err245];
+}
+else {
+vErrors.push(err245);
+}
+errors++;
+}
+}
+}
+else {
+const err246 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err246];
+}
+else {
+vErrors.push(err246);
+}
+errors++;
+}
+}
+if(data53.baselineTree !== undefined){
+let data119 = data53.baselineTree;
+if(typeof data119 === "string"){
+if(!pattern36.test(data119)){
+const err247 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(vErrors === null){
+vErrors = [err247];
+}
+else {
+vErrors.push(err247);
+}
+errors++;
+}
+}
+else {
+const err248 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err248];
+}
+else {
+vErrors.push(err248);
+}
+errors++;
+}
+}
+if(data53.settledTree !== undefined){
+let data120 = data53.settledTree;
+if(typeof data120 === "string"){
+if(!pattern36.test(data120)){
+const err249 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(vErrors === null){
+vErrors = [err249];
+}
+else {
+vErrors.push(err249);
+}
+errors++;
+}
+}
+else {
+const err250 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err250];
+}
+else {
+vErrors.push(err250);
+}
+errors++;
+}
+}
+if(data53.ledger !== undefined){
+let data121 = data53.ledger;
+if(Array.isArray(data121)){
+if(data121.length > 1000){
+const err251 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(vErrors === null){
+vErrors = [err251];
+}
+else {
+vErrors.push(err251);
+}
+errors++;
+}
+const len6 = data121.length;
+for(let i6=0; i6<len6; i6++){
+let data122 = data121[i6];
+if(data122 && typeof data122 == "object" && !Array.isArray(data122)){
+if(data122.id === undefined){
+const err252 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/required",keyword:"required",params:{missingProperty: "id"}};
+if(vErrors === null){
+vErrors = [err252];
+}
+else {
+vErrors.push(err252);
+}
+errors++;
+}
+for(const key20 in data122){
+if(!((((key20 === "id") || (key20 === "proven")) || (key20 === "latest")) || (key20 === "failedIn"))){
+const err253 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key20}};
+if(vErrors === null){
+vErrors = [err253];
+}
+else {
+vErrors.push(err253);
+}
+errors++;
+}
+}
+if(data122.id !== undefined){
+let data123 = data122.id;
+if(typeof data123 === "string"){
+if(!pattern15.test(data123)){
+const err254 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+if(vErrors === null){
+vErrors = [err254];
+}
+else {
+vErrors.push(err254);
+}
+errors++;
+}
+}
+else {
+const err255 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err255];
+}
+else {
+vErrors.push(err255);
+}
+errors++;
+}
+}
+if(data122.proven !== undefined){
+if(typeof data122.proven !== "boolean"){
+const err256 = {instancePath:instancePath+"/status/ledger/" + i6+"/proven",schemaPath:"#/properties/status/properties/ledger/items/properties/proven/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err256];
+}
+else {
+vErrors.push(err256);
+}
+errors++;
+}
+}
+if(data122.latest !== undefined){
+let data125 = data122.latest;
+if(data125 && typeof data125 == "object" && !Array.isArray(data125)){
+for(const prop12 of schema11.properties.status.properties.ledger.items.properties.latest.required){
+if(data125[prop12] === undefined){
+const err257 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: prop12}};
+if(vErrors === null){
+vErrors = [err257];
+}
+else {
+vErrors.push(err257);
+}
+errors++;
+}
+}
+for(const key21 in data125){
+if(!((((key21 === "result") || (key21 === "startedAt")) || (key21 === "tree")) || (key21 === "evidence"))){
+const err258 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key21}};
+if(vErrors === null){
+vErrors = [err258];
+}
+else {
+vErrors.push(err258);
+}
+errors++;
+}
+}
+if(data125.result !== undefined){
+let data126 = data125.result;
+if(typeof data126 !== "string"){
+const err259 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err259];
+}
+else {
+vErrors.push(err259);
+}
+errors++;
+}
+if(!((((data126 === "pass") || (data126 === "fail")) || (data126 === "timeout")) || (data126 === "not-run"))){
+const err260 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.ledger.items.properties.latest.properties.result.enum}};
+if(vErrors === null){
+vErrors = [err260];
+}
+else {
+vErrors.push(err260);
+}
+errors++;
+}
+}
+if(data125.startedAt !== undefined){
+let data127 = data125.startedAt;
+if(typeof data127 === "string"){
+if(!pattern4.test(data127)){
+const err261 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err261];
 }
@@ -3422,10 +3514,9 @@ vErrors.push(err261);
 }
 errors++;
 }
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-for(const key19 in data101){
-if(!((((((key19 === "sourceFormat") || (key19 === "sourcePath")) || (key19 === "sourceDigest")) || (key19 === "mappingVersion")) || (key19 === "extractionMode")) || (key19 === "migratedAt"))){
-const err262 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key19}};
+}
+else {
+const err262 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err262];
 }
@@ -3435,10 +3526,11 @@ vErrors.push(err262);
 errors++;
 }
 }
-if(data101.sourceFormat !== undefined){
-let data113 = data101.sourceFormat;
-if(typeof data113 !== "string"){
-const err263 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/type",keyword:"type",params:{type: "string"}};
+if(data125.tree !== undefined){
+let data128 = data125.tree;
+if(typeof data128 === "string"){
+if(!pattern36.test(data128)){
+const err263 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err263];
 }
@@ -3447,8 +3539,9 @@ vErrors.push(err263);
 }
 errors++;
 }
-if(!((data113 === "") || (data113 === "unversioned"))){
-const err264 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.sourceFormat.enum}};
+}
+else {
+const err264 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err264];
 }
@@ -3458,11 +3551,11 @@ vErrors.push(err264);
 errors++;
 }
 }
-if(data101.sourcePath !== undefined){
-let data114 = data101.sourcePath;
-if(typeof data114 === "string"){
-if(!pattern33.test(data114)){
-const err265 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/pattern",keyword:"pattern",params:{pattern: "^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"}};
+if(data125.evidence !== undefined){
+let data129 = data125.evidence;
+if(typeof data129 === "string"){
+if(!pattern41.test(data129)){
+const err265 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
 if(vErrors === null){
 vErrors = [err265];
 }
@@ -3473,7 +3566,7 @@ errors++;
 }
 }
 else {
-const err266 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/type",keyword:"type",params:{type: "string"}};
+const err266 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err266];
 }
@@ -3483,11 +3576,9 @@ vErrors.push(err266);
 errors++;
 }
 }
-if(data101.sourceDigest !== undefined){
-let data115 = data101.sourceDigest;
-if(typeof data115 === "string"){
-if(!pattern25.test(data115)){
-const err267 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+}
+else {
+const err267 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err267];
 }
@@ -3497,8 +3588,11 @@ vErrors.push(err267);
 errors++;
 }
 }
-else {
-const err268 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
+if(data122.failedIn !== undefined){
+let data130 = data122.failedIn;
+if(typeof data130 === "string"){
+if(!pattern41.test(data130)){
+const err268 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
 if(vErrors === null){
 vErrors = [err268];
 }
@@ -3508,10 +3602,8 @@ vErrors.push(err268);
 errors++;
 }
 }
-if(data101.mappingVersion !== undefined){
-let data116 = data101.mappingVersion;
-if(typeof data116 !== "string"){
-const err269 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/type",keyword:"type",params:{type: "string"}};
+else {
+const err269 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err269];
 }
@@ -3520,8 +3612,10 @@ vErrors.push(err269);
 }
 errors++;
 }
-if(!((data116 === "") || (data116 === "v1"))){
-const err270 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.mappingVersion.enum}};
+}
+}
+else {
+const err270 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err270];
 }
@@ -3531,10 +3625,9 @@ vErrors.push(err270);
 errors++;
 }
 }
-if(data101.extractionMode !== undefined){
-let data117 = data101.extractionMode;
-if(typeof data117 !== "string"){
-const err271 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err271 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err271];
 }
@@ -3543,8 +3636,12 @@ vErrors.push(err271);
 }
 errors++;
 }
-if(!(((data117 === "") || (data117 === "extracted")) || (data117 === "overridden"))){
-const err272 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.extractionMode.enum}};
+}
+if(data53.run !== undefined){
+let data131 = data53.run;
+if(data131 && typeof data131 == "object" && !Array.isArray(data131)){
+if(data131.phase === undefined){
+const err272 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/required",keyword:"required",params:{missingProperty: "phase"}};
 if(vErrors === null){
 vErrors = [err272];
 }
@@ -3553,12 +3650,9 @@ vErrors.push(err272);
 }
 errors++;
 }
-}
-if(data101.migratedAt !== undefined){
-let data118 = data101.migratedAt;
-if(typeof data118 === "string"){
-if(!pattern32.test(data118)){
-const err273 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+for(const key22 in data131){
+if(!(func16.call(schema11.properties.status.properties.run.properties, key22))){
+const err273 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key22}};
 if(vErrors === null){
 vErrors = [err273];
 }
@@ -3568,8 +3662,10 @@ vErrors.push(err273);
 errors++;
 }
 }
-else {
-const err274 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/type",keyword:"type",params:{type: "string"}};
+if(data131.phase !== undefined){
+let data132 = data131.phase;
+if(typeof data132 !== "string"){
+const err274 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err274];
 }
@@ -3578,10 +3674,8 @@ vErrors.push(err274);
 }
 errors++;
 }
-}
-}
-else {
-const err275 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/type",keyword:"type",params:{type: "object"}};
+if(!((((data132 === "Planning") || (data132 === "Building")) || (data132 === "Converged")) || (data132 === "Stalled"))){
+const err275 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.phase.enum}};
 if(vErrors === null){
 vErrors = [err275];
 }
@@ -3591,11 +3685,10 @@ vErrors.push(err275);
 errors++;
 }
 }
-if(data53.baselineTree !== undefined){
-let data119 = data53.baselineTree;
-if(typeof data119 === "string"){
-if(!pattern36.test(data119)){
-const err276 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data131.steps !== undefined){
+let data133 = data131.steps;
+if(!(((typeof data133 == "number") && (!(data133 % 1) && !isNaN(data133))) && (isFinite(data133)))){
+const err276 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err276];
 }
@@ -3604,9 +3697,9 @@ vErrors.push(err276);
 }
 errors++;
 }
-}
-else {
-const err277 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+if((typeof data133 == "number") && (isFinite(data133))){
+if(data133 < 0 || isNaN(data133)){
+const err277 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err277];
 }
@@ -3616,11 +3709,13 @@ vErrors.push(err277);
 errors++;
 }
 }
-if(data53.settledTree !== undefined){
-let data120 = data53.settledTree;
-if(typeof data120 === "string"){
-if(!pattern36.test(data120)){
-const err278 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+}
+if(data131.job !== undefined){
+let data134 = data131.job;
+if(data134 && typeof data134 == "object" && !Array.isArray(data134)){
+for(const prop13 of schema11.properties.status.properties.run.properties.job.required){
+if(data134[prop13] === undefined){
+const err278 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/required",keyword:"required",params:{missingProperty: prop13}};
 if(vErrors === null){
 vErrors = [err278];
 }
@@ -3630,8 +3725,9 @@ vErrors.push(err278);
 errors++;
 }
 }
-else {
-const err279 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/type",keyword:"type",params:{type: "string"}};
+for(const key23 in data134){
+if(!(((((key23 === "kind") || (key23 === "tries")) || (key23 === "tree")) || (key23 === "proven")) || (key23 === "done"))){
+const err279 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key23}};
 if(vErrors === null){
 vErrors = [err279];
 }
@@ -3641,11 +3737,10 @@ vErrors.push(err279);
 errors++;
 }
 }
-if(data53.ledger !== undefined){
-let data121 = data53.ledger;
-if(Array.isArray(data121)){
-if(data121.length > 1000){
-const err280 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(data134.kind !== undefined){
+let data135 = data134.kind;
+if(typeof data135 !== "string"){
+const err280 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err280];
 }
@@ -3654,12 +3749,8 @@ vErrors.push(err280);
 }
 errors++;
 }
-const len6 = data121.length;
-for(let i6=0; i6<len6; i6++){
-let data122 = data121[i6];
-if(data122 && typeof data122 == "object" && !Array.isArray(data122)){
-if(data122.id === undefined){
-const err281 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/required",keyword:"required",params:{missingProperty: "id"}};
+if(!((data135 === "plan") || (data135 === "build"))){
+const err281 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.job.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err281];
 }
@@ -3668,9 +3759,11 @@ vErrors.push(err281);
 }
 errors++;
 }
-for(const key20 in data122){
-if(!((((key20 === "id") || (key20 === "proven")) || (key20 === "latest")) || (key20 === "failedIn"))){
-const err282 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key20}};
+}
+if(data134.tries !== undefined){
+let data136 = data134.tries;
+if(!(((typeof data136 == "number") && (!(data136 % 1) && !isNaN(data136))) && (isFinite(data136)))){
+const err282 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err282];
 }
@@ -3679,12 +3772,9 @@ vErrors.push(err282);
 }
 errors++;
 }
-}
-if(data122.id !== undefined){
-let data123 = data122.id;
-if(typeof data123 === "string"){
-if(!pattern15.test(data123)){
-const err283 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+if((typeof data136 == "number") && (isFinite(data136))){
+if(data136 > 9007199254740991 || isNaN(data136)){
+const err283 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err283];
 }
@@ -3693,9 +3783,8 @@ vErrors.push(err283);
 }
 errors++;
 }
-}
-else {
-const err284 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
+if(data136 < 1 || isNaN(data136)){
+const err284 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err284];
 }
@@ -3705,9 +3794,12 @@ vErrors.push(err284);
 errors++;
 }
 }
-if(data122.proven !== undefined){
-if(typeof data122.proven !== "boolean"){
-const err285 = {instancePath:instancePath+"/status/ledger/" + i6+"/proven",schemaPath:"#/properties/status/properties/ledger/items/properties/proven/type",keyword:"type",params:{type: "boolean"}};
+}
+if(data134.tree !== undefined){
+let data137 = data134.tree;
+if(typeof data137 === "string"){
+if(!pattern36.test(data137)){
+const err285 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err285];
 }
@@ -3717,11 +3809,8 @@ vErrors.push(err285);
 errors++;
 }
 }
-if(data122.latest !== undefined){
-let data125 = data122.latest;
-if(data125 && typeof data125 == "object" && !Array.isArray(data125)){
-if(data125.result === undefined){
-const err286 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: "result"}};
+else {
+const err286 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err286];
 }
@@ -3730,8 +3819,11 @@ vErrors.push(err286);
 }
 errors++;
 }
-if(data125.startedAt === undefined){
-const err287 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: "startedAt"}};
+}
+if(data134.proven !== undefined){
+let data138 = data134.proven;
+if(!(((typeof data138 == "number") && (!(data138 % 1) && !isNaN(data138))) && (isFinite(data138)))){
+const err287 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err287];
 }
@@ -3740,8 +3832,9 @@ vErrors.push(err287);
 }
 errors++;
 }
-if(data125.tree === undefined){
-const err288 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: "tree"}};
+if((typeof data138 == "number") && (isFinite(data138))){
+if(data138 < 0 || isNaN(data138)){
+const err288 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err288];
 }
@@ -3750,8 +3843,11 @@ vErrors.push(err288);
 }
 errors++;
 }
-if(data125.evidence === undefined){
-const err289 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: "evidence"}};
+}
+}
+if(data134.done !== undefined){
+if(typeof data134.done !== "boolean"){
+const err289 = {instancePath:instancePath+"/status/run/job/done",schemaPath:"#/properties/status/properties/run/properties/job/properties/done/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err289];
 }
@@ -3760,9 +3856,10 @@ vErrors.push(err289);
 }
 errors++;
 }
-for(const key21 in data125){
-if(!((((key21 === "result") || (key21 === "startedAt")) || (key21 === "tree")) || (key21 === "evidence"))){
-const err290 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key21}};
+}
+}
+else {
+const err290 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err290];
 }
@@ -3772,10 +3869,10 @@ vErrors.push(err290);
 errors++;
 }
 }
-if(data125.result !== undefined){
-let data126 = data125.result;
-if(typeof data126 !== "string"){
-const err291 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/type",keyword:"type",params:{type: "string"}};
+if(data131.idleSteps !== undefined){
+let data140 = data131.idleSteps;
+if(!(((typeof data140 == "number") && (!(data140 % 1) && !isNaN(data140))) && (isFinite(data140)))){
+const err291 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err291];
 }
@@ -3784,8 +3881,9 @@ vErrors.push(err291);
 }
 errors++;
 }
-if(!((((data126 === "pass") || (data126 === "fail")) || (data126 === "timeout")) || (data126 === "not-run"))){
-const err292 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.ledger.items.properties.latest.properties.result.enum}};
+if((typeof data140 == "number") && (isFinite(data140))){
+if(data140 < 0 || isNaN(data140)){
+const err292 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err292];
 }
@@ -3795,11 +3893,12 @@ vErrors.push(err292);
 errors++;
 }
 }
-if(data125.startedAt !== undefined){
-let data127 = data125.startedAt;
-if(typeof data127 === "string"){
-if(!pattern4.test(data127)){
-const err293 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+}
+if(data131.failure !== undefined){
+let data141 = data131.failure;
+if(typeof data141 === "string"){
+if(!pattern36.test(data141)){
+const err293 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err293];
 }
@@ -3810,7 +3909,7 @@ errors++;
 }
 }
 else {
-const err294 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/type",keyword:"type",params:{type: "string"}};
+const err294 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err294];
 }
@@ -3820,11 +3919,10 @@ vErrors.push(err294);
 errors++;
 }
 }
-if(data125.tree !== undefined){
-let data128 = data125.tree;
-if(typeof data128 === "string"){
-if(!pattern36.test(data128)){
-const err295 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data131.repeats !== undefined){
+let data142 = data131.repeats;
+if(!(((typeof data142 == "number") && (!(data142 % 1) && !isNaN(data142))) && (isFinite(data142)))){
+const err295 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err295];
 }
@@ -3833,9 +3931,9 @@ vErrors.push(err295);
 }
 errors++;
 }
-}
-else {
-const err296 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/type",keyword:"type",params:{type: "string"}};
+if((typeof data142 == "number") && (isFinite(data142))){
+if(data142 < 0 || isNaN(data142)){
+const err296 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err296];
 }
@@ -3845,11 +3943,11 @@ vErrors.push(err296);
 errors++;
 }
 }
-if(data125.evidence !== undefined){
-let data129 = data125.evidence;
-if(typeof data129 === "string"){
-if(!pattern41.test(data129)){
-const err297 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
+}
+if(data131.reason !== undefined){
+let data143 = data131.reason;
+if(typeof data143 !== "string"){
+const err297 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err297];
 }
@@ -3858,9 +3956,8 @@ vErrors.push(err297);
 }
 errors++;
 }
-}
-else {
-const err298 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/type",keyword:"type",params:{type: "string"}};
+if(!((((((((((data143 === "EmptyLedger") || (data143 === "NothingToProve")) || (data143 === "LedgerRegressed")) || (data143 === "NoProgress")) || (data143 === "BudgetExhausted")) || (data143 === "StepFailed")) || (data143 === "ApprovalNeeded")) || (data143 === "ReviewNeeded")) || (data143 === "HoldoutFailed")) || (data143 === "ReviewRejected"))){
+const err298 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.reason.enum}};
 if(vErrors === null){
 vErrors = [err298];
 }
@@ -3870,9 +3967,11 @@ vErrors.push(err298);
 errors++;
 }
 }
-}
-else {
-const err299 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/type",keyword:"type",params:{type: "object"}};
+if(data131.message !== undefined){
+let data144 = data131.message;
+if(typeof data144 === "string"){
+if(func2(data144) > 4096){
+const err299 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err299];
 }
@@ -3881,12 +3980,8 @@ vErrors.push(err299);
 }
 errors++;
 }
-}
-if(data122.failedIn !== undefined){
-let data130 = data122.failedIn;
-if(typeof data130 === "string"){
-if(!pattern41.test(data130)){
-const err300 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
+if(!pattern14.test(data144)){
+const err300 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err300];
 }
@@ -3897,7 +3992,7 @@ errors++;
 }
 }
 else {
-const err301 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/type",keyword:"type",params:{type: "string"}};
+const err301 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err301];
 }
@@ -3907,9 +4002,10 @@ vErrors.push(err301);
 errors++;
 }
 }
-}
-else {
-const err302 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
+if(data131.stalledGeneration !== undefined){
+let data145 = data131.stalledGeneration;
+if(!(((typeof data145 == "number") && (!(data145 % 1) && !isNaN(data145))) && (isFinite(data145)))){
+const err302 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err302];
 }
@@ -3918,10 +4014,9 @@ vErrors.push(err302);
 }
 errors++;
 }
-}
-}
-else {
-const err303 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/type",keyword:"type",params:{type: "array"}};
+if((typeof data145 == "number") && (isFinite(data145))){
+if(data145 > 9007199254740991 || isNaN(data145)){
+const err303 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err303];
 }
@@ -3930,12 +4025,8 @@ vErrors.push(err303);
 }
 errors++;
 }
-}
-if(data53.run !== undefined){
-let data131 = data53.run;
-if(data131 && typeof data131 == "object" && !Array.isArray(data131)){
-if(data131.phase === undefined){
-const err304 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/required",keyword:"required",params:{missingProperty: "phase"}};
+if(data145 < 1 || isNaN(data145)){
+const err304 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err304];
 }
@@ -3944,9 +4035,11 @@ vErrors.push(err304);
 }
 errors++;
 }
-for(const key22 in data131){
-if(!(func16.call(schema11.properties.status.properties.run.properties, key22))){
-const err305 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key22}};
+}
+}
+if(data131.question !== undefined){
+if(typeof data131.question !== "string"){
+const err305 = {instancePath:instancePath+"/status/run/question",schemaPath:"#/properties/status/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err305];
 }
@@ -3956,10 +4049,12 @@ vErrors.push(err305);
 errors++;
 }
 }
-if(data131.phase !== undefined){
-let data132 = data131.phase;
-if(typeof data132 !== "string"){
-const err306 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/type",keyword:"type",params:{type: "string"}};
+if(data131.spent !== undefined){
+let data147 = data131.spent;
+if(data147 && typeof data147 == "object" && !Array.isArray(data147)){
+for(const prop14 of schema11.properties.status.properties.run.properties.spent.required){
+if(data147[prop14] === undefined){
+const err306 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: prop14}};
 if(vErrors === null){
 vErrors = [err306];
 }
@@ -3968,8 +4063,10 @@ vErrors.push(err306);
 }
 errors++;
 }
-if(!((((data132 === "Planning") || (data132 === "Building")) || (data132 === "Converged")) || (data132 === "Stalled"))){
-const err307 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.phase.enum}};
+}
+for(const key24 in data147){
+if(!((((key24 === "calls") || (key24 === "seconds")) || (key24 === "tokens")) || (key24 === "costUSD"))){
+const err307 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key24}};
 if(vErrors === null){
 vErrors = [err307];
 }
@@ -3979,10 +4076,10 @@ vErrors.push(err307);
 errors++;
 }
 }
-if(data131.steps !== undefined){
-let data133 = data131.steps;
-if(!(((typeof data133 == "number") && (!(data133 % 1) && !isNaN(data133))) && (isFinite(data133)))){
-const err308 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/type",keyword:"type",params:{type: "integer"}};
+if(data147.calls !== undefined){
+let data148 = data147.calls;
+if(!(((typeof data148 == "number") && (!(data148 % 1) && !isNaN(data148))) && (isFinite(data148)))){
+const err308 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err308];
 }
@@ -3991,9 +4088,9 @@ vErrors.push(err308);
 }
 errors++;
 }
-if((typeof data133 == "number") && (isFinite(data133))){
-if(data133 < 0 || isNaN(data133)){
-const err309 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if((typeof data148 == "number") && (isFinite(data148))){
+if(data148 < 0 || isNaN(data148)){
+const err309 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err309];
 }
@@ -4004,11 +4101,11 @@ errors++;
 }
 }
 }
-if(data131.job !== undefined){
-let data134 = data131.job;
-if(data134 && typeof data134 == "object" && !Array.isArray(data134)){
-if(data134.kind === undefined){
-const err310 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/required",keyword:"required",params:{missingProperty: "kind"}};
+if(data147.seconds !== undefined){
+let data149 = data147.seconds;
+if((typeof data149 == "number") && (isFinite(data149))){
+if(data149 < 0 || isNaN(data149)){
+const err310 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err310];
 }
@@ -4017,8 +4114,9 @@ vErrors.push(err310);
 }
 errors++;
 }
-if(data134.tries === undefined){
-const err311 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/required",keyword:"required",params:{missingProperty: "tries"}};
+}
+else {
+const err311 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err311];
 }
@@ -4027,9 +4125,12 @@ vErrors.push(err311);
 }
 errors++;
 }
-for(const key23 in data134){
-if(!(((((key23 === "kind") || (key23 === "tries")) || (key23 === "tree")) || (key23 === "proven")) || (key23 === "done"))){
-const err312 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key23}};
+}
+if(data147.tokens !== undefined){
+let data150 = data147.tokens;
+if((typeof data150 == "number") && (isFinite(data150))){
+if(data150 < 0 || isNaN(data150)){
+const err312 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err312];
 }
@@ -4039,10 +4140,8 @@ vErrors.push(err312);
 errors++;
 }
 }
-if(data134.kind !== undefined){
-let data135 = data134.kind;
-if(typeof data135 !== "string"){
-const err313 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/type",keyword:"type",params:{type: "string"}};
+else {
+const err313 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err313];
 }
@@ -4051,8 +4150,12 @@ vErrors.push(err313);
 }
 errors++;
 }
-if(!((data135 === "plan") || (data135 === "build"))){
-const err314 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.job.properties.kind.enum}};
+}
+if(data147.costUSD !== undefined){
+let data151 = data147.costUSD;
+if((typeof data151 == "number") && (isFinite(data151))){
+if(data151 < 0 || isNaN(data151)){
+const err314 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err314];
 }
@@ -4062,10 +4165,8 @@ vErrors.push(err314);
 errors++;
 }
 }
-if(data134.tries !== undefined){
-let data136 = data134.tries;
-if(!(((typeof data136 == "number") && (!(data136 % 1) && !isNaN(data136))) && (isFinite(data136)))){
-const err315 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/type",keyword:"type",params:{type: "integer"}};
+else {
+const err315 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err315];
 }
@@ -4074,9 +4175,10 @@ vErrors.push(err315);
 }
 errors++;
 }
-if((typeof data136 == "number") && (isFinite(data136))){
-if(data136 > 9007199254740991 || isNaN(data136)){
-const err316 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+}
+else {
+const err316 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err316];
 }
@@ -4085,8 +4187,13 @@ vErrors.push(err316);
 }
 errors++;
 }
-if(data136 < 1 || isNaN(data136)){
-const err317 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data131.review !== undefined){
+let data152 = data131.review;
+if(data152 && typeof data152 == "object" && !Array.isArray(data152)){
+for(const prop15 of schema11.properties.status.properties.run.properties.review.required){
+if(data152[prop15] === undefined){
+const err317 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: prop15}};
 if(vErrors === null){
 vErrors = [err317];
 }
@@ -4096,12 +4203,9 @@ vErrors.push(err317);
 errors++;
 }
 }
-}
-if(data134.tree !== undefined){
-let data137 = data134.tree;
-if(typeof data137 === "string"){
-if(!pattern36.test(data137)){
-const err318 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+for(const key25 in data152){
+if(!(((key25 === "reviewer") || (key25 === "verdict")) || (key25 === "findings"))){
+const err318 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key25}};
 if(vErrors === null){
 vErrors = [err318];
 }
@@ -4111,8 +4215,9 @@ vErrors.push(err318);
 errors++;
 }
 }
-else {
-const err319 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(data152.reviewer !== undefined){
+if(typeof data152.reviewer !== "string"){
+const err319 = {instancePath:instancePath+"/status/run/review/reviewer",schemaPath:"#/properties/status/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err319];
 }
@@ -4122,10 +4227,10 @@ vErrors.push(err319);
 errors++;
 }
 }
-if(data134.proven !== undefined){
-let data138 = data134.proven;
-if(!(((typeof data138 == "number") && (!(data138 % 1) && !isNaN(data138))) && (isFinite(data138)))){
-const err320 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/type",keyword:"type",params:{type: "integer"}};
+if(data152.verdict !== undefined){
+let data154 = data152.verdict;
+if(typeof data154 !== "string"){
+const err320 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err320];
 }
@@ -4134,9 +4239,8 @@ vErrors.push(err320);
 }
 errors++;
 }
-if((typeof data138 == "number") && (isFinite(data138))){
-if(data138 < 0 || isNaN(data138)){
-const err321 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!((data154 === "accept") || (data154 === "reject"))){
+const err321 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.review.properties.verdict.enum}};
 if(vErrors === null){
 vErrors = [err321];
 }
@@ -4146,10 +4250,13 @@ vErrors.push(err321);
 errors++;
 }
 }
-}
-if(data134.done !== undefined){
-if(typeof data134.done !== "boolean"){
-const err322 = {instancePath:instancePath+"/status/run/job/done",schemaPath:"#/properties/status/properties/run/properties/job/properties/done/type",keyword:"type",params:{type: "boolean"}};
+if(data152.findings !== undefined){
+let data155 = data152.findings;
+if(Array.isArray(data155)){
+const len7 = data155.length;
+for(let i7=0; i7<len7; i7++){
+if(typeof data155[i7] !== "string"){
+const err322 = {instancePath:instancePath+"/status/run/review/findings/" + i7,schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err322];
 }
@@ -4161,7 +4268,7 @@ errors++;
 }
 }
 else {
-const err323 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/type",keyword:"type",params:{type: "object"}};
+const err323 = {instancePath:instancePath+"/status/run/review/findings",schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err323];
 }
@@ -4171,10 +4278,9 @@ vErrors.push(err323);
 errors++;
 }
 }
-if(data131.idleSteps !== undefined){
-let data140 = data131.idleSteps;
-if(!(((typeof data140 == "number") && (!(data140 % 1) && !isNaN(data140))) && (isFinite(data140)))){
-const err324 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/type",keyword:"type",params:{type: "integer"}};
+}
+else {
+const err324 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err324];
 }
@@ -4183,9 +4289,12 @@ vErrors.push(err324);
 }
 errors++;
 }
-if((typeof data140 == "number") && (isFinite(data140))){
-if(data140 < 0 || isNaN(data140)){
-const err325 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data131.waitingUntil !== undefined){
+let data157 = data131.waitingUntil;
+if(typeof data157 === "string"){
+if(!pattern4.test(data157)){
+const err325 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err325];
 }
@@ -4195,12 +4304,8 @@ vErrors.push(err325);
 errors++;
 }
 }
-}
-if(data131.failure !== undefined){
-let data141 = data131.failure;
-if(typeof data141 === "string"){
-if(!pattern36.test(data141)){
-const err326 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err326 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err326];
 }
@@ -4210,8 +4315,11 @@ vErrors.push(err326);
 errors++;
 }
 }
-else {
-const err327 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/type",keyword:"type",params:{type: "string"}};
+if(data131.setback !== undefined){
+let data158 = data131.setback;
+if(data158 && typeof data158 == "object" && !Array.isArray(data158)){
+if(data158.message === undefined){
+const err327 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
 if(vErrors === null){
 vErrors = [err327];
 }
@@ -4220,11 +4328,9 @@ vErrors.push(err327);
 }
 errors++;
 }
-}
-if(data131.repeats !== undefined){
-let data142 = data131.repeats;
-if(!(((typeof data142 == "number") && (!(data142 % 1) && !isNaN(data142))) && (isFinite(data142)))){
-const err328 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/type",keyword:"type",params:{type: "integer"}};
+for(const key26 in data158){
+if(!((key26 === "message") || (key26 === "detail"))){
+const err328 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key26}};
 if(vErrors === null){
 vErrors = [err328];
 }
@@ -4233,9 +4339,10 @@ vErrors.push(err328);
 }
 errors++;
 }
-if((typeof data142 == "number") && (isFinite(data142))){
-if(data142 < 0 || isNaN(data142)){
-const err329 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data158.message !== undefined){
+if(typeof data158.message !== "string"){
+const err329 = {instancePath:instancePath+"/status/run/setback/message",schemaPath:"#/properties/status/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err329];
 }
@@ -4245,11 +4352,9 @@ vErrors.push(err329);
 errors++;
 }
 }
-}
-if(data131.reason !== undefined){
-let data143 = data131.reason;
-if(typeof data143 !== "string"){
-const err330 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/type",keyword:"type",params:{type: "string"}};
+if(data158.detail !== undefined){
+if(typeof data158.detail !== "string"){
+const err330 = {instancePath:instancePath+"/status/run/setback/detail",schemaPath:"#/properties/status/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err330];
 }
@@ -4258,8 +4363,10 @@ vErrors.push(err330);
 }
 errors++;
 }
-if(!((((((((((data143 === "EmptyLedger") || (data143 === "NothingToProve")) || (data143 === "LedgerRegressed")) || (data143 === "NoProgress")) || (data143 === "BudgetExhausted")) || (data143 === "StepFailed")) || (data143 === "ApprovalNeeded")) || (data143 === "ReviewNeeded")) || (data143 === "HoldoutFailed")) || (data143 === "ReviewRejected"))){
-const err331 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.reason.enum}};
+}
+}
+else {
+const err331 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err331];
 }
@@ -4269,11 +4376,9 @@ vErrors.push(err331);
 errors++;
 }
 }
-if(data131.message !== undefined){
-let data144 = data131.message;
-if(typeof data144 === "string"){
-if(func2(data144) > 4096){
-const err332 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/maxLength",keyword:"maxLength",params:{limit: 4096}};
+}
+else {
+const err332 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err332];
 }
@@ -4282,8 +4387,12 @@ vErrors.push(err332);
 }
 errors++;
 }
-if(!pattern14.test(data144)){
-const err333 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+if(data53.caveats !== undefined){
+let data161 = data53.caveats;
+if(Array.isArray(data161)){
+if(data161.length > 256){
+const err333 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err333];
 }
@@ -4292,9 +4401,13 @@ vErrors.push(err333);
 }
 errors++;
 }
-}
-else {
-const err334 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/type",keyword:"type",params:{type: "string"}};
+const len8 = data161.length;
+for(let i8=0; i8<len8; i8++){
+let data162 = data161[i8];
+if(data162 && typeof data162 == "object" && !Array.isArray(data162)){
+for(const prop16 of schema11.properties.status.properties.caveats.items.required){
+if(data162[prop16] === undefined){
+const err334 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: prop16}};
 if(vErrors === null){
 vErrors = [err334];
 }
@@ -4304,10 +4417,9 @@ vErrors.push(err334);
 errors++;
 }
 }
-if(data131.stalledGeneration !== undefined){
-let data145 = data131.stalledGeneration;
-if(!(((typeof data145 == "number") && (!(data145 % 1) && !isNaN(data145))) && (isFinite(data145)))){
-const err335 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/type",keyword:"type",params:{type: "integer"}};
+for(const key27 in data162){
+if(!((key27 === "kind") || (key27 === "detail"))){
+const err335 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key27}};
 if(vErrors === null){
 vErrors = [err335];
 }
@@ -4316,9 +4428,11 @@ vErrors.push(err335);
 }
 errors++;
 }
-if((typeof data145 == "number") && (isFinite(data145))){
-if(data145 > 9007199254740991 || isNaN(data145)){
-const err336 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+if(data162.kind !== undefined){
+let data163 = data162.kind;
+if(typeof data163 !== "string"){
+const err336 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err336];
 }
@@ -4327,8 +4441,8 @@ vErrors.push(err336);
 }
 errors++;
 }
-if(data145 < 1 || isNaN(data145)){
-const err337 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(!((((((((((data163 === "nothing-proved") || (data163 === "tests-changed")) || (data163 === "tests-lost")) || (data163 === "replay-failed")) || (data163 === "already-met")) || (data163 === "asserted")) || (data163 === "dropped")) || (data163 === "abandoned-part")) || (data163 === "flaky")) || (data163 === "imported"))){
+const err337 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.caveats.items.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err337];
 }
@@ -4338,10 +4452,11 @@ vErrors.push(err337);
 errors++;
 }
 }
-}
-if(data131.question !== undefined){
-if(typeof data131.question !== "string"){
-const err338 = {instancePath:instancePath+"/status/run/question",schemaPath:"#/properties/status/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
+if(data162.detail !== undefined){
+let data164 = data162.detail;
+if(typeof data164 === "string"){
+if(func2(data164) > 4096){
+const err338 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err338];
 }
@@ -4350,12 +4465,8 @@ vErrors.push(err338);
 }
 errors++;
 }
-}
-if(data131.spent !== undefined){
-let data147 = data131.spent;
-if(data147 && typeof data147 == "object" && !Array.isArray(data147)){
-if(data147.calls === undefined){
-const err339 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "calls"}};
+if(!pattern14.test(data164)){
+const err339 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err339];
 }
@@ -4364,8 +4475,9 @@ vErrors.push(err339);
 }
 errors++;
 }
-if(data147.seconds === undefined){
-const err340 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "seconds"}};
+}
+else {
+const err340 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err340];
 }
@@ -4374,9 +4486,10 @@ vErrors.push(err340);
 }
 errors++;
 }
-for(const key24 in data147){
-if(!((((key24 === "calls") || (key24 === "seconds")) || (key24 === "tokens")) || (key24 === "costUSD"))){
-const err341 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key24}};
+}
+}
+else {
+const err341 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err341];
 }
@@ -4386,10 +4499,9 @@ vErrors.push(err341);
 errors++;
 }
 }
-if(data147.calls !== undefined){
-let data148 = data147.calls;
-if(!(((typeof data148 == "number") && (!(data148 % 1) && !isNaN(data148))) && (isFinite(data148)))){
-const err342 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
+}
+else {
+const err342 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err342];
 }
@@ -4398,9 +4510,12 @@ vErrors.push(err342);
 }
 errors++;
 }
-if((typeof data148 == "number") && (isFinite(data148))){
-if(data148 < 0 || isNaN(data148)){
-const err343 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data53.observedAt !== undefined){
+let data165 = data53.observedAt;
+if(typeof data165 === "string"){
+if(!pattern4.test(data165)){
+const err343 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err343];
 }
@@ -4410,12 +4525,8 @@ vErrors.push(err343);
 errors++;
 }
 }
-}
-if(data147.seconds !== undefined){
-let data149 = data147.seconds;
-if((typeof data149 == "number") && (isFinite(data149))){
-if(data149 < 0 || isNaN(data149)){
-const err344 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+else {
+const err344 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err344];
 }
@@ -4425,8 +4536,9 @@ vErrors.push(err344);
 errors++;
 }
 }
+}
 else {
-const err345 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
+const err345 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err345];
 }
@@ -4436,452 +4548,14 @@ vErrors.push(err345);
 errors++;
 }
 }
-if(data147.tokens !== undefined){
-let data150 = data147.tokens;
-if((typeof data150 == "number") && (isFinite(data150))){
-if(data150 < 0 || isNaN(data150)){
-const err346 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+else {
+const err346 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err346];
 }
 else {
 vErrors.push(err346);
-}
-errors++;
-}
-}
-else {
-const err347 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
-if(vErrors === null){
-vErrors = [err347];
-}
-else {
-vErrors.push(err347);
-}
-errors++;
-}
-}
-if(data147.costUSD !== undefined){
-let data151 = data147.costUSD;
-if((typeof data151 == "number") && (isFinite(data151))){
-if(data151 < 0 || isNaN(data151)){
-const err348 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err348];
-}
-else {
-vErrors.push(err348);
-}
-errors++;
-}
-}
-else {
-const err349 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
-if(vErrors === null){
-vErrors = [err349];
-}
-else {
-vErrors.push(err349);
-}
-errors++;
-}
-}
-}
-else {
-const err350 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err350];
-}
-else {
-vErrors.push(err350);
-}
-errors++;
-}
-}
-if(data131.review !== undefined){
-let data152 = data131.review;
-if(data152 && typeof data152 == "object" && !Array.isArray(data152)){
-if(data152.reviewer === undefined){
-const err351 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "reviewer"}};
-if(vErrors === null){
-vErrors = [err351];
-}
-else {
-vErrors.push(err351);
-}
-errors++;
-}
-if(data152.verdict === undefined){
-const err352 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "verdict"}};
-if(vErrors === null){
-vErrors = [err352];
-}
-else {
-vErrors.push(err352);
-}
-errors++;
-}
-for(const key25 in data152){
-if(!(((key25 === "reviewer") || (key25 === "verdict")) || (key25 === "findings"))){
-const err353 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key25}};
-if(vErrors === null){
-vErrors = [err353];
-}
-else {
-vErrors.push(err353);
-}
-errors++;
-}
-}
-if(data152.reviewer !== undefined){
-if(typeof data152.reviewer !== "string"){
-const err354 = {instancePath:instancePath+"/status/run/review/reviewer",schemaPath:"#/properties/status/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err354];
-}
-else {
-vErrors.push(err354);
-}
-errors++;
-}
-}
-if(data152.verdict !== undefined){
-let data154 = data152.verdict;
-if(typeof data154 !== "string"){
-const err355 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err355];
-}
-else {
-vErrors.push(err355);
-}
-errors++;
-}
-if(!((data154 === "accept") || (data154 === "reject"))){
-const err356 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.review.properties.verdict.enum}};
-if(vErrors === null){
-vErrors = [err356];
-}
-else {
-vErrors.push(err356);
-}
-errors++;
-}
-}
-if(data152.findings !== undefined){
-let data155 = data152.findings;
-if(Array.isArray(data155)){
-const len7 = data155.length;
-for(let i7=0; i7<len7; i7++){
-if(typeof data155[i7] !== "string"){
-const err357 = {instancePath:instancePath+"/status/run/review/findings/" + i7,schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err357];
-}
-else {
-vErrors.push(err357);
-}
-errors++;
-}
-}
-}
-else {
-const err358 = {instancePath:instancePath+"/status/run/review/findings",schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err358];
-}
-else {
-vErrors.push(err358);
-}
-errors++;
-}
-}
-}
-else {
-const err359 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err359];
-}
-else {
-vErrors.push(err359);
-}
-errors++;
-}
-}
-if(data131.waitingUntil !== undefined){
-let data157 = data131.waitingUntil;
-if(typeof data157 === "string"){
-if(!pattern4.test(data157)){
-const err360 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err360];
-}
-else {
-vErrors.push(err360);
-}
-errors++;
-}
-}
-else {
-const err361 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err361];
-}
-else {
-vErrors.push(err361);
-}
-errors++;
-}
-}
-if(data131.setback !== undefined){
-let data158 = data131.setback;
-if(data158 && typeof data158 == "object" && !Array.isArray(data158)){
-if(data158.message === undefined){
-const err362 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
-if(vErrors === null){
-vErrors = [err362];
-}
-else {
-vErrors.push(err362);
-}
-errors++;
-}
-for(const key26 in data158){
-if(!((key26 === "message") || (key26 === "detail"))){
-const err363 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key26}};
-if(vErrors === null){
-vErrors = [err363];
-}
-else {
-vErrors.push(err363);
-}
-errors++;
-}
-}
-if(data158.message !== undefined){
-if(typeof data158.message !== "string"){
-const err364 = {instancePath:instancePath+"/status/run/setback/message",schemaPath:"#/properties/status/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err364];
-}
-else {
-vErrors.push(err364);
-}
-errors++;
-}
-}
-if(data158.detail !== undefined){
-if(typeof data158.detail !== "string"){
-const err365 = {instancePath:instancePath+"/status/run/setback/detail",schemaPath:"#/properties/status/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err365];
-}
-else {
-vErrors.push(err365);
-}
-errors++;
-}
-}
-}
-else {
-const err366 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err366];
-}
-else {
-vErrors.push(err366);
-}
-errors++;
-}
-}
-}
-else {
-const err367 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err367];
-}
-else {
-vErrors.push(err367);
-}
-errors++;
-}
-}
-if(data53.caveats !== undefined){
-let data161 = data53.caveats;
-if(Array.isArray(data161)){
-if(data161.length > 256){
-const err368 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/maxItems",keyword:"maxItems",params:{limit: 256}};
-if(vErrors === null){
-vErrors = [err368];
-}
-else {
-vErrors.push(err368);
-}
-errors++;
-}
-const len8 = data161.length;
-for(let i8=0; i8<len8; i8++){
-let data162 = data161[i8];
-if(data162 && typeof data162 == "object" && !Array.isArray(data162)){
-if(data162.kind === undefined){
-const err369 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: "kind"}};
-if(vErrors === null){
-vErrors = [err369];
-}
-else {
-vErrors.push(err369);
-}
-errors++;
-}
-if(data162.detail === undefined){
-const err370 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: "detail"}};
-if(vErrors === null){
-vErrors = [err370];
-}
-else {
-vErrors.push(err370);
-}
-errors++;
-}
-for(const key27 in data162){
-if(!((key27 === "kind") || (key27 === "detail"))){
-const err371 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key27}};
-if(vErrors === null){
-vErrors = [err371];
-}
-else {
-vErrors.push(err371);
-}
-errors++;
-}
-}
-if(data162.kind !== undefined){
-let data163 = data162.kind;
-if(typeof data163 !== "string"){
-const err372 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err372];
-}
-else {
-vErrors.push(err372);
-}
-errors++;
-}
-if(!((((((((((data163 === "nothing-proved") || (data163 === "tests-changed")) || (data163 === "tests-lost")) || (data163 === "replay-failed")) || (data163 === "already-met")) || (data163 === "asserted")) || (data163 === "dropped")) || (data163 === "abandoned-part")) || (data163 === "flaky")) || (data163 === "imported"))){
-const err373 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.caveats.items.properties.kind.enum}};
-if(vErrors === null){
-vErrors = [err373];
-}
-else {
-vErrors.push(err373);
-}
-errors++;
-}
-}
-if(data162.detail !== undefined){
-let data164 = data162.detail;
-if(typeof data164 === "string"){
-if(func2(data164) > 4096){
-const err374 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
-if(vErrors === null){
-vErrors = [err374];
-}
-else {
-vErrors.push(err374);
-}
-errors++;
-}
-if(!pattern14.test(data164)){
-const err375 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
-if(vErrors === null){
-vErrors = [err375];
-}
-else {
-vErrors.push(err375);
-}
-errors++;
-}
-}
-else {
-const err376 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err376];
-}
-else {
-vErrors.push(err376);
-}
-errors++;
-}
-}
-}
-else {
-const err377 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err377];
-}
-else {
-vErrors.push(err377);
-}
-errors++;
-}
-}
-}
-else {
-const err378 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err378];
-}
-else {
-vErrors.push(err378);
-}
-errors++;
-}
-}
-if(data53.observedAt !== undefined){
-let data165 = data53.observedAt;
-if(typeof data165 === "string"){
-if(!pattern4.test(data165)){
-const err379 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err379];
-}
-else {
-vErrors.push(err379);
-}
-errors++;
-}
-}
-else {
-const err380 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err380];
-}
-else {
-vErrors.push(err380);
-}
-errors++;
-}
-}
-}
-else {
-const err381 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err381];
-}
-else {
-vErrors.push(err381);
-}
-errors++;
-}
-}
-}
-else {
-const err382 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err382];
-}
-else {
-vErrors.push(err382);
 }
 errors++;
 }
@@ -4892,5 +4566,5 @@ return errors === 0;
 export const contract: Contract<Goal> = {
   shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"title":{"type":"string","required":true},"scope":{"type":"string","required":true,"enum":["workspace","project"]},"retention":{"type":"object","required":true,"properties":{"policy":{"type":"string","required":true,"enum":["ephemeral","durable"]}}},"relationships":{"type":"object","default":{},"properties":{"parentGoalRef":{"type":"object","properties":{"name":{"type":"string","required":true}}},"dependsOnGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}},"supersedesGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}}}},"objective":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"lineage":{"type":"array","items":{"type":"object","properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"reason":{"type":"string","required":true},"dropped":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}}}}}}},"status":{"type":"object","required":true,"properties":{"lifecycleGeneration":{"type":"integer","required":true},"outcome":{"type":"string","required":true,"enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","required":true,"enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","default":""},"acceptedAttemptID":{"type":"string","default":""},"acceptedResultDigest":{"type":"string","default":""},"criteriaRevision":{"type":"integer","required":true},"plans":{"type":"array","default":null,"items":{"type":"object","properties":{"planID":{"type":"string","required":true},"state":{"type":"string","required":true,"enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","required":true},"rejectionReason":{"type":"string"}}}},"promotion":{"type":"object","default":{},"properties":{"sourceScope":{"type":"string","default":"","enum":["","workspace"]},"sourceGeneration":{"type":"integer","default":0},"sourceLifecycleGeneration":{"type":"integer","default":0},"sourceCriteriaRevision":{"type":"integer","default":0},"sourceCriteriaDigest":{"type":"string","default":""},"sourceStateDigest":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"promotedAt":{"type":"string","default":""}}},"migration":{"type":"object","default":{},"properties":{"sourceFormat":{"type":"string","default":"","enum":["","unversioned"]},"sourcePath":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"mappingVersion":{"type":"string","default":"","enum":["","v1"]},"extractionMode":{"type":"string","default":"","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","default":""}}},"baselineTree":{"type":"string"},"settledTree":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"proven":{"type":"boolean","default":false},"latest":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"evidence":{"type":"string","required":true}}},"failedIn":{"type":"string"}}}},"run":{"type":"object","properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"},"question":{"type":"string"},"spent":{"type":"object","properties":{"calls":{"type":"integer","required":true},"seconds":{"type":"number","required":true},"tokens":{"type":"number"},"costUSD":{"type":"number"}}},"review":{"type":"object","properties":{"reviewer":{"type":"string","required":true},"verdict":{"type":"string","required":true,"enum":["accept","reject"]},"findings":{"type":"array","default":[],"items":{"type":"string"}}}},"waitingUntil":{"type":"string"},"setback":{"type":"object","properties":{"message":{"type":"string","required":true},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"observedAt":{"type":"string","required":true}}}}},
   validate,
-  comments: {"#/allOf/0/properties/metadata/properties/annotations/properties/goals.alwaldend.com~1local-owner-root":"'.' or a normalised relative path with no '..' or backslash","#/allOf/1/then":"for a promoted goal","#/properties/metadata/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/metadata/properties/namespace":"one lower-case DNS label","#/properties/metadata/properties/resourceVersion":"a positive decimal number with no leading zero","#/properties/metadata/properties/creationTimestamp":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/metadata/properties/labels/additionalProperties":"empty or at most 63 letters, digits, '-', '_' or '.'","#/properties/metadata/properties/labels/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/labels/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/metadata/properties/annotations/propertyNames":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","#/properties/metadata/properties/annotations/propertyNames/allOf/0":"a key whose prefix is at most 253 bytes","#/properties/spec/allOf/0/then":"for a project goal","#/properties/spec/properties/title":"non-blank text with no white space at either end","#/properties/spec/properties/relationships/properties/parentGoalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/relationships/properties/dependsOnGoalRefs/items/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/relationships/properties/supersedesGoalRefs/items/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/objective":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/ledger/items/properties/id":"16 lower-case hex digits","#/properties/spec/properties/ledger/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/ledger/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/goalRef/properties/name":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/spec/properties/lineage/items/properties/reason":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id":"16 lower-case hex digits","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item":"non-blank text with no NUL and no white space at either end","#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify":"non-blank text with no NUL and no white space at either end","#/properties/status/allOf/0/then":"for a closed goal","#/properties/status/allOf/1/then":"for an achieved goal","#/properties/status/allOf/1/else":"unless the goal is achieved","#/properties/status/properties/activeAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/acceptedAttemptID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/acceptedResultDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/plans/items/allOf/0/then":"for a rejected plan","#/properties/status/properties/plans/items/allOf/0/else":"unless the plan is rejected","#/properties/status/properties/plans/items/properties/planID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/status/properties/plans/items/properties/strategy":"non-blank text with no white space at either end","#/properties/status/properties/plans/items/properties/rejectionReason":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/promotion/allOf/0/then":"for a promoted goal","#/properties/status/properties/promotion/allOf/0/else":"unless sourceScope is set","#/properties/status/properties/promotion/properties/sourceCriteriaDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/sourceStateDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/sourceDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/promotion/properties/promotedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/migration/allOf/0/then":"for a migrated goal","#/properties/status/properties/migration/allOf/0/else":"unless sourceFormat is set","#/properties/status/properties/migration/allOf/1/then":"when mappingVersion is set","#/properties/status/properties/migration/allOf/1/else":"unless mappingVersion is set","#/properties/status/properties/migration/properties/sourcePath":"a relative path with no '..'","#/properties/status/properties/migration/properties/sourceDigest":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/migration/properties/migratedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/baselineTree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/settledTree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/ledger/items/properties/id":"16 lower-case hex digits","#/properties/status/properties/ledger/items/properties/latest/properties/startedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/ledger/items/properties/latest/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/ledger/items/properties/latest/properties/evidence":"the path of a round","#/properties/status/properties/ledger/items/properties/failedIn":"the path of a round","#/properties/status/properties/run/properties/job/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/run/properties/failure":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/run/properties/message":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/run/properties/waitingUntil":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/caveats/items/properties/detail":"non-blank text with no NUL and no white space at either end","#/properties/status/properties/observedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$":"'.' or a normalised relative path with no '..' or backslash","#/allOf/1/then":"for a promoted goal","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$":"one lower-case DNS label","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$":"empty or at most 63 letters, digits, '-', '_' or '.'","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","^[^/]{1,253}(/|$)":"a key whose prefix is at most 253 bytes","#/properties/spec/allOf/0/then":"for a project goal","^[^\t-\r    -     　]([\\s\\S]*[^\t-\r    -     　])?$":"non-blank text with no white space at either end","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[0-9a-f]{16}$":"16 lower-case hex digits","#/properties/status/allOf/0/then":"for a closed goal","#/properties/status/allOf/1/then":"for an achieved goal","#/properties/status/allOf/1/else":"unless the goal is achieved","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^(sha256:[0-9a-f]{64})?$":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/plans/items/allOf/0/then":"for a rejected plan","#/properties/status/properties/plans/items/allOf/0/else":"unless the plan is rejected","#/properties/status/properties/promotion/allOf/0/then":"for a promoted goal","#/properties/status/properties/promotion/allOf/0/else":"unless sourceScope is set","^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/migration/allOf/0/then":"for a migrated goal","#/properties/status/properties/migration/allOf/0/else":"unless sourceFormat is set","#/properties/status/properties/migration/allOf/1/then":"when mappingVersion is set","#/properties/status/properties/migration/allOf/1/else":"unless mappingVersion is set","^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$":"a relative path with no '..'","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$":"the path of a round"},
 };

@@ -45,8 +45,9 @@ const len0 = data0.length;
 for(let i0=0; i0<len0; i0++){
 let data1 = data0[i0];
 if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
-if(data1.goalID === undefined){
-const err2 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/required",keyword:"required",params:{missingProperty: "goalID"}};
+for(const prop0 of schema11.properties.milestones.items.required){
+if(data1[prop0] === undefined){
+const err2 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -55,8 +56,10 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data1.goalCreated === undefined){
-const err3 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/required",keyword:"required",params:{missingProperty: "goalCreated"}};
+}
+for(const key1 in data1){
+if(!((((((((key1 === "goalID") || (key1 === "goalCreated")) || (key1 === "at")) || (key1 === "branch")) || (key1 === "commands")) || (key1 === "hasCaveat")) || (key1 === "edits")) || (key1 === "snapshot"))){
+const err3 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -65,8 +68,12 @@ vErrors.push(err3);
 }
 errors++;
 }
-if(data1.at === undefined){
-const err4 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/required",keyword:"required",params:{missingProperty: "at"}};
+}
+if(data1.goalID !== undefined){
+let data2 = data1.goalID;
+if(typeof data2 === "string"){
+if(func2(data2) > 64){
+const err4 = {instancePath:instancePath+"/milestones/" + i0+"/goalID",schemaPath:"#/properties/milestones/items/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -75,8 +82,8 @@ vErrors.push(err4);
 }
 errors++;
 }
-if(data1.commands === undefined){
-const err5 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/required",keyword:"required",params:{missingProperty: "commands"}};
+if(!pattern0.test(data2)){
+const err5 = {instancePath:instancePath+"/milestones/" + i0+"/goalID",schemaPath:"#/properties/milestones/items/properties/goalID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -85,8 +92,9 @@ vErrors.push(err5);
 }
 errors++;
 }
-if(data1.edits === undefined){
-const err6 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/required",keyword:"required",params:{missingProperty: "edits"}};
+}
+else {
+const err6 = {instancePath:instancePath+"/milestones/" + i0+"/goalID",schemaPath:"#/properties/milestones/items/properties/goalID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -95,9 +103,12 @@ vErrors.push(err6);
 }
 errors++;
 }
-for(const key1 in data1){
-if(!((((((((key1 === "goalID") || (key1 === "goalCreated")) || (key1 === "at")) || (key1 === "branch")) || (key1 === "commands")) || (key1 === "hasCaveat")) || (key1 === "edits")) || (key1 === "snapshot"))){
-const err7 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data1.goalCreated !== undefined){
+let data3 = data1.goalCreated;
+if(typeof data3 === "string"){
+if(!pattern1.test(data3)){
+const err7 = {instancePath:instancePath+"/milestones/" + i0+"/goalCreated",schemaPath:"#/properties/milestones/items/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -107,11 +118,8 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data1.goalID !== undefined){
-let data2 = data1.goalID;
-if(typeof data2 === "string"){
-if(func2(data2) > 64){
-const err8 = {instancePath:instancePath+"/milestones/" + i0+"/goalID",schemaPath:"#/properties/milestones/items/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err8 = {instancePath:instancePath+"/milestones/" + i0+"/goalCreated",schemaPath:"#/properties/milestones/items/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -120,8 +128,12 @@ vErrors.push(err8);
 }
 errors++;
 }
-if(!pattern0.test(data2)){
-const err9 = {instancePath:instancePath+"/milestones/" + i0+"/goalID",schemaPath:"#/properties/milestones/items/properties/goalID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+if(data1.at !== undefined){
+let data4 = data1.at;
+if(typeof data4 === "string"){
+if(!pattern1.test(data4)){
+const err9 = {instancePath:instancePath+"/milestones/" + i0+"/at",schemaPath:"#/properties/milestones/items/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -132,7 +144,7 @@ errors++;
 }
 }
 else {
-const err10 = {instancePath:instancePath+"/milestones/" + i0+"/goalID",schemaPath:"#/properties/milestones/items/properties/goalID/type",keyword:"type",params:{type: "string"}};
+const err10 = {instancePath:instancePath+"/milestones/" + i0+"/at",schemaPath:"#/properties/milestones/items/properties/at/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -142,64 +154,14 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data1.goalCreated !== undefined){
-let data3 = data1.goalCreated;
-if(typeof data3 === "string"){
-if(!pattern1.test(data3)){
-const err11 = {instancePath:instancePath+"/milestones/" + i0+"/goalCreated",schemaPath:"#/properties/milestones/items/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data1.branch !== undefined){
+if(typeof data1.branch !== "string"){
+const err11 = {instancePath:instancePath+"/milestones/" + i0+"/branch",schemaPath:"#/properties/milestones/items/properties/branch/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err11];
 }
 else {
 vErrors.push(err11);
-}
-errors++;
-}
-}
-else {
-const err12 = {instancePath:instancePath+"/milestones/" + i0+"/goalCreated",schemaPath:"#/properties/milestones/items/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err12];
-}
-else {
-vErrors.push(err12);
-}
-errors++;
-}
-}
-if(data1.at !== undefined){
-let data4 = data1.at;
-if(typeof data4 === "string"){
-if(!pattern1.test(data4)){
-const err13 = {instancePath:instancePath+"/milestones/" + i0+"/at",schemaPath:"#/properties/milestones/items/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err13];
-}
-else {
-vErrors.push(err13);
-}
-errors++;
-}
-}
-else {
-const err14 = {instancePath:instancePath+"/milestones/" + i0+"/at",schemaPath:"#/properties/milestones/items/properties/at/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err14];
-}
-else {
-vErrors.push(err14);
-}
-errors++;
-}
-}
-if(data1.branch !== undefined){
-if(typeof data1.branch !== "string"){
-const err15 = {instancePath:instancePath+"/milestones/" + i0+"/branch",schemaPath:"#/properties/milestones/items/properties/branch/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err15];
-}
-else {
-vErrors.push(err15);
 }
 errors++;
 }
@@ -210,36 +172,36 @@ if(Array.isArray(data6)){
 const len1 = data6.length;
 for(let i1=0; i1<len1; i1++){
 if(typeof data6[i1] !== "string"){
-const err16 = {instancePath:instancePath+"/milestones/" + i0+"/commands/" + i1,schemaPath:"#/properties/milestones/items/properties/commands/items/type",keyword:"type",params:{type: "string"}};
+const err12 = {instancePath:instancePath+"/milestones/" + i0+"/commands/" + i1,schemaPath:"#/properties/milestones/items/properties/commands/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err16];
+vErrors = [err12];
 }
 else {
-vErrors.push(err16);
+vErrors.push(err12);
 }
 errors++;
 }
 }
 }
 else {
-const err17 = {instancePath:instancePath+"/milestones/" + i0+"/commands",schemaPath:"#/properties/milestones/items/properties/commands/type",keyword:"type",params:{type: "array"}};
+const err13 = {instancePath:instancePath+"/milestones/" + i0+"/commands",schemaPath:"#/properties/milestones/items/properties/commands/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err17];
+vErrors = [err13];
 }
 else {
-vErrors.push(err17);
+vErrors.push(err13);
 }
 errors++;
 }
 }
 if(data1.hasCaveat !== undefined){
 if(typeof data1.hasCaveat !== "boolean"){
-const err18 = {instancePath:instancePath+"/milestones/" + i0+"/hasCaveat",schemaPath:"#/properties/milestones/items/properties/hasCaveat/type",keyword:"type",params:{type: "boolean"}};
+const err14 = {instancePath:instancePath+"/milestones/" + i0+"/hasCaveat",schemaPath:"#/properties/milestones/items/properties/hasCaveat/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
-vErrors = [err18];
+vErrors = [err14];
 }
 else {
-vErrors.push(err18);
+vErrors.push(err14);
 }
 errors++;
 }
@@ -252,7 +214,54 @@ for(let i2=0; i2<len2; i2++){
 let data10 = data9[i2];
 if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
 if(data10.path === undefined){
-const err19 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2,schemaPath:"#/properties/milestones/items/properties/edits/items/required",keyword:"required",params:{missingProperty: "path"}};
+const err15 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2,schemaPath:"#/properties/milestones/items/properties/edits/items/required",keyword:"required",params:{missingProperty: "path"}};
+if(vErrors === null){
+vErrors = [err15];
+}
+else {
+vErrors.push(err15);
+}
+errors++;
+}
+for(const key2 in data10){
+if(!((key2 === "path") || (key2 === "entry"))){
+const err16 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2,schemaPath:"#/properties/milestones/items/properties/edits/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+if(vErrors === null){
+vErrors = [err16];
+}
+else {
+vErrors.push(err16);
+}
+errors++;
+}
+}
+if(data10.path !== undefined){
+if(typeof data10.path !== "string"){
+const err17 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2+"/path",schemaPath:"#/properties/milestones/items/properties/edits/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err17];
+}
+else {
+vErrors.push(err17);
+}
+errors++;
+}
+}
+if(data10.entry !== undefined){
+if(typeof data10.entry !== "string"){
+const err18 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2+"/entry",schemaPath:"#/properties/milestones/items/properties/edits/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err18];
+}
+else {
+vErrors.push(err18);
+}
+errors++;
+}
+}
+}
+else {
+const err19 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2,schemaPath:"#/properties/milestones/items/properties/edits/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -261,9 +270,10 @@ vErrors.push(err19);
 }
 errors++;
 }
-for(const key2 in data10){
-if(!((key2 === "path") || (key2 === "entry"))){
-const err20 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2,schemaPath:"#/properties/milestones/items/properties/edits/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+}
+else {
+const err20 = {instancePath:instancePath+"/milestones/" + i0+"/edits",schemaPath:"#/properties/milestones/items/properties/edits/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -273,9 +283,12 @@ vErrors.push(err20);
 errors++;
 }
 }
-if(data10.path !== undefined){
-if(typeof data10.path !== "string"){
-const err21 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2+"/path",schemaPath:"#/properties/milestones/items/properties/edits/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(data1.snapshot !== undefined){
+let data13 = data1.snapshot;
+if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
+for(const prop1 of schema11.properties.milestones.items.properties.snapshot.required){
+if(data13[prop1] === undefined){
+const err21 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -285,9 +298,9 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data10.entry !== undefined){
-if(typeof data10.entry !== "string"){
-const err22 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2+"/entry",schemaPath:"#/properties/milestones/items/properties/edits/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+for(const key3 in data13){
+if(!(((key3 === "commit") || (key3 === "tree")) || (key3 === "files"))){
+const err22 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -297,9 +310,9 @@ vErrors.push(err22);
 errors++;
 }
 }
-}
-else {
-const err23 = {instancePath:instancePath+"/milestones/" + i0+"/edits/" + i2,schemaPath:"#/properties/milestones/items/properties/edits/items/type",keyword:"type",params:{type: "object"}};
+if(data13.commit !== undefined){
+if(typeof data13.commit !== "string"){
+const err23 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/commit",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -309,9 +322,11 @@ vErrors.push(err23);
 errors++;
 }
 }
-}
-else {
-const err24 = {instancePath:instancePath+"/milestones/" + i0+"/edits",schemaPath:"#/properties/milestones/items/properties/edits/type",keyword:"type",params:{type: "array"}};
+if(data13.tree !== undefined){
+let data15 = data13.tree;
+if(typeof data15 === "string"){
+if(!pattern3.test(data15)){
+const err24 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/tree",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -321,74 +336,13 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data1.snapshot !== undefined){
-let data13 = data1.snapshot;
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.tree === undefined){
-const err25 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/required",keyword:"required",params:{missingProperty: "tree"}};
+else {
+const err25 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/tree",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
 else {
 vErrors.push(err25);
-}
-errors++;
-}
-if(data13.files === undefined){
-const err26 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/required",keyword:"required",params:{missingProperty: "files"}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
-}
-errors++;
-}
-for(const key3 in data13){
-if(!(((key3 === "commit") || (key3 === "tree")) || (key3 === "files"))){
-const err27 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
-if(vErrors === null){
-vErrors = [err27];
-}
-else {
-vErrors.push(err27);
-}
-errors++;
-}
-}
-if(data13.commit !== undefined){
-if(typeof data13.commit !== "string"){
-const err28 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/commit",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/commit/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err28];
-}
-else {
-vErrors.push(err28);
-}
-errors++;
-}
-}
-if(data13.tree !== undefined){
-let data15 = data13.tree;
-if(typeof data15 === "string"){
-if(!pattern3.test(data15)){
-const err29 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/tree",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err29];
-}
-else {
-vErrors.push(err29);
-}
-errors++;
-}
-}
-else {
-const err30 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/tree",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/tree/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err30];
-}
-else {
-vErrors.push(err30);
 }
 errors++;
 }
@@ -401,7 +355,66 @@ for(let i3=0; i3<len3; i3++){
 let data17 = data16[i3];
 if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
 if(data17.path === undefined){
-const err31 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3,schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+const err26 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3,schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+for(const key4 in data17){
+if(!((key4 === "path") || (key4 === "entry"))){
+const err27 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3,schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+if(data17.path !== undefined){
+if(typeof data17.path !== "string"){
+const err28 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3+"/path",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+if(data17.entry !== undefined){
+if(typeof data17.entry !== "string"){
+const err29 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3+"/entry",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err29];
+}
+else {
+vErrors.push(err29);
+}
+errors++;
+}
+}
+}
+else {
+const err30 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3,schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err30];
+}
+else {
+vErrors.push(err30);
+}
+errors++;
+}
+}
+}
+else {
+const err31 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -410,9 +423,10 @@ vErrors.push(err31);
 }
 errors++;
 }
-for(const key4 in data17){
-if(!((key4 === "path") || (key4 === "entry"))){
-const err32 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3,schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+}
+else {
+const err32 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -422,9 +436,9 @@ vErrors.push(err32);
 errors++;
 }
 }
-if(data17.path !== undefined){
-if(typeof data17.path !== "string"){
-const err33 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3+"/path",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err33 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -434,9 +448,9 @@ vErrors.push(err33);
 errors++;
 }
 }
-if(data17.entry !== undefined){
-if(typeof data17.entry !== "string"){
-const err34 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3+"/entry",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err34 = {instancePath:instancePath+"/milestones",schemaPath:"#/properties/milestones/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -448,72 +462,12 @@ errors++;
 }
 }
 else {
-const err35 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files/" + i3,schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/items/type",keyword:"type",params:{type: "object"}};
+const err35 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err35];
 }
 else {
 vErrors.push(err35);
-}
-errors++;
-}
-}
-}
-else {
-const err36 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot/files",schemaPath:"#/properties/milestones/items/properties/snapshot/properties/files/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err36];
-}
-else {
-vErrors.push(err36);
-}
-errors++;
-}
-}
-}
-else {
-const err37 = {instancePath:instancePath+"/milestones/" + i0+"/snapshot",schemaPath:"#/properties/milestones/items/properties/snapshot/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err37];
-}
-else {
-vErrors.push(err37);
-}
-errors++;
-}
-}
-}
-else {
-const err38 = {instancePath:instancePath+"/milestones/" + i0,schemaPath:"#/properties/milestones/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err38];
-}
-else {
-vErrors.push(err38);
-}
-errors++;
-}
-}
-}
-else {
-const err39 = {instancePath:instancePath+"/milestones",schemaPath:"#/properties/milestones/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err39];
-}
-else {
-vErrors.push(err39);
-}
-errors++;
-}
-}
-}
-else {
-const err40 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err40];
-}
-else {
-vErrors.push(err40);
 }
 errors++;
 }
@@ -524,5 +478,5 @@ return errors === 0;
 export const contract: Contract<Milestones> = {
   shape: {"type":"object","properties":{"milestones":{"type":"array","required":true,"items":{"type":"object","properties":{"goalID":{"type":"string","required":true},"goalCreated":{"type":"string","required":true},"at":{"type":"string","required":true},"branch":{"type":"string"},"commands":{"type":"array","required":true,"items":{"type":"string"}},"hasCaveat":{"type":"boolean"},"edits":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}},"snapshot":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}}}},
   validate,
-  comments: {"#/properties/milestones/items/properties/goalID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/milestones/items/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/milestones/items/properties/at":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/milestones/items/properties/snapshot/properties/tree":"'sha256:' and 64 lower-case hex digits"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

@@ -42,8 +42,9 @@ const len0 = data0.length;
 for(let i0=0; i0<len0; i0++){
 let data1 = data0[i0];
 if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
-if(data1.key === undefined){
-const err2 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/required",keyword:"required",params:{missingProperty: "key"}};
+for(const prop0 of schema11.properties.regressed.items.required){
+if(data1[prop0] === undefined){
+const err2 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -52,8 +53,10 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data1.at === undefined){
-const err3 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/required",keyword:"required",params:{missingProperty: "at"}};
+}
+for(const key1 in data1){
+if(!(((key1 === "key") || (key1 === "at")) || (key1 === "cause"))){
+const err3 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -62,8 +65,10 @@ vErrors.push(err3);
 }
 errors++;
 }
-if(data1.cause === undefined){
-const err4 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/required",keyword:"required",params:{missingProperty: "cause"}};
+}
+if(data1.key !== undefined){
+if(typeof data1.key !== "string"){
+const err4 = {instancePath:instancePath+"/regressed/" + i0+"/key",schemaPath:"#/properties/regressed/items/properties/key/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -72,9 +77,12 @@ vErrors.push(err4);
 }
 errors++;
 }
-for(const key1 in data1){
-if(!(((key1 === "key") || (key1 === "at")) || (key1 === "cause"))){
-const err5 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data1.at !== undefined){
+let data3 = data1.at;
+if(typeof data3 === "string"){
+if(!pattern0.test(data3)){
+const err5 = {instancePath:instancePath+"/regressed/" + i0+"/at",schemaPath:"#/properties/regressed/items/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -84,9 +92,8 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data1.key !== undefined){
-if(typeof data1.key !== "string"){
-const err6 = {instancePath:instancePath+"/regressed/" + i0+"/key",schemaPath:"#/properties/regressed/items/properties/key/type",keyword:"type",params:{type: "string"}};
+else {
+const err6 = {instancePath:instancePath+"/regressed/" + i0+"/at",schemaPath:"#/properties/regressed/items/properties/at/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -96,11 +103,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data1.at !== undefined){
-let data3 = data1.at;
-if(typeof data3 === "string"){
-if(!pattern0.test(data3)){
-const err7 = {instancePath:instancePath+"/regressed/" + i0+"/at",schemaPath:"#/properties/regressed/items/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data1.cause !== undefined){
+if(typeof data1.cause !== "string"){
+const err7 = {instancePath:instancePath+"/regressed/" + i0+"/cause",schemaPath:"#/properties/regressed/items/properties/cause/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -110,8 +115,9 @@ vErrors.push(err7);
 errors++;
 }
 }
+}
 else {
-const err8 = {instancePath:instancePath+"/regressed/" + i0+"/at",schemaPath:"#/properties/regressed/items/properties/at/type",keyword:"type",params:{type: "string"}};
+const err8 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -121,9 +127,9 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data1.cause !== undefined){
-if(typeof data1.cause !== "string"){
-const err9 = {instancePath:instancePath+"/regressed/" + i0+"/cause",schemaPath:"#/properties/regressed/items/properties/cause/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err9 = {instancePath:instancePath+"/regressed",schemaPath:"#/properties/regressed/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -135,36 +141,12 @@ errors++;
 }
 }
 else {
-const err10 = {instancePath:instancePath+"/regressed/" + i0,schemaPath:"#/properties/regressed/items/type",keyword:"type",params:{type: "object"}};
+const err10 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err10];
 }
 else {
 vErrors.push(err10);
-}
-errors++;
-}
-}
-}
-else {
-const err11 = {instancePath:instancePath+"/regressed",schemaPath:"#/properties/regressed/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err11];
-}
-else {
-vErrors.push(err11);
-}
-errors++;
-}
-}
-}
-else {
-const err12 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err12];
-}
-else {
-vErrors.push(err12);
 }
 errors++;
 }
@@ -175,5 +157,5 @@ return errors === 0;
 export const contract: Contract<Rechecks> = {
   shape: {"type":"object","properties":{"regressed":{"type":"array","required":true,"items":{"type":"object","properties":{"key":{"type":"string","required":true},"at":{"type":"string","required":true},"cause":{"type":"string","required":true}}}}}},
   validate,
-  comments: {"#/properties/regressed/items/properties/at":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
 };

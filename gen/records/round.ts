@@ -19,8 +19,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.goalID === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "goalID"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -29,8 +30,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.startedAt === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "startedAt"}};
+}
+for(const key0 in data){
+if(!(func2.call(schema11.properties, key0))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -39,8 +42,12 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.tree === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "tree"}};
+}
+if(data.goalID !== undefined){
+let data0 = data.goalID;
+if(typeof data0 === "string"){
+if(func3(data0) > 64){
+const err2 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -49,8 +56,8 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.checks === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "checks"}};
+if(!pattern0.test(data0)){
+const err3 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -59,9 +66,9 @@ vErrors.push(err3);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(func2.call(schema11.properties, key0))){
-const err4 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+else {
+const err4 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -71,11 +78,11 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.goalID !== undefined){
-let data0 = data.goalID;
-if(typeof data0 === "string"){
-if(func3(data0) > 64){
-const err5 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data.startedAt !== undefined){
+let data1 = data.startedAt;
+if(typeof data1 === "string"){
+if(!pattern1.test(data1)){
+const err5 = {instancePath:instancePath+"/startedAt",schemaPath:"#/properties/startedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -84,8 +91,9 @@ vErrors.push(err5);
 }
 errors++;
 }
-if(!pattern0.test(data0)){
-const err6 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err6 = {instancePath:instancePath+"/startedAt",schemaPath:"#/properties/startedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -95,8 +103,11 @@ vErrors.push(err6);
 errors++;
 }
 }
-else {
-const err7 = {instancePath:instancePath+"/goalID",schemaPath:"#/properties/goalID/type",keyword:"type",params:{type: "string"}};
+if(data.tree !== undefined){
+let data2 = data.tree;
+if(typeof data2 === "string"){
+if(!pattern2.test(data2)){
+const err7 = {instancePath:instancePath+"/tree",schemaPath:"#/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -106,11 +117,8 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.startedAt !== undefined){
-let data1 = data.startedAt;
-if(typeof data1 === "string"){
-if(!pattern1.test(data1)){
-const err8 = {instancePath:instancePath+"/startedAt",schemaPath:"#/properties/startedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+else {
+const err8 = {instancePath:instancePath+"/tree",schemaPath:"#/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -120,8 +128,9 @@ vErrors.push(err8);
 errors++;
 }
 }
-else {
-const err9 = {instancePath:instancePath+"/startedAt",schemaPath:"#/properties/startedAt/type",keyword:"type",params:{type: "string"}};
+if(data.unstable !== undefined){
+if(typeof data.unstable !== "boolean"){
+const err9 = {instancePath:instancePath+"/unstable",schemaPath:"#/properties/unstable/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -131,11 +140,9 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.tree !== undefined){
-let data2 = data.tree;
-if(typeof data2 === "string"){
-if(!pattern2.test(data2)){
-const err10 = {instancePath:instancePath+"/tree",schemaPath:"#/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data.accepted !== undefined){
+if(typeof data.accepted !== "boolean"){
+const err10 = {instancePath:instancePath+"/accepted",schemaPath:"#/properties/accepted/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -145,8 +152,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-else {
-const err11 = {instancePath:instancePath+"/tree",schemaPath:"#/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(data.alreadyMet !== undefined){
+if(typeof data.alreadyMet !== "boolean"){
+const err11 = {instancePath:instancePath+"/alreadyMet",schemaPath:"#/properties/alreadyMet/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -156,9 +164,11 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.unstable !== undefined){
-if(typeof data.unstable !== "boolean"){
-const err12 = {instancePath:instancePath+"/unstable",schemaPath:"#/properties/unstable/type",keyword:"type",params:{type: "boolean"}};
+if(data.goalCreated !== undefined){
+let data6 = data.goalCreated;
+if(typeof data6 === "string"){
+if(!pattern1.test(data6)){
+const err12 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -168,9 +178,8 @@ vErrors.push(err12);
 errors++;
 }
 }
-if(data.accepted !== undefined){
-if(typeof data.accepted !== "boolean"){
-const err13 = {instancePath:instancePath+"/accepted",schemaPath:"#/properties/accepted/type",keyword:"type",params:{type: "boolean"}};
+else {
+const err13 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -180,9 +189,9 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data.alreadyMet !== undefined){
-if(typeof data.alreadyMet !== "boolean"){
-const err14 = {instancePath:instancePath+"/alreadyMet",schemaPath:"#/properties/alreadyMet/type",keyword:"type",params:{type: "boolean"}};
+if(data.worktree !== undefined){
+if(typeof data.worktree !== "string"){
+const err14 = {instancePath:instancePath+"/worktree",schemaPath:"#/properties/worktree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -192,11 +201,11 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data.goalCreated !== undefined){
-let data6 = data.goalCreated;
-if(typeof data6 === "string"){
-if(!pattern1.test(data6)){
-const err15 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data.firstTree !== undefined){
+let data8 = data.firstTree;
+if(typeof data8 === "string"){
+if(!pattern2.test(data8)){
+const err15 = {instancePath:instancePath+"/firstTree",schemaPath:"#/properties/firstTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -207,7 +216,7 @@ errors++;
 }
 }
 else {
-const err16 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
+const err16 = {instancePath:instancePath+"/firstTree",schemaPath:"#/properties/firstTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -217,9 +226,11 @@ vErrors.push(err16);
 errors++;
 }
 }
-if(data.worktree !== undefined){
-if(typeof data.worktree !== "string"){
-const err17 = {instancePath:instancePath+"/worktree",schemaPath:"#/properties/worktree/type",keyword:"type",params:{type: "string"}};
+if(data.start !== undefined){
+let data9 = data.start;
+if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
+if(data9.tree === undefined){
+const err17 = {instancePath:instancePath+"/start",schemaPath:"#/properties/start/required",keyword:"required",params:{missingProperty: "tree"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -228,12 +239,9 @@ vErrors.push(err17);
 }
 errors++;
 }
-}
-if(data.firstTree !== undefined){
-let data8 = data.firstTree;
-if(typeof data8 === "string"){
-if(!pattern2.test(data8)){
-const err18 = {instancePath:instancePath+"/firstTree",schemaPath:"#/properties/firstTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+for(const key1 in data9){
+if(!((key1 === "commit") || (key1 === "tree"))){
+const err18 = {instancePath:instancePath+"/start",schemaPath:"#/properties/start/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -243,8 +251,9 @@ vErrors.push(err18);
 errors++;
 }
 }
-else {
-const err19 = {instancePath:instancePath+"/firstTree",schemaPath:"#/properties/firstTree/type",keyword:"type",params:{type: "string"}};
+if(data9.commit !== undefined){
+if(typeof data9.commit !== "string"){
+const err19 = {instancePath:instancePath+"/start/commit",schemaPath:"#/properties/start/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -254,11 +263,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-if(data.start !== undefined){
-let data9 = data.start;
-if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
-if(data9.tree === undefined){
-const err20 = {instancePath:instancePath+"/start",schemaPath:"#/properties/start/required",keyword:"required",params:{missingProperty: "tree"}};
+if(data9.tree !== undefined){
+let data11 = data9.tree;
+if(typeof data11 === "string"){
+if(!pattern2.test(data11)){
+const err20 = {instancePath:instancePath+"/start/tree",schemaPath:"#/properties/start/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -267,9 +276,9 @@ vErrors.push(err20);
 }
 errors++;
 }
-for(const key1 in data9){
-if(!((key1 === "commit") || (key1 === "tree"))){
-const err21 = {instancePath:instancePath+"/start",schemaPath:"#/properties/start/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+else {
+const err21 = {instancePath:instancePath+"/start/tree",schemaPath:"#/properties/start/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -279,9 +288,9 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data9.commit !== undefined){
-if(typeof data9.commit !== "string"){
-const err22 = {instancePath:instancePath+"/start/commit",schemaPath:"#/properties/start/properties/commit/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err22 = {instancePath:instancePath+"/start",schemaPath:"#/properties/start/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -291,11 +300,12 @@ vErrors.push(err22);
 errors++;
 }
 }
-if(data9.tree !== undefined){
-let data11 = data9.tree;
-if(typeof data11 === "string"){
-if(!pattern2.test(data11)){
-const err23 = {instancePath:instancePath+"/start/tree",schemaPath:"#/properties/start/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data.testFiles !== undefined){
+let data12 = data.testFiles;
+if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
+for(const key2 in data12){
+if(!(((key2 === "added") || (key2 === "changed")) || (key2 === "removed"))){
+const err23 = {instancePath:instancePath+"/testFiles",schemaPath:"#/properties/testFiles/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -305,8 +315,13 @@ vErrors.push(err23);
 errors++;
 }
 }
-else {
-const err24 = {instancePath:instancePath+"/start/tree",schemaPath:"#/properties/start/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(data12.added !== undefined){
+let data13 = data12.added;
+if(Array.isArray(data13)){
+const len0 = data13.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data13[i0] !== "string"){
+const err24 = {instancePath:instancePath+"/testFiles/added/" + i0,schemaPath:"#/properties/testFiles/properties/added/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -318,55 +333,12 @@ errors++;
 }
 }
 else {
-const err25 = {instancePath:instancePath+"/start",schemaPath:"#/properties/start/type",keyword:"type",params:{type: "object"}};
+const err25 = {instancePath:instancePath+"/testFiles/added",schemaPath:"#/properties/testFiles/properties/added/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err25];
 }
 else {
 vErrors.push(err25);
-}
-errors++;
-}
-}
-if(data.testFiles !== undefined){
-let data12 = data.testFiles;
-if(data12 && typeof data12 == "object" && !Array.isArray(data12)){
-for(const key2 in data12){
-if(!(((key2 === "added") || (key2 === "changed")) || (key2 === "removed"))){
-const err26 = {instancePath:instancePath+"/testFiles",schemaPath:"#/properties/testFiles/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
-}
-errors++;
-}
-}
-if(data12.added !== undefined){
-let data13 = data12.added;
-if(Array.isArray(data13)){
-const len0 = data13.length;
-for(let i0=0; i0<len0; i0++){
-if(typeof data13[i0] !== "string"){
-const err27 = {instancePath:instancePath+"/testFiles/added/" + i0,schemaPath:"#/properties/testFiles/properties/added/items/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err27];
-}
-else {
-vErrors.push(err27);
-}
-errors++;
-}
-}
-}
-else {
-const err28 = {instancePath:instancePath+"/testFiles/added",schemaPath:"#/properties/testFiles/properties/added/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err28];
-}
-else {
-vErrors.push(err28);
 }
 errors++;
 }
@@ -377,7 +349,47 @@ if(Array.isArray(data15)){
 const len1 = data15.length;
 for(let i1=0; i1<len1; i1++){
 if(typeof data15[i1] !== "string"){
-const err29 = {instancePath:instancePath+"/testFiles/changed/" + i1,schemaPath:"#/properties/testFiles/properties/changed/items/type",keyword:"type",params:{type: "string"}};
+const err26 = {instancePath:instancePath+"/testFiles/changed/" + i1,schemaPath:"#/properties/testFiles/properties/changed/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+}
+else {
+const err27 = {instancePath:instancePath+"/testFiles/changed",schemaPath:"#/properties/testFiles/properties/changed/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+if(data12.removed !== undefined){
+let data17 = data12.removed;
+if(Array.isArray(data17)){
+const len2 = data17.length;
+for(let i2=0; i2<len2; i2++){
+if(typeof data17[i2] !== "string"){
+const err28 = {instancePath:instancePath+"/testFiles/removed/" + i2,schemaPath:"#/properties/testFiles/properties/removed/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+}
+else {
+const err29 = {instancePath:instancePath+"/testFiles/removed",schemaPath:"#/properties/testFiles/properties/removed/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -389,7 +401,7 @@ errors++;
 }
 }
 else {
-const err30 = {instancePath:instancePath+"/testFiles/changed",schemaPath:"#/properties/testFiles/properties/changed/type",keyword:"type",params:{type: "array"}};
+const err30 = {instancePath:instancePath+"/testFiles",schemaPath:"#/properties/testFiles/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -399,13 +411,9 @@ vErrors.push(err30);
 errors++;
 }
 }
-if(data12.removed !== undefined){
-let data17 = data12.removed;
-if(Array.isArray(data17)){
-const len2 = data17.length;
-for(let i2=0; i2<len2; i2++){
-if(typeof data17[i2] !== "string"){
-const err31 = {instancePath:instancePath+"/testFiles/removed/" + i2,schemaPath:"#/properties/testFiles/properties/removed/items/type",keyword:"type",params:{type: "string"}};
+if(data.shell !== undefined){
+if(typeof data.shell !== "string"){
+const err31 = {instancePath:instancePath+"/shell",schemaPath:"#/properties/shell/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -415,50 +423,14 @@ vErrors.push(err31);
 errors++;
 }
 }
-}
-else {
-const err32 = {instancePath:instancePath+"/testFiles/removed",schemaPath:"#/properties/testFiles/properties/removed/type",keyword:"type",params:{type: "array"}};
+if(data.reviewer !== undefined){
+if(typeof data.reviewer !== "string"){
+const err32 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err32];
 }
 else {
 vErrors.push(err32);
-}
-errors++;
-}
-}
-}
-else {
-const err33 = {instancePath:instancePath+"/testFiles",schemaPath:"#/properties/testFiles/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err33];
-}
-else {
-vErrors.push(err33);
-}
-errors++;
-}
-}
-if(data.shell !== undefined){
-if(typeof data.shell !== "string"){
-const err34 = {instancePath:instancePath+"/shell",schemaPath:"#/properties/shell/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err34];
-}
-else {
-vErrors.push(err34);
-}
-errors++;
-}
-}
-if(data.reviewer !== undefined){
-if(typeof data.reviewer !== "string"){
-const err35 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err35];
-}
-else {
-vErrors.push(err35);
 }
 errors++;
 }
@@ -470,8 +442,44 @@ const len3 = data21.length;
 for(let i3=0; i3<len3; i3++){
 let data22 = data21[i3];
 if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
-if(data22.kind === undefined){
-const err36 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/required",keyword:"required",params:{missingProperty: "kind"}};
+for(const prop1 of schema11.properties.caveats.items.required){
+if(data22[prop1] === undefined){
+const err33 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/required",keyword:"required",params:{missingProperty: prop1}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+}
+for(const key3 in data22){
+if(!((key3 === "kind") || (key3 === "detail"))){
+const err34 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+if(vErrors === null){
+vErrors = [err34];
+}
+else {
+vErrors.push(err34);
+}
+errors++;
+}
+}
+if(data22.kind !== undefined){
+let data23 = data22.kind;
+if(typeof data23 !== "string"){
+const err35 = {instancePath:instancePath+"/caveats/" + i3+"/kind",schemaPath:"#/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err35];
+}
+else {
+vErrors.push(err35);
+}
+errors++;
+}
+if(!((((((((((data23 === "nothing-proved") || (data23 === "tests-changed")) || (data23 === "tests-lost")) || (data23 === "replay-failed")) || (data23 === "already-met")) || (data23 === "asserted")) || (data23 === "dropped")) || (data23 === "abandoned-part")) || (data23 === "flaky")) || (data23 === "imported"))){
+const err36 = {instancePath:instancePath+"/caveats/" + i3+"/kind",schemaPath:"#/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.caveats.items.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -480,8 +488,12 @@ vErrors.push(err36);
 }
 errors++;
 }
-if(data22.detail === undefined){
-const err37 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/required",keyword:"required",params:{missingProperty: "detail"}};
+}
+if(data22.detail !== undefined){
+let data24 = data22.detail;
+if(typeof data24 === "string"){
+if(func3(data24) > 4096){
+const err37 = {instancePath:instancePath+"/caveats/" + i3+"/detail",schemaPath:"#/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -490,9 +502,8 @@ vErrors.push(err37);
 }
 errors++;
 }
-for(const key3 in data22){
-if(!((key3 === "kind") || (key3 === "detail"))){
-const err38 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+if(!pattern6.test(data24)){
+const err38 = {instancePath:instancePath+"/caveats/" + i3+"/detail",schemaPath:"#/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -502,10 +513,8 @@ vErrors.push(err38);
 errors++;
 }
 }
-if(data22.kind !== undefined){
-let data23 = data22.kind;
-if(typeof data23 !== "string"){
-const err39 = {instancePath:instancePath+"/caveats/" + i3+"/kind",schemaPath:"#/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+else {
+const err39 = {instancePath:instancePath+"/caveats/" + i3+"/detail",schemaPath:"#/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -514,8 +523,10 @@ vErrors.push(err39);
 }
 errors++;
 }
-if(!((((((((((data23 === "nothing-proved") || (data23 === "tests-changed")) || (data23 === "tests-lost")) || (data23 === "replay-failed")) || (data23 === "already-met")) || (data23 === "asserted")) || (data23 === "dropped")) || (data23 === "abandoned-part")) || (data23 === "flaky")) || (data23 === "imported"))){
-const err40 = {instancePath:instancePath+"/caveats/" + i3+"/kind",schemaPath:"#/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.caveats.items.properties.kind.enum}};
+}
+}
+else {
+const err40 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -525,11 +536,9 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data22.detail !== undefined){
-let data24 = data22.detail;
-if(typeof data24 === "string"){
-if(func3(data24) > 4096){
-const err41 = {instancePath:instancePath+"/caveats/" + i3+"/detail",schemaPath:"#/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
+}
+else {
+const err41 = {instancePath:instancePath+"/caveats",schemaPath:"#/properties/caveats/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -538,8 +547,12 @@ vErrors.push(err41);
 }
 errors++;
 }
-if(!pattern6.test(data24)){
-const err42 = {instancePath:instancePath+"/caveats/" + i3+"/detail",schemaPath:"#/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+if(data.checks !== undefined){
+let data25 = data.checks;
+if(Array.isArray(data25)){
+if(data25.length > 1000){
+const err42 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -548,9 +561,13 @@ vErrors.push(err42);
 }
 errors++;
 }
-}
-else {
-const err43 = {instancePath:instancePath+"/caveats/" + i3+"/detail",schemaPath:"#/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
+const len4 = data25.length;
+for(let i4=0; i4<len4; i4++){
+let data26 = data25[i4];
+if(data26 && typeof data26 == "object" && !Array.isArray(data26)){
+for(const prop2 of schema11.properties.checks.items.required){
+if(data26[prop2] === undefined){
+const err43 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -560,9 +577,9 @@ vErrors.push(err43);
 errors++;
 }
 }
-}
-else {
-const err44 = {instancePath:instancePath+"/caveats/" + i3,schemaPath:"#/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
+for(const key4 in data26){
+if(!(func2.call(schema11.properties.checks.items.properties, key4))){
+const err44 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -572,9 +589,11 @@ vErrors.push(err44);
 errors++;
 }
 }
-}
-else {
-const err45 = {instancePath:instancePath+"/caveats",schemaPath:"#/properties/caveats/type",keyword:"type",params:{type: "array"}};
+if(data26.id !== undefined){
+let data27 = data26.id;
+if(typeof data27 === "string"){
+if(!pattern7.test(data27)){
+const err45 = {instancePath:instancePath+"/checks/" + i4+"/id",schemaPath:"#/properties/checks/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -584,11 +603,8 @@ vErrors.push(err45);
 errors++;
 }
 }
-if(data.checks !== undefined){
-let data25 = data.checks;
-if(Array.isArray(data25)){
-if(data25.length > 1000){
-const err46 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/maxItems",keyword:"maxItems",params:{limit: 1000}};
+else {
+const err46 = {instancePath:instancePath+"/checks/" + i4+"/id",schemaPath:"#/properties/checks/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -597,12 +613,11 @@ vErrors.push(err46);
 }
 errors++;
 }
-const len4 = data25.length;
-for(let i4=0; i4<len4; i4++){
-let data26 = data25[i4];
-if(data26 && typeof data26 == "object" && !Array.isArray(data26)){
-if(data26.id === undefined){
-const err47 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+if(data26.result !== undefined){
+let data28 = data26.result;
+if(typeof data28 !== "string"){
+const err47 = {instancePath:instancePath+"/checks/" + i4+"/result",schemaPath:"#/properties/checks/items/properties/result/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -611,8 +626,8 @@ vErrors.push(err47);
 }
 errors++;
 }
-if(data26.result === undefined){
-const err48 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/required",keyword:"required",params:{missingProperty: "result"}};
+if(!((((data28 === "pass") || (data28 === "fail")) || (data28 === "timeout")) || (data28 === "not-run"))){
+const err48 = {instancePath:instancePath+"/checks/" + i4+"/result",schemaPath:"#/properties/checks/items/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.result.enum}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -621,9 +636,11 @@ vErrors.push(err48);
 }
 errors++;
 }
-for(const key4 in data26){
-if(!(func2.call(schema11.properties.checks.items.properties, key4))){
-const err49 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+if(data26.exitCode !== undefined){
+let data29 = data26.exitCode;
+if(!(((typeof data29 == "number") && (!(data29 % 1) && !isNaN(data29))) && (isFinite(data29)))){
+const err49 = {instancePath:instancePath+"/checks/" + i4+"/exitCode",schemaPath:"#/properties/checks/items/properties/exitCode/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -632,12 +649,9 @@ vErrors.push(err49);
 }
 errors++;
 }
-}
-if(data26.id !== undefined){
-let data27 = data26.id;
-if(typeof data27 === "string"){
-if(!pattern7.test(data27)){
-const err50 = {instancePath:instancePath+"/checks/" + i4+"/id",schemaPath:"#/properties/checks/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+if((typeof data29 == "number") && (isFinite(data29))){
+if(data29 < 0 || isNaN(data29)){
+const err50 = {instancePath:instancePath+"/checks/" + i4+"/exitCode",schemaPath:"#/properties/checks/items/properties/exitCode/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -647,8 +661,11 @@ vErrors.push(err50);
 errors++;
 }
 }
-else {
-const err51 = {instancePath:instancePath+"/checks/" + i4+"/id",schemaPath:"#/properties/checks/items/properties/id/type",keyword:"type",params:{type: "string"}};
+}
+if(data26.durationMs !== undefined){
+let data30 = data26.durationMs;
+if(!(((typeof data30 == "number") && (!(data30 % 1) && !isNaN(data30))) && (isFinite(data30)))){
+const err51 = {instancePath:instancePath+"/checks/" + i4+"/durationMs",schemaPath:"#/properties/checks/items/properties/durationMs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -657,11 +674,9 @@ vErrors.push(err51);
 }
 errors++;
 }
-}
-if(data26.result !== undefined){
-let data28 = data26.result;
-if(typeof data28 !== "string"){
-const err52 = {instancePath:instancePath+"/checks/" + i4+"/result",schemaPath:"#/properties/checks/items/properties/result/type",keyword:"type",params:{type: "string"}};
+if((typeof data30 == "number") && (isFinite(data30))){
+if(data30 < 0 || isNaN(data30)){
+const err52 = {instancePath:instancePath+"/checks/" + i4+"/durationMs",schemaPath:"#/properties/checks/items/properties/durationMs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -670,8 +685,11 @@ vErrors.push(err52);
 }
 errors++;
 }
-if(!((((data28 === "pass") || (data28 === "fail")) || (data28 === "timeout")) || (data28 === "not-run"))){
-const err53 = {instancePath:instancePath+"/checks/" + i4+"/result",schemaPath:"#/properties/checks/items/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.result.enum}};
+}
+}
+if(data26.seenFailing !== undefined){
+if(typeof data26.seenFailing !== "boolean"){
+const err53 = {instancePath:instancePath+"/checks/" + i4+"/seenFailing",schemaPath:"#/properties/checks/items/properties/seenFailing/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -681,10 +699,9 @@ vErrors.push(err53);
 errors++;
 }
 }
-if(data26.exitCode !== undefined){
-let data29 = data26.exitCode;
-if(!(((typeof data29 == "number") && (!(data29 % 1) && !isNaN(data29))) && (isFinite(data29)))){
-const err54 = {instancePath:instancePath+"/checks/" + i4+"/exitCode",schemaPath:"#/properties/checks/items/properties/exitCode/type",keyword:"type",params:{type: "integer"}};
+if(data26.output !== undefined){
+if(typeof data26.output !== "string"){
+const err54 = {instancePath:instancePath+"/checks/" + i4+"/output",schemaPath:"#/properties/checks/items/properties/output/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -693,9 +710,13 @@ vErrors.push(err54);
 }
 errors++;
 }
-if((typeof data29 == "number") && (isFinite(data29))){
-if(data29 < 0 || isNaN(data29)){
-const err55 = {instancePath:instancePath+"/checks/" + i4+"/exitCode",schemaPath:"#/properties/checks/items/properties/exitCode/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data26.tests !== undefined){
+let data33 = data26.tests;
+if(data33 && typeof data33 == "object" && !Array.isArray(data33)){
+for(const prop3 of schema11.properties.checks.items.properties.tests.required){
+if(data33[prop3] === undefined){
+const err55 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -705,11 +726,9 @@ vErrors.push(err55);
 errors++;
 }
 }
-}
-if(data26.durationMs !== undefined){
-let data30 = data26.durationMs;
-if(!(((typeof data30 == "number") && (!(data30 % 1) && !isNaN(data30))) && (isFinite(data30)))){
-const err56 = {instancePath:instancePath+"/checks/" + i4+"/durationMs",schemaPath:"#/properties/checks/items/properties/durationMs/type",keyword:"type",params:{type: "integer"}};
+for(const key5 in data33){
+if(!((((key5 === "passed") || (key5 === "failed")) || (key5 === "skipped")) || (key5 === "failing"))){
+const err56 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -718,9 +737,11 @@ vErrors.push(err56);
 }
 errors++;
 }
-if((typeof data30 == "number") && (isFinite(data30))){
-if(data30 < 0 || isNaN(data30)){
-const err57 = {instancePath:instancePath+"/checks/" + i4+"/durationMs",schemaPath:"#/properties/checks/items/properties/durationMs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data33.passed !== undefined){
+let data34 = data33.passed;
+if(!(((typeof data34 == "number") && (!(data34 % 1) && !isNaN(data34))) && (isFinite(data34)))){
+const err57 = {instancePath:instancePath+"/checks/" + i4+"/tests/passed",schemaPath:"#/properties/checks/items/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err57];
 }
@@ -729,11 +750,9 @@ vErrors.push(err57);
 }
 errors++;
 }
-}
-}
-if(data26.seenFailing !== undefined){
-if(typeof data26.seenFailing !== "boolean"){
-const err58 = {instancePath:instancePath+"/checks/" + i4+"/seenFailing",schemaPath:"#/properties/checks/items/properties/seenFailing/type",keyword:"type",params:{type: "boolean"}};
+if((typeof data34 == "number") && (isFinite(data34))){
+if(data34 < 0 || isNaN(data34)){
+const err58 = {instancePath:instancePath+"/checks/" + i4+"/tests/passed",schemaPath:"#/properties/checks/items/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -743,9 +762,11 @@ vErrors.push(err58);
 errors++;
 }
 }
-if(data26.output !== undefined){
-if(typeof data26.output !== "string"){
-const err59 = {instancePath:instancePath+"/checks/" + i4+"/output",schemaPath:"#/properties/checks/items/properties/output/type",keyword:"type",params:{type: "string"}};
+}
+if(data33.failed !== undefined){
+let data35 = data33.failed;
+if(!(((typeof data35 == "number") && (!(data35 % 1) && !isNaN(data35))) && (isFinite(data35)))){
+const err59 = {instancePath:instancePath+"/checks/" + i4+"/tests/failed",schemaPath:"#/properties/checks/items/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -754,12 +775,9 @@ vErrors.push(err59);
 }
 errors++;
 }
-}
-if(data26.tests !== undefined){
-let data33 = data26.tests;
-if(data33 && typeof data33 == "object" && !Array.isArray(data33)){
-if(data33.passed === undefined){
-const err60 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/required",keyword:"required",params:{missingProperty: "passed"}};
+if((typeof data35 == "number") && (isFinite(data35))){
+if(data35 < 0 || isNaN(data35)){
+const err60 = {instancePath:instancePath+"/checks/" + i4+"/tests/failed",schemaPath:"#/properties/checks/items/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err60];
 }
@@ -768,8 +786,12 @@ vErrors.push(err60);
 }
 errors++;
 }
-if(data33.failed === undefined){
-const err61 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/required",keyword:"required",params:{missingProperty: "failed"}};
+}
+}
+if(data33.skipped !== undefined){
+let data36 = data33.skipped;
+if(!(((typeof data36 == "number") && (!(data36 % 1) && !isNaN(data36))) && (isFinite(data36)))){
+const err61 = {instancePath:instancePath+"/checks/" + i4+"/tests/skipped",schemaPath:"#/properties/checks/items/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err61];
 }
@@ -778,98 +800,14 @@ vErrors.push(err61);
 }
 errors++;
 }
-if(data33.skipped === undefined){
-const err62 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/required",keyword:"required",params:{missingProperty: "skipped"}};
+if((typeof data36 == "number") && (isFinite(data36))){
+if(data36 < 0 || isNaN(data36)){
+const err62 = {instancePath:instancePath+"/checks/" + i4+"/tests/skipped",schemaPath:"#/properties/checks/items/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err62];
 }
 else {
 vErrors.push(err62);
-}
-errors++;
-}
-for(const key5 in data33){
-if(!((((key5 === "passed") || (key5 === "failed")) || (key5 === "skipped")) || (key5 === "failing"))){
-const err63 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
-if(vErrors === null){
-vErrors = [err63];
-}
-else {
-vErrors.push(err63);
-}
-errors++;
-}
-}
-if(data33.passed !== undefined){
-let data34 = data33.passed;
-if(!(((typeof data34 == "number") && (!(data34 % 1) && !isNaN(data34))) && (isFinite(data34)))){
-const err64 = {instancePath:instancePath+"/checks/" + i4+"/tests/passed",schemaPath:"#/properties/checks/items/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err64];
-}
-else {
-vErrors.push(err64);
-}
-errors++;
-}
-if((typeof data34 == "number") && (isFinite(data34))){
-if(data34 < 0 || isNaN(data34)){
-const err65 = {instancePath:instancePath+"/checks/" + i4+"/tests/passed",schemaPath:"#/properties/checks/items/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err65];
-}
-else {
-vErrors.push(err65);
-}
-errors++;
-}
-}
-}
-if(data33.failed !== undefined){
-let data35 = data33.failed;
-if(!(((typeof data35 == "number") && (!(data35 % 1) && !isNaN(data35))) && (isFinite(data35)))){
-const err66 = {instancePath:instancePath+"/checks/" + i4+"/tests/failed",schemaPath:"#/properties/checks/items/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err66];
-}
-else {
-vErrors.push(err66);
-}
-errors++;
-}
-if((typeof data35 == "number") && (isFinite(data35))){
-if(data35 < 0 || isNaN(data35)){
-const err67 = {instancePath:instancePath+"/checks/" + i4+"/tests/failed",schemaPath:"#/properties/checks/items/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err67];
-}
-else {
-vErrors.push(err67);
-}
-errors++;
-}
-}
-}
-if(data33.skipped !== undefined){
-let data36 = data33.skipped;
-if(!(((typeof data36 == "number") && (!(data36 % 1) && !isNaN(data36))) && (isFinite(data36)))){
-const err68 = {instancePath:instancePath+"/checks/" + i4+"/tests/skipped",schemaPath:"#/properties/checks/items/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err68];
-}
-else {
-vErrors.push(err68);
-}
-errors++;
-}
-if((typeof data36 == "number") && (isFinite(data36))){
-if(data36 < 0 || isNaN(data36)){
-const err69 = {instancePath:instancePath+"/checks/" + i4+"/tests/skipped",schemaPath:"#/properties/checks/items/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err69];
-}
-else {
-vErrors.push(err69);
 }
 errors++;
 }
@@ -881,7 +819,92 @@ if(Array.isArray(data37)){
 const len5 = data37.length;
 for(let i5=0; i5<len5; i5++){
 if(typeof data37[i5] !== "string"){
-const err70 = {instancePath:instancePath+"/checks/" + i4+"/tests/failing/" + i5,schemaPath:"#/properties/checks/items/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
+const err63 = {instancePath:instancePath+"/checks/" + i4+"/tests/failing/" + i5,schemaPath:"#/properties/checks/items/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err63];
+}
+else {
+vErrors.push(err63);
+}
+errors++;
+}
+}
+}
+else {
+const err64 = {instancePath:instancePath+"/checks/" + i4+"/tests/failing",schemaPath:"#/properties/checks/items/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err64];
+}
+else {
+vErrors.push(err64);
+}
+errors++;
+}
+}
+}
+else {
+const err65 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err65];
+}
+else {
+vErrors.push(err65);
+}
+errors++;
+}
+}
+if(data26.role !== undefined){
+let data39 = data26.role;
+if(typeof data39 !== "string"){
+const err66 = {instancePath:instancePath+"/checks/" + i4+"/role",schemaPath:"#/properties/checks/items/properties/role/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err66];
+}
+else {
+vErrors.push(err66);
+}
+errors++;
+}
+if(!((data39 === "work") || (data39 === "guard"))){
+const err67 = {instancePath:instancePath+"/checks/" + i4+"/role",schemaPath:"#/properties/checks/items/properties/role/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.role.enum}};
+if(vErrors === null){
+vErrors = [err67];
+}
+else {
+vErrors.push(err67);
+}
+errors++;
+}
+}
+if(data26.without !== undefined){
+let data40 = data26.without;
+if(data40 && typeof data40 == "object" && !Array.isArray(data40)){
+if(data40.result === undefined){
+const err68 = {instancePath:instancePath+"/checks/" + i4+"/without",schemaPath:"#/properties/checks/items/properties/without/required",keyword:"required",params:{missingProperty: "result"}};
+if(vErrors === null){
+vErrors = [err68];
+}
+else {
+vErrors.push(err68);
+}
+errors++;
+}
+for(const key6 in data40){
+if(!((key6 === "result") || (key6 === "tests"))){
+const err69 = {instancePath:instancePath+"/checks/" + i4+"/without",schemaPath:"#/properties/checks/items/properties/without/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+if(vErrors === null){
+vErrors = [err69];
+}
+else {
+vErrors.push(err69);
+}
+errors++;
+}
+}
+if(data40.result !== undefined){
+let data41 = data40.result;
+if(typeof data41 !== "string"){
+const err70 = {instancePath:instancePath+"/checks/" + i4+"/without/result",schemaPath:"#/properties/checks/items/properties/without/properties/result/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err70];
 }
@@ -890,10 +913,8 @@ vErrors.push(err70);
 }
 errors++;
 }
-}
-}
-else {
-const err71 = {instancePath:instancePath+"/checks/" + i4+"/tests/failing",schemaPath:"#/properties/checks/items/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
+if(!((((data41 === "pass") || (data41 === "fail")) || (data41 === "timeout")) || (data41 === "not-run"))){
+const err71 = {instancePath:instancePath+"/checks/" + i4+"/without/result",schemaPath:"#/properties/checks/items/properties/without/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.without.properties.result.enum}};
 if(vErrors === null){
 vErrors = [err71];
 }
@@ -903,9 +924,12 @@ vErrors.push(err71);
 errors++;
 }
 }
-}
-else {
-const err72 = {instancePath:instancePath+"/checks/" + i4+"/tests",schemaPath:"#/properties/checks/items/properties/tests/type",keyword:"type",params:{type: "object"}};
+if(data40.tests !== undefined){
+let data42 = data40.tests;
+if(data42 && typeof data42 == "object" && !Array.isArray(data42)){
+for(const prop4 of schema11.properties.checks.items.properties.without.properties.tests.required){
+if(data42[prop4] === undefined){
+const err72 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
 vErrors = [err72];
 }
@@ -915,10 +939,9 @@ vErrors.push(err72);
 errors++;
 }
 }
-if(data26.role !== undefined){
-let data39 = data26.role;
-if(typeof data39 !== "string"){
-const err73 = {instancePath:instancePath+"/checks/" + i4+"/role",schemaPath:"#/properties/checks/items/properties/role/type",keyword:"type",params:{type: "string"}};
+for(const key7 in data42){
+if(!((((key7 === "passed") || (key7 === "failed")) || (key7 === "skipped")) || (key7 === "failing"))){
+const err73 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err73];
 }
@@ -927,8 +950,11 @@ vErrors.push(err73);
 }
 errors++;
 }
-if(!((data39 === "work") || (data39 === "guard"))){
-const err74 = {instancePath:instancePath+"/checks/" + i4+"/role",schemaPath:"#/properties/checks/items/properties/role/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.role.enum}};
+}
+if(data42.passed !== undefined){
+let data43 = data42.passed;
+if(!(((typeof data43 == "number") && (!(data43 % 1) && !isNaN(data43))) && (isFinite(data43)))){
+const err74 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/passed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err74];
 }
@@ -937,12 +963,9 @@ vErrors.push(err74);
 }
 errors++;
 }
-}
-if(data26.without !== undefined){
-let data40 = data26.without;
-if(data40 && typeof data40 == "object" && !Array.isArray(data40)){
-if(data40.result === undefined){
-const err75 = {instancePath:instancePath+"/checks/" + i4+"/without",schemaPath:"#/properties/checks/items/properties/without/required",keyword:"required",params:{missingProperty: "result"}};
+if((typeof data43 == "number") && (isFinite(data43))){
+if(data43 < 0 || isNaN(data43)){
+const err75 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/passed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err75];
 }
@@ -951,9 +974,12 @@ vErrors.push(err75);
 }
 errors++;
 }
-for(const key6 in data40){
-if(!((key6 === "result") || (key6 === "tests"))){
-const err76 = {instancePath:instancePath+"/checks/" + i4+"/without",schemaPath:"#/properties/checks/items/properties/without/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+}
+if(data42.failed !== undefined){
+let data44 = data42.failed;
+if(!(((typeof data44 == "number") && (!(data44 % 1) && !isNaN(data44))) && (isFinite(data44)))){
+const err76 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err76];
 }
@@ -962,11 +988,9 @@ vErrors.push(err76);
 }
 errors++;
 }
-}
-if(data40.result !== undefined){
-let data41 = data40.result;
-if(typeof data41 !== "string"){
-const err77 = {instancePath:instancePath+"/checks/" + i4+"/without/result",schemaPath:"#/properties/checks/items/properties/without/properties/result/type",keyword:"type",params:{type: "string"}};
+if((typeof data44 == "number") && (isFinite(data44))){
+if(data44 < 0 || isNaN(data44)){
+const err77 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err77];
 }
@@ -975,8 +999,12 @@ vErrors.push(err77);
 }
 errors++;
 }
-if(!((((data41 === "pass") || (data41 === "fail")) || (data41 === "timeout")) || (data41 === "not-run"))){
-const err78 = {instancePath:instancePath+"/checks/" + i4+"/without/result",schemaPath:"#/properties/checks/items/properties/without/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.without.properties.result.enum}};
+}
+}
+if(data42.skipped !== undefined){
+let data45 = data42.skipped;
+if(!(((typeof data45 == "number") && (!(data45 % 1) && !isNaN(data45))) && (isFinite(data45)))){
+const err78 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/skipped",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err78];
 }
@@ -985,122 +1013,14 @@ vErrors.push(err78);
 }
 errors++;
 }
-}
-if(data40.tests !== undefined){
-let data42 = data40.tests;
-if(data42 && typeof data42 == "object" && !Array.isArray(data42)){
-if(data42.passed === undefined){
-const err79 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/required",keyword:"required",params:{missingProperty: "passed"}};
+if((typeof data45 == "number") && (isFinite(data45))){
+if(data45 < 0 || isNaN(data45)){
+const err79 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/skipped",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err79];
 }
 else {
 vErrors.push(err79);
-}
-errors++;
-}
-if(data42.failed === undefined){
-const err80 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/required",keyword:"required",params:{missingProperty: "failed"}};
-if(vErrors === null){
-vErrors = [err80];
-}
-else {
-vErrors.push(err80);
-}
-errors++;
-}
-if(data42.skipped === undefined){
-const err81 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/required",keyword:"required",params:{missingProperty: "skipped"}};
-if(vErrors === null){
-vErrors = [err81];
-}
-else {
-vErrors.push(err81);
-}
-errors++;
-}
-for(const key7 in data42){
-if(!((((key7 === "passed") || (key7 === "failed")) || (key7 === "skipped")) || (key7 === "failing"))){
-const err82 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
-if(vErrors === null){
-vErrors = [err82];
-}
-else {
-vErrors.push(err82);
-}
-errors++;
-}
-}
-if(data42.passed !== undefined){
-let data43 = data42.passed;
-if(!(((typeof data43 == "number") && (!(data43 % 1) && !isNaN(data43))) && (isFinite(data43)))){
-const err83 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/passed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err83];
-}
-else {
-vErrors.push(err83);
-}
-errors++;
-}
-if((typeof data43 == "number") && (isFinite(data43))){
-if(data43 < 0 || isNaN(data43)){
-const err84 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/passed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err84];
-}
-else {
-vErrors.push(err84);
-}
-errors++;
-}
-}
-}
-if(data42.failed !== undefined){
-let data44 = data42.failed;
-if(!(((typeof data44 == "number") && (!(data44 % 1) && !isNaN(data44))) && (isFinite(data44)))){
-const err85 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err85];
-}
-else {
-vErrors.push(err85);
-}
-errors++;
-}
-if((typeof data44 == "number") && (isFinite(data44))){
-if(data44 < 0 || isNaN(data44)){
-const err86 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failed",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err86];
-}
-else {
-vErrors.push(err86);
-}
-errors++;
-}
-}
-}
-if(data42.skipped !== undefined){
-let data45 = data42.skipped;
-if(!(((typeof data45 == "number") && (!(data45 % 1) && !isNaN(data45))) && (isFinite(data45)))){
-const err87 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/skipped",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err87];
-}
-else {
-vErrors.push(err87);
-}
-errors++;
-}
-if((typeof data45 == "number") && (isFinite(data45))){
-if(data45 < 0 || isNaN(data45)){
-const err88 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/skipped",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err88];
-}
-else {
-vErrors.push(err88);
 }
 errors++;
 }
@@ -1112,84 +1032,84 @@ if(Array.isArray(data46)){
 const len6 = data46.length;
 for(let i6=0; i6<len6; i6++){
 if(typeof data46[i6] !== "string"){
-const err89 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failing/" + i6,schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
+const err80 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failing/" + i6,schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err89];
+vErrors = [err80];
 }
 else {
-vErrors.push(err89);
+vErrors.push(err80);
 }
 errors++;
 }
 }
 }
 else {
-const err90 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failing",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
+const err81 = {instancePath:instancePath+"/checks/" + i4+"/without/tests/failing",schemaPath:"#/properties/checks/items/properties/without/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err90];
+vErrors = [err81];
 }
 else {
-vErrors.push(err90);
+vErrors.push(err81);
 }
 errors++;
 }
 }
 }
 else {
-const err91 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/type",keyword:"type",params:{type: "object"}};
+const err82 = {instancePath:instancePath+"/checks/" + i4+"/without/tests",schemaPath:"#/properties/checks/items/properties/without/properties/tests/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err91];
+vErrors = [err82];
 }
 else {
-vErrors.push(err91);
+vErrors.push(err82);
 }
 errors++;
 }
 }
 }
 else {
-const err92 = {instancePath:instancePath+"/checks/" + i4+"/without",schemaPath:"#/properties/checks/items/properties/without/type",keyword:"type",params:{type: "object"}};
+const err83 = {instancePath:instancePath+"/checks/" + i4+"/without",schemaPath:"#/properties/checks/items/properties/without/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err92];
+vErrors = [err83];
 }
 else {
-vErrors.push(err92);
+vErrors.push(err83);
 }
 errors++;
 }
 }
 }
 else {
-const err93 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+const err84 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err93];
+vErrors = [err84];
 }
 else {
-vErrors.push(err93);
+vErrors.push(err84);
 }
 errors++;
 }
 }
 }
 else {
-const err94 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+const err85 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err94];
+vErrors = [err85];
 }
 else {
-vErrors.push(err94);
+vErrors.push(err85);
 }
 errors++;
 }
 }
 }
 else {
-const err95 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err86 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err95];
+vErrors = [err86];
 }
 else {
-vErrors.push(err95);
+vErrors.push(err86);
 }
 errors++;
 }
@@ -1200,5 +1120,5 @@ return errors === 0;
 export const contract: Contract<Round> = {
   shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}}}}}}},
   validate,
-  comments: {"#/properties/goalID":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","#/properties/startedAt":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/firstTree":"'sha256:' and 64 lower-case hex digits","#/properties/start/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/caveats/items/properties/detail":"non-blank text with no NUL and no white space at either end","#/properties/checks/items/properties/id":"16 lower-case hex digits"},
+  comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[0-9a-f]{16}$":"16 lower-case hex digits"},
 };

@@ -17,8 +17,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.goalCreated === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "goalCreated"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -27,8 +28,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.run === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "run"}};
+}
+for(const key0 in data){
+if(!((key0 === "goalCreated") || (key0 === "run"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -37,9 +40,12 @@ vErrors.push(err1);
 }
 errors++;
 }
-for(const key0 in data){
-if(!((key0 === "goalCreated") || (key0 === "run"))){
-const err2 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.goalCreated !== undefined){
+let data0 = data.goalCreated;
+if(typeof data0 === "string"){
+if(!pattern0.test(data0)){
+const err2 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -49,11 +55,8 @@ vErrors.push(err2);
 errors++;
 }
 }
-if(data.goalCreated !== undefined){
-let data0 = data.goalCreated;
-if(typeof data0 === "string"){
-if(!pattern0.test(data0)){
-const err3 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+else {
+const err3 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -63,8 +66,11 @@ vErrors.push(err3);
 errors++;
 }
 }
-else {
-const err4 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
+if(data.run !== undefined){
+let data1 = data.run;
+if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
+if(data1.phase === undefined){
+const err4 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/required",keyword:"required",params:{missingProperty: "phase"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -73,12 +79,9 @@ vErrors.push(err4);
 }
 errors++;
 }
-}
-if(data.run !== undefined){
-let data1 = data.run;
-if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
-if(data1.phase === undefined){
-const err5 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/required",keyword:"required",params:{missingProperty: "phase"}};
+for(const key1 in data1){
+if(!(func2.call(schema11.properties.run.properties, key1))){
+const err5 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -87,9 +90,11 @@ vErrors.push(err5);
 }
 errors++;
 }
-for(const key1 in data1){
-if(!(func2.call(schema11.properties.run.properties, key1))){
-const err6 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data1.phase !== undefined){
+let data2 = data1.phase;
+if(typeof data2 !== "string"){
+const err6 = {instancePath:instancePath+"/run/phase",schemaPath:"#/properties/run/properties/phase/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -98,11 +103,8 @@ vErrors.push(err6);
 }
 errors++;
 }
-}
-if(data1.phase !== undefined){
-let data2 = data1.phase;
-if(typeof data2 !== "string"){
-const err7 = {instancePath:instancePath+"/run/phase",schemaPath:"#/properties/run/properties/phase/type",keyword:"type",params:{type: "string"}};
+if(!((((data2 === "Planning") || (data2 === "Building")) || (data2 === "Converged")) || (data2 === "Stalled"))){
+const err7 = {instancePath:instancePath+"/run/phase",schemaPath:"#/properties/run/properties/phase/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.phase.enum}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -111,8 +113,11 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(!((((data2 === "Planning") || (data2 === "Building")) || (data2 === "Converged")) || (data2 === "Stalled"))){
-const err8 = {instancePath:instancePath+"/run/phase",schemaPath:"#/properties/run/properties/phase/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.phase.enum}};
+}
+if(data1.steps !== undefined){
+let data3 = data1.steps;
+if(!(((typeof data3 == "number") && (!(data3 % 1) && !isNaN(data3))) && (isFinite(data3)))){
+const err8 = {instancePath:instancePath+"/run/steps",schemaPath:"#/properties/run/properties/steps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -121,11 +126,9 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-if(data1.steps !== undefined){
-let data3 = data1.steps;
-if(!(((typeof data3 == "number") && (!(data3 % 1) && !isNaN(data3))) && (isFinite(data3)))){
-const err9 = {instancePath:instancePath+"/run/steps",schemaPath:"#/properties/run/properties/steps/type",keyword:"type",params:{type: "integer"}};
+if((typeof data3 == "number") && (isFinite(data3))){
+if(data3 < 0 || isNaN(data3)){
+const err9 = {instancePath:instancePath+"/run/steps",schemaPath:"#/properties/run/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -134,9 +137,14 @@ vErrors.push(err9);
 }
 errors++;
 }
-if((typeof data3 == "number") && (isFinite(data3))){
-if(data3 < 0 || isNaN(data3)){
-const err10 = {instancePath:instancePath+"/run/steps",schemaPath:"#/properties/run/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+}
+if(data1.job !== undefined){
+let data4 = data1.job;
+if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
+for(const prop1 of schema11.properties.run.properties.job.required){
+if(data4[prop1] === undefined){
+const err10 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -146,12 +154,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-}
-if(data1.job !== undefined){
-let data4 = data1.job;
-if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
-if(data4.kind === undefined){
-const err11 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/required",keyword:"required",params:{missingProperty: "kind"}};
+for(const key2 in data4){
+if(!(((((key2 === "kind") || (key2 === "tries")) || (key2 === "tree")) || (key2 === "proven")) || (key2 === "done"))){
+const err11 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -160,8 +165,11 @@ vErrors.push(err11);
 }
 errors++;
 }
-if(data4.tries === undefined){
-const err12 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/required",keyword:"required",params:{missingProperty: "tries"}};
+}
+if(data4.kind !== undefined){
+let data5 = data4.kind;
+if(typeof data5 !== "string"){
+const err12 = {instancePath:instancePath+"/run/job/kind",schemaPath:"#/properties/run/properties/job/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -170,9 +178,8 @@ vErrors.push(err12);
 }
 errors++;
 }
-for(const key2 in data4){
-if(!(((((key2 === "kind") || (key2 === "tries")) || (key2 === "tree")) || (key2 === "proven")) || (key2 === "done"))){
-const err13 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+if(!((data5 === "plan") || (data5 === "build"))){
+const err13 = {instancePath:instancePath+"/run/job/kind",schemaPath:"#/properties/run/properties/job/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.job.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -182,10 +189,10 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data4.kind !== undefined){
-let data5 = data4.kind;
-if(typeof data5 !== "string"){
-const err14 = {instancePath:instancePath+"/run/job/kind",schemaPath:"#/properties/run/properties/job/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(data4.tries !== undefined){
+let data6 = data4.tries;
+if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
+const err14 = {instancePath:instancePath+"/run/job/tries",schemaPath:"#/properties/run/properties/job/properties/tries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -194,8 +201,9 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(!((data5 === "plan") || (data5 === "build"))){
-const err15 = {instancePath:instancePath+"/run/job/kind",schemaPath:"#/properties/run/properties/job/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.job.properties.kind.enum}};
+if((typeof data6 == "number") && (isFinite(data6))){
+if(data6 > 9007199254740991 || isNaN(data6)){
+const err15 = {instancePath:instancePath+"/run/job/tries",schemaPath:"#/properties/run/properties/job/properties/tries/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -204,37 +212,13 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-if(data4.tries !== undefined){
-let data6 = data4.tries;
-if(!(((typeof data6 == "number") && (!(data6 % 1) && !isNaN(data6))) && (isFinite(data6)))){
-const err16 = {instancePath:instancePath+"/run/job/tries",schemaPath:"#/properties/run/properties/job/properties/tries/type",keyword:"type",params:{type: "integer"}};
+if(data6 < 1 || isNaN(data6)){
+const err16 = {instancePath:instancePath+"/run/job/tries",schemaPath:"#/properties/run/properties/job/properties/tries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err16];
 }
 else {
 vErrors.push(err16);
-}
-errors++;
-}
-if((typeof data6 == "number") && (isFinite(data6))){
-if(data6 > 9007199254740991 || isNaN(data6)){
-const err17 = {instancePath:instancePath+"/run/job/tries",schemaPath:"#/properties/run/properties/job/properties/tries/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
-if(vErrors === null){
-vErrors = [err17];
-}
-else {
-vErrors.push(err17);
-}
-errors++;
-}
-if(data6 < 1 || isNaN(data6)){
-const err18 = {instancePath:instancePath+"/run/job/tries",schemaPath:"#/properties/run/properties/job/properties/tries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
-if(vErrors === null){
-vErrors = [err18];
-}
-else {
-vErrors.push(err18);
 }
 errors++;
 }
@@ -244,7 +228,31 @@ if(data4.tree !== undefined){
 let data7 = data4.tree;
 if(typeof data7 === "string"){
 if(!pattern1.test(data7)){
-const err19 = {instancePath:instancePath+"/run/job/tree",schemaPath:"#/properties/run/properties/job/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err17 = {instancePath:instancePath+"/run/job/tree",schemaPath:"#/properties/run/properties/job/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(vErrors === null){
+vErrors = [err17];
+}
+else {
+vErrors.push(err17);
+}
+errors++;
+}
+}
+else {
+const err18 = {instancePath:instancePath+"/run/job/tree",schemaPath:"#/properties/run/properties/job/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err18];
+}
+else {
+vErrors.push(err18);
+}
+errors++;
+}
+}
+if(data4.proven !== undefined){
+let data8 = data4.proven;
+if(!(((typeof data8 == "number") && (!(data8 % 1) && !isNaN(data8))) && (isFinite(data8)))){
+const err19 = {instancePath:instancePath+"/run/job/proven",schemaPath:"#/properties/run/properties/job/properties/proven/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -253,9 +261,9 @@ vErrors.push(err19);
 }
 errors++;
 }
-}
-else {
-const err20 = {instancePath:instancePath+"/run/job/tree",schemaPath:"#/properties/run/properties/job/properties/tree/type",keyword:"type",params:{type: "string"}};
+if((typeof data8 == "number") && (isFinite(data8))){
+if(data8 < 0 || isNaN(data8)){
+const err20 = {instancePath:instancePath+"/run/job/proven",schemaPath:"#/properties/run/properties/job/properties/proven/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -265,10 +273,10 @@ vErrors.push(err20);
 errors++;
 }
 }
-if(data4.proven !== undefined){
-let data8 = data4.proven;
-if(!(((typeof data8 == "number") && (!(data8 % 1) && !isNaN(data8))) && (isFinite(data8)))){
-const err21 = {instancePath:instancePath+"/run/job/proven",schemaPath:"#/properties/run/properties/job/properties/proven/type",keyword:"type",params:{type: "integer"}};
+}
+if(data4.done !== undefined){
+if(typeof data4.done !== "boolean"){
+const err21 = {instancePath:instancePath+"/run/job/done",schemaPath:"#/properties/run/properties/job/properties/done/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -277,9 +285,10 @@ vErrors.push(err21);
 }
 errors++;
 }
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 < 0 || isNaN(data8)){
-const err22 = {instancePath:instancePath+"/run/job/proven",schemaPath:"#/properties/run/properties/job/properties/proven/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+}
+else {
+const err22 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -289,10 +298,10 @@ vErrors.push(err22);
 errors++;
 }
 }
-}
-if(data4.done !== undefined){
-if(typeof data4.done !== "boolean"){
-const err23 = {instancePath:instancePath+"/run/job/done",schemaPath:"#/properties/run/properties/job/properties/done/type",keyword:"type",params:{type: "boolean"}};
+if(data1.idleSteps !== undefined){
+let data10 = data1.idleSteps;
+if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
+const err23 = {instancePath:instancePath+"/run/idleSteps",schemaPath:"#/properties/run/properties/idleSteps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -301,10 +310,9 @@ vErrors.push(err23);
 }
 errors++;
 }
-}
-}
-else {
-const err24 = {instancePath:instancePath+"/run/job",schemaPath:"#/properties/run/properties/job/type",keyword:"type",params:{type: "object"}};
+if((typeof data10 == "number") && (isFinite(data10))){
+if(data10 < 0 || isNaN(data10)){
+const err24 = {instancePath:instancePath+"/run/idleSteps",schemaPath:"#/properties/run/properties/idleSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -314,10 +322,12 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data1.idleSteps !== undefined){
-let data10 = data1.idleSteps;
-if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
-const err25 = {instancePath:instancePath+"/run/idleSteps",schemaPath:"#/properties/run/properties/idleSteps/type",keyword:"type",params:{type: "integer"}};
+}
+if(data1.failure !== undefined){
+let data11 = data1.failure;
+if(typeof data11 === "string"){
+if(!pattern1.test(data11)){
+const err25 = {instancePath:instancePath+"/run/failure",schemaPath:"#/properties/run/properties/failure/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -326,9 +336,9 @@ vErrors.push(err25);
 }
 errors++;
 }
-if((typeof data10 == "number") && (isFinite(data10))){
-if(data10 < 0 || isNaN(data10)){
-const err26 = {instancePath:instancePath+"/run/idleSteps",schemaPath:"#/properties/run/properties/idleSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+else {
+const err26 = {instancePath:instancePath+"/run/failure",schemaPath:"#/properties/run/properties/failure/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -338,12 +348,10 @@ vErrors.push(err26);
 errors++;
 }
 }
-}
-if(data1.failure !== undefined){
-let data11 = data1.failure;
-if(typeof data11 === "string"){
-if(!pattern1.test(data11)){
-const err27 = {instancePath:instancePath+"/run/failure",schemaPath:"#/properties/run/properties/failure/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data1.repeats !== undefined){
+let data12 = data1.repeats;
+if(!(((typeof data12 == "number") && (!(data12 % 1) && !isNaN(data12))) && (isFinite(data12)))){
+const err27 = {instancePath:instancePath+"/run/repeats",schemaPath:"#/properties/run/properties/repeats/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -352,9 +360,9 @@ vErrors.push(err27);
 }
 errors++;
 }
-}
-else {
-const err28 = {instancePath:instancePath+"/run/failure",schemaPath:"#/properties/run/properties/failure/type",keyword:"type",params:{type: "string"}};
+if((typeof data12 == "number") && (isFinite(data12))){
+if(data12 < 0 || isNaN(data12)){
+const err28 = {instancePath:instancePath+"/run/repeats",schemaPath:"#/properties/run/properties/repeats/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -364,10 +372,11 @@ vErrors.push(err28);
 errors++;
 }
 }
-if(data1.repeats !== undefined){
-let data12 = data1.repeats;
-if(!(((typeof data12 == "number") && (!(data12 % 1) && !isNaN(data12))) && (isFinite(data12)))){
-const err29 = {instancePath:instancePath+"/run/repeats",schemaPath:"#/properties/run/properties/repeats/type",keyword:"type",params:{type: "integer"}};
+}
+if(data1.reason !== undefined){
+let data13 = data1.reason;
+if(typeof data13 !== "string"){
+const err29 = {instancePath:instancePath+"/run/reason",schemaPath:"#/properties/run/properties/reason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -376,9 +385,8 @@ vErrors.push(err29);
 }
 errors++;
 }
-if((typeof data12 == "number") && (isFinite(data12))){
-if(data12 < 0 || isNaN(data12)){
-const err30 = {instancePath:instancePath+"/run/repeats",schemaPath:"#/properties/run/properties/repeats/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!((((((((((data13 === "EmptyLedger") || (data13 === "NothingToProve")) || (data13 === "LedgerRegressed")) || (data13 === "NoProgress")) || (data13 === "BudgetExhausted")) || (data13 === "StepFailed")) || (data13 === "ApprovalNeeded")) || (data13 === "ReviewNeeded")) || (data13 === "HoldoutFailed")) || (data13 === "ReviewRejected"))){
+const err30 = {instancePath:instancePath+"/run/reason",schemaPath:"#/properties/run/properties/reason/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.reason.enum}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -388,11 +396,11 @@ vErrors.push(err30);
 errors++;
 }
 }
-}
-if(data1.reason !== undefined){
-let data13 = data1.reason;
-if(typeof data13 !== "string"){
-const err31 = {instancePath:instancePath+"/run/reason",schemaPath:"#/properties/run/properties/reason/type",keyword:"type",params:{type: "string"}};
+if(data1.message !== undefined){
+let data14 = data1.message;
+if(typeof data14 === "string"){
+if(func3(data14) > 4096){
+const err31 = {instancePath:instancePath+"/run/message",schemaPath:"#/properties/run/properties/message/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -401,8 +409,8 @@ vErrors.push(err31);
 }
 errors++;
 }
-if(!((((((((((data13 === "EmptyLedger") || (data13 === "NothingToProve")) || (data13 === "LedgerRegressed")) || (data13 === "NoProgress")) || (data13 === "BudgetExhausted")) || (data13 === "StepFailed")) || (data13 === "ApprovalNeeded")) || (data13 === "ReviewNeeded")) || (data13 === "HoldoutFailed")) || (data13 === "ReviewRejected"))){
-const err32 = {instancePath:instancePath+"/run/reason",schemaPath:"#/properties/run/properties/reason/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.reason.enum}};
+if(!pattern3.test(data14)){
+const err32 = {instancePath:instancePath+"/run/message",schemaPath:"#/properties/run/properties/message/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -412,11 +420,8 @@ vErrors.push(err32);
 errors++;
 }
 }
-if(data1.message !== undefined){
-let data14 = data1.message;
-if(typeof data14 === "string"){
-if(func3(data14) > 4096){
-const err33 = {instancePath:instancePath+"/run/message",schemaPath:"#/properties/run/properties/message/maxLength",keyword:"maxLength",params:{limit: 4096}};
+else {
+const err33 = {instancePath:instancePath+"/run/message",schemaPath:"#/properties/run/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -425,8 +430,11 @@ vErrors.push(err33);
 }
 errors++;
 }
-if(!pattern3.test(data14)){
-const err34 = {instancePath:instancePath+"/run/message",schemaPath:"#/properties/run/properties/message/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+if(data1.stalledGeneration !== undefined){
+let data15 = data1.stalledGeneration;
+if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
+const err34 = {instancePath:instancePath+"/run/stalledGeneration",schemaPath:"#/properties/run/properties/stalledGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -435,9 +443,9 @@ vErrors.push(err34);
 }
 errors++;
 }
-}
-else {
-const err35 = {instancePath:instancePath+"/run/message",schemaPath:"#/properties/run/properties/message/type",keyword:"type",params:{type: "string"}};
+if((typeof data15 == "number") && (isFinite(data15))){
+if(data15 > 9007199254740991 || isNaN(data15)){
+const err35 = {instancePath:instancePath+"/run/stalledGeneration",schemaPath:"#/properties/run/properties/stalledGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -446,11 +454,8 @@ vErrors.push(err35);
 }
 errors++;
 }
-}
-if(data1.stalledGeneration !== undefined){
-let data15 = data1.stalledGeneration;
-if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
-const err36 = {instancePath:instancePath+"/run/stalledGeneration",schemaPath:"#/properties/run/properties/stalledGeneration/type",keyword:"type",params:{type: "integer"}};
+if(data15 < 1 || isNaN(data15)){
+const err36 = {instancePath:instancePath+"/run/stalledGeneration",schemaPath:"#/properties/run/properties/stalledGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -459,9 +464,11 @@ vErrors.push(err36);
 }
 errors++;
 }
-if((typeof data15 == "number") && (isFinite(data15))){
-if(data15 > 9007199254740991 || isNaN(data15)){
-const err37 = {instancePath:instancePath+"/run/stalledGeneration",schemaPath:"#/properties/run/properties/stalledGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+}
+if(data1.question !== undefined){
+if(typeof data1.question !== "string"){
+const err37 = {instancePath:instancePath+"/run/question",schemaPath:"#/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -470,8 +477,13 @@ vErrors.push(err37);
 }
 errors++;
 }
-if(data15 < 1 || isNaN(data15)){
-const err38 = {instancePath:instancePath+"/run/stalledGeneration",schemaPath:"#/properties/run/properties/stalledGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data1.spent !== undefined){
+let data17 = data1.spent;
+if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
+for(const prop2 of schema11.properties.run.properties.spent.required){
+if(data17[prop2] === undefined){
+const err38 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -481,10 +493,9 @@ vErrors.push(err38);
 errors++;
 }
 }
-}
-if(data1.question !== undefined){
-if(typeof data1.question !== "string"){
-const err39 = {instancePath:instancePath+"/run/question",schemaPath:"#/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
+for(const key3 in data17){
+if(!((((key3 === "calls") || (key3 === "seconds")) || (key3 === "tokens")) || (key3 === "costUSD"))){
+const err39 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -494,11 +505,10 @@ vErrors.push(err39);
 errors++;
 }
 }
-if(data1.spent !== undefined){
-let data17 = data1.spent;
-if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
-if(data17.calls === undefined){
-const err40 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "calls"}};
+if(data17.calls !== undefined){
+let data18 = data17.calls;
+if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
+const err40 = {instancePath:instancePath+"/run/spent/calls",schemaPath:"#/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -507,48 +517,14 @@ vErrors.push(err40);
 }
 errors++;
 }
-if(data17.seconds === undefined){
-const err41 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: "seconds"}};
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 < 0 || isNaN(data18)){
+const err41 = {instancePath:instancePath+"/run/spent/calls",schemaPath:"#/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err41];
 }
 else {
 vErrors.push(err41);
-}
-errors++;
-}
-for(const key3 in data17){
-if(!((((key3 === "calls") || (key3 === "seconds")) || (key3 === "tokens")) || (key3 === "costUSD"))){
-const err42 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
-if(vErrors === null){
-vErrors = [err42];
-}
-else {
-vErrors.push(err42);
-}
-errors++;
-}
-}
-if(data17.calls !== undefined){
-let data18 = data17.calls;
-if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
-const err43 = {instancePath:instancePath+"/run/spent/calls",schemaPath:"#/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err43];
-}
-else {
-vErrors.push(err43);
-}
-errors++;
-}
-if((typeof data18 == "number") && (isFinite(data18))){
-if(data18 < 0 || isNaN(data18)){
-const err44 = {instancePath:instancePath+"/run/spent/calls",schemaPath:"#/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err44];
-}
-else {
-vErrors.push(err44);
 }
 errors++;
 }
@@ -558,7 +534,43 @@ if(data17.seconds !== undefined){
 let data19 = data17.seconds;
 if((typeof data19 == "number") && (isFinite(data19))){
 if(data19 < 0 || isNaN(data19)){
-const err45 = {instancePath:instancePath+"/run/spent/seconds",schemaPath:"#/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err42 = {instancePath:instancePath+"/run/spent/seconds",schemaPath:"#/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err42];
+}
+else {
+vErrors.push(err42);
+}
+errors++;
+}
+}
+else {
+const err43 = {instancePath:instancePath+"/run/spent/seconds",schemaPath:"#/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err43];
+}
+else {
+vErrors.push(err43);
+}
+errors++;
+}
+}
+if(data17.tokens !== undefined){
+let data20 = data17.tokens;
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 < 0 || isNaN(data20)){
+const err44 = {instancePath:instancePath+"/run/spent/tokens",schemaPath:"#/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err44];
+}
+else {
+vErrors.push(err44);
+}
+errors++;
+}
+}
+else {
+const err45 = {instancePath:instancePath+"/run/spent/tokens",schemaPath:"#/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -568,8 +580,11 @@ vErrors.push(err45);
 errors++;
 }
 }
-else {
-const err46 = {instancePath:instancePath+"/run/spent/seconds",schemaPath:"#/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
+if(data17.costUSD !== undefined){
+let data21 = data17.costUSD;
+if((typeof data21 == "number") && (isFinite(data21))){
+if(data21 < 0 || isNaN(data21)){
+const err46 = {instancePath:instancePath+"/run/spent/costUSD",schemaPath:"#/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -579,11 +594,8 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data17.tokens !== undefined){
-let data20 = data17.tokens;
-if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 < 0 || isNaN(data20)){
-const err47 = {instancePath:instancePath+"/run/spent/tokens",schemaPath:"#/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+else {
+const err47 = {instancePath:instancePath+"/run/spent/costUSD",schemaPath:"#/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -593,8 +605,9 @@ vErrors.push(err47);
 errors++;
 }
 }
+}
 else {
-const err48 = {instancePath:instancePath+"/run/spent/tokens",schemaPath:"#/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
+const err48 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -604,11 +617,12 @@ vErrors.push(err48);
 errors++;
 }
 }
-if(data17.costUSD !== undefined){
-let data21 = data17.costUSD;
-if((typeof data21 == "number") && (isFinite(data21))){
-if(data21 < 0 || isNaN(data21)){
-const err49 = {instancePath:instancePath+"/run/spent/costUSD",schemaPath:"#/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(data1.review !== undefined){
+let data22 = data1.review;
+if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
+for(const prop3 of schema11.properties.run.properties.review.required){
+if(data22[prop3] === undefined){
+const err49 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -618,8 +632,9 @@ vErrors.push(err49);
 errors++;
 }
 }
-else {
-const err50 = {instancePath:instancePath+"/run/spent/costUSD",schemaPath:"#/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
+for(const key4 in data22){
+if(!(((key4 === "reviewer") || (key4 === "verdict")) || (key4 === "findings"))){
+const err50 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -629,9 +644,9 @@ vErrors.push(err50);
 errors++;
 }
 }
-}
-else {
-const err51 = {instancePath:instancePath+"/run/spent",schemaPath:"#/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
+if(data22.reviewer !== undefined){
+if(typeof data22.reviewer !== "string"){
+const err51 = {instancePath:instancePath+"/run/review/reviewer",schemaPath:"#/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -641,11 +656,10 @@ vErrors.push(err51);
 errors++;
 }
 }
-if(data1.review !== undefined){
-let data22 = data1.review;
-if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
-if(data22.reviewer === undefined){
-const err52 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "reviewer"}};
+if(data22.verdict !== undefined){
+let data24 = data22.verdict;
+if(typeof data24 !== "string"){
+const err52 = {instancePath:instancePath+"/run/review/verdict",schemaPath:"#/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -654,59 +668,13 @@ vErrors.push(err52);
 }
 errors++;
 }
-if(data22.verdict === undefined){
-const err53 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/required",keyword:"required",params:{missingProperty: "verdict"}};
+if(!((data24 === "accept") || (data24 === "reject"))){
+const err53 = {instancePath:instancePath+"/run/review/verdict",schemaPath:"#/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.review.properties.verdict.enum}};
 if(vErrors === null){
 vErrors = [err53];
 }
 else {
 vErrors.push(err53);
-}
-errors++;
-}
-for(const key4 in data22){
-if(!(((key4 === "reviewer") || (key4 === "verdict")) || (key4 === "findings"))){
-const err54 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
-if(vErrors === null){
-vErrors = [err54];
-}
-else {
-vErrors.push(err54);
-}
-errors++;
-}
-}
-if(data22.reviewer !== undefined){
-if(typeof data22.reviewer !== "string"){
-const err55 = {instancePath:instancePath+"/run/review/reviewer",schemaPath:"#/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err55];
-}
-else {
-vErrors.push(err55);
-}
-errors++;
-}
-}
-if(data22.verdict !== undefined){
-let data24 = data22.verdict;
-if(typeof data24 !== "string"){
-const err56 = {instancePath:instancePath+"/run/review/verdict",schemaPath:"#/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err56];
-}
-else {
-vErrors.push(err56);
-}
-errors++;
-}
-if(!((data24 === "accept") || (data24 === "reject"))){
-const err57 = {instancePath:instancePath+"/run/review/verdict",schemaPath:"#/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.run.properties.review.properties.verdict.enum}};
-if(vErrors === null){
-vErrors = [err57];
-}
-else {
-vErrors.push(err57);
 }
 errors++;
 }
@@ -717,7 +685,56 @@ if(Array.isArray(data25)){
 const len0 = data25.length;
 for(let i0=0; i0<len0; i0++){
 if(typeof data25[i0] !== "string"){
-const err58 = {instancePath:instancePath+"/run/review/findings/" + i0,schemaPath:"#/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
+const err54 = {instancePath:instancePath+"/run/review/findings/" + i0,schemaPath:"#/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err54];
+}
+else {
+vErrors.push(err54);
+}
+errors++;
+}
+}
+}
+else {
+const err55 = {instancePath:instancePath+"/run/review/findings",schemaPath:"#/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err55];
+}
+else {
+vErrors.push(err55);
+}
+errors++;
+}
+}
+}
+else {
+const err56 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err56];
+}
+else {
+vErrors.push(err56);
+}
+errors++;
+}
+}
+if(data1.waitingUntil !== undefined){
+let data27 = data1.waitingUntil;
+if(typeof data27 === "string"){
+if(!pattern0.test(data27)){
+const err57 = {instancePath:instancePath+"/run/waitingUntil",schemaPath:"#/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(vErrors === null){
+vErrors = [err57];
+}
+else {
+vErrors.push(err57);
+}
+errors++;
+}
+}
+else {
+const err58 = {instancePath:instancePath+"/run/waitingUntil",schemaPath:"#/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -727,9 +744,11 @@ vErrors.push(err58);
 errors++;
 }
 }
-}
-else {
-const err59 = {instancePath:instancePath+"/run/review/findings",schemaPath:"#/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
+if(data1.setback !== undefined){
+let data28 = data1.setback;
+if(data28 && typeof data28 == "object" && !Array.isArray(data28)){
+if(data28.message === undefined){
+const err59 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -738,10 +757,9 @@ vErrors.push(err59);
 }
 errors++;
 }
-}
-}
-else {
-const err60 = {instancePath:instancePath+"/run/review",schemaPath:"#/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
+for(const key5 in data28){
+if(!((key5 === "message") || (key5 === "detail"))){
+const err60 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err60];
 }
@@ -751,11 +769,9 @@ vErrors.push(err60);
 errors++;
 }
 }
-if(data1.waitingUntil !== undefined){
-let data27 = data1.waitingUntil;
-if(typeof data27 === "string"){
-if(!pattern0.test(data27)){
-const err61 = {instancePath:instancePath+"/run/waitingUntil",schemaPath:"#/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data28.message !== undefined){
+if(typeof data28.message !== "string"){
+const err61 = {instancePath:instancePath+"/run/setback/message",schemaPath:"#/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err61];
 }
@@ -765,8 +781,9 @@ vErrors.push(err61);
 errors++;
 }
 }
-else {
-const err62 = {instancePath:instancePath+"/run/waitingUntil",schemaPath:"#/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
+if(data28.detail !== undefined){
+if(typeof data28.detail !== "string"){
+const err62 = {instancePath:instancePath+"/run/setback/detail",schemaPath:"#/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err62];
 }
@@ -776,11 +793,9 @@ vErrors.push(err62);
 errors++;
 }
 }
-if(data1.setback !== undefined){
-let data28 = data1.setback;
-if(data28 && typeof data28 == "object" && !Array.isArray(data28)){
-if(data28.message === undefined){
-const err63 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
+}
+else {
+const err63 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err63];
 }
@@ -789,9 +804,10 @@ vErrors.push(err63);
 }
 errors++;
 }
-for(const key5 in data28){
-if(!((key5 === "message") || (key5 === "detail"))){
-const err64 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+}
+}
+else {
+const err64 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err64];
 }
@@ -801,62 +817,14 @@ vErrors.push(err64);
 errors++;
 }
 }
-if(data28.message !== undefined){
-if(typeof data28.message !== "string"){
-const err65 = {instancePath:instancePath+"/run/setback/message",schemaPath:"#/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err65 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err65];
 }
 else {
 vErrors.push(err65);
-}
-errors++;
-}
-}
-if(data28.detail !== undefined){
-if(typeof data28.detail !== "string"){
-const err66 = {instancePath:instancePath+"/run/setback/detail",schemaPath:"#/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err66];
-}
-else {
-vErrors.push(err66);
-}
-errors++;
-}
-}
-}
-else {
-const err67 = {instancePath:instancePath+"/run/setback",schemaPath:"#/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err67];
-}
-else {
-vErrors.push(err67);
-}
-errors++;
-}
-}
-}
-else {
-const err68 = {instancePath:instancePath+"/run",schemaPath:"#/properties/run/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err68];
-}
-else {
-vErrors.push(err68);
-}
-errors++;
-}
-}
-}
-else {
-const err69 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err69];
-}
-else {
-vErrors.push(err69);
 }
 errors++;
 }
@@ -867,5 +835,5 @@ return errors === 0;
 export const contract: Contract<RunState> = {
   shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"run":{"type":"object","required":true,"properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"},"question":{"type":"string"},"spent":{"type":"object","properties":{"calls":{"type":"integer","required":true},"seconds":{"type":"number","required":true},"tokens":{"type":"number"},"costUSD":{"type":"number"}}},"review":{"type":"object","properties":{"reviewer":{"type":"string","required":true},"verdict":{"type":"string","required":true,"enum":["accept","reject"]},"findings":{"type":"array","default":[],"items":{"type":"string"}}}},"waitingUntil":{"type":"string"},"setback":{"type":"object","properties":{"message":{"type":"string","required":true},"detail":{"type":"string"}}}}}}},
   validate,
-  comments: {"#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/run/properties/job/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/run/properties/failure":"'sha256:' and 64 lower-case hex digits","#/properties/run/properties/message":"non-blank text with no NUL and no white space at either end","#/properties/run/properties/waitingUntil":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end"},
 };

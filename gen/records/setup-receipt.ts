@@ -12,8 +12,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.files === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "files"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -22,24 +23,15 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.folders === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "folders"}};
+}
+for(const key0 in data){
+if(!((key0 === "files") || (key0 === "folders"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
 else {
 vErrors.push(err1);
-}
-errors++;
-}
-for(const key0 in data){
-if(!((key0 === "files") || (key0 === "folders"))){
-const err2 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
-if(vErrors === null){
-vErrors = [err2];
-}
-else {
-vErrors.push(err2);
 }
 errors++;
 }
@@ -51,8 +43,21 @@ const len0 = data0.length;
 for(let i0=0; i0<len0; i0++){
 let data1 = data0[i0];
 if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
-if(data1.path === undefined){
-const err3 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+for(const prop1 of schema11.properties.files.items.required){
+if(data1[prop1] === undefined){
+const err2 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/required",keyword:"required",params:{missingProperty: prop1}};
+if(vErrors === null){
+vErrors = [err2];
+}
+else {
+vErrors.push(err2);
+}
+errors++;
+}
+}
+for(const key1 in data1){
+if(!(((key1 === "path") || (key1 === "written")) || (key1 === "original"))){
+const err3 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -61,8 +66,10 @@ vErrors.push(err3);
 }
 errors++;
 }
-if(data1.written === undefined){
-const err4 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/required",keyword:"required",params:{missingProperty: "written"}};
+}
+if(data1.path !== undefined){
+if(typeof data1.path !== "string"){
+const err4 = {instancePath:instancePath+"/files/" + i0+"/path",schemaPath:"#/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -71,9 +78,10 @@ vErrors.push(err4);
 }
 errors++;
 }
-for(const key1 in data1){
-if(!(((key1 === "path") || (key1 === "written")) || (key1 === "original"))){
-const err5 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data1.written !== undefined){
+if(typeof data1.written !== "string"){
+const err5 = {instancePath:instancePath+"/files/" + i0+"/written",schemaPath:"#/properties/files/items/properties/written/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -83,9 +91,11 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data1.path !== undefined){
-if(typeof data1.path !== "string"){
-const err6 = {instancePath:instancePath+"/files/" + i0+"/path",schemaPath:"#/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(data1.original !== undefined){
+let data4 = data1.original;
+if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
+if(data4.text === undefined){
+const err6 = {instancePath:instancePath+"/files/" + i0+"/original",schemaPath:"#/properties/files/items/properties/original/required",keyword:"required",params:{missingProperty: "text"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -94,10 +104,9 @@ vErrors.push(err6);
 }
 errors++;
 }
-}
-if(data1.written !== undefined){
-if(typeof data1.written !== "string"){
-const err7 = {instancePath:instancePath+"/files/" + i0+"/written",schemaPath:"#/properties/files/items/properties/written/type",keyword:"type",params:{type: "string"}};
+for(const key2 in data4){
+if(!(key2 === "text")){
+const err7 = {instancePath:instancePath+"/files/" + i0+"/original",schemaPath:"#/properties/files/items/properties/original/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -107,11 +116,9 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data1.original !== undefined){
-let data4 = data1.original;
-if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
-if(data4.text === undefined){
-const err8 = {instancePath:instancePath+"/files/" + i0+"/original",schemaPath:"#/properties/files/items/properties/original/required",keyword:"required",params:{missingProperty: "text"}};
+if(data4.text !== undefined){
+if(typeof data4.text !== "string"){
+const err8 = {instancePath:instancePath+"/files/" + i0+"/original/text",schemaPath:"#/properties/files/items/properties/original/properties/text/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -120,9 +127,10 @@ vErrors.push(err8);
 }
 errors++;
 }
-for(const key2 in data4){
-if(!(key2 === "text")){
-const err9 = {instancePath:instancePath+"/files/" + i0+"/original",schemaPath:"#/properties/files/items/properties/original/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+}
+else {
+const err9 = {instancePath:instancePath+"/files/" + i0+"/original",schemaPath:"#/properties/files/items/properties/original/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -132,9 +140,9 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data4.text !== undefined){
-if(typeof data4.text !== "string"){
-const err10 = {instancePath:instancePath+"/files/" + i0+"/original/text",schemaPath:"#/properties/files/items/properties/original/properties/text/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err10 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -146,7 +154,7 @@ errors++;
 }
 }
 else {
-const err11 = {instancePath:instancePath+"/files/" + i0+"/original",schemaPath:"#/properties/files/items/properties/original/type",keyword:"type",params:{type: "object"}};
+const err11 = {instancePath:instancePath+"/files",schemaPath:"#/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -156,9 +164,13 @@ vErrors.push(err11);
 errors++;
 }
 }
-}
-else {
-const err12 = {instancePath:instancePath+"/files/" + i0,schemaPath:"#/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(data.folders !== undefined){
+let data6 = data.folders;
+if(Array.isArray(data6)){
+const len1 = data6.length;
+for(let i1=0; i1<len1; i1++){
+if(typeof data6[i1] !== "string"){
+const err12 = {instancePath:instancePath+"/folders/" + i1,schemaPath:"#/properties/folders/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -170,7 +182,7 @@ errors++;
 }
 }
 else {
-const err13 = {instancePath:instancePath+"/files",schemaPath:"#/properties/files/type",keyword:"type",params:{type: "array"}};
+const err13 = {instancePath:instancePath+"/folders",schemaPath:"#/properties/folders/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -180,42 +192,14 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data.folders !== undefined){
-let data6 = data.folders;
-if(Array.isArray(data6)){
-const len1 = data6.length;
-for(let i1=0; i1<len1; i1++){
-if(typeof data6[i1] !== "string"){
-const err14 = {instancePath:instancePath+"/folders/" + i1,schemaPath:"#/properties/folders/items/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err14 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err14];
 }
 else {
 vErrors.push(err14);
-}
-errors++;
-}
-}
-}
-else {
-const err15 = {instancePath:instancePath+"/folders",schemaPath:"#/properties/folders/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err15];
-}
-else {
-vErrors.push(err15);
-}
-errors++;
-}
-}
-}
-else {
-const err16 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err16];
-}
-else {
-vErrors.push(err16);
 }
 errors++;
 }

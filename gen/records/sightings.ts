@@ -14,8 +14,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.goalCreated === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "goalCreated"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -24,8 +25,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.commands === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "commands"}};
+}
+for(const key0 in data){
+if(!(((key0 === "goalCreated") || (key0 === "commands")) || (key0 === "snapshots"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -34,8 +37,12 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.snapshots === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "snapshots"}};
+}
+if(data.goalCreated !== undefined){
+let data0 = data.goalCreated;
+if(typeof data0 === "string"){
+if(!pattern0.test(data0)){
+const err2 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -44,39 +51,14 @@ vErrors.push(err2);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((key0 === "goalCreated") || (key0 === "commands")) || (key0 === "snapshots"))){
-const err3 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+else {
+const err3 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err3];
 }
 else {
 vErrors.push(err3);
-}
-errors++;
-}
-}
-if(data.goalCreated !== undefined){
-let data0 = data.goalCreated;
-if(typeof data0 === "string"){
-if(!pattern0.test(data0)){
-const err4 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
-if(vErrors === null){
-vErrors = [err4];
-}
-else {
-vErrors.push(err4);
-}
-errors++;
-}
-}
-else {
-const err5 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err5];
-}
-else {
-vErrors.push(err5);
 }
 errors++;
 }
@@ -89,7 +71,30 @@ for(let i0=0; i0<len0; i0++){
 let data2 = data1[i0];
 if(data2 && typeof data2 == "object" && !Array.isArray(data2)){
 if(data2.command === undefined){
-const err6 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/required",keyword:"required",params:{missingProperty: "command"}};
+const err4 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/required",keyword:"required",params:{missingProperty: "command"}};
+if(vErrors === null){
+vErrors = [err4];
+}
+else {
+vErrors.push(err4);
+}
+errors++;
+}
+for(const key1 in data2){
+if(!(((key1 === "command") || (key1 === "first")) || (key1 === "failure"))){
+const err5 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+if(vErrors === null){
+vErrors = [err5];
+}
+else {
+vErrors.push(err5);
+}
+errors++;
+}
+}
+if(data2.command !== undefined){
+if(typeof data2.command !== "string"){
+const err6 = {instancePath:instancePath+"/commands/" + i0+"/command",schemaPath:"#/properties/commands/items/properties/command/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -98,9 +103,13 @@ vErrors.push(err6);
 }
 errors++;
 }
-for(const key1 in data2){
-if(!(((key1 === "command") || (key1 === "first")) || (key1 === "failure"))){
-const err7 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+}
+if(data2.first !== undefined){
+let data4 = data2.first;
+if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
+for(const prop1 of schema11.properties.commands.items.properties.first.required){
+if(data4[prop1] === undefined){
+const err7 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -110,9 +119,9 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data2.command !== undefined){
-if(typeof data2.command !== "string"){
-const err8 = {instancePath:instancePath+"/commands/" + i0+"/command",schemaPath:"#/properties/commands/items/properties/command/type",keyword:"type",params:{type: "string"}};
+for(const key2 in data4){
+if(!((key2 === "tree") || (key2 === "outcome"))){
+const err8 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -122,11 +131,11 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data2.first !== undefined){
-let data4 = data2.first;
-if(data4 && typeof data4 == "object" && !Array.isArray(data4)){
-if(data4.tree === undefined){
-const err9 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/required",keyword:"required",params:{missingProperty: "tree"}};
+if(data4.tree !== undefined){
+let data5 = data4.tree;
+if(typeof data5 === "string"){
+if(!pattern1.test(data5)){
+const err9 = {instancePath:instancePath+"/commands/" + i0+"/first/tree",schemaPath:"#/properties/commands/items/properties/first/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -135,8 +144,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(data4.outcome === undefined){
-const err10 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/required",keyword:"required",params:{missingProperty: "outcome"}};
+}
+else {
+const err10 = {instancePath:instancePath+"/commands/" + i0+"/first/tree",schemaPath:"#/properties/commands/items/properties/first/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -145,9 +155,12 @@ vErrors.push(err10);
 }
 errors++;
 }
-for(const key2 in data4){
-if(!((key2 === "tree") || (key2 === "outcome"))){
-const err11 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+if(data4.outcome !== undefined){
+let data6 = data4.outcome;
+if(data6 && typeof data6 == "object" && !Array.isArray(data6)){
+if(data6.result === undefined){
+const err11 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/required",keyword:"required",params:{missingProperty: "result"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -156,12 +169,9 @@ vErrors.push(err11);
 }
 errors++;
 }
-}
-if(data4.tree !== undefined){
-let data5 = data4.tree;
-if(typeof data5 === "string"){
-if(!pattern1.test(data5)){
-const err12 = {instancePath:instancePath+"/commands/" + i0+"/first/tree",schemaPath:"#/properties/commands/items/properties/first/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+for(const key3 in data6){
+if(!((key3 === "result") || (key3 === "tests"))){
+const err12 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -171,8 +181,10 @@ vErrors.push(err12);
 errors++;
 }
 }
-else {
-const err13 = {instancePath:instancePath+"/commands/" + i0+"/first/tree",schemaPath:"#/properties/commands/items/properties/first/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(data6.result !== undefined){
+let data7 = data6.result;
+if(typeof data7 !== "string"){
+const err13 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/result",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/result/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -181,12 +193,8 @@ vErrors.push(err13);
 }
 errors++;
 }
-}
-if(data4.outcome !== undefined){
-let data6 = data4.outcome;
-if(data6 && typeof data6 == "object" && !Array.isArray(data6)){
-if(data6.result === undefined){
-const err14 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/required",keyword:"required",params:{missingProperty: "result"}};
+if(!((((data7 === "pass") || (data7 === "fail")) || (data7 === "timeout")) || (data7 === "not-run"))){
+const err14 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/result",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.commands.items.properties.first.properties.outcome.properties.result.enum}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -195,9 +203,13 @@ vErrors.push(err14);
 }
 errors++;
 }
-for(const key3 in data6){
-if(!((key3 === "result") || (key3 === "tests"))){
-const err15 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+}
+if(data6.tests !== undefined){
+let data8 = data6.tests;
+if(data8 && typeof data8 == "object" && !Array.isArray(data8)){
+for(const prop2 of schema11.properties.commands.items.properties.first.properties.outcome.properties.tests.required){
+if(data8[prop2] === undefined){
+const err15 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -207,10 +219,9 @@ vErrors.push(err15);
 errors++;
 }
 }
-if(data6.result !== undefined){
-let data7 = data6.result;
-if(typeof data7 !== "string"){
-const err16 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/result",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/result/type",keyword:"type",params:{type: "string"}};
+for(const key4 in data8){
+if(!((((key4 === "passed") || (key4 === "failed")) || (key4 === "skipped")) || (key4 === "failing"))){
+const err16 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -219,8 +230,11 @@ vErrors.push(err16);
 }
 errors++;
 }
-if(!((((data7 === "pass") || (data7 === "fail")) || (data7 === "timeout")) || (data7 === "not-run"))){
-const err17 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/result",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.commands.items.properties.first.properties.outcome.properties.result.enum}};
+}
+if(data8.passed !== undefined){
+let data9 = data8.passed;
+if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
+const err17 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/passed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -229,12 +243,9 @@ vErrors.push(err17);
 }
 errors++;
 }
-}
-if(data6.tests !== undefined){
-let data8 = data6.tests;
-if(data8 && typeof data8 == "object" && !Array.isArray(data8)){
-if(data8.passed === undefined){
-const err18 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/required",keyword:"required",params:{missingProperty: "passed"}};
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 < 0 || isNaN(data9)){
+const err18 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/passed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -243,8 +254,12 @@ vErrors.push(err18);
 }
 errors++;
 }
-if(data8.failed === undefined){
-const err19 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/required",keyword:"required",params:{missingProperty: "failed"}};
+}
+}
+if(data8.failed !== undefined){
+let data10 = data8.failed;
+if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
+const err19 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -253,8 +268,9 @@ vErrors.push(err19);
 }
 errors++;
 }
-if(data8.skipped === undefined){
-const err20 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/required",keyword:"required",params:{missingProperty: "skipped"}};
+if((typeof data10 == "number") && (isFinite(data10))){
+if(data10 < 0 || isNaN(data10)){
+const err20 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -263,9 +279,12 @@ vErrors.push(err20);
 }
 errors++;
 }
-for(const key4 in data8){
-if(!((((key4 === "passed") || (key4 === "failed")) || (key4 === "skipped")) || (key4 === "failing"))){
-const err21 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+}
+if(data8.skipped !== undefined){
+let data11 = data8.skipped;
+if(!(((typeof data11 == "number") && (!(data11 % 1) && !isNaN(data11))) && (isFinite(data11)))){
+const err21 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/skipped",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -274,77 +293,14 @@ vErrors.push(err21);
 }
 errors++;
 }
-}
-if(data8.passed !== undefined){
-let data9 = data8.passed;
-if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
-const err22 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/passed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
+if((typeof data11 == "number") && (isFinite(data11))){
+if(data11 < 0 || isNaN(data11)){
+const err22 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/skipped",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err22];
 }
 else {
 vErrors.push(err22);
-}
-errors++;
-}
-if((typeof data9 == "number") && (isFinite(data9))){
-if(data9 < 0 || isNaN(data9)){
-const err23 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/passed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err23];
-}
-else {
-vErrors.push(err23);
-}
-errors++;
-}
-}
-}
-if(data8.failed !== undefined){
-let data10 = data8.failed;
-if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
-const err24 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
-}
-errors++;
-}
-if((typeof data10 == "number") && (isFinite(data10))){
-if(data10 < 0 || isNaN(data10)){
-const err25 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failed",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err25];
-}
-else {
-vErrors.push(err25);
-}
-errors++;
-}
-}
-}
-if(data8.skipped !== undefined){
-let data11 = data8.skipped;
-if(!(((typeof data11 == "number") && (!(data11 % 1) && !isNaN(data11))) && (isFinite(data11)))){
-const err26 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/skipped",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
-}
-errors++;
-}
-if((typeof data11 == "number") && (isFinite(data11))){
-if(data11 < 0 || isNaN(data11)){
-const err27 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/skipped",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err27];
-}
-else {
-vErrors.push(err27);
 }
 errors++;
 }
@@ -356,7 +312,70 @@ if(Array.isArray(data12)){
 const len1 = data12.length;
 for(let i1=0; i1<len1; i1++){
 if(typeof data12[i1] !== "string"){
-const err28 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failing/" + i1,schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
+const err23 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failing/" + i1,schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err23];
+}
+else {
+vErrors.push(err23);
+}
+errors++;
+}
+}
+}
+else {
+const err24 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failing",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err24];
+}
+else {
+vErrors.push(err24);
+}
+errors++;
+}
+}
+}
+else {
+const err25 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err25];
+}
+else {
+vErrors.push(err25);
+}
+errors++;
+}
+}
+}
+else {
+const err26 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+}
+else {
+const err27 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+if(data2.failure !== undefined){
+let data14 = data2.failure;
+if(data14 && typeof data14 == "object" && !Array.isArray(data14)){
+for(const prop3 of schema11.properties.commands.items.properties.failure.required){
+if(data14[prop3] === undefined){
+const err28 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -366,9 +385,9 @@ vErrors.push(err28);
 errors++;
 }
 }
-}
-else {
-const err29 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests/failing",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
+for(const key5 in data14){
+if(!((((((key5 === "tree") || (key5 === "at")) || (key5 === "surroundings")) || (key5 === "tests")) || (key5 === "uninstalled")) || (key5 === "flaky"))){
+const err29 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -378,9 +397,11 @@ vErrors.push(err29);
 errors++;
 }
 }
-}
-else {
-const err30 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome/tests",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/properties/tests/type",keyword:"type",params:{type: "object"}};
+if(data14.tree !== undefined){
+let data15 = data14.tree;
+if(typeof data15 === "string"){
+if(!pattern1.test(data15)){
+const err30 = {instancePath:instancePath+"/commands/" + i0+"/failure/tree",schemaPath:"#/properties/commands/items/properties/failure/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -390,9 +411,8 @@ vErrors.push(err30);
 errors++;
 }
 }
-}
 else {
-const err31 = {instancePath:instancePath+"/commands/" + i0+"/first/outcome",schemaPath:"#/properties/commands/items/properties/first/properties/outcome/type",keyword:"type",params:{type: "object"}};
+const err31 = {instancePath:instancePath+"/commands/" + i0+"/failure/tree",schemaPath:"#/properties/commands/items/properties/failure/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -402,9 +422,11 @@ vErrors.push(err31);
 errors++;
 }
 }
-}
-else {
-const err32 = {instancePath:instancePath+"/commands/" + i0+"/first",schemaPath:"#/properties/commands/items/properties/first/type",keyword:"type",params:{type: "object"}};
+if(data14.at !== undefined){
+let data16 = data14.at;
+if(typeof data16 === "string"){
+if(!pattern0.test(data16)){
+const err32 = {instancePath:instancePath+"/commands/" + i0+"/failure/at",schemaPath:"#/properties/commands/items/properties/failure/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -414,11 +436,8 @@ vErrors.push(err32);
 errors++;
 }
 }
-if(data2.failure !== undefined){
-let data14 = data2.failure;
-if(data14 && typeof data14 == "object" && !Array.isArray(data14)){
-if(data14.tree === undefined){
-const err33 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/required",keyword:"required",params:{missingProperty: "tree"}};
+else {
+const err33 = {instancePath:instancePath+"/commands/" + i0+"/failure/at",schemaPath:"#/properties/commands/items/properties/failure/properties/at/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -427,8 +446,10 @@ vErrors.push(err33);
 }
 errors++;
 }
-if(data14.at === undefined){
-const err34 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/required",keyword:"required",params:{missingProperty: "at"}};
+}
+if(data14.surroundings !== undefined){
+if(typeof data14.surroundings !== "string"){
+const err34 = {instancePath:instancePath+"/commands/" + i0+"/failure/surroundings",schemaPath:"#/properties/commands/items/properties/failure/properties/surroundings/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -437,8 +458,13 @@ vErrors.push(err34);
 }
 errors++;
 }
-if(data14.surroundings === undefined){
-const err35 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/required",keyword:"required",params:{missingProperty: "surroundings"}};
+}
+if(data14.tests !== undefined){
+let data18 = data14.tests;
+if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
+for(const prop4 of schema11.properties.commands.items.properties.failure.properties.tests.required){
+if(data18[prop4] === undefined){
+const err35 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -447,9 +473,10 @@ vErrors.push(err35);
 }
 errors++;
 }
-for(const key5 in data14){
-if(!((((((key5 === "tree") || (key5 === "at")) || (key5 === "surroundings")) || (key5 === "tests")) || (key5 === "uninstalled")) || (key5 === "flaky"))){
-const err36 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+}
+for(const key6 in data18){
+if(!((((key6 === "passed") || (key6 === "failed")) || (key6 === "skipped")) || (key6 === "failing"))){
+const err36 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -459,11 +486,10 @@ vErrors.push(err36);
 errors++;
 }
 }
-if(data14.tree !== undefined){
-let data15 = data14.tree;
-if(typeof data15 === "string"){
-if(!pattern1.test(data15)){
-const err37 = {instancePath:instancePath+"/commands/" + i0+"/failure/tree",schemaPath:"#/properties/commands/items/properties/failure/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data18.passed !== undefined){
+let data19 = data18.passed;
+if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
+const err37 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/passed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -472,9 +498,9 @@ vErrors.push(err37);
 }
 errors++;
 }
-}
-else {
-const err38 = {instancePath:instancePath+"/commands/" + i0+"/failure/tree",schemaPath:"#/properties/commands/items/properties/failure/properties/tree/type",keyword:"type",params:{type: "string"}};
+if((typeof data19 == "number") && (isFinite(data19))){
+if(data19 < 0 || isNaN(data19)){
+const err38 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/passed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -484,11 +510,11 @@ vErrors.push(err38);
 errors++;
 }
 }
-if(data14.at !== undefined){
-let data16 = data14.at;
-if(typeof data16 === "string"){
-if(!pattern0.test(data16)){
-const err39 = {instancePath:instancePath+"/commands/" + i0+"/failure/at",schemaPath:"#/properties/commands/items/properties/failure/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+}
+if(data18.failed !== undefined){
+let data20 = data18.failed;
+if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
+const err39 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -497,9 +523,9 @@ vErrors.push(err39);
 }
 errors++;
 }
-}
-else {
-const err40 = {instancePath:instancePath+"/commands/" + i0+"/failure/at",schemaPath:"#/properties/commands/items/properties/failure/properties/at/type",keyword:"type",params:{type: "string"}};
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 < 0 || isNaN(data20)){
+const err40 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -509,9 +535,11 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data14.surroundings !== undefined){
-if(typeof data14.surroundings !== "string"){
-const err41 = {instancePath:instancePath+"/commands/" + i0+"/failure/surroundings",schemaPath:"#/properties/commands/items/properties/failure/properties/surroundings/type",keyword:"type",params:{type: "string"}};
+}
+if(data18.skipped !== undefined){
+let data21 = data18.skipped;
+if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
+const err41 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/skipped",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -520,122 +548,14 @@ vErrors.push(err41);
 }
 errors++;
 }
-}
-if(data14.tests !== undefined){
-let data18 = data14.tests;
-if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
-if(data18.passed === undefined){
-const err42 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/required",keyword:"required",params:{missingProperty: "passed"}};
+if((typeof data21 == "number") && (isFinite(data21))){
+if(data21 < 0 || isNaN(data21)){
+const err42 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/skipped",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err42];
 }
 else {
 vErrors.push(err42);
-}
-errors++;
-}
-if(data18.failed === undefined){
-const err43 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/required",keyword:"required",params:{missingProperty: "failed"}};
-if(vErrors === null){
-vErrors = [err43];
-}
-else {
-vErrors.push(err43);
-}
-errors++;
-}
-if(data18.skipped === undefined){
-const err44 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/required",keyword:"required",params:{missingProperty: "skipped"}};
-if(vErrors === null){
-vErrors = [err44];
-}
-else {
-vErrors.push(err44);
-}
-errors++;
-}
-for(const key6 in data18){
-if(!((((key6 === "passed") || (key6 === "failed")) || (key6 === "skipped")) || (key6 === "failing"))){
-const err45 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
-if(vErrors === null){
-vErrors = [err45];
-}
-else {
-vErrors.push(err45);
-}
-errors++;
-}
-}
-if(data18.passed !== undefined){
-let data19 = data18.passed;
-if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
-const err46 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/passed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/passed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err46];
-}
-else {
-vErrors.push(err46);
-}
-errors++;
-}
-if((typeof data19 == "number") && (isFinite(data19))){
-if(data19 < 0 || isNaN(data19)){
-const err47 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/passed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/passed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err47];
-}
-else {
-vErrors.push(err47);
-}
-errors++;
-}
-}
-}
-if(data18.failed !== undefined){
-let data20 = data18.failed;
-if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
-const err48 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failed/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err48];
-}
-else {
-vErrors.push(err48);
-}
-errors++;
-}
-if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 < 0 || isNaN(data20)){
-const err49 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failed",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failed/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err49];
-}
-else {
-vErrors.push(err49);
-}
-errors++;
-}
-}
-}
-if(data18.skipped !== undefined){
-let data21 = data18.skipped;
-if(!(((typeof data21 == "number") && (!(data21 % 1) && !isNaN(data21))) && (isFinite(data21)))){
-const err50 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/skipped",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/skipped/type",keyword:"type",params:{type: "integer"}};
-if(vErrors === null){
-vErrors = [err50];
-}
-else {
-vErrors.push(err50);
-}
-errors++;
-}
-if((typeof data21 == "number") && (isFinite(data21))){
-if(data21 < 0 || isNaN(data21)){
-const err51 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/skipped",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/skipped/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err51];
-}
-else {
-vErrors.push(err51);
 }
 errors++;
 }
@@ -647,96 +567,96 @@ if(Array.isArray(data22)){
 const len2 = data22.length;
 for(let i2=0; i2<len2; i2++){
 if(typeof data22[i2] !== "string"){
-const err52 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failing/" + i2,schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
+const err43 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failing/" + i2,schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failing/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err52];
+vErrors = [err43];
 }
 else {
-vErrors.push(err52);
+vErrors.push(err43);
 }
 errors++;
 }
 }
 }
 else {
-const err53 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failing",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
+const err44 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests/failing",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/properties/failing/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err53];
+vErrors = [err44];
 }
 else {
-vErrors.push(err53);
+vErrors.push(err44);
 }
 errors++;
 }
 }
 }
 else {
-const err54 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/type",keyword:"type",params:{type: "object"}};
+const err45 = {instancePath:instancePath+"/commands/" + i0+"/failure/tests",schemaPath:"#/properties/commands/items/properties/failure/properties/tests/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err54];
+vErrors = [err45];
 }
 else {
-vErrors.push(err54);
+vErrors.push(err45);
 }
 errors++;
 }
 }
 if(data14.uninstalled !== undefined){
 if(typeof data14.uninstalled !== "boolean"){
-const err55 = {instancePath:instancePath+"/commands/" + i0+"/failure/uninstalled",schemaPath:"#/properties/commands/items/properties/failure/properties/uninstalled/type",keyword:"type",params:{type: "boolean"}};
+const err46 = {instancePath:instancePath+"/commands/" + i0+"/failure/uninstalled",schemaPath:"#/properties/commands/items/properties/failure/properties/uninstalled/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
-vErrors = [err55];
+vErrors = [err46];
 }
 else {
-vErrors.push(err55);
+vErrors.push(err46);
 }
 errors++;
 }
 }
 if(data14.flaky !== undefined){
 if(typeof data14.flaky !== "boolean"){
-const err56 = {instancePath:instancePath+"/commands/" + i0+"/failure/flaky",schemaPath:"#/properties/commands/items/properties/failure/properties/flaky/type",keyword:"type",params:{type: "boolean"}};
+const err47 = {instancePath:instancePath+"/commands/" + i0+"/failure/flaky",schemaPath:"#/properties/commands/items/properties/failure/properties/flaky/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
-vErrors = [err56];
+vErrors = [err47];
 }
 else {
-vErrors.push(err56);
+vErrors.push(err47);
 }
 errors++;
 }
 }
 }
 else {
-const err57 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/type",keyword:"type",params:{type: "object"}};
+const err48 = {instancePath:instancePath+"/commands/" + i0+"/failure",schemaPath:"#/properties/commands/items/properties/failure/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err57];
+vErrors = [err48];
 }
 else {
-vErrors.push(err57);
+vErrors.push(err48);
 }
 errors++;
 }
 }
 }
 else {
-const err58 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/type",keyword:"type",params:{type: "object"}};
+const err49 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err58];
+vErrors = [err49];
 }
 else {
-vErrors.push(err58);
+vErrors.push(err49);
 }
 errors++;
 }
 }
 }
 else {
-const err59 = {instancePath:instancePath+"/commands",schemaPath:"#/properties/commands/type",keyword:"type",params:{type: "array"}};
+const err50 = {instancePath:instancePath+"/commands",schemaPath:"#/properties/commands/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err59];
+vErrors = [err50];
 }
 else {
-vErrors.push(err59);
+vErrors.push(err50);
 }
 errors++;
 }
@@ -748,46 +668,38 @@ const len3 = data26.length;
 for(let i3=0; i3<len3; i3++){
 let data27 = data26[i3];
 if(data27 && typeof data27 == "object" && !Array.isArray(data27)){
-if(data27.tree === undefined){
-const err60 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/required",keyword:"required",params:{missingProperty: "tree"}};
+for(const prop5 of schema11.properties.snapshots.items.required){
+if(data27[prop5] === undefined){
+const err51 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/required",keyword:"required",params:{missingProperty: prop5}};
 if(vErrors === null){
-vErrors = [err60];
+vErrors = [err51];
 }
 else {
-vErrors.push(err60);
+vErrors.push(err51);
 }
 errors++;
 }
-if(data27.files === undefined){
-const err61 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/required",keyword:"required",params:{missingProperty: "files"}};
-if(vErrors === null){
-vErrors = [err61];
-}
-else {
-vErrors.push(err61);
-}
-errors++;
 }
 for(const key7 in data27){
 if(!(((key7 === "commit") || (key7 === "tree")) || (key7 === "files"))){
-const err62 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
+const err52 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
-vErrors = [err62];
+vErrors = [err52];
 }
 else {
-vErrors.push(err62);
+vErrors.push(err52);
 }
 errors++;
 }
 }
 if(data27.commit !== undefined){
 if(typeof data27.commit !== "string"){
-const err63 = {instancePath:instancePath+"/snapshots/" + i3+"/commit",schemaPath:"#/properties/snapshots/items/properties/commit/type",keyword:"type",params:{type: "string"}};
+const err53 = {instancePath:instancePath+"/snapshots/" + i3+"/commit",schemaPath:"#/properties/snapshots/items/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err63];
+vErrors = [err53];
 }
 else {
-vErrors.push(err63);
+vErrors.push(err53);
 }
 errors++;
 }
@@ -796,23 +708,23 @@ if(data27.tree !== undefined){
 let data29 = data27.tree;
 if(typeof data29 === "string"){
 if(!pattern1.test(data29)){
-const err64 = {instancePath:instancePath+"/snapshots/" + i3+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err54 = {instancePath:instancePath+"/snapshots/" + i3+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
-vErrors = [err64];
+vErrors = [err54];
 }
 else {
-vErrors.push(err64);
+vErrors.push(err54);
 }
 errors++;
 }
 }
 else {
-const err65 = {instancePath:instancePath+"/snapshots/" + i3+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/type",keyword:"type",params:{type: "string"}};
+const err55 = {instancePath:instancePath+"/snapshots/" + i3+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err65];
+vErrors = [err55];
 }
 else {
-vErrors.push(err65);
+vErrors.push(err55);
 }
 errors++;
 }
@@ -825,107 +737,107 @@ for(let i4=0; i4<len4; i4++){
 let data31 = data30[i4];
 if(data31 && typeof data31 == "object" && !Array.isArray(data31)){
 if(data31.path === undefined){
-const err66 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+const err56 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
 if(vErrors === null){
-vErrors = [err66];
+vErrors = [err56];
 }
 else {
-vErrors.push(err66);
+vErrors.push(err56);
 }
 errors++;
 }
 for(const key8 in data31){
 if(!((key8 === "path") || (key8 === "entry"))){
-const err67 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+const err57 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
-vErrors = [err67];
+vErrors = [err57];
 }
 else {
-vErrors.push(err67);
+vErrors.push(err57);
 }
 errors++;
 }
 }
 if(data31.path !== undefined){
 if(typeof data31.path !== "string"){
-const err68 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4+"/path",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+const err58 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4+"/path",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err68];
+vErrors = [err58];
 }
 else {
-vErrors.push(err68);
+vErrors.push(err58);
 }
 errors++;
 }
 }
 if(data31.entry !== undefined){
 if(typeof data31.entry !== "string"){
-const err69 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4+"/entry",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+const err59 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4+"/entry",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err69];
+vErrors = [err59];
 }
 else {
-vErrors.push(err69);
+vErrors.push(err59);
 }
 errors++;
 }
 }
 }
 else {
-const err70 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
+const err60 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err70];
+vErrors = [err60];
 }
 else {
-vErrors.push(err70);
+vErrors.push(err60);
 }
 errors++;
 }
 }
 }
 else {
-const err71 = {instancePath:instancePath+"/snapshots/" + i3+"/files",schemaPath:"#/properties/snapshots/items/properties/files/type",keyword:"type",params:{type: "array"}};
+const err61 = {instancePath:instancePath+"/snapshots/" + i3+"/files",schemaPath:"#/properties/snapshots/items/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err71];
+vErrors = [err61];
 }
 else {
-vErrors.push(err71);
+vErrors.push(err61);
 }
 errors++;
 }
 }
 }
 else {
-const err72 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/type",keyword:"type",params:{type: "object"}};
+const err62 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err72];
+vErrors = [err62];
 }
 else {
-vErrors.push(err72);
+vErrors.push(err62);
 }
 errors++;
 }
 }
 }
 else {
-const err73 = {instancePath:instancePath+"/snapshots",schemaPath:"#/properties/snapshots/type",keyword:"type",params:{type: "array"}};
+const err63 = {instancePath:instancePath+"/snapshots",schemaPath:"#/properties/snapshots/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
-vErrors = [err73];
+vErrors = [err63];
 }
 else {
-vErrors.push(err73);
+vErrors.push(err63);
 }
 errors++;
 }
 }
 }
 else {
-const err74 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err64 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
-vErrors = [err74];
+vErrors = [err64];
 }
 else {
-vErrors.push(err74);
+vErrors.push(err64);
 }
 errors++;
 }
@@ -936,5 +848,5 @@ return errors === 0;
 export const contract: Contract<Sightings> = {
   shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"commands":{"type":"array","required":true,"items":{"type":"object","properties":{"command":{"type":"string","required":true},"first":{"type":"object","properties":{"tree":{"type":"string","required":true},"outcome":{"type":"object","required":true,"properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}}}},"failure":{"type":"object","properties":{"tree":{"type":"string","required":true},"at":{"type":"string","required":true},"surroundings":{"type":"string","required":true},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"uninstalled":{"type":"boolean"},"flaky":{"type":"boolean"}}}}}},"snapshots":{"type":"array","required":true,"items":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}},
   validate,
-  comments: {"#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/commands/items/properties/first/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/commands/items/properties/failure/properties/tree":"'sha256:' and 64 lower-case hex digits","#/properties/commands/items/properties/failure/properties/at":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/snapshots/items/properties/tree":"'sha256:' and 64 lower-case hex digits"},
+  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

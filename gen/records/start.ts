@@ -14,8 +14,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.goalCreated === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "goalCreated"}};
+for(const prop0 of schema11.required){
+if(data[prop0] === undefined){
+const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -24,8 +25,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-if(data.worktree === undefined){
-const err1 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "worktree"}};
+}
+for(const key0 in data){
+if(!(((((((key0 === "goalCreated") || (key0 === "worktree")) || (key0 === "at")) || (key0 === "branch")) || (key0 === "exact")) || (key0 === "snapshot")) || (key0 === "pins"))){
+const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -34,8 +37,12 @@ vErrors.push(err1);
 }
 errors++;
 }
-if(data.at === undefined){
-const err2 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "at"}};
+}
+if(data.goalCreated !== undefined){
+let data0 = data.goalCreated;
+if(typeof data0 === "string"){
+if(!pattern0.test(data0)){
+const err2 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -44,8 +51,9 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(data.snapshot === undefined){
-const err3 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "snapshot"}};
+}
+else {
+const err3 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -54,9 +62,10 @@ vErrors.push(err3);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(((((((key0 === "goalCreated") || (key0 === "worktree")) || (key0 === "at")) || (key0 === "branch")) || (key0 === "exact")) || (key0 === "snapshot")) || (key0 === "pins"))){
-const err4 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.worktree !== undefined){
+if(typeof data.worktree !== "string"){
+const err4 = {instancePath:instancePath+"/worktree",schemaPath:"#/properties/worktree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -66,11 +75,11 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.goalCreated !== undefined){
-let data0 = data.goalCreated;
-if(typeof data0 === "string"){
-if(!pattern0.test(data0)){
-const err5 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data.at !== undefined){
+let data2 = data.at;
+if(typeof data2 === "string"){
+if(!pattern0.test(data2)){
+const err5 = {instancePath:instancePath+"/at",schemaPath:"#/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -81,7 +90,7 @@ errors++;
 }
 }
 else {
-const err6 = {instancePath:instancePath+"/goalCreated",schemaPath:"#/properties/goalCreated/type",keyword:"type",params:{type: "string"}};
+const err6 = {instancePath:instancePath+"/at",schemaPath:"#/properties/at/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -91,9 +100,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.worktree !== undefined){
-if(typeof data.worktree !== "string"){
-const err7 = {instancePath:instancePath+"/worktree",schemaPath:"#/properties/worktree/type",keyword:"type",params:{type: "string"}};
+if(data.branch !== undefined){
+if(typeof data.branch !== "string"){
+const err7 = {instancePath:instancePath+"/branch",schemaPath:"#/properties/branch/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -103,11 +112,9 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.at !== undefined){
-let data2 = data.at;
-if(typeof data2 === "string"){
-if(!pattern0.test(data2)){
-const err8 = {instancePath:instancePath+"/at",schemaPath:"#/properties/at/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data.exact !== undefined){
+if(typeof data.exact !== "boolean"){
+const err8 = {instancePath:instancePath+"/exact",schemaPath:"#/properties/exact/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -117,8 +124,12 @@ vErrors.push(err8);
 errors++;
 }
 }
-else {
-const err9 = {instancePath:instancePath+"/at",schemaPath:"#/properties/at/type",keyword:"type",params:{type: "string"}};
+if(data.snapshot !== undefined){
+let data5 = data.snapshot;
+if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
+for(const prop1 of schema11.properties.snapshot.required){
+if(data5[prop1] === undefined){
+const err9 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -128,9 +139,9 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.branch !== undefined){
-if(typeof data.branch !== "string"){
-const err10 = {instancePath:instancePath+"/branch",schemaPath:"#/properties/branch/type",keyword:"type",params:{type: "string"}};
+for(const key1 in data5){
+if(!(((key1 === "commit") || (key1 === "tree")) || (key1 === "files"))){
+const err10 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -140,9 +151,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data.exact !== undefined){
-if(typeof data.exact !== "boolean"){
-const err11 = {instancePath:instancePath+"/exact",schemaPath:"#/properties/exact/type",keyword:"type",params:{type: "boolean"}};
+if(data5.commit !== undefined){
+if(typeof data5.commit !== "string"){
+const err11 = {instancePath:instancePath+"/snapshot/commit",schemaPath:"#/properties/snapshot/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -152,11 +163,11 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.snapshot !== undefined){
-let data5 = data.snapshot;
-if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
-if(data5.tree === undefined){
-const err12 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/required",keyword:"required",params:{missingProperty: "tree"}};
+if(data5.tree !== undefined){
+let data7 = data5.tree;
+if(typeof data7 === "string"){
+if(!pattern2.test(data7)){
+const err12 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -165,61 +176,14 @@ vErrors.push(err12);
 }
 errors++;
 }
-if(data5.files === undefined){
-const err13 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/required",keyword:"required",params:{missingProperty: "files"}};
+}
+else {
+const err13 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err13];
 }
 else {
 vErrors.push(err13);
-}
-errors++;
-}
-for(const key1 in data5){
-if(!(((key1 === "commit") || (key1 === "tree")) || (key1 === "files"))){
-const err14 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
-if(vErrors === null){
-vErrors = [err14];
-}
-else {
-vErrors.push(err14);
-}
-errors++;
-}
-}
-if(data5.commit !== undefined){
-if(typeof data5.commit !== "string"){
-const err15 = {instancePath:instancePath+"/snapshot/commit",schemaPath:"#/properties/snapshot/properties/commit/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err15];
-}
-else {
-vErrors.push(err15);
-}
-errors++;
-}
-}
-if(data5.tree !== undefined){
-let data7 = data5.tree;
-if(typeof data7 === "string"){
-if(!pattern2.test(data7)){
-const err16 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
-if(vErrors === null){
-vErrors = [err16];
-}
-else {
-vErrors.push(err16);
-}
-errors++;
-}
-}
-else {
-const err17 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err17];
-}
-else {
-vErrors.push(err17);
 }
 errors++;
 }
@@ -232,7 +196,54 @@ for(let i0=0; i0<len0; i0++){
 let data9 = data8[i0];
 if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
 if(data9.path === undefined){
-const err18 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+const err14 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+if(vErrors === null){
+vErrors = [err14];
+}
+else {
+vErrors.push(err14);
+}
+errors++;
+}
+for(const key2 in data9){
+if(!((key2 === "path") || (key2 === "entry"))){
+const err15 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+if(vErrors === null){
+vErrors = [err15];
+}
+else {
+vErrors.push(err15);
+}
+errors++;
+}
+}
+if(data9.path !== undefined){
+if(typeof data9.path !== "string"){
+const err16 = {instancePath:instancePath+"/snapshot/files/" + i0+"/path",schemaPath:"#/properties/snapshot/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err16];
+}
+else {
+vErrors.push(err16);
+}
+errors++;
+}
+}
+if(data9.entry !== undefined){
+if(typeof data9.entry !== "string"){
+const err17 = {instancePath:instancePath+"/snapshot/files/" + i0+"/entry",schemaPath:"#/properties/snapshot/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err17];
+}
+else {
+vErrors.push(err17);
+}
+errors++;
+}
+}
+}
+else {
+const err18 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -241,9 +252,10 @@ vErrors.push(err18);
 }
 errors++;
 }
-for(const key2 in data9){
-if(!((key2 === "path") || (key2 === "entry"))){
-const err19 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+}
+else {
+const err19 = {instancePath:instancePath+"/snapshot/files",schemaPath:"#/properties/snapshot/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -253,62 +265,14 @@ vErrors.push(err19);
 errors++;
 }
 }
-if(data9.path !== undefined){
-if(typeof data9.path !== "string"){
-const err20 = {instancePath:instancePath+"/snapshot/files/" + i0+"/path",schemaPath:"#/properties/snapshot/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err20 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err20];
 }
 else {
 vErrors.push(err20);
-}
-errors++;
-}
-}
-if(data9.entry !== undefined){
-if(typeof data9.entry !== "string"){
-const err21 = {instancePath:instancePath+"/snapshot/files/" + i0+"/entry",schemaPath:"#/properties/snapshot/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
-if(vErrors === null){
-vErrors = [err21];
-}
-else {
-vErrors.push(err21);
-}
-errors++;
-}
-}
-}
-else {
-const err22 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
-}
-errors++;
-}
-}
-}
-else {
-const err23 = {instancePath:instancePath+"/snapshot/files",schemaPath:"#/properties/snapshot/properties/files/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err23];
-}
-else {
-vErrors.push(err23);
-}
-errors++;
-}
-}
-}
-else {
-const err24 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err24];
-}
-else {
-vErrors.push(err24);
 }
 errors++;
 }
@@ -320,46 +284,38 @@ const len1 = data12.length;
 for(let i1=0; i1<len1; i1++){
 let data13 = data12[i1];
 if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-if(data13.path === undefined){
-const err25 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/required",keyword:"required",params:{missingProperty: "path"}};
+for(const prop2 of schema11.properties.pins.items.required){
+if(data13[prop2] === undefined){
+const err21 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
-vErrors = [err25];
+vErrors = [err21];
 }
 else {
-vErrors.push(err25);
+vErrors.push(err21);
 }
 errors++;
 }
-if(data13.files === undefined){
-const err26 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/required",keyword:"required",params:{missingProperty: "files"}};
-if(vErrors === null){
-vErrors = [err26];
-}
-else {
-vErrors.push(err26);
-}
-errors++;
 }
 for(const key3 in data13){
 if(!((key3 === "path") || (key3 === "files"))){
-const err27 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+const err22 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
-vErrors = [err27];
+vErrors = [err22];
 }
 else {
-vErrors.push(err27);
+vErrors.push(err22);
 }
 errors++;
 }
 }
 if(data13.path !== undefined){
 if(typeof data13.path !== "string"){
-const err28 = {instancePath:instancePath+"/pins/" + i1+"/path",schemaPath:"#/properties/pins/items/properties/path/type",keyword:"type",params:{type: "string"}};
+const err23 = {instancePath:instancePath+"/pins/" + i1+"/path",schemaPath:"#/properties/pins/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
-vErrors = [err28];
+vErrors = [err23];
 }
 else {
-vErrors.push(err28);
+vErrors.push(err23);
 }
 errors++;
 }
@@ -372,7 +328,66 @@ for(let i2=0; i2<len2; i2++){
 let data16 = data15[i2];
 if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
 if(data16.path === undefined){
-const err29 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+const err24 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+if(vErrors === null){
+vErrors = [err24];
+}
+else {
+vErrors.push(err24);
+}
+errors++;
+}
+for(const key4 in data16){
+if(!((key4 === "path") || (key4 === "entry"))){
+const err25 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(vErrors === null){
+vErrors = [err25];
+}
+else {
+vErrors.push(err25);
+}
+errors++;
+}
+}
+if(data16.path !== undefined){
+if(typeof data16.path !== "string"){
+const err26 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/path",schemaPath:"#/properties/pins/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err26];
+}
+else {
+vErrors.push(err26);
+}
+errors++;
+}
+}
+if(data16.entry !== undefined){
+if(typeof data16.entry !== "string"){
+const err27 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/entry",schemaPath:"#/properties/pins/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+}
+else {
+const err28 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
+}
+}
+else {
+const err29 = {instancePath:instancePath+"/pins/" + i1+"/files",schemaPath:"#/properties/pins/items/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -381,9 +396,10 @@ vErrors.push(err29);
 }
 errors++;
 }
-for(const key4 in data16){
-if(!((key4 === "path") || (key4 === "entry"))){
-const err30 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+}
+else {
+const err30 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -393,9 +409,9 @@ vErrors.push(err30);
 errors++;
 }
 }
-if(data16.path !== undefined){
-if(typeof data16.path !== "string"){
-const err31 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/path",schemaPath:"#/properties/pins/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err31 = {instancePath:instancePath+"/pins",schemaPath:"#/properties/pins/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -405,74 +421,14 @@ vErrors.push(err31);
 errors++;
 }
 }
-if(data16.entry !== undefined){
-if(typeof data16.entry !== "string"){
-const err32 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/entry",schemaPath:"#/properties/pins/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err32 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err32];
 }
 else {
 vErrors.push(err32);
-}
-errors++;
-}
-}
-}
-else {
-const err33 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err33];
-}
-else {
-vErrors.push(err33);
-}
-errors++;
-}
-}
-}
-else {
-const err34 = {instancePath:instancePath+"/pins/" + i1+"/files",schemaPath:"#/properties/pins/items/properties/files/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err34];
-}
-else {
-vErrors.push(err34);
-}
-errors++;
-}
-}
-}
-else {
-const err35 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err35];
-}
-else {
-vErrors.push(err35);
-}
-errors++;
-}
-}
-}
-else {
-const err36 = {instancePath:instancePath+"/pins",schemaPath:"#/properties/pins/type",keyword:"type",params:{type: "array"}};
-if(vErrors === null){
-vErrors = [err36];
-}
-else {
-vErrors.push(err36);
-}
-errors++;
-}
-}
-}
-else {
-const err37 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err37];
-}
-else {
-vErrors.push(err37);
 }
 errors++;
 }
@@ -483,5 +439,5 @@ return errors === 0;
 export const contract: Contract<Start> = {
   shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"worktree":{"type":"string","required":true},"at":{"type":"string","required":true},"branch":{"type":"string"},"exact":{"type":"boolean"},"snapshot":{"type":"object","required":true,"properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}},"pins":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}},
   validate,
-  comments: {"#/properties/goalCreated":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/at":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/snapshot/properties/tree":"'sha256:' and 64 lower-case hex digits"},
+  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

@@ -1,52 +1,77 @@
-import * as esbuild from "esbuild";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join, resolve } from "node:path";
+import { type Plugin, rolldown } from "rolldown";
 import { ROOT } from "../paths.ts";
 
-/** secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it. */
-const withoutProfiler: esbuild.Plugin = {
-  name: "without-profiler",
-  setup(build) {
-    build.onResolve({ filter: /^@secretlint\/profiler$/ }, ({ path }) => ({ path, namespace: "stub" }));
-    build.onLoad({ filter: /./, namespace: "stub" }, () => ({
-      contents: "export const secretLintProfiler = { mark() {} };",
-    }));
-  },
+/**
+ * Each file costs a start about as much as 5 KB of code does, so what most commands need comes in a few layers.
+ * A layer holds these modules and all that they import, less what an earlier layer holds.
+ */
+const LAYERS: Record<string, string[]> = {
+  start: ["src/frontends/cli/main.ts"],
+  backlog: ["src/commands/list.ts", "src/commands/ready.ts", "src/app/claims.ts"],
+  goal: ["src/commands/show.ts"],
+  read: ["src/stores/folder/reads.ts", "src/stores/codec/summary.ts"],
+  write: ["src/stores/folder/writes.ts", "src/commands/note.ts"],
 };
+
+export interface BundleOptions {
+  entry?: string;
+  /** For Deno 1.41, which the offline executable runs on. */
+  oldRuntime?: boolean;
+}
+
+/** Modules that exist only as the text given here. */
+function madeUp(modules: Record<string, string>): Plugin {
+  return {
+    name: "made-up",
+    resolveId: (id) => Object.hasOwn(modules, id) ? `\0${id}` : null,
+    load: (id) => id[0] === "\0" ? modules[id.slice(1)] : null,
+  };
+}
 
 /** At each start Deno reads every module that a literal `import()` could reach. It does not follow a computed one. */
 function hideImports(code: string): string {
-  return code.replace(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import(String($1))");
+  return code.replace(/\bimport\((["`]\.\/[\w.-]+\.js["`])\)/g, "import(String($1))");
 }
 
 /** Bundles the program into `outdir`, as `cli.js` and the chunks that it loads on demand. */
 export async function bundle(
   outdir: string,
-  options: esbuild.BuildOptions = {},
-  entry = join(ROOT, "cli.ts"),
+  { entry = "cli.ts", oldRuntime }: BundleOptions = {},
 ): Promise<void> {
-  const { outputFiles } = await esbuild.build({
-    absWorkingDir: ROOT,
-    stdin: { contents: `import "./src/exec/prelude.ts"; import ${JSON.stringify(entry)};`, resolveDir: ROOT },
-    entryNames: "cli",
-    outdir,
-    bundle: true,
-    splitting: true,
-    format: "esm",
+  const first = [...oldRuntime ? ["scripts/compile/old-runtime.js"] : [], "src/exec/prelude.ts", entry];
+  await using build = await rolldown({
+    cwd: ROOT,
+    input: { cli: "entry" },
+    plugins: [madeUp({
+      entry: first.map((file) => `import ${JSON.stringify(resolve(ROOT, file))};`).join(""),
+      // secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it.
+      "@secretlint/profiler": "export const secretLintProfiler = { mark() {} };",
+    })],
     // Libraries' browser builds import nothing from `node:`, and each such import costs milliseconds at start.
     platform: "browser",
-    conditions: ["worker"],
-    alias: { "node:path": "path-browserify" },
-    minify: true,
-    legalComments: "external",
-    plugins: [withoutProfiler],
-    logLevel: "warning",
-    ...options,
-    write: false,
+    resolve: {
+      conditionNames: ["worker", "browser", "import", "default"],
+      alias: { "node:path": "path-browserify" },
+    },
+    external: oldRuntime ? /^node:(buffer|crypto|process)$/ : [],
+    transform: oldRuntime ? { target: "es2022", define: { "Deno.build.standalone": "true" } } : {},
+    preserveEntrySignatures: false,
+    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   });
-  for (const { path, text } of outputFiles) {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, hideImports(text));
+  const groups = Object.entries(LAYERS).map(([name, files], index) => ({
+    name,
+    test: (id: string) => files.some((file) => id === join(ROOT, file)),
+    priority: 100 - index,
+  }));
+  const { output } = await build.generate({
+    minify: true,
+    comments: { legal: true },
+    codeSplitting: { groups },
+  });
+  mkdirSync(outdir, { recursive: true });
+  for (const chunk of output) {
+    if (chunk.type === "chunk") writeFileSync(join(outdir, chunk.fileName), hideImports(chunk.code));
   }
-  await esbuild.stop();
 }

@@ -25,14 +25,13 @@ function withoutProse(schema: Schema): Schema {
   return mapSubschemas(rest, withoutProse);
 }
 
-/** Every `$comment`, by the path of its schema as ajv writes it. */
+/** The `$comment` of each pattern, by the pattern, and of each `then` and `else`, by its path as ajv writes it. */
 function commentsOf(root: Schema): Record<string, unknown> {
   const comments: Record<string, unknown> = {};
   function visit(schema: Schema, path: string): Schema {
-    if (schema.pattern && !schema.$comment) {
-      throw new Error(`${root.title}${path}: a pattern needs a $comment`);
-    }
-    comments[path] = schema.$comment;
+    const { pattern, $comment } = schema;
+    if (pattern && !$comment) throw new Error(`${root.title}${path}: a pattern needs a $comment`);
+    comments[String(pattern ?? path)] = $comment;
     return mapSubschemas(schema, (child, step) => visit(child, `${path}/${step}`));
   }
   visit(root, "#");
@@ -44,6 +43,7 @@ export function generateContract(schema: Schema): string {
   const ajv = new Ajv({
     allErrors: true,
     messages: false,
+    loopRequired: 2,
     strictTypes: false,
     unicodeRegExp: false,
     code: { source: true, esm: true, lines: true },

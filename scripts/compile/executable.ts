@@ -44,15 +44,7 @@ export async function compile(
   // Outside the project, so that Deno finds no node_modules to embed.
   const folder = Deno.makeTempDirSync({ prefix: "goal-compile-" });
   try {
-    await bundle(folder, {
-      legalComments: "eof",
-      ...oldDeno && {
-        target: "es2022",
-        inject: [join(import.meta.dirname!, "old-runtime.js")],
-        external: ["node:buffer", "node:crypto", "node:process"],
-        define: { "Deno.build.standalone": "true" },
-      },
-    }, entry);
+    await bundle(folder, { entry, oldRuntime: !!oldDeno });
     mkdirSync(dirname(output), { recursive: true });
     const compiled = succeeds(oldDeno ?? Deno.execPath(), [
       "compile",

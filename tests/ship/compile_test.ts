@@ -52,7 +52,7 @@ const PROBE = `console.log(await fetch(Deno.args[0]).then((it) => it.status, (er
 sandboxTest("the bundle has no network permission", (box) =>
   withListener(async (server) => {
     box.write("probe.js", PROBE);
-    await bundle(box.path("lib"), {}, box.path("probe.js"));
+    await bundle(box.path("lib"), { entry: box.path("probe.js") });
     const run = (file) =>
       box.sh(`NO_COLOR=1 "${Deno.execPath()}" run ${RUNTIME_FLAGS.join(" ")} ${file} ${server.url}`, {
         env: { DENO_NO_UPDATE_CHECK: "1" },

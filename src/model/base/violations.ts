@@ -39,7 +39,7 @@ export function expectation(
     type: `must be ${TYPE_NAMES[String([type].flat()[0])]}`,
     enum: `must be one of ${[allowedValues].flat().filter(Boolean).join(", ")}`,
     const: allowedValue === "" ? "must be empty" : `must be ${JSON.stringify(allowedValue)}`,
-    pattern: `must be ${comments[schemaPath.slice(0, schemaPath.lastIndexOf("/"))]}`,
+    pattern: `must be ${comments[String(params.pattern)]}`,
     minLength: "must not be empty",
     maxLength: `must be at most ${limit} bytes`,
     minItems: `must have at least ${limit} ${limit === 1 ? "entry" : "entries"}`,
