@@ -48,6 +48,7 @@ export class FaultyDisk {
         throw fault.error({ kind, path });
       };
     }
+    this.syncAll = (paths) => Promise.try(() => paths.forEach((path) => this.sync(path)));
   }
 
   watch(file) {

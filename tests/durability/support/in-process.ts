@@ -9,7 +9,11 @@ import { realDisk } from "../../../src/system/disk.ts";
 import { Workspace } from "../../../src/system/workspace.ts";
 
 /** Real syncs would only cost time where power cuts are modelled. */
-export const quickDisk = { ...realDisk, sync: (path) => void Deno.statSync(path) };
+export const quickDisk = {
+  ...realDisk,
+  sync: (path) => void Deno.statSync(path),
+  syncAll: () => Promise.resolve(),
+};
 
 export const words = (args) => typeof args === "string" ? args.split(" ").filter(Boolean) : args;
 
