@@ -6,7 +6,7 @@ import type { HookEvent } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","properties":{"session_id":{"type":"string"},"conversation_id":{"type":"string"},"cwd":{"type":"string"},"permission_mode":{"type":"string"},"status":{"type":"string"},"cursor_version":{"type":"string"},"source":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","properties":{"session_id":{"type":"string"},"conversation_id":{"type":"string"},"cwd":{"type":"string"},"permission_mode":{"type":"string"},"status":{"type":"string"},"cursor_version":{"type":"string"},"source":{"type":"string"},"background_tasks":{"type":"array","items":{"type":"object","properties":{"status":{"type":"string"}}}}}};
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -96,9 +96,16 @@ vErrors.push(err6);
 errors++;
 }
 }
-}
-else {
-const err7 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.background_tasks !== undefined){
+let data7 = data.background_tasks;
+if(Array.isArray(data7)){
+const len0 = data7.length;
+for(let i0=0; i0<len0; i0++){
+let data8 = data7[i0];
+if(data8 && typeof data8 == "object" && !Array.isArray(data8)){
+if(data8.status !== undefined){
+if(typeof data8.status !== "string"){
+const err7 = {instancePath:instancePath+"/background_tasks/" + i0+"/status",schemaPath:"#/properties/background_tasks/items/properties/status/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -107,12 +114,48 @@ vErrors.push(err7);
 }
 errors++;
 }
+}
+}
+else {
+const err8 = {instancePath:instancePath+"/background_tasks/" + i0,schemaPath:"#/properties/background_tasks/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err8];
+}
+else {
+vErrors.push(err8);
+}
+errors++;
+}
+}
+}
+else {
+const err9 = {instancePath:instancePath+"/background_tasks",schemaPath:"#/properties/background_tasks/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err9];
+}
+else {
+vErrors.push(err9);
+}
+errors++;
+}
+}
+}
+else {
+const err10 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err10];
+}
+else {
+vErrors.push(err10);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<HookEvent> = {
-  shape: {"type":"object","properties":{"session_id":{"type":"string"},"conversation_id":{"type":"string"},"cwd":{"type":"string"},"permission_mode":{"type":"string"},"status":{"type":"string"},"cursor_version":{"type":"string"},"source":{"type":"string"}}},
+  shape: {"type":"object","properties":{"session_id":{"type":"string"},"conversation_id":{"type":"string"},"cwd":{"type":"string"},"permission_mode":{"type":"string"},"status":{"type":"string"},"cursor_version":{"type":"string"},"source":{"type":"string"},"background_tasks":{"type":"array","items":{"type":"object","properties":{"status":{"type":"string"}}}}}},
   validate,
   comments: {},
 };

@@ -1,22 +1,76 @@
 // What the hooks say to a session that has a goal. They read proofs, and never run a check.
+import path from "path-browserify";
 import { ledgerView } from "../model/ledger/view.ts";
 import { countBlock } from "../model/loop/patience.ts";
+import type { GoalRecord } from "../model/record/record.ts";
+import { tagsOf } from "../model/record/tags.ts";
+import { readClaims } from "../stores/home/claims.ts";
 import { readStopCount, writeStopCount } from "../stores/home/stop-counts.ts";
+import { MAIN_WORKTREE, otherWorktrees } from "../system/repository.ts";
+import { Workspace } from "../system/workspace.ts";
 import { objectionText } from "../views/objection.ts";
 import { readTree } from "../worktree/tree.ts";
 import { briefOf } from "./brief.ts";
-import { type Context, wordsOf } from "./context.ts";
+import { type Context, contextOf, keyOf, type OpenGoal, wordsOf } from "./context.ts";
 import { roundsOf } from "./judge.ts";
 import { isPresent } from "./places.ts";
 import { readMending } from "./recover.ts";
 import { onGoal } from "./select.ts";
 import { attachedGoal } from "./sessions.ts";
 
-/** Nothing once the goal is closed or gone, since the session is then free for another. */
+interface Work {
+  goal: OpenGoal;
+  record: GoalRecord;
+}
+
+/**
+ * The workspaces in which a session's work may lie, likeliest first. A session that has moved into a linked worktree
+ * works there. One whose host stays in the main worktree may have claimed its goal in another.
+ */
+function* workplaces(context: Context, goal: OpenGoal, sessionId: string): Generator<Context> {
+  const { ws, home: { repository, worktree } } = context;
+  const at = (root: string) => contextOf(new Workspace(ws.system, root));
+  const claim = worktree === MAIN_WORKTREE ? readClaims(context.home).get(keyOf(goal)) : undefined;
+  if (claim?.sessionID === sessionId && claim.worktree !== worktree && ws.disk.stat(claim.folder)) {
+    yield at(claim.folder);
+  }
+  yield context;
+  // A goal that has not been committed is in one worktree only.
+  for (const top of repository ? otherWorktrees(ws, repository) : []) {
+    const root = path.join(top, path.relative(repository!.top, ws.root));
+    if (ws.disk.stat(root)) yield at(root);
+  }
+}
+
+/** The goal that has taken the place of this one, through any number of supersessions. */
+async function latestOf(goal: OpenGoal, seen: readonly string[] = []): Promise<Work> {
+  const record = await readMending(goal);
+  const id = record.goal.status.outcome === "superseded" && tagsOf(record.goal).successor;
+  return id && goal.goals.has(id) && !seen.includes(id)
+    ? latestOf({ ...goal, id }, [...seen, id])
+    : { goal, record };
+}
+
+/** The open goal that a session works on. Nothing once it is closed or gone, as the session is then free for another. */
+async function workOf(context: Context, sessionId: string): Promise<Work | undefined> {
+  const attachedIn = (place: Context) => attachedGoal(place, { sessionId }).goal;
+  for (const place of workplaces(context, attachedIn(context), sessionId)) {
+    const goal = attachedIn(place);
+    if (!isPresent(goal)) continue;
+    const work = await latestOf(goal);
+    return work.record.goal.status.outcome === "open" ? work : undefined;
+  }
+}
+
+function whereabouts({ ws }: Context, goal: OpenGoal): string {
+  return goal.ws.root === ws.root
+    ? ""
+    : `\nThe goal is in the worktree ${goal.ws.root}. Run its commands there.`;
+}
+
 export async function sessionBrief(context: Context, sessionId: string): Promise<string | undefined> {
-  const { goal } = attachedGoal(context, { sessionId });
-  const record = isPresent(goal) ? await readMending(goal) : undefined;
-  return record?.goal.status.outcome === "open" ? (await briefOf(goal, record)).markdown : undefined;
+  const work = await workOf(context, sessionId);
+  return work && (await briefOf(work.goal, work.record)).markdown + whereabouts(context, work.goal);
 }
 
 export function runBrief(context: Context): Promise<string> {
@@ -30,12 +84,11 @@ export function runBrief(context: Context): Promise<string> {
 /** Why the session may not stop yet, if it may not. */
 export async function objection(context: Context, sessionId: string): Promise<string | undefined> {
   const { ws, home } = context;
-  const { goal } = attachedGoal(context, { sessionId });
-  const record = await readMending(goal);
-  const { spec, status } = record.goal;
-  if (status.outcome !== "open" || status.execution !== "active" || !spec.ledger) return undefined;
+  const work = await workOf(context, sessionId);
+  if (work?.record.goal.status.execution !== "active" || !work.record.goal.spec.ledger) return undefined;
+  const { goal, record } = work;
 
-  const { fingerprint } = await readTree(ws.root);
+  const { fingerprint } = await readTree(goal.ws.root);
   const ledger = ledgerView(record, roundsOf(goal, record), fingerprint);
   const count = countBlock(readStopCount(home, sessionId), ledger.proven, fingerprint);
   if (!count) {
@@ -43,5 +96,5 @@ export async function objection(context: Context, sessionId: string): Promise<st
   }
   // A block that could not be counted might never end, so this comes first.
   writeStopCount(home, sessionId, count);
-  return objectionText(ledger, wordsOf(goal));
+  return objectionText(ledger, wordsOf(goal)) + whereabouts(context, goal);
 }

@@ -153,9 +153,49 @@ sandboxTest("hooks answer {} and exit 0 on any error", async (box) => {
     ]);
   }
   await quiet("hook unknown", event);
-  box.write(".goal/stops", "a block that cannot be counted");
+  box.write(".git/goal/stops", "a block that cannot be counted");
   await quiet("hook stop", event);
-  box.write("goals/g/goal.yaml", "[");
+  box.write(`.git/goal/sessions/${SESSION}.yaml`, "[");
   await quiet("hook stop", event);
   await quiet("hook session-start", event);
+});
+
+sandboxTest("hooks recover a damaged goal", async (box) => {
+  await attached(box);
+  box.write("goals/g/goal.yaml", "[");
+  assert.equal((await stop(box)).decision, "block");
+});
+
+sandboxTest("hook stop: waiting for a background task is let through, and spends no block", async (box) => {
+  await attached(box);
+  const tasks = (status) => ({ background_tasks: [{ id: "b1", type: "shell", status }] });
+  for (let turn = 0; turn < 3; turn++) assert.deepEqual(await stop(box, tasks("running")), {});
+  assert.equal((await stop(box, tasks("completed"))).decision, "block");
+  assert.equal(await blocks(box), 2);
+});
+
+sandboxTest("hooks follow a session into a worktree, and judge the files there", async (box) => {
+  await attached(box);
+  await box.commit();
+  await box.sh("git worktree add -q ../side && cd ../side && touch a && goal verify");
+  const side = { cwd: box.path("../side") };
+  assert.match((await stop(box, side)).reason, /Run `goal finish g`/);
+  await box.ok("finish", { cwd: "../side" });
+  assert.deepEqual(await stop(box, side), {});
+
+  await box.init("uncommitted", { checks: ["false"] });
+  await box.ok(`attach uncommitted --session-id ${SESSION}`);
+  assert.match((await stop(box, side)).reason, /`uncommitted` is not done[^]*in the worktree \S+work\./);
+  assert.match(await context(box, side), /^# Goal uncommitted/);
+});
+
+sandboxTest("hooks follow a session to its goal's successor", async (box) => {
+  await attached(box);
+  const binding = box.read(`.git/goal/sessions/${SESSION}.yaml`);
+  await box.ok(["supersede", "--reason", "More", "--item", "Second", "--verify", "test -f b"]);
+  assert.match((await stop(box)).reason, /0 of 2 proven/);
+  // As when the supersession was made in another clone.
+  box.write(`.git/goal/sessions/${SESSION}.yaml`, binding);
+  assert.match((await stop(box)).reason, /0 of 2 proven/);
+  assert.match(await context(box), /Second/);
 });
