@@ -2667,6 +2667,16 @@ export interface HookEvent {
    * Why the session started, such as `startup` or `compact`.
    */
   source?: string;
+  /**
+   * What Claude Code is running in the background. It wakes the session when one ends.
+   */
+  background_tasks?: {
+    /**
+     * Such as `running`.
+     */
+    status?: string;
+    [k: string]: unknown;
+  }[];
   [k: string]: unknown;
 }
 
@@ -4964,6 +4974,12 @@ export interface RunResult {
    * The latest review by a model.
    */
   review?: ModelReview;
+  /**
+   * The caveats of an achieved goal that no person has approved.
+   *
+   * Items: A reason to look twice at an achieved goal.
+   */
+  caveats?: Caveat[];
 }
 
 /**

@@ -1,11 +1,11 @@
 import type { RunResult } from "../../gen/types.ts";
 import { spendWords } from "../model/agents/spend.ts";
 import { GoalError } from "../model/base/errors.ts";
-import { plural } from "../model/base/text.ts";
+import { plural, printable } from "../model/base/text.ts";
 import { Screen } from "../views/terminal/screen.ts";
 
 export function runText(result: RunResult, screen: Screen): string {
-  const { goalID, phase, reason, steps, spent, review, commit, branch } = result;
+  const { goalID, phase, reason, steps, spent, review, caveats = [], commit, branch } = result;
   const summary = [
     goalID,
     commit && `as ${commit.slice(0, 12)}`,
@@ -15,7 +15,11 @@ export function runText(result: RunResult, screen: Screen): string {
   ].filter(Boolean).join(" ");
   if (phase !== "Converged") return `${screen.paint("yellow", "Stalled")} ${summary}: ${reason}`;
   const reviewed = review?.verdict === "accept" ? `, accepted in a model's review (${review.reviewer})` : "";
-  return `${screen.paint("green", "Achieved")} ${summary}${reviewed}`;
+  const headline = caveats.length > 0
+    ? screen.paint("yellow", `Achieved with ${plural(caveats.length, "caveat")}:`)
+    : screen.paint("green", "Achieved");
+  const details = caveats.map(({ kind, detail }) => `\n  ${kind}: ${printable(detail)}`);
+  return `${headline} ${summary}${reviewed}${details.join("")}`;
 }
 
 export function runFailure(results: readonly RunResult[]): GoalError | undefined {

@@ -95,9 +95,10 @@ sandboxTest("hook session-start: any session is told a working way to attach", a
   assert.deepEqual(box.snapshot(), {});
   await box.init("g", { checks: ["false"] });
   for (const session_id of ["thr_ABC", "../../up", "x".repeat(300)]) {
-    const [, command] = /`(goal attach .*?)`/.exec(await context(box, { session_id }));
+    const [, command] = /`(goal start .*?)`/.exec(await context(box, { session_id }));
     await box.sh(command.replace("GOAL", "g"));
     assert.equal((await stop(box, { session_id })).decision, "block");
+    await box.ok("unclaim g");
   }
 });
 
@@ -108,7 +109,7 @@ sandboxTest("hook session-start: the list is short, and says what it left out", 
   await box.ok("pause g10 --reason Later");
   box.write("goals/g22/goal.yaml", "[");
   const list = await context(box);
-  assert.equal(list.match(/\(active\)/g).length, 10);
+  assert.equal(list.match(/\(ready\)/g).length, 10);
   assert.match(list, /and 2 more[^]*1 record could not be read/);
   box.remove("goals/g");
   assert.equal(await context(box), list);

@@ -1,16 +1,7 @@
 import assert from "node:assert/strict";
-import { agent, calls, HONEST, newGoal, PLAN } from "../support/agents.ts";
+import { agent, assertStalls, calls, HONEST, newGoal, PLAN } from "../support/agents.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 import { NO_TERMINAL, onTerminal } from "../support/terminal.ts";
-
-async function assertStalls(box, args, reason, steps, execution = "blocked") {
-  const { code, json, stderr } = await box.run(args);
-  assert.deepEqual([code, json.phase, json.reason, json.steps], [1, "Stalled", reason, steps], stderr);
-  assert.notEqual(json.outcome, "achieved");
-  assert.match(stderr, /^hint: /m);
-  if (execution) assert.equal((await box.ok("show g")).goal.status.execution, execution);
-  return json;
-}
 
 sandboxTest("an honest agent is planned first, and reaches achieved on an exact budget", async (box) => {
   await newGoal(box);

@@ -5,8 +5,8 @@ import { GOAL, isAlive, sandboxTest, until } from "../support/sandbox.ts";
 
 /** Shell that, the first time its condition holds, notes its process and hangs. */
 const hangOnce = (condition = "true") =>
-  `if [ ! -f ../hung ] && ${condition}; then echo $$ > ../pid; mv ../pid ../hung; sleep 600; fi`;
-const planWith = (first) => `echo '${PLAN.replace("test -f f1", `${first}; test -f f1`)}'`;
+  `if [ ! -f ~/../hung ] && ${condition}; then echo $$ > ~/pid; mv ~/pid ~/../hung; sleep 600; fi`;
+const planWith = (first) => `echo '${PLAN.replace("test -f f1", () => `${first}; test -f f1`)}'`;
 /** Fails the test, through the log, if the hung process is still there. */
 const ALONE =
   `if [ -f ../hung ] && ps -o stat= -p "$(cat ../hung)" | grep -qv Z; then echo overlap >> ../calls; fi`;

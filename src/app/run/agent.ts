@@ -9,6 +9,7 @@ import { withoutMentions } from "../../model/agents/mentions.ts";
 import { LIMITS } from "../../model/base/limits.ts";
 import { clip, encode } from "../../model/base/text.ts";
 import type { Observer } from "../../system/system.ts";
+import type { Workspace } from "../../system/workspace.ts";
 import { childEnv, type OpenGoal } from "../context.ts";
 import { AgentLog } from "./log.ts";
 import { agentCommand, type Phase, type Terms } from "./presets.ts";
@@ -21,6 +22,8 @@ export interface AgentCall extends Terms {
   prompt: string;
   timeoutSeconds: number;
   signal: AbortSignal;
+  /** Where the person started the run, which is where the path of a log starts. */
+  origin: Workspace;
   onSpawn(pid: number): void;
 }
 
@@ -87,7 +90,8 @@ export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentR
   const { ws } = goal;
   const host = hostOf(call.agent);
   const log = new AgentLog(goal, call.title, withoutMentions(call.prompt, call.agent));
-  const echo = new Echo(ws.system, call.title, ws.relative(log.file));
+  const logName = call.origin.relative(log.file);
+  const echo = new Echo(ws.system, call.title, logName);
   const stdout = new Tail(call.phase === "build" ? 0 : LIMITS.yamlBytes);
   const lastWords = new Tail(LIMITS.excerptBytes);
   const transcript = host && new Transcript(host);
@@ -145,7 +149,7 @@ export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentR
   );
   return {
     answer: report.answer ?? stdout.text(),
-    failure: failure && { ...failure, cause: `${failure.cause} (see ${ws.relative(log.file)})` },
+    failure: failure && { ...failure, cause: `${failure.cause} (see ${logName})` },
     spent: { calls: 1, seconds: exit.durationMs / 1000, tokens: report.tokens, costUSD: report.costUSD },
   };
 }

@@ -59,17 +59,20 @@ export async function runAll(
 
   const goals: RunResult[] = [];
   const held: string[] = [];
-  while (!system.interruption().aborted && !supervisor.exhausted()) {
+  // A cap ends the work at the first goal that it has held back, whose result says so.
+  const isCapped = () => supervisor.exhausted() && goals.at(-1)?.reason === "BudgetExhausted";
+  while (!system.interruption().aborted && !isCapped()) {
     const believed = backlog.goals.map((goal): GoalSummary =>
       forged.has(goal.id) ? { ...goal, outcome: "open", execution: "active" } : goal
     );
     // A goal that has been achieved or has vanished while it waited is run too, which checks it against its terms.
     const unmet = new Set(believed.filter(({ outcome }) => outcome !== "achieved").map(({ id }) => id));
     const { standings } = await survey(context, { ...backlog, goals: believed });
+    const canStart = (goal: GoalSummary) =>
+      waiting.has(goal.id) && (goal.execution === "active" || stalled.has(goal.id)) && goal.outcome === "open"
+      && !standings.obstacle(goal);
     const id = [...waiting].find((it) => !unmet.has(it))
-      ?? standings.inOrder(believed.filter((goal) => waiting.has(goal.id) && goal.outcome === "open")).find((
-        goal,
-      ) => !standings.obstacle(goal) && (goal.execution === "active" || stalled.has(goal.id)))?.id;
+      ?? standings.inOrder(believed.filter(canStart))[0]?.id;
     if (!id) break;
     waiting.delete(id);
     system.say(`== ${id}`);

@@ -44,11 +44,11 @@ export class Caller<Options extends CallOptions = CallOptions> {
   }
 
   /** The files that differ from `before`. One that holds what we last said is our own log, as with `nohup`. */
-  async changedSince(before: Tree): Promise<string[]> {
+  async changedSince(before: Tree, now?: Tree): Promise<string[]> {
     const { root, disk } = this.goal.ws;
     const isOwnLog = (file: string) =>
       disk.stat(file)?.isFile && new TextDecoder().decode(disk.read(file, LOG_BYTES)).includes(this.lastSaid);
-    return changedPaths(before, await readTree(root)).filter((name) => !isOwnLog(`${root}/${name}`));
+    return changedPaths(before, now ?? await readTree(root)).filter((name) => !isOwnLog(`${root}/${name}`));
   }
 
   /** Learns the process of each agent as it starts, and then that it has ended. */

@@ -1,5 +1,5 @@
 // The last step of a run: the gate, the second opinions, and then achieving the goal.
-import type { LedgerItem, ModelReview, Setback } from "../../../gen/types.ts";
+import type { ErrorCode, LedgerItem, ModelReview, Setback } from "../../../gen/types.ts";
 import { type GoalError, THE_GOAL } from "../../model/base/errors.ts";
 import { clip } from "../../model/base/text.ts";
 import { passCount } from "../../model/ledger/round-file.ts";
@@ -38,8 +38,8 @@ export const ACHIEVED = Symbol("achieved");
 
 const DETAIL_LENGTH = 16_000;
 /** The refusals that more work cannot lift. */
-const FOR_A_PERSON: readonly string[] = ["criteria-unmet", "approval-needed"];
-const FOR_OTHER_GOALS: readonly string[] = ["prerequisites-unmet", "parts-open"];
+const FOR_A_PERSON: readonly ErrorCode[] = ["criteria-unmet", "approval-needed"];
+const FOR_OTHER_GOALS: readonly ErrorCode[] = ["prerequisites-unmet", "parts-open"];
 
 function answerTo(runner: Runner, refusal: GoalError): Setback | Stall {
   const { code, message, hint } = refusal.naming(THE_GOAL, wordsOf(runner.goal));
@@ -68,8 +68,9 @@ async function tryToFinish(
   record: GoalRecord,
   conclude: Conclude,
 ): Promise<Setback | Stall | undefined> {
-  const { goal, options: { timeout, checkShell }, round } = runner;
-  const judgement = await judgeGoal(goal, record, { timeout, checkShell, round });
+  const { goal, options: { timeout, checkShell } } = runner;
+  const { round, tree } = runner.checked!;
+  const judgement = await judgeGoal(goal, record, { timeout, checkShell, round }, tree);
   if (judgement.refusal) return answerTo(runner, judgement.refusal);
   const objection = await review(runner, record) ?? await holdOut(runner);
   if (objection) return objection;
@@ -81,8 +82,9 @@ async function tryToFinish(
     const prepared = await prepareFinish(goal, { timeout, checkShell, guards, judgement, review: accepted });
     if ("refusal" in prepared) return answerTo(runner, prepared.refusal);
     const moment = momentOf(goal.ws.system);
+    runner.achieved = seal(current, prepared.achieve(current, moment).record, moment.now);
     return {
-      achieved: seal(current, prepared.achieve(current, moment).record, moment.now),
+      achieved: runner.achieved,
       store: async () => void await goal.goals.update(goal.id, prepared.achieve, { thorough: true }),
     };
   });
@@ -100,5 +102,5 @@ export async function finish(
   const { message, detail } = outcome;
   runner.announce(message);
   runner.update({ setback: { message, detail: detail && clip(detail, DETAIL_LENGTH) } });
-  runner.meet(withoutNoise(`${message} ${detail}`), passCount(runner.round!.checks));
+  runner.meet(withoutNoise(`${message} ${detail}`), passCount(runner.checked!.round.checks));
 }

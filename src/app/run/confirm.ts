@@ -1,13 +1,16 @@
 // Holding a goal to the terms that were confirmed, while telling an agent's edit from what a person does with git.
 import path from "path-browserify";
-import type { ConfirmedLedger } from "../../../gen/types.ts";
+import type { ConfirmedLedger, LedgerItem } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
+import { sortedSet } from "../../model/base/text.ts";
+import { workItems } from "../../model/ledger/protection.ts";
 import { regressions, termsOf } from "../../model/ledger/terms.ts";
-import type { GoalRecord } from "../../model/record/record.ts";
+import { goalID, type GoalRecord } from "../../model/record/record.ts";
 import { ConfirmedCopy } from "../../stores/home/confirmed.ts";
 import { openRevision } from "../../stores/revision/store.ts";
 import { git } from "../../worktree/git.ts";
 import type { OpenGoal } from "../context.ts";
+import { readParts } from "../gate.ts";
 
 type Head = ConfirmedLedger["head"];
 
@@ -67,6 +70,23 @@ export async function followGit(goal: OpenGoal, copy: ConfirmedCopy, record: Goa
   const closedByAgent = record.goal.status.outcome === "open" ? undefined : copy.value.closedByAgent;
   copy.update({ terms: termsOf(record), head: await headOf(goal, record), closedByAgent });
   return true;
+}
+
+/** The checks of a goal's achieved parts. Those that were approved for a part need no second approval. */
+export async function inheritedChecks(
+  goal: OpenGoal,
+  copy: ConfirmedCopy,
+  record: GoalRecord,
+): Promise<LedgerItem[]> {
+  const parts = (await readParts(goal)).achieved;
+  const approved = parts.flatMap((part) =>
+    confirmedCopyOf({ ...goal, id: goalID(part) }).value?.approved ?? []
+  );
+  if (approved.length > 0) {
+    await confirm(goal, copy, record);
+    copy.update({ approved: sortedSet([...copy.value!.approved, ...approved]) });
+  }
+  return parts.flatMap(workItems);
 }
 
 /** An agent that is denied `supersede` could still do it on the quiet. Gives the predecessor to which it did. */

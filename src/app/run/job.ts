@@ -90,6 +90,7 @@ export class Job {
           budgetUSD: supervisor.budgetUSD,
           timeoutSeconds: options.stepTimeout,
           signal,
+          origin: supervisor.ws,
           onSpawn: (pid) => caller.agentIs(pid),
         }),
         stopped: signal.aborted,

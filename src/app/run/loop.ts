@@ -9,10 +9,11 @@ import { requireVersion } from "../../model/transitions/guards.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { whileRunning } from "../claims.ts";
 import type { OpenGoal } from "../context.ts";
-import { holdsOn } from "../holds.ts";
+import { linkHolds } from "../holds.ts";
 import { readMending } from "../recover.ts";
+import { moveStart } from "../start-point.ts";
 import { ACHIEVED, type Conclude, finish, storeProof } from "./conclude.ts";
-import { confirmedCopyOf, departure, followGit, taintedPredecessor } from "./confirm.ts";
+import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
 import { endOrphan } from "./orphan.ts";
 import { type Ending, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
 import { Runner, type RunOptions } from "./runner.ts";
@@ -49,17 +50,17 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
   const { ws } = goal;
   requireVersion(record, options.expectedResourceVersion);
   if (options.planOnly || record.goal.status.outcome !== "open") return;
-  // An approval is asked for once the work is done.
-  const hold = (await holdsOn(goal, record)).find(({ code }) => String(code) !== "approval-needed");
+  const [hold] = await linkHolds(goal, record);
   if (hold) throw hold;
   if (isWithin(ws.root, ws.real(confirmed.file))) {
     ws.system.warn(
       "The confirmed ledger lies inside the workspace, where the agent can edit it. Set XDG_STATE_HOME",
     );
   }
-  if (!options.checkShell) {
+  if (!options.checkShell && runner.supervisor.spent.calls === 0) {
     runner.announce("Checks run the agent's code with your rights (see --check-shell)");
   }
+  runner.inherited = await inheritedChecks(goal, confirmed, record);
 }
 
 async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Promise<Ending> {
@@ -76,12 +77,21 @@ async function reconcile(runner: Runner, conclude: Conclude): Promise<Ending> {
   while (true) {
     const record = await runner.read();
     if (interruption.aborted) return { record, stall: INTERRUPTED };
-    const { state: run, round, progress, replan } = runner;
-    const checks = round && (roundFailure(round) ? "fail" : "pass");
-    const step = nextStep({ ...options, record, run, confirmed: confirmed.value, checks, progress, replan });
+    const { state: run, checked, progress, inherited, replan } = runner;
+    const checks = checked && (roundFailure(checked.round) ? "fail" : "pass");
+    const step = nextStep({
+      ...options,
+      record,
+      run,
+      confirmed: confirmed.value,
+      checks,
+      progress,
+      inherited,
+      replan,
+    });
     if (step.do === "stop") return { record };
     const outcome = await carryOut(runner, step, record, conclude);
-    if (outcome === ACHIEVED) return { record, achieved: true };
+    if (outcome === ACHIEVED) return { record: runner.achieved, isNew: true };
     if (outcome && outcome !== STOPPED && !interruption.aborted) return stallWith(runner, record, outcome);
   }
 }
@@ -133,7 +143,10 @@ export async function driveGoal(
     isLost(error, !!confirmed.value) ? error : Promise.reject(error)
   );
   if (record instanceof GoalError) {
-    const result = runResult({ goal, options, confirmed }, { stall: regressed(record.message, confirmed) });
+    const result = runResult(
+      { goal, options, supervisor, confirmed },
+      { stall: regressed(record.message, confirmed) },
+    );
     await supervisor.notify(goal.ws, result);
     return result;
   }
@@ -143,7 +156,7 @@ export async function driveGoal(
   const result = runResult(runner, ending);
   runner.close(result, ending.record);
   // Nobody needs to hear of a stop that they made themselves, or of a goal that was at rest all along.
-  const isNews = ending.achieved
+  const isNews = ending.isNew
     || (ending.stall ? result.reason !== "Interrupted" : result.question && runner.hasCalled);
   if (isNews) await supervisor.notify(goal.ws, result);
   return result;
@@ -156,5 +169,11 @@ export function holdingGoal<T>(goal: OpenGoal, action: () => Promise<T>): Promis
 
 /** Drives one goal until it is achieved or cannot go on. */
 export function runGoal(goal: OpenGoal, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
-  return holdingGoal(goal, () => driveGoal(goal, options, supervisor));
+  return holdingGoal(goal, async () => {
+    // A record that does not load is for the run to report.
+    if (!options.planOnly) {
+      await moveStart(goal).catch((error) => isLost(error, true) || Promise.reject(error));
+    }
+    return driveGoal(goal, options, supervisor);
+  });
 }

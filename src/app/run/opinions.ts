@@ -10,7 +10,6 @@ import type { GoalRecord } from "../../model/record/record.ts";
 import { reviewPrompt } from "../../views/prompts.ts";
 import { entriesOf } from "../../worktree/files.ts";
 import { withCopy } from "../../worktree/scratch.ts";
-import { readTree } from "../../worktree/tree.ts";
 import { diffSinceStart } from "../own-work.ts";
 import { askAs } from "./ask.ts";
 import { agentFor, isPreset } from "./presets.ts";
@@ -26,14 +25,14 @@ export async function review(runner: Runner, record: GoalRecord): Promise<Setbac
   const agent = agentFor(options, "review");
   runner.update({ review: undefined });
   if (!agent) return undefined;
-  const [before, diff] = await Promise.all([readTree(goal.ws.root), diffSinceStart(goal)]);
+  const diff = await diffSinceStart(goal);
   const asked = await askAs(runner, {
     phase: "review",
     prompt: (rejection) => reviewPrompt(record, diff, rejection),
     read: parseReview,
   });
   if ("stall" in asked) return asked.stall;
-  const changed = await runner.changedSince(before);
+  const changed = await runner.changedSince(runner.checked!.tree);
   if (changed.length > 0) {
     return {
       reason: "StepFailed",

@@ -1,8 +1,10 @@
 // How a run ended, and what the person should do next.
 import type { RunResult, RunStatus, StallReason } from "../../../gen/types.ts";
 import { THE_GOAL } from "../../model/base/errors.ts";
+import { caveatsOf } from "../../model/gate/caveats.ts";
 import { type Stall, stepsTaken } from "../../model/loop/next-step.ts";
 import { isStallReason } from "../../model/loop/stalls.ts";
+import { unapproved } from "../../model/record/approvals.ts";
 import { continuation } from "../../model/record/continuation.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
@@ -15,10 +17,10 @@ export interface Ending {
   record?: GoalRecord;
   stall?: Stall;
   /** This run took the goal through the gate. */
-  achieved?: true;
+  isNew?: true;
 }
 
-type Run = Pick<Runner, "goal" | "options" | "confirmed"> & { state?: RunStatus };
+type Run = Pick<Runner, "goal" | "options" | "supervisor" | "confirmed"> & { state?: RunStatus };
 
 export const INTERRUPTED: Stall = {
   reason: "Interrupted",
@@ -42,7 +44,7 @@ export function regressed(message: string, copy: ConfirmedCopy): Stall {
   return { reason: "LedgerRegressed", message, hint: restoreHint(copy) };
 }
 
-function advice({ goal, confirmed }: Run, reason: StallReason, steps: number): string {
+function advice({ goal, supervisor, confirmed }: Run, reason: StallReason, steps: number): string {
   const addItem = `\`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``;
   const guide =
     `\`goal unpause ${THE_GOAL}\`, add what helps with \`goal note ${THE_GOAL} --message TEXT\`, and run again`;
@@ -51,7 +53,7 @@ function advice({ goal, confirmed }: Run, reason: StallReason, steps: number): s
     NothingToProve:
       `Add a check that fails now with ${addItem}, or accept it with \`goal finish ${THE_GOAL} --already-met\``,
     LedgerRegressed: restoreHint(confirmed),
-    NoProgress: `Read the logs in ${goal.ws.relative(goal.home.path(logFolder(goal)))}. Then ${guide}`,
+    NoProgress: `Read the logs in ${supervisor.ws.relative(goal.home.path(logFolder(goal)))}. Then ${guide}`,
     BudgetExhausted: `Run again with more steps, such as --max-steps ${steps + 10}`,
     StepFailed: "Fix the agent's command or its account, then run again",
     HoldoutFailed: `Run the holdout yourself to see why. Then ${guide}`,
@@ -83,7 +85,7 @@ function stoppedFromOutside(record: GoalRecord): Stall & Pick<RunResult, "questi
   };
 }
 
-export function runResult(run: Run, { record, stall, achieved }: Ending): RunResult {
+export function runResult(run: Run, { record, stall }: Ending): RunResult {
   const { goal, options, confirmed, state = { phase: "Stalled", steps: 0 } } = run;
   const { outcome = "open", execution } = record?.goal.status ?? {};
   const steps = stepsTaken(state, confirmed.value);
@@ -95,8 +97,14 @@ export function runResult(run: Run, { record, stall, achieved }: Ending): RunRes
     review: state.review,
   });
 
-  if (achieved || (outcome === "achieved" && !stall)) {
-    return result({ outcome: "achieved", phase: "Converged", reason: "" });
+  if (outcome === "achieved" && !stall) {
+    const caveats = unapproved(caveatsOf(record!), record!.goal);
+    return result({
+      outcome,
+      phase: "Converged",
+      reason: "",
+      caveats: caveats.length > 0 ? caveats : undefined,
+    });
   }
   if (!stall && execution === "active" && options.planOnly) {
     return result({ outcome, phase: "Planned", reason: "", items: record!.goal.spec.ledger });

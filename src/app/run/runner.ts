@@ -1,5 +1,4 @@
-import type { RunInput, RunResult } from "../../../gen/types.ts";
-import type { RoundResult } from "../../model/ledger/round-file.ts";
+import type { LedgerItem, RunInput, RunResult } from "../../../gen/types.ts";
 import { regressions } from "../../model/ledger/terms.ts";
 import { advance, type Progress } from "../../model/loop/progress.ts";
 import type { Move } from "../../model/loop/stalls.ts";
@@ -8,6 +7,7 @@ import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
 import type { Tree } from "../../worktree/listing.ts";
 import type { OpenGoal } from "../context.ts";
 import { readMending } from "../recover.ts";
+import type { Checked } from "../verify.ts";
 import { Caller } from "./caller.ts";
 import type { Job } from "./job.ts";
 import { identify } from "./orphan.ts";
@@ -19,8 +19,11 @@ export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"
 export class Runner extends Caller<RunOptions> {
   /** A plan was asked for and not made yet. */
   replan: boolean;
+  inherited: LedgerItem[] = [];
+  /** The goal as this run has proven it. */
+  achieved?: GoalRecord;
   /** The latest round of the whole ledger, until an agent works again. */
-  round?: RoundResult;
+  checked?: Checked;
   /** The build step under way, with the files and the count of proven items as they were before it. */
   step?: { job: Job; tree: Tree; proven: number };
   /** Whether the last step changed a file, until its outcome has been counted. */

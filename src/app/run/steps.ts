@@ -11,10 +11,10 @@ import { parsePlan } from "../../model/loop/planner-output.ts";
 import { failureOf } from "../../model/loop/progress.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { buildPrompt, planPrompt } from "../../views/prompts.ts";
-import { readTree } from "../../worktree/tree.ts";
 import { gatherAdditions } from "../additions.ts";
 import { wordsOf } from "../context.ts";
 import { roundsOf } from "../judge.ts";
+import { markStart } from "../start-point.ts";
 import { checkItems } from "../verify.ts";
 import { askAs } from "./ask.ts";
 import { confirm } from "./confirm.ts";
@@ -46,6 +46,7 @@ export async function plan(runner: Runner, record: GoalRecord): Promise<Stall | 
   if ("stall" in asked) return asked.stall;
   if (!asked.answer) return { reason: "EmptyLedger", message: "The planner produced no items" };
   runner.replan = false;
+  await markStart(goal);
   const added = (asked.answer.goal.spec.ledger?.length ?? 0) - (known?.length ?? 0);
   runner.announce(`Planned ${plural(Math.max(0, added), "new item")}`);
 }
@@ -67,7 +68,7 @@ export async function approve(
   }
   await confirm(goal, confirmed, record);
   confirmed.update({ approved });
-  runner.round = undefined;
+  runner.checked = undefined;
   return waiting > 0
     ? { reason: "ApprovalNeeded", message: `${plural(waiting, "check")} must be confirmed first` }
     : undefined;
@@ -77,7 +78,7 @@ export async function approve(
 async function settleStep(runner: Runner, proven: number, passed: boolean): Promise<void> {
   const { step } = runner;
   if (!step) return;
-  const changedFiles = (await runner.changedSince(step.tree)).length > 0;
+  const changedFiles = (await runner.changedSince(step.tree, runner.checked!.tree)).length > 0;
   const worked = proven > step.proven || (passed && changedFiles);
   if (isMidStep(runner.state) && !worked) return;
   runner.update(STEP_DONE);
@@ -90,9 +91,8 @@ export async function check(runner: Runner, record: GoalRecord): Promise<undefin
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Building" });
   const before = ledgerView(record, roundsOf(goal, record)).items;
-  const { round } = await checkItems(goal, record, options);
+  const { round } = runner.checked = await checkItems(goal, record, options);
   const [proven, failure] = [passCount(round.checks), roundFailure(round)];
-  runner.round = round;
   await settleStep(runner, proven, !failure);
   if (failure) runner.meet(failureOf(round), proven);
 
@@ -108,16 +108,16 @@ export async function check(runner: Runner, record: GoalRecord): Promise<undefin
 
 /** Makes one call of the builder. Whether that ends the step is seen once the checks have run. */
 export async function build(runner: Runner, record: GoalRecord): Promise<Stall | undefined> {
-  const { goal, options, confirmed, round } = runner;
-  const { ws, home } = goal;
+  const { goal, options, confirmed } = runner;
+  const { round, tree } = runner.checked!;
   const job = runner.step?.job ?? new Job(runner, "build");
   const stall = await job.ready();
   if (stall) return stall;
 
-  runner.step ??= { job, tree: await readTree(ws.root), proven: passCount(round!.checks) };
+  runner.step ??= { job, tree, proven: passCount(round.checks) };
   const steps = stepsTaken(runner.state, confirmed.value) + (isMidStep(runner.state) ? 0 : 1);
   runner.update({ steps, job: { kind: "build", tries: job.tries } });
-  runner.round = undefined;
+  runner.checked = undefined;
   const prompt = buildPrompt(record, {
     ledger: ledgerView(record, roundsOf(goal, record)),
     goal: wordsOf(goal),
@@ -125,9 +125,9 @@ export async function build(runner: Runner, record: GoalRecord): Promise<Stall |
     repeats: runner.progress?.repeats ?? 0,
   });
   const answer = await job.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
-    home: home.ensure("."),
+    home: goal.home.ensure("."),
     // Whoever confines the checks does not want an agent to run them bare.
-    checks: options.checkShell ? [] : workItems(record).map(({ verify }) => verify),
+    checks: options.checkShell ? [] : [...workItems(record), ...runner.inherited].map(({ verify }) => verify),
   });
   if (answer !== undefined) runner.update(STEP_DONE);
 }

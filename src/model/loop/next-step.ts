@@ -28,6 +28,8 @@ export interface Situation {
   /** How the whole ledger did, if this run has checked it since an agent last worked. */
   checks?: "pass" | "fail";
   progress?: Progress;
+  /** The checks of the goal's achieved parts, which run when it is finished. */
+  inherited: readonly LedgerItem[];
   maxSteps: number;
   /** A plan was asked for, and this run has not made it yet. */
   replan: boolean;
@@ -51,7 +53,7 @@ export function isOwnStall(run: RunStatus | undefined, { goal }: GoalRecord): bo
 }
 
 export function nextStep(situation: Situation): Step {
-  const { record, run, confirmed, checks, progress, maxSteps, replan, planOnly } = situation;
+  const { record, run, confirmed, checks, progress, inherited, maxSteps, replan, planOnly } = situation;
   const { spec, status } = record.goal;
   const stall = (reason: Stall["reason"], message: string): Step => ({ do: "stall", reason, message });
 
@@ -64,10 +66,12 @@ export function nextStep(situation: Situation): Step {
   if (status.execution !== "active") return { do: isOwnStall(run, record) ? "resume" : "stop" };
   if (run.phase === "Stalled" || run.phase === "Converged") return { do: "resume" };
 
-  if (!spec.ledger || workItems(record).length === 0 || replan) return { do: "plan" };
+  if (replan || (workItems(record).length === 0 && (planOnly || inherited.length === 0))) {
+    return { do: "plan" };
+  }
   if (planOnly) return { do: "stop" };
   const approved = new Set(confirmed?.approved);
-  const unapproved = spec.ledger.filter((item) => !approved.has(item.id));
+  const unapproved = [...spec.ledger ?? [], ...inherited].filter((item) => !approved.has(item.id));
   if (unapproved.length > 0) return { do: "approve", items: unapproved };
 
   if (!checks) return { do: "check" };

@@ -33,7 +33,7 @@ export function withoutNoise(text: string): string {
 export function failureOf({ checks }: RoundResult): string {
   return JSON.stringify(
     checks.filter(({ result }) => result !== "pass")
-      .map(({ id, result, output }) => [id, result, withoutNoise(output)]),
+      .map(({ id, result, tests, output }) => [id, result, tests, withoutNoise(output)]),
   );
 }
 

@@ -6,7 +6,7 @@ import { HOSTS, testOn } from "./hosts.ts";
 
 const attach = (host) => (request) =>
   host.shell(
-    `goal attach greet ${/--session-id [\w-]+/.exec(request.slice(request.indexOf("Open goals")))[0]}`,
+    `goal start greet ${/--session-id [\w-]+/.exec(request.slice(request.indexOf("Open goals")))[0]}`,
   );
 
 for (const [name, host] of Object.entries(HOSTS)) {
