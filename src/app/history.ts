@@ -53,10 +53,14 @@ async function revertOf(
   mergeBase: string,
   { folder, before, after }: ChangedGoal,
 ): Promise<string | undefined> {
+  // A revert that went through `goal merge` keeps all of the history, and takes back only the outcome.
+  const asOpen = before
+    && { ...before, goal: { ...before.goal, status: { ...before.goal.status, outcome: "open" as const } } };
   for (const commit of await clone.reverts(mergeBase, folder)) {
     const files = await goalFilesAt(clone.root, commit, folder);
     const restored = historyIn(files);
-    const wentBack = files.size === 0 || (restored && rewritten(restored, before).length === 0);
+    const wentBack = files.size === 0
+      || (restored && (rewritten(restored, before).length === 0 || rewritten(asOpen, restored).length === 0));
     if (wentBack && rewritten(restored, after).length === 0) return commit;
   }
 }

@@ -20,9 +20,9 @@ async function settle(
   conflicted: ConflictedGoal,
   { choose }: SettleOptions,
 ): Promise<Settlement["settled" | "unsettled"][number]> {
-  const { ws } = context;
+  const { ws, home } = context;
   const { goals, id: goalID } = goalAt(context, conflicted.folder, ws.root);
-  const { base, ours, theirs } = await versionsOf(ws, conflicted);
+  const { base, ours, theirs } = await versionsOf(home, goals.key(goalID), conflicted);
   // A goal that one side removed and the other wrote to is kept.
   const sides = [ours, theirs].filter((side) => side !== undefined);
   if (sides.length === 0) return { goalID, message: "Neither side has its goal.yaml", conflicts: [] };

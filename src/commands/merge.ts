@@ -2,7 +2,7 @@ import { contract } from "../../gen/commands/merge.ts";
 import type { MergeInput, Settlement } from "../../gen/types.ts";
 import { settleGoals } from "../app/merge.ts";
 import { GoalError } from "../model/base/errors.ts";
-import { clip, oneLine } from "../model/base/text.ts";
+import { clip, oneLine, sortedSet } from "../model/base/text.ts";
 import { CYCLE_HINT, describeCycle } from "../model/merge/cycles.ts";
 import { defineCommand } from "./command.ts";
 
@@ -10,9 +10,10 @@ function settledLine(
   { goalID, outcome, reopened, conflicts }: Settlement["settled"][number],
   { ours }: MergeInput,
 ): string {
-  const chosen = conflicts.map(({ field }) => `, with ${ours ? "our" : "their"} ${field}`).join("");
+  const fields = sortedSet(conflicts.map(({ field }) => field));
+  const chosen = fields.length > 0 ? `, with ${ours ? "our" : "their"} ${fields.join(" and ")}` : "";
   const state = reopened
-    ? `open again, as the other side asks for more. Run \`goal finish ${goalID}\``
+    ? `open again. When it is done, run \`goal finish ${goalID}\``
     : outcome;
   return `Merged and staged ${goalID}${chosen}: it is ${state}`;
 }
@@ -53,7 +54,7 @@ export default defineCommand({
   text: ({ settled, unsettled }: Settlement, _, input) =>
     settled.length + unsettled.length === 0
       ? "No goal is in conflict."
-      : settled.map((goal) => settledLine(goal, input)).join("\n"),
+      : settled.map((goal) => settledLine(goal, input)).join("\n") || "Nothing was merged.",
   failure: (settlement) =>
     unsettledFailure(settlement)
       ?? (settlement.cycles.length > 0

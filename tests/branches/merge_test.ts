@@ -187,3 +187,37 @@ sandboxTest("merge: a goal that the first release wrote", async (box) => {
 sandboxTest("merge: outside git there is nothing to do", async (box) => {
   assert.equal(await box.ok("merge --text"), "No goal is in conflict.\n");
 }, { git: false });
+
+sandboxTest(
+  "merge: a reverted finish leaves the goal open, although it was written to since",
+  async (box) => {
+    await box.init("g", { checks: ["test -f done"] });
+    await box.sh(
+      `${SAVE}; touch done; goal finish; ${SAVE}; goal edit g --label kept; ${SAVE}; git checkout -qb pr`,
+    );
+    await conflicting(box, "git revert HEAD^");
+    assert.equal((await box.ok("merge")).settled[0].reopened, true);
+    await box.sh("GIT_EDITOR=true git revert --continue");
+    assert.deepEqual((await box.ok("validate --against main")).reverted, ["g"]);
+    assert.match(box.read("goals/g/goal.yaml"), /kept/);
+  },
+);
+
+sandboxTest("merge: a note that `git commit -a` left out comes from the safety copy", async (box) => {
+  await box.init("g");
+  await box.sh(`goal note --message common; ${SAVE}; git checkout -qb side; goal note --message theirs
+    git commit -qam half; git clean -qfd; git checkout -q main; goal note --message ours; ${SAVE}`);
+  await conflicting(box, "git merge side");
+  await assertSettled(box, ["common", "ours", "theirs"]);
+});
+
+sandboxTest("merge: two successors of one goal become one, with each note once", async (box) => {
+  await box.init("g", { checks: ["false"] });
+  await box.ok("note --message common");
+  await diverge(box, "goal supersede --reason one", "goal supersede --reason two --item more --verify true");
+  await conflicting(box, "git merge side");
+  await box.refused("merge", "merge-conflict", /our lineage: replaces g \("one"\), and drops nothing/);
+  await box.ok("merge --ours");
+  assert.equal((await notes(box, "g-v2")).filter((text) => text === "common").length, 1);
+  assert.equal(box.yaml("goals/g-v2/goal.yaml").spec.ledger.length, 2);
+});

@@ -94,6 +94,7 @@ Deno.test("merge() goes on working when both sides go on after a merge", () => {
     const sides = [after(first.record, "c", left), after(b, "d", right)];
     const { record, conflicts } = merge(b, ...sides, "ours");
     files(record);
+    if (conflicts.length === 0) assert.equal(new Set(notes(record)).size, notes(record).length);
     for (const side of sides) {
       assertKeepsEvidence(side, record);
       if (conflicts.length === 0) assert.deepEqual(rewrittenHistory(side, record), []);

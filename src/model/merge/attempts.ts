@@ -7,7 +7,7 @@ import { repeated, sortedBy } from "../base/text.ts";
 import { NO_RESULT_DIGEST } from "../record/continuation.ts";
 import { criteriaDigest } from "../record/digests.ts";
 import { nextVersion } from "../record/record.ts";
-import { evidenceBeyond, originOf, saysTheSame } from "./history.ts";
+import { type Lacking, lackingIn, originOf, saysTheSame } from "./history.ts";
 import type { Sides } from "./sides.ts";
 import { canonical, mergeValue, same, type Versions } from "./values.ts";
 
@@ -43,8 +43,8 @@ function boundTo(snapshots: readonly GoalCriteria[], attempt: GoalAttempt): Goal
   return setAside({ ...attempt, spec });
 }
 
-/** One attempt that holds both versions, if there can be one. `parts` is all that `first`'s side has of it. */
-function combine(versions: Versions<GoalAttempt>, parts: readonly GoalAttempt[]): GoalAttempt | undefined {
+/** One attempt that holds both versions, if there can be one. */
+function combine(versions: Versions<GoalAttempt>, lacking: Lacking): GoalAttempt | undefined {
   const { first, second } = versions;
   const keys = Object.keys({ ...first.spec, ...second.spec }) as (keyof GoalAttempt["spec"])[];
   const fields = keys.map((key) => ({ key, ...mergeValue(versions, ({ spec }) => spec[key]) }));
@@ -54,7 +54,7 @@ function combine(versions: Versions<GoalAttempt>, parts: readonly GoalAttempt[])
       resultDigest === NO_RESULT_DIGEST ? undefined : resultDigest,
   );
   const evidence = sortedBy(
-    [...first.status.artifacts.evidence, ...evidenceBeyond(second, parts)],
+    [...first.status.artifacts.evidence, ...lacking(second)],
     (file) => file.path,
   );
   if ([result, ...fields].some(({ rival }) => rival) || evidence.length > LIMITS.evidenceFiles) {
@@ -78,12 +78,15 @@ function combine(versions: Versions<GoalAttempt>, parts: readonly GoalAttempt[])
   return { ...joined, metadata: { ...metadata, resourceVersion: nextVersion(metadata), generation } };
 }
 
-/** `attempt` as it joins `others`: under a free name, and without the evidence that its other parts hold. */
-function remainder(attempt: GoalAttempt, others: ReadonlyMap<string, GoalAttempt>): GoalAttempt {
-  const parts = [...others.values()].filter((other) => originOf(other) === originOf(attempt));
+/** `attempt` as it joins `others`: under a free name, and with only the evidence that they lack. */
+function remainder(
+  attempt: GoalAttempt,
+  others: ReadonlyMap<string, GoalAttempt>,
+  lacking: Lacking,
+): GoalAttempt {
   const { artifacts, review } = attempt.status;
   const needed = new Set([
-    ...evidenceBeyond(attempt, parts).map((file) => file.path),
+    ...lacking(attempt).map((file) => file.path),
     ...review.criteria.flatMap((verdict) => verdict.evidenceRefs),
   ]);
   let { name } = attempt.metadata;
@@ -105,9 +108,10 @@ export function mergeAttempts(
   const merged = new Map(first.attempts.map((attempt) => [attempt.metadata.name, attempt]));
   const add = (attempt: GoalAttempt) => merged.set(attempt.metadata.name, attempt);
   const families = Map.groupBy(first.attempts, originOf);
+  const lacking = lackingIn(first.attempts);
   for (const other of second.attempts.map((attempt) => boundTo(snapshots, attempt))) {
     const parts = families.get(originOf(other)) ?? [];
-    const hasEvidence = evidenceBeyond(other, parts).length === 0;
+    const hasEvidence = lacking(other).length === 0;
     if (hasEvidence && parts.some((part) => saysTheSame(other, part))) continue;
 
     const isNamesake = (attempt: GoalAttempt) =>
@@ -118,10 +122,12 @@ export function mergeAttempts(
       first: mine,
       second: other,
       firstIsLater: hasEvidence && versionOf(mine) > versionOf(other),
-    }, parts);
+    }, lacking);
     if (combined) add(combined);
-    else if (mine && isOpen(mine) && !isOpen(other) && !keepFiles) add(remainder(mine, add(other)));
-    else add(remainder(other, merged));
+    // Where it can, a closed attempt stays exactly as it is, and the open one moves.
+    else if (mine && isOpen(mine) && !isOpen(other) && parts.length === 1 && !keepFiles) {
+      add(remainder(mine, add(other), lackingIn([other])));
+    } else add(remainder(other, merged, lacking));
   }
   return [...merged.values()];
 }

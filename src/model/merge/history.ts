@@ -3,6 +3,7 @@ import type { GoalAttempt } from "../../../gen/types.ts";
 import { problemsWhere } from "../base/errors.ts";
 import { isUntouched } from "../import/mark.ts";
 import { regressions, termsOf } from "../ledger/terms.ts";
+import { isNoteName } from "../record/evidence.ts";
 import { snapshotPath } from "../record/layout.ts";
 import type { GoalRecord } from "../record/record.ts";
 import { canonical, same } from "./values.ts";
@@ -17,11 +18,15 @@ export function originOf({ metadata, spec, status }: GoalAttempt): string {
   return `${metadata.creationTimestamp} ${spec.goalStateDigest} ${status.artifacts.planDigest}`;
 }
 
-/** The evidence of `attempt` that none of `holders` has. */
-export function evidenceBeyond(attempt: GoalAttempt, holders: readonly GoalAttempt[]): Evidence[] {
-  const key = ({ path, digest }: Evidence) => path + digest;
-  const held = new Set(holders.flatMap(({ status }) => status.artifacts.evidence.map(key)));
-  return attempt.status.artifacts.evidence.filter((file) => !held.has(key(file)));
+/** Gives the evidence of an attempt that the holders lack. */
+export type Lacking = (attempt: GoalAttempt) => Evidence[];
+
+/** A note is the same note in any attempt. Other evidence counts only in a part of the attempt that it was given to. */
+export function lackingIn(holders: readonly GoalAttempt[]): Lacking {
+  const keyIn = (attempt: GoalAttempt) => ({ path, digest }: Evidence) =>
+    `${isNoteName(path.slice("evidence/".length)) ? "" : originOf(attempt)} ${path} ${digest}`;
+  const held = new Set(holders.flatMap((attempt) => attempt.status.artifacts.evidence.map(keyIn(attempt))));
+  return (attempt) => attempt.status.artifacts.evidence.filter((file) => !held.has(keyIn(attempt)(file)));
 }
 
 /** Whether `other` says all that `attempt` says, apart from evidence. An open attempt may since have closed. */
@@ -31,9 +36,13 @@ export function saysTheSame(attempt: GoalAttempt, other: GoalAttempt): boolean {
   return attempt === other || words(attempt) === words(other);
 }
 
-function attemptChange(earlier: GoalAttempt, parts: readonly GoalAttempt[] | undefined): string | undefined {
+function attemptChange(
+  earlier: GoalAttempt,
+  parts: readonly GoalAttempt[] | undefined,
+  lacking: Lacking,
+): string | undefined {
   if (!parts) return "was removed";
-  const lost = evidenceBeyond(earlier, parts).length > 0;
+  const lost = lacking(earlier).length > 0;
   if (earlier.status.state === "open") return lost ? "lost or changed evidence" : undefined;
   return lost || !parts.some((part) => saysTheSame(earlier, part))
     ? "was changed after it closed"
@@ -51,6 +60,7 @@ export function asksMore(earlier: Omit<History, "attempts">, later: Omit<History
 export function rewrittenHistory(earlier: History, today: History): string[] {
   const [was, is] = [earlier.goal, today.goal];
   const parts = Map.groupBy(today.attempts, originOf);
+  const lacking = lackingIn(today.attempts);
   const { outcome, caveats = [] } = was.status;
   // A merge opens an achieved goal again when the other side has asked for more.
   const settled = outcome !== "open" && !(outcome === "achieved" && asksMore(earlier, today));
@@ -76,7 +86,7 @@ export function rewrittenHistory(earlier: History, today: History): string[] {
       same(snapshot, today.snapshots[index]) ? [] : [`${snapshotPath(index + 1)} was changed or removed`]
     ),
     ...earlier.attempts.flatMap((attempt) => {
-      const change = attemptChange(attempt, parts.get(originOf(attempt)));
+      const change = attemptChange(attempt, parts.get(originOf(attempt)), lacking);
       return change ? [`the attempt "${attempt.metadata.name}" ${change}`] : [];
     }),
   ];

@@ -11,7 +11,7 @@ import { closeAttempt } from "../transitions/attempts.ts";
 import { note } from "../transitions/lifecycle.ts";
 import { mergeAttempts, setAside } from "./attempts.ts";
 import { mergeCriteria } from "./criteria.ts";
-import { type History, rewrittenHistory } from "./history.ts";
+import { asksMore, type History, rewrittenHistory } from "./history.ts";
 import type { Sides } from "./sides.ts";
 import { mergeMetadata, mergeSpec } from "./spec.ts";
 import { mergeStatus } from "./status.ts";
@@ -65,11 +65,16 @@ function join(sides: Sides, keepFiles: boolean): GoalRecord {
 }
 
 /** Why a goal that `side` had achieved is open again. */
-function reopening(side: GoalRecord, { goal }: GoalRecord): string[] {
+function reopening(side: GoalRecord, merged: GoalRecord): string[] {
+  const { goal } = merged;
   const { outcome, caveats = [] } = side.goal.status;
   if (outcome !== "achieved" || goal.status.outcome !== "open") return [];
   const added = goal.spec.ledger?.filter(({ id }) => !side.goal.spec.ledger?.some((item) => item.id === id));
-  const news = added?.length ? `added ${added.map(nameItem).join(", ")}` : "changed the criteria";
+  const news = added?.length
+    ? `added ${added.map(nameItem).join(", ")}`
+    : asksMore(side, merged)
+    ? "changed the criteria"
+    : "took that back";
   return [
     `Open again after a merge: one side achieved the goal, and the other ${news}.`,
     ...caveats.map(({ kind, detail }) => `It had been achieved with the caveat ${kind}: ${detail}`),

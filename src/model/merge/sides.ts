@@ -7,12 +7,17 @@ export interface Sides extends Versions<GoalRecord> {
   conflict(field: string, first: string, second: string): void;
 }
 
-function describe(value: unknown): string {
+function plainly(value: unknown): string {
   return typeof value === "string" ? value : canonical(value) || "none";
 }
 
 /** Merges one field, and reports a conflict if the two sides changed it differently. */
-export function mergeField<V>(sides: Sides, field: string, read: (record: GoalRecord) => V): V {
+export function mergeField<V>(
+  sides: Sides,
+  field: string,
+  read: (record: GoalRecord) => V,
+  describe: (value: V) => string = plainly,
+): V {
   const { value, rival } = mergeValue(sides, read);
   if (rival) sides.conflict(field, describe(value), describe(read(sides.second)));
   return value;

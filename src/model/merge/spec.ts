@@ -2,10 +2,11 @@
 import type { Goal, GoalRef, Metadata, Plan } from "../../../gen/types.ts";
 import { LIMITS } from "../base/limits.ts";
 import { sortedBy } from "../base/text.ts";
+import { nameItem } from "../ledger/terms.ts";
 import type { GoalRecord } from "../record/record.ts";
 import { LABELS_KEY } from "../record/tags.ts";
 import { mergeField, type Sides, withinLimit } from "./sides.ts";
-import { canonical, mergeSet, same, union } from "./values.ts";
+import { mergeSet, same, union } from "./values.ts";
 
 const MOST_ITEMS = 1000;
 
@@ -25,11 +26,21 @@ function mergeRelationships(sides: Sides): Goal["spec"]["relationships"] {
   };
 }
 
+function describeLineage(lineage: Goal["spec"]["lineage"]): string {
+  const last = lineage?.at(-1);
+  if (!last) return "none";
+  return `replaces ${last.goalRef.name} ("${last.reason}"), and drops ${
+    last.dropped.map(nameItem).join(", ") || "nothing"
+  }`;
+}
+
+const describePlan = ({ planID, state, strategy }: Plan): string => `${planID}, ${state}: ${strategy}`;
+
 export function mergeSpec(sides: Sides): Goal["spec"] {
   const [first, second] = [sides.first.goal.spec, sides.second.goal.spec];
   const field = <K extends keyof Goal["spec"]>(key: K) =>
     mergeField(sides, key, ({ goal }) => goal.spec[key]);
-  const lineage = field("lineage");
+  const lineage = mergeField(sides, "lineage", ({ goal }) => goal.spec.lineage, describeLineage);
   // Of two rival successors, the one that wins also decides what was dropped.
   const dropped = same(lineage, second.lineage) ? [] : lineage?.at(-1)?.dropped ?? [];
   const offered = second.ledger?.filter(({ id }) => !dropped.some((item) => item.id === id));
@@ -82,7 +93,7 @@ export function mergePlans(sides: Sides): Plan[] {
     const other = others?.find((plan) => plan.planID === mine.planID) ?? mine;
     const lead = PROGRESS[mine.state] - PROGRESS[other.state];
     if (lead === 0 ? same(mine, other) : mine.strategy === other.strategy) return lead < 0 ? other : mine;
-    sides.conflict("plan", canonical(mine), canonical(other));
+    sides.conflict("plan", describePlan(mine), describePlan(other));
     return mine;
   });
   const active = plans.find((plan) => plan.state === "active");

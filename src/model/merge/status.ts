@@ -17,8 +17,12 @@ const outcomeOf = ({ goal }: GoalRecord) => goal.status.outcome;
 
 /** The sides whose outcome stands, the deciding one first. With none, the goal is open. */
 function closers(sides: Sides, merged: History): GoalRecord[] {
-  const { first, second } = sides;
-  const closed = [first, second].filter((side) => outcomeOf(side) !== "open");
+  const { base, first, second } = sides;
+  // A revert, or an earlier merge, may have taken back the outcome that both sides began with.
+  const closure = ({ goal: { status } }: GoalRecord) => `${status.outcome} ${status.acceptedAttemptID}`;
+  const isTakenBack = (side: GoalRecord) =>
+    base && closure(side) === closure(base) && outcomeOf(first) !== outcomeOf(second);
+  const closed = [first, second].filter((side) => outcomeOf(side) !== "open" && !isTakenBack(side));
   const isOutgrown = (side: GoalRecord) => outcomeOf(side) === "achieved" && asksMore(side, merged);
   const rivals = closed.length === 2 && outcomeOf(first) !== outcomeOf(second) && !sides.firstIsLater;
   // A successor holds only what its own side knew of, so whatever the other side added would lapse unseen.

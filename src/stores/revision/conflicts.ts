@@ -10,9 +10,12 @@ import type { Workspace } from "../../system/workspace.ts";
 import { commitHolding, conflictedFiles, stage, type Stages } from "../../worktree/conflicts.ts";
 import { gitList } from "../../worktree/git.ts";
 import { encodeWhole } from "../codec/encode.ts";
+import { Folder } from "../codec/folder.ts";
 import { loadIfWhole, type WholeRecord } from "../codec/load.ts";
 import { folderOf } from "../codec/memory.ts";
 import { rebuild } from "../codec/rebuild.ts";
+import { copiesOf } from "../folder/copies.ts";
+import type { Home } from "../home/home.ts";
 import { decoder, type Files, goalFilesAt, placeOf, readGoalFiles } from "./files.ts";
 
 export interface ConflictedGoal {
@@ -26,8 +29,7 @@ export type Versions = Record<"base" | "ours" | "theirs", WholeRecord | undefine
 
 const isOurs = (file: string): boolean => RECORD_FILE.test(file) || file === README_FILE;
 
-function presentFiles(ws: Workspace, folder: string): Files {
-  const dir = ws.resolve(folder, ws.root);
+function presentFiles(ws: Workspace, dir: string): Files {
   const names = ws.disk.stat(dir) ? filesBelow(ws, dir).filter((name) => RECORD_FILE.test(name)) : [];
   return new Map([...readFiles(ws, dir, names)].map(([name, bytes]) => [name, decoder.decode(bytes)]));
 }
@@ -64,7 +66,12 @@ export async function conflictedGoals(ws: Workspace): Promise<ConflictedGoal[]> 
   );
 }
 
-export async function versionsOf(ws: Workspace, { folder, stages }: ConflictedGoal): Promise<Versions> {
+export async function versionsOf(
+  home: Home,
+  key: string,
+  { folder, stages }: ConflictedGoal,
+): Promise<Versions> {
+  const { ws } = home;
   const indexed = await indexedFiles(ws, folder);
   async function filesOf(side: 0 | 1 | 2): Promise<Files> {
     const blobOf = (file: string) => stages.has(file) ? stages.get(file)![side] : indexed.get(file);
@@ -82,17 +89,18 @@ export async function versionsOf(ws: Workspace, { folder, stages }: ConflictedGo
   const [base, ours, theirs] = sides;
 
   // A stash, or `git commit -a`, holds only the files that git knew of. The rest of its version still lies here.
-  const present = presentFiles(ws, folder);
+  const present = presentFiles(ws, `${ws.root}/${folder}`);
   const strays = [...present].filter(([file]) => !sides.some((files) => files.has(file)));
   const load = (files: Files) => files.size > 0 ? loadIfWhole(folderOf(folder, files)) : undefined;
   const withStrays = (files: Files) => files.size > 0 ? new Map([...strays, ...files]) : files;
   function mend(files: Files): WholeRecord | undefined {
     if (files.size === 0) return undefined;
+    const copies = copiesOf(home, key, new Folder(ws, `${ws.root}/${folder}`));
     const damage = {
       id: path.basename(folder),
       found: withStrays(files),
       versions: [],
-      spares: [...sides, present],
+      spares: [...sides, present, ...copies.map((copy) => presentFiles(ws, copy.folder.dir))],
     };
     const { record, gone } = rebuild(damage, momentOf(ws.system));
     for (const file of gone) ws.system.warn(`${folder}/${file} is on neither side, and is recorded as gone`);
@@ -108,6 +116,10 @@ export async function versionsOf(ws: Workspace, { folder, stages }: ConflictedGo
 
 /** Stages the record that is in the folder now. The user's own files there are left as they are. */
 export async function stageGoal(ws: Workspace, folder: string): Promise<void> {
-  const files = [...(await indexedFiles(ws, folder)).keys(), ...presentFiles(ws, folder).keys(), README_FILE];
+  const files = [
+    ...(await indexedFiles(ws, folder)).keys(),
+    ...presentFiles(ws, `${ws.root}/${folder}`).keys(),
+    README_FILE,
+  ];
   await stage(ws.root, sortedSet(files).filter(isOurs).map((file) => `${folder}/${file}`));
 }
