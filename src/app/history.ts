@@ -6,7 +6,6 @@ import { type History, rewrittenHistory } from "../model/merge/history.ts";
 import { GOAL_FILE, PROJECT_ROOT, snapshotPath } from "../model/record/layout.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { goalFilesAt, historyIn, listGoalFiles, placeOf, readGoalFiles } from "../stores/revision/files.ts";
-import { gitList } from "../worktree/git.ts";
 import { Clone } from "../worktree/merge-base.ts";
 import type { Context, OpenGoal } from "./context.ts";
 import { goalAt, isPresent } from "./places.ts";
@@ -76,26 +75,16 @@ export async function compareWithBase(
   const mergeBase = await clone.mergeBase(base);
   const top = address ?? root ?? ".";
   const inScope = (folder: string) => address ? folder === top : !root || path.dirname(folder) === top;
-  const [listed, ...paths] = await Promise.all([
+  const [listed, paths] = await Promise.all([
     listGoalFiles(ws.root, mergeBase, top),
-    gitList(ws.root, [
-      "--literal-pathspecs",
-      "diff-index",
-      "-z",
-      "--name-only",
-      "--relative",
-      mergeBase,
-      "--",
-      top,
-    ]),
-    gitList(ws.root, ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--", top]),
+    clone.changesSince(mergeBase, top),
   ]);
   const committed = new Map(
     [...listed].filter(([folder, files]) =>
       inScope(folder) && files.has(GOAL_FILE) && files.has(snapshotPath(1))
     ),
   );
-  const folders = sortedSet(paths.flat().flatMap((file) => placeOf(file)?.folder ?? [])).filter(inScope);
+  const folders = sortedSet(paths.flatMap((file) => placeOf(file)?.folder ?? [])).filter(inScope);
   const earlier = await readGoalFiles(
     ws.root,
     new Map([...committed].filter(([folder]) => folders.includes(folder))),

@@ -1,7 +1,9 @@
 // Finding where a branch began, in the shallow and partial clones that CI makes.
 import { GoalError } from "../model/base/errors.ts";
 import { shellWord } from "../model/base/text.ts";
-import { commitOf, git, userGit } from "./git.ts";
+import { lstat } from "./files.ts";
+import { filterNames, filtersOff } from "./git-listing.ts";
+import { commitOf, git, gitList, userGit } from "./git.ts";
 
 const FIRST_DEPTH = 64;
 const DEEPENINGS = [`--deepen=${FIRST_DEPTH}`, "--deepen=1024", "--unshallow"];
@@ -60,6 +62,21 @@ export class Clone {
       );
     }
     return commit;
+  }
+
+  /** The paths under `folder` at which the work tree may differ from `commit`, with those that git was told not to look at. */
+  async changesSince(commit: string, folder: string): Promise<string[]> {
+    const settings = filtersOff(await filterNames(this.root));
+    const list = (...args: string[]) =>
+      gitList(this.root, ["--literal-pathspecs", ...args, "--", folder], { settings });
+    const [edited, tagged] = await Promise.all([
+      list("diff-index", "-z", "--name-only", "--relative", "--ignore-submodules", commit),
+      list("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"),
+    ]);
+    // `H` is an ordinary tracked file, and `S` one that a sparse checkout leaves out.
+    const isUnseen = (line: string) =>
+      line[0] !== "H" && (line[0] !== "S" || lstat(`${this.root}/${line.slice(2)}`));
+    return [...edited, ...tagged.filter(isUnseen).map((line) => line.slice(2))];
   }
 
   /** The commits since `start` that `git revert` made of something in `folder`, newest first. */

@@ -201,3 +201,15 @@ sandboxTest("audit: several goals on one branch run a shared check once", async 
   assert.deepEqual(goals.map(({ goalID }) => goalID), ["a", "b", "parent"]);
   assert.equal(box.read("../runs").split("\n").filter((folder) => folder === box.root).length, 1);
 });
+
+sandboxTest("validate --against sees an edit that git was told not to look at", async (box) => {
+  await box.init("g", { flags: ["--objective", "Do it all"] });
+  await box.commit();
+  box.edit("goals/g/goal.yaml", "Do it all", "Do nothing");
+  for (const flag of ["assume-unchanged", "skip-worktree"]) {
+    await box.sh(
+      `git update-index --no-assume-unchanged goals/g/goal.yaml; git update-index --${flag} goals/g/goal.yaml`,
+    );
+    await box.refused("validate --against HEAD", "ledger-regressed", /objective was changed/);
+  }
+});

@@ -5,13 +5,13 @@ import { compare, sortedBy } from "../base/text.ts";
 import { instantKey } from "../base/time.ts";
 import { nameItem, withWitness } from "../ledger/terms.ts";
 import { attemptPath, manifest } from "../record/layout.ts";
-import { type GoalRecord, newestFirst, nextVersion, withStatus } from "../record/record.ts";
+import { findAttempt, type GoalRecord, newestFirst, nextVersion, withStatus } from "../record/record.ts";
 import { withTags } from "../record/tags.ts";
 import { closeAttempt } from "../transitions/attempts.ts";
 import { note } from "../transitions/lifecycle.ts";
 import { mergeAttempts, setAside } from "./attempts.ts";
 import { mergeCriteria } from "./criteria.ts";
-import { asksMore, type History, rewrittenHistory } from "./history.ts";
+import { asksMore, type History, rewrittenHistory, saysTheSame } from "./history.ts";
 import type { Sides } from "./sides.ts";
 import { mergeMetadata, mergeSpec } from "./spec.ts";
 import { mergeStatus } from "./status.ts";
@@ -64,11 +64,13 @@ function join(sides: Sides, keepFiles: boolean): GoalRecord {
   );
 }
 
-/** Why a goal that `side` had achieved is open again. */
-function reopening(side: GoalRecord, merged: GoalRecord): string[] {
+/** Why a goal that `side` had achieved is open again. If the other side comes of a merge with it, that has said so. */
+function reopening(side: GoalRecord, other: GoalRecord, merged: GoalRecord): string[] {
   const { goal } = merged;
-  const { outcome, caveats = [] } = side.goal.status;
-  if (outcome !== "achieved" || goal.status.outcome !== "open") return [];
+  const { outcome, acceptedAttemptID, caveats = [] } = side.goal.status;
+  const accepted = findAttempt(side, acceptedAttemptID);
+  const isKnown = accepted && other.attempts.some((attempt) => saysTheSame(accepted, attempt));
+  if (outcome !== "achieved" || goal.status.outcome !== "open" || isKnown) return [];
   const added = goal.spec.ledger?.filter(({ id }) => !side.goal.spec.ledger?.some((item) => item.id === id));
   const news = added?.length
     ? `added ${added.map(nameItem).join(", ")}`
@@ -103,7 +105,8 @@ function conclude({ first, second }: Sides, joined: GoalRecord, disagreements: D
   );
   const stamped = withStatus(joined, { observedAt: sortedBy(times, instantKey)[1] });
   const remarked = withRemarks(atVersion(stamped, metadata.resourceVersion), [
-    ...[first, second].flatMap((side) => reopening(side, joined)),
+    ...reopening(first, second, joined),
+    ...reopening(second, first, joined),
     ...disagreements.map(({ field, kept, lost }) =>
       `A merge had to choose the ${field}.\nKept: ${kept}\nNot kept: ${lost}`
     ),
