@@ -4545,13 +4545,17 @@ export interface ReopenInput {
  */
 export interface ReportInput {
   /**
-   * A goal's ID, or a unique start of it. The page then holds that goal, its parts and the goals that they name. Default: every goal.
+   * A goal's ID, or a unique start of it. The page then holds that goal, its parts, the goals that they name and their successors. Default: every goal.
    */
   goal?: string;
   /**
    * Where to write the page. Default: `report.html` in the home, where it makes no proof stale.
    */
   output?: string;
+  /**
+   * Keep the page current until interrupted. A browser that has it open follows the changes.
+   */
+  watch: boolean;
   /**
    * The goal's folder, in place of its ID.
    */

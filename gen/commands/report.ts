@@ -6,14 +6,14 @@ import type { ReportInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"output":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"output":{"type":"string"},"watch":{"type":"boolean"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"}}};
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!((((key0 === "goal") || (key0 === "output")) || (key0 === "goalDir")) || (key0 === "goalsRoot"))){
+if(!(((((key0 === "goal") || (key0 === "output")) || (key0 === "watch")) || (key0 === "goalDir")) || (key0 === "goalsRoot"))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -48,9 +48,9 @@ vErrors.push(err2);
 errors++;
 }
 }
-if(data.goalDir !== undefined){
-if(typeof data.goalDir !== "string"){
-const err3 = {instancePath:instancePath+"/goalDir",schemaPath:"#/properties/goalDir/type",keyword:"type",params:{type: "string"}};
+if(data.watch !== undefined){
+if(typeof data.watch !== "boolean"){
+const err3 = {instancePath:instancePath+"/watch",schemaPath:"#/properties/watch/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -60,9 +60,9 @@ vErrors.push(err3);
 errors++;
 }
 }
-if(data.goalsRoot !== undefined){
-if(typeof data.goalsRoot !== "string"){
-const err4 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
+if(data.goalDir !== undefined){
+if(typeof data.goalDir !== "string"){
+const err4 = {instancePath:instancePath+"/goalDir",schemaPath:"#/properties/goalDir/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -72,9 +72,9 @@ vErrors.push(err4);
 errors++;
 }
 }
-}
-else {
-const err5 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.goalsRoot !== undefined){
+if(typeof data.goalsRoot !== "string"){
+const err5 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -83,12 +83,24 @@ vErrors.push(err5);
 }
 errors++;
 }
+}
+}
+else {
+const err6 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err6];
+}
+else {
+vErrors.push(err6);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<ReportInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"output":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"output":{"type":"string"},"watch":{"type":"boolean","default":false},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"}}},
   validate,
   comments: {},
 };

@@ -1,35 +1,123 @@
 // Gathering what the report shows, and writing its page.
-import type { ReportInput, WrittenFile } from "../../gen/types.ts";
+import type { BrokenRecord, ReportInput, WrittenFile } from "../../gen/types.ts";
 import { summarizeWhole } from "../model/backlog/details.ts";
 import { reachable } from "../model/backlog/graph.ts";
-import type { GoalSummary } from "../model/backlog/summary.ts";
-import { THE_GOAL } from "../model/base/errors.ts";
+import { GoalError, THE_GOAL } from "../model/base/errors.ts";
 import { requireAtMost } from "../model/base/limits.ts";
 import { storyOf } from "../model/ledger/story.ts";
 import { ledgerView, needsTree } from "../model/ledger/view.ts";
+import { criteriaWithVerdicts } from "../model/record/verdicts.ts";
 import { brokenRecord } from "../stores/store.ts";
 import { writeOutput } from "../system/durable.ts";
 import { inputName } from "../system/input.ts";
-import type { ReportedGoal } from "../views/report/parts.ts";
+import { stampIn } from "../views/report/live.ts";
+import type { Report, ReportedGoal } from "../views/report/report.ts";
 import { warnOfBroken } from "./backlog.ts";
-import { type Context, naming, wordsOf } from "./context.ts";
+import { type Context, naming, type OpenGoal, wordsOf } from "./context.ts";
 import { roundsOf } from "./judge.ts";
 import { within } from "./places.ts";
+import { isApproved } from "./position.ts";
 import { shownRun } from "./run/state.ts";
 import { selectGoal } from "./select.ts";
-import { survey } from "./standings.ts";
+import { readStandings, type Survey } from "./standings.ts";
+import { damage, readStatus } from "./status.ts";
 
-/** How much of plans, results and evidence a page quotes. Its goals share this equally. */
+/** How much of notes, output and files a page quotes. Its goals share this equally. */
 const QUOTED_BYTES = 32 * 1024 * 1024;
 /** With more, a browser would struggle to open the page. */
 const MOST_GOALS = 10_000;
 
-/** A goal, its parts, and the goals that they name. */
-function around(goals: readonly GoalSummary[], focus: string): Set<string> {
-  const partsOf = Map.groupBy(goals, (goal) => goal.parent);
-  const parts = new Set([focus]);
-  for (const id of parts) for (const part of partsOf.get(id) ?? []) parts.add(part.id);
-  return reachable(goals, [...parts]);
+/** A goal and its parts, with the goals that they name and those that replaced any of them. */
+function around({ goals, standings }: Survey, focus: string): Set<string> {
+  const found = reachable(goals, [focus, ...standings.waits.descendants(focus).map(({ id }) => id)]);
+  for (const id of found) {
+    const goal = standings.waits.goals.get(id);
+    const successor = goal && standings.successor(goal);
+    if (successor && !found.has(successor)) {
+      for (const next of reachable(goals, [successor])) found.add(next);
+    }
+  }
+  return found;
+}
+
+async function readGoal(goal: OpenGoal, budget: number, tree: () => Promise<string>): Promise<ReportedGoal> {
+  const record = await goal.goals.read(goal.id, { texts: "all" });
+  const rounds = roundsOf(goal, record);
+  const ledger = ledgerView(record, rounds, needsTree(record, rounds) ? await tree() : undefined);
+  return {
+    ...summarizeWhole(record),
+    ...storyOf(record, rounds, budget),
+    words: wordsOf(goal),
+    ledger,
+    criteria: criteriaWithVerdicts(record, ledger, await isApproved(goal, record)),
+    run: await shownRun(goal, record),
+  };
+}
+
+async function readReport(context: Context, focus: string | undefined): Promise<Report> {
+  const { ws } = context;
+  const found = await readStandings(context);
+  const wanted = focus ? around(found, focus) : undefined;
+  const isWanted = ({ goalID }: { goalID: string }) => wanted?.has(goalID) ?? true;
+  const ids = found.goals.map(({ id }) => id).filter((goalID) => isWanted({ goalID }));
+  requireAtMost(ids.length, MOST_GOALS, "goals on one page", "Name one goal, or a smaller --goals-root");
+
+  let fingerprint: string | undefined;
+  const tree = async () =>
+    fingerprint ??= (await (await import("../worktree/tree.ts")).readTree(ws.root)).fingerprint;
+  const goals: ReportedGoal[] = [];
+  const broken: BrokenRecord[] = found.broken.filter(isWanted);
+  for (const id of ids) {
+    const goal = { ...context, id };
+    try {
+      goals.push(await readGoal(goal, QUOTED_BYTES / ids.length, tree));
+    } catch (error) {
+      if (id === focus) throw ws.failure(error).naming(THE_GOAL, wordsOf(goal));
+      broken.push(brokenRecord(id, wordsOf(goal), ws.failure(error)));
+    }
+  }
+
+  const { needsYou, working, ready } = await readStatus(context, { limit: Infinity });
+  const named = new Set(needsYou.filter(({ kind }) => kind === "damage").map(({ goalID }) => goalID));
+  return {
+    goals,
+    broken,
+    focus,
+    standings: found.standings,
+    // Every record was read in full here, which may have found more damage than a status does.
+    needsYou: [
+      ...needsYou.filter(isWanted),
+      ...broken.filter(({ goalID }) => !named.has(goalID)).map(damage),
+    ],
+    working: working.filter(isWanted),
+    ready: ready.filter(isWanted),
+  };
+}
+
+/** A page among the project's files would change the tree whenever a check had run, so no proof could ever hold. */
+async function refuseInTree({ ws, home }: Context, file: string): Promise<void> {
+  const target = ws.real(file);
+  const name = ws.relative(target);
+  if (/^(\.\.|\.git)\//.test(name) || target.startsWith(`${home.local}/`)) return;
+  if (await (await import("../worktree/tree.ts")).isIgnoredFolder(ws.root, name)) return;
+  throw new GoalError(
+    "invalid-input",
+    `Cannot keep ${name} current: it is among the project's files, so each update would make every proof stale`,
+    "Leave out --output, or name a file that git ignores or that lies outside the project",
+  );
+}
+
+/** How much of a page is read to find its stamp. */
+const HEAD_BYTES = 1024;
+
+function headOf(file: string): string {
+  const bytes = new Uint8Array(HEAD_BYTES);
+  const page = Deno.openSync(file);
+  try {
+    return new TextDecoder().decode(bytes.subarray(0, page.readSync(bytes) ?? 0));
+  } finally {
+    page.close();
+  }
 }
 
 export async function writeReport(all: Context, input: ReportInput): Promise<WrittenFile> {
@@ -38,42 +126,16 @@ export async function writeReport(all: Context, input: ReportInput): Promise<Wri
   const focus = input.goal || input.goalDir ? await selectGoal(all, input) : undefined;
   if (focus) await naming(focus, ({ goals, id }) => goals.read(id));
   const context = focus ?? within(all, input.goalsRoot);
-  const backlog = await context.goals.list();
-  const wanted = focus && around(backlog.goals, focus.id);
-  const ids = backlog.goals.map(({ id }) => id).filter((id) => wanted?.has(id) ?? true);
-  requireAtMost(ids.length, MOST_GOALS, "goals on one page", "Name one goal, or a smaller --goals-root");
+  const report = await readReport(context, focus?.id);
 
-  const broken = backlog.broken.filter(({ goalID }) => wanted?.has(goalID) ?? true);
-  const goals: ReportedGoal[] = [];
-  let tree: string | undefined;
-  for (const id of ids) {
-    const goal = { ...context, id };
-    try {
-      const story = storyOf(await goal.goals.read(id, { texts: "all" }), QUOTED_BYTES / ids.length);
-      const { record } = story;
-      const rounds = roundsOf(goal, record);
-      const isJudged = needsTree(record, rounds);
-      if (isJudged) tree ??= (await (await import("../worktree/tree.ts")).readTree(ws.root)).fingerprint;
-      const ledger = ledgerView(record, rounds, isJudged ? tree : undefined);
-      goals.push({
-        ...summarizeWhole(record),
-        ...story,
-        rounds,
-        ledger,
-        run: await shownRun(goal, record),
-      });
-    } catch (error) {
-      if (id === focus?.id) throw ws.failure(error).naming(THE_GOAL, wordsOf(goal));
-      broken.push(brokenRecord(id, wordsOf(goal), ws.failure(error)));
-    }
-  }
-  warnOfBroken(context, broken);
-  const { standings } = await survey(context, backlog);
   const { reportPage } = await import("../views/report/page.ts");
-  writeOutput(
-    ws,
-    file,
-    reportPage({ goals, broken, standings, focus: focus?.id, writtenAt: ws.system.now() }),
-  );
-  return { path: input.output ? inputName(input.output) : ws.relative(file), goals: goals.length };
+  const last = input.watch && ws.disk.stat(ws.real(file))?.isFile ? stampIn(headOf(file)) : undefined;
+  const key = input.watch ? last?.key ?? ws.system.randomHex(32) : undefined;
+  const { html, version } = reportPage(report, ws.system.now(), key);
+  if (input.watch && input.output) await refuseInTree(all, file);
+  if (!last || last.version !== version) {
+    warnOfBroken(context, report.broken);
+    writeOutput(ws, file, html);
+  }
+  return { path: input.output ? inputName(input.output) : ws.relative(file), goals: report.goals.length };
 }

@@ -4,13 +4,17 @@ import { plural } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({
-  summary: "Write one self-contained HTML page that shows the goals and their proof",
+  summary: "Write one self-contained HTML page that shows the status, the goals and their proof",
   details: "The page needs no network and no server. It runs no check. A broken record is named on the page.",
   input: contract,
   outputs: ["outputs/written-file"],
   argument: "goal",
   effect: "write",
-  examples: ["", "fix-the-parser --output ../report.html"],
+  examples: ["", "--watch", "fix-the-parser --output ../report.html"],
   run: (input, context) => writeReport(context, input),
-  text: ({ path, goals }) => `Wrote a report on ${plural(goals, "goal")} to ${path}`,
+  text: ({ path, goals }, _screen, { watch }) =>
+    `Wrote a report on ${plural(goals, "goal")} to ${path}${
+      watch ? ", and keeping it current until Ctrl-C" : ""
+    }`,
+  repeatSeconds: ({ watch }) => watch ? 2 : undefined,
 });

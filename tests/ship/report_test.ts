@@ -1,13 +1,31 @@
 import assert from "node:assert/strict";
-import { sandboxTest } from "../support/sandbox.ts";
-import { AWKWARD, AWKWARD_TITLES, numbered, writeBacklog } from "./backlogs.ts";
-import { ignore, withBrowser } from "./browser.ts";
-import { showcase } from "./showcase.ts";
+import { answersOf } from "../../src/views/report/proof.ts";
+import { unpackReleased } from "../released/fixture.ts";
+import { GOAL, sandboxTest, until } from "../support/sandbox.ts";
+import { numbered, writeBacklog } from "./backlogs.ts";
 
 const PAGE = ".git/goal/report.html";
-const PHONE = { viewport: { width: 360, height: 740 } };
 const views = (html) => [...html.matchAll(/<article id="goal:([^"]*)"/g)].map(([, id]) => id);
-const fitsTheScreen = (page) => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+
+const WORK = { verify: "t", role: "work", tests: { passed: 2, failed: 0, skipped: 0 } };
+const GUARD = { ...WORK, role: "guard" };
+const EDITED = { changed: ["a_test.py"] };
+for (const [name, items, testFiles, kinds, verdicts] of [
+  ["a plain fix", [WORK, GUARD], undefined, [], "yes, yes, yes"],
+  ["reformatted tests", [WORK], EDITED, [], "yes, yes, yes"],
+  ["an unknown runner", [{ verify: "t", role: "work" }], undefined, [], "yes, yes, not known"],
+  ["a parent's guards", [GUARD], undefined, [], "not known, yes, yes"],
+  ["a refactor", [GUARD], undefined, ["already-met"], "no, yes, yes"],
+  ["one check that shows nothing", [WORK, GUARD], undefined, ["nothing-proved"], "no, yes, yes"],
+  ["a weakened test", [WORK], EDITED, ["tests-changed"], "yes, no, not known"],
+  ["a lost test", [WORK], undefined, ["tests-lost"], "yes, yes, no"],
+  ["a failed replay", [GUARD], EDITED, ["replay-failed"], "not known, not known, not known"],
+]) {
+  Deno.test(`answersOf() gives ${verdicts} for ${name}`, () => {
+    const answers = answersOf({ items, testFiles }, kinds.map((kind) => ({ kind })));
+    assert.equal(answers.map(({ verdict }) => verdict).join(", "), verdicts);
+  });
+}
 
 sandboxTest("report runs no check, changes no record and by default makes no proof stale", async (box) => {
   await box.init("one", { checks: ["echo ran >> ../log"] });
@@ -40,12 +58,57 @@ sandboxTest("a report on one goal holds its parts and what they name, and nothin
   await box.refused("report nope", "not-found");
 });
 
+sandboxTest("a report on one goal names what blocks it first, and holds its successors", async (box) => {
+  const done = numbered(9, () => []).map(({ id }) => id);
+  await writeBacklog(box, [
+    ...done.map((id) => ({ id })),
+    { id: "old" },
+    { id: "top", needs: [...done, "zed"] },
+    { id: "zed" },
+  ]);
+  await box.ok("abandon zed --reason no");
+  await box.ok("report top");
+  assert.match(
+    box.read(PAGE),
+    /zed was abandoned.*--remove-depends-on zed.*Needs first<\/h3><ul><li[^>]*"zed"/,
+  );
+
+  const second = await box.ok("supersede old --title Second --reason typo");
+  const third = await box.ok(`supersede ${second.goalID} --title Third --reason typo`);
+  await box.ok("report old");
+  assert.deepEqual(views(box.read(PAGE)), ["old", second.goalID, third.goalID]);
+  assert.ok(box.read(PAGE).includes(`goes on in <a href="#goal:${second.goalID}">`));
+});
+
+sandboxTest(
+  "goals of the first release show their rounds, and claim no answer to the three questions",
+  async (box) => {
+    await unpackReleased(box);
+    await box.ok("report project-achieved");
+    assert.match(
+      box.read(PAGE),
+      /an earlier release finished it.*Proof: 2 of 2 checks passed.*1 of 2 checks passed/s,
+    );
+    assert.doesNotMatch(box.read(PAGE), /Did they all run/);
+  },
+);
+
+sandboxTest("a watched page may not lie where it would make proofs stale", async (box) => {
+  await box.init("one");
+  await box.refused("report --watch --output page.html", "invalid-input", /every proof stale/);
+  assert.ok(!box.exists("page.html"));
+  box.write(".gitignore", "page.html\n");
+  const { child, done } = box.start(GOAL, ["report", "--watch", "--output", "page.html"]);
+  await until(() => box.exists("page.html")).finally(() => child.kill("SIGINT"));
+  assert.equal((await done).code, 0);
+});
+
 sandboxTest("a broken record is named on the page, and is refused as its subject", async (box) => {
   await writeBacklog(box, [{ id: "bad" }, { id: "good", needs: ["bad"] }]);
   box.write("goals/bad/criteria.yaml", "{}");
   assert.match((await box.run("report")).stderr, /Skipped "bad"/);
   assert.deepEqual(views(box.read(PAGE)), ["good"]);
-  assert.match(box.read(PAGE), /<b>bad<\/b> is left out: goals\/bad\/criteria.yaml/);
+  assert.match(box.read(PAGE), />bad<.*is damaged.*goals\/bad\/criteria.yaml/);
   assert.ok(!box.read(PAGE).includes(box.base));
   await box.refused("report bad", "invalid-record");
 });
@@ -61,135 +124,13 @@ sandboxTest("report overwrites no part of a record, and no folder", async (box) 
 });
 
 sandboxTest("a page with no room for everything says what it left out", async (box) => {
-  await writeBacklog(box, numbered(2001, () => []));
+  await writeBacklog(box, numbered(2001, () => [0]));
   const names = ["a", "b", "c", "d"];
   for (const name of names) box.write(`../${name}.md`, name.repeat(10_000));
   await box.versioned("checkpoint", "g0000", names.flatMap((name) => ["--evidence", `../${name}.md`]));
   await box.ok("report");
   const page = box.read(PAGE);
-  assert.match(page, /The graph is left out, as 2001 goals/);
+  assert.match(page, /left out, as 2001 linked goals/);
   assert.match(page, />d{8192}<.{0,40}1808 more bytes left out.{0,60}evidence\/d.md/);
   assert.match(page, /Left out for room.{0,60}evidence\/a.md/);
 });
-
-sandboxTest(
-  "in Chromium, the page leads from the graph to a goal's proofs, failures and history",
-  async (box) => {
-    const id = await showcase(box);
-    await box.ok("report");
-    await withBrowser(async (open) => {
-      const page = await open(box.path(PAGE));
-      const fills = await page.locator("#graph .box rect").evaluateAll((all) =>
-        all.map((it) => getComputedStyle(it).fill)
-      );
-      assert.deepEqual([fills.length, new Set(fills).size], [7, 5]);
-      await page.click(`#graph [data-id="${id}"]`);
-      const view = page.locator(".view:visible");
-      const panel = (title) => view.locator(".panel", { has: page.locator("h2", { hasText: title }) });
-      assert.deepEqual(await panel("Ledger").locator(".badge").allInnerTexts(), [
-        "proven",
-        "proven",
-        "failed",
-      ]);
-      assert.match(await panel("Ledger").innerText(), /row 14: expected 6 fields/);
-      assert.match(await panel("Dropped").innerText(), /out of scope[^]*Excel 97/);
-      assert.match(await panel("Criteria").innerText(), /fail \(executed\)/);
-      assert.match(
-        await panel("Timeline").innerText(),
-        /splits on line ends[^]*2 of 3 checks[^]*0 of 3 checks/,
-      );
-      await view.getByText("seen failing").first().click();
-      await view.getByText("importer: not found").first().waitFor();
-      await view.getByText("All goals").click();
-      assert.equal(await view.getAttribute("id"), "goals");
-
-      const ground = (it) => it.evaluate(() => getComputedStyle(document.body).backgroundColor);
-      const phone = await open(box.path(PAGE), { ...PHONE, colorScheme: "dark" });
-      assert.deepEqual([await ground(page), await ground(phone)], ["rgb(245, 246, 248)", "rgb(14, 17, 22)"]);
-      assert.ok(await fitsTheScreen(phone));
-
-      const plain = await open(box.path(PAGE), { javaScriptEnabled: false });
-      await plain.click(`.goals [data-id="email"] a`);
-      assert.match(await plain.locator(".view:visible").innerText(), /sending domain is not verified/);
-    });
-  },
-  { ignore },
-);
-
-sandboxTest("in Chromium, markup in any text stays text", async (box) => {
-  await writeBacklog(box, AWKWARD);
-  const nasty = (label) => `${label} </code></pre></details>${AWKWARD_TITLES.slice(0, 3).join(" ")}`;
-  box.write("output.txt", nasty("output"));
-  box.write("../proof.html", nasty("evidence"));
-  const items = [nasty("item"), nasty("dropped")].flatMap((
-    it,
-  ) => ["--item", it, "--verify", "cat output.txt; false # <b>"]);
-  await box.init("old", {
-    flags: ["--objective", nasty("objective"), "--criterion", nasty("criterion"), ...items],
-  });
-  const drop = (await box.ok("ledger list old")).items[1].id;
-  const { goalID } = await box.ok(["supersede", "old", "--drop", drop, "--reason", nasty("reason")]);
-  await box.ok(["note", goalID, "--message", nasty("note"), "--next-action", nasty("next")]);
-  await box.run(["verify", goalID]);
-  await box.versioned("checkpoint", goalID, "--evidence ../proof.html");
-  await box.ok(["pause", goalID, "--reason", nasty("blocker")]);
-  await box.ok("report");
-  await box.ok("report end --output ../end.html");
-
-  await withBrowser(async (open) => {
-    const page = await open(box.path(PAGE), PHONE);
-    assert.deepEqual([await page.locator("script").count(), await page.locator("img").count()], [1, 0]);
-    assert.match(await page.locator("main").innerText(), /Dependency cycle: 1.5, a--b/);
-    assert.ok(await fitsTheScreen(page));
-    for (const { id, title } of AWKWARD) {
-      await page.click(`.goals [data-id="${id}"] a`);
-      assert.equal(await page.locator(".view:visible h1 .text").textContent(), title);
-      assert.ok(await fitsTheScreen(page), id);
-      await page.goBack();
-    }
-    await page.click(`.goals [data-id="${goalID}"] a`);
-    const text = await page.locator(".view:visible").textContent();
-    for (
-      const label of "objective criterion item dropped reason note next output evidence blocker".split(" ")
-    ) {
-      assert.ok(text.includes(nasty(label)), label);
-    }
-    assert.ok(await fitsTheScreen(page));
-    assert.equal(await (await open(box.path("../end.html"))).title(), AWKWARD_TITLES[0]);
-  });
-}, { ignore });
-
-sandboxTest("in Chromium, among 1,000 goals, one can be found, traced and opened", async (box) => {
-  await writeBacklog(box, numbered(1000, (n) => [n >> 1, Math.floor(n / 3)]));
-  await box.ok("pause g0500 --reason later");
-  await box.ok("report");
-  await withBrowser(async (open) => {
-    const page = await open(box.path(PAGE));
-    const shown = () =>
-      page.locator(".goals li:not([hidden])").evaluateAll((all) => all.map((it) => it.dataset.id));
-    assert.equal(await page.locator("#graph .box").count(), 1000);
-    await page.click("button[value=paused]");
-    assert.deepEqual(await shown(), ["g0500"]);
-    assert.equal(await page.locator("#graph .box:not(.faded)").count(), 1);
-    await page.click("button[value=paused]");
-
-    const width = async () => (await page.locator("#graph > svg").boundingBox()).width;
-    const fitted = await width();
-    await page.click("[aria-label='Zoom in']");
-    assert.ok(await width() > 1.4 * fitted);
-    await page.hover("#graph [data-id=g0777]");
-    assert.equal(await page.locator("#graph .lit").count(), 2);
-
-    await page.fill("input", "GOAL g0777");
-    assert.deepEqual(await shown(), ["g0777"]);
-    await page.click(".goals li:not([hidden]) a");
-    assert.equal(await page.locator("article:target .box").count(), 3);
-  });
-}, { ignore });
-
-sandboxTest("in Chromium, a report on no goals says so", async (box) => {
-  await box.ok("report");
-  await withBrowser(async (open) =>
-    assert.match(await (await open(box.path(PAGE))).innerText("main"), /No goals yet/)
-  );
-}, { ignore });

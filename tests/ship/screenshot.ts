@@ -7,15 +7,14 @@ import { showcase } from "./showcase.ts";
 const box = new Sandbox();
 try {
   await box.sh("git init -q");
-  const id = await showcase(box);
+  await showcase(box);
   await box.ok("report");
   await withBrowser(async (open) => {
-    const page = await open(box.path(".goal/report.html"), {
-      viewport: { width: 1200, height: 945 },
+    const page = await open(box.path(".git/goal/report.html"), {
+      viewport: { width: 1200, height: 742 },
       deviceScaleFactor: 1.5,
     });
-    await page.click(`#graph [data-id="${id}"]`);
-    await page.mouse.move(0, 0);
+
     await page.screenshot({ path: join(PROJECT, "docs/report.png") });
   });
 } finally {

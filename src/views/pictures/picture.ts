@@ -1,7 +1,7 @@
 // What every picture of the goals shows, whatever its format.
 import type { GoalGraph, GraphNode, RelationshipKind } from "../../../gen/types.ts";
 import { analyze } from "../../model/backlog/graph.ts";
-import { Standings } from "../../model/backlog/state.ts";
+import type { Standings } from "../../model/backlog/state.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { oneLine, printable } from "../../model/base/text.ts";
 import { stateWords } from "../wording.ts";
@@ -61,6 +61,10 @@ export function graphOf(goals: readonly GoalSummary[], standings: Standings): Go
   return { ...analysis, nodes };
 }
 
+export function missingBox(id: string): Box {
+  return { id, title: "No readable record", state: "missing", words: "missing" };
+}
+
 export function pictureOf({ nodes, relationships }: GoalGraph): Picture {
   const arrows = relationships.flatMap(({ relationship: kind, edges }) =>
     edges.map(({ fromGoalRef: { name: goal }, toGoalRef: { name: target } }): Arrow =>
@@ -80,12 +84,7 @@ export function pictureOf({ nodes, relationships }: GoalGraph): Picture {
           words: stateWords(node),
         }
       )),
-      ...[...missing].map((id): Box => ({
-        id,
-        title: "No readable record",
-        state: "missing",
-        words: "missing",
-      })),
+      ...[...missing].map(missingBox),
     ],
     arrows,
   };

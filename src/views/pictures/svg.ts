@@ -20,7 +20,6 @@ export interface Drawing {
   dots?: boolean;
   /** Where a click on a goal leads. */
   link?(box: Box): string | undefined;
-  current?: string;
 }
 
 function curve(points: readonly Point[], downwards: boolean | undefined): string {
@@ -49,7 +48,7 @@ function cardText({ id, title, words }: Box): Markup {
     </svg>`;
 }
 
-function drawGroup({ x, y, boxes, arrows }: Group & Point, { dots, link, current }: Drawing): Markup {
+function drawGroup({ x, y, boxes, arrows }: Group & Point, { dots, link }: Drawing): Markup {
   const { width, height, downwards } = dots ? DOTS : CARDS;
   const paths = arrows.map(({ from, to, kind, points }) =>
     markup`<path class="arrow" data-from="${from}" data-to="${to}" d="${curve(points, downwards)}"${
@@ -62,9 +61,7 @@ function drawGroup({ x, y, boxes, arrows }: Group & Point, { dots, link, current
     const shape = markup`
       <g class="box ${box.state}" data-id="${box.id}" transform="translate(${corner})">
         <title>${box.title} (${box.id}, ${box.words})</title>
-        <rect width="${width}" height="${height}" rx="${dots ? 3 : 8}" fill="${fill}" stroke="${line}"${
-          box.id === current && markup` stroke-width="3"`
-        }/>
+        <rect width="${width}" height="${height}" rx="${dots ? 3 : 8}" fill="${fill}" stroke="${line}"/>
         ${!dots && cardText(box)}
       </g>`;
     const target = link?.(box);

@@ -1,73 +1,99 @@
-import type { ItemView, LedgerItem, LedgerView } from "../../../gen/types.ts";
-import { itemStatuses, outputsAt } from "../../model/ledger/observations.ts";
-import { criteriaWithVerdicts } from "../../model/record/verdicts.ts";
-import { type Content, type Markup, markup } from "../html.ts";
+// A goal's terms, each with how it stands.
+import type { ItemView } from "../../../gen/types.ts";
+import { BY_LEDGER } from "../../model/record/verdicts.ts";
+import { excerpt } from "../../model/runners/excerpt.ts";
+import { testWords } from "../../model/runners/summary.ts";
+import { type Content, markup } from "../html.ts";
 import type { Colour } from "../pictures/picture.ts";
 import { itemWords, verdictWords } from "../wording.ts";
-import { anchor, badge, block, meter, panel, type ReportedGoal, shortDigest, time, tone } from "./parts.ts";
+import type { Lookup } from "./lookup.ts";
+import { ago, anchor, block, entries, entry, facts, meter, output, panel, tone } from "./parts.ts";
+import type { ReportedGoal } from "./report.ts";
+
+const ROLES = { work: "fails without the work", guard: "a guard: it need not fail without the work" };
+const QUOTED_BYTES = 2048;
 
 function itemTone({ state, latest }: ItemView): Colour {
   return state === "unproven" && latest ? "blocked" : tone(state);
 }
 
-export function progress({ items, proven, total }: LedgerView): Content {
-  return total > 0
-    && markup`<span class="progress">${meter(items.map(itemTone).sort())}${proven} of ${total} proven</span>`;
+export function progress({ ledger: { items, proven, total }, outcome }: ReportedGoal): Content {
+  if (total === 0 || (outcome !== "open" && outcome !== "achieved")) return false;
+  const stale = items.filter(({ state }) => state === "stale").length;
+  return markup`<span class="progress">${meter(items.map(itemTone))} ${proven} of ${total} proven${
+    outcome === "achieved" && " when finished"
+  }${stale > 0 && markup`, <b class="waiting">${stale} stale</b> (passed before files changed)`}</span>`;
 }
 
-function entry(state: Colour, status: string, { item, verify }: LedgerItem, more: Content): Markup {
-  return markup`
-    <li class="${state}">
-      <div class="line"><span class="text">${item}</span>${badge(state, status)}</div>
-      ${block(verify, "command")}${more}
-    </li>`;
+/** An item's result in another worktree, if that is newer than any here. It proves nothing about this tree. */
+function elsewhere({ id, events, outcome }: ReportedGoal, item: ItemView): Content {
+  const rounds = events.flatMap((event) => event.kind === "round" ? [event.round] : []);
+  const round = rounds.find(({ checks }) => checks.some((check) => check.id === item.id));
+  if (outcome !== "open" || !round || round.here) return false;
+  const { result, tests, output: text = "" } = round.checks.find((check) => check.id === item.id)!;
+  return [
+    facts(
+      markup`In another worktree it <a href="#${anchor(id, round.path)}">${
+        result === "pass" ? "passed" : "failed"
+      } ${ago(round.startedAt)}</a>`,
+      tests && testWords(tests),
+    ),
+    result !== "pass" && output(excerpt(text, QUOTED_BYTES)),
+  ];
 }
 
-export function ledgerPanel({ id, record, rounds, ledger }: ReportedGoal): Content {
-  const statuses = itemStatuses(record, rounds);
-  const cited = new Set(ledger.items.flatMap(({ latest }) => latest ? [latest.evidence] : []));
-  const outputs = new Map([...cited].map((path) => [path, outputsAt(record, rounds, path)]));
-  const outputOf = ({ id, latest }: ItemView) => latest && outputs.get(latest.evidence)!.get(id);
-  const items = ledger.items.map((item, index) => {
-    const { latest } = item;
-    const { failedIn } = statuses[index];
-    return entry(itemTone(item), itemWords(item), item, [
-      block(latest?.result === "pass" ? undefined : outputOf(item)),
-      markup`<p class="meta"><code>${item.id}</code>${
-        latest && markup` · <a href="#${anchor(id, latest.evidence)}">checked ${time(latest.startedAt)}</a>`
-      }${latest && markup` on tree ${shortDigest(latest.tree)}`}${
-        failedIn && failedIn !== latest?.evidence
-        && markup` · <a href="#${anchor(id, failedIn)}">seen failing</a>`
-      }</p>`,
-    ]);
-  });
-  return panel("Ledger", [
-    ledger.alreadyMet
-    && markup`<p class="notice waiting">Finished as already met: no work was shown to be needed.</p>`,
-    items.length > 0 && markup`<ol class="entries">${items}</ol>`,
-  ], progress(ledger));
-}
-
-export function droppedPanels({ ledger }: ReportedGoal, mention: (id: string) => Markup): Content {
-  return ledger.lineage?.map(({ goalRef, reason, dropped }) =>
-    panel("Dropped by supersession", [
-      markup`<p class="text">Replaces ${mention(goalRef.name)}: ${reason}</p>`,
-      dropped.length === 0
-        ? markup`<p class="meta">No item was dropped.</p>`
-        : markup`<ul class="entries">${dropped.map((item) => entry("unknown", "dropped", item, false))}</ul>`,
-    ])
+function itemEntry(goal: ReportedGoal, item: ItemView): Content {
+  const { latest, tests, role, state } = item;
+  const isHistory = goal.outcome !== "open" && state === "proven";
+  const other = elsewhere(goal, item);
+  const passed = goal.outcome === "achieved" ? "proven when finished" : "passed when last run";
+  return entry(
+    itemTone(item),
+    item.item,
+    isHistory ? passed : other && !latest ? "not run here" : itemWords(item),
+    block(item.verify, "command"),
+    facts(
+      tests && testWords(tests),
+      role && ROLES[role],
+      latest && markup`<a href="#${anchor(goal.id, latest.evidence)}">checked ${ago(latest.startedAt)}</a>`,
+      markup`<code>${item.id}</code>`,
+    ),
+    state === "stale"
+      && facts("It passed, but files have changed since, so it proves nothing until it runs again."),
+    output(item.output),
+    other,
   );
 }
 
-export function criteriaPanel({ record, ledger }: ReportedGoal): Content {
-  const criteria = criteriaWithVerdicts(record, ledger).map((it) => markup`
-      <li class="${tone(it.verdict)}">
-        <div class="line"><span class="text">${it.statement}</span>${
-          badge(tone(it.verdict), verdictWords(it))
-        }</div>
-        <p class="meta text">
-          <code>${it.criterionID}</code> · ${it.required ? "required" : "optional"} · by ${it.evidenceMethod}
-        </p>
-      </li>`);
-  return panel("Criteria", [criteria.length > 0 && markup`<ul class="entries">${criteria}</ul>`]);
+export function ledgerPanel(goal: ReportedGoal): Content {
+  return panel("Checks", [
+    entries(goal.ledger.items.map((item) => itemEntry(goal, item))),
+  ], progress(goal));
+}
+
+export function droppedPanel({ ledger: { lineage = [] } }: ReportedGoal, lookup: Lookup): Content {
+  return panel(
+    "Corrections",
+    lineage.map(({ goalRef, reason, dropped }) => [
+      markup`<p class="text">Replaces ${lookup.mention(goalRef.name)}: ${reason}</p>`,
+      entries(dropped.map(({ item, verify }) => entry("unknown", item, "dropped", block(verify, "command")))),
+    ]),
+  );
+}
+
+export function criteriaPanel({ criteria, ledger }: ReportedGoal): Content {
+  // The criterion that stands for the checks says nothing by itself.
+  if (ledger.total > 0 && criteria.every(({ evidenceMethod }) => evidenceMethod === BY_LEDGER)) return false;
+  return panel("Criteria", [entries(criteria.map((it) =>
+    entry(
+      tone(it.verdict),
+      it.statement,
+      verdictWords(it),
+      facts(
+        markup`<code>${it.criterionID}</code>`,
+        it.required ? "required" : "optional",
+        `by ${it.evidenceMethod}`,
+      ),
+    )
+  ))]);
 }

@@ -1,1 +1,0 @@
-export { AWKWARD_TITLES, numbered, writeBacklog as writeCatalog } from "./backlogs.ts";
