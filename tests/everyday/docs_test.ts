@@ -34,7 +34,7 @@ Deno.test("every link between the docs leads somewhere", () => {
   const pages = fs.readdirSync(join(PROJECT, "docs")).filter((name) => name.endsWith(".md")).map((name) =>
     `docs/${name}`
   );
-  for (const page of ["README.md", ...pages]) {
+  for (const page of ["README.md", "CHANGELOG.md", ...pages]) {
     for (const [, target] of read(page).matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
       assert.ok(fs.existsSync(join(PROJECT, dirname(page), target)), `${page} links to ${target}`);
     }
