@@ -6,8 +6,8 @@ import { type Matter, matterOf, NEED_ORDER } from "../model/backlog/needs.ts";
 import type { GoalSummary } from "../model/backlog/summary.ts";
 import { compare, listSome, sortedBy, sortedSet } from "../model/base/text.ts";
 import { DEFAULT_PRIORITY } from "../model/record/tags.ts";
-import { hasGoalBranches } from "../system/repository.ts";
 import { commandLine, type Context } from "./context.ts";
+import { parkedWork } from "./parked-work.ts";
 import { within } from "./places.ts";
 import { type AnyClaim, readStandings, type Survey, survey } from "./standings.ts";
 
@@ -61,49 +61,6 @@ function supersessionCycles({ goals, standings }: Survey): Need[] {
   });
 }
 
-/** Work that a run with worktrees left on a branch, here or on the remote. */
-async function parkedWork(
-  context: Context,
-  { standings, facts }: Survey,
-  remote?: { name: string; commit: string },
-): Promise<Need[]> {
-  const { ws, home } = context;
-  if (!remote && !hasGoalBranches(ws, home.repository)) return [];
-  const { listParked } = await import("./fleet/parked.ts");
-  const parked = [
-    ...await listParked(ws.root),
-    ...remote ? await listParked(ws.root, remote.name, remote.commit) : [],
-  ];
-  return [...new Map(parked.map((it) => [it.goalID, it])).values()].flatMap(
-    ({ goalID, branch, reason, message, question, version }): Need[] => {
-      const goal = standings.waits.goals.get(goalID);
-      if (
-        !goal || facts.claims?.has(goalID) || reason === "Interrupted" || (reason && goal.outcome !== "open")
-      ) return [];
-      // A change to the record since then is taken for the answer.
-      if (reason && version && version !== goal.version && goal.scope === "project") return [];
-      const base = {
-        goalID,
-        title: goal.title,
-        ...standings.of(goal),
-        detail: `${question ?? message} (on the branch ${branch})`,
-      };
-      if (!reason) {
-        return [{
-          ...base,
-          kind: "unlanded",
-          command: `git merge ${remote ? `${remote.name}/` : ""}${branch}`,
-        }];
-      }
-      return [{
-        ...base,
-        kind: question ? "question" : "stall",
-        command: commandLine(context, `note ${goalID} --message ANSWER`),
-      }];
-    },
-  );
-}
-
 function work({ ws }: Context, { standings }: Survey, goalID: string, claim: AnyClaim): Work[] {
   const goal = standings.waits.goals.get(goalID);
   if (goal?.outcome !== "open" || standings.of(goal).state !== "working") return [];
@@ -148,14 +105,16 @@ export async function readStatus(
   const byUrgency = <T extends { kind: Need["kind"] }>(needs: T[]) =>
     needs.sort((a, b) => NEED_ORDER.indexOf(a.kind) - NEED_ORDER.indexOf(b.kind));
 
+  const parked = await parkedWork(context, found, shared?.remote);
+  const isParked = ({ id }: GoalSummary) => parked.some(({ goalID }) => goalID === id);
   const matters = byUrgency(
     goals.flatMap((goal) => {
       const matter = matterOf(goal, standings, facts);
-      return matter ? [{ goal, ...matter }] : [];
+      // Work that lies on a branch cannot be approved in this tree.
+      return matter && !(matter.kind === "approval" && isParked(goal)) ? [{ goal, ...matter }] : [];
     }).sort((a, b) => compare(b.goal.doubtfulSince ?? "", a.goal.doubtfulSince ?? "")),
   );
-  const parked = await parkedWork(context, found, shared?.remote);
-  const ready = standings.ready().filter(({ id }) => !parked.some(({ goalID }) => goalID === id));
+  const ready = standings.ready().filter((goal) => !isParked(goal));
 
   // What is shown is read in full, so that no damaged goal passes for a healthy one.
   const [someMatters, someReady] = [matters.slice(0, most), ready.slice(0, most)];

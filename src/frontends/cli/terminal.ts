@@ -111,7 +111,9 @@ export class Terminal implements Observer {
   interruption = (): AbortSignal => {
     if (this.stop) return this.stop.signal;
     const stop = this.stop = new AbortController();
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    // Listening for a hang-up would undo `nohup`, which always takes stderr off the terminal.
+    const hangUp = Deno.stderr.isTerminal() ? ["SIGHUP"] as const : [];
+    for (const signal of ["SIGINT", "SIGTERM", ...hangUp] as const) {
       // A second signal does not wait: children die with us, and every write is safe to cut short.
       Deno.addSignalListener(signal, () => stop.signal.aborted ? Deno.exit(1) : stop.abort());
     }
