@@ -6,6 +6,7 @@ import { WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import { openRevision } from "../../stores/revision/store.ts";
 import { warnOfBroken } from "../backlog.ts";
 import type { Context } from "../context.ts";
+import { readMending } from "../recover.ts";
 import { wasStalled } from "../run/state.ts";
 import { type Survey, survey } from "../standings.ts";
 import { type Claimant, listClaims } from "./claims.ts";
@@ -153,11 +154,20 @@ export class TargetBacklog {
     );
   }
 
+  /** The first time, those that a kill or an agent has damaged are mended. */
   private async workspaceGoals(): Promise<GoalSummary[]> {
-    const { goals, home } = this.context;
-    if (this.target.remote) return [];
+    const { context } = this;
+    const { goals, home } = context;
     const only = home.names("goals").filter((id) => goals.address(id).startsWith(WORKSPACE_ROOT));
-    return only.length > 0 ? (await goals.list({ only })).goals : [];
+    if (this.target.remote || only.length === 0) return [];
+    for (
+      const { goalID: id, ...damage } of this.tip
+        ? []
+        : (await goals.list({ only, checked: true })).broken
+    ) {
+      await readMending({ ...context, id }).catch(() => warnOfBroken(context, [{ goalID: id, ...damage }]));
+    }
+    return (await goals.list({ only })).goals;
   }
 
   private async readAt(tip: string): Promise<void> {

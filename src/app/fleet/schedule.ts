@@ -73,11 +73,15 @@ class Schedule {
     }
   }
 
-  /** A failure before there was any work, such as a claim that cannot be pushed, would befall the next goal too. */
   private isStopped(): boolean {
     const { context, supervisor } = this.fleet;
-    return context.ws.system.interruption().aborted || !!supervisor.exhausted()
-      || [...this.results.values()].some(({ reason, branch }) => reason === "WorkerFailed" && !branch);
+    return context.ws.system.interruption().aborted
+      || [...this.results.values()].some(({ reason, branch }) =>
+        // A cap ends the work once it has held a goal back, whose result then says so.
+        (reason === "BudgetExhausted" && supervisor.exhausted())
+        // A failure before there was any work, such as a claim that cannot be pushed, would befall the next goal too.
+        || (reason === "WorkerFailed" && !branch)
+      );
   }
 
   /** Work that another worker has given up on since we began is not tried again by each of us in turn. */
