@@ -137,6 +137,14 @@ sandboxTest(
         );
       });
 
+      await test.step("a check leads to its round, and Back returns to the link", async () => {
+        const focused = () => page.evaluate("document.activeElement.textContent");
+        await panel("Checks").getByText("checked").click();
+        await until(async () => /^Proof: 1 of 1/.test(await focused()));
+        await page.goBack();
+        await until(async () => /^checked/.test(await focused()));
+      });
+
       await test.step("without JavaScript, it can still be browsed", async () => {
         const plain = await open(box.path(PAGE), { javaScriptEnabled: false });
         await plain.click(`.goals [data-key="email"] a`);
@@ -164,9 +172,10 @@ sandboxTest("in Chromium, the address holds the reader's place", async (box) => 
     const before = await placeOf(page);
     assert.ok(before.scrollY > 0);
     await page.keyboard.press("Enter");
-    await page.locator("article:visible").waitFor();
+    await page.locator("article h1:focus").waitFor();
     assert.deepEqual([await page.title(), await page.evaluate("scrollY")], ["Goal g0020", 0]);
     await page.goBack();
+    await page.locator("main a:focus").waitFor();
     await until(async () => await page.evaluate("scrollY") === before.scrollY);
     assert.deepEqual(await placeOf(page), before);
 

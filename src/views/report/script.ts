@@ -148,7 +148,9 @@ addEventListener("pointerover", ({ target }) => {
   one("#caption").textContent = box ? box.firstChild.textContent : one("#caption").dataset.legend;
 });
 
-addEventListener("popstate", arrive);
+// The view must be there before the browser restores its scroll, and the focus must wait until the browser has reset it.
+addEventListener("popstate", show);
+addEventListener("hashchange", arrive);
 root.classList.add("scripted");
 arrive({});
 setInterval(tellTimes, 10000);

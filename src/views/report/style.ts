@@ -21,7 +21,7 @@ ${stateColours("dark")}
 body { position: relative; max-width: 1240px; margin: auto; background: var(--ground); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
 h1 { margin: 0; font-size: 24px; line-height: 1.25; letter-spacing: -.01em; outline: none }
 h1 .meta { font-weight: 400; letter-spacing: 0 }
-h2 { margin: 0; font-size: 13px; letter-spacing: .05em; text-transform: uppercase; color: var(--faint) }
+h2 { flex: none; margin: 0; font-size: 13px; letter-spacing: .05em; text-transform: uppercase; color: var(--faint) }
 h3 { margin: 8px 0 2px; font-size: 13px; color: var(--faint) }
 p { margin: 4px 0 }
 a { color: var(--link); text-decoration: none }
