@@ -249,7 +249,7 @@ export interface AuditFinding {
    */
   goalID: string;
   /**
-   * A caveat's kind, the code of a refusal, or one of `reverted`, `abandoned`, `dropped-item`, `dropped-criterion`, `dropped-link`, `objective`, `adopted`, `cycle`, `model-review` and `approval`.
+   * A caveat's kind, the code of a refusal, or one of `reverted`, `reopened`, `abandoned`, `dropped-item`, `dropped-criterion`, `dropped-link`, `objective`, `adopted`, `cycle`, `model-review` and `approval`.
    */
   kind: string;
   /**

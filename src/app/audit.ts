@@ -1,7 +1,7 @@
 // The verdict on a branch, which takes nothing that its records say on trust.
 import type { Audit, AuditedGoal, AuditFinding, AuditInput, Round } from "../../gen/types.ts";
 import { judgeCaveats, reviewerOf } from "../model/audit/caveats.ts";
-import { type Remark, remarksOn } from "../model/audit/changes.ts";
+import { type Remark, remarksOn, successorsOf } from "../model/audit/changes.ts";
 import type { GoalError } from "../model/base/errors.ts";
 import { listSome, oneLine } from "../model/base/text.ts";
 import { caveat, caveatsOf } from "../model/gate/caveats.ts";
@@ -34,20 +34,16 @@ function isAchievedHere(goal: ChangedGoal): goal is Achieved {
 }
 
 function historyFindings(
-  { before, after, broken, rewritten, reverted }: ChangedGoal,
+  { id, before, after, broken, rewritten, reverted }: ChangedGoal,
   records: readonly GoalRecord[],
 ): Finding[] {
   if (broken) return [refusal(broken)];
   if (rewritten.length > 0) return rewritten.map((detail) => failure("ledger-regressed", detail));
-  if (reverted) {
-    return [
-      remark({
-        kind: "reverted",
-        detail: `After ${reverted.commit.slice(0, 12)}, ${listSome(reverted.undone)}`,
-      }),
-    ];
-  }
-  return after ? remarksOn(before, after, records).map(remark) : [];
+  const remarks = after ? remarksOn(before, after, records).map(remark) : [];
+  if (!reverted) return remarks;
+  const detail = `After ${reverted.commit.slice(0, 12)}, ${listSome(reverted.undone)}`;
+  const blocking = successorsOf(id, records).some(({ goal }) => goal.status.outcome === "achieved");
+  return [{ kind: "reverted", detail, blocking }, ...remarks];
 }
 
 /**

@@ -93,7 +93,10 @@ sandboxTest("a revert is reported, and fails only if the goal ends up achieved",
   assert.match(stderr, /goals\/g: after the revert .*"hard" was removed/);
   assert.match(await box.ok("audit main"), /\*\*reverted\*\* in `g`.*hard[^]*in `h`.*removed/);
 
-  await box.sh(`${FIX}; goal finish g; ${SAVE}`);
+  await box.sh(`goal supersede g --reason same; ${FIX}; goal finish g-v2`);
+  await box.refused("audit main", "audit-failed", /reverted in "g"/);
+
+  await box.sh(`git reset -q --hard; git clean -qfd; ${FIX}; goal finish g --despite again; ${SAVE}`);
   await box.refused("validate --against main", "ledger-regressed", /"hard" was removed/);
   await box.refused("audit main", "audit-failed", /ledger-regressed/);
 });

@@ -106,13 +106,16 @@ export function remarksOn(
   records: readonly GoalRecord[],
 ): Remark[] {
   const { outcome } = after.goal.status;
-  const closedAs = outcome === before?.goal.status.outcome ? undefined : outcome;
+  const became = outcome === before?.goal.status.outcome ? undefined : outcome;
   const parentOf = ({ goal }: History) => goal.spec.relationships.parentGoalRef?.name;
   const isAdopted = before?.goal.status.outcome === "achieved" && !parentOf(before) && parentOf(after);
   return [
     ...before ? droppedTerms(before, after, records) : [],
-    ...closedAs === "abandoned" ? [abandonment(after)] : [],
-    ...closedAs === "superseded" ? supersession(after, records) : [],
+    ...before && became === "open"
+      ? [{ kind: "reopened", detail: `It was ${before.goal.status.outcome}, and is open again` }]
+      : [],
+    ...became === "abandoned" ? [abandonment(after)] : [],
+    ...became === "superseded" ? supersession(after, records) : [],
     ...isAdopted
       ? [{
         kind: "adopted",
