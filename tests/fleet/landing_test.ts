@@ -219,6 +219,17 @@ sandboxTest(
   },
 );
 
+sandboxTest("an activated virtualenv is the worktree's own, for the agent and for the checks", async (box) => {
+  await box.sh(`echo .venv > .gitignore; mkdir -p .venv/bin; touch .venv/pyvenv.cfg
+    echo 'touch "$(dirname "$0")/$1" "$VIRTUAL_ENV/$1"' > .venv/bin/add; chmod +x .venv/bin/add`);
+  await addGoal(box, "a", { check: "add by-check; test -f a.txt" });
+  await box.commit();
+  const before = box.snapshot(".venv");
+  const env = { VIRTUAL_ENV: box.path(".venv"), PATH: `${box.path(".venv/bin")}:${box.env.PATH}` };
+  await box.ok(fleet(box, `add by-agent; test -f .venv/bin/by-check; ${MAKE_FILE}`), { env });
+  assert.deepEqual(box.snapshot(".venv"), before);
+});
+
 sandboxTest("a terminal shows a live line for each goal", async (box) => {
   for (const id of ["first", "second"]) await addGoal(box, id);
   await box.commit();

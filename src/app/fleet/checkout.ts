@@ -1,17 +1,15 @@
 // A goal in its worktree, and how it keeps up with the target.
 import path from "path-browserify";
 import type { LedgerItem } from "../../../gen/types.ts";
-import { runProcess, Tail } from "../../exec/process.ts";
-import { redact } from "../../exec/redact.ts";
-import { LIMITS } from "../../model/base/limits.ts";
-import { listSome, sortedSet, trim } from "../../model/base/text.ts";
+import { install, toolchainIn } from "./dependencies.ts";
+import { listSome, sortedSet } from "../../model/base/text.ts";
 import { workItems } from "../../model/ledger/protection.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
 import { rewrittenHistory } from "../../model/merge/history.ts";
 import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import type { Observer } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
-import { provideDependencies } from "../../worktree/dependencies.ts";
+
 import { contextOf, type OpenGoal } from "../context.ts";
 import { settleGoals } from "../merge.ts";
 import { within } from "../places.ts";
@@ -19,44 +17,9 @@ import { within } from "../places.ts";
 import { readMending } from "../recover.ts";
 import { moveStart } from "../start-point.ts";
 import type { Fleet } from "./fleet.ts";
-import { commitMessage, runGit } from "./git.ts";
+import { commitMessage } from "./git.ts";
 import { forkPoint, mergeInto } from "./merging.ts";
 import type { GoalWorktree } from "./worktree.ts";
-
-/** Puts the dependencies in place. Gives what went wrong, if anything did. */
-async function install(
-  { context, options }: Fleet,
-  top: string,
-  cwd: string,
-  observer: Observer,
-): Promise<Stall | undefined> {
-  const { setup, stepTimeout } = options;
-  if (setup === undefined) {
-    await provideDependencies(context.home.repository!.top, top);
-    // A file that only the user's own checkout ignores would be committed from here.
-    return void await runGit(top, ["clean", "-qfd"]);
-  }
-  observer.progress(`$ ${setup}`);
-  const output = new Tail(LIMITS.excerptBytes);
-  const signal = observer.interruption();
-  const { code } = await runProcess({
-    argv: ["sh", "-ec", setup],
-    cwd,
-    env: {},
-    timeoutMs: stepTimeout * 1000,
-    signal,
-    onOutput: (chunk) => output.add(chunk),
-  });
-  if (signal.aborted) {
-    return { reason: "Interrupted", message: "The run was interrupted", hint: "Run again to resume" };
-  }
-  const lastWords = trim(await redact(output.text(), top)).split("\n").slice(-10).join("\n");
-  return code === 0 ? undefined : {
-    reason: "SetupFailed",
-    message: `--setup exited with status ${code}${lastWords && `: ${lastWords}`}`,
-    hint: "Correct the command, which runs in a fresh checkout, then run again",
-  };
-}
 
 export class Checkout {
   readonly isProjectGoal: boolean;
@@ -90,10 +53,11 @@ export class Checkout {
     observer.progress("Making its worktree");
     // Once work has landed, the last commit on its branch must go on saying so.
     const mayHoldWork = worktree.exists() && !hasLanded;
-    const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, cwd, observer));
+    const system = { ...ws.system, ...observer, cwd };
+    const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, system));
     if (stall) return stall;
 
-    const whole = contextOf(new Workspace({ ...ws.system, ...observer, cwd }, cwd));
+    const whole = contextOf(new Workspace({ ...system, overrides: toolchainIn(fleet, worktree.path) }, cwd));
     const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
     // A kill may have cut a write short. A record that cannot be mended stalls the run later.
     await readMending(goal).catch(() => {});
@@ -116,7 +80,7 @@ export class Checkout {
   /** Installs again, for a merge may have brought new dependencies. Gives whether it did. */
   async reinstall(): Promise<boolean> {
     const { fleet, worktree, goal: { ws } } = this;
-    return fleet.options.setup !== undefined && !await install(fleet, worktree.path, ws.root, ws.system);
+    return fleet.options.setup !== undefined && !await install(fleet, worktree.path, ws.system);
   }
 
   /** The checks of the goals that have landed since this one started, whether a fleet or a person landed them. */
