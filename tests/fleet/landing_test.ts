@@ -230,6 +230,14 @@ sandboxTest("an activated virtualenv is the worktree's own, for the agent and fo
   assert.deepEqual(box.snapshot(".venv"), before);
 });
 
+sandboxTest("work that a person must approve is left on its branch, and status says so", async (box) => {
+  await box.ok(["init", "--goal-id=a", "--title=A", "--item=A", "--verify=test -f a.txt", "--approval=Looks right"]);
+  await box.commit();
+  const [{ reason, hint }] = (await box.run(fleet(box, MAKE_FILE))).json.goals;
+  assert.deepEqual([reason, /git switch goal\/a/.test(hint), await landed(box)], ["ReviewNeeded", true, []]);
+  assert.deepEqual((await box.ok("status")).needsYou.map(({ command }) => command), ["git switch goal/a"]);
+});
+
 sandboxTest("a terminal shows a live line for each goal", async (box) => {
   for (const id of ["first", "second"]) await addGoal(box, id);
   await box.commit();
