@@ -99,6 +99,7 @@ export async function change(
 /** Lets a `goal` that a check or an agent starts find this workspace and this goal. */
 export function childEnv({ ws, goals, id }: OpenGoal): Record<string, string> {
   return {
+    ...ws.system.overrides,
     GOAL_WORKSPACE: ws.root,
     GOAL_DIR: goals.folder(id),
     ...ws.system.env("BUILD_WORKSPACE_DIRECTORY") && { BUILD_WORKSPACE_DIRECTORY: ws.root },

@@ -25,6 +25,8 @@ export interface System extends Observer {
   randomHex(digits: number): string;
   /** Set for callers outside the user's sandbox: input files must lie in the workspace, and stdin is not one. */
   confined?: boolean;
+  /** Variables that checks and agents get in place of our own. */
+  overrides?: Record<string, string>;
 }
 
 export function momentOf(system: System): Moment {

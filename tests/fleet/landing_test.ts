@@ -219,19 +219,29 @@ sandboxTest(
   },
 );
 
-sandboxTest("an activated virtualenv is the worktree's own, for the agent and for the checks", async (box) => {
-  await box.sh(`echo .venv > .gitignore; mkdir -p .venv/bin; touch .venv/pyvenv.cfg
+sandboxTest(
+  "an activated virtualenv is the worktree's own, for the agent and for the checks",
+  async (box) => {
+    await box.sh(`echo .venv > .gitignore; mkdir -p .venv/bin; touch .venv/pyvenv.cfg
     echo 'touch "$(dirname "$0")/$1" "$VIRTUAL_ENV/$1"' > .venv/bin/add; chmod +x .venv/bin/add`);
-  await addGoal(box, "a", { check: "add by-check; test -f a.txt" });
-  await box.commit();
-  const before = box.snapshot(".venv");
-  const env = { VIRTUAL_ENV: box.path(".venv"), PATH: `${box.path(".venv/bin")}:${box.env.PATH}` };
-  await box.ok(fleet(box, `add by-agent; test -f .venv/bin/by-check; ${MAKE_FILE}`), { env });
-  assert.deepEqual(box.snapshot(".venv"), before);
-});
+    await addGoal(box, "a", { check: "add by-check; test -f a.txt" });
+    await box.commit();
+    const before = box.snapshot(".venv");
+    const env = { VIRTUAL_ENV: box.path(".venv"), PATH: `${box.path(".venv/bin")}:${box.env.PATH}` };
+    await box.ok(fleet(box, `add by-agent; test -f .venv/bin/by-check; ${MAKE_FILE}`), { env });
+    assert.deepEqual(box.snapshot(".venv"), before);
+  },
+);
 
 sandboxTest("work that a person must approve is left on its branch, and status says so", async (box) => {
-  await box.ok(["init", "--goal-id=a", "--title=A", "--item=A", "--verify=test -f a.txt", "--approval=Looks right"]);
+  await box.ok([
+    "init",
+    "--goal-id=a",
+    "--title=A",
+    "--item=A",
+    "--verify=test -f a.txt",
+    "--approval=Looks right",
+  ]);
   await box.commit();
   const [{ reason, hint }] = (await box.run(fleet(box, MAKE_FILE))).json.goals;
   assert.deepEqual([reason, /git switch goal\/a/.test(hint), await landed(box)], ["ReviewNeeded", true, []]);

@@ -1,7 +1,6 @@
 // A goal in its worktree, and how it keeps up with the target.
 import path from "path-browserify";
 import type { LedgerItem } from "../../../gen/types.ts";
-import { install, toolchainIn } from "./dependencies.ts";
 import { listSome, sortedSet } from "../../model/base/text.ts";
 import { workItems } from "../../model/ledger/protection.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
@@ -9,6 +8,7 @@ import { rewrittenHistory } from "../../model/merge/history.ts";
 import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import type { Observer } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
+import { install, toolchainIn } from "./dependencies.ts";
 
 import { contextOf, type OpenGoal } from "../context.ts";
 import { settleGoals } from "../merge.ts";

@@ -25,7 +25,9 @@ export function toolchainIn({ context }: Fleet, top: string): Record<string, str
     return isWithin(user, place) && (isDependency(inner) || lstat(top + inner)) ? top + inner : place;
   };
   return Object.fromEntries(
-    Object.entries(Deno.env.toObject()).filter(([name, value]) => TOOLCHAIN.test(name) && value.includes(user))
+    Object.entries(Deno.env.toObject()).filter(([name, value]) =>
+      TOOLCHAIN.test(name) && value.includes(user)
+    )
       .map(([name, value]) => [name, value.split(":").map(move).join(":")]),
   );
 }
