@@ -111,12 +111,14 @@ export class Terminal implements Observer {
   interruption = (): AbortSignal => {
     if (this.stop) return this.stop.signal;
     const stop = this.stop = new AbortController();
-    // Listening for a hang-up would undo `nohup`, which always takes stderr off the terminal.
-    const hangUp = Deno.stderr.isTerminal() ? ["SIGHUP"] as const : [];
-    for (const signal of ["SIGINT", "SIGTERM", ...hangUp] as const) {
-      // A second signal does not wait: children die with us, and every write is safe to cut short.
-      Deno.addSignalListener(signal, () => stop.signal.aborted ? Deno.exit(1) : stop.abort());
-    }
+    // Listening for any signal makes the runtime forget that `nohup` ignores hang-ups. A child inherits that setting
+    // until then, so one is asked first.
+    const ignoresHangUp = !Deno.stderr.isTerminal()
+      && new Deno.Command("/bin/sh", { args: ["-c", "kill -s HUP $$"] }).outputSync().success;
+    // A second signal does not wait: children die with us, and every write is safe to cut short.
+    const interrupt = () => stop.signal.aborted ? Deno.exit(1) : stop.abort();
+    for (const signal of ["SIGINT", "SIGTERM"] as const) Deno.addSignalListener(signal, interrupt);
+    Deno.addSignalListener("SIGHUP", ignoresHangUp ? () => {} : interrupt);
     return stop.signal;
   };
 
