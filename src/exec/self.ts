@@ -25,13 +25,16 @@ export function selfArgv(): string[] {
   return ["/bin/sh", "-c", launchLine(selfCommand()), "goal"];
 }
 
-/** Runs `action` with a `PATH` whose first folder holds this program as `goal`, and nothing else. */
-export async function withSelfOnPath<T>(action: (path: string) => Promise<T>): Promise<T> {
+/** Runs `action` with a `PATH` whose first folder holds this program as `goal`, followed by `rest`. */
+export async function withSelfOnPath<T>(
+  action: (path: string) => Promise<T>,
+  rest = Deno.env.get("PATH") ?? "/usr/bin:/bin",
+): Promise<T> {
   const folder = Deno.makeTempDirSync({ prefix: "goal-path-" });
   try {
     const script = `#!/bin/sh\n${launchLine(selfCommand())}\n`;
     Deno.writeTextFileSync(`${folder}/goal`, script, { mode: 0o755 });
-    return await action(`${folder}:${Deno.env.get("PATH") ?? "/usr/bin:/bin"}`);
+    return await action(`${folder}:${rest}`);
   } finally {
     try {
       Deno.removeSync(folder, { recursive: true });
