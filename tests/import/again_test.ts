@@ -222,3 +222,13 @@ sandboxTest("an import that is killed is completed by repeating it", async (box)
   assert.deepEqual(entries().filter((name) => name.startsWith(".goal-")), []);
   await box.ok("validate --goals-root goals");
 });
+
+sandboxTest("import gives a plan's untouched goal its first items, more of them, and none", async (box) => {
+  for (const checks of [[], ["test -f a"], ["test -f a", "test -f b"], []]) {
+    const items = checks.map((verify) => ({ item: "It exists", verify }));
+    box.write("plan.json", JSON.stringify({ goals: [{ title: "Files", items }] }));
+    assert.deepEqual((await importInto(box, "plan.json")).kept, []);
+    assert.deepEqual(goalsIn(box).files.items ?? [], checks);
+    await box.ok("validate files");
+  }
+});

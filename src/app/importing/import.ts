@@ -6,15 +6,17 @@ import { changesFor, sourceName } from "../../model/import/changes.ts";
 import { goalIDs } from "../../model/import/links.ts";
 import { refuseBroken } from "../../stores/store.ts";
 import type { Context } from "../context.ts";
+import { readMending } from "../recover.ts";
 import { applyChanges } from "./apply.ts";
 import { refuseProblems } from "./problems.ts";
 
 /** The goals in the backlog. One that a killed import left half written is mended first. */
-async function readBacklog({ goals }: Context, ids: ReadonlySet<string>, mayMend: boolean) {
+async function readBacklog(context: Context, ids: ReadonlySet<string>, mayMend: boolean) {
+  const { goals } = context;
   const ours = ({ goalID }: { goalID: string }) => ids.has(goalID);
   let backlog = await goals.list();
   const damaged = backlog.broken.filter((broken) => mayMend && ours(broken) && DAMAGE.includes(broken.code));
-  for (const { goalID } of damaged) await goals.recover(goalID);
+  for (const { goalID } of damaged) await readMending({ ...context, id: goalID });
   if (damaged.length > 0) backlog = await goals.list();
   refuseBroken(backlog.broken.filter(ours));
   return backlog.goals;

@@ -59,9 +59,10 @@ function specOf({ title, objective, parent, dependsOn = [] }: Task) {
 /** An untouched goal with the task's present terms in place of its old ones, and no items yet. */
 function revised(record: GoalRecord, task: Task): GoalRecord {
   const { goal } = withSpec(unpause(record), { ...specOf(task), ledger: undefined });
+  const baselineTree = task.items?.length ? goal.status.baselineTree : undefined;
   const bare = {
     ...record,
-    goal: { ...goal, status: { ...goal.status, ledger: undefined } },
+    goal: { ...goal, status: { ...goal.status, ledger: undefined, baselineTree } },
     witness: undefined,
   };
   const meaning = (list: readonly CriterionDraft[]) =>
