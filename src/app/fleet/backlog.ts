@@ -130,6 +130,10 @@ export class TargetBacklog {
     return openRevision(this.context.ws, commit, this.root, id);
   }
 
+  async summaryAt(commit: string, id: string): Promise<GoalSummary | undefined> {
+    return (await (await this.open(commit, id)).list()).goals[0];
+  }
+
   /** All worktrees share a workspace goal's record, so it may say "achieved" of work that has not landed. */
   private believed(goal: GoalSummary, parked: ReadonlyMap<string, Parked>): GoalSummary {
     const branch = parked.get(goal.id)?.branch;

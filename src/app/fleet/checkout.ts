@@ -1,21 +1,19 @@
 // A goal in its worktree, and how it keeps up with the target.
 import path from "path-browserify";
 import type { LedgerItem } from "../../../gen/types.ts";
-import { listSome, sortedSet } from "../../model/base/text.ts";
+import { listSome } from "../../model/base/text.ts";
 import { workItems } from "../../model/ledger/protection.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
 import { rewrittenHistory } from "../../model/merge/history.ts";
 import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import type { Observer } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
-import { install, toolchainIn } from "./dependencies.ts";
-
 import { contextOf, type OpenGoal } from "../context.ts";
 import { settleGoals } from "../merge.ts";
 import { within } from "../places.ts";
-
 import { readMending } from "../recover.ts";
 import { moveStart } from "../start-point.ts";
+import { install, toolchainIn } from "./dependencies.ts";
 import type { Fleet } from "./fleet.ts";
 import { commitMessage } from "./git.ts";
 import { forkPoint, mergeInto } from "./merging.ts";
@@ -56,7 +54,6 @@ export class Checkout {
     const system = { ...ws.system, ...observer, cwd };
     const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, system));
     if (stall) return stall;
-
     const whole = contextOf(new Workspace({ ...system, overrides: toolchainIn(fleet, worktree.path) }, cwd));
     const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
     // A kill may have cut a write short. A record that cannot be mended stalls the run later.
@@ -71,7 +68,6 @@ export class Checkout {
   async catchUp(tip: string): Promise<Stall | undefined> {
     if (tip !== this.merged) await this.merge(tip);
     const stall = await this.keepRecordsTrue(tip);
-
     if (!stall && tip !== this.merged) await moveStart(this.goal, tip);
     this.merged = tip;
     return stall;
@@ -91,8 +87,13 @@ export class Checkout {
       backlog.landed(`${began}..${tip}`),
       backlog.changed(began, tip),
     ]);
-    const { goals: found } = await goals.list({ only: sortedSet([...landed.keys(), ...changed]) });
-    const achieved = found.filter(({ outcome }) => outcome === "achieved");
+    const only = [...landed.keys()];
+    for (const id of changed.filter((it) => !landed.has(it))) {
+      if ((await backlog.summaryAt(began, id))?.outcome !== "achieved") only.push(id);
+    }
+    const achieved = (await goals.list({ only })).goals.filter((it) =>
+      it.outcome === "achieved" && !it.successor
+    );
     return (await Promise.all(achieved.map(({ id }) => goals.read(id)))).flatMap(workItems);
   }
 

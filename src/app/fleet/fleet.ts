@@ -1,6 +1,5 @@
 // What all the goals of one fleet share.
 import path from "path-browserify";
-
 import { sha256Hex } from "../../model/base/digest.ts";
 import { GoalError } from "../../model/base/errors.ts";
 import { stateFolder } from "../../stores/home/confirmed.ts";

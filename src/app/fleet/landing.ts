@@ -81,7 +81,7 @@ export class Landing {
   private async stopped(tip: string): Promise<Stall | undefined> {
     const { goal: { id }, fleet: { target, backlog }, isProjectGoal } = this.checkout;
     if (!isProjectGoal) return undefined;
-    const [theirs] = (await (await backlog.open(tip, id)).list()).goals;
+    const theirs = await backlog.summaryAt(tip, id);
     if (theirs?.execution === "active" || theirs?.lifecycle === this.began.lifecycle) return undefined;
     if (this.claim && !await this.claim.renew()) return DISPLACED;
     const isOpen = theirs?.outcome === "open";
