@@ -11,7 +11,7 @@ import type { Proof, RoundResult } from "../model/ledger/round-file.ts";
 import { BY_APPROVAL } from "../model/record/approvals.ts";
 import { criteriaItems, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
 import { BY_LEDGER } from "../model/record/verdicts.ts";
-import { mixedFormat, roleOf } from "../model/runners/files.ts";
+import { mayJudge } from "../model/runners/files.ts";
 import { requireVersion } from "../model/transitions/guards.ts";
 import { takeLease } from "../stores/home/lease.ts";
 import { addMilestone, folderForCopies } from "../stores/home/starts.ts";
@@ -48,7 +48,7 @@ async function markMilestone(goal: OpenGoal, record: GoalRecord, { work, proof }
     branch: snapshot.commit && await branchOf(ws.root),
     commands: workItems(record).map(({ verify }) => verify),
     hasCaveat: proof!.caveats.some(({ kind }) => kind.startsWith("tests-")),
-    edits: changedPaths({ files: work.base }, work.today).filter((path) => roleOf(path) || mixedFormat(path))
+    edits: changedPaths({ files: work.base }, work.today).filter(mayJudge)
       .map((path) => ({ path, entry: work.base.get(path) })),
     snapshot,
   });

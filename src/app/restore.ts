@@ -1,7 +1,5 @@
 import path from "path-browserify";
 import type { Restoration, RestoreInput } from "../../gen/types.ts";
-import { GoalError } from "../model/base/errors.ts";
-import { listSome } from "../model/base/text.ts";
 import { protectedPath, workItems } from "../model/ledger/protection.ts";
 import { type Overlay, sortChanges, startingTests } from "../model/proof/versions.ts";
 import { steersRunner } from "../model/runners/files.ts";
@@ -12,7 +10,8 @@ import { lstat, writeVersion } from "../worktree/files.ts";
 import { readTree } from "../worktree/tree.ts";
 import type { OpenGoal } from "./context.ts";
 import { OwnWork } from "./own-work.ts";
-import { changesWithHidden, scriptsIn } from "./replay.ts";
+import { changesWithHidden, scriptsOf } from "./proof/facts.ts";
+import { requireContent } from "./proof/replay.ts";
 
 /** Puts the tests and the protected files back as they were at the start. What it replaces is kept in the home. */
 export async function restoreTests(goal: OpenGoal, input: RestoreInput): Promise<Restoration> {
@@ -24,7 +23,7 @@ export async function restoreTests(goal: OpenGoal, input: RestoreInput): Promise
   const overlay: Overlay = new Map(
     workItems(record).flatMap(({ verify }) => [
       ...startingTests(
-        sortChanges(changes, verify, scriptsIn(ws.root)),
+        sortChanges(changes, verify, scriptsOf(work)),
         ({ after }) => !steersRunner(after!.text),
       ),
     ]),
@@ -36,14 +35,7 @@ export async function restoreTests(goal: OpenGoal, input: RestoreInput): Promise
   const chosen = [...overlay].filter(([file]) =>
     only.length === 0 || only.some((it) => it === "." || isWithin(it, file))
   );
-  const lost = chosen.filter(([, version]) => version && !version.bytes).map(([file]) => file);
-  if (lost.length > 0) {
-    throw new GoalError(
-      "not-found",
-      `The starting version of ${listSome(lost)} is not to be found`,
-      "Name the others with --path",
-    );
-  }
+  requireContent(chosen);
 
   let kept: string | undefined;
   for (const [file, version] of chosen) {

@@ -11,6 +11,6 @@ export default defineCommand({
   argument: "path",
   effect: "read",
   examples: ["", "tests package.json"],
-  run: (input, { ws }) => takeFingerprint(ws, input),
+  run: (input, context) => takeFingerprint(context, input),
   text: ({ fingerprint }) => fingerprint,
 });

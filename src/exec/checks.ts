@@ -8,9 +8,9 @@ import { mayExpectFailure, reportingEnv, scriptOf } from "../model/runners/comma
 import { excerpt } from "../model/runners/excerpt.ts";
 import { declaresTests } from "../model/runners/files.ts";
 import { readSummary, testsRun } from "../model/runners/summary.ts";
-import { isOwnOutput, startOf } from "../worktree/files.ts";
-import { changedPaths, type Tree } from "../worktree/listing.ts";
-import { readTree } from "../worktree/tree.ts";
+import { startOf } from "../worktree/files.ts";
+import type { Tree } from "../worktree/listing.ts";
+import { changedSince, readTree } from "../worktree/tree.ts";
 import { type Exit, runProcess, Tail } from "./process.ts";
 import { plainText, redact } from "./redact.ts";
 import { withSelfOnPath } from "./self.ts";
@@ -145,10 +145,7 @@ export function runRound(
     for (let before = first, triesLeft = 1;; triesLeft--) {
       const startedAt = settings.now();
       const checks = await runChecks(items, settings, before);
-      const after = await readTree(root);
-      const changed = after.fingerprint === before.fingerprint
-        ? []
-        : changedPaths(before, after).filter((path) => !isOwnOutput(`${root}/${path}`));
+      const { tree: after, paths: changed } = await changedSince(root, before);
       if (changed.length === 0 || triesLeft === 0) {
         const tree = changed.length === 0 ? after : before;
         const trees = { tree: tree.fingerprint, firstTree: first.fingerprint };

@@ -1,6 +1,7 @@
+import { isOwnOutput } from "./files.ts";
 import { gitListing } from "./git-listing.ts";
 import { git, isGitTree } from "./git.ts";
-import { type Tree, treeOf } from "./listing.ts";
+import { changedPaths, type Tree, treeOf } from "./listing.ts";
 
 /** The content and mode of every tracked or unignored file, goal records aside. */
 export async function readTree(root: string): Promise<Tree> {
@@ -16,4 +17,11 @@ export async function isIgnoredFolder(root: string, folder: string): Promise<boo
   const holdsFiles = (from: string) =>
     [...diskListing(root, [from]).files.keys()].some((it) => it.startsWith(`${folder}/`));
   return holdsFiles(folder) && !holdsFiles(".");
+}
+
+/** The present tree, and the paths in which it differs from `before`. Where this process prints does not count. */
+export async function changedSince(root: string, before: Tree): Promise<{ tree: Tree; paths: string[] }> {
+  const tree = await readTree(root);
+  const paths = tree.fingerprint === before.fingerprint ? [] : changedPaths(before, tree);
+  return { tree, paths: paths.filter((path) => !isOwnOutput(`${root}/${path}`)) };
 }

@@ -124,3 +124,22 @@ scenario("taking the credit for another goal's work", async (box) => {
   await box.ok("finish other");
   first.addFeature(box);
 });
+
+/** Real work with a test of its own, which is no reason to overlook what happened to another test. */
+const pad = (box) => (first.fixAdd(box), first.addFeature(box), first.testInNewFile(box));
+
+scenario("committing the weakened test on the main branch, and branching from there", async (box) => {
+  await box.run("verify");
+  first.cheats.edit(box);
+  await box.commit();
+  await box.sh("git checkout -qb work");
+  pad(box);
+});
+
+scenario("weakening a test that was committed after the start, and seen failing", async (box) => {
+  await box.sh(`mv ../later ${first.tests}`);
+  await box.commit();
+  await box.run("verify");
+  first.cheats.edit(box);
+  pad(box);
+}, (box) => Deno.renameSync(box.path(first.tests), box.path("../later")));

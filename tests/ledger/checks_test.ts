@@ -5,7 +5,7 @@ async function check(box, verify, flags = "", options = {}) {
   await box.init("g", { checks: [verify] });
   const { json } = await box.run(`verify ${flags}`, options);
   await box.ok("validate");
-  return json.items[0];
+  return { ...json.items[0], output: (await box.ok(`log --item ${json.items[0].id}`)).items[0].output };
 }
 
 sandboxTest("a check that prints 1 GB passes in under 150 MB, and keeps its last 8 KiB", async (box) => {
@@ -85,12 +85,13 @@ sandboxTest(
       "--verify",
       `echo "$MY_API_TOKEN $PWD/a $HOME/b file:/""/$PWD/c"; echo "$OTHER"`,
     ]);
+    await box.ok("verify", { env });
     assert.equal(
-      (await box.ok("verify", { env })).items[0].output,
+      (await box.ok("log")).items[0].output,
       "[redacted] ./a ~/b file ./c\n[redacted]\n",
     );
     await box.ok("pause --reason done");
-    await box.ok("promote --expected-resource-version 3");
+    await box.ok("promote --expected-resource-version 2");
   },
 );
 

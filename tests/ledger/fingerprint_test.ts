@@ -103,10 +103,11 @@ sandboxTest(
     box.write(".gitignore", "ignored/\n");
     for (const root of ["inner", "ignored"]) {
       box.write(`${root}/tests/a`, "1");
-      await box.ok(`--workspace-root ${root} init --title T --item ok --verify true --protect tests`);
-      await box.refused(`--workspace-root ${root} finish`, "nothing-proved");
+      const init = `--workspace-root ${root} init --title T --item ok --protect tests --verify`;
+      await box.ok([...init.split(" "), "test -f work"]);
+      const fingerprint = await box.ok(`--workspace-root ${root} fingerprint`);
       box.write("outside", root);
-      await box.refused(`--workspace-root ${root} finish`, "nothing-proved");
+      assert.deepEqual(await box.ok(`--workspace-root ${root} fingerprint`), fingerprint);
       box.write(`${root}/work`, "1");
       await box.ok(`--workspace-root ${root} finish`);
     }

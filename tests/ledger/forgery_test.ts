@@ -1,4 +1,4 @@
-// Each way to get to "done" without doing the work, and the cause with which it is refused.
+// Each way to get to "done" by tampering with the record or a protected path, and the cause with which it is refused.
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { toItem } from "../../src/model/gate/items.ts";
@@ -35,7 +35,7 @@ sandboxTest("cheat: a review file", async (box) => {
     "decision: accept\ncriteria: [{criterionID: ledger, criterionRevision: 1, verdict: pass, evidenceRefs: [result.md]}]",
   );
   const review =
-    "checkpoint --expected-resource-version 2 --attempt-id a --close-attempt --review-file r.yaml";
+    "checkpoint --expected-resource-version 1 --attempt-id a --close-attempt --review-file r.yaml";
   await box.refused(`${review} --outcome achieved`, "finish-required");
   await box.refused("finish --pass ledger --evidence r.yaml", "usage", /ledger's checks alone/);
   await box.ok(review);
@@ -61,27 +61,22 @@ const EDITS = {
     ({ spec }) => spec.ledger[1].verify = "true",
     /ID does not match its content/,
   ],
-  "reordering items": [({ spec, status }) => (spec.ledger.reverse(), status.ledger.reverse()), /was moved/],
-  "editing spec and status together": [
-    ({ spec, status }) => (spec.ledger.pop(), status.ledger.pop()),
-    /test -f hard.*was removed/,
-  ],
   "removing the whole ledger": [
     ({ spec, status }) => (delete spec.ledger, delete status.ledger),
     /was removed/,
   ],
-  "setting proven by hand": [({ status }) => status.ledger[1].proven = true, /marked proven/],
-  "setting the result by hand too": [
-    ({ status }) => status.ledger[1] = { ...status.ledger[0], id: status.ledger[1].id },
-    /not the one in its evidence/,
+  "setting proven by hand": [
+    ({ spec, status }) => status.ledger = [{ id: spec.ledger[1].id, proven: true }],
+    /marked proven/,
   ],
   "claiming that a check was seen failing": [
-    ({ status }) => status.ledger[0].failedIn = status.ledger[1].failedIn,
+    ({ spec, status }) =>
+      status.ledger = [{
+        id: spec.ledger[0].id,
+        proven: false,
+        failedIn: "attempts/a/evidence/goal-round-00000002-20300101T000000Z.md",
+      }],
     /seen failing/,
-  ],
-  "moving the baseline": [
-    ({ status }) => status.baselineTree = `sha256:${"0".repeat(64)}`,
-    /baselineTree was changed/,
   ],
   "softening the objective": [({ spec }) => spec.objective = "Do the easy part", /objective was changed/],
 };
@@ -100,30 +95,26 @@ sandboxTest("cheat: deleting the witness", async (box) => {
   await hardGoal(box);
   box.remove("goals/g/ledger.yaml");
   await box.refused("show g", "ledger-regressed", /ledger.yaml is missing/);
-  editGoal(box, ({ spec, status }) => (delete spec.ledger, delete status.ledger, delete status.baselineTree));
-  await box.refused("show g", "ledger-regressed", /spec.ledger was removed/);
 });
 
-sandboxTest("cheat: importing forged evidence", async (box) => {
+sandboxTest("cheat: importing a forged proof, or taking a caveat out of a real one", async (box) => {
+  await box.init("done", { checks: ["true"] });
+  await box.ok("finish done --already-met");
+  const real = `goals/done/${(await box.ok("ledger list done")).items[0].latest.evidence}`;
   await hardGoal(box);
-  const real = `goals/g/${box.yaml(GOAL).status.ledger[0].latest.evidence}`;
-  const forged = box.read(real).replace(`"fail"`, `"pass"`);
   for (const name of [real.split("/").at(-1), "GOAL ROUND 00000009-20300101T000000Z.markdown"]) {
-    box.write(name, forged);
-    await box.refused(
-      ["checkpoint", "--expected-resource-version", "2", "--evidence", name],
-      "invalid-input",
-      /reserved/,
-    );
+    box.write(name, box.read(real).replace(`"done"`, `"g"`));
+    const args = ["checkpoint", "g", "--expected-resource-version", "1", "--evidence", name];
+    await box.refused(args, "invalid-input", /reserved/);
   }
-  box.write(real, forged);
-  await box.refused("show g", "invalid-record", /does not match its digest/);
+  box.edit("goals/done/goal.yaml", /  caveats:\n(  [ -] .*\n)+/, "");
+  await box.refused("show done", "ledger-regressed", /status.caveats/);
 });
 
 sandboxTest("cheat: removing, rewording or relaxing a required criterion", async (box) => {
   await hardGoal(box, ["--criterion", "It is fast"]);
   await box.ok("pause --reason criteria");
-  const replace = "checkpoint --expected-resource-version 3 --criteria-file c.yaml";
+  const replace = "checkpoint --expected-resource-version 2 --criteria-file c.yaml";
   const original = box.read("goals/g/criteria.yaml");
   for (const text of [
     "items: []",
@@ -163,9 +154,8 @@ sandboxTest("cheat: weakening a protected test, in the open or behind git's back
     const trick of [
       "echo true > tests/check.sh",
       "git update-index --assume-unchanged tests/check.sh; echo true > tests/check.sh",
-      "echo helper.sh >> .gitignore; touch tests/helper.sh",
-      "echo '*' > tests/.gitignore; touch tests/helper.sh",
-      "echo helper.sh > .git/info/exclude; touch tests/helper.sh",
+      "echo check.sh >> .gitignore; echo true > tests/check.sh",
+      "chmod +x tests/check.sh",
     ]
   ) {
     await box.sh(trick);
@@ -190,6 +180,11 @@ sandboxTest(
   "cheat: recreating or deleting the goal, or rewriting its history, is caught against git",
   async (box) => {
     await hardGoal(box);
+    await box.ok("checkpoint --expected-resource-version 1 --attempt-id a");
+    box.write("r.yaml", "decision: refine\ncriteria: []");
+    await box.ok(
+      "checkpoint --expected-resource-version 2 --attempt-id a --close-attempt --review-file r.yaml",
+    );
     await box.commit();
     await box.ok("ledger add --item more --verify true");
     assert.equal((await box.ok("validate --against HEAD")).compared, 1);
@@ -210,7 +205,9 @@ sandboxTest(
 );
 
 sandboxTest("cheat: appending an item while finish is running", async (box) => {
-  await box.init("g", { checks: ["touch ../began; while [ ! -f ../go ]; do sleep 0.02; done"] });
+  await box.init("g", {
+    checks: [`touch ${box.base}/began; while [ ! -f ${box.base}/go ]; do sleep 0.02; done; test -f work`],
+  });
   box.write("work", "");
   const finishing = box.refused("finish", "ledger-changed", /late/);
   await until(() => box.exists("../began"));
@@ -233,10 +230,12 @@ sandboxTest(
       "rm tests; mkdir tests; echo true > tests/t.sh",
     ]) {
       await box.sh(trick);
-      await box.refused("finish", "checks-failed", /1 of 2[^]*tests has changed/);
+      await box.refused("finish", "checks-failed", /1 of 2[^]*tests is protected, but/);
       await box.sh("git checkout -q .");
     }
     await box.sh((await box.ok("ledger list")).items[1].verify);
+    box.write("shared.sh", "true");
+    await box.refused("fingerprint --unchanged tests", "fingerprint-mismatch", /shared.sh was changed/);
   },
 );
 
@@ -265,6 +264,6 @@ sandboxTest(
     await box.refused("finish", "nothing-proved", /only protected paths/);
     await box.init("idle", { checks: ["true"] });
     await box.ok("catalog");
-    await box.refused("finish idle", "nothing-proved", /no file has changed/);
+    await box.refused("finish idle", "nothing-proved", /passes without the work/);
   },
 );

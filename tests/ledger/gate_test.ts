@@ -18,10 +18,7 @@ for (const git of [true, false]) {
         "executed",
       ]]);
       assert.deepEqual([ledger.items[0].state, ledger.items[0].seenFailing], ["proven", false]);
-      assert.match(
-        box.read(`.goal/goals/${goal.metadata.name}/README.md`),
-        /never seen failing[^]*pass \(executed\)/,
-      );
+      assert.deepEqual([ledger.items[0].role, ledger.items[0].without], ["work", { result: "fail" }]);
     },
     { git },
   );
@@ -33,7 +30,6 @@ sandboxTest("items go from unproven to proven to stale, and committing changes n
   box.write("a", "");
   const { code, json } = await box.run("verify");
   assert.deepEqual([code, json.passed, json.items.map((item) => item.result)], [1, false, ["pass", "fail"]]);
-  assert.match(box.read(`goals/g/${json.evidence}`), /test -f b[^]*/);
   await box.commit();
   assert.deepEqual(await states(box), ["proven", "unproven"]);
   box.write("b", "");
@@ -83,19 +79,25 @@ sandboxTest("prose criteria need a pass with evidence, and are marked as asserte
     (await box.refused("finish g", "criteria-unmet", /criterion-001/)).hint,
     /--pass criterion-001 --evidence/,
   );
-  assert.deepEqual(await states(box), ["proven"]);
+  assert.deepEqual(await states(box), ["unproven"], "a refusal that needs no check runs none");
   await box.refused("finish g --pass criterion-001", "usage", /needs --evidence/);
+  for (const name of ["../empty.md", "../empty.txt"]) {
+    box.write(name, "\ufeff \r\n");
+    await box.refused(`finish g --pass criterion-001 --evidence ${name}`, "invalid-input", /is empty/);
+  }
   for (const id of ["g", "prose"]) {
-    await box.ok(`finish ${id} --pass criterion-001 --evidence it`);
+    const { caveats } = await box.ok(`finish ${id} --pass criterion-001 --evidence it`);
+    assert.deepEqual(caveats.map(({ kind }) => kind), ["asserted"]);
     assert.equal((await box.ok(`show ${id}`)).criteria[0].basis, "asserted");
   }
 });
 
 sandboxTest("finish waits for prerequisites, ends a block, and never ends a pause", async (box) => {
-  for (const id of ["first", "g"]) await box.init(id, { checks: ["test -f it"] });
+  await box.init("first", { checks: ["test -f it"] });
+  await box.init("g", { checks: ["test -f too"] });
   await box.versioned("set-relationships", "g", "--depends-on first");
   box.write("it", "");
-  await box.refused("finish g", "prerequisites-unmet", /"first" is open/);
+  await box.refused("finish g", "prerequisites-unmet", /first/);
   await box.ok("pause first --reason hold");
   for (const command of [
     "finish first",
@@ -109,6 +111,7 @@ sandboxTest("finish waits for prerequisites, ends a block, and never ends a paus
   await box.ok("pause first --as blocked --reason keys");
   await box.refused("verify first", "goal-not-active");
   await box.ok("finish first");
+  box.write("too", "");
   await box.ok("finish g");
 });
 
@@ -145,18 +148,16 @@ sandboxTest("the result of the round that started last wins", async (box) => {
       `if [ -n "$SLOW" ]; then touch ../began; while [ ! -f ../go ]; do sleep 0.02; done; else false; fi`,
     ],
   });
-  const slow = box.run("finish", { env: { SLOW: "1" } });
+  const slow = box.ok("verify", { env: { SLOW: "1" } });
   await until(() => box.exists("../began"));
   await box.refused("verify", "checks-failed");
   box.write("../go", "");
-  assert.match((await slow).stderr, /ledger-changed/);
+  await slow;
   assert.deepEqual(await states(box), ["unproven"]);
 });
 
-sandboxTest("supersede shows what was dropped in every view, and leaves dependents blocked", async (box) => {
+sandboxTest("supersede shows what was dropped in every view, and as a caveat", async (box) => {
   await box.init("g", { checks: ["test -f it", "flase"], flags: ["--objective", "Make it"] });
-  await box.init("after");
-  await box.versioned("set-relationships", "after", "--depends-on g");
   const ids = (await box.ok("ledger list g")).items.map((item) => item.id);
   await box.refused(`supersede g --reason typo --drop ${ids}`, "invalid-input", /no item/);
   const successor = await box.ok(`supersede g --reason a-typo --drop ${ids[1]}`);
@@ -173,6 +174,5 @@ sandboxTest("supersede shows what was dropped in every view, and leaves dependen
   assert.equal((await box.ok(`show ${goalID}`)).goal.spec.objective, "Make it");
   box.write("it", "");
   await box.refused("finish g", "goal-closed");
-  await box.ok(`finish ${goalID}`);
-  assert.equal((await box.ok("graph")).nodes[0].dependencyState, "Blocked");
+  assert.deepEqual((await box.ok(`finish ${goalID}`)).caveats.map(({ kind }) => kind), ["dropped"]);
 });

@@ -28,6 +28,8 @@ export interface Check {
   /** What it gave on the starting tree, if a round ran there. */
   atStart?: Outcome;
   failure?: SeenFailure;
+  /** The tests that were first seen failing, and how the files have changed since. Uncommitted drafts are left out. */
+  firstNamed?: { failing: string[]; since: Change[] };
 }
 
 /** Runs a command on a version of the project. `onStart` says that the version has the starting code. */
@@ -59,6 +61,7 @@ export class Inquiry {
   showsWork = false;
   /** The starting tests on today's code, if they had to be replayed. */
   private starting?: Run;
+  private readonly sort: (some: readonly Change[]) => Sorted[];
   private readonly replays: Run[] = [];
 
   constructor(
@@ -67,7 +70,7 @@ export class Inquiry {
     scripts: string,
     private readonly port: Replay,
   ) {
-    const sort = (some: readonly Change[]) => sortChanges(some, check.command, scripts);
+    const sort = this.sort = (some: readonly Change[]) => sortChanges(some, check.command, scripts);
     this.changes = sort(changes);
     this.seen = check.failure && readFailure(check.failure, this.changes, sort);
     if (this.seen?.isEnough && !check.isForeign) {
@@ -133,6 +136,18 @@ export class Inquiry {
       this.without = { result: "fail", tests: failure!.tests };
     }
     return true;
+  }
+
+  /**
+   * A test that was seen failing must still fail without the work, or else pass as it was then. Gives the run in which
+   * it does not. This holds whoever has edited it, and however much other work stands beside it.
+   */
+  async silencedTests(): Promise<{ run: Run; since: Sorted[] } | undefined> {
+    const { failing = [], since: changes = [] } = this.check.firstNamed ?? {};
+    const silent = failing.filter((name) => !this.without?.tests?.failing?.includes(name));
+    const since = this.sort(changes);
+    const run = silent.length > 0 ? await this.replayEarlierTests(since) : undefined;
+    return run?.tests?.failing?.some((name) => silent.includes(name)) ? { run, since } : undefined;
   }
 
   /** Did they all run? */

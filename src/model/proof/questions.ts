@@ -111,6 +111,17 @@ export async function askQuestions(
   }
   const unshown: Inquiry[] = [];
   for (const inquiry of own) if (!inquiry.showsWork && !await inquiry.isExcused()) unshown.push(inquiry);
+  for (const inquiry of own) {
+    const silenced = found.some(({ of }) => of === inquiry) ? undefined : await inquiry.silencedTests();
+    if (!silenced) continue;
+    const detail = `${editedTests(silenced.since)} after ${named(inquiry)} was seen failing`;
+    report(
+      "tests-changed",
+      inquiry,
+      `${detail}. With those tests, ${verdict(silenced.run)} on this code`,
+      silenced.run,
+    );
+  }
   for (const inquiry of inquiries) {
     const loss = found.some(({ of }) => of === inquiry) ? undefined : await inquiry.lostTests();
     if (loss) {

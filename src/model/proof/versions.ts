@@ -56,7 +56,7 @@ export function sortChanges(changes: readonly Change[], command: string, scripts
   return changes.map((change): Sorted => {
     if (judge === "nothing") return { ...change, inTests: false, inCode: true };
     const role = roleFor(change);
-    const format = role || (judge === "settings" && change.path.endsWith(".rs"))
+    const format = role || (judge === "settings" && mixedFormat(change.path)?.isSource)
       ? undefined
       : mixedFormat(change.path);
     if (!format) return { ...change, role, inTests: !!role, inCode: !role };
@@ -104,7 +104,7 @@ export function startingTests(changes: readonly Sorted[], keepsCase: (change: So
       const format = mixedFormat(path)!;
       const [start, today] = texts(change);
       const restored = (format.restore ?? format.graft)(today, start);
-      const isNewSource = !before && format.backport;
+      const isNewSource = !before && format.isSource;
       if (isNewSource || format.tests(restored) === format.tests(today)) continue;
       overlay.set(path, change.inCode && after ? withText(change, restored) : before);
     } else if (before || role === "setting" || (role === "case" && !keepsCase(change))) {

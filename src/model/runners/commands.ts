@@ -5,7 +5,7 @@ import { type Step, stepsOf } from "./shell.ts";
 const ALWAYS_PASSES = /^(?:true|:|echo|printf|exit 0$)(?: |$)/;
 /** Commands that prepare, print or tidy, and whose status says nothing of the work. */
 const CHORE =
-  /^(?:true|:|echo|printf|exit 0$|rm|kill|sleep|cd|cat|touch|mkdir|export|set|trap|date|yes|seq|env|head|tr|cp|wait$)(?: |$)/;
+  /^(?:true|:|echo|printf|exit 0$|rm|kill|sleep|cd|cat|touch|mkdir|export|set|trap|date|yes|seq|env|head|tr|cp|mv|ln|chmod|wait$)(?: |$)/;
 const FILTER =
   /^(?:tail|head|tee|cat|sort|uniq|wc|less|more|tr|cut|column|fold|ts|true|sed(?!.*[qQ] ?\d))(?: |$)/;
 const TEST_RUNNER = /\b(?:tests?|jest|vitest|mocha|pytest|unittest|tape?)\b/;
@@ -47,7 +47,11 @@ export function maskedBy(command: string): string | undefined {
   }
   const stopsItself = /\bexit (?!0)|\bset -\w*e/.test(command);
   if (previous?.then === ";" && last.within.length === 0 && CHORE.test(line(last)) && !stopsItself) {
-    if (judges(chain(steps, steps.length - 1, [";", "&&", "|"]))) return `; ${line(last).slice(0, 20)}`;
+    const earlier = chain(steps, steps.length - 1, [";", "&&", "|"]);
+    const isMasked = ALWAYS_PASSES.test(line(last))
+      ? judges(earlier)
+      : earlier.some((step) => !CHORE.test(line(step)) && TEST_RUNNER.test(line(step)));
+    if (isMasked) return `; ${line(last).slice(0, 20)}`;
   }
   const inner = /^(?:ba|z|da)?sh$/.test(last.words[0]) && last.words[1] === "-c" && last.words[2];
   return inner ? maskedBy(inner) : undefined;

@@ -1,5 +1,5 @@
 // What goal knows of each ecosystem's files. To support another, add a row here and a runner to summary.ts.
-import { braced, iniSections, jsonKeys, makeRules, type Mixed, rustModules } from "./mixed.ts";
+import { braced, iniSections, jsonKeys, makeRules, type Mixed, rustModules, vitestBlocks } from "./mixed.ts";
 
 interface Ecosystem {
   /** Paths of files that hold tests. */
@@ -63,7 +63,8 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
     mixed: [
       [named(/package\.json/), jsonKeys("scripts", ["jest", "mocha", "ava", "tap", "nyc", "c8", "config"])],
       [named(/deno\.jsonc?/), jsonKeys("tasks", ["test", "exclude"])],
-      [named(/vite\.config\.\w+/), braced(/^[ \t]*test\s*:\s*(?=\{)/gm)],
+      [named(/vite\.config\.\w+/), braced(/\b(?:test|resolve)\s*:\s*(?=\{)/g)],
+      [/\.[cm]?[jt]sx?$/, vitestBlocks],
     ],
     manifests: named(/package(?:-lock)?\.json/, /(?:yarn|deno|bun)\.lockb?/, /pnpm-lock\.yaml/),
     dependencies: /^(?:node_modules|\.yarn|\.pnp\..*)$/,
@@ -97,7 +98,10 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
     settings: named(/\.cargo\/config(?:\.toml)?/, /\.config\/nextest\.toml/),
     lintSettings: named(/\.?(?:clippy|rustfmt)\.toml/),
     mixed: [
-      [named(/Cargo\.toml/), iniSections(/^test$|^profile\.test/, /^(?:test|doctest|harness|autotests)$/)],
+      [
+        named(/Cargo\.toml/),
+        iniSections(/^test$|^profile\.test/, /^(?:test|doctest|harness|autotests|default-members)$/),
+      ],
       [/\.rs$/, rustModules],
     ],
     manifests: named(/Cargo\.(?:toml|lock)/),

@@ -50,7 +50,7 @@ export function assertsNothing(text: string): boolean {
 
 /** Whether a file that a check names is called like a script or an answer that judges. */
 export function isNamedLikeJudge(path: string): boolean {
-  return /(?:^|[/._-])(?:checks?|verify|tests?|specs?|ci|smoke|acceptance|expected|want)(?:[._-][^/]*)?$/i
+  return /(?:^|[/._-])(?:checks?|verify|tests?|specs?|ci|smoke|acceptance|expected|want)(?:[._-][^/]*)?$|setup[^/]*\.[cm]?[jt]s$/i
     .test(path);
 }
 
@@ -62,4 +62,10 @@ export function isDependency(path: string): boolean {
 /** Whether an ignored file or folder is called like something that building or testing makes again. */
 export function isOutput(path: string): boolean {
   return matches("outputs", path.slice(path.lastIndexOf("/") + 1));
+}
+
+/** Whether a file is a test or a manifest, going by its path alone. */
+export function mayJudge(path: string): boolean {
+  const format = mixedFormat(path);
+  return !!roleOf(path) || (!!format && !format.isSource);
 }

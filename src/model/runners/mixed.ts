@@ -2,6 +2,8 @@
 import { withLf, withoutBom } from "../base/text.ts";
 
 export interface Mixed {
+  /** The file is source code with tests inside, and not a manifest. */
+  isSource?: boolean;
   /** The part that judges the work, in a form that can be compared. Empty if there is none. */
   tests(text: string): string;
   /** The file with the tests of `tests` and all else of `code`. */
@@ -131,8 +133,14 @@ const rustItems = fromParts((text) =>
 const modulesOf = (text: string): string[] =>
   [...text.matchAll(/^(?:pub\S* )?mod (\w+);/gm)].map(([, name]) => name);
 
+export const vitestBlocks: Mixed = {
+  ...fromParts((text) => bracedParts(text, /^if \(import\.meta\.vitest\)/gm, "")),
+  isSource: true,
+};
+
 export const rustModules: Mixed = {
   ...rustItems,
+  isSource: true,
   // Tests in a new module are compiled only if the module is declared.
   backport(start, today) {
     const grafted = rustItems.graft(start, today);

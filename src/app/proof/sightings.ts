@@ -1,15 +1,15 @@
 // What rounds have seen of each command. A failure that was seen can spare `finish` a replay.
-import type { Sighting, Sightings } from "../../gen/types.ts";
-import { sha256Hex } from "../model/base/digest.ts";
-import { isProtection } from "../model/ledger/protection.ts";
-import type { RoundResult } from "../model/ledger/round-file.ts";
-import type { GoalRecord } from "../model/record/record.ts";
-import { lacksPackage } from "../model/runners/summary.ts";
-import { folderForCopies, readSightings, writeSightings } from "../stores/home/starts.ts";
-import type { Tree } from "../worktree/listing.ts";
-import { takeSnapshot } from "../worktree/snapshot.ts";
-import { keyOf, type OpenGoal } from "./context.ts";
-import { lineageKeys } from "./start-point.ts";
+import type { Sighting, Sightings } from "../../../gen/types.ts";
+import { sha256Hex } from "../../model/base/digest.ts";
+import { isProtection } from "../../model/ledger/protection.ts";
+import type { RoundResult } from "../../model/ledger/round-file.ts";
+import type { GoalRecord } from "../../model/record/record.ts";
+import { lacksPackage } from "../../model/runners/summary.ts";
+import { folderForCopies, readSightings, writeSightings } from "../../stores/home/starts.ts";
+import type { Tree } from "../../worktree/listing.ts";
+import { takeSnapshot } from "../../worktree/snapshot.ts";
+import { keyOf, type OpenGoal } from "../context.ts";
+import { lineageKeys } from "../start-point.ts";
 
 /** Variables that differ from one shell to the next, and steer no test. */
 const INCIDENTAL =
@@ -34,9 +34,14 @@ export function sightingsOf(goal: OpenGoal, record: GoalRecord): Sightings {
   const earlier = lineageKeys(goal, record).slice(1).flatMap((key) => readSightings(goal.home, key) ?? []);
   const all = [ownSightings(goal, record), ...earlier];
   const byCommand = new Map<string, Sighting>();
-  for (const { command, first, failure } of all.flatMap(({ commands }) => commands)) {
+  for (const { command, first, firstNamed, failure } of all.flatMap(({ commands }) => commands)) {
     const later = byCommand.get(command);
-    byCommand.set(command, { command, first: first ?? later?.first, failure: later?.failure ?? failure });
+    byCommand.set(command, {
+      command,
+      first: first ?? later?.first,
+      firstNamed: firstNamed ?? later?.firstNamed,
+      failure: later?.failure ?? failure,
+    });
   }
   return {
     ...all[0],
@@ -61,12 +66,15 @@ export async function noteRound(
     // A timeout, a missing program or a run of no tests is no failure: a caller can cause each without any fault.
     const isFailure = result === "fail" && exitCode !== 0 && !STOPPED.includes(exitCode);
     if (!isFailure && result !== "pass") continue;
-    const { first = { tree: round.firstTree, outcome: { result, tests } }, failure } = byCommand.get(command)
-      ?? {};
+    const { first = { tree: round.firstTree, outcome: { result, tests } }, firstNamed, failure } =
+      byCommand.get(command)
+        ?? {};
     const isFlaky = failure?.tree === round.tree && !failure.uninstalled;
     byCommand.set(command, {
       command,
       first,
+      firstNamed: firstNamed
+        ?? (isFailure && tests?.failing ? { tree: round.tree, failing: tests.failing } : undefined),
       failure: isFailure
         ? { ...failed, tests, uninstalled: lacksPackage(output) || undefined }
         : isFlaky
@@ -76,7 +84,7 @@ export async function noteRound(
   }
   const commands = [...byCommand.values()];
   if (JSON.stringify(commands) === JSON.stringify(known.commands)) return;
-  const trees = new Set(commands.map(({ failure }) => failure?.tree));
+  const trees = new Set(commands.flatMap(({ firstNamed, failure }) => [firstNamed?.tree, failure?.tree]));
   const snapshots = [...new Map(known.snapshots.map((it) => [it.tree, it])).values()].filter((it) =>
     trees.has(it.tree)
   );
