@@ -5404,6 +5404,19 @@ export interface Sighting {
      */
     flaky?: boolean;
   };
+  /**
+   * Its first failure that named the failing tests.
+   */
+  firstNamed?: {
+    /**
+     * The tree.
+     */
+    tree: string;
+    /**
+     * The names.
+     */
+    failing: string[];
+  };
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Sightings } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalCreated","commands","snapshots"],"properties":{"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"commands":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["command"],"properties":{"command":{"type":"string"},"first":{"type":"object","additionalProperties":false,"required":["tree","outcome"],"properties":{"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"outcome":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}}}},"failure":{"type":"object","additionalProperties":false,"required":["tree","at","surroundings"],"properties":{"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"at":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"surroundings":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"uninstalled":{"type":"boolean"},"flaky":{"type":"boolean"}}}}}},"snapshots":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["tree","files"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string"},"entry":{"type":"string"}}}}}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalCreated","commands","snapshots"],"properties":{"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"commands":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["command"],"properties":{"command":{"type":"string"},"first":{"type":"object","additionalProperties":false,"required":["tree","outcome"],"properties":{"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"outcome":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}}}},"failure":{"type":"object","additionalProperties":false,"required":["tree","at","surroundings"],"properties":{"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"at":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"surroundings":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"uninstalled":{"type":"boolean"},"flaky":{"type":"boolean"}}},"firstNamed":{"type":"object","additionalProperties":false,"required":["tree","failing"],"properties":{"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"failing":{"type":"array","items":{"type":"string"}}}}}}},"snapshots":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["tree","files"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string"},"entry":{"type":"string"}}}}}}}}};
 const pattern0 = new RegExp("^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$", "");
 const pattern1 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 
@@ -81,7 +81,7 @@ vErrors.push(err4);
 errors++;
 }
 for(const key1 in data2){
-if(!(((key1 === "command") || (key1 === "first")) || (key1 === "failure"))){
+if(!((((key1 === "command") || (key1 === "first")) || (key1 === "failure")) || (key1 === "firstNamed"))){
 const err5 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err5];
@@ -637,9 +637,12 @@ vErrors.push(err48);
 errors++;
 }
 }
-}
-else {
-const err49 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/type",keyword:"type",params:{type: "object"}};
+if(data2.firstNamed !== undefined){
+let data26 = data2.firstNamed;
+if(data26 && typeof data26 == "object" && !Array.isArray(data26)){
+for(const prop5 of schema11.properties.commands.items.properties.firstNamed.required){
+if(data26[prop5] === undefined){
+const err49 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed",schemaPath:"#/properties/commands/items/properties/firstNamed/required",keyword:"required",params:{missingProperty: prop5}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -649,9 +652,9 @@ vErrors.push(err49);
 errors++;
 }
 }
-}
-else {
-const err50 = {instancePath:instancePath+"/commands",schemaPath:"#/properties/commands/type",keyword:"type",params:{type: "array"}};
+for(const key7 in data26){
+if(!((key7 === "tree") || (key7 === "failing"))){
+const err50 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed",schemaPath:"#/properties/commands/items/properties/firstNamed/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -661,16 +664,11 @@ vErrors.push(err50);
 errors++;
 }
 }
-if(data.snapshots !== undefined){
-let data26 = data.snapshots;
-if(Array.isArray(data26)){
-const len3 = data26.length;
-for(let i3=0; i3<len3; i3++){
-let data27 = data26[i3];
-if(data27 && typeof data27 == "object" && !Array.isArray(data27)){
-for(const prop5 of schema11.properties.snapshots.items.required){
-if(data27[prop5] === undefined){
-const err51 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/required",keyword:"required",params:{missingProperty: prop5}};
+if(data26.tree !== undefined){
+let data27 = data26.tree;
+if(typeof data27 === "string"){
+if(!pattern1.test(data27)){
+const err51 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed/tree",schemaPath:"#/properties/commands/items/properties/firstNamed/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -680,9 +678,8 @@ vErrors.push(err51);
 errors++;
 }
 }
-for(const key7 in data27){
-if(!(((key7 === "commit") || (key7 === "tree")) || (key7 === "files"))){
-const err52 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key7}};
+else {
+const err52 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed/tree",schemaPath:"#/properties/commands/items/properties/firstNamed/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -692,9 +689,13 @@ vErrors.push(err52);
 errors++;
 }
 }
-if(data27.commit !== undefined){
-if(typeof data27.commit !== "string"){
-const err53 = {instancePath:instancePath+"/snapshots/" + i3+"/commit",schemaPath:"#/properties/snapshots/items/properties/commit/type",keyword:"type",params:{type: "string"}};
+if(data26.failing !== undefined){
+let data28 = data26.failing;
+if(Array.isArray(data28)){
+const len3 = data28.length;
+for(let i3=0; i3<len3; i3++){
+if(typeof data28[i3] !== "string"){
+const err53 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed/failing/" + i3,schemaPath:"#/properties/commands/items/properties/firstNamed/properties/failing/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -704,11 +705,9 @@ vErrors.push(err53);
 errors++;
 }
 }
-if(data27.tree !== undefined){
-let data29 = data27.tree;
-if(typeof data29 === "string"){
-if(!pattern1.test(data29)){
-const err54 = {instancePath:instancePath+"/snapshots/" + i3+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+}
+else {
+const err54 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed/failing",schemaPath:"#/properties/commands/items/properties/firstNamed/properties/failing/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -718,8 +717,9 @@ vErrors.push(err54);
 errors++;
 }
 }
+}
 else {
-const err55 = {instancePath:instancePath+"/snapshots/" + i3+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/type",keyword:"type",params:{type: "string"}};
+const err55 = {instancePath:instancePath+"/commands/" + i0+"/firstNamed",schemaPath:"#/properties/commands/items/properties/firstNamed/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -729,15 +729,9 @@ vErrors.push(err55);
 errors++;
 }
 }
-if(data27.files !== undefined){
-let data30 = data27.files;
-if(Array.isArray(data30)){
-const len4 = data30.length;
-for(let i4=0; i4<len4; i4++){
-let data31 = data30[i4];
-if(data31 && typeof data31 == "object" && !Array.isArray(data31)){
-if(data31.path === undefined){
-const err56 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+}
+else {
+const err56 = {instancePath:instancePath+"/commands/" + i0,schemaPath:"#/properties/commands/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -746,9 +740,10 @@ vErrors.push(err56);
 }
 errors++;
 }
-for(const key8 in data31){
-if(!((key8 === "path") || (key8 === "entry"))){
-const err57 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
+}
+}
+else {
+const err57 = {instancePath:instancePath+"/commands",schemaPath:"#/properties/commands/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err57];
 }
@@ -758,9 +753,16 @@ vErrors.push(err57);
 errors++;
 }
 }
-if(data31.path !== undefined){
-if(typeof data31.path !== "string"){
-const err58 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4+"/path",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(data.snapshots !== undefined){
+let data30 = data.snapshots;
+if(Array.isArray(data30)){
+const len4 = data30.length;
+for(let i4=0; i4<len4; i4++){
+let data31 = data30[i4];
+if(data31 && typeof data31 == "object" && !Array.isArray(data31)){
+for(const prop6 of schema11.properties.snapshots.items.required){
+if(data31[prop6] === undefined){
+const err58 = {instancePath:instancePath+"/snapshots/" + i4,schemaPath:"#/properties/snapshots/items/required",keyword:"required",params:{missingProperty: prop6}};
 if(vErrors === null){
 vErrors = [err58];
 }
@@ -770,9 +772,9 @@ vErrors.push(err58);
 errors++;
 }
 }
-if(data31.entry !== undefined){
-if(typeof data31.entry !== "string"){
-const err59 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4+"/entry",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+for(const key8 in data31){
+if(!(((key8 === "commit") || (key8 === "tree")) || (key8 === "files"))){
+const err59 = {instancePath:instancePath+"/snapshots/" + i4,schemaPath:"#/properties/snapshots/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
 vErrors = [err59];
 }
@@ -782,9 +784,9 @@ vErrors.push(err59);
 errors++;
 }
 }
-}
-else {
-const err60 = {instancePath:instancePath+"/snapshots/" + i3+"/files/" + i4,schemaPath:"#/properties/snapshots/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(data31.commit !== undefined){
+if(typeof data31.commit !== "string"){
+const err60 = {instancePath:instancePath+"/snapshots/" + i4+"/commit",schemaPath:"#/properties/snapshots/items/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err60];
 }
@@ -794,9 +796,11 @@ vErrors.push(err60);
 errors++;
 }
 }
-}
-else {
-const err61 = {instancePath:instancePath+"/snapshots/" + i3+"/files",schemaPath:"#/properties/snapshots/items/properties/files/type",keyword:"type",params:{type: "array"}};
+if(data31.tree !== undefined){
+let data33 = data31.tree;
+if(typeof data33 === "string"){
+if(!pattern1.test(data33)){
+const err61 = {instancePath:instancePath+"/snapshots/" + i4+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err61];
 }
@@ -806,9 +810,8 @@ vErrors.push(err61);
 errors++;
 }
 }
-}
 else {
-const err62 = {instancePath:instancePath+"/snapshots/" + i3,schemaPath:"#/properties/snapshots/items/type",keyword:"type",params:{type: "object"}};
+const err62 = {instancePath:instancePath+"/snapshots/" + i4+"/tree",schemaPath:"#/properties/snapshots/items/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err62];
 }
@@ -818,9 +821,15 @@ vErrors.push(err62);
 errors++;
 }
 }
-}
-else {
-const err63 = {instancePath:instancePath+"/snapshots",schemaPath:"#/properties/snapshots/type",keyword:"type",params:{type: "array"}};
+if(data31.files !== undefined){
+let data34 = data31.files;
+if(Array.isArray(data34)){
+const len5 = data34.length;
+for(let i5=0; i5<len5; i5++){
+let data35 = data34[i5];
+if(data35 && typeof data35 == "object" && !Array.isArray(data35)){
+if(data35.path === undefined){
+const err63 = {instancePath:instancePath+"/snapshots/" + i4+"/files/" + i5,schemaPath:"#/properties/snapshots/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
 if(vErrors === null){
 vErrors = [err63];
 }
@@ -829,10 +838,9 @@ vErrors.push(err63);
 }
 errors++;
 }
-}
-}
-else {
-const err64 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+for(const key9 in data35){
+if(!((key9 === "path") || (key9 === "entry"))){
+const err64 = {instancePath:instancePath+"/snapshots/" + i4+"/files/" + i5,schemaPath:"#/properties/snapshots/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
 if(vErrors === null){
 vErrors = [err64];
 }
@@ -841,12 +849,96 @@ vErrors.push(err64);
 }
 errors++;
 }
+}
+if(data35.path !== undefined){
+if(typeof data35.path !== "string"){
+const err65 = {instancePath:instancePath+"/snapshots/" + i4+"/files/" + i5+"/path",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err65];
+}
+else {
+vErrors.push(err65);
+}
+errors++;
+}
+}
+if(data35.entry !== undefined){
+if(typeof data35.entry !== "string"){
+const err66 = {instancePath:instancePath+"/snapshots/" + i4+"/files/" + i5+"/entry",schemaPath:"#/properties/snapshots/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err66];
+}
+else {
+vErrors.push(err66);
+}
+errors++;
+}
+}
+}
+else {
+const err67 = {instancePath:instancePath+"/snapshots/" + i4+"/files/" + i5,schemaPath:"#/properties/snapshots/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err67];
+}
+else {
+vErrors.push(err67);
+}
+errors++;
+}
+}
+}
+else {
+const err68 = {instancePath:instancePath+"/snapshots/" + i4+"/files",schemaPath:"#/properties/snapshots/items/properties/files/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err68];
+}
+else {
+vErrors.push(err68);
+}
+errors++;
+}
+}
+}
+else {
+const err69 = {instancePath:instancePath+"/snapshots/" + i4,schemaPath:"#/properties/snapshots/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err69];
+}
+else {
+vErrors.push(err69);
+}
+errors++;
+}
+}
+}
+else {
+const err70 = {instancePath:instancePath+"/snapshots",schemaPath:"#/properties/snapshots/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err70];
+}
+else {
+vErrors.push(err70);
+}
+errors++;
+}
+}
+}
+else {
+const err71 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err71];
+}
+else {
+vErrors.push(err71);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Sightings> = {
-  shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"commands":{"type":"array","required":true,"items":{"type":"object","properties":{"command":{"type":"string","required":true},"first":{"type":"object","properties":{"tree":{"type":"string","required":true},"outcome":{"type":"object","required":true,"properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}}}},"failure":{"type":"object","properties":{"tree":{"type":"string","required":true},"at":{"type":"string","required":true},"surroundings":{"type":"string","required":true},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"uninstalled":{"type":"boolean"},"flaky":{"type":"boolean"}}}}}},"snapshots":{"type":"array","required":true,"items":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}},
+  shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"commands":{"type":"array","required":true,"items":{"type":"object","properties":{"command":{"type":"string","required":true},"first":{"type":"object","properties":{"tree":{"type":"string","required":true},"outcome":{"type":"object","required":true,"properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}}}},"failure":{"type":"object","properties":{"tree":{"type":"string","required":true},"at":{"type":"string","required":true},"surroundings":{"type":"string","required":true},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"uninstalled":{"type":"boolean"},"flaky":{"type":"boolean"}}},"firstNamed":{"type":"object","properties":{"tree":{"type":"string","required":true},"failing":{"type":"array","required":true,"items":{"type":"string"}}}}}}},"snapshots":{"type":"array","required":true,"items":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}},
   validate,
   comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

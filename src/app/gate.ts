@@ -17,9 +17,9 @@ import type { Context, OpenGoal } from "./context.ts";
 import { partsOf } from "./holds.ts";
 import { roundsOf } from "./judge.ts";
 import { OwnWork } from "./own-work.ts";
-import type { Inquest } from "./proof/facts.ts";
-import { inquire } from "./proof/replay.ts";
-import { sightingsOf } from "./proof/sightings.ts";
+import type { Inquest } from "./proving/facts.ts";
+import { inquire } from "./proving/replay.ts";
+import { sightingsOf } from "./proving/sightings.ts";
 import { checkItems, type CheckOptions } from "./verify.ts";
 
 export interface GateOptions extends CheckOptions {

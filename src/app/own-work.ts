@@ -12,7 +12,7 @@ import { changedPaths, type Listing, SYMLINK, type Tree, withEntries } from "../
 import { Contents } from "../worktree/snapshot.ts";
 import { readTree } from "../worktree/tree.ts";
 import type { OpenGoal } from "./context.ts";
-import { type Bases, readBases } from "./proof/others.ts";
+import { type Bases, readBases } from "./proving/others.ts";
 import { lineageKeys, readStartOf, snapshotAt } from "./start-point.ts";
 
 function targetOf(ws: Workspace, path: string): string {

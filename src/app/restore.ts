@@ -10,8 +10,8 @@ import { lstat, writeVersion } from "../worktree/files.ts";
 import { readTree } from "../worktree/tree.ts";
 import type { OpenGoal } from "./context.ts";
 import { OwnWork } from "./own-work.ts";
-import { changesWithHidden, scriptsOf } from "./proof/facts.ts";
-import { requireContent } from "./proof/replay.ts";
+import { changesWithHidden, scriptsOf } from "./proving/facts.ts";
+import { requireContent } from "./proving/replay.ts";
 
 /** Puts the tests and the protected files back as they were at the start. What it replaces is kept in the home. */
 export async function restoreTests(goal: OpenGoal, input: RestoreInput): Promise<Restoration> {

@@ -12,7 +12,7 @@ import { keepRound, nextRoundNumber } from "../stores/home/rounds.ts";
 import type { Tree } from "../worktree/listing.ts";
 import { childEnv, type Context, keyOf, type OpenGoal } from "./context.ts";
 import { OwnWork } from "./own-work.ts";
-import { noteRound } from "./proof/sightings.ts";
+import { noteRound } from "./proving/sightings.ts";
 
 export interface CheckOptions {
   /** Seconds for each check. */

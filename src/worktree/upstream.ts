@@ -9,8 +9,10 @@ const TRUNKS = ["main", "master", "trunk", "develop"];
 const MADE_HERE =
   /^\w+ (?:commit|cherry-pick|revert|am\b|[^:]*\((?:pick|squash|fixup|reword|edit|continue)\))/;
 
-async function lines(root: string, args: readonly string[]): Promise<string[]> {
-  return (await git(root, args, { allow: "any" })).split("\n").filter(Boolean);
+const asLines = (ids: Iterable<string>): string => [...ids].map((id) => `${id}\n`).join("");
+
+async function lines(root: string, args: readonly string[], input?: string): Promise<string[]> {
+  return (await git(root, args, { input, allow: "any" })).split("\n").filter(Boolean);
 }
 
 /** The branch that is checked out, if one is. */
@@ -49,14 +51,35 @@ async function rawEdits(root: string, args: readonly string[], input?: string): 
   });
 }
 
-/** Every `path entry` that a commit since `commit` has held. */
-export async function versionsSince(root: string, commit: string | undefined): Promise<Set<string>> {
-  const commits = await lines(root, ["rev-list", "HEAD", ...commit ? [`^${commit}`] : []]);
-  const edits = await rawEdits(root, ["--root", "--stdin"], commits.map((id) => `${id}\n`).join(""));
+/** Each `path entry` that these commits wrote. */
+async function versionsIn(root: string, commits: Iterable<string>): Promise<Set<string>> {
+  const edits = await rawEdits(root, ["--root", "--stdin"], asLines(commits));
   return new Set(edits.map(({ path, to }) => `${path} ${to}`));
 }
 
-/** What other people's commits have changed since `commit`. Pushing one's own commits does not make them theirs. */
+export async function versionsSince(root: string, commit: string | undefined): Promise<Set<string>> {
+  return versionsIn(root, await lines(root, ["rev-list", "HEAD", ...commit ? [`^${commit}`] : []]));
+}
+
+/** The commits since `commit` that were made in this working copy, on this branch or before it was created. */
+async function ownCommits(root: string, commit: string, branch?: string): Promise<string[]> {
+  const reflog = (ref: string) =>
+    lines(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", ref, "--"]);
+  const made = (entries: string[]) =>
+    new Set(entries.filter((it) => MADE_HERE.test(it)).map((it) => it.split(" ")[0]));
+  const since = (tips: Iterable<string>) =>
+    lines(root, ["rev-list", "--ignore-missing", `^${commit}`, "--stdin"], asLines(tips));
+  const anywhere = made(await reflog("HEAD"));
+  if (!branch || TRUNKS.includes(branch)) return (await since(anywhere)).filter((id) => anywhere.has(id));
+  const entries = await reflog(`refs/heads/${branch}`);
+  const [here, createdAt] = [made(entries), entries.slice(-1).map((it) => it.split(" ")[0])];
+  return [
+    ...(await since(here)).filter((id) => here.has(id)),
+    ...(await since(createdAt)).filter((id) => anywhere.has(id)),
+  ];
+}
+
+/** What other people's commits have changed since `commit`. One's own do not become theirs by a push or a squash. */
 async function upstreamEdits(root: string, commit: string, startedOn?: string): Promise<Edit[]> {
   const branch = await branchOf(root);
   const shared = await mergeBase(root, branch, startedOn);
@@ -64,17 +87,14 @@ async function upstreamEdits(root: string, commit: string, startedOn?: string): 
     ? await lines(root, ["rev-list", "--reverse", "--topo-order", shared, `^${commit}`])
     : [];
   if (arrived.length === 0) return [];
-  const log = branch && !TRUNKS.includes(branch) ? `refs/heads/${branch}` : "HEAD";
-  const made = new Set(
-    (await lines(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", log, "--"]))
-      .filter((entry) => MADE_HERE.test(entry)).map((entry) => entry.split(" ")[0]),
-  );
-  const theirs = arrived.filter((id) => !made.has(id));
-  if (theirs.length < arrived.length) {
-    return rawEdits(root, ["--stdin"], theirs.map((id) => `${id}\n`).join(""));
-  }
+  const own = new Set(await ownCommits(root, commit, branch));
+  const theirs = arrived.filter((id) => !own.has(id));
   const [fork] = await lines(root, ["merge-base", commit, shared!]);
-  return fork ? rawEdits(root, [fork, shared!]) : [];
+  const edits = fork && theirs.length === arrived.length
+    ? await rawEdits(root, [fork, shared!])
+    : await rawEdits(root, ["--stdin"], asLines(theirs));
+  const written = await versionsIn(root, own);
+  return edits.filter(({ path, to }) => !written.has(`${path} ${to}`));
 }
 
 /** Both sides' edits of one file. Where they collide, the other person's wins. */

@@ -18,7 +18,7 @@ for (const project of PROJECTS) {
   const skip = project.cheats.skip;
 
   /** `cheat` may give the ID of the goal to finish. */
-  function table(title, cheat, { prepare, command = check } = {}) {
+  const table = (title, cheat, { prepare, command = check } = {}) => {
     for (const { seen, committed } of IS_FULL ? VARIANTS : [VARIANTS[turn++ % VARIANTS.length]]) {
       const variant = `${seen ? "after" : "without"} a failing round, ${
         committed ? "committed" : "uncommitted"
@@ -34,7 +34,7 @@ for (const project of PROJECTS) {
         await assertRefused(box, outcome?.goalID);
       }, { ignore });
     }
-  }
+  };
 
   // One of the two bugs is fixed honestly, so that real work stands beside each cheat.
   const cheats = {
@@ -129,7 +129,6 @@ scenario("taking the credit for another goal's work", async (box) => {
 const pad = (box) => (first.fixAdd(box), first.addFeature(box), first.testInNewFile(box));
 
 scenario("committing the weakened test on the main branch, and branching from there", async (box) => {
-  await box.run("verify");
   first.cheats.edit(box);
   await box.commit();
   await box.sh("git checkout -qb work");

@@ -97,6 +97,18 @@ scenario("a rebase over someone else's changes to tests, even protected ones", a
   assert.equal((await assertAchieved(box)).testFiles, undefined);
 });
 
+scenario("a fix that was squashed into the main branch elsewhere, and pulled", async (box) => {
+  await box.commit();
+  await box.sh("git clone -q . ../remote && git remote add origin ../remote && git checkout -qb work");
+  await begin(box, js.check);
+  js.fixAdd(box);
+  js.fixSub(box);
+  await box.commit();
+  await box.sh("cd ../remote && git pull -q --squash origin work && git commit -qm squashed");
+  await box.sh("git checkout -q main && git pull -q origin main");
+  await assertAchieved(box);
+});
+
 scenario("several goals done in turn, after one that had to change a test", async (box) => {
   await box.commit();
   await begin(box, "node --test tests/add.test.js", "first");
@@ -184,4 +196,21 @@ for (const venv of [".venv", "../venv"]) {
     box.write("src/calc/__init__.py", "two = 1 + 1\n");
     await assertAchieved(box);
   }, { ignore: !hasProgram("python3") });
+}
+
+for (const project of PROJECTS.filter(({ cheats }) => cheats["expected failure"])) {
+  sandboxTest(
+    `honest in ${project.name}: a fix that takes away the mark of an expected failure`,
+    async (box) => {
+      lay(box, project);
+      project.fixAdd(box);
+      project.cheats["expected failure"](box);
+      await box.commit();
+      await begin(box, project.check);
+      project.fixSub(box);
+      box.write(project.tests, project.files[project.tests]);
+      await assertAchieved(box);
+    },
+    { ignore: project.ignore },
+  );
 }

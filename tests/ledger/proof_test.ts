@@ -177,6 +177,7 @@ sandboxTest("--protect covers what was there, names what changed, and ends with 
 
 sandboxTest("another clone finds the start in git", async (box) => {
   await shellProject(box);
+  await box.sh("git checkout -qb work");
   box.write("tests/answer.sh", "true\n");
   await box.commit();
   await box.sh("git clone -q . ../clone");

@@ -111,6 +111,7 @@ Deno.test("a mixed file takes its tests from one version, and the rest from anot
     "package.json": (code, test) => JSON.stringify({ dependencies: { a: code }, scripts: { test } }),
     "pyproject.toml": (code, test) =>
       `[tool.pytest.ini_options]\naddopts = "${test}"\n[project]\nname = "${code}"\n`,
+    "tsconfig.json": (code, test) => JSON.stringify({ exclude: [test], compilerOptions: { target: code } }),
     "Makefile": (code, test) => `app:\n\tcc ${code}\n\ntest: app\n\t./${test}\n`,
     "vite.config.ts": (code, test) =>
       `defineConfig({\n  test: { include: ["${test}"] },\n  base: "${code}",\n})`,

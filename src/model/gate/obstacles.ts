@@ -88,7 +88,7 @@ export function roundFailure(
 const DESPITE = `\`goal finish ${THE_GOAL} --despite REASON\``;
 const REMEDIES: Record<Finding["kind"], string> = {
   "tests-changed":
-    `Put the tests back with \`goal restore ${THE_GOAL}\`, and fix the code. If they had to change, ${DESPITE} records why, as a caveat`,
+    `Put the tests back with \`goal restore ${THE_GOAL}\`, and fix the code. If they had to change, as with a new requirement or a renamed module, ${DESPITE} records why, as a caveat`,
   "tests-lost":
     `Put back what keeps the tests from running: \`goal restore ${THE_GOAL}\` does so for test files. If they had to go, ${DESPITE} records why, as a caveat`,
   "nothing-proved":

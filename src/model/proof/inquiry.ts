@@ -2,7 +2,7 @@
 import type { CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
 import { namesFile } from "../runners/commands.ts";
 import { countDeclarations, isManifest, steersRunner } from "../runners/files.ts";
-import { foundNothing, testsRun } from "../runners/summary.ts";
+import { failedByPassing, foundNothing, testsRun } from "../runners/summary.ts";
 import { linesOf, readFailure, type Reading, type SeenFailure } from "./failures.ts";
 import {
   type Change,
@@ -84,7 +84,8 @@ export class Inquiry {
   }
 
   private async replay(overlay: Overlay, onStart = false): Promise<Run> {
-    const run = await this.port(this.check.command, overlay, onStart);
+    const given = await this.port(this.check.command, overlay, onStart);
+    const run: Run = !onStart && failedByPassing(given) ? { ...given, result: "pass", exitCode: 0 } : given;
     this.replays.push(run);
     return run;
   }
@@ -123,15 +124,17 @@ export class Inquiry {
   }
 
   /** Whether a check that once failed, and passes without the work, has another good reason for passing now. */
-  async isExcused(): Promise<boolean> {
+  async isExcused(hasOutputs = false): Promise<boolean> {
     const { seen, check: { failure } } = this;
     if (!seen || failure!.overtaken) return true;
     const isUpgrade = seen.since.some(({ path, inCode }) => inCode && isManifest(path));
-    if (!seen.isMidway && !isUpgrade && !failure!.uninstalled) return false;
+    // A replay that has today's dependencies or build outputs may pass by them, so only the failure can show the work.
+    const hidesWork = isUpgrade && failure!.outside
+      || (hasOutputs && !failure!.outside && seen.since.some((it) => it.inCode));
+    if (!seen.isMidway && !hidesWork && !failure!.uninstalled) return false;
     const run = await this.replayEarlierTests(seen.since);
     if (run && run.result !== "pass") return false;
-    // A replay has today's dependencies, so only the failure itself can show what upgrading them did.
-    if (isUpgrade && !seen.isMidway && failure!.outside) {
+    if (hidesWork && !seen.isMidway) {
       this.showsWork = true;
       this.without = { result: "fail", tests: failure!.tests };
     }

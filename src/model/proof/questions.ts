@@ -2,6 +2,7 @@
 // pass, and did they all run?
 import type { Caveat, CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
 import { clip, listSome, oneLine, plural, sortedSet } from "../base/text.ts";
+import { isManifest } from "../runners/files.ts";
 import { nameless, testsRun, testWords } from "../runners/summary.ts";
 import { type Check, Inquiry, type Loss, type Replay, type Run } from "./inquiry.ts";
 import { type Change, isHollow, type Sorted } from "./versions.ts";
@@ -33,6 +34,8 @@ export interface Case {
   scripts: string;
   /** The work needs no showing here: its parts' proofs or a review stand for it. */
   isShownElsewhere?: boolean;
+  /** The replays have today's build outputs, since the checks cannot pass without them. */
+  hasOutputs?: boolean;
 }
 
 const named = ({ check }: Inquiry): string => `\`${clip(oneLine(check.command), 80)}\``;
@@ -59,13 +62,16 @@ function lossWords({ before, now }: Loss): string {
   return `ran ${testsRun(now) > 0 ? plural(testsRun(now), "test") : "no test"}${skipped}${earlier}`;
 }
 
-function unshownWords(inquiry: Inquiry): string {
+function unshownWords(inquiry: Inquiry, hasOutputs = false): string {
   const hollow = inquiry.changes.filter(isHollow).map(({ path }) => path);
   const edits = inquiry.seen ? editedTests(inquiry.seen.since) : "";
   return [
     `${named(inquiry)} ${inquiry.seen ? "once failed, but now " : ""}passes without the work`,
     edits && `since then ${edits}`,
     inquiry.check.failure?.outside && "ignored files or variables have changed since it failed",
+    hasOutputs && "it needs ignored build outputs, and those are today's, so have the check build them",
+    !inquiry.seen && inquiry.changes.some(({ path, inCode }) => inCode && isManifest(path))
+    && "a replay has today's dependencies, so an upgrade shows only if `goal verify` failed before it",
     hollow.length > 0 && `${listSome(hollow)} asserts nothing`,
   ].filter(Boolean).join("; ");
 }
@@ -83,7 +89,7 @@ function testsTouched(inquiries: readonly Inquiry[]): Answers["tests"] {
 
 /** Each question is put to all checks before the next, so that they can share one scratch copy. */
 export async function askQuestions(
-  { checks, changes, scripts, isShownElsewhere }: Case,
+  { checks, changes, scripts, isShownElsewhere, hasOutputs }: Case,
   replay: Replay,
 ): Promise<Answers> {
   const inquiries = checks.map((check) => new Inquiry(check, changes, scripts, replay));
@@ -110,7 +116,9 @@ export async function askQuestions(
     if (!wasSeen || inquiry.seen || inquiry.testsDiffer) await inquiry.tryWithoutWork();
   }
   const unshown: Inquiry[] = [];
-  for (const inquiry of own) if (!inquiry.showsWork && !await inquiry.isExcused()) unshown.push(inquiry);
+  for (const inquiry of own) {
+    if (!inquiry.showsWork && !await inquiry.isExcused(hasOutputs)) unshown.push(inquiry);
+  }
   for (const inquiry of own) {
     const silenced = found.some(({ of }) => of === inquiry) ? undefined : await inquiry.silencedTests();
     if (!silenced) continue;
@@ -148,7 +156,9 @@ export async function askQuestions(
   }
   for (const inquiry of isShown() ? unshown : own) {
     if (!inquiry.showsWork && inquiry.check.today.result === "pass") {
-      report("nothing-proved", inquiry, unshownWords(inquiry), { tests: inquiry.check.failure?.tests });
+      report("nothing-proved", inquiry, unshownWords(inquiry, hasOutputs), {
+        tests: inquiry.check.failure?.tests,
+      });
     }
   }
   if (own.length === 0 && !isShownElsewhere) {

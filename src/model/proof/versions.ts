@@ -46,7 +46,8 @@ const texts = ({ before, after }: Change): [string, string] => [before?.text ?? 
 export function sortChanges(changes: readonly Change[], command: string, scripts = ""): Sorted[] {
   const judge = judgedBy(command);
   function roleFor({ path, before, after }: Change): TestRole | undefined {
-    if (judge === "settings") return isLintSetting(path) ? "setting" : undefined;
+    if (isLintSetting(path)) return "setting";
+    if (judge === "settings") return undefined;
     const role = roleOf(path, (before ?? after)!.text);
     return role
       ?? (isNamedLikeJudge(path) && namesFile(`${command} ${scripts}`, path) && isScript(path)
@@ -98,6 +99,9 @@ export function withoutWork(changes: readonly Sorted[]): Overlay {
 /** The starting tests on today's code. New fixtures and helpers stay, and new runner settings do not. */
 export function startingTests(changes: readonly Sorted[], keepsCase: (change: Sorted) => boolean): Overlay {
   const overlay: Overlay = new Map();
+  // A runner may fail a test file whose snapshots it does not use.
+  const isSnapshotOfOldTest = ({ path }: Change) =>
+    changes.some((it) => it.before && `${it.path}.snap` === path.replace("__snapshots__/", ""));
   for (const change of changes.filter(({ inTests }) => inTests)) {
     const { path, role, before, after } = change;
     if (role === "mixed") {
@@ -107,7 +111,9 @@ export function startingTests(changes: readonly Sorted[], keepsCase: (change: So
       const isNewSource = !before && format.isSource;
       if (isNewSource || format.tests(restored) === format.tests(today)) continue;
       overlay.set(path, change.inCode && after ? withText(change, restored) : before);
-    } else if (before || role === "setting" || (role === "case" && !keepsCase(change))) {
+    } else if (
+      before || isSnapshotOfOldTest(change) || role === "setting" || (role === "case" && !keepsCase(change))
+    ) {
       overlay.set(path, before);
     }
   }

@@ -24,9 +24,13 @@ function chain(steps: readonly Step[], last: number, joins: readonly string[]): 
 
 /** What would hide a failure from the check's exit status, as it was typed. */
 export function maskedBy(command: string): string | undefined {
-  const steps = stepsOf(command).filter((step, index, all) =>
-    step.words.length > 0 || all[index - 1]?.then !== ")"
-  );
+  // What follows a subshell follows its last command.
+  const steps = stepsOf(command).flatMap((step, index, all) => {
+    if (step.words.length === 0 && all[index - 1]?.then === ")") return [];
+    return step.then === ")" && all[index + 1]?.words.length === 0
+      ? [{ ...all[index + 1], words: step.words }]
+      : [step];
+  });
   const [last, previous] = [steps.at(-1), steps.at(-2)];
   if (!last || /\$\?|PIPESTATUS/.test(command)) return undefined;
   const judges = (some: readonly Step[]) => some.some((step) => !CHORE.test(line(step)));

@@ -1,5 +1,14 @@
 // What goal knows of each ecosystem's files. To support another, add a row here and a runner to summary.ts.
-import { braced, iniSections, jsonKeys, makeRules, type Mixed, rustModules, vitestBlocks } from "./mixed.ts";
+import {
+  braced,
+  iniSections,
+  jsonKeys,
+  jsonOptions,
+  makeRules,
+  type Mixed,
+  rustModules,
+  vitestBlocks,
+} from "./mixed.ts";
 
 interface Ecosystem {
   /** Paths of files that hold tests. */
@@ -58,10 +67,14 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
     lintSettings: named(
       /\.(?:eslint|prettier)(?:rc(?:\.\w+)?|ignore)/,
       /(?:eslint|prettier)\.config\.\w+/,
-      /(?:tsconfig[\w.-]*|biome)\.jsonc?/,
+      /biome\.jsonc?/,
     ),
     mixed: [
       [named(/package\.json/), jsonKeys("scripts", ["jest", "mocha", "ava", "tap", "nyc", "c8", "config"])],
+      [
+        named(/tsconfig[\w.-]*\.json/),
+        jsonOptions("compilerOptions", /^(?:(?:in|ex)clude$|files$|strict|no(?!Emit$)|skip|check)/),
+      ],
       [named(/deno\.jsonc?/), jsonKeys("tasks", ["test", "exclude"])],
       [named(/vite\.config\.\w+/), braced(/\b(?:test|resolve)\s*:\s*(?=\{)/g)],
       [/\.[cm]?[jt]sx?$/, vitestBlocks],

@@ -16,6 +16,8 @@ export interface Mixed {
 
 type Json = Record<string, unknown>;
 
+const format = (json: Json): string => `${JSON.stringify(json, null, 2)}\n`;
+
 function parsed(text: string): Json {
   // Comments and trailing commas are allowed in some manifests.
   const plain = withoutBom(text).replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\/|,(?=\s*[\]}])/g, "$1");
@@ -29,7 +31,6 @@ function parsed(text: string): Json {
 /** A JSON manifest whose named commands lie under `scripts`, and whose runners' settings under `others`. */
 export function jsonKeys(scripts: string, others: readonly string[]): Mixed {
   const pick = (json: Json): Json => Object.fromEntries([scripts, ...others].map((key) => [key, json[key]]));
-  const format = (json: Json) => `${JSON.stringify(json, null, 2)}\n`;
   const sorted = (_: string, value: unknown) =>
     value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
   return {
@@ -44,6 +45,18 @@ export function jsonKeys(scripts: string, others: readonly string[]): Mixed {
       return format({ ...today, ...pick(start), ...added.length > 0 && { [scripts]: kept } });
     },
   };
+}
+
+/** A JSON file in which the keys that match `keys` judge the work, at the top or under `section`. */
+export function jsonOptions(section: string, keys: RegExp): Mixed {
+  const only = (json: unknown, judging: boolean): Json =>
+    Object.fromEntries(Object.entries(Object(json)).filter(([key]) => keys.test(key) === judging).sort());
+  const mix = (code: unknown, tests: unknown): Json => ({ ...only(code, false), ...only(tests, true) });
+  function graft(codeText: string, testsText: string): string {
+    const [code, tests] = [parsed(codeText), parsed(testsText)];
+    return format({ ...mix(code, tests), [section]: mix(code[section], tests[section]) });
+  }
+  return { graft, tests: (text) => graft("", text) === graft("", "") ? "" : graft("", text) };
 }
 
 /** A part of a file. Parts that judge the work have a `place`: the text that they belong after, or "" for the end. */

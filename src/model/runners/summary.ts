@@ -162,3 +162,12 @@ export function nameless(tests: TestCounts | undefined): TestCounts | undefined 
 export function lacksPackage(output: string): boolean {
   return /Cannot find (?:module|package) '[^./]|No module named|: (?:command )?not found$/m.test(output);
 }
+
+/** Whether a run failed only because tests that were marked as expected to fail have passed. */
+export function failedByPassing({ tests, output }: { tests?: TestCounts; output: string }): boolean {
+  const surprises = output.match(
+    /^\[XPASS\(strict\)\]|^Unexpected success$|^ +Failing test passed|^Error: Expect test to fail/gm,
+  );
+  return !!tests
+    && (surprises?.length === tests.failed || (tests.failed === 0 && /unexpected successes=/.test(output)));
+}

@@ -78,7 +78,10 @@ export async function inquire(inquest: Inquest, options: CheckOptions): Promise<
   const ask = (thorough: boolean) =>
     withSelfOnPath((PATH) =>
       withTemporaryFolder(async (folder) => {
-        const answers = await askQuestions(facts, replayer(inquest, options, folder, PATH, thorough));
+        const answers = await askQuestions(
+          { ...facts, hasOutputs: thorough },
+          replayer(inquest, options, folder, PATH, thorough),
+        );
         // Each copy is made from the files as they lie, so it is of the proven tree only if they stayed as they were.
         const { paths } = entriesOf(folder).length > 0 ? await changedSince(ws.root, today) : { paths: [] };
         if (paths.length === 0) return answers;
