@@ -100,7 +100,7 @@ sandboxTest("on a terminal, each check is shown and asked about", async (box) =>
 sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose finish then works", async (box) => {
   await newGoal(box, ["--criterion", "It is tidy"]);
   const { hint } = await assertStalls(box, agent(box), "ReviewNeeded", 3, "waiting");
-  await box.sh(/`(.*)`/.exec(hint)[1].replace("FILE", "f1"));
+  await box.sh(/`(.*)`/.exec(hint)[1].replace("FILE", "../calls"));
   assert.equal((await box.ok(agent(box))).outcome, "achieved");
 });
 

@@ -7,6 +7,7 @@ import { listSome, oneLine } from "../../model/base/text.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
 import { parseReview } from "../../model/loop/review-answer.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
+import { scriptOf } from "../../model/runners/commands.ts";
 import { reviewPrompt } from "../../views/prompts.ts";
 import { entriesOf } from "../../worktree/files.ts";
 import { withCopy } from "../../worktree/scratch.ts";
@@ -74,10 +75,11 @@ export async function holdOut(runner: Runner): Promise<Setback | Stall | undefin
   if (!holdout) return undefined;
   runner.announce("Running the holdout");
   goal.ws.system.progress("Holdout");
+  const script = scriptOf(holdout);
   const { code, timedOut } = await withCopy(goal.ws.root, ({ root, env }) => {
     if (holdout.includes("../")) linkSiblings(supervisor.ws.root, root);
     return runProcess({
-      argv: checkShell ? ["/bin/sh", "-c", `${checkShell} "$1"`, "sh", holdout] : ["sh", "-ec", holdout],
+      argv: checkShell ? ["/bin/sh", "-c", `${checkShell} "$1"`, "sh", script] : ["sh", "-c", script],
       cwd: root,
       env: { ...env, GOAL_ID: goal.id },
       timeoutMs: timeout * 1000,

@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { addSpend, reachedCap, spendWords } from "../../src/model/agents/spend.ts";
+import { termsOf } from "../../src/model/ledger/terms.ts";
+import { limitDelaySeconds } from "../../src/model/loop/delays.ts";
+import { nextStep } from "../../src/model/loop/next-step.ts";
+import { advance, failureOf, whyStuck } from "../../src/model/loop/progress.ts";
+import { parseReview } from "../../src/model/loop/review-answer.ts";
+
+const ITEM = { id: "a", item: "It works", verify: "npm test" };
+const recordWith = (status = {}, ledger = [ITEM]) => ({
+  goal: {
+    spec: { ledger },
+    status: { outcome: "open", execution: "active", lifecycleGeneration: 4, ...status },
+  },
+  snapshots: [{ spec: { items: [] } }],
+});
+const run = (more) => ({ run: { phase: "Building", steps: 2, ...more } });
+const confirmed = { terms: termsOf(recordWith()), approved: ["a"], steps: 0 };
+const USUAL = { record: recordWith(), ...run(), confirmed, checks: "fail", inherited: [], maxSteps: 3 };
+const UNPLANNED = { record: recordWith({}, []), confirmed: undefined };
+const BLOCKED = { record: recordWith({ execution: "blocked" }) };
+
+for (
+  const [name, situation, expected] of [
+    ["failing checks", {}, "build"],
+    ["no checks", UNPLANNED, "plan"],
+    ["only its parts' checks", { ...UNPLANNED, inherited: [ITEM] }, "approve"],
+    ["checks that have not run", { checks: undefined }, "check"],
+    ["passing checks", { checks: "pass", maxSteps: 0 }, "finish"],
+    ["passing checks and a setback", { checks: "pass", ...run({ setback: { message: "No" } }) }, "build"],
+    ["no steps left", { maxSteps: 2 }, "BudgetExhausted"],
+    [
+      "steps that only the confirmed copy knows",
+      { confirmed: { ...confirmed, steps: 3 } },
+      "BudgetExhausted",
+    ],
+    ["its last step unfinished", { maxSteps: 2, ...run({ job: { kind: "build", tries: 1 } }) }, "build"],
+    ["idle steps", { progress: { idle: 3, repeats: 0 } }, "NoProgress"],
+    ["a lost item", { record: recordWith({}, []) }, "LedgerRegressed"],
+    ["its own stall", { ...BLOCKED, ...run({ stalledGeneration: 4 }) }, "resume"],
+    ["a later pause", { ...BLOCKED, ...run({ stalledGeneration: 3 }) }, "stop"],
+  ]
+) {
+  Deno.test(`nextStep() with ${name} is ${expected}`, () => {
+    const step = nextStep({ ...USUAL, ...situation });
+    assert.equal(step.reason ?? step.do, expected);
+  });
+}
+
+/** The number of the step after which the run gives up, when step `n` changes files and fails as `check(n)`. */
+function stuckAfter(check) {
+  let progress;
+  for (let step = 0; step <= 20; step++) {
+    const failure = failureOf({ checks: [{ id: "a", result: "fail", output: "", ...check(step) }] });
+    progress = advance(progress, { failure, proven: 0, changedFiles: true });
+    if (whyStuck(progress)) return step;
+  }
+}
+
+Deno.test("repeating a failure is seen through noise, and fewer failing tests are progress", () => {
+  assert.equal(
+    stuckAfter((n) => ({ output: `at /tmp/${"x".repeat(n + 1)}/a.js:${n} id f${n}e took ${n}.5ms` })),
+    5,
+  );
+  assert.equal(stuckAfter((n) => ({ output: n % 2 ? "too big" : "too small" })), 6);
+  assert.equal(stuckAfter((n) => ({ tests: { passed: n, failed: 30 - n } })), undefined);
+});
+
+Deno.test("parseReview() takes the last verdict, with findings in any usual form", () => {
+  const drafts =
+    `{"verdict": "accept"}\nNo, wait:\n\`\`\`json\n{"verdict": "Reject", "findings": [{"file": "a"}, " b "]}\n\`\`\``;
+  assert.deepEqual(parseReview(drafts), { verdict: "reject", findings: [`{"file":"a"}`, "b"] });
+  assert.deepEqual(parseReview(`{"verdict": "accept", "findings": "Fine"}`).findings, ["Fine"]);
+  for (
+    const unusable of ["I accept", `{"verdict": "maybe"}`, `{"verdict": "accept"} {"verdict": "reject",`]
+  ) {
+    assert.throws(() => parseReview(unusable), { code: "invalid-input" });
+  }
+});
+
+Deno.test("totals keep apart what was not reported from what is zero", () => {
+  const total = addSpend({ calls: 1, seconds: 0.1, tokens: 1200 }, { calls: 1, seconds: 0.2 });
+  assert.deepEqual(total, { calls: 2, seconds: 0.3, tokens: 1200, costUSD: undefined });
+  assert.equal(spendWords({ ...total, costUSD: 1.5 }), "2 calls, 1,200 tokens, $1.50");
+  assert.deepEqual([1200, 1201].map((maxTokens) => reachedCap({ maxTokens }, total, 0)), [
+    "--max-tokens 1200",
+    undefined,
+  ]);
+});
+
+Deno.test("the wait for a limit of unknown length doubles from a minute up to half an hour", () => {
+  assert.deepEqual([1, 2, 6, 60].map((limits) => limitDelaySeconds(2, limits)), [60, 120, 1800, 1800]);
+});
