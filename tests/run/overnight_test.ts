@@ -88,9 +88,9 @@ sandboxTest("the run's own log is no progress, and does not spoil a review", asy
   await oneCheck(box);
   await box.sh("goal run --yes --agent 'echo hello' 2>&1 | tee run.log");
   assert.match(box.read("run.log"), /"steps": 3/);
-  await box.sh(
-    `goal run --yes --agent '${DO_IT}' --reviewer 'echo {\\"verdict\\": \\"accept\\"}' > run.log 2>&1`,
-  );
+  agent(box, { build: DO_IT, review: `echo '{"verdict": "accept"}'` });
+  await box.sh("goal run --yes --agent 'sh ../agent.sh' --reviewer 'sh ../agent.sh' > run.log 2>&1");
+  assert.doesNotMatch(box.read("../prompt-review-1"), /run\.log/);
 });
 
 sandboxTest("a question ends its goal's run, is passed on, and does not end --all", async (box) => {
@@ -124,6 +124,22 @@ sandboxTest("a stall is notified, and a notifier that fails is only warned of", 
   ]);
   assert.equal(code, 0);
   assert.match(stderr, /--notify exited with status 7: offline/);
+});
+
+sandboxTest("an error that ends a run is notified", async (box) => {
+  await oneCheck(box);
+  const build = "rm -r .git/goal/run-states; touch .git/goal/run-states";
+  assert.equal((await box.run([...agent(box, { build }), ...NOTIFY])).code, 1);
+  assert.deepEqual(told(box).map(({ event, reason }) => [event, reason]), [["needs-person", "WorkerFailed"]]);
+});
+
+sandboxTest("under nohup, a run outlives its terminal", async (box) => {
+  await oneCheck(box);
+  const { done } = box.start("nohup", [
+    GOAL,
+    ...agent(box, { build: `kill -HUP $PPID; sleep 0.3; ${DO_IT}` }),
+  ]);
+  assert.equal(JSON.parse((await done).stdout).outcome, "achieved");
 });
 
 for (const [command, reason] of [["pause", "Paused"], ["abandon", "Closed"]]) {

@@ -72,7 +72,7 @@ async function tryToFinish(
   const { round, tree } = runner.checked!;
   const judgement = await judgeGoal(goal, record, { timeout, checkShell, round }, tree);
   if (judgement.refusal) return answerTo(runner, judgement.refusal);
-  const objection = await review(runner, record) ?? await holdOut(runner);
+  const objection = await review(runner, record, judgement.work!) ?? await holdOut(runner);
   if (objection) return objection;
 
   return conclude(async (guards) => {

@@ -15,7 +15,7 @@ import { moveStart } from "../start-point.ts";
 import { ACHIEVED, type Conclude, finish, storeProof } from "./conclude.ts";
 import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
 import { endOrphan } from "./orphan.ts";
-import { type Ending, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
+import { type Ending, failedWith, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
 import { Runner, type RunOptions } from "./runner.ts";
 import { approve, build, check, plan } from "./steps.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -174,6 +174,14 @@ export function runGoal(goal: OpenGoal, options: RunOptions, supervisor: Supervi
     if (!options.planOnly) {
       await moveStart(goal).catch((error) => isLost(error, true) || Promise.reject(error));
     }
-    return driveGoal(goal, options, supervisor);
+    try {
+      return await driveGoal(goal, options, supervisor);
+    } catch (error) {
+      // Once agents have been called, whoever started the run may have left.
+      if (supervisor.spent.calls > 0) {
+        await supervisor.notify(goal.ws, failedWith(goal, goal.ws.failure(error)));
+      }
+      throw error;
+    }
   });
 }

@@ -9,9 +9,10 @@ import { parseReview } from "../../model/loop/review-answer.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { scriptOf } from "../../model/runners/commands.ts";
 import { reviewPrompt } from "../../views/prompts.ts";
-import { entriesOf } from "../../worktree/files.ts";
+import { unifiedDiff } from "../../worktree/changes.ts";
+import { entriesOf, isOwnOutput } from "../../worktree/files.ts";
 import { withCopy } from "../../worktree/scratch.ts";
-import { diffSinceStart } from "../own-work.ts";
+import type { OwnWork } from "../own-work.ts";
 import { askAs } from "./ask.ts";
 import { agentFor, isPreset } from "./presets.ts";
 import type { Runner } from "./runner.ts";
@@ -21,12 +22,18 @@ import { STOPPED } from "./watch.ts";
 const MOST_REJECTIONS = 3;
 
 /** Has the work reviewed, if there is a reviewer. The verdict is left in the run's state. */
-export async function review(runner: Runner, record: GoalRecord): Promise<Setback | Stall | undefined> {
+export async function review(
+  runner: Runner,
+  record: GoalRecord,
+  work: OwnWork,
+): Promise<Setback | Stall | undefined> {
   const { goal, options, rejections } = runner;
   const agent = agentFor(options, "review");
   runner.update({ review: undefined });
   if (!agent) return undefined;
-  const diff = await diffSinceStart(goal);
+  const diff = await unifiedDiff(
+    (await work.changes()).filter((it) => !isOwnOutput(`${goal.ws.root}/${it.path}`)),
+  );
   const asked = await askAs(runner, {
     phase: "review",
     prompt: (rejection) => reviewPrompt(record, diff, rejection),

@@ -24,6 +24,7 @@ function goalCommands({ checks }: Rights): string[] {
   const names = [
     "note",
     "pause",
+    "restore",
     "brief",
     "show",
     "log",

@@ -1,6 +1,6 @@
 // How a run ended, and what the person should do next.
 import type { RunResult, RunStatus, StallReason } from "../../../gen/types.ts";
-import { THE_GOAL } from "../../model/base/errors.ts";
+import { type GoalError, THE_GOAL } from "../../model/base/errors.ts";
 import { caveatsOf } from "../../model/gate/caveats.ts";
 import { type Stall, stepsTaken } from "../../model/loop/next-step.ts";
 import { isStallReason } from "../../model/loop/stalls.ts";
@@ -8,7 +8,8 @@ import { unapproved } from "../../model/record/approvals.ts";
 import { continuation } from "../../model/record/continuation.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
-import { wordsOf } from "../context.ts";
+import { type OpenGoal, wordsOf } from "../context.ts";
+import { confirmedCopyOf } from "./confirm.ts";
 import { logFolder } from "./log.ts";
 import type { Runner } from "./runner.ts";
 
@@ -83,6 +84,13 @@ function stoppedFromOutside(record: GoalRecord): Stall & Pick<RunResult, "questi
     hint: `Run \`goal unpause ${THE_GOAL}\`${answer}, then run again`,
     question,
   };
+}
+
+/** For a run that an error has ended, such as a full disk. */
+export function failedWith(goal: OpenGoal, failure: GoalError): RunResult {
+  const { message, hint } = failure.naming(THE_GOAL, wordsOf(goal));
+  const steps = confirmedCopyOf(goal).value?.steps ?? 0;
+  return { goalID: goal.id, outcome: "open", phase: "Stalled", reason: "WorkerFailed", steps, message, hint };
 }
 
 export function runResult(run: Run, { record, stall }: Ending): RunResult {

@@ -170,3 +170,15 @@ testOn("claude", "--max-cost stops a call that is under way", async ({ box, mode
   const { json } = await box.run(`run --agent claude --max-cost 0.01 ${FLAGS}`);
   assert.deepEqual([json.reason, json.spent.calls, model.requests.length], ["BudgetExhausted", 1, 1]);
 });
+
+testOn(
+  "codex",
+  "a builder that was not granted the home can still ask a question",
+  async ({ box, model }) => {
+    await box.ok(["init", "--goal-id", "g", "--title", "T", "--item", "Greets", "--verify", "false"]);
+    model.steps.push(HOSTS.codex.shell("goal pause --as blocked --reason 'Which language?'"), DONE);
+    const command = "codex exec --json -c allow_login_shell=false --sandbox workspace-write -";
+    const { json } = await box.run(["run", "--agent", command, ...FLAGS.split(" ")]);
+    assert.deepEqual([json.question, json.spent.tokens], ["Which language?", 4]);
+  },
+);
