@@ -96,9 +96,9 @@ export class Job {
         stopped: signal.aborted,
       }),
     );
+    supervisor.count(spent);
     caller.agentIs(undefined);
     caller.update({ spent: addSpend(caller.state.spent, spent) });
-    supervisor.count(spent);
     if (spent.tokens) caller.announce(`So far: ${spendWords(caller.state.spent!)}`);
 
     if (stopped) return undefined;

@@ -171,9 +171,7 @@ export function holdingGoal<T>(goal: OpenGoal, action: () => Promise<T>): Promis
 export function runGoal(goal: OpenGoal, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
   return holdingGoal(goal, async () => {
     // A record that does not load is for the run to report.
-    if (!options.planOnly) {
-      await moveStart(goal).catch((error) => isLost(error, true) || Promise.reject(error));
-    }
+    if (!options.planOnly) await readMending(goal).then(() => moveStart(goal), () => {});
     try {
       return await driveGoal(goal, options, supervisor);
     } catch (error) {
