@@ -252,7 +252,7 @@ for (const finishing of ["", "; goal finish b --already-met"]) {
     async (box) => {
       for (const id of ["a", "b"]) await box.init(id, { checks: [`test -f ${id}`] });
       const build =
-        `touch a; rm -r goals/b; goal init --scope project --goal-id b --title T --item ok --verify true${finishing}; touch x`;
+        `rm -r goals/b; goal init --scope project --goal-id b --title T --item ok --verify true${finishing}; touch a`;
       const { code, json } = await box.run([...agent(box, { build }), "--all"]);
       assert.deepEqual([code, json.goals.map(({ reason }) => reason)], [1, ["", "LedgerRegressed"]]);
     },

@@ -131,8 +131,7 @@ export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentR
         if (host) lastWords.add(chunk);
         else addPlain(plainError, chunk);
       },
-    })
-  ).finally(() => log.close());
+    }), ws.system.overrides?.PATH).finally(() => log.close());
   for (const lines of [events, plainOut, plainError]) lines.end();
 
   const report = transcript?.report ?? {};

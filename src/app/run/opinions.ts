@@ -88,7 +88,7 @@ export async function holdOut(runner: Runner): Promise<Setback | Stall | undefin
     return runProcess({
       argv: checkShell ? ["/bin/sh", "-c", `${checkShell} "$1"`, "sh", script] : ["sh", "-c", script],
       cwd: root,
-      env: { ...env, GOAL_ID: goal.id },
+      env: { ...goal.ws.system.overrides, ...env, GOAL_ID: goal.id },
       timeoutMs: timeout * 1000,
       signal: interruption,
       leavesNothing: true,
