@@ -17,7 +17,7 @@ import { graphOf } from "../views/pictures/picture.ts";
 import type { Context } from "./context.ts";
 import { within } from "./places.ts";
 import { resolveID } from "./select.ts";
-import { readStandings, type Survey, survey } from "./standings.ts";
+import { readParked, readStandings, type Survey, survey } from "./standings.ts";
 
 export function warnOfBroken({ ws }: Context, broken: readonly BrokenRecord[]): void {
   for (const { goalID, message, hint } of broken) ws.system.warn(`Skipped "${goalID}": ${message}\n${hint}`);
@@ -99,7 +99,14 @@ export function readyGoals(context: Context, input: ReadyInput): Promise<GoalLis
 
 export async function readGraph(all: Context, goalsRoot: string | undefined): Promise<GoalGraph> {
   const goals = await checkedGoals(all, goalsRoot);
-  return graphOf(goals, (await survey(within(all, goalsRoot), { goals, broken: [] })).standings);
+  const context = within(all, goalsRoot);
+  const { standings } = await survey(
+    context,
+    { goals, broken: [] },
+    undefined,
+    await readParked(context, goals),
+  );
+  return graphOf(goals, standings);
 }
 
 /** Every goal, for answers that would be wrong if any record were left out. */

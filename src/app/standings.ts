@@ -1,8 +1,11 @@
 // Where goals stand in this worktree: their records, with what the home knows.
 import type { Claim } from "../../gen/types.ts";
+import { byID } from "../model/backlog/graph.ts";
 import { type Facts, Standings } from "../model/backlog/state.ts";
+import type { GoalSummary } from "../model/backlog/summary.ts";
 import { readRegressions } from "../stores/home/findings.ts";
 import type { Backlog, ListOptions } from "../stores/store.ts";
+import { hasGoalBranches } from "../system/repository.ts";
 import { liveClaims } from "./claims.ts";
 import type { Context } from "./context.ts";
 
@@ -15,11 +18,44 @@ export interface Survey extends Backlog {
   standings: Standings;
 }
 
-/** Judges the goals that are given, which need not be the store's own. `elsewhere` are other clones' claims. */
+/** A remote, and the commit of its branch. */
+export interface RemoteTip {
+  name: string;
+  commit: string;
+}
+
+/** The work that a fleet left on branches, here or on the remote, and that is still waiting for someone. */
+export async function readParked(
+  { ws, home }: Context,
+  goals: readonly GoalSummary[],
+  remote?: RemoteTip,
+): Promise<Facts["parked"]> {
+  if (!remote && !hasGoalBranches(ws, home.repository)) return undefined;
+  const { listParked } = await import("./fleet/parked.ts");
+  const known = byID(goals);
+  const found = [
+    ...await listParked(ws.root),
+    ...remote ? await listParked(ws.root, remote.name, remote.commit) : [],
+  ];
+  const latest = new Map(found.map((work) => [work.goalID, work]));
+  return new Map([...latest].filter(([id, { reason, version }]) => {
+    const goal = known.get(id);
+    if (!goal || !reason) return !!goal;
+    // A change to the record since then is taken for the answer.
+    const isAnswered = goal.scope === "project" && !!version && version !== goal.version;
+    return goal.outcome === "open" && reason !== "Interrupted" && !isAnswered;
+  }));
+}
+
+/**
+ * Judges the goals that are given, which need not be the store's own. `elsewhere` are other clones' claims. Runs give no
+ * `parked` work, since they take it up again.
+ */
 export async function survey(
   context: Context,
   { goals, broken }: Backlog,
   elsewhere: ReadonlyMap<string, AnyClaim> = new Map(),
+  parked?: Facts["parked"],
 ): Promise<Survey> {
   const { home, goals: store } = context;
   const claims = new Map([...elsewhere, ...await liveClaims(context)]);
@@ -28,6 +64,7 @@ export async function survey(
   const wanting = goals.filter(({ needsApproval, outcome }) => needsApproval && outcome === "open");
   const facts: Facts = {
     claims,
+    parked,
     regressed: new Map(regressed),
     awaitingApproval: wanting.length > 0
       ? await (await import("./approval-state.ts")).awaitingApproval(context, wanting)
@@ -38,5 +75,6 @@ export async function survey(
 }
 
 export async function readStandings(context: Context, options?: ListOptions): Promise<Survey> {
-  return survey(context, await context.goals.list(options));
+  const backlog = await context.goals.list(options);
+  return survey(context, backlog, undefined, await readParked(context, backlog.goals));
 }

@@ -7,9 +7,9 @@ import type { GoalSummary } from "../model/backlog/summary.ts";
 import { compare, listSome, sortedBy, sortedSet } from "../model/base/text.ts";
 import { DEFAULT_PRIORITY } from "../model/record/tags.ts";
 import { commandLine, type Context } from "./context.ts";
-import { parkedWork } from "./parked-work.ts";
+import { parkedNeeds } from "./parked-work.ts";
 import { within } from "./places.ts";
-import { type AnyClaim, readStandings, type Survey, survey } from "./standings.ts";
+import { type AnyClaim, readParked, readStandings, type Survey, survey } from "./standings.ts";
 
 /** Adds what only the home or the whole record knows of a matter, or gives nothing if it turns out to be none. */
 async function explained(
@@ -79,18 +79,13 @@ function work({ ws }: Context, { standings }: Survey, goalID: string, claim: Any
 }
 
 /** With a remote, project goals are taken as they are there, and its claims count too. */
-async function surveyShared(
-  context: Context,
-  name: string,
-): Promise<Survey & { remote: { name: string; commit: string } }> {
+async function surveyShared(context: Context, name: string): Promise<Survey> {
   const shared = await (await import("./shared-backlog.ts")).openShared(context, name);
   const local = await context.goals.list();
   const goals = sortedBy(byID([...local.goals, ...shared.goals]).values(), ({ id }) => id);
   const elsewhere = new Map(shared.claims.map((claim) => [claim.goalID, claim]));
-  return {
-    ...await survey(context, { goals, broken: local.broken }, elsewhere),
-    remote: { name, commit: shared.commit },
-  };
+  const parked = await readParked(context, goals, { name, commit: shared.commit });
+  return survey(context, { goals, broken: local.broken }, elsewhere, parked);
 }
 
 export async function readStatus(
@@ -98,23 +93,22 @@ export async function readStatus(
   { goalsRoot, remote, limit }: Pick<StatusInput, "goalsRoot" | "remote" | "limit">,
 ): Promise<Status> {
   const context = within(all, goalsRoot);
-  const shared = remote ? await surveyShared(context, remote) : undefined;
-  const found = shared ?? await readStandings(context);
+  const found = await (remote ? surveyShared(context, remote) : readStandings(context));
   const { goals, standings, facts, claims } = found;
   const most = limit || DEFAULT_LIMIT;
   const byUrgency = <T extends { kind: Need["kind"] }>(needs: T[]) =>
     needs.sort((a, b) => NEED_ORDER.indexOf(a.kind) - NEED_ORDER.indexOf(b.kind));
 
-  const parked = await parkedWork(context, found, shared?.remote);
-  const isParked = ({ id }: GoalSummary) => parked.some(({ goalID }) => goalID === id);
   const matters = byUrgency(
     goals.flatMap((goal) => {
       const matter = matterOf(goal, standings, facts);
       // Work that lies on a branch cannot be approved in this tree.
-      return matter && !(matter.kind === "approval" && isParked(goal)) ? [{ goal, ...matter }] : [];
+      return matter && !(matter.kind === "approval" && facts.parked?.has(goal.id))
+        ? [{ goal, ...matter }]
+        : [];
     }).sort((a, b) => compare(b.goal.doubtfulSince ?? "", a.goal.doubtfulSince ?? "")),
   );
-  const ready = standings.ready().filter((goal) => !isParked(goal));
+  const ready = standings.ready();
 
   // What is shown is read in full, so that no damaged goal passes for a healthy one.
   const [someMatters, someReady] = [matters.slice(0, most), ready.slice(0, most)];
@@ -126,7 +120,7 @@ export async function readStatus(
   const checked = await context.goals.list({ only, checked: true });
   const [sound, damaged] = [byID(checked.goals), new Set(checked.broken.map(({ goalID }) => goalID))];
   const needs = [
-    ...parked,
+    ...parkedNeeds(context, found, remote),
     ...[...found.broken.filter(({ goalID }) => !damaged.has(goalID)), ...checked.broken].map(damage),
   ];
   needs.push(...supersessionCycles(found));

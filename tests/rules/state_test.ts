@@ -4,6 +4,7 @@ import { Standings } from "../../src/model/backlog/state.ts";
 const goal = (id, more = {}) => ({ id, title: id, outcome: "open", execution: "active", ...more });
 const closed = (id, outcome, more) => goal(id, { outcome, execution: "paused", items: 1, ...more });
 const needsB = goal("a", { needs: ["b"] });
+const parked = (work) => ({ parked: new Map([["a", { branch: "goal/a", message: "Stuck", ...work }]]) });
 
 /** Each case gives the goals, what the home knows, and where the first goal stands. */
 const CASES = [
@@ -16,6 +17,14 @@ const CASES = [
     "paused",
     /Lunch/,
   ],
+  [
+    "a stall on a branch",
+    [goal("a")],
+    parked({ reason: "NoProgress" }),
+    "blocked",
+    /stalled on goal\/a: Stuck/,
+  ],
+  ["proven work that is not merged", [goal("a")], parked({ reason: "" }), "waiting", /proven on goal\/a/],
   ["an open prerequisite", [needsB, goal("b")], {}, "waiting", /prerequisite b/],
   ["an achieved prerequisite", [needsB, closed("b", "achieved")], {}, "ready", /Nothing/],
   [

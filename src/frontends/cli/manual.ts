@@ -13,15 +13,17 @@ export interface Manual {
 }
 
 const PLACEHOLDERS: [RegExp, string][] = [
-  [/(File|^file|^output|^input|^catalog|^evidence)$/, "FILE"],
+  [/(File|^file|^output|^input|^catalog|^evidence|^template)$/, "FILE"],
   [/(Dir|Root)$/, "DIR"],
-  [/^protect$/, "PATH"],
-  [/^(verify|agent|planner|checkShell)$/, "COMMAND"],
-  [/([tT]imeout|Delay)$/, "SECONDS"],
+  [/^(protect|path)$/, "PATH"],
+  [/^(verify|agent|planner|reviewer|holdout|notify|setup|worker|checkShell)$/, "COMMAND"],
+  [/([tT]imeout|Delay|Seconds)$/, "SECONDS"],
   [/(Id|Goal|Attempt|Criteria|Refs|[dD]ependsOn|^parent|^supersedes|^drop|^pass)$/, "ID"],
   [/Version$/, "N"],
   [/^(as|assignee|remote)$/, "NAME"],
   [/^against$/, "GIT_REF"],
+  [/^allow$/, "KIND"],
+  [/^into$/, "BRANCH"],
   [/^expect$/, "DIGEST"],
 ];
 

@@ -14,6 +14,8 @@ export interface Facts {
   awaitingApproval?: ReadonlySet<string>;
   /** The goals whose records cannot be read. */
   broken?: ReadonlySet<string>;
+  /** The work that a fleet left on a branch. It has a `reason` if it stalled, and none if it is proven. */
+  parked?: ReadonlyMap<string, { branch: string; reason: string; message: string; question?: string }>;
 }
 
 export interface Standing {
@@ -43,7 +45,7 @@ export class Standings {
 
   of(goal: GoalSummary): Standing {
     const { id, outcome, execution, cause } = goal;
-    const { claims, awaitingApproval } = this.facts;
+    const { claims, awaitingApproval, parked } = this.facts;
     if (outcome !== "open") return this.ofClosed(goal);
     if (awaitingApproval?.has(id) && execution !== "paused" && !this.obstacle(goal)) {
       return { state: "waiting", reason: "Waiting for a person to approve it." };
@@ -57,7 +59,12 @@ export class Standings {
     if (claim) {
       return { state: "working", reason: sentence(`${claim.run ? "Being run" : "Claimed"} by ${claim.by}`) };
     }
-    return { state: "ready", reason: "Nothing holds it back." };
+    const work = parked?.get(id);
+    if (!work) return { state: "ready", reason: "Nothing holds it back." };
+    const { branch, reason, message, question } = work;
+    if (!reason) return { state: "waiting", reason: `It is proven on ${branch}, which is not merged.` };
+    const state = reason === "ReviewNeeded" ? "waiting" : "blocked";
+    return { state, reason: sentence(`It stalled on ${branch}: ${question ?? message}`) };
   }
 
   /** The goal that took this one's place. Older records say so only in the successor. */

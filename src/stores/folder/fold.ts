@@ -110,7 +110,10 @@ async function foldUnlocked(home: Home, local: string, foreign: ReadonlySet<stri
   const entries = (name: string) =>
     ws.disk.stat(`${local}/${name}`)?.isDirectory ? ws.disk.list(`${local}/${name}`) : [];
 
-  foldFiles(home, local, filesBelow(ws, local).filter((name) => PRIVATE.test(name) && !foreign.has(name)));
+  const files = filesBelow(ws, local).filter((name) => !foreign.has(name));
+  foldFiles(home, local, files.filter((name) => PRIVATE.test(name)));
+  // Inside a goal, what a write left behind may be needed to recover it.
+  files.filter((name) => !/^(goals|bases)\//.test(name) && isLeftover(path.basename(name))).forEach(discard);
   for (const { name: id, isDirectory } of entries("goals")) {
     if (isLeftover(id)) discard(`goals/${id}`);
     else if (isDirectory && !cameWithClone(`goals/${id}`)) {

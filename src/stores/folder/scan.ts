@@ -14,6 +14,7 @@ import { StampIndex } from "./stamp-index.ts";
 const NAMES_PER_RECORD = 60;
 const PROGRESS_EVERY = 64;
 const PAGE_GOALS_KEPT = 100;
+const SMALL_INDEX = 5000;
 
 /** The folders in a root that may be records, sorted. */
 export function candidateNames(ws: Workspace, root: string): string[] {
@@ -62,8 +63,8 @@ export async function scanRoot(
 
   // Loaded only when the index falls short, which keeps parsers and validators off the warm path.
   const { readSummary } = await import("../codec/summary.ts");
-  // Sparing the next call that load is worth a write, as long as it leaves no folder in the work tree.
-  const worth = only && index && home.canShare ? Infinity : 1;
+  // Sparing later calls that load is worth writing a small index, as long as it leaves no folder in the work tree.
+  const worth = index && names.length <= SMALL_INDEX && home.canShare ? Infinity : 1;
   for (const [position, name] of names.entries()) {
     if (goals[position]) continue;
     if (position % PROGRESS_EVERY === PROGRESS_EVERY - 1) {
