@@ -180,7 +180,7 @@ sandboxTest("another clone finds the start in git", async (box) => {
   await box.sh("git checkout -qb work");
   box.write("tests/answer.sh", "true\n");
   await box.commit();
-  await box.sh("git clone -q . ../clone");
+  await box.sh("git checkout -q main && git clone -q -b work . ../clone");
   await box.refused("finish", "tests-changed", /answer.sh/, { cwd: "../clone" });
 });
 
