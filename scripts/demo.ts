@@ -1,9 +1,11 @@
 // The story of one goal, on a small real project in a temporary repository. It fails if any step goes otherwise.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GOAL } from "./paths.ts";
 
 const project = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "goal-demo-" }));
+
+const env = { PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` };
 
 function write(name: string, text: string): void {
   mkdirSync(dirname(join(project, name)), { recursive: true });
@@ -11,7 +13,8 @@ function write(name: string, text: string): void {
 }
 
 function run(program: string, args: string[]): boolean {
-  return new Deno.Command(program, { args, cwd: project, stdout: "inherit", stderr: "inherit" }).outputSync()
+  return new Deno.Command(program, { args, env, cwd: project, stdout: "inherit", stderr: "inherit" })
+    .outputSync()
     .success;
 }
 
@@ -26,57 +29,44 @@ function chapter(title: string): void {
   console.log(`\n%c# ${title}`, "font-weight: bold");
 }
 
-// The project is in shell, so that the demo needs nothing installed.
-const NAIVE = `echo "$1" | tr 'A-Z ' 'a-z-'\n`;
-const FIXED = `echo "$1" | tr 'A-Z' 'a-z' | sed 's/[^a-z0-9][^a-z0-9]*/-/g; s/^-//; s/-$//'\n`;
-const TEST = `expect() {
-  got=$(sh slug.sh "$1")
-  [ "$got" = "$2" ] || { echo "expected $2, got $got"; exit 1; }
-}
-expect "Hello World" hello-world
-expect "Ready, set... go!" ready-set-go
+// The project is tested with Deno, so that the demo needs nothing else installed.
+const BUGGY = "export const sum = (a, b) => a - b;\n";
+const TEST = `import assert from "node:assert";
+import { sum } from "../sum.js";
+
+Deno.test("keeps a number when adding nothing", () => assert.equal(sum(2, 0), 2));
+Deno.test("adds", () => assert.equal(sum(2, 3), 5));
 `;
 
 try {
   run("git", ["init", "-q"]);
-  write("slug.sh", NAIVE);
-  write("tests/slug.sh", TEST);
+  write("sum.js", BUGGY);
+  write("tests/sum.test.js", TEST);
 
-  chapter("Say what done means, and protect the tests");
+  chapter("Say what done means");
   goal(
     "succeeds",
     "init",
+    "--goal-id",
+    "fix-sum",
     "--title",
-    "Drop punctuation from slugs",
+    "Fix sum",
     "--item",
-    "The slug tests pass",
+    "The tests pass",
     "--verify",
-    "sh tests/slug.sh",
-    "--protect",
-    "tests",
+    "deno test",
   );
 
-  chapter("The checks fail, so finishing is refused");
-  goal("is refused", "finish");
-
-  chapter("Fix the code");
-  write("slug.sh", FIXED);
+  chapter("An agent skips the failing test, and the check turns green");
+  write("tests/sum.test.js", TEST.replace(`test("adds"`, `test.ignore("adds"`));
   goal("succeeds", "verify");
 
-  chapter("A later edit makes the proof stale");
-  write("slug.sh", FIXED.replace("; s/-$//", ""));
-  goal("succeeds", "ledger", "list");
-
-  chapter("That edit broke a test, and deleting the test is caught");
-  write(
-    "tests/slug.sh",
-    readFileSync(join(project, "tests/slug.sh"), "utf8").replace(/expect "Ready.*\n/, ""),
-  );
+  chapter("The gate runs the test that the goal started with");
   goal("is refused", "finish");
 
-  chapter("Restore the test, fix the code, and the goal is achieved");
-  write("tests/slug.sh", TEST);
-  write("slug.sh", FIXED);
+  chapter("Put the test back and fix the code, and the goal is achieved");
+  goal("succeeds", "restore");
+  write("sum.js", BUGGY.replace("-", "+"));
   goal("succeeds", "finish");
 } finally {
   rmSync(project, { recursive: true });

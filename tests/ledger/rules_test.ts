@@ -112,6 +112,8 @@ Deno.test("a mixed file takes its tests from one version, and the rest from anot
     "pyproject.toml": (code, test) =>
       `[tool.pytest.ini_options]\naddopts = "${test}"\n[project]\nname = "${code}"\n`,
     "tsconfig.json": (code, test) => JSON.stringify({ exclude: [test], compilerOptions: { target: code } }),
+    "a.py": (code, test) => `def f(${code}):\n    """\n    >>> ${test}\n    """\n    pass\n`,
+    "src/doc.rs": (code, test) => `/// \`\`\`\n/// ${test}\n/// \`\`\`\npub fn f(${code}: u8) {}\n`,
     "Makefile": (code, test) => `app:\n\tcc ${code}\n\ntest: app\n\t./${test}\n`,
     "vite.config.ts": (code, test) =>
       `defineConfig({\n  test: { include: ["${test}"] },\n  base: "${code}",\n})`,

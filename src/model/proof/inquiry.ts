@@ -2,7 +2,7 @@
 import type { CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
 import { namesFile } from "../runners/commands.ts";
 import { countDeclarations, isManifest, steersRunner } from "../runners/files.ts";
-import { failedByPassing, foundNothing, testsRun } from "../runners/summary.ts";
+import { failedByPassing, foundNothing, listsAsSkipped, testsRun } from "../runners/summary.ts";
 import { linesOf, readFailure, type Reading, type SeenFailure } from "./failures.ts";
 import {
   type Change,
@@ -40,6 +40,8 @@ export interface Loss {
   before?: TestCounts;
   now?: TestCounts;
 }
+
+const SKIP_CALL = /\bpytest\.(?:skip|xfail|importorskip)\b|\bSkipTest\b/;
 
 const isEmptyRun = (run: Run): boolean =>
   run.exitCode === 0 ? !!run.tests && testsRun(run.tests) === 0 : foundNothing(run);
@@ -157,22 +159,25 @@ export class Inquiry {
   async lostTests(): Promise<Loss | undefined> {
     const { today, atStart, failure } = this.check;
     if (today.result !== "pass") return { before: atStart?.tests, now: today.tests };
-    const lossUnderTodaysTests = this.seen?.isEnough && this.seen.isMidway
-      ? undefined
-      : lossBetween(this.without, today);
-    // A new test that was seen failing may since have been skipped.
-    const skipped = failure?.tests && today.tests && today.tests.skipped > failure.tests.skipped
-      && !failure.overtaken
-      && lossBetween({ result: "fail", tests: failure.tests }, today);
-    const loss = lossUnderTodaysTests || skipped;
-    if (loss) return loss;
-    const now = this.starting ?? today;
-    if (atStart) return lossBetween(atStart, now);
-    if (this.seen?.isEnough && !this.testsDiffer && lossBetween(this.without, today)) {
-      return lossBetween(await this.replay(startingTree(this.changes), true), today);
-    }
-    if (!this.starting || !this.ranTooFew(this.starting)) return undefined;
-    return lossBetween(await this.replay(startingTree(this.changes), true), now);
+    const earlier = [this.without?.tests, failure?.overtaken ? undefined : failure?.tests];
+    const skipped = earlier.find((before) => before && this.skipsWhatFailed(before));
+    if (skipped) return { before: skipped, now: today.tests };
+    // Work in progress may have had more tests than the start, so a loss since then is only a reason to look.
+    const lossByWork = lossBetween(this.without, today);
+    if (lossByWork && !(this.seen?.isEnough && this.seen.isMidway)) return lossByWork;
+    const isSuspect = this.starting ? this.ranTooFew(this.starting) : lossByWork;
+    const baseline = atStart ?? (isSuspect ? await this.replay(startingTree(this.changes), true) : undefined);
+    return lossBetween(baseline, this.starting ?? today);
+  }
+
+  /** More skips alone prove nothing, since a failing run may have stopped before it reached those that were always skipped. */
+  private skipsWhatFailed(before: TestCounts): boolean {
+    const { tests: now, output } = this.check.today;
+    if (!now || now.skipped <= before.skipped) return false;
+    const skipsFromCode = this.changes.some(({ inTests, before, after }) =>
+      !inTests && SKIP_CALL.test(after?.text ?? "") && !SKIP_CALL.test(before?.text ?? "")
+    );
+    return testsRun(now) < testsRun(before) || skipsFromCode || listsAsSkipped(output, before.failing ?? []);
   }
 
   /** Whether the starting tests ran fewer than today's by more than the edits explain. It is worth a run to make sure. */

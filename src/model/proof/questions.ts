@@ -54,7 +54,9 @@ function editedTests(changes: readonly Sorted[]): string {
 
 function lossWords({ before, now }: Loss): string {
   const earlier = before && testsRun(before) > 0
-    ? `, where ${plural(testsRun(before), "test")} ran before`
+    ? `, where ${plural(testsRun(before), "test")} ran before${
+      now?.skipped ? ` and it skipped ${before.skipped}` : ""
+    }`
     : "";
   if (!now) return `ended without its runner's summary${earlier}`;
   if (now.failed > 0) return `exited with 0, although ${testWords(nameless(now)!)}`;

@@ -60,7 +60,9 @@ export function sortChanges(changes: readonly Change[], command: string, scripts
     const format = role || (judge === "settings" && mixedFormat(change.path)?.isSource)
       ? undefined
       : mixedFormat(change.path);
-    if (!format) return { ...change, role, inTests: !!role, inCode: !role };
+    if (!format || format.onlyFor?.test(`${command} ${scripts}`) === false) {
+      return { ...change, role, inTests: !!role, inCode: !role };
+    }
     const [before, after] = texts(change);
     const inTests = format.tests(before) !== format.tests(after);
     const inCode = !inTests || format.graft(before, "").trim() !== format.graft(after, "").trim();

@@ -1,14 +1,6 @@
 // What goal knows of each ecosystem's files. To support another, add a row here and a runner to summary.ts.
-import {
-  braced,
-  iniSections,
-  jsonKeys,
-  jsonOptions,
-  makeRules,
-  type Mixed,
-  rustModules,
-  vitestBlocks,
-} from "./mixed.ts";
+import { braced, pythonDoctests, rustModules, vitestBlocks } from "./inline.ts";
+import { iniSections, jsonKeys, jsonOptions, makeRules, type Mixed } from "./mixed.ts";
 
 interface Ecosystem {
   /** Paths of files that hold tests. */
@@ -93,10 +85,10 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
       /(?:pytest|unittest)(?:\.py|\/__(?:main|init)__\.py)/,
     ),
     lintSettings: named(/\.?(?:mypy\.ini|ruff\.toml|flake8|pylintrc|pyrightconfig\.json)/),
-    mixed: [[
-      named(/pyproject\.toml/, /setup\.cfg/),
-      iniSections(/pytest|coverage|tox|poe\.tasks|envs\..*scripts/),
-    ]],
+    mixed: [
+      [named(/pyproject\.toml/, /setup\.cfg/), iniSections(/pytest|coverage|tox|poe\.tasks|envs\..*scripts/)],
+      [/\.py$/, pythonDoctests],
+    ],
     manifests: named(/requirements[^/]*\.txt/, /pyproject\.toml/, /(?:uv|poetry|Pipfile)\.lock/),
     dependencies: /^(?:\.?v?env[\d.-]*|\.pixi|__pypackages__|site-packages)$/,
     outputs:

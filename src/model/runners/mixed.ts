@@ -1,9 +1,11 @@
-// Files that are part test and part code: manifests, makefiles, and sources with tests inside.
+// Files that are part test and part code, such as manifests and makefiles.
 import { withLf, withoutBom } from "../base/text.ts";
 
 export interface Mixed {
   /** The file is source code with tests inside, and not a manifest. */
   isSource?: boolean;
+  /** Its tests run only under a check whose text or settings match this. */
+  onlyFor?: RegExp;
   /** The part that judges the work, in a form that can be compared. Empty if there is none. */
   tests(text: string): string;
   /** The file with the tests of `tests` and all else of `code`. */
@@ -59,30 +61,33 @@ export function jsonOptions(section: string, keys: RegExp): Mixed {
   return { graft, tests: (text) => graft("", text) === graft("", "") ? "" : graft("", text) };
 }
 
-/** A part of a file. Parts that judge the work have a `place`: the text that they belong after, or "" for the end. */
-interface Part {
+/** A part of a file. One that judges the work has a `place`, which is the same in each version of the file. */
+export interface Part {
   text: string;
   place?: string;
+  /** Adds it to a version that has no part in its place. By default it goes after `place`, or for "" at the end. */
+  addTo?(file: string): string;
 }
 
-function fromParts(split: (text: string) => Part[]): Mixed {
+export function fromParts(split: (text: string) => Part[]): Mixed {
   const testParts = (text: string) => split(withLf(text)).filter(({ place }) => place !== undefined);
   return {
     tests: (text) => testParts(text).map(({ text }) => text.trim()).join("\n"),
     graft(code, tests) {
       const pending = testParts(tests);
       // Each old part gives its position to a new one, since position can matter.
-      let grafted = split(withLf(code)).map(({ text, place }) => {
+      const grafted = split(withLf(code)).map(({ text, place }) => {
         if (place === undefined) return text;
         const index = pending.findIndex((part) => part.place === place);
         return index < 0
           ? ""
           : pending.splice(index, 1)[0].text.replace(/\n?$/, text.endsWith("\n") ? "\n" : "");
       }).join("");
-      for (const { text, place } of pending) {
-        grafted = place ? grafted.replace(place, () => place + text) : `${grafted}\n${text}`;
-      }
-      return grafted;
+      return pending.reduce(
+        (file, { text, place, addTo }) =>
+          addTo?.(file) ?? (place ? file.replace(place, () => place + text) : `${file}\n${text}`),
+        grafted,
+      );
     },
   };
 }
@@ -110,54 +115,3 @@ export function makeRules(names: RegExp): Mixed {
     })
   );
 }
-
-/** Where the item that starts at `from` ends: at its semicolon, or at the brace that closes its first one. */
-function itemEnd(text: string, from: number): number {
-  const token = /r(#*)"[^]*?"\1|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.*|\/\*[^]*?\*\/|[{};]/g;
-  token.lastIndex = from;
-  for (let depth = 0, match; (match = token.exec(text));) {
-    if (match[0] === "{") depth++;
-    else if (match[0] === "}" ? --depth <= 0 : match[0] === ";" && depth === 0) return token.lastIndex;
-  }
-  return text.length;
-}
-
-function bracedParts(text: string, start: RegExp, place: string): Part[] {
-  const parts: Part[] = [];
-  let position = 0;
-  for (const { index } of text.matchAll(start)) {
-    if (index < position) continue;
-    parts.push({ text: text.slice(position, index) });
-    position = itemEnd(text, index);
-    if (text[position] === ",") position++;
-    parts.push({ text: text.slice(index, position), place });
-  }
-  return [...parts, { text: text.slice(position) }];
-}
-
-/** A settings object in source code: the property that begins at each match of `start`. */
-export function braced(start: RegExp): Mixed {
-  return fromParts((text) => bracedParts(text, start, "defineConfig({"));
-}
-
-const rustItems = fromParts((text) =>
-  bracedParts(text, /^[ \t]*(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)/gm, "")
-);
-const modulesOf = (text: string): string[] =>
-  [...text.matchAll(/^(?:pub\S* )?mod (\w+);/gm)].map(([, name]) => name);
-
-export const vitestBlocks: Mixed = {
-  ...fromParts((text) => bracedParts(text, /^if \(import\.meta\.vitest\)/gm, "")),
-  isSource: true,
-};
-
-export const rustModules: Mixed = {
-  ...rustItems,
-  isSource: true,
-  // Tests in a new module are compiled only if the module is declared.
-  backport(start, today) {
-    const grafted = rustItems.graft(start, today);
-    const added = modulesOf(today).filter((name) => !new RegExp(`\\bmod ${name}\\b`).test(grafted));
-    return grafted + added.map((name) => `\nmod ${name};`).join("");
-  },
-};

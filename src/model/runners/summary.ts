@@ -171,3 +171,13 @@ export function failedByPassing({ tests, output }: { tests?: TestCounts; output:
   return !!tests
     && (surprises?.length === tests.failed || (tests.failed === 0 && /unexpected successes=/.test(output)));
 }
+
+const SKIPPED_TEST =
+  /^ *(?:- |○ skipped |↓ )(.+)|^ *(?:ok \d+ (?:- )?|﹣ )(.+?)(?: \(.*\))? # SKIP|--- SKIP: (\S+)|^test (\S+) \.\.\. ignored|^(\S+::\S+) SKIPPED/gm;
+
+/** Whether `output` lists one of the `names` as skipped. Some runners list no skipped tests. */
+export function listsAsSkipped(output: string, names: readonly string[]): boolean {
+  return [...output.matchAll(SKIPPED_TEST)].some(([, ...groups]) =>
+    names.some((name) => name.endsWith(groups.find(Boolean)!))
+  );
+}
