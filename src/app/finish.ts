@@ -7,7 +7,7 @@ import { appendItems } from "../model/gate/items.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, withExcerpts } from "../model/gate/obstacles.ts";
 import { acceptingRound } from "../model/ledger/integrity.ts";
 import { workItems } from "../model/ledger/protection.ts";
-import type { Proof, RoundResult } from "../model/ledger/round-file.ts";
+import type { RoundResult } from "../model/ledger/round-file.ts";
 import { BY_APPROVAL } from "../model/record/approvals.ts";
 import { criteriaItems, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
 import { BY_LEDGER } from "../model/record/verdicts.ts";
@@ -32,9 +32,7 @@ export interface FinishRequest extends GateOptions, Partial<Assertions> {
   expectedResourceVersion?: string;
 }
 
-export type Prepared =
-  & { round?: RoundResult; proof?: Proof }
-  & ({ refusal: GoalError } | { achieve: Transition<undefined> });
+export type Prepared = { refusal: GoalError } | { achieve: Transition<undefined>; round?: RoundResult };
 
 /** Notes the tree that a goal passed on, which is other people's work to the goals that are still open here. */
 async function markMilestone(goal: OpenGoal, record: GoalRecord, { work, proof }: Judgement): Promise<void> {
@@ -85,11 +83,13 @@ export async function prepareFinish(goal: OpenGoal, request: FinishRequest): Pro
     && [...ledger ?? [], ...request.guards ?? []].every(({ id }) =>
       given?.round.checks.some((it) => it.id === id)
     );
-  const judgement = isFresh ? given : tree && await judgeGoal(goal, began, request, tree);
+  // Only a landing gives guards, and between its two judgements no agent has worked.
+  const beforeMerge = request.guards && !given?.refusal ? given?.proof : undefined;
+  const judgement = isFresh ? given : tree && await judgeGoal(goal, began, { ...request, beforeMerge }, tree);
   const { round, proof } = judgement ?? {};
   const refusal = cannotFinish(began, [judgement?.refusal])
     ?? (round?.tree === tree?.fingerprint ? undefined : await held(round?.tree));
-  if (refusal) return { refusal, round, proof };
+  if (refusal) return { refusal };
   if (judgement) await markMilestone(goal, began, judgement);
   const finishing = {
     began,
@@ -101,33 +101,22 @@ export async function prepareFinish(goal: OpenGoal, request: FinishRequest): Pro
     record: finish(completed(record, moment), finishing, moment),
     result: undefined,
   });
-  return { achieve, round, proof };
+  return { achieve, round };
 }
 
-/** The caller holds the goal's lease. */
-export async function finishGoal(
-  goal: OpenGoal,
-  request: FinishRequest,
-): Promise<{ record: GoalRecord; round?: RoundResult; proof?: Proof; refusal?: GoalError }> {
-  const prepared = await prepareFinish(goal, request);
-  if ("refusal" in prepared) return { ...prepared, record: await goal.goals.read(goal.id) };
-  const { expectedResourceVersion } = request;
-  const { record } = await goal.goals.update(goal.id, prepared.achieve, {
-    expectedResourceVersion,
-    thorough: true,
-  });
-  return { record, round: prepared.round, proof: prepared.proof };
-}
-
-/** `goal finish`. */
-export async function finishByHand(goal: OpenGoal, input: FinishInput): Promise<Achievement> {
+export async function finishGoal(goal: OpenGoal, input: FinishInput): Promise<Achievement> {
   const evidence = await importEvidence(goal.ws, input.evidence);
   const despite = input.despite === undefined ? undefined : nonBlank(input.despite, "--despite");
-  const { record, round, refusal } = await holding(
-    [() => takeLease(goal.home, keyOf(goal), false)],
-    () => finishGoal(goal, { ...input, evidence, despite }),
-  );
-  if (refusal) throw refusal;
+  const { record, round } = await holding([() => takeLease(goal.home, keyOf(goal), false)], async () => {
+    const prepared = await prepareFinish(goal, { ...input, evidence, despite });
+    if ("refusal" in prepared) throw prepared.refusal;
+    const { expectedResourceVersion } = input;
+    const { record } = await goal.goals.update(goal.id, prepared.achieve, {
+      expectedResourceVersion,
+      thorough: true,
+    });
+    return { record, round: prepared.round };
+  });
   const proof = acceptingRound(record);
   const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role ?? "guard";
   return {

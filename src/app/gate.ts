@@ -29,6 +29,8 @@ export interface GateOptions extends CheckOptions {
   round?: RoundResult;
   /** Other goals' checks, which must keep passing but cannot show this goal's work. */
   guards?: readonly LedgerItem[];
+  /** The proof of this same work before other work was merged in. It has answered the first question. */
+  beforeMerge?: Proof;
   despite?: string;
   alreadyMet?: boolean;
 }
@@ -114,32 +116,35 @@ export async function judgeGoal(
   if (failed || round.changedPaths.length > 0) return { round, refusal: roundFailure(round) };
 
   const work = await OwnWork.read(goal, record, tree, options.start);
+  const shown = own.every(({ id }) => options.beforeMerge?.items.some((it) => it.id === id))
+    ? options.beforeMerge
+    : undefined;
   const commands = new Set(workItems(record).map(({ verify }) => verify));
   const checks = [
     ...new Map(round.checks.filter((it) => !isProtection(it)).map((it) => [it.verify, it])).values(),
   ]
-    .map((check) => ({ ...check, isForeign: !commands.has(check.verify) }));
+    .map((check) => ({ ...check, isForeign: !!shown || !commands.has(check.verify) }));
   const answers = await inquire({
     work,
     checks,
     startedAt: round.startedAt,
-    seen: options.distrust ? undefined : seenBy(goal, record),
+    seen: options.distrust || shown ? undefined : seenBy(goal, record),
     isShownElsewhere: parts.achieved.length > 0 || (commands.size === 0 && proseCriteria(record).length > 0)
-      || own.length === 0,
+      || own.length === 0 || !!shown,
   }, options);
   const isAccepted = ({ kind }: Finding) =>
     options.despite || (options.alreadyMet && kind === "nothing-proved");
   const { commit, tree: startTree } = work.start.snapshot;
   const proof: Proof = {
     start: { commit, tree: startTree },
-    items: own.map(({ id, verify }) => {
+    items: shown?.items ?? own.map(({ id, verify }) => {
       const { showsWork, without } = answers.roles.get(verify) ?? {};
       const gave = without && { result: without.result, tests: nameless(without.tests) };
       return { id, role: showsWork ? "work" : "guard", without: gave };
     }),
     tests: answers.tests,
     shell: round.shell,
-    caveats: caveatsFrom(answers, parts, options),
+    caveats: shown?.caveats ?? caveatsFrom(answers, parts, options),
   };
   const refusal = findingsRefusal(answers.findings.filter((finding) => !isAccepted(finding)));
   const passed = round.checks.map((check) => ({ ...check, result: "pass" as const }));

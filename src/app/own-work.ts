@@ -5,12 +5,11 @@ import type { Change } from "../model/proof/versions.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { foldersOfCopies } from "../stores/home/starts.ts";
 import { isWithin, type Workspace } from "../system/workspace.ts";
-import { changesSince, unifiedDiff } from "../worktree/changes.ts";
+import { changesSince } from "../worktree/changes.ts";
 import { unlessGone } from "../worktree/files.ts";
 import { commitOf } from "../worktree/git.ts";
 import { changedPaths, type Listing, SYMLINK, type Tree, withEntries } from "../worktree/listing.ts";
 import { Contents } from "../worktree/snapshot.ts";
-import { readTree } from "../worktree/tree.ts";
 import type { OpenGoal } from "./context.ts";
 import { type Bases, readBases } from "./proving/others.ts";
 import { lineageKeys, readStartOf, snapshotAt } from "./start-point.ts";
@@ -92,10 +91,4 @@ export class OwnWork implements Bases {
     );
     return edits.length > 0 ? `${path} is protected, but ${listSome(edits, 20)}\n` : "";
   }
-}
-
-/** This goal's own work, as a unified diff. */
-export async function diffSinceStart(goal: OpenGoal): Promise<string> {
-  const work = await OwnWork.read(goal, await goal.goals.read(goal.id), await readTree(goal.ws.root));
-  return unifiedDiff(await work.changes());
 }

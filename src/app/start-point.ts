@@ -1,5 +1,5 @@
 // The start: the tree when a goal got its first item.
-import type { FileEntry, ProofStart, Snapshot, Start } from "../../gen/types.ts";
+import type { FileEntry, Snapshot, Start } from "../../gen/types.ts";
 import { protectedPath } from "../model/ledger/protection.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { readRounds } from "../stores/home/rounds.ts";
@@ -123,9 +123,4 @@ export async function readStartOf(goal: OpenGoal, record: GoalRecord): Promise<S
   if (stored && (!commit || await commitOf(goal.ws.root, commit))) return stored;
   const { creationTimestamp: at } = record.goal.metadata;
   return { goalCreated: at, worktree: goal.home.worktree, at, snapshot: await likelyStart(goal, record) };
-}
-
-export async function startOf(goal: OpenGoal): Promise<ProofStart> {
-  const { commit, tree } = (await readStartOf(goal, await goal.goals.read(goal.id))).snapshot;
-  return { commit, tree };
 }

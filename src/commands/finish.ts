@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/finish.ts";
-import { finishByHand } from "../app/finish.ts";
+import { finishGoal } from "../app/finish.ts";
 import { onGoal } from "../app/select.ts";
 import { shortened } from "../views/shortened.ts";
 import { achievementText } from "../views/terminal/ledger.ts";
@@ -16,7 +16,7 @@ export default defineCommand({
   csv: ["pass", "evidence"],
   effect: "exec",
   examples: ["", "--pass criterion-001 --evidence review.md", `--despite "The old test expected the bug"`],
-  run: (input, context) => onGoal(context, input, (goal) => finishByHand(goal, input)),
+  run: (input, context) => onGoal(context, input, (goal) => finishGoal(goal, input)),
   text: (achievement, screen) => achievementText(screen, achievement),
   brief: shortened,
 });

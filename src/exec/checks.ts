@@ -49,6 +49,11 @@ function resultOf({ code, timedOut }: Exit): CheckResult {
   return code === 0 ? "pass" : code === 126 || code === 127 ? "not-run" : "fail";
 }
 
+export function argvOf(command: string, shell?: string): string[] {
+  const script = scriptOf(command);
+  return shell ? ["/bin/sh", "-c", `${shell} "$1"`, "sh", script] : ["sh", "-c", script];
+}
+
 /** Runs one command in `settings.root`. `goal` must be on the PATH in `settings.env`. */
 export async function runCommand(command: string, settings: CheckSettings): Promise<CommandRun> {
   const { root, shell, signal, env } = settings;
@@ -58,9 +63,8 @@ export async function runCommand(command: string, settings: CheckSettings): Prom
     waited += SIGN_OF_LIFE_MS / 1000;
     settings.say(`Still running after ${waited} s: ${clip(oneLine(command), 40)}`);
   }, SIGN_OF_LIFE_MS);
-  const script = scriptOf(command);
   const exit = await runProcess({
-    argv: shell ? ["/bin/sh", "-c", `${shell} "$1"`, "sh", script] : ["sh", "-c", script],
+    argv: argvOf(command, shell),
     cwd: root,
     env: { ...env, ...reportingEnv(command, (name) => env[name] ?? Deno.env.get(name)) },
     timeoutMs: settings.timeoutSeconds * 1000,
@@ -153,5 +157,5 @@ export function runRound(
       }
       before = after;
     }
-  });
+  }, given.env.PATH);
 }

@@ -86,8 +86,7 @@ export async function inquire(inquest: Inquest, options: CheckOptions): Promise<
         const { paths } = entriesOf(folder).length > 0 ? await changedSince(ws.root, today) : { paths: [] };
         if (paths.length === 0) return answers;
         throw new GoalError("tree-unstable", `${listSome(paths)} changed meanwhile`, "");
-      })
-    );
+      }), ws.system.overrides?.PATH);
   const cannotReplay = ({ findings }: Answers) => findings.some(({ kind }) => kind === "replay-failed");
   try {
     const answers = await ask(false);
