@@ -97,6 +97,8 @@ class Schedule {
     if (result) this.results.set(id, result);
     if (!result || result.reason === "Displaced") this.waiting.add(id);
     if (result?.reason === "LedgerRegressed") this.fleet.backlog.doubted.add(id);
+    // With no goal left to use them, they can go while the others are still at work.
+    if (this.waiting.size === 0) void discardSpares(this.fleet.folder);
   }
 }
 

@@ -3,6 +3,7 @@
 // A spare holds its index in place of `.git`. Each is taken or discarded by one rename, so fleets can share them.
 import path from "path-browserify";
 import { entriesOf, lstat, removeAll } from "../../worktree/files.ts";
+import { queue } from "./waiting.ts";
 
 const SPARES = ".spares";
 
@@ -40,13 +41,14 @@ export function fillFromSpare(worktree: string): boolean {
   return found;
 }
 
+const inTurn = queue();
+
 /** Removes the spares among a repository's worktrees, those of a killed fleet included. */
-export async function discardSpares(folder: string): Promise<void> {
+export function discardSpares(folder: string): Promise<void> {
   tryRename(`${folder}/${SPARES}`, `${folder}/${SPARES}-${crypto.randomUUID()}`);
-  const doomed = entriesOf(folder).filter(({ name }) => name.startsWith(`${SPARES}-`));
-  await Promise.all(doomed.map(async ({ name }) => {
-    const inner = entriesOf(`${folder}/${name}`).map((spare) => `${folder}/${name}/${spare.name}`);
-    await Promise.all(inner.map((spare) => Deno.remove(spare, { recursive: true }).catch(() => {})));
-    removeAll(`${folder}/${name}`);
-  }));
+  return inTurn(async () => {
+    for (const { name } of entriesOf(folder).filter((it) => it.name.startsWith(`${SPARES}-`))) {
+      await Deno.remove(`${folder}/${name}`, { recursive: true }).catch(() => removeAll(`${folder}/${name}`));
+    }
+  });
 }
