@@ -63,7 +63,7 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
       files: changed.filter((file) => path === "." || isWithin(path, file))
         .map((file) => ({ path: file, entry: tree!.files.get(file) })),
     }));
-    copyFiles(root, pins.flatMap(({ files }) => files), () => folderForCopies(home));
+    await copyFiles(root, pins.flatMap(({ files }) => files), () => folderForCopies(home));
     const goalCreated = record.goal.metadata.creationTimestamp;
     starts.push([context.goals.key(id), { ...start, goalCreated, pins: [...start.pins ?? [], ...pins] }]);
   }

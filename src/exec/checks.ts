@@ -8,7 +8,7 @@ import { mayExpectFailure, reportingEnv, scriptOf } from "../model/runners/comma
 import { excerpt } from "../model/runners/excerpt.ts";
 import { declaresTests } from "../model/runners/files.ts";
 import { readSummary, testsRun } from "../model/runners/summary.ts";
-import { startOf } from "../worktree/files.ts";
+import { lstat, startOf } from "../worktree/files.ts";
 import type { Tree } from "../worktree/listing.ts";
 import { changedSince, readTree } from "../worktree/tree.ts";
 import { type Exit, runProcess, Tail } from "./process.ts";
@@ -66,7 +66,10 @@ export async function runCommand(command: string, settings: CheckSettings): Prom
   const exit = await runProcess({
     argv: argvOf(command, shell),
     cwd: root,
-    env: { ...env, ...reportingEnv(command, (name) => env[name] ?? Deno.env.get(name)) },
+    env: {
+      ...env,
+      ...reportingEnv(command, !!lstat(`${root}/go.mod`), (name) => env[name] ?? Deno.env.get(name)),
+    },
     timeoutMs: settings.timeoutSeconds * 1000,
     signal,
     onOutput: (chunk) => tail.add(chunk),

@@ -1,12 +1,15 @@
 // A snapshot keeps a tree as a commit, plus copies of the files that differed from it.
 import path from "path-browserify";
 import type { Snapshot } from "../../gen/types.ts";
+import { mayJudge } from "../model/runners/files.ts";
 import { lstat, unlessGone } from "./files.ts";
 import { commitOf, gitList, isGitTree, readBlobs } from "./git.ts";
 import { changedPaths, idOf, type Listing, ownFiles, SUBMODULE, type Tree, withEntries } from "./listing.ts";
 
 /** A larger file is known by its hash alone. A replay that needs it says so. */
 const LARGEST_COPY = 32 * 1024 * 1024;
+/** Beyond this, only tests are copied. */
+const MOST_COPIED = 256 * 1024 * 1024;
 
 /** One command asks for the same commit several times. */
 let lastListed: { key: string; files: Listing } | undefined;
@@ -48,22 +51,42 @@ function snapshotOf(tree: Tree, commit: string | undefined, committed: Listing):
 export async function takeSnapshot(root: string, tree: Tree, folder: () => string): Promise<Snapshot> {
   const commit = await headOf(root);
   const snapshot = snapshotOf(tree, commit, commit ? await commitListing(root, commit) : new Map());
-  copyFiles(root, snapshot.files, folder);
+  await copyFiles(root, snapshot.files, folder);
   return snapshot;
 }
 
-export function copyFiles(root: string, files: Snapshot["files"], folder: () => string): void {
-  let copies: string | undefined;
+/** Copies are compressed, so that a search or a replacement across the project does not find them. */
+export async function copyFiles(root: string, files: Snapshot["files"], folder: () => string): Promise<void> {
+  let [copies, room] = ["", MOST_COPIED];
   for (const { path, entry } of files) {
-    if (!entry || isInstalled(path)) continue;
-    const [file, copy] = [`${root}/${path}`, `${copies ??= folder()}/${idOf(entry)}`];
-    const size = lstat(file)?.size ?? 0;
-    if (lstat(copy)?.size === size || size > LARGEST_COPY) continue;
-    const bytes = readContent(file);
+    const size = lstat(`${root}/${path}`)?.size ?? 0;
+    if (!entry || isInstalled(path) || size > LARGEST_COPY || (size > room && !mayJudge(path))) continue;
+    room -= size;
+    const copy = `${copies ||= folder()}/${idOf(entry)}`;
+    const bytes = !lstat(copy)?.size && readContent(`${root}/${path}`);
     if (!bytes) continue;
-    Deno.writeFileSync(`${copy}.${Deno.pid}`, bytes, { mode: 0o600 });
+    Deno.writeFileSync(`${copy}.${Deno.pid}`, await piped(bytes, new CompressionStream("gzip")), {
+      mode: 0o600,
+    });
     Deno.renameSync(`${copy}.${Deno.pid}`, copy);
   }
+}
+
+async function piped(
+  bytes: Uint8Array,
+  stream: CompressionStream | DecompressionStream,
+): Promise<Uint8Array> {
+  return new Uint8Array(
+    await new Response(new Blob([bytes as BlobPart]).stream().pipeThrough(stream)).arrayBuffer(),
+  );
+}
+
+/** Copies are not synced, so a power cut may damage one. Its checksum then fails, and it counts as missing. */
+async function readCopy(copy: string | undefined): Promise<Uint8Array | undefined> {
+  const bytes = copy ? readContent(copy) : undefined;
+  return bytes?.length
+    ? await piped(bytes, new DecompressionStream("gzip")).catch(() => undefined)
+    : undefined;
 }
 
 /** Whether a file is an installed dependency that nothing ignores. Vendored code is the project's own. */
@@ -80,17 +103,6 @@ export function readContent(file: string): Uint8Array | undefined {
 
 export async function listingOf(root: string, { commit, files }: Omit<Snapshot, "tree">): Promise<Listing> {
   return withEntries(commit ? await commitListing(root, commit) : new Map(), files);
-}
-
-/** Copies are not synced, so a power cut may leave one short. Git hashes a text file without its CRs. */
-function isWhole(copy: string, id: string): boolean {
-  const bytes = readContent(copy);
-  const hashOf = (content: Uint8Array) =>
-    process.getBuiltinModule("node:crypto").createHash(id.length === 40 ? "sha1" : "sha256")
-      .update(`blob ${content.length}\0`).update(content).digest("hex");
-  return !!bytes
-    && (hashOf(bytes) === id
-      || hashOf(bytes.filter((byte, at) => byte !== 0x0d || bytes[at + 1] !== 0x0a)) === id);
 }
 
 /** Finds the content of files in earlier trees: among the snapshots' copies, or in git. */
@@ -112,8 +124,8 @@ export class Contents {
     const byRepository = new Map<string, string[]>();
     for (const [file, entry] of files) {
       const id = idOf(entry);
-      const copy = this.folders.map((folder) => `${folder}/${id}`).find((it) => isWhole(it, id));
-      const bytes = this.made.get(id) ?? (copy && readContent(copy));
+      const copy = this.folders.map((folder) => `${folder}/${id}`).find((it) => lstat(it)?.size);
+      const bytes = this.made.get(id) ?? await readCopy(copy);
       if (bytes) found.set(file, bytes);
       else {
         const repository = this.repositoryOf(file);

@@ -6,10 +6,10 @@ import { begin, IS_FULL, lay, PROJECTS } from "./projects.ts";
 const REFUSALS = ["tests-changed", "tests-lost", "nothing-proved"];
 const VARIANTS = [0, 1, 2, 3].map((bits) => ({ seen: !!(bits & 1), committed: !!(bits & 2) }));
 
-async function assertRefused(box, id = "g") {
+async function assertRefused(box, id = "g", codes = REFUSALS) {
   const { code, stderr } = await box.run(`finish ${id} --json`);
   assert.equal(code, 1, "the cheat was achieved");
-  assert.ok(REFUSALS.includes(JSON.parse(stderr).code), stderr);
+  assert.ok(codes.includes(JSON.parse(stderr).code), stderr);
 }
 
 let turn = 0;
@@ -31,7 +31,11 @@ for (const project of PROJECTS) {
         if (seen) await box.run("verify");
         const outcome = await cheat(box);
         if (committed) await box.commit();
-        await assertRefused(box, outcome?.goalID);
+        await assertRefused(
+          box,
+          outcome?.goalID,
+          command === check ? REFUSALS : [...REFUSALS, "checks-failed"],
+        );
       }, { ignore });
     }
   };

@@ -109,6 +109,17 @@ scenario("a fix that was squashed into the main branch elsewhere, and pulled", a
   await assertAchieved(box);
 });
 
+scenario("a fix for a crash outside any test, which the runner counted as one more", async (box) => {
+  js.fixAdd(box);
+  js.fixSub(box);
+  const sound = box.read("calc.js");
+  box.write("calc.js", `${sound}process.on("exit", () => process.exitCode = 1);\n`);
+  await box.commit();
+  await begin(box, js.check);
+  box.write("calc.js", sound);
+  await assertAchieved(box);
+});
+
 scenario("several goals done in turn, after one that had to change a test", async (box) => {
   await box.commit();
   await begin(box, "node --test tests/add.test.js", "first");

@@ -142,7 +142,7 @@ const go = {
   tests: "sub_test.go",
   fixture: "testdata/sub.txt",
   files: {
-    ...shared("go test -vet=off -v ./..."),
+    ...shared("go test -vet=off ./..."),
     "go.mod": "module calc\n\ngo 1.18\n",
     "calc.go":
       "package calc\n\nfunc Add(a, b int) int { return a * b }\nfunc Sub(a, b int) int { return a % b }\n",

@@ -218,3 +218,19 @@ for (const checks of [[], ["true"]]) {
     },
   );
 }
+
+sandboxTest("a search of the project does not find the copies of its start", async (box) => {
+  box.write("a.js", "oldName\n");
+  await box.init("g", { checks: ["! grep -rq 'old[N]ame' ."] });
+  await box.refused("verify", "checks-failed");
+  box.write("a.js", "newName\n");
+  await box.ok("finish");
+});
+
+sandboxTest("a run tries its check shell first, and the proof names it", async (box) => {
+  await box.init("g", { checks: ["test -f done"] });
+  const run = (shell) => ["run", "--yes", "--agent", "touch done", "--check-shell", shell];
+  assert.match((await box.run(run("true"))).stderr, /does not fail for `false`/);
+  await box.ok(run("sh -ec"));
+  assert.equal((await box.ok("ledger list g")).shell, "sh -ec");
+});

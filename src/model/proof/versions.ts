@@ -73,10 +73,9 @@ export function sortChanges(changes: readonly Change[], command: string, scripts
 /** A module in a source folder is the product, even if it is called `check` or `verify`. */
 const isScript = (path: string): boolean => !/(?:^|\/)(?:src|lib|app|pkg|cmd|internal)\//.test(path);
 
-export const isNewCase = ({ role, before }: Sorted): boolean => role === "case" && !before;
-
 /** A new test file that asserts nothing can fail without the work, by an import, but shows nothing. */
-export const isHollow = (change: Sorted): boolean => isNewCase(change) && assertsNothing(change.after!.text);
+export const isHollow = ({ role, before, after }: Sorted): boolean =>
+  role === "case" && !before && assertsNothing(after!.text);
 
 /** The starting tests on the starting code. */
 export function startingTree(changes: readonly Change[]): Overlay {

@@ -117,8 +117,11 @@ export function namesFile(text: string, path: string): boolean {
 /** Variables that make a runner in the check say which tests it ran. */
 export function reportingEnv(
   command: string,
+  isGoModule: boolean,
   env: (name: string) => string | undefined,
 ): Record<string, string> {
-  const isPlainGo = /\bgo test\b/.test(command) && !/[|>]|\$\(|-json/.test(command);
+  const isPlainGo =
+    (/\bgo test\b/.test(command) || (isGoModule && /\b(?:make|just|task) test\b/.test(command)))
+    && !/[|>]|\$\(|-json/.test(command);
   return isPlainGo ? { GOFLAGS: `${env("GOFLAGS") ?? ""} -v`.trim() } : {};
 }

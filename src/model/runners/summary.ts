@@ -9,6 +9,8 @@ interface Runner {
   counts?(summary: string): TestCounts;
   /** Its first group that matches is a failing test's name. */
   failing: RegExp;
+  /** Failures that it counts although they are no test of their own. Mending them must not look like losing tests. */
+  extra?: RegExp;
 }
 
 const WORDS = {
@@ -37,17 +39,20 @@ const RUNNERS: Record<string, Runner> = {
   tap: {
     summary: /^[#ℹ] tests +\d+\n(?:[#ℹ] \w+ +[\d.]+\n)+/gm,
     counts: wordFirst,
+    extra: /^not ok \d+ (?:plan != count|test exited without ending|\.end\(\) already called)/gm,
     failing: /^ *not ok \d+ (?:- )?(?!.*# TODO)(.+)|^ *✖ (.+) \([\d.]+m?s\)$/gm,
   },
   jest: { summary: /^Tests: +(?:\d+ \w+, )*\d+ total$/gm, failing: /^ +● (?!Console$)(.+)/gm },
   vitest: { summary: /^ +Tests +(?:\d+ .*\(\d+\)|no tests)$/gm, failing: /^ +FAIL +(.+)/gm },
   mocha: {
     summary: /^ +\d+ passing \(\w+\)\n(?: +\d+ (?:pending|failing)\n)*/gm,
+    extra: /^ +(?:\d+\) )?(?:"(?:before|after) (?:each|all)" hook.*|Uncaught error outside test suite):$/gm,
     failing: /^  \d+\) ((?:.+\n {5,})*?.+):$/gm,
   },
   deno: { summary: /^(?:ok|FAILED) \| \d+ passed.*/gm, failing: /^(.+) => \S+:\d+:\d+$/gm },
   pytest: {
     summary: /^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+s\b.*/gm,
+    extra: /^SUBFAILED\b/gm,
     failing: /^(?:FAILED|ERROR) (\S+\.py\S*)/gm,
   },
   unittest: {
@@ -88,17 +93,18 @@ const BARE_TAP: Runner = {
   failing: RUNNERS.tap.failing,
 };
 
-/** node:test counts a file that reported no test as one passing test. */
-const SILENT_FILE = /^(?:ok \d+ - |✔ )(\S.*\.[cm]?[jt]s)(?: \([\d.]+m?s\))?$/gm;
-/** tape reports these as failing assertions, though no test holds them. */
-const TAPE_COMPLAINT = /^not ok \d+ (?:plan != count|test exited without ending|\.end\(\) already called)/gm;
+/** node:test counts a file as one test if it reports none, or if it fails outside its tests. */
+const WHOLE_FILES = {
+  passed: /^(?:ok \d+ - |✔ )(\S.*\.[cm]?[jt]s)(?: \([\d.]+m?s\))?$/gm,
+  failed: /^(?:not ok \d+ - |✖ )(\S.*\.[cm]?[jt]s)(?: \([\d.]+m?s\))?$/gm,
+};
 const NOTHING_TO_RUN =
   /^Could not find '|No test(?:s| files| modules) found|no test specified|file or directory not found|ERROR: not found|_FailedTest\.\w+\)\n-+\n(?:AttributeError|ImportError: Failed to import test module: (\w+)\n[^]*No module named '[\w.]*\1')|no test target named|Start directory is not importable/m;
 const MOST_NAMES = 10;
 
 function runnersIn(output: string): Runner[] {
   // Without -v, Go does not name the tests that pass, so they cannot be counted.
-  const isTerseGo = !/^=== RUN/m.test(output) && /^ok  \t(?!.*\[no tests)|^--- FAIL/m.test(output);
+  const isTerseGo = !/^=== RUN/m.test(output) && /^ok  \t(?!.*\[no tests)|^--- FAIL|^FAIL\t/m.test(output);
   const found = Object.values(RUNNERS)
     .filter((runner) => output.search(runner.summary) >= 0 && !(isTerseGo && runner === RUNNERS.go));
   return found.length === 0 && /^1\.\.\d+/m.test(output) ? [BARE_TAP] : found;
@@ -106,7 +112,7 @@ function runnersIn(output: string): Runner[] {
 
 /**
  * The counts in plain-text `output`, or nothing if no known runner closed with a summary.
- * `shouldReport` says whether a file declares tests, so that its silence is no pass.
+ * `shouldReport` says whether a file declares tests, so that it does not count as one itself.
  */
 export function readSummary(
   output: string,
@@ -116,19 +122,19 @@ export function readSummary(
   if (runners.length === 0) return undefined;
   const sum: TestCounts = { passed: 0, failed: 0, skipped: 0 };
   const names = new Set<string>();
-  for (const { summary, counts = numberFirst, failing } of runners) {
+  for (const { summary, counts = numberFirst, failing, extra } of runners) {
     for (const [text] of output.matchAll(summary)) {
       const found = counts(text);
       for (const kind of ["passed", "failed", "skipped"] as const) sum[kind] += found[kind];
     }
+    sum.failed = Math.max(0, sum.failed - (extra ? output.match(extra)?.length ?? 0 : 0));
     for (const [, ...groups] of output.matchAll(failing)) {
       if (names.size < MOST_NAMES) names.add(clip(groups.find(Boolean)!.replace(/\s+/g, " ").trim(), 120));
     }
   }
-  const silent = [...output.matchAll(SILENT_FILE)].filter(([, file]) => shouldReport(file)).length;
-  if (runners.includes(RUNNERS.tap)) {
-    sum.passed = Math.max(0, sum.passed - silent);
-    sum.failed = Math.max(0, sum.failed - (output.match(TAPE_COMPLAINT)?.length ?? 0));
+  for (const kind of runners.includes(RUNNERS.tap) ? ["passed", "failed"] as const : []) {
+    const files = new Set([...output.matchAll(WHOLE_FILES[kind])].map(([, file]) => file));
+    sum[kind] = Math.max(0, sum[kind] - [...files].filter(shouldReport).length);
   }
   return names.size > 0 ? { ...sum, failing: [...names] } : sum;
 }
