@@ -1143,9 +1143,9 @@ export interface CriterionView {
    */
   verdict: "pass" | "fail" | "unverified";
   /**
-   * `executed` when the tool ran checks, `asserted` when a caller said so, `approved` when a person did.
+   * `executed` when the tool ran checks, `asserted` when a caller said so, `reviewed` when a model did, `approved` when a person did.
    */
-  basis?: "executed" | "asserted" | "approved";
+  basis?: "executed" | "asserted" | "reviewed" | "approved";
 }
 
 /**

@@ -1,4 +1,4 @@
-// `goal approve`. Its guards stop a careless agent, but not a forger, who can write the record by hand.
+// `goal approve`. It stops a careless agent, but not one that edits the record by hand.
 import type { ApprovedGoal } from "../../gen/types.ts";
 import { GoalError, THE_GOAL } from "../model/base/errors.ts";
 import { caveatsOf } from "../model/gate/caveats.ts";

@@ -1,4 +1,4 @@
-// The verdict on a branch, which takes nothing that its records say on trust.
+// `goal audit`: proves a branch's achieved goals again, without trusting their records.
 import type { Audit, AuditedGoal, AuditFinding, AuditInput, Round } from "../../gen/types.ts";
 import { judgeCaveats, reviewerOf } from "../model/audit/caveats.ts";
 import { type Remark, remarksOn, successorsOf } from "../model/audit/changes.ts";

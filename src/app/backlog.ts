@@ -30,7 +30,7 @@ async function addProgress(context: Context, rows: readonly ListedGoal[]): Promi
   for (const row of rows.filter(({ items }) => items)) {
     const id = row.goalID;
     row.passed = row.outcome === "achieved" ? row.items : 0;
-    // Only an older record can have passed a check without a round in the home.
+    // Skip goals with no results to read. Only an older record, past version 1, holds results itself.
     if (
       row.outcome === "achieved"
       || (row.resourceVersion === "1" && home.find(`rounds/${goals.key(id)}`).length === 0)
@@ -61,8 +61,8 @@ async function page(
   const whole = (name: string) => resolveID(context, name);
   const filter = {
     ...input,
-    parent: input.parent && whole(input.parent),
-    dependsOn: input.dependsOn.map(whole),
+    parent: input.parent && await whole(input.parent),
+    dependsOn: await Promise.all(input.dependsOn.map(whole)),
   };
   const chosen = choose(found).filter((goal) => matches(goal, filter, standings));
 

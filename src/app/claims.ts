@@ -44,7 +44,7 @@ export async function ownGoals(context: Context, ids: readonly string[]): Promis
   return claimed.length > 0 ? claimed : ids.filter((id) => created.has(goals.key(id)) && !claims.has(id));
 }
 
-/** Forgets the claims that are not among the `live` ones, so that nobody has to judge them again. */
+/** Removes lapsed claims, so that later commands need not check them again. */
 export function dropLapsedClaims({ home, goals }: Context, live: ReadonlyMap<string, unknown>): void {
   for (const [key, claim] of readClaims(home)) {
     const [id] = key.split("@");
@@ -103,7 +103,7 @@ export async function whileRunning<T>(goal: OpenGoal, by: string, action: () => 
   // The lease comes first, so that a claim is never seen without it.
   return holding([() => takeLease(goal.home, keyOf(goal), true)], async () => {
     const earlier = await goal.goals.exclusively(async () => {
-      // We hold the lease, so any claim by a run was left by one that died.
+      // We hold the lease, so a claim marked `run` belongs to a dead run and can be replaced.
       const held = (await liveClaims(goal)).get(goal.id);
       if (held && !held.run && !isHeldBy(goal.home, held, claimant)) throw alreadyClaimed(goal, held);
       putClaim(goal, claimant);

@@ -13,7 +13,7 @@ export interface Context {
   goals: GoalStore;
 }
 
-/** One goal, in the backlog whose goals it can name. */
+/** A context together with one goal's ID. The goal's outcome need not be "open". */
 export interface OpenGoal extends Context {
   id: string;
 }
@@ -80,7 +80,7 @@ export function keyOf({ goals, id }: OpenGoal): string {
   return goals.key(id);
 }
 
-/** Stores a transition that has no result but its record. */
+/** Applies a transition to the goal, stores the new record and returns it. */
 export async function change(
   { goals, id }: OpenGoal,
   { expectedResourceVersion }: UpdateOptions,

@@ -44,7 +44,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
     additions,
   );
   const record = await goals.exclusively(async (store) => {
-    const links = withWholeIDs(to, input);
+    const links = await withWholeIDs(to, input);
     const linked = asNew(edit(unlinked, links));
     (await linkRule(store, links))(undefined, linked);
     await store.create([linked], { scope: place });

@@ -1,4 +1,4 @@
-// Holds today's records to what was committed where the branch began, which whoever edits the branch cannot change.
+// Compares today's records with those at the merge base, which the branch's author cannot change.
 import path from "path-browserify";
 import { GoalError, refuseAll } from "../model/base/errors.ts";
 import { sortedSet } from "../model/base/text.ts";
@@ -26,7 +26,7 @@ export interface ChangedGoal extends OpenGoal {
   broken?: GoalError;
   /** How its history was rewritten. */
   rewritten: string[];
-  /** In place of `rewritten`, what a `git revert` undid. */
+  /** Set in place of `rewritten` when a `git revert` explains the loss of history. */
   reverted?: { commit: string; undone: string[] };
 }
 

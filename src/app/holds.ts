@@ -48,14 +48,14 @@ export function refusalFor(goal: OpenGoal, { code, reason, remedy }: Obstacle): 
   );
 }
 
-/** The refusals for prerequisites and parts alone, which are what keeps work from starting. */
+/** The refusals for unmet prerequisites and open parts. These also keep a run from starting. */
 export async function linkHolds(goal: OpenGoal, record: GoalRecord): Promise<GoalError[]> {
   const subject = summarize(record.goal);
   const { standings } = await survey(goal, await checkedAround(goal, subject));
   return standings.obstacles(subject).map((obstacle) => refusalFor(goal, obstacle));
 }
 
-/** All refusals that need no check: for links, and for a missing approval on `tree`, which is then requested. */
+/** The refusals for links and for missing approvals. If only approvals are missing, it records a request. */
 export async function holdsOn(goal: OpenGoal, record: GoalRecord, tree?: string): Promise<GoalError[]> {
   const held = await linkHolds(goal, record);
   const pending = await unapprovedCriteria(goal, record, tree);

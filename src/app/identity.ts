@@ -37,7 +37,7 @@ export async function callerName(ws: Workspace, given: string | undefined): Prom
     ?? system.env("USER") ?? "someone";
 }
 
-/** Whoever holds the goal in this worktree is taken to be the one who writes to it. */
+/** The author's name: `given`, or else whoever claimed the goal in this worktree, or else the caller. */
 export function authorOf(goal: OpenGoal, given?: string): Promise<string> {
   const claim = readClaims(goal.home).get(keyOf(goal));
   const isHolder = claim?.worktree === goal.home.worktree && !claim.run;

@@ -10,7 +10,7 @@ import { type Backlog, type GoalReader, refuseBroken } from "../stores/store.ts"
 import { change, type Context, type OpenGoal } from "./context.ts";
 import { resolveID } from "./select.ts";
 
-const PASSING: readonly string[] = ["publication-incomplete", "io-error", "lock-timeout"];
+const TRANSIENT: readonly string[] = ["publication-incomplete", "io-error", "lock-timeout"];
 
 /** The backlog, and the broken records that `targets` lead to. */
 export async function readNeighbours(store: GoalReader, targets: readonly string[]): Promise<Backlog> {
@@ -18,7 +18,7 @@ export async function readNeighbours(store: GoalReader, targets: readonly string
   const linked = reachable(goals, targets);
   const unreadable = broken.filter(({ goalID }) => linked.has(goalID));
   // A goal that is only unreadable for the moment might link back and close a cycle, so the caller must try again.
-  refuseBroken(unreadable.filter(({ code }) => PASSING.includes(code)));
+  refuseBroken(unreadable.filter(({ code }) => TRANSIENT.includes(code)));
   return { goals, broken: unreadable };
 }
 
@@ -33,13 +33,13 @@ export async function refuseCycle(store: GoalReader, record: GoalRecord): Promis
 }
 
 /** Turns the prefixes in `--parent` and `--depends-on` into IDs. */
-export function withWholeIDs<Input extends { parent?: string; dependsOn: string[] }>(
+export async function withWholeIDs<Input extends { parent?: string; dependsOn: string[] }>(
   context: Context,
   input: Input,
-): Input {
-  const whole = (flag: string) => (name: string) => {
+): Promise<Input> {
+  const whole = (flag: string) => async (name: string) => {
     try {
-      return resolveID(context, name);
+      return await resolveID(context, name);
     } catch (error) {
       const { code, message } = context.ws.failure(error);
       throw new GoalError(code, `${flag}: ${message}`, "See the IDs with `goal list`");
@@ -47,12 +47,12 @@ export function withWholeIDs<Input extends { parent?: string; dependsOn: string[
   };
   return {
     ...input,
-    parent: input.parent && whole("--parent")(input.parent),
-    dependsOn: input.dependsOn.map(whole("--depends-on")),
+    parent: input.parent && await whole("--parent")(input.parent),
+    dependsOn: await Promise.all(input.dependsOn.map(whole("--depends-on"))),
   };
 }
 
-/** Gives the rule for a goal's new links, which must be followed while the backlog is still locked. */
+/** Gives a function that refuses new cycles and deadlocks. Call it while the backlog is still locked. */
 export async function linkRule(
   store: GoalReader,
   { parent, dependsOn }: Edit,
@@ -84,7 +84,7 @@ export function editGoal(goal: OpenGoal, given: EditInput): Promise<GoalRecord> 
     throw new GoalError("usage", "There is nothing to change", "Run `goal edit --help`");
   }
   return goal.goals.exclusively(async (store) => {
-    const input = withWholeIDs(goal, given);
+    const input = await withWholeIDs(goal, given);
     const requireSound = await linkRule(store, input);
     return change(goal, input, (record) => {
       // A prefix is matched against the goal's own prerequisites first, since one of them may no longer exist.

@@ -63,7 +63,7 @@ export async function settleGoals(context: Context, options: SettleOptions = {})
     else settlement.unsettled.push(result);
   }
 
-  // Links join into a cycle without any conflict, so every goal is looked at.
+  // Two branches' links can form a cycle without any git conflict, so check every goal.
   const roots = sortedSet(all.map(({ folder }) => `${ws.root}/${path.dirname(folder)}`));
   const cycles = new Map<string, LinkCycle>();
   for (const root of [undefined, ...roots]) {

@@ -36,7 +36,7 @@ export function goalAt(context: Context, given: string, from?: string): OpenGoal
   return { ...context, goals, id };
 }
 
-/** The context of only the goals in `goalsRoot`, or with none of the whole backlog. */
+/** A context limited to the goals in `goalsRoot`. Without one, the context is returned unchanged. */
 export function within(context: Context, goalsRoot: string | undefined): Context {
   if (!goalsRoot) return context;
   const root = resolve(context, goalsRoot);
@@ -95,7 +95,7 @@ export function isPresent({ ws, goals, id }: OpenGoal): boolean {
   return isOccupied(ws, goals.folder(id));
 }
 
-/** The goal that is at a destination already. A command that finds its own earlier work there succeeds. */
+/** The goal already at the destination, if any, so that repeating `promote` or `migrate` can succeed. */
 export async function existingAt(to: Destination, id: string): Promise<GoalRecord | undefined> {
   const goal = goalAt(to, path.join(to.root, id), to.ws.root);
   if (!isPresent(goal)) return undefined;

@@ -23,7 +23,7 @@ export async function positionOf(goal: OpenGoal, record: GoalRecord): Promise<Po
   const prerequisites = subject.outcome === "open"
     ? standings.waits.prerequisites(subject).map(({ id }) => id)
     : subject.needs ?? [];
-  // Only a whole record tells its caveats.
+  // `goal.yaml` alone does not show every caveat, so read in full the linked goals that may have one.
   const only = sortedSet([...parts, ...prerequisites]).filter((id) =>
     standings.waits.goals.get(id)?.doubtfulSince
   ).slice(0, MOST_CHECKED);

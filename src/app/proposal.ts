@@ -8,7 +8,7 @@ import { writeOutput } from "../system/durable.ts";
 import { inputName, readInput } from "../system/input.ts";
 import { Workspace } from "../system/workspace.ts";
 
-/** Gives the proposal, or seals it in a file and gives nothing. */
+/** Validates a proposal. With `output`, writes it there with its digest, and otherwise returns it. */
 export function checkProposal(
   ws: Workspace,
   { input, output }: LearningProposalInput,

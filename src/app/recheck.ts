@@ -18,7 +18,7 @@ export async function recheck(all: Context, input: VerifyInput): Promise<Recheck
   const { goals, broken } = await store.list({ checked: true });
   warnOfBroken(context, broken);
   const records = [];
-  // A goal that was reopened is its successor's concern.
+  // Skip reopened goals, since their successors now own those checks.
   for (const { id } of goals.filter(({ outcome, items, successor }) =>
     outcome === "achieved" && items && !successor
   )) {

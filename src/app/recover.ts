@@ -6,7 +6,7 @@ import { type Context, naming, type OpenGoal, wordsOf } from "./context.ts";
 import { within } from "./places.ts";
 import { type GoalSelector, selectGoal } from "./select.ts";
 
-/** The goals that need `recover`. Those whose folders are gone count only if no goal is left. */
+/** The goals that need `recover`. Goals with missing folders are listed only if there are no others at all. */
 async function damagedIDs({ goals }: Context): Promise<string[]> {
   const found = await goals.list({ checked: true });
   const broken = found.broken.filter(({ code }) => code !== "ambiguous-goal").map(({ goalID }) => goalID);

@@ -12,6 +12,9 @@ export interface GoalSelector {
   goalsRoot?: string;
 }
 
+/** A prefix of more goals than this is called ambiguous without reading them. */
+const LONGEST_SUCCESSION = 100;
+
 function ambiguous(cause: string, ids: readonly string[]): GoalError {
   return new GoalError(
     "ambiguous-goal",
@@ -27,13 +30,18 @@ function notFound({ goals }: Context, name: string, message: string, hint: strin
   return new GoalError("not-found", message, back ? `${hint}. ${back}` : hint);
 }
 
+/** A prefix of a goal and its successor means the successor. */
+async function withoutReplaced({ goals }: Context, ids: string[]): Promise<string[]> {
+  if (ids.length < 2 || ids.length > LONGEST_SUCCESSION) return ids;
+  const found = await goals.list({ only: ids });
+  const replaced = found.goals.filter(({ successor }) => successor && ids.includes(successor));
+  return ids.filter((id) => !replaced.some((goal) => goal.id === id));
+}
+
 /** The ID that `name` is, or is the start of. */
-export function resolveID(context: Context, name: string): string {
-  const ids = context.goals.has(name) ? [name] : context.goals.ids(name);
-  // A successor's ID starts with the old one, and is what a prefix of both means.
-  const stems = new Set(ids.map((id) => id.replace(/-v\d+$/, "")));
-  const number = (id: string) => Number(/-v(\d+)$/.exec(id)?.[1] ?? 1);
-  if (stems.size === 1) return ids.toSorted((a, b) => number(b) - number(a))[0];
+export async function resolveID(context: Context, name: string): Promise<string> {
+  const ids = context.goals.has(name) ? [name] : await withoutReplaced(context, context.goals.ids(name));
+  if (ids.length === 1) return ids[0];
   if (ids.length > 1) throw ambiguous(`"${name}" starts the IDs of several goals`, ids);
   const hint = name.includes("/") ? `For a path, use --goal-dir ${name}` : "See the IDs with `goal list`";
   throw notFound(context, name, `No goal's ID is or starts with "${name}"`, hint);
@@ -77,12 +85,12 @@ export async function selectGoal(
   }
   if (goalDir) return goalAt(context, goalDir);
   const name = goal ?? context.ws.system.env("GOAL_ID");
-  // A run's goal need not be in a default place, so its agent is told the folder as well.
+  // A run's goal may lie outside the default roots, so prefer the folder that GOAL_DIR names.
   const parent = name && !goalsRoot ? parentGoal(context) : undefined;
   if (parent && parent.id === name) return parent;
 
   const searched = within(context, goalsRoot);
-  const id = name ? resolveID(searched, name) : await theOnlyOne(searched);
+  const id = name ? await resolveID(searched, name) : await theOnlyOne(searched);
   if (goalsRoot) return goalAt(context, searched.goals.folder(id));
   if (context.home.find(`goals/${id}`).length > 0 && !context.goals.address(id).startsWith(WORKSPACE_ROOT)) {
     refuseBroken(

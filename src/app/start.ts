@@ -26,14 +26,21 @@ import { readStandings, type Survey } from "./standings.ts";
 const REMOTE_CLAIM_SECONDS = 4 * 60 * 60;
 
 /** The goals that may be taken when none is named. With `--as`, one's own come first, and other people's last. */
-function candidates({ standings, claims }: Survey, { as, sessionId }: StartInput): GoalSummary[] {
+function candidates(
+  { standings, claims }: Survey,
+  { as, sessionId }: StartInput,
+  refused: ReadonlySet<string>,
+): GoalSummary[] {
   const rank = ({ assignee }: GoalSummary) => !as ? 0 : assignee === as ? 0 : assignee ? 2 : 1;
   // A session that has lost its context gets its own goal again.
   const own = [...claims].filter(([, claim]) => sessionId && claim.sessionID === sessionId)
     .flatMap(([id]) => standings.waits.goals.get(id) ?? []).filter((goal) =>
       standings.of(goal).state === "working"
     );
-  return [...own, ...standings.ready().sort((a, b) => rank(a) - rank(b))];
+  return [
+    ...own,
+    ...standings.ready().filter(({ id }) => !refused.has(id)).sort((a, b) => rank(a) - rank(b)),
+  ];
 }
 
 function nothingReady({ goals }: Survey): GoalError {
@@ -72,7 +79,7 @@ function take(
     const found = await readStandings(context);
     dropLapsedClaims(context, found.claims);
     if (named) return { goal: named, record: await naming(named, () => claim(named, found, claimant)) };
-    for (const { id } of candidates(found, input).filter((it) => !refused.has(it.id))) {
+    for (const { id } of candidates(found, input, refused)) {
       const goal = { ...context, id };
       try {
         return { goal, record: await claim(goal, found, claimant) };

@@ -11,7 +11,7 @@ import { parkedNeeds } from "./parked-work.ts";
 import { within } from "./places.ts";
 import { type AnyClaim, readParked, readStandings, type Survey, survey } from "./standings.ts";
 
-/** Adds what only the home or the whole record knows of a matter, or gives nothing if it turns out to be none. */
+/** Fills in a need from the whole record and the home. Gives nothing if a person is not needed after all. */
 async function explained(
   context: Context,
   { standings }: Survey,
@@ -43,7 +43,7 @@ export const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({
   command: /`(goal [^`]*)`/.exec(hint)?.[1] ?? "goal validate",
 });
 
-/** These hold nobody up, so no goal's own state tells of them. Only a merge can make one. */
+/** Cycles of supersession. They block no goal, so no state shows them, and only a merge can make one. */
 function supersessionCycles({ goals, standings }: Survey): Need[] {
   const known = standings.waits.goals;
   const starts = goals.filter(({ replaces }) => replaces).map(({ id }) => id);

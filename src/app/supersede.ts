@@ -7,7 +7,7 @@ import { trim } from "../model/base/text.ts";
 import { nonBlank } from "../model/base/validate.ts";
 import { reopened, successor, successorID } from "../model/gate/succession.ts";
 import { WORKSPACE_ROOT } from "../model/record/layout.ts";
-import { goalID, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
+import { criteriaItems, goalID, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
 import { boundPath } from "../model/record/session.ts";
 import { tagsOf, withTags } from "../model/record/tags.ts";
 import { requireOpen, requireVersion } from "../model/transitions/guards.ts";
@@ -46,10 +46,13 @@ function requireSameSuccessor(existing: GoalRecord, wanted: GoalRecord, words: s
         { goalRef, reason, dropped },
       ) => [goalRef.name, reason, dropped.map(({ id }) => id)]),
     ]);
-  const items = new Set(existing.goal.spec.ledger?.map(({ id }) => id));
-  if (story(existing) === story(wanted) && (wanted.goal.spec.ledger ?? []).every(({ id }) => items.has(id))) {
-    return;
-  }
+  const terms = (record: GoalRecord) => [
+    ...(record.goal.spec.ledger ?? []).map(({ id }) => id),
+    ...criteriaItems(record).map(({ statement }) => statement),
+  ];
+  const present = new Set(terms(existing));
+  const isSame = goalID(existing) === goalID(wanted) && story(existing) === story(wanted);
+  if (isSame && terms(wanted).every((term) => present.has(term))) return;
   throw new GoalError(
     "already-exists",
     `"${goalID(existing)}" already succeeds this goal, with another reason or other terms`,
@@ -80,7 +83,7 @@ async function handOver(old: OpenGoal, next: GoalRecord, backlog: readonly GoalS
   return linked.map(({ id }) => id);
 }
 
-/** Nothing for a binding that cannot be read, which is no reason to stop. */
+/** The goal path that a session is bound to. An unreadable binding gives nothing, and is not an error. */
 function bindingPath({ ws, home }: Context, sessionId: string): string | undefined {
   try {
     const binding = readBinding(home, { sessionId });
@@ -101,8 +104,12 @@ async function replaceGoal(
     const backlog = (await goals.list()).goals;
     const named = new Standings(backlog).successor(summarize(old.goal));
     if (!named) replacement.require(old);
-    const nextID = named ?? replacement.goalId ?? successorID(old, (it) => goals.has(it));
+    const nextID = replacement.goalId ?? named ?? successorID(old, (it) => goals.has(it));
     let next = replacement.make(old, nextID, momentOf(ws.system));
+    if (named && named !== nextID && !goals.has(named)) {
+      const message = `"${id}" already names "${named}" as its successor`;
+      throw new GoalError("already-exists", message, "Repeat the command without --goal-id");
+    }
     if (named && goals.has(named)) {
       const existing = await goals.read(named);
       requireSameSuccessor(existing, next, goals.words(named));
@@ -110,7 +117,7 @@ async function replaceGoal(
     } else {
       await refuseCycle(goals, next);
       const unchanged = { expectedResourceVersion: old.goal.metadata.resourceVersion };
-      // The old goal closes once the new is staged, so the two are never open together, and only a rename is left.
+      // Close the old goal after staging the new one and before renaming it in, so both are never open.
       const confirm = async () =>
         void (named
           || await change(

@@ -52,7 +52,7 @@ export async function validateGoals(context: Context, input: ValidateInput): Pro
   const { count, scope, cycles } = await (input.goal || input.goalDir
     ? onGoal(context, input, validateOne)
     : validateAll(context, input.goalsRoot));
-  // The format counts records on a cycle as valid.
+  // The record format allows cycles, so they are warnings and not errors.
   for (const cycle of cycles) context.ws.system.warn(`${describeCycle(cycle)}\n${CYCLE_HINT}`);
   return {
     apiVersion: API_VERSION,

@@ -20,7 +20,7 @@ const INSTALLS: Record<string, string>[] = [
 const FROM_PROJECT = `      - name: Use the project's own goal
         run: echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"`;
 
-/** The package is in no registry, so a bare name could only fetch somebody else's. */
+/** The install step. goal is in no registry, so installing it by name would fetch an unrelated package. */
 const FROM_VARIABLE = `      - name: Install goal
         env:
           GOAL_PACKAGE: \${{ vars.GOAL_PACKAGE }}

@@ -57,7 +57,11 @@ export class Installer {
 
   /** `launcher` is the script to start goal with, if one is needed. */
   installation(launcher: string | undefined): Change[] {
-    const edits = this.edits((target, text) => target.install(text));
+    // A file that is as we left it is written afresh, since the way to start goal may have changed.
+    const edits = this.edits((target, text) => {
+      const entry = text === undefined ? undefined : this.untouched(target.path, text);
+      return target.install(entry ? entry.original?.text : text);
+    });
     const local = launcher ? [this.localFile("goal", launcher, 0o755)] : [];
     if (edits.length === 0 && local.every(({ before, after }) => before === after)) return [];
 
@@ -73,7 +77,7 @@ export class Installer {
       files: [...this.receipt.files.filter(({ path }) => !edits.some((it) => it.path === path)), ...written],
       folders: [...new Set([...this.receipt.folders, ...missing])],
     };
-    // The receipt comes before the edits, so that a run cut short can still be undone. It quotes the settings.
+    // Write the receipt first, so that a cut-short run can be undone. It is private, as it copies the settings.
     return [
       this.localFile(".gitignore", "*\n"),
       this.localFile("receipt.json", `${layOut(receipt)}\n`, 0o600),
@@ -102,13 +106,13 @@ export class Installer {
     ];
   }
 
-  /** Whether a folder that removal leaves empty goes too. In a fresh clone, git made them all for our files. */
+  /** Whether to remove a folder once it is empty. With no receipt, as in a fresh clone, all of them are. */
   madeFolder(folder: string): boolean {
     return this.receipt.files.length === 0 || this.receipt.folders.includes(folder)
       || SKILL_FOLDER.test(folder);
   }
 
-  /** Another host's file that cannot be read is no reason to refuse, and that host cannot use it either. */
+  /** Whether a host's file holds our entries. One that cannot be read or parsed counts as not holding them. */
   private holdsEntries(file: Target): boolean {
     try {
       const text = this.read(file.path);
@@ -138,7 +142,7 @@ export class Installer {
     return entry ? entry.original?.text : target.uninstall(text);
   }
 
-  /** A file that is wholly ours. One that somebody has edited is theirs. */
+  /** A file that we write whole. If the user has edited it, it is left alone with a warning. */
   private page(path: string, page: string): Target {
     const keep = (text: string): string => {
       this.ws.system.warn(
@@ -148,8 +152,7 @@ export class Installer {
     };
     return {
       path,
-      install: (text) =>
-        text === undefined || this.untouched(path, text) ? page : withLf(text) === page ? text : keep(text),
+      install: (text) => text === undefined ? page : withLf(text) === page ? text : keep(text),
       uninstall: (text) => withLf(text) === page ? undefined : keep(text),
     };
   }

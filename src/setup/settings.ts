@@ -1,4 +1,5 @@
 // Putting our entries into a settings file, and taking them out. Text in, text out.
+import path from "path-browserify";
 import { isObject } from "../model/base/conform.ts";
 import { withoutBom } from "../model/base/text.ts";
 import { json } from "./json.ts";
@@ -11,7 +12,7 @@ export interface Entry {
   value: unknown;
   /** Set for a member of a list. */
   listed?: boolean;
-  /** Matches the command line of this entry, however the user has adjusted it. Without it, the entry is shared. */
+  /** Recognises our entry by its command, even if edited. An entry without it, like `version`, is not only ours. */
   command?: RegExp;
 }
 
@@ -44,7 +45,7 @@ function add(syntax: Syntax, text: string, entry: Entry): string {
   throw new SyntaxError(`${path.join(".")} ${listed ? "must be a list" : "is already another program"}`);
 }
 
-/** Also removes what held only the entry, unless a comment would go with it. */
+/** Removes our entry, and any list or mapping that is left empty, unless that would lose a comment. */
 function remove(syntax: Syntax, text: string, entry: Entry): string {
   const root = syntax.parse(text);
   const path = find(valueAt(root, entry.path), entry.path, entry);

@@ -62,7 +62,7 @@ export interface GoalStore extends GoalReader {
   folder(id: string): string;
   /** The arguments that name the goal on the command line. */
   words(id: string): string;
-  /** Runs `action` while nobody else creates, links or claims a goal. It must use the store that it is given. */
+  /** Runs `action` while nobody else creates, links or claims a goal. To create one, it must use the given store. */
   exclusively<T>(action: (goals: GoalStore) => Promise<T>): Promise<T>;
   /** Validates all the records first. Then each goal appears whole, in order. */
   create(records: readonly GoalRecord[], options?: CreateOptions): Promise<void>;

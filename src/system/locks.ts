@@ -22,7 +22,7 @@ function closingOnFailure<T>(file: Deno.FsFile, step: () => T): T {
 
 const POLL_MS = 10;
 
-/** The runtime of the offline executable can only wait for a lock. */
+/** The offline executable's runtime has no `tryLockSync`, only a blocking lock. */
 const canTry = (file: object): boolean => "tryLockSync" in file;
 
 /**

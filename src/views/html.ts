@@ -13,7 +13,7 @@ function render(content: Content): string {
   if (content === false || content === undefined) return "";
   return printable(String(content))
     .replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`)
-    // XML has no way to write these two.
+    // U+FFFE and U+FFFF are not allowed in XML, even when escaped.
     .replace(/[\ufffe\uffff]/g, "\ufffd");
 }
 

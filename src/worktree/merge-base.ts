@@ -19,7 +19,7 @@ export class Clone {
     const tip = await commitOf(this.root, base) ?? await this.fetchTip(base);
     for (const deepening of [...DEEPENINGS, undefined]) {
       const [shared] = lines(await git(this.root, ["merge-base", "HEAD", tip], { allow: [1] }));
-      // History that is cut off on the way to a shared commit may hide a newer one.
+      // In a shallow clone, a newer shared commit may lie beyond the cut-off, so find where history is cut.
       const cuts = await this.isShallow()
         ? lines(
           await git(this.root, ["rev-list", "--max-parents=0", "HEAD", tip, ...shared ? [`^${shared}`] : []]),
@@ -129,7 +129,7 @@ export class Clone {
 
   private async fetch(args: string[], what: string, byHand: string[], input?: string): Promise<void> {
     const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"];
-    // Asked for single objects, a server would otherwise leave out those of the commits that we have.
+    // Turn off negotiation, or the server would skip objects that belong to commits that we already have.
     const settings = input ? ["fetch.negotiationAlgorithm=noop"] : [];
     const result = this.mayFetch
       ? await userGit(this.root, ["fetch", ...quietly, ...args], { allow: "any", input, settings })

@@ -37,3 +37,11 @@ sandboxTest("a goal that another clone has finished is not handed out again", as
   await box.refused(["start", "first", "--remote", "origin"], "goal-closed", /"first"/, other);
   assert.equal((await box.ok(["start", ...REMOTE], other)).goalID, "second");
 });
+
+sandboxTest("a session that starts again gets its own goal back", async (box) => {
+  for (const id of ["first", "second"]) await addGoal(box, id);
+  await publish(box);
+  for (let time = 0; time < 2; time++) {
+    assert.equal((await box.ok(["start", "--session-id", "s", ...REMOTE])).goalID, "first");
+  }
+});

@@ -108,7 +108,7 @@ sandboxTest("six parts take seven commands, and no refusal on the way is unearne
     (await approve(box, "release")).screen,
     /You approve\n +The demo looks right[^]*Approved release/,
   );
-  assert.equal((await box.ok("finish release")).items.length, 7);
+  assert.equal((await box.ok("finish release --json")).items.length, 7);
   assert.match((await approve(box, "parser")).screen, /dropped: .*A typo/);
   assert.doesNotMatch(await box.ok("list --text --match parser"), /caveat/);
   assert.equal((await box.ok("verify --all")).commands, 7);
@@ -223,4 +223,18 @@ sandboxTest("a pinned note stays in the brief, and a dropped criterion becomes a
   assert.match(await box.ok("brief g"), /Replaced by g-v2/);
   box.write("done", "");
   assert.match((await box.ok("finish")).caveats[0].detail, /It is fast.*Unneeded/);
+});
+
+sandboxTest("a prefix means a successor, but never one of two unrelated goals", async (box) => {
+  for (const id of ["api-v1", "api-v2", "web"]) await box.ok(`init --goal-id ${id} --title T`);
+  await box.refused("abandon api --reason Moot", "ambiguous-goal");
+  await box.ok("supersede web --reason Typo");
+  assert.equal((await box.ok("brief we --json")).goalID, "web-v2");
+});
+
+sandboxTest("a repeated supersede is refused if it asks for more", async (box) => {
+  await box.ok("init --goal-id a --title T");
+  for (let time = 0; time < 2; time++) await box.ok("supersede a --reason Typo --criterion Small");
+  await box.refused("supersede a --reason Typo --criterion Fast", "already-exists");
+  await box.refused("supersede a --reason Typo --criterion Small --goal-id b", "already-exists");
 });

@@ -26,8 +26,11 @@ sandboxTest("the demo tells its story", async (box) => {
     join(PROJECT, "scripts/demo.ts"),
   ], { env: { NO_COLOR: "1" } }).done;
   assert.equal(code, 0, stderr);
-  assert.match(stdout, /2 of 2 passed[^]*0 of 2 proven[^]*stale[^]*Achieved/);
-  assert.match(stderr, /expected ready-set-go[^]*tests is unchanged/);
+  assert.match(
+    stdout,
+    /1 test passed, 1 skipped[^]*Restored tests\/sum.test.js[^]*2 tests passed[^]*Achieved/,
+  );
+  assert.match(stderr, /tests\/sum.test.js was changed[^]*failing: adds[^]*tests-changed/);
 });
 
 Deno.test("every link between the docs leads somewhere", () => {

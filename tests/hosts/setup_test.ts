@@ -350,3 +350,13 @@ sandboxTest(
     assert.deepEqual((await box.ok("setup github")).changes, []);
   },
 );
+
+sandboxTest("setup: run again after goal has left the PATH, it repairs the hooks", async (box) => {
+  withGoal(box);
+  await box.ok("setup claude");
+  assert.doesNotMatch(box.read(".claude/settings.json"), /PATH=/);
+  box.env.PATH = "/usr/bin:/bin";
+  await box.ok("setup claude");
+  assert.match(box.read(".claude/settings.json"), /PATH=.* goal hook stop/);
+  assert.deepEqual((await box.ok("setup claude")).changes, []);
+});

@@ -22,7 +22,7 @@ const CASES = [
     [goal("a")],
     parked({ reason: "NoProgress" }),
     "blocked",
-    /stalled on goal\/a: Stuck/,
+    /Stuck .*goal\/a/,
   ],
   ["proven work that is not merged", [goal("a")], parked({ reason: "" }), "waiting", /proven on goal\/a/],
   ["an open prerequisite", [needsB, goal("b")], {}, "waiting", /prerequisite b/],

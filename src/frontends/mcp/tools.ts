@@ -37,7 +37,7 @@ const OFFERED = [
 
 /** Inputs that choose where records lie, or that read from a file what a client can send as text. */
 const WITHHELD = /(Dir|Root|File)$|^(file|retention|remote|watch)$/;
-/** Every tool's schema is sent with each request to a model, so these go by their names and the instructions. */
+/** Inputs that get no description, to save tokens: every tool's schema is sent with each model request. */
 const UNDESCRIBED = new Set(
   ("goal expectedResourceVersion sessionId limit offset parent dependsOn label assignee state outcome execution "
     + "title message nextAction reason match jobs").split(" "),

@@ -13,7 +13,7 @@ export type JudgedCaveat = Caveat & { caveat: NonNullable<AuditFinding["caveat"]
 
 const edited = ({ changed = [], removed = [] }: TestFiles = {}): string[] => [...changed, ...removed];
 
-/** A model's review stands in for an assertion only beside a check that shows some work. */
+/** The model that reviewed the goal. Its review counts only if some check also shows the work. */
 export function reviewerOf(record: GoalRecord, proof: Proof | undefined): string | undefined {
   const recorded = acceptingRound(record);
   return (proof?.items ?? recorded?.checks)?.some(({ role }) => role === "work")

@@ -1,4 +1,4 @@
-// What a branch may do to a goal, but what a reviewer must be told of.
+// Changes to a goal that an audit allows, but points out to the reviewer.
 import type { AuditFinding, Caveat, Goal } from "../../../gen/types.ts";
 import { clip, oneLine, trim } from "../base/text.ts";
 import { shortTime } from "../base/time.ts";
@@ -126,7 +126,7 @@ export function remarksOn(
   ];
 }
 
-/** What `record` lacks of the goals that it took over from, and does not own up to. */
+/** Items and criteria of its predecessors that `record` neither keeps nor lists as dropped. */
 export function hiddenDrops(record: GoalRecord, records: readonly GoalRecord[]): Caveat[] {
   const { ledger = [], lineage = [] } = record.goal.spec;
   const told = [...ledger, ...lineage.flatMap(({ dropped }) => dropped)];

@@ -18,7 +18,7 @@ export const NEED_ORDER: readonly Need["kind"][] = [
   "caveat",
 ];
 
-/** What a goal needs of a person, if anything. For a summary of `goal.yaml` alone, a caveat may turn out to be none. */
+/** What a goal needs of a person. A "caveat" found from `goal.yaml` alone must be checked in the whole record. */
 export function matterOf(goal: GoalSummary, standings: Standings, facts: Facts): Matter | undefined {
   const { id, outcome, execution } = goal;
   if (outcome !== "open") {

@@ -14,8 +14,16 @@ export interface Facts {
   awaitingApproval?: ReadonlySet<string>;
   /** The goals whose records cannot be read. */
   broken?: ReadonlySet<string>;
-  /** The work that a fleet left on a branch. It has a `reason` if it stalled, and none if it is proven. */
-  parked?: ReadonlyMap<string, { branch: string; reason: string; message: string; question?: string }>;
+  parked?: ReadonlyMap<string, ParkedWork>;
+}
+
+/** Work that a fleet left on a branch. */
+interface ParkedWork {
+  branch: string;
+  /** Why it stalled. Empty if it is proven. */
+  reason: string;
+  message: string;
+  question?: string;
 }
 
 export interface Standing {
@@ -34,6 +42,14 @@ export interface Obstacle extends Standing {
 const sentence = (text: string): string => /[.!?…]$/.test(text) ? text : `${text}.`;
 const SEVERITY: readonly State[] = ["blocked", "unknown", "waiting"];
 const STOPPED = { paused: "Paused", waiting: "Waiting", blocked: "Blocked" };
+
+export function parkedStanding({ branch, reason, message, question }: ParkedWork): Standing {
+  if (!reason) return { state: "waiting", reason: `It is proven on ${branch}, which is not merged.` };
+  const why = `Stalled: ${question ?? message} (on the branch ${branch}).`;
+  return reason === "ReviewNeeded"
+    ? { state: "waiting", reason: `${why} Approve or finish it there, and then merge the branch.` }
+    : { state: "blocked", reason: why };
+}
 
 export class Standings {
   readonly waits: Waits;
@@ -60,11 +76,7 @@ export class Standings {
       return { state: "working", reason: sentence(`${claim.run ? "Being run" : "Claimed"} by ${claim.by}`) };
     }
     const work = parked?.get(id);
-    if (!work) return { state: "ready", reason: "Nothing holds it back." };
-    const { branch, reason, message, question } = work;
-    if (!reason) return { state: "waiting", reason: `It is proven on ${branch}, which is not merged.` };
-    const state = reason === "ReviewNeeded" ? "waiting" : "blocked";
-    return { state, reason: sentence(`It stalled on ${branch}: ${question ?? message}`) };
+    return work ? parkedStanding(work) : { state: "ready", reason: "Nothing holds it back." };
   }
 
   /** The goal that took this one's place. Older records say so only in the successor. */

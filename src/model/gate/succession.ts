@@ -89,7 +89,7 @@ function heir(
   return activeAttempt(noted) ? annotate(noted, { nextAction: continuation(old).nextAction }) : noted;
 }
 
-/** Whatever is dropped is listed as an item, so that every view shows it alike. */
+/** Wraps a dropped criterion as a ledger item, so that views can list it along with dropped items. */
 const droppedTerm = (what: string, text: string): LedgerItem =>
   toItem({ item: headBytes(`${what}: ${text}`, 4000), verify: "# no check" });
 
@@ -135,7 +135,7 @@ export function successor(old: GoalRecord, change: Correction, moment: Moment): 
     objective,
     criteria,
     lineage: isTold ? [...spec.lineage ?? [], entry] : undefined,
-    // The baseline carries over, or dropping the hard item and touching nothing would count as work done.
+    // Keep the old start. Otherwise dropping the hard item and changing nothing would count as work done.
     additions: { ...change.additions, drafts, tree: status.baselineTree ?? change.additions.tree },
   }, moment);
 }

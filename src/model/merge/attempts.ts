@@ -35,7 +35,7 @@ export function setAside(attempt: GoalAttempt): GoalAttempt {
   };
 }
 
-/** An attempt at criteria that lost a conflict keeps its files. Its verdicts say nothing of the criteria that won. */
+/** If an attempt's criteria lost the merge, it is closed with its files but without its verdicts. */
 function boundTo(snapshots: readonly GoalCriteria[], attempt: GoalAttempt): GoalAttempt {
   const criteria = snapshots[attempt.spec.criteriaRevision - 1];
   if (criteria && criteriaDigest(criteria) === attempt.spec.criteriaDigest) return attempt;
@@ -78,7 +78,7 @@ function combine(versions: Versions<GoalAttempt>, lacking: Lacking): GoalAttempt
   return { ...joined, metadata: { ...metadata, resourceVersion: nextVersion(metadata), generation } };
 }
 
-/** `attempt` as it joins `others`: under a free name, and with only the evidence that they lack. */
+/** A copy of `attempt` to add beside `others`: renamed if need be, and without evidence that they hold. */
 function remainder(
   attempt: GoalAttempt,
   others: ReadonlyMap<string, GoalAttempt>,

@@ -16,7 +16,7 @@ function describe(record: GoalRecord): string {
   return `revision ${record.snapshots.length}, with ${items.join(", ") || "no criteria"}`;
 }
 
-/** The required criteria that a ledger has made binding on one side, and that `criteria` lacks. */
+/** The required criteria of `side` that `criteria` lacks. They count only if that side has a ledger. */
 function broken(side: GoalRecord, criteria: readonly CriterionDraft[]): CriterionDraft[] {
   const present = new Set(criteria.map(meaning));
   return side.goal.spec.ledger

@@ -13,7 +13,7 @@ export type History = Pick<GoalRecord, "goal" | "snapshots" | "attempts">;
 
 type Evidence = GoalAttempt["status"]["artifacts"]["evidence"][number];
 
-/** Tells how an attempt was opened. A merge may split an attempt in two, and both parts keep this. */
+/** A key that identifies an attempt even after a merge has renamed it or split it in two. */
 export function originOf({ metadata, spec, status }: GoalAttempt): string {
   return `${metadata.creationTimestamp} ${spec.goalStateDigest} ${status.artifacts.planDigest}`;
 }
@@ -21,7 +21,7 @@ export function originOf({ metadata, spec, status }: GoalAttempt): string {
 /** Gives the evidence of an attempt that the holders lack. */
 export type Lacking = (attempt: GoalAttempt) => Evidence[];
 
-/** A note is the same note in any attempt. Other evidence counts only in a part of the attempt that it was given to. */
+/** A note counts as held if any attempt has it. Other evidence must be in an attempt of the same origin. */
 export function lackingIn(holders: readonly GoalAttempt[]): Lacking {
   const keyIn = (attempt: GoalAttempt) => ({ path, digest }: Evidence) =>
     `${isNoteName(path.slice("evidence/".length)) ? "" : originOf(attempt)} ${path} ${digest}`;

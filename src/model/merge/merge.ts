@@ -64,7 +64,7 @@ function join(sides: Sides, keepFiles: boolean): GoalRecord {
   );
 }
 
-/** Why a goal that `side` had achieved is open again. If the other side comes of a merge with it, that has said so. */
+/** The note on why a goal that `side` achieved is open again, unless an earlier merge already wrote one. */
 function reopening(side: GoalRecord, other: GoalRecord, merged: GoalRecord): string[] {
   const { goal } = merged;
   const { outcome, acceptedAttemptID, caveats = [] } = side.goal.status;
@@ -96,7 +96,7 @@ function withRemarks(record: GoalRecord, remarks: readonly string[]): GoalRecord
   return { ...record, attempts: newestFirst(attempts), texts };
 }
 
-/** Gives a joined record its remarks, and a version past both sides'. */
+/** Adds notes on conflicts and reopening to a merged record, and a version higher than both sides'. */
 function conclude({ first, second }: Sides, joined: GoalRecord, disagreements: Disagreement[]): GoalRecord {
   const { metadata } = (versionOf(first) < versionOf(second) ? second : first).goal;
   const times = [first, second].map(({ goal }) => goal.status.observedAt);

@@ -23,7 +23,7 @@ export function mergeField<V>(
   return value;
 }
 
-/** Cuts a joined list, whose entries from `first` come first, to its limit. Having to is a conflict. */
+/** Cuts a merged list to its limit, keeping the entries of `first`. Any cut is reported as a conflict. */
 export function withinLimit<T>(sides: Sides, field: string, joined: T[], limit: number): T[] {
   const excess = `its own, and the other's up to the limit of ${limit}`;
   if (joined.length > limit) sides.conflict(field, excess, excess);

@@ -1,4 +1,4 @@
-// What people say of a goal: its words, items, links, tags and plans.
+// Merges the authored parts of a goal: title, objective, items, links, tags and plans.
 import type { Goal, GoalRef, Metadata, Plan } from "../../../gen/types.ts";
 import { LIMITS } from "../base/limits.ts";
 import { sortedBy } from "../base/text.ts";
@@ -41,7 +41,7 @@ export function mergeSpec(sides: Sides): Goal["spec"] {
   const field = <K extends keyof Goal["spec"]>(key: K) =>
     mergeField(sides, key, ({ goal }) => goal.spec[key]);
   const lineage = mergeField(sides, "lineage", ({ goal }) => goal.spec.lineage, describeLineage);
-  // Of two rival successors, the one that wins also decides what was dropped.
+  // If the two sides have different lineages, items that the winning side dropped stay dropped.
   const dropped = same(lineage, second.lineage) ? [] : lineage?.at(-1)?.dropped ?? [];
   const offered = second.ledger?.filter(({ id }) => !dropped.some((item) => item.id === id));
   const ledger = withinLimit(sides, "items", union(first.ledger, offered, (item) => item.id), MOST_ITEMS);
@@ -83,7 +83,7 @@ export function mergeMetadata(sides: Sides, spec: Goal["spec"]): Metadata {
   };
 }
 
-/** How far a plan has come. It only moves on, and a verdict says more than being replaced does. */
+/** The rank of each plan state. The higher wins a merge, so "accepted" and "rejected" beat "superseded". */
 const PROGRESS: Record<Plan["state"], number> = { active: 0, superseded: 1, accepted: 2, rejected: 2 };
 
 /** The plans of both sides. Only one may stay active, and it comes last. */

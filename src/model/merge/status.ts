@@ -10,12 +10,12 @@ import { canonical, mergeValue, union } from "./values.ts";
 type Status = Goal["status"];
 
 const MOST_CAVEATS = 256;
-/** Of two stops, the one that is harder to end stands. */
+/** When the two sides disagree on execution, the one that comes first here wins. */
 const BY_FIRMNESS: readonly Execution[] = ["paused", "blocked", "waiting", "active"];
 
 const outcomeOf = ({ goal }: GoalRecord) => goal.status.outcome;
 
-/** The sides whose outcome stands, the deciding one first. With none, the goal is open. */
+/** The closed sides whose outcome survives the merge, the winner first. If none does, the goal is open. */
 function closers(sides: Sides, merged: History): GoalRecord[] {
   const { base, first, second } = sides;
   // A revert, or an earlier merge, may have taken back the outcome that both sides began with.
@@ -25,7 +25,7 @@ function closers(sides: Sides, merged: History): GoalRecord[] {
   const closed = [first, second].filter((side) => outcomeOf(side) !== "open" && !isTakenBack(side));
   const isOutgrown = (side: GoalRecord) => outcomeOf(side) === "achieved" && asksMore(side, merged);
   const rivals = closed.length === 2 && outcomeOf(first) !== outcomeOf(second) && !sides.firstIsLater;
-  // A successor holds only what its own side knew of, so whatever the other side added would lapse unseen.
+  // If one side superseded the goal, the successor lacks what the other side added. That is a conflict.
   const needs = ({ goal }: History) =>
     goal.spec.relationships.dependsOnGoalRefs?.map(({ name }) => name) ?? [];
   const lapses = closed.length === 1 && outcomeOf(closed[0]) === "superseded"
@@ -64,7 +64,7 @@ function relocate(side: GoalRecord, path: string, attempts: readonly GoalAttempt
   return holders.some((attempt) => attempt.metadata.name === name) ? path : attemptPath(holders[0], file);
 }
 
-/** Records in the first format hold what their rounds saw. Of two results for an item, the earlier source's stands. */
+/** Merges the check results that older records store in their status. The first source wins for each item. */
 function mergeObservations(sources: readonly GoalRecord[], merged: History): Partial<Status> {
   const seen = sources.flatMap((side) =>
     (side.goal.status.ledger ?? []).map(({ latest, failedIn, ...entry }): ItemStatus => ({
@@ -104,7 +104,7 @@ export function mergeStatus(sides: Sides, merged: History): Status {
     status.state === "open" && execution === "active" && spec.lifecycleGeneration === lifecycleGeneration
     && spec.criteriaRevision === criteriaRevision
   );
-  // The merged work holds both sides', so a doubt about either proof stays.
+  // The merged tree holds both sides' work, so keep both sides' caveats.
   const caveats = union(closer?.goal.status.caveats, closed[1]?.goal.status.caveats, canonical);
   const { promotion, migration } =
     (merged.goal.spec.scope === first.goal.spec.scope ? first : second).goal.status;

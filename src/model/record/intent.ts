@@ -15,7 +15,7 @@ export function publicationProgress(
 ): PathProgress[] {
   return [...Map.groupBy(intent.spec.files, (file) => file.path)].map(([path, images]) => {
     const present = digestOf(path);
-    // An image may equal the file that it replaces, and is then not needed, whether or not it is still staged.
+    // If the file on disk already has a staged version's digest, that version needs no installing.
     const reached = images.findLastIndex((image) => image.afterDigest === present);
     const state = present === images[0].beforeDigest ? "untouched" : reached < 0 ? "conflict" : "touched";
     return { path, state, remaining: images.slice(reached + 1) };

@@ -43,7 +43,7 @@ function settingsFor(folder: "*/" | "/"): Record<string, string> {
 
 /** For a root that holds nothing but goals. */
 export const ROOT_SETTINGS = settingsFor("*/");
-/** For a goal's own folder, where settings in its root would hide the user's from their source. */
+/** Settings for one goal's folder, used when settings in the root would override the user's own. */
 export const GOAL_SETTINGS = settingsFor("/");
 /** What an earlier release wrote in a root. Its attributes cover source files too. */
 export const FIRST_SETTINGS: Record<string, string> = {

@@ -27,7 +27,9 @@ export function criteriaWithVerdicts(
       const entry = attempt.status.review.criteria.find(({ criterionID, criterionRevision, verdict }) =>
         criterionID === item.criterionID && criterionRevision === item.revision && verdict !== "unverified"
       );
-      if (entry) return { ...item, verdict: entry.verdict, basis: "asserted" };
+      if (entry) {
+        return { ...item, verdict: entry.verdict, basis: ledger?.reviewer ? "reviewed" : "asserted" };
+      }
     }
     return { ...item, verdict: "unverified" };
   });

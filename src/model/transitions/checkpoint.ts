@@ -44,7 +44,7 @@ export function checkpoint(
   }
   if (input.outcome === "achieved") requireAssertable(record, input);
 
-  // Even a checkpoint that restates the present state is a commit.
+  // Copy the record, so that even a checkpoint that changes nothing is written as a new version.
   let next = changePlan(withStatus(record, {}), input);
   if (!isAttemptWork(input) && hasNotes(input) && !activeAttempt(record)) {
     throw new GoalError(

@@ -38,7 +38,7 @@ export function requireActive(record: GoalRecord): void {
   if (record.goal.status.execution !== "active") throw notActive(record);
 }
 
-/** For work that may end a wait or a block, but never a pause. */
+/** Refuses a closed or paused goal. A waiting or blocked one is allowed. */
 export function requireUnpaused(record: GoalRecord): void {
   requireOpen(record);
   if (record.goal.status.execution === "paused") throw notActive(record);

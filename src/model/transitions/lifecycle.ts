@@ -34,7 +34,7 @@ export function achieve(record: GoalRecord, attemptID: string): GoalRecord {
   });
 }
 
-/** Ends a wait or a block, for work that shows it is over. */
+/** Makes a waiting or blocked goal active again. A paused goal is refused. */
 export function wake(record: GoalRecord): GoalRecord {
   requireUnpaused(record);
   return setState(record, { execution: "active" });

@@ -103,7 +103,7 @@ function snapshotsOf(goal: Goal, remains: Remains, blank: GoalCriteria): GoalCri
   return snapshots;
 }
 
-/** Takes the items as they read now. What they no longer promise is recorded as dropped, for everyone to see. */
+/** Accepts the items as they are in the damaged file, and records as dropped any that the witness has besides. */
 function withTermsAsFound(record: GoalRecord, witness: GoalLedgerWitness | undefined): Omit<Salvage, "gone"> {
   const { spec } = record.goal;
   const items = new Map(spec.ledger?.map((item) => [itemID(item), { ...item, id: itemID(item) }]));

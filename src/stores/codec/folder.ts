@@ -70,14 +70,14 @@ export class Folder<Source extends FileSource = FileSource> {
     return entry ? this.list(path, expected) : new Map();
   }
 
-  /** Whether a subfolder holds no file at any depth, which is what git leaves of one on another branch. */
+  /** Whether a subfolder holds no file at any depth. Switching branches can leave such empty folders. */
   isHollow(path: string): boolean {
     return [...this.list(path).values()].every(({ name, isDirectory }) =>
       isDirectory && this.isHollow(path ? `${path}/${name}` : name)
     );
   }
 
-  /** A folder that holds any file of a record is a record, even if a broken one. A source folder is not. */
+  /** Whether the folder holds any file of a record, even a broken one. A folder of source code does not. */
   isRecord(top = this.list("")): boolean {
     const holdsOne = (path: string, entries: Entries): boolean =>
       [...entries.values()].some(({ name, isDirectory }) =>

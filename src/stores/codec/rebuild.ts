@@ -58,7 +58,7 @@ function parseRemains({ found, spares }: Damage): Remains {
   };
 }
 
-/** The version that `goal.yaml` says the folder is, made whole again. */
+/** The record to rebuild from: the known version that matches `goal.yaml`, or else what can be salvaged. */
 function baseOf(damage: Damage, remains: Remains, moment: Moment): Salvage {
   const { goal } = remains;
   const records = damage.versions.map(({ record }) => record);
@@ -67,7 +67,7 @@ function baseOf(damage: Damage, remains: Remains, moment: Moment): Salvage {
   const named = goal && related.find((record) => stamp(record.goal) === stamp(goal));
   if (named) return { record: named, gone: [], lostTerms: [] };
 
-  // It is a version that we never saw, such as the Go implementation's. Its word is taken unless it promises less.
+  // No copy has this version, as when the Go implementation wrote it. Trust it unless it lost terms.
   const salvaged = salvage(damage.id, remains, moment);
   const isTrusted = goal && salvaged.lostTerms.length === 0;
   const [latest] = related.toSorted((a, b) =>

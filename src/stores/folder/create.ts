@@ -9,7 +9,7 @@ import { renderReadme } from "../../views/readme.ts";
 import { evidenceFolders } from "../codec/encode.ts";
 import { guardRoot } from "./guard.ts";
 
-/** Another implementation stages without our lock, so its staging is left until it is surely dead. */
+/** The Go implementation stages without our lock, so its temporary folders are removed only after this long. */
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 function sweep(ws: Workspace, root: string, entries: readonly Deno.DirEntry[]): void {

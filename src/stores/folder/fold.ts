@@ -46,7 +46,7 @@ function copyWhole(ws: Workspace, from: string, to: string): void {
   ws.disk.sync(root);
 }
 
-/** Removes a folder so that no part of it is ever seen alone. */
+/** Removes a folder atomically, by renaming it first. */
 function removeWhole(ws: Workspace, folder: string): void {
   const hidden = `${path.dirname(folder)}/${temporaryName(ws, "create")}`;
   ws.disk.rename(folder, hidden);
@@ -66,7 +66,7 @@ export function fork(home: Home, id: string): Promise<void> {
   });
 }
 
-/** Says whether the home now holds all of the goal. It does not if either is damaged, or only their IDs are alike. */
+/** Merges a goal from `.goal/` into the home. False if either is damaged, or they are two goals with one ID. */
 async function join(home: Home, local: string, id: string): Promise<boolean> {
   const { ws } = home;
   const folder = new Folder(ws, `${home.ensure("goals")}/${id}`);

@@ -28,7 +28,7 @@ export interface Overwritten {
   asideFolder?: string;
 }
 
-/** What a load would refuse. Other files at the top of a goal's folder are the user's own. */
+/** Whether an entry belongs to the record or would break loading it. Other top-level files are the user's. */
 function isInTheWay(folder: DiskFolder, name: string): boolean {
   const [top] = name.split("/");
   if (!folder.ws.disk.stat(folder.absolute(name))!.isFile) return true;

@@ -124,7 +124,7 @@ function newIntent(
   };
 }
 
-/** Whether nothing has been written since the goal's folder got its name. */
+/** Whether the goal has not been written since it was created or promoted. */
 function isUnwritten({ goal: { metadata, status } }: GoalRecord): boolean {
   return metadata.resourceVersion === "1" || status.promotion.promotedAt === status.observedAt;
 }

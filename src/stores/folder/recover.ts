@@ -22,7 +22,7 @@ import { hasCurrentReadme, settlePending } from "./pending.ts";
 import { writeReadme } from "./publication.ts";
 
 interface Known extends WholeRecord {
-  /** Whether it was last acknowledged in this worktree. */
+  /** Whether this safety copy was written from this worktree. */
   own: boolean;
 }
 
@@ -136,7 +136,7 @@ export async function recover(home: Home, key: string, folder: DiskFolder): Prom
   );
   if (record === intact?.record) {
     if (settled) keepCopy(home, key, folder, intact);
-    // Another program's README is only stale. With a copy, we wrote this one, and it has been changed since.
+    // Rewrite a differing README only if we have a safety copy. Otherwise another program wrote it.
     if (settled || copies.length === 0 || hasCurrentReadme(folder, record)) return settled;
     writeReadme(folder, record);
     return {

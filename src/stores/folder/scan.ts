@@ -43,7 +43,7 @@ export async function scanRoot(
   words: (id: string) => string,
 ): Promise<Backlog> {
   const { ws } = home;
-  // A few goals are read sooner than the index of a large root is.
+  // For a few named goals, reading their files is faster than loading a large root's index.
   const kind = checked ? only ? "page" : "checked" : "summaries";
   const index = thorough || (only && !checked)
     ? undefined

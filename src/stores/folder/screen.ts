@@ -12,7 +12,7 @@ function* strings(value: unknown, path: readonly string[] = []): Generator<[fiel
   }
 }
 
-/** Each text of a record that is not in one of `others`' documents, with where it lies. */
+/** Each string in `record` with its location, leaving out the documents that it shares with `other`. */
 function textsOf(record: GoalRecord, other: GoalRecord | undefined): [name: string, text: string][] {
   const shared = new Set<unknown>([...other?.snapshots ?? [], ...other?.attempts ?? []]);
   const documents: [string, unknown][] = [

@@ -79,7 +79,7 @@ export class FolderStore implements GoalStore {
       : `--goal-dir ${shellWord(path.relative(this.ws.base, this.folder(id)) || ".")}`;
   }
 
-  /** A promoted goal hides its source; no other ID may be both a project goal's and a workspace goal's. */
+  /** Lists both roots. An ID that is in both is reported as broken, unless the project goal was promoted. */
   async list(options: ListOptions = {}): Promise<Backlog> {
     const roots = this.presentRoots();
     const found: Backlog[] = [];

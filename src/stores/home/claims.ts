@@ -31,7 +31,7 @@ export function dropClaim(home: Home, key: string, claim: Claim): void {
 }
 
 export function markCreatedHere(home: Home, key: string): void {
-  // Without other worktrees or clones, every goal was made here.
+  // Outside git there is only one workspace, so nothing needs recording.
   if (home.shared) bestEffort(home.ws, () => home.writeText(`created/${home.worktree}/${key}`, ""));
 }
 

@@ -34,7 +34,7 @@ export class Home {
   /** The home proper, in git. */
   readonly shared?: string;
   readonly worktree: string;
-  /** Files under `.goal/` that came with a clone, which say nothing about this machine. */
+  /** Files under `.goal/` that git tracks. They came from someone else, so they are not read as local state. */
   foreign: ReadonlySet<string> = new Set();
   /** The other worktrees whose `.goal/` could not be folded in. */
   unfolded: Home[] = [];

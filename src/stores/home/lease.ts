@@ -7,7 +7,7 @@ import { Home } from "./home.ts";
 
 const PATIENCE_MS = 200;
 
-/** Locks the lease in both places, since a sandbox can make only its own. Gives nothing if someone else holds it. */
+/** Locks the lease in the home and in `.goal/`, where a sandbox makes it. Gives nothing if it is held. */
 async function lockLease(
   home: Home,
   key: string,

@@ -88,7 +88,7 @@ export async function versionsOf(
   const sides = await Promise.all([filesOf(0), filesOf(1), filesOf(2)]);
   const [base, ours, theirs] = sides;
 
-  // A stash, or `git commit -a`, holds only the files that git knew of. The rest of its version still lies here.
+  // A stash or `git commit -a` leaves out a record's untracked files, so take those from the work tree.
   const present = presentFiles(ws, `${ws.root}/${folder}`);
   const strays = [...present].filter(([file]) => !sides.some((files) => files.has(file)));
   const load = (files: Files) => files.size > 0 ? loadIfWhole(folderOf(folder, files)) : undefined;

@@ -16,7 +16,7 @@ export type Files = Map<string, string>;
 /** Keeps a byte order mark, which counts in a digest. */
 export const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** Splits a path at which a record could have a file. A goal's ID never starts with a dot, and a write in progress does. */
+/** Splits a path into a goal's folder and a record file. Folders starting with a dot are writes in progress. */
 export function placeOf(path: string): { folder: string; file: string } | undefined {
   const names = path.split("/");
   for (let depth = Math.max(1, names.length - 4); depth < names.length; depth++) {

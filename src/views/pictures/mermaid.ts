@@ -1,6 +1,6 @@
 import { ARROW_WORDS, type Picture, STATES } from "./picture.ts";
 
-/** Maths, icon names and `\n`, which Mermaid finds even in entities. An invisible word joiner breaks them up. */
+/** `$$`, `:fa-` and `\n`, which Mermaid interprets even when escaped. An invisible word joiner breaks them up. */
 const SPECIAL_PAIRS = /\$(?=\$)|\\(?=n)|:(?=fa-)/g;
 /** Whatever could be Markdown or HTML, and the space in `direction LR`, which is obeyed anywhere in a line. */
 const SPECIAL_CHARACTERS = /[^\p{L}\p{N}\p{M} ,]|(?<=direction) /gu;

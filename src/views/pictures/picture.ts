@@ -51,7 +51,7 @@ export const ARROW_WORDS: Record<RelationshipKind, string> = {
   Supersession: "replaced by",
 };
 
-/** The analysis, with where each goal stands. */
+/** The link graph, with each goal's state added to its node. */
 export function graphOf(goals: readonly GoalSummary[], standings: Standings): GoalGraph {
   const analysis = analyze(goals);
   const nodes = analysis.nodes.map((node, index): GraphNode => {

@@ -84,7 +84,7 @@ export function drawing(picture: Picture, how: Drawing, head?: Markup): Markup {
     </svg>`;
 }
 
-/** A file of its own. It paints its ground, so that it can be read on any page. */
+/** A standalone SVG file. It has a white background, so that it can be read on any page. */
 export function svg(picture: Picture): string {
   const head =
     markup`<title>Goals</title><defs>${ARROWHEAD}</defs><rect width="100%" height="100%" fill="#fff"/>`;

@@ -28,7 +28,7 @@ export function goalView(goal: ReportedGoal, lookup: Lookup): Markup {
   const { standings, focus } = lookup.report;
   const isAchieved = status.outcome === "achieved";
   const links = linksPanel(goal, lookup);
-  // They come first when they are the reason for the goal's state.
+  // The links section comes first when a linked goal is the reason for this goal's state.
   const linksExplain = !!(status.outcome === "open" ? standings.obstacle(goal) : standings.successor(goal));
   return markup`
     <article id="${anchor(id)}" class="view${id === focus && " first"}">

@@ -83,14 +83,12 @@ export function standing(goal: ReportedGoal, lookup: Lookup): Markup {
   const obstacles = goal.outcome === "open" ? standings.obstacles(goal).map((it) => it.reason) : [];
   const needs = lookup.needs.get(goal.id);
   const details = needs?.flatMap(({ kind, detail }) => detail && kind !== "caveat" ? [detail] : []) ?? [];
-  // A question that a run left on a branch is not in this record, by which the goal looks ready.
-  const reasons = state === "ready" && details.length > 0 ? [] : [reason, ...obstacles];
   const work = lookup.work.get(goal.id);
   const advice = needs?.map(({ kind, command }): Advice => [REMEDIES[kind], command])
     ?? [adviceFor(goal, lookup)];
   return markup`
     <section class="standing ${goal.unapproved && state === "achieved" ? "waiting" : state}">
-      <p class="reason text">${[...new Set([...reasons, ...details])].join(" ")}</p>
+      <p class="reason text">${[...new Set([reason, ...obstacles, ...details])].join(" ")}</p>
       ${work && [facts(claimWords(work)), activity(goal)]}
       ${advice.map(([words, command]) => markup`<p>${words}</p>${block(command, "command")}`)}
     </section>`;

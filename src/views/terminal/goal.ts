@@ -1,4 +1,5 @@
 import type { GoalRef, GoalView, LinkedGoal } from "../../../gen/types.ts";
+import { spendWords } from "../../model/agents/spend.ts";
 import { plural } from "../../model/base/text.ts";
 import { shortTime } from "../../model/base/time.ts";
 import { continuationFields, stateWords, tagWords, verdictWords } from "../wording.ts";
@@ -22,6 +23,7 @@ export function goalText(view: GoalView, screen: Screen): string {
   const linked = (goals: readonly LinkedGoal[] = []) =>
     goals.map((it) => screen.wrap(`${it.goalID}  ${screen.state(stateWords(it))}  ${it.title}`, "  • "));
   const { run } = status;
+  const spent = run?.spent ? ` (${spendWords(run.spent)})` : "";
 
   return [
     `${screen.paint("bold", screen.wrap(spec.title))}\n`,
@@ -33,7 +35,7 @@ export function goalText(view: GoalView, screen: Screen): string {
       ],
       ["Record", `${spec.scope} scope, resource version ${metadata.resourceVersion}`],
       ["Tags", tagWords(view)],
-      ["Run", run && `${run.reason ?? run.phase} after ${plural(run.steps, "step")}`],
+      ["Run", run && `${run.reason ?? run.phase} after ${plural(run.steps, "step")}${spent}`],
       [
         "Session",
         view.session
