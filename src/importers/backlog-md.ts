@@ -16,6 +16,7 @@ import {
   namedLabels,
   priorityLabel,
   priorityOf,
+  unplacedStatus,
 } from "./importer.ts";
 import { Row } from "./rows.ts";
 
@@ -88,7 +89,7 @@ function taskOf(file: Entry, isCompleted: boolean, lastStatus: string, source: S
   );
   const [status, priority] = [row.text("status"), row.text("priority")];
   const isLast = status.toLowerCase() === lastStatus.toLowerCase();
-  const isOnHold = isLast && /block|hold|defer|wait/i.test(status);
+  const isOnHold = /\b(blocked|hold|deferred|waiting|paused)\b/i.test(status);
   const [assignee, ...others] = row.texts("assignee");
   const [, namedID, namedTitle] = /^([^ ]+?)(?:(?: - | )(.*))?\.md$/i.exec(file.name)!;
   return {
@@ -111,11 +112,11 @@ function taskOf(file: Entry, isCompleted: boolean, lastStatus: string, source: S
     assignee,
     finished: endingOf(status) ?? (isCompleted || isLast && !isOnHold ? "achieved" : undefined),
     hold: isOnHold ? holdFor(status) : undefined,
-    unplaced: row.unplaced(),
+    unplaced: [...row.unplaced(), ...isOnHold ? [] : unplacedStatus(status)],
   };
 }
 
-/** Links outlive a change of prefix, so `task-07` finds `BACK-7` where no task is called `task-7`. */
+/** Resolves links by number if need be, so `task-07` finds `BACK-7` after the project changed its prefix. */
 function withLinksResolved(tasks: Task[]): Task[] {
   const canonical = (id: string) => id.toLowerCase().replace(/\b0+(?=\d)/g, "");
   const number = (id: string) => canonical(id).replace(/^[a-z]+-/, "");

@@ -10,6 +10,7 @@ import {
   namedLabels,
   priorityLabel,
   priorityOf,
+  unplacedStatus,
 } from "./importer.ts";
 import { hasJsonKey, jsonRows, type Row } from "./rows.ts";
 
@@ -130,7 +131,7 @@ export const beads: Importer = {
           ),
           { message: row.text("close_reason") },
         ],
-        unplaced: [...unplaced, ...row.unplaced()],
+        unplaced: [...unplaced, ...row.unplaced(), ...holdOf(row) ? [] : unplacedStatus(statusOf(row))],
       });
     }
   },

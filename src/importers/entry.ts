@@ -28,7 +28,7 @@ export class Entry {
 
   static at(ws: Workspace, given: string): Entry {
     const file = given === "-" ? given : ws.resolveFile(given);
-    // A pipe such as /dev/fd/63 is a symlink to nothing that has a path.
+    // Stat `file/.` to follow a symlink without resolving it, which would fail for a pipe such as /dev/fd/63.
     const isFolder = given !== "-" && ws.disk.stat(`${file}/.`)?.isDirectory;
     return new Entry(ws, file, inputName(given), isFolder ? "folder" : "file");
   }

@@ -47,7 +47,7 @@ export const github: Importer = {
     const [parents, blockers] = [issuesThatName("subIssues"), issuesThatName("blocking")];
 
     for (const issue of issues) {
-      if (issue.has("pull_request") || issue.text("url").includes("/pull/")) {
+      if (issue.has("pull_request") || /\/pull\/\d+$/.test(issue.text("url"))) {
         source.unplaced.push("pull request");
         continue;
       }

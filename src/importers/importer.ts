@@ -61,7 +61,7 @@ export function priorityOf(word: string): number | undefined {
   return index < 0 ? undefined : index;
 }
 
-/** The priority, or else a label, so that one with a name of the project's own is kept too. */
+/** A label for a priority that `priorityOf` does not know, so that it is not lost. Empty for a known one. */
 export function priorityLabel(word: string): Record<string, string> {
   return { priority: priorityOf(word) === undefined ? word : "" };
 }
@@ -88,12 +88,17 @@ export function holdFor(status: string): Task["hold"] {
   return { as, reason: `Its status in the source is "${status}"` };
 }
 
+/** A goal has no place for the stage that an open task has reached, such as "In Progress". */
+export function unplacedStatus(status: string): string[] {
+  return /^(open|pending|to.?do|)$/i.test(status) || endingOf(status) ? [] : [`status "${status}"`];
+}
+
 /** A note is stamped with the time of the import, so a comment's own date goes in its text. */
 export function comment(author: string, time: string, text: string): NoteDraft {
   return { message: text && time ? `${time.slice(0, 10)}: ${text}` : text, author };
 }
 
-/** A folder's Markdown files as evidence, but for those that are `used` elsewhere. The rest has no place. */
+/** A folder's Markdown files as evidence, except those `used` elsewhere. Other files are counted as unplaced. */
 export function documentsOf(
   folder: Entry,
   used: (Entry | undefined)[],

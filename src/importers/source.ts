@@ -14,7 +14,7 @@ import { plan } from "./plan.ts";
 import { specKit } from "./spec-kit.ts";
 import { taskMaster } from "./task-master.ts";
 
-/** A file is offered to each in turn, so those with the plainest signs come first. */
+/** Importers are tried in this order, so those with the most distinctive formats come first. */
 const IMPORTERS: [SourceFormat, Importer][] = [
   ["beads", beads],
   ["taskmaster", taskMaster],

@@ -37,7 +37,7 @@ function criteriaOf(spec: string): string[] {
   });
 }
 
-/** The tasks decide where there are any, as the tool never updates a status. */
+/** Whether a feature is finished. Its ticked tasks decide if it has any, as Spec Kit never updates its status. */
 function endingOfFeature(spec: string, tasks: string): Task["finished"] {
   const status = endingOf(/^\*\*Status:?\*\*:?\P{L}*(\p{L}+)/mu.exec(spec)?.[1] ?? "");
   // The file may end with checklists of its own, whose entries have no task number.

@@ -9,6 +9,7 @@ import {
   namedLabels,
   priorityLabel,
   priorityOf,
+  unplacedStatus,
 } from "./importer.ts";
 import { hasJsonKey, jsonRows, type Row } from "./rows.ts";
 
@@ -47,7 +48,10 @@ function tasksOf(row: Row, tag: string, parent?: Task): Task[] {
     ...endingOf(status) ? { finished: endingOf(status) } : { hold: holdOf(status, parent) },
   };
   const subtasks = row.rows("subtasks").flatMap((subtask) => tasksOf(subtask, tag, task));
-  return [{ ...task, unplaced: row.unplaced() }, ...subtasks];
+  return [
+    { ...task, unplaced: [...row.unplaced(), ...task.hold ? [] : unplacedStatus(status)] },
+    ...subtasks,
+  ];
 }
 
 export const taskMaster: Importer = {

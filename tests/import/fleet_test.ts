@@ -19,7 +19,7 @@ sandboxTest("an imported backlog goes to achieved with run --all --jobs 2", asyn
       task("gas", {}, { status: "closed" }),
       task("oven", { gas: "blocks" }, { acceptance_criteria: "- It is hot" }),
       task("flour", { loaf: "related" }),
-      task("loaf", { oven: "blocks" }, { issue_type: "epic", acceptance_criteria: "It is edible" }),
+      bead("loaf", { issue_type: "epic", acceptance_criteria: "It is edible" }, { oven: "blocks" }),
       task("dough", { loaf: "parent-child", flour: "blocks" }),
     ]),
   );
@@ -42,8 +42,8 @@ sandboxTest("an imported backlog goes to achieved with run --all --jobs 2", asyn
   assert.deepEqual(Object.values(goalsIn(box)).map(({ state }) => state), Array(4).fill("achieved"));
   assert.deepEqual((await landed(box)).slice(2), ["dough", "loaf"]);
   assert.deepEqual(
-    ["oven", "flour", "dough", "loaf"].map((id) => box.read(`${id}.txt`)),
-    Array(4).fill("done\n"),
+    ["oven", "flour", "dough"].map((id) => box.read(`${id}.txt`)),
+    Array(3).fill("done\n"),
   );
   await box.ok("validate --goals-root goals");
 });

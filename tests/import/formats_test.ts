@@ -64,7 +64,7 @@ const EXPECTED = {
     },
   },
   backlog: {
-    ids: ["bake-1", "bake-2", "bake-2.01", "bake-2.02", "bake-5"],
+    ids: ["bake-1", "bake-2", "bake-2.01", "bake-2.02", "bake-5", "bake-8"],
     goals: {
       "bake-1": {
         title: "Oven: light it #2",
@@ -86,7 +86,11 @@ const EXPECTED = {
       },
     },
     ready: ["bake-1", "bake-2.02"],
-    report: { links: 3, finished: 2, unplaced: { "field \"ordinal\"": 1, "other file in drafts/": 1 } },
+    report: {
+      links: 3,
+      finished: 2,
+      unplaced: { "field \"ordinal\"": 1, "other file in drafts/": 1, "status \"Doing\"": 1 },
+    },
   },
   taskmaster: {
     ids: [
@@ -229,3 +233,15 @@ sandboxTest("import finds a backlog from the project's root, and asks which of s
   assert.deepEqual((await box.ok("list")).goals, []);
   assert.equal((await box.ok("import -", { stdin: SOURCES.github["issues.json"] })).created.length, 4);
 });
+
+sandboxTest(
+  "import leaves out pull requests, and keeps the issues of a repository called pull",
+  async (box) => {
+    const rows = ["issues/1", "pull/2"].map((end) => ({
+      title: "T",
+      url: `https://example.com/bakery/pull/${end}`,
+    }));
+    const { created, unplaced } = await box.ok("import -", { stdin: JSON.stringify(rows) });
+    assert.deepEqual([created, unplaced], [["pull-1"], { "pull request": 1 }]);
+  },
+);

@@ -142,6 +142,7 @@ Dry now.
       "BAKE-5",
       "title: Van\nstatus: To Do\ndependencies: [BAKE-9]",
     ),
+    "backlog/tasks/bake-8 - Shop.md": backlogTask("BAKE-8", "title: Shop\nstatus: Blocked"),
     "backlog/completed/bake-3 - Gas.md": backlogTask("BAKE-3", "title: Gas\nstatus: To Do"),
     "backlog/drafts/draft-1 - Cake.md": backlogTask("DRAFT-1", "title: Cake\nstatus: Draft"),
   },

@@ -38,7 +38,7 @@ async function updateGoals(
       continue;
     }
     const after = updatedRecord(before, task, occasion);
-    // A ledger never shrinks. While nobody has used it or been shown it, though, it is only a draft.
+    // A ledger may normally not shrink, but one that is untouched and uncommitted may be replaced.
     const isRedraft = before.witness && regressions(before.witness.terms, after).length > 0;
     if (isRedraft && await isCommitted(goal)) kept.push({ goalID: task.id, reason: COMMITTED });
     else if (dryRun) continue;
@@ -77,7 +77,7 @@ export async function applyChanges(
     await goals.create(create.map((task) => importedRecord(task, occasion)));
   }
   const kept = await updateGoals(context, update, occasion, dryRun);
-  // Unchanged goals are among them, in case an earlier import was killed before it got here.
+  // `withItems` includes unchanged goals, in case an earlier import was killed before storing their starts.
   if (hasChecks) await (await import("../start-point.ts")).markStarts(context, withItems);
   const left = new Set(kept.map(({ goalID }) => goalID));
   const { format, ...counts } = report;

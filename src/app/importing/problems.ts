@@ -1,4 +1,4 @@
-// What is wrong with the text of tasks, which the pure rules cannot tell.
+// Problems in imported tasks that need a shell or the secret scanner: bad checks and credentials.
 import type { Scope } from "../../../gen/types.ts";
 import { draftProblems } from "../../exec/drafts.ts";
 import { findSecrets } from "../../exec/secrets.ts";

@@ -37,7 +37,7 @@ export async function splitGoal(
   }
 
   async function changesOf(source: Source, goals: GoalStore) {
-    // Without their marks no goals count as this plan's, so a planner can only add.
+    // Hide the import marks, so that the plan can add goals but never update existing ones.
     const backlog = (await goals.list()).goals.map((it) => ({ ...it, imported: undefined }));
     const changes = changesFor(source, CHOICE, backlog);
     await refuseProblems(changes, scope);

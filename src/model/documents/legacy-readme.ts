@@ -27,7 +27,7 @@ export function namesCriteria(text: string): boolean {
   return SECTIONS.some((name) => name.test(text));
 }
 
-/** The part that most plainly has this name: an exact heading, then one of level 2, and the title last. */
+/** The section that best matches `name`: an exact heading first, then level 2, deeper levels, and the title. */
 function partNamed(name: RegExp, parts: readonly Part[]): Part[] {
   const rank = ({ heading, depth }: Part) =>
     ONLY_NAMES_CRITERIA.test(heading) ? 0 : depth === 2 ? 1 : depth > 2 ? 2 : 3;
@@ -71,7 +71,7 @@ export function parseLegacyReadme(readme: string): LegacyReadme {
   }
 
   const named = SECTIONS.flatMap((name) => partNamed(name, parts));
-  // A title that only mentions criteria is no section beside a real one.
+  // Ignore a title that merely mentions criteria, if a real criteria section exists.
   const plain = named.filter(({ depth, heading }) => depth > 1 || ONLY_NAMES_CRITERIA.test(heading));
   const found = plain.length > 0 ? plain : named;
   const chosen = new Set([...found, ...found.flatMap(groupsOf)]);

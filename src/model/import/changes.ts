@@ -20,10 +20,10 @@ export interface Changes {
 }
 
 export const TOUCHED = "It has changed in the source, but work on it has begun here";
-/** With fewer tasks in common, new titles may just be corrections. */
+/** How many tasks must share IDs before differing titles suggest another source, and not just corrections. */
 const ENOUGH_TO_TELL = 3;
 
-/** The source as a mark names it. */
+/** The source's name, as stored in each goal's import annotation. */
 export function sourceName({ format, name }: Source, { prefix }: Choice): string {
   return [format, name, prefix && `as ${prefix}`].filter(Boolean).join(" ");
 }

@@ -41,7 +41,7 @@ export function linkTasks(source: Source, choice: Choice, known: ReadonlyMap<str
   ];
   const [warnings, problems]: string[][] = [[], []];
 
-  /** The goals that a link leads to. There are none if it is met already, and nothing if it leads nowhere. */
+  /** The goal IDs that a link leads to: `[]` if it is already met, and `undefined` if its target is unknown. */
   function targets(name: string): string[] | undefined {
     const found = byName.get(name) ?? byLikeness.get(idFrom(name));
     if (!found) return isPlan && known.has(name) ? [name] : undefined;

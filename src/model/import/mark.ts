@@ -11,7 +11,7 @@ export interface Mark {
   source: string;
   /** What the source calls the task. */
   id: string;
-  /** Of the task as it was imported. */
+  /** The digest of the task as it was imported. */
   digest: string;
   /** The goal's version after the import. Any later one means that work has touched it. */
   version: string;

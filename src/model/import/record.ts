@@ -23,7 +23,7 @@ import type { Task } from "./task.ts";
 
 /** What all the goals of one import share. */
 export interface Occasion {
-  /** As a mark has it. */
+  /** The source's name, as stored in each goal's import annotation. */
   source: string;
   scope: Scope;
   ownerRoot: string;
@@ -75,7 +75,7 @@ function momentFor(record: GoalRecord, now: string): Moment {
   return { now, newAttemptID: `imported-${String(record.attempts.length + 1).padStart(3, "0")}` };
 }
 
-/** Adds the documents and notes that the record does not hold yet. A note is named by a version, so each takes one. */
+/** Adds the documents and notes that the record lacks. Note names hold a version, so each note advances it. */
 function withHistory(record: GoalRecord, { documents = [], notes = [] }: Task, now: string): GoalRecord {
   const stored = new Set(
     record.attempts.flatMap(({ status }) => status.artifacts.evidence.map((file) => file.digest)),

@@ -76,7 +76,7 @@ export function untangle(tasks: readonly Task[], source: string): { tasks: Task[
       return blockedBy({ ...task, dependsOn }, `In the source it ${words}`);
     });
   };
-  // A finished task holds nobody up. Of the rest, every cycle has a link that does not lead to a smaller ID.
+  // Cut finished tasks' links first. Then cut links to an equal or larger ID, as every cycle has one.
   let freed = cut(cut(tasks, ({ finished }) => finished), ({ id }, target) => target >= id);
   // Taking a part out of its parent can turn a link within that parent into a new cycle.
   for (let trapped: Set<string>; (trapped = trappedParts(linksOf(freed, source))).size > 0;) {
