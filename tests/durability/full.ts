@@ -12,6 +12,8 @@ import { runRounds, serverMemory } from "./support/rounds.ts";
 import { SCENARIOS, withTrial } from "./support/scenarios.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
+/** Picks scenarios by name. */
+const ONLY = new RegExp(Deno.env.get("ONLY") ?? "");
 const MOST_SECONDS = 2;
 const MOST_MEGABYTES = 300;
 /** Ten times, and a fifth more for the noise of single runs. */
@@ -51,7 +53,7 @@ async function exploreAll(trials) {
 
 async function table(title, scenarios, use) {
   const total = {};
-  for (const [name, scenario] of scenarios) {
+  for (const [name, scenario] of scenarios.filter(([name]) => ONLY.test(name))) {
     add(total, await row(`  ${name}`, (box) => withTrial(box, scenario, use)));
   }
   print(title, total);

@@ -106,7 +106,7 @@ export const SCENARIOS = {
     harmlessTwice: true,
     severalCommits: true,
   },
-  "import": { args: "import @plan.yaml --scope project", harmlessTwice: true, severalCommits: true },
+  "import": mending("import @plan.yaml --scope project", []),
   "supersede": {
     setup: [LEDGER],
     args: "supersede g --reason Typo --item Other --verify :",
