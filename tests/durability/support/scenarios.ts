@@ -141,7 +141,8 @@ export const SCENARIOS = {
     args: "catalog --output out/deep/catalog.json",
     harmlessTwice: true,
   },
-  "report": { setup: [LEDGER], args: "report g --output out/g.html", harmlessTwice: true },
+  // A goal that cannot be read just now is named as such on the page.
+  "report": mending("report g --output out/g.html", [LEDGER]),
   "note, on a workspace goal": { setup: [PRIVATE], args: NOTE, recover: true },
   "note, with no safety copy": { setup: [PLAIN, NOTE, (box) => box.remove(".git/goal")], args: NOTE },
   "init, in a sandbox": inSandbox(PRIVATE),
