@@ -1,5 +1,5 @@
 // Prints the tables of docs/performance.md.
-// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, branches, tree, loop, huge, import, fleet
+// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, branches, tree, loop, huge, replay, import, fleet
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -9,6 +9,7 @@ import { benchFleet } from "./bench/fleet.ts";
 import { benchHistory } from "./bench/history.ts";
 import { benchImport } from "./bench/import.ts";
 import { benchMcp } from "./bench/mcp.ts";
+import { benchScratch } from "./bench/proof.ts";
 import { benchFingerprint, benchHugeCatalog, benchLoop } from "./bench/scale.ts";
 import { Workbench } from "./bench/workbench.ts";
 
@@ -51,6 +52,7 @@ try {
   if (only.test("branches")) await benchHistory([await workbench("small"), await workbench("medium")], empty);
   if (only.test("tree")) await benchFingerprint(await workbench("tree"));
   if (only.test("huge")) await benchHugeCatalog(await workbench("huge"), empty);
+  if (only.test("replay")) await benchScratch(scratch);
   if (only.test("import")) await benchImport(scratch);
   if (only.test("fleet")) await benchFleet(scratch);
 } finally {
