@@ -1,13 +1,13 @@
 // The second opinions on work that has passed the gate: a model's review, and a check that the agent never sees.
 import path from "path-browserify";
 import type { Setback } from "../../../gen/types.ts";
+import { argvOf } from "../../exec/checks.ts";
 import { runProcess } from "../../exec/process.ts";
 import { redact } from "../../exec/redact.ts";
 import { listSome, oneLine } from "../../model/base/text.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
 import { parseReview } from "../../model/loop/review-answer.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
-import { scriptOf } from "../../model/runners/commands.ts";
 import { reviewPrompt } from "../../views/prompts.ts";
 import { unifiedDiff } from "../../worktree/changes.ts";
 import { entriesOf, isOwnOutput } from "../../worktree/files.ts";
@@ -82,11 +82,10 @@ export async function holdOut(runner: Runner): Promise<Setback | Stall | undefin
   if (!holdout) return undefined;
   runner.announce("Running the holdout");
   goal.ws.system.progress("Holdout");
-  const script = scriptOf(holdout);
   const { code, timedOut } = await withCopy(goal.ws.root, ({ root, env }) => {
     if (holdout.includes("../")) linkSiblings(supervisor.ws.root, root);
     return runProcess({
-      argv: checkShell ? ["/bin/sh", "-c", `${checkShell} "$1"`, "sh", script] : ["sh", "-c", script],
+      argv: argvOf(holdout, checkShell),
       cwd: root,
       env: { ...goal.ws.system.overrides, ...env, GOAL_ID: goal.id },
       timeoutMs: timeout * 1000,

@@ -17,7 +17,6 @@ for (const [name, host] of Object.entries(HOSTS)) {
     async ({ box, model, converse }) => {
       await box.ok(`setup ${name}`);
       await box.init("greet", { checks: ["grep -q hello greeting"] });
-      await box.ok(["note", "--message", "Remember the marmalade"]);
       model.steps.push(
         attach(host),
         { text: "All done." },
@@ -28,10 +27,11 @@ for (const [name, host] of Object.entries(HOSTS)) {
       await converse("Work on the goal.");
       assert.match(model.requests[0], /Open goals in this workspace/);
       assert.match(model.requests[0], /goal-ledger/, "the skill is not offered");
-      assert.doesNotMatch(model.requests[1], /is not done|marmalade/);
+      assert.doesNotMatch(model.requests[1], /is not done/);
       assert.match(model.requests[2], /is not done: 0 of 1 proven/);
       assert.equal(model.requests.length, 5, "three blocks, and no more");
 
+      await box.ok(["note", "--message", "Remember the marmalade"]);
       model.steps.push(host.write(box.path("greeting")), host.shell("goal finish"), { text: "Proven." });
       assert.match(await converse("Go on.", host.resume), /Proven\./);
       assert.match(model.requests[5], /Remember the marmalade/);
