@@ -5,7 +5,7 @@ import { listSome } from "../model/base/text.ts";
 import type { Screen } from "../views/terminal/screen.ts";
 import { runFailure, runText } from "./run-text.ts";
 
-/** The rest are only counted. */
+/** How many skipped goals are listed with a reason. Any more are only counted. */
 const MOST_EXPLAINED = 20;
 
 function skippedWords({ skipped, whySkipped }: RunResults): string {

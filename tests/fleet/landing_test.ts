@@ -248,6 +248,22 @@ sandboxTest("work that a person must approve is left on its branch, and status s
   assert.deepEqual((await box.ok("status")).needsYou.map(({ command }) => command), ["git switch goal/a"]);
 });
 
+sandboxTest(
+  "work that passes only by an ignored file that the agent made or changed does not land",
+  async (box) => {
+    await box.sh("printf '.env\\nlocal.cfg\\n*.tmp\\n' > .gitignore; echo off > local.cfg");
+    await addGoal(box, "made", { check: "test -f made.txt && test -f .env" });
+    await addGoal(box, "changed", { check: "test -f changed.txt && grep -q on local.cfg" });
+    await addGoal(box, "untidy", { check: "test -f untidy.txt && grep -q off local.cfg" });
+    await box.commit();
+    const agent = `touch .env left.tmp; [ $GOAL_ID != changed ] || echo on > local.cfg; ${MAKE_FILE}`;
+    const results = byGoal((await box.run(fleet(box, agent, "--max-steps", "1"))).json);
+    assert.deepEqual([await landed(box), box.read("local.cfg")], [["untidy"], "off\n"]);
+    assert.match(results.made.message, /git ignores.*\.env/);
+    assert.match(results.changed.message, /git ignores.*local\.cfg/);
+  },
+);
+
 sandboxTest("a terminal shows a live line for each goal", async (box) => {
   for (const id of ["first", "second"]) await addGoal(box, id);
   await box.commit();

@@ -4,8 +4,8 @@ import { jobFor, literal } from "../../src/app/fleet/cluster/manifest.ts";
 import { parseTemplate } from "../../src/app/fleet/cluster/template.ts";
 import { expand } from "./cluster/control-plane.ts";
 
-const order = { image: "image", url: "url", branch: "main", flags: [], template: {} };
-const withTemplate = (text) => jobFor({ ...order, template: parseTemplate(text, "t.yaml") }, "g", "1");
+const settings = { image: "image", url: "url", branch: "main", flags: [], template: {} };
+const withTemplate = (text) => jobFor({ ...settings, template: parseTemplate(text, "t.yaml") }, "g", "1");
 
 Deno.test("literal() gives an argument that a node expands to the original", () => {
   const texts = fc.array(fc.constantFrom("$", "$(", "(", ")", "A", "B", "b c")).map((parts) =>
@@ -17,14 +17,14 @@ Deno.test("literal() gives an argument that a node expands to the original", () 
   });
 });
 
-Deno.test("jobFor() gives a valid name, which changes with the goal, its version and the order", () => {
+Deno.test("jobFor() gives a valid name, which changes with the goal, its version and the settings", () => {
   const long = `${"a".repeat(39)}.${"b".repeat(23)}`;
   const names = [
-    [order, `${long}1`, "1"],
-    [order, `${long}2`, "1"],
-    [order, "g", "1"],
-    [order, "g", "2"],
-    [{ ...order, image: "other" }, "g", "2"],
+    [settings, `${long}1`, "1"],
+    [settings, `${long}2`, "1"],
+    [settings, "g", "1"],
+    [settings, "g", "2"],
+    [{ ...settings, image: "other" }, "g", "2"],
   ].map((it) => jobFor(...it).metadata.name);
   assert.equal(new Set(names).size, names.length);
   for (const name of names) assert.match(name, /^[a-z][a-z0-9-]{0,61}[a-z0-9]$/);

@@ -9,7 +9,7 @@ import type { Context } from "../context.ts";
 import { readMending } from "../recover.ts";
 import { wasStalled } from "../run/state.ts";
 import { type Survey, survey } from "../standings.ts";
-import { type Claimant, listClaims } from "./claims.ts";
+import { listClaims, type RemoteClaimant } from "./claims.ts";
 import { listGit, runGit } from "./git.ts";
 import { listParked, type Parked } from "./parked.ts";
 import type { Target } from "./target.ts";
@@ -26,7 +26,7 @@ export interface TargetSurvey extends Survey {
   goal(id: string): GoalSummary | undefined;
 }
 
-/** More changed goals than this are read faster all together. */
+/** If more goals than this have changed, reading the whole root at once is faster. */
 const FEW = 4;
 
 /** Whether parked work waits for a person: to merge it, or to answer its question in the goal's record. */
@@ -62,7 +62,7 @@ export class TargetBacklog {
   constructor(
     private readonly context: Context,
     private readonly target: Target,
-    private readonly claimant?: Claimant,
+    private readonly claimant?: RemoteClaimant,
   ) {
     this.root = path.dirname(context.goals.address("_"));
   }
@@ -134,7 +134,7 @@ export class TargetBacklog {
     return (await (await this.open(commit, id)).list()).goals[0];
   }
 
-  /** All worktrees share a workspace goal's record, so it may say "achieved" of work that has not landed. */
+  /** Treats an "achieved" workspace goal as still open if its work has not landed or its record was forged. */
   private believed(goal: GoalSummary, parked: ReadonlyMap<string, Parked>): GoalSummary {
     const branch = parked.get(goal.id)?.branch;
     if (goal.outcome !== "achieved" || !(branch || this.doubted.has(goal.id))) return goal;
@@ -158,7 +158,7 @@ export class TargetBacklog {
     );
   }
 
-  /** The first time, those that a kill or an agent has damaged are mended. */
+  /** This clone's workspace goals. The first call also recovers any that are damaged. */
   private async workspaceGoals(): Promise<GoalSummary[]> {
     const { context } = this;
     const { goals, home } = context;

@@ -5,7 +5,6 @@ import { runGit, tryGit } from "./git.ts";
 import { queue } from "./waiting.ts";
 
 const inTurn = queue();
-const commonFolders = new Map<string, string>();
 
 /**
  * Runs `action` while no other fleet in this repository does. Git fails on meeting a worktree that is half made, and
@@ -13,7 +12,9 @@ const commonFolders = new Map<string, string>();
  */
 export function amongWorktrees<T>(root: string, action: () => Promise<T>): Promise<T> {
   return inTurn(async () => {
-    const lock = Deno.openSync(await commonFolder(root));
+    const lock = Deno.openSync(
+      await runGit(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]),
+    );
     try {
       await lock.lock(true);
       return await action();
@@ -21,14 +22,6 @@ export function amongWorktrees<T>(root: string, action: () => Promise<T>): Promi
       lock.close();
     }
   });
-}
-
-/** The git folder that all of a repository's worktrees share. */
-export async function commonFolder(root: string): Promise<string> {
-  const known = commonFolders.get(root)
-    ?? await runGit(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-  commonFolders.set(root, known);
-  return known;
 }
 
 /** The branch to land on: the one that was named, or else the current one. */
@@ -61,16 +54,9 @@ export function advanceBranch(
     const checkout = await runGit(root, ["for-each-ref", "--format=%(worktreepath)", ref]);
     if (checkout) {
       if (await commitOf(root, ref) !== from) return `${branch} has moved`;
-      // The merge swaps the branch only if it is still at the commit whose files it replaced.
-      const merge = [
-        "merge",
-        "-q",
-        "--ff-only",
-        "--no-autostash",
-        "--no-overwrite-ignore",
-        "--no-verify-signatures",
-      ];
-      return (await tryGit(checkout, [...merge, "--no-squash", to])).complaint;
+      // A fast-forward merge updates the files, and fails if the branch has moved meanwhile.
+      const flags = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+      return (await tryGit(checkout, ["merge", "-q", ...flags, "--no-verify-signatures", to])).complaint;
     }
     // A branch in the middle of a rebase is not listed as checked out, but a fetch refuses to move it.
     return (await tryGit(root, ["fetch", "-q", "--dry-run", ".", `${to}:${ref}`])).complaint

@@ -49,7 +49,7 @@ export class Checkout {
     const cwd = path.join(worktree.path, path.relative(home.repository!.top, ws.root));
     const pushed = await target.remote?.fetched(worktree.branch);
     observer.progress("Making its worktree");
-    // Once work has landed, the last commit on its branch must go on saying so.
+    // Do not commit on a landed branch: the trailer on its last commit is how we know that it landed.
     const mayHoldWork = worktree.exists() && !hasLanded;
     const system = { ...ws.system, ...observer, cwd };
     const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, system));
@@ -98,7 +98,7 @@ export class Checkout {
   }
 
   private async merge(commit: string): Promise<void> {
-    // Of rival changes to a record the target's stands, so that its history is never rewritten.
+    // Where both sides changed a record, the target's version wins, so that its history is never rewritten.
     this.conflicts.push(
       ...await mergeInto(this.worktree, commit, () => settleGoals(this.goal, { choose: "theirs" })),
     );

@@ -16,7 +16,7 @@ export interface RemoteClaim {
   run: boolean;
 }
 
-export interface Claimant {
+export interface RemoteClaimant {
   by: string;
   seconds: number;
   run: boolean;
@@ -48,14 +48,14 @@ async function storedClaim(remote: Remote, goalID: string): Promise<StoredClaim 
   return (await storedClaims(remote)).find((claim) => claim.goalID === goalID);
 }
 
-function keyOf(remote: Remote, { key, by }: Claimant): string {
+function claimKey(remote: Remote, { key, by }: RemoteClaimant): string {
   return key ?? sha256Hex(`${Deno.hostname()}\0${remote.root}\0${by}`).slice(0, 16);
 }
 
 /** The claims that had not expired at the last fetch, but for those that `claimant` may take over. */
-export async function listClaims(remote: Remote, claimant?: Claimant): Promise<RemoteClaim[]> {
+export async function listClaims(remote: Remote, claimant?: RemoteClaimant): Promise<RemoteClaim[]> {
   return (await storedClaims(remote))
-    .filter((claim) => isLive(claim) && !(claimant && claim.key === keyOf(remote, claimant)))
+    .filter((claim) => isLive(claim) && !(claimant && claim.key === claimKey(remote, claimant)))
     .map(({ goalID, by, since, expires, run }) => ({ goalID, by, since, expires, run }));
 }
 
@@ -68,7 +68,7 @@ export class HeldClaim {
   constructor(
     private readonly remote: Remote,
     private readonly goalID: string,
-    private readonly claimant: Claimant,
+    private readonly claimant: RemoteClaimant,
     private commit: string,
   ) {}
 
@@ -86,7 +86,7 @@ export class HeldClaim {
         Since: this.since,
         Expires: formatTime(new Date(Date.now() + seconds * 1000)),
         Kind: run ? "run" : "start",
-        Key: keyOf(remote, this.claimant),
+        Key: claimKey(remote, this.claimant),
         // Two workers that pushed the very same commit would both be told that they had succeeded.
         Nonce: crypto.randomUUID(),
       });
@@ -134,10 +134,10 @@ function refused({ name }: Remote, complaint: string): GoalError {
 export async function takeClaim(
   remote: Remote,
   goalID: string,
-  claimant: Claimant,
+  claimant: RemoteClaimant,
 ): Promise<HeldClaim | undefined> {
   const old = await storedClaim(remote, goalID);
-  if (old && isLive(old) && old.key !== keyOf(remote, claimant)) return undefined;
+  if (old && isLive(old) && old.key !== claimKey(remote, claimant)) return undefined;
   const claim = new HeldClaim(remote, goalID, claimant, old?.commit ?? "");
   return await claim.renew() ? claim : undefined;
 }

@@ -1,12 +1,31 @@
 // Results that a fleet gives in place of a run's own.
 import type { RunResult } from "../../../gen/types.ts";
-import { THE_GOAL } from "../../model/base/errors.ts";
+import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { GoalError, THE_GOAL } from "../../model/base/errors.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
 import type { Checkout } from "./checkout.ts";
 import type { Fleet } from "./fleet.ts";
 
-/** Nobody needs to hear of a stop that they made themselves, or of a goal that another worker has. */
+/** Endings that do not trigger --notify: the user stopped the goal, or another worker took it. */
 const NO_NEWS: readonly Stall["reason"][] = ["Interrupted", "Paused", "Closed", "Displaced"];
+
+export const DISPLACED: Stall = {
+  reason: "Displaced",
+  message: "The claim on the goal expired, and another worker took it",
+  hint: "If workers are often slow to renew, raise --claim-seconds",
+};
+
+/** Someone has paused, closed or removed a copy of the goal's record other than the one in its worktree. */
+export function stoppedElsewhere(id: string, copy: GoalSummary | undefined, where: string): Stall {
+  const isOpen = copy?.outcome === "open";
+  const message = `The goal is ${isOpen ? copy.execution : copy?.outcome ?? "gone"} ${where}`;
+  return { reason: isOpen ? "Paused" : "Closed", message, hint: `See why with \`goal show ${id}\`` };
+}
+
+/** Whether an error says that someone else in this repository holds the goal. */
+export function isTaken(error: unknown): boolean {
+  return error instanceof GoalError && ["claimed", "run-in-progress"].includes(error.code);
+}
 
 export function stallFrom(
   { context }: Fleet,
@@ -25,7 +44,7 @@ export async function endWith(fleet: Fleet, goalID: string, stall: Stall, steps 
   return result;
 }
 
-/** A run's hint assumes that the work lies in the user's tree. */
+/** Adapts a run's hint to work that lies on the goal's branch, and not in the user's tree. */
 export function hintFor({ reason, question, hint }: RunResult, checkout: Checkout): string | undefined {
   const { goal, worktree: { branch }, fleet: { target }, isProjectGoal } = checkout;
   if (question && isProjectGoal) {

@@ -9,7 +9,7 @@ import type { RunOptions } from "../run/runner.ts";
 import type { Supervisor } from "../run/supervisor.ts";
 import { TargetBacklog } from "./backlog.ts";
 import { Board } from "./board.ts";
-import type { Claimant } from "./claims.ts";
+import type { RemoteClaimant } from "./claims.ts";
 import { Remote } from "./remote.ts";
 import { localTarget, remoteTarget, type Target, withoutLanding } from "./target.ts";
 import { type Queue, queue } from "./waiting.ts";
@@ -22,7 +22,7 @@ export interface Fleet {
   supervisor: Supervisor;
   target: Target;
   backlog: TargetBacklog;
-  claimant: Claimant;
+  claimant: RemoteClaimant;
   board: Board;
   /** Goals land one at a time. */
   landing: Queue;

@@ -4,7 +4,7 @@ import { oneLine } from "../../model/base/text.ts";
 import { formatTime } from "../../model/base/time.ts";
 import { userGit } from "../../worktree/git.ts";
 
-/** Git is to look at the files themselves, and to do nothing that it was not asked to. */
+/** Turns off git's file monitor, automatic maintenance and reuse of recorded conflict resolutions. */
 const SETTINGS = [
   "core.fsmonitor=false",
   "core.trustctime=true",
@@ -33,7 +33,7 @@ export async function tryGit(
       ...hooks ? [] : ["core.hooksPath=/dev/null"],
     ],
     allow: "any",
-    // In a session of its own git ends its write, and leaves no lock behind, however we are stopped.
+    // Detached, so that Ctrl-C cannot stop git in the middle of a write and leave a lock behind.
     detached: true,
   });
   const output = stdout.replace(/\n$/, "");
@@ -91,7 +91,7 @@ export async function makeCommit(
   return runGit(cwd, ["commit-tree", ...flags, tree], { input: message, env: await committerEnv(cwd) });
 }
 
-/** A goal's ID as the end of a ref's name, which git does not allow to be `.lock`. */
+/** A goal's ID as the last part of a ref name. Git forbids the ending `.lock`, so that is escaped. */
 export function refEnding(goalID: string): string {
   return goalID.replace(/\.lock$/, ".lock_");
 }

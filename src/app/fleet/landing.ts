@@ -13,14 +13,15 @@ import { renderReadme } from "../../views/readme.ts";
 import type { Conclude } from "../run/conclude.ts";
 import type { Checkout } from "./checkout.ts";
 import type { HeldClaim } from "./claims.ts";
+import { DISPLACED, stoppedElsewhere } from "./endings.ts";
 import { commitMessage, makeCommit, tryGit } from "./git.ts";
+import { resetLocalFiles } from "./local-files.ts";
 import { markedFiles } from "./merging.ts";
 import { provenMessage } from "./parked.ts";
-import { conflictSetback, explained, leftOutSetback, withDropped } from "./setbacks.ts";
-import { dropIgnored, treeWith } from "./staging.ts";
-import { DISPLACED } from "./watch.ts";
+import { conflictSetback, explained, leftOutSetback } from "./setbacks.ts";
+import { treeWith } from "./staging.ts";
 
-/** On a goal's branch, names the commit that was about to land. */
+/** The trailer on a goal's branch that names the commit to be landed, for recovery after a kill. */
 export const LANDING_TRAILER = "Goal-Landing";
 /** An editor, or another worker's push, may hold one of git's locks for a moment. */
 const SWAP_TRIES = 3;
@@ -41,17 +42,13 @@ export class Landing {
     const { fleet, goal, worktree } = this.checkout;
     goal.ws.system.progress("Waiting for its turn to land");
     const leftOut = await worktree.save(undefined, this.checkout.merged);
-    const refusal = leftOutSetback(leftOut);
-    if (refusal) return refusal;
-    const dropped = await dropIgnored(worktree.path, worktree.given());
-    const ending = await fleet.landing(async () => {
+    return leftOutSetback(leftOut) ?? await resetLocalFiles(this.checkout) ?? fleet.landing(async () => {
       for (;;) {
         const outcome = await this.attempt(prove);
         if (outcome !== "overtaken") return outcome;
         await worktree.save();
       }
     });
-    return ending && !("reason" in ending) ? withDropped(ending, dropped) : ending;
   };
 
   private async attempt(prove: Prove): Promise<Setback | Stall | "overtaken" | undefined> {
@@ -84,9 +81,7 @@ export class Landing {
     const theirs = await backlog.summaryAt(tip, id);
     if (theirs?.execution === "active" || theirs?.lifecycle === this.began.lifecycle) return undefined;
     if (this.claim && !await this.claim.renew()) return DISPLACED;
-    const isOpen = theirs?.outcome === "open";
-    const message = `The goal is ${isOpen ? theirs.execution : theirs?.outcome ?? "gone"} on ${target.name}`;
-    return { reason: isOpen ? "Paused" : "Closed", message, hint: `See why with \`goal show ${id}\`` };
+    return stoppedElsewhere(id, theirs, `on ${target.name}`);
   }
 
   private async conflicts(tip: string): Promise<Setback | undefined> {
@@ -95,7 +90,7 @@ export class Landing {
     return files.length > 0 ? conflictSetback(files, target.name) : undefined;
   }
 
-  /** Commits the tree as the gate saw it. A project goal's achieved record goes into the commit alone. */
+  /** Commits the proven tree. A project goal's achieved record goes into the commit, not into the worktree. */
   private async commitProven(achieved: GoalRecord, tip: string): Promise<string> {
     const { worktree, goal: { goals, id }, isProjectGoal } = this.checkout;
     const open = isProjectGoal && await goals.read(id);

@@ -1,14 +1,10 @@
-// What a killed fleet leaves of goals that no run will take up again.
-import { GoalError } from "../../model/base/errors.ts";
+// Cleans up the worktrees and branches that a killed fleet left for goals that are now closed.
 import { holdingGoal } from "../run/loop.ts";
 import type { TargetSurvey } from "./backlog.ts";
+import { isTaken } from "./endings.ts";
 import type { Fleet } from "./fleet.ts";
 import { goalRefs, isAncestor } from "./git.ts";
 import { LANDING_TRAILER } from "./landing.ts";
-
-export function isTaken(error: unknown): boolean {
-  return error instanceof GoalError && ["claimed", "run-in-progress"].includes(error.code);
-}
 
 /** The goals that still have their branches although they have landed, with the commits that they landed as. */
 export async function landedBranches({ context }: Fleet, tip: string): Promise<Map<string, string>> {

@@ -16,7 +16,7 @@ export interface Parked {
   version?: string;
 }
 
-export function branchOf(goalID: string): string {
+export function goalBranch(goalID: string): string {
   return `goal/${refEnding(goalID)}`;
 }
 
@@ -48,7 +48,7 @@ export async function listParked(root: string, remoteName?: string, target = "HE
     const isProven = trailers.Goal === goalID;
     return {
       goalID,
-      branch: branchOf(goalID),
+      branch: goalBranch(goalID),
       commit,
       // A run that is under way, or was killed, has given no reason.
       reason: (trailers["Goal-Stalled"] ?? (isProven ? "" : "Interrupted")) as Parked["reason"],

@@ -77,14 +77,14 @@ class Schedule {
     const { context, supervisor } = this.fleet;
     return context.ws.system.interruption().aborted
       || [...this.results.values()].some(({ reason, branch }) =>
-        // A cap ends the work once it has held a goal back, whose result then says so.
+        // Stop for a cap only once a goal has reported it, so that the results say why.
         (reason === "BudgetExhausted" && supervisor.exhausted())
-        // A failure before there was any work, such as a claim that cannot be pushed, would befall the next goal too.
+        // A failure before any work, such as a claim that cannot be pushed, would repeat for every goal.
         || (reason === "WorkerFailed" && !branch)
       );
   }
 
-  /** Work that another worker has given up on since we began is not tried again by each of us in turn. */
+  /** False if another worker has parked this goal since we began, so that workers do not all retry it. */
   private isUntried({ parked }: TargetSurvey, id: string): boolean {
     const work = parked.get(id);
     return !work || work.reason === "Interrupted" || work.commit === this.first.parked.get(id)?.commit;
@@ -134,7 +134,7 @@ export async function runFleet(
   };
 }
 
-/** A fleet of one. A goal that turns out to be achieved already counts as a success. */
+/** Runs a single goal in its own worktree. If it is already achieved, that counts as a success. */
 export async function runInWorktree(
   goal: OpenGoal,
   options: RunOptions,

@@ -39,8 +39,3 @@ export function explained(
     detail: `${detail ?? ""}${guards.length > 0 ? others : ""}`,
   };
 }
-
-export function withDropped(setback: Setback, dropped: readonly string[]): Setback {
-  const note = `Git ignores these files, so they could not land, and were deleted: ${listSome(dropped)}`;
-  return dropped.length > 0 ? { ...setback, detail: `${note}\n\n${setback.detail ?? ""}` } : setback;
-}

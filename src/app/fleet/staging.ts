@@ -1,12 +1,9 @@
 // Making a commit hold exactly the files that the checks see, whatever an agent did with git.
-import { STATE_FOLDER } from "../../model/record/layout.ts";
-import { isDependency, isOutput } from "../../model/runners/files.ts";
-import { isWithin } from "../../system/workspace.ts";
 import { lstat } from "../../worktree/files.ts";
+import { type Ignored, ignoredIn } from "../../worktree/ignored.ts";
+import { SUBMODULE } from "../../worktree/listing.ts";
 import { gitFailure, listGit, runGit, tryGit } from "./git.ts";
 import { gitFolderOf } from "./spares.ts";
-
-const SUBMODULE = "160000";
 
 /** Whether a nested repository has changes, or commits, that exist nowhere else. */
 async function holdsOwnWork(folder: string): Promise<boolean> {
@@ -26,11 +23,11 @@ export async function stageAll(top: string): Promise<{ files: string[]; nested: 
   }
   const entries = await listGit(top, ["ls-files", "-z", "--stage", "-v"]);
   const pathOf = (entry: string) => entry.slice(entry.indexOf("\t") + 1);
-  // Any tag but H marks a file that git was told not to look at. Those outside a sparse checkout do not exist.
+  // A tag other than H means assume-unchanged or skip-worktree. Skip those that are not on disk.
   const hidden = entries.filter((entry) => entry[0] !== "H").map(pathOf).filter((it) =>
     lstat(`${top}/${it}`)
   );
-  // Adding them anew drops the mark, and with it what git believed of their content.
+  // Removing and adding them again clears that flag, and makes git read their content.
   for (const flag of hidden.length > 0 ? ["--force-remove", "--add"] : []) {
     await runGit(top, ["update-index", "-z", flag, "--stdin"], { input: hidden.join("\0") });
   }
@@ -67,23 +64,8 @@ export async function treeWith(top: string, files: readonly (readonly [string, s
   return runGit(top, ["write-tree"], { env });
 }
 
-/** The ignored files, with a folder standing for all that it holds. */
-export async function ignoredFiles(top: string): Promise<string[]> {
-  const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-  return (await listGit(top, args)).map((path) => path.replace(/\/$/, ""));
-}
-
-/** Deletes, and names, the ignored files that are neither among those `given` nor dependencies or build outputs. */
-export async function dropIgnored(top: string, given: readonly string[]): Promise<string[]> {
-  const found = await ignoredFiles(top);
-  const kept = [
-    ...given,
-    STATE_FOLDER,
-    ...found.filter((it) => isDependency(it) || isOutput(it) || lstat(`${top}/${it}/pyvenv.cfg`)),
-  ];
-  const dropped = found.filter((it) => !kept.some((other) => isWithin(it, other) || isWithin(other, it)));
-  for (const path of dropped) {
-    if (lstat(`${top}/${path}`)) Deno.removeSync(`${top}/${path}`, { recursive: true });
-  }
-  return dropped;
+/** The ignored files, and the folders of dependencies and build outputs. */
+export async function ignoredFiles(top: string): Promise<Ignored[]> {
+  const paths = await listGit(top, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  return ignoredIn(top, new Map(paths.map((path) => [path, ""]))).filter(({ kind }) => kind !== "folder");
 }

@@ -3,7 +3,7 @@ import { commitOf } from "../../worktree/git.ts";
 import { advanceBranch, targetBranch } from "./branch.ts";
 import type { HeldClaim } from "./claims.ts";
 import { isAncestor, runGit, tryGit } from "./git.ts";
-import { branchOf } from "./parked.ts";
+import { goalBranch } from "./parked.ts";
 import type { Remote } from "./remote.ts";
 
 export interface Swap {
@@ -42,10 +42,10 @@ export function remoteTarget(remote: Remote): Target {
     remote,
     tip: () => remote.fetch(),
     async swap({ goalID, from, to, worktree, claim }) {
-      const parked = await remote.fetched(branchOf(goalID));
+      const parked = await remote.fetched(goalBranch(goalID));
       const complaint = await claim!.release([
         { ref: `refs/heads/${remote.branch}`, from, to },
-        ...parked ? [{ ref: `refs/heads/${branchOf(goalID)}`, from: parked }] : [],
+        ...parked ? [{ ref: `refs/heads/${goalBranch(goalID)}`, from: parked }] : [],
       ], worktree);
       // The push may have gone through, and only its answer have been lost.
       const arrived = !complaint || await isAncestor(remote.root, to, (await remote.fetched(remote.branch))!);
@@ -59,7 +59,7 @@ export function withoutLanding(target: Target): Target {
   return {
     ...target,
     async swap({ goalID, to, worktree, claim }) {
-      const ref = `refs/heads/${branchOf(goalID)}`;
+      const ref = `refs/heads/${goalBranch(goalID)}`;
       return await claim?.release([{ ref, to }], worktree)
         ?? (await tryGit(worktree, ["update-ref", ref, to])).complaint;
     },

@@ -1,16 +1,11 @@
-// What must be seen to while a goal runs: its claim on the remote, and its record in the user's own tree.
+// While a goal runs, renews its remote claim and watches for the user pausing or closing it.
 import type { Stall } from "../../model/loop/next-step.ts";
 import type { HeldClaim } from "./claims.ts";
+import { DISPLACED, stoppedElsewhere } from "./endings.ts";
 import type { Fleet } from "./fleet.ts";
 
 const LOOK_MS = 1000;
 const RENEWALS_PER_CLAIM = 3;
-
-export const DISPLACED: Stall = {
-  reason: "Displaced",
-  message: "The claim on the goal expired, and another worker took it",
-  hint: "If workers are often slow to renew, raise --claim-seconds",
-};
 
 /** Calls `stop` if the claim is lost, or if the user stops a project goal, whose worktree has a record of its own. */
 export function watch(
@@ -26,10 +21,7 @@ export function watch(
     if (!wasActive || own?.scope !== "project" || own.execution === "active" || own.outcome === "achieved") {
       return;
     }
-    const [reason, state] = own.outcome === "open"
-      ? ["Paused", own.execution] as const
-      : ["Closed", own.outcome] as const;
-    stop({ reason, message: `The goal is ${state}`, hint: `See why with \`goal show ${id}\`` });
+    stop(stoppedElsewhere(id, own, "in your own tree"));
   }
   async function renew(): Promise<void> {
     await claim!.renew();

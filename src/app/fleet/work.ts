@@ -8,11 +8,11 @@ import { driveGoal, holdingGoal } from "../run/loop.ts";
 import type { TargetSurvey } from "./backlog.ts";
 import { Checkout } from "./checkout.ts";
 import { type HeldClaim, takeClaim } from "./claims.ts";
-import { endWith, hintFor, stallFrom } from "./endings.ts";
+import { endWith, hintFor, isTaken, stallFrom } from "./endings.ts";
 import type { Fleet } from "./fleet.ts";
 import { gitFailure } from "./git.ts";
 import { Landing } from "./landing.ts";
-import { isTaken, landedBranches } from "./leftovers.ts";
+import { landedBranches } from "./leftovers.ts";
 import { stalledMessage } from "./parked.ts";
 import { watch } from "./watch.ts";
 
@@ -34,7 +34,7 @@ async function drive(
   }
   const stall = await checkout.catchUp(tip);
   if (stall) return endWith(fleet, goal.id, stall);
-  // A project goal that stopped on its branch is active on the target, or it would not have been taken up.
+  // The branch's copy of the record may still be stalled. The target's copy is active, so wake this one.
   if (checkout.isProjectGoal) {
     await change(goal, {}, (record) => record.goal.status.outcome === "open" ? wake(record) : record);
   }
@@ -59,7 +59,7 @@ async function park(
   const { nested } = await worktree.save(stalledMessage(result, version));
   const ref = `refs/heads/${worktree.branch}`;
   const complaint = claim && !claim.lost && await claim.release([{ ref, to: ref }], worktree.path);
-  // A Pod takes its clone with it, so it fails, and is tried again.
+  // A Pod's clone is deleted with it, so fail and let Kubernetes retry, and do not just warn.
   if (complaint && fleet.options.worker) throw gitFailure("push", complaint);
   if (complaint) {
     warn(`The work is in this clone only, as ${worktree.branch} could not be pushed: ${complaint}`);
@@ -105,7 +105,7 @@ async function inWorktree(
     const result = await naming(goal, () => drive(checkout, landing, tip, landedAs))
       .catch((error) => endWith(fleet, id, stallFrom(fleet, error)))
       .finally(() => goal.home.close());
-    // An agent that could not reach the home has left its notes in the worktree's own `.goal/`.
+    // Opening a context moves any notes that a sandboxed agent left in `.goal/` into the home.
     await withContext(goal.ws, () => {});
 
     if (landing.commit) return await close(checkout, result, options.noLand ? landedAs : landing.commit);

@@ -4,7 +4,7 @@ import { commitOf } from "../../worktree/git.ts";
 import { foldersOf } from "../../worktree/ignored.ts";
 import { amongWorktrees } from "./branch.ts";
 import { commitMessage, committerEnv, runGit, tryGit } from "./git.ts";
-import { branchOf } from "./parked.ts";
+import { goalBranch } from "./parked.ts";
 import { fillFromSpare, gitFolderOf, keepAsSpare } from "./spares.ts";
 import { ignoredFiles, stageAll, unstageNew } from "./staging.ts";
 import { persistently, queue } from "./waiting.ts";
@@ -34,7 +34,7 @@ export class GoalWorktree {
     private readonly folder: string,
     private readonly goalID: string,
   ) {
-    this.branch = branchOf(goalID);
+    this.branch = goalBranch(goalID);
     this.path = `${folder}/${goalID}`;
     this.readyMark = `${folder}/.${goalID}.ready`;
   }
@@ -49,15 +49,17 @@ export class GoalWorktree {
   ): Promise<Problem | undefined> {
     if (this.exists()) {
       if (await commitOf(this.path, `refs/heads/${this.branch}`)) return undefined;
-      // Git has forgotten it, but it may hold work.
+      // The folder is no longer a git worktree, but may hold work, so rename it and do not delete it.
       Deno.renameSync(this.path, `${this.path}~${Date.now()}`);
     }
     await this.remove();
     await oneAtATime(() => this.create(start));
     const problem = await prepare();
-    if (problem) await this.remove();
-    else Deno.writeTextFileSync(this.readyMark, (await ignoredFiles(this.path)).join("\0"));
-    return problem;
+    if (problem) return this.remove().then(() => problem);
+    Deno.writeTextFileSync(
+      this.readyMark,
+      (await ignoredFiles(this.path)).map(({ path }) => path).join("\0"),
+    );
   }
 
   exists(): boolean {
@@ -74,7 +76,7 @@ export class GoalWorktree {
     const wasUsed = fillFromSpare(this.path);
     const checkOut = () =>
       this.git("-c", "checkout.workers=0", "reset", "-q", "--hard", "--no-recurse-submodules");
-    // A spare's index is only a cache, which may be of a kind that cannot be moved.
+    // The index from a spare may not be usable here. If the reset fails, delete it and try again.
     await checkOut().catch(() => (removeAll(`${gitFolderOf(this.path)}/index`), checkOut()));
     if (wasUsed) await this.git("clean", "-qffdx");
   }
@@ -100,12 +102,13 @@ export class GoalWorktree {
     return runGit(this.path, args);
   }
 
-  /** The ignored files that were there before any agent. */
-  given(): string[] {
-    return Deno.readTextFileSync(this.readyMark).split("\0").filter(Boolean);
+  /** The ignored files that were there before any agent, and since when. */
+  given(): { paths: Set<string>; since: number } {
+    const paths = new Set(Deno.readTextFileSync(this.readyMark).split("\0").filter(Boolean));
+    return { paths, since: lstat(this.readyMark)!.mtime!.getTime() };
   }
 
-  /** Stages the work. `base` is a commit that has only what may be committed. */
+  /** Stages the work, except the ignored files that the worktree was given and that `base` does not hold. */
   async stage(base = "HEAD"): Promise<LeftOut> {
     const [head, lock] = ["HEAD", "index.lock"].map((name) => `${gitFolderOf(this.path)}/${name}`);
     // The agent has ended, perhaps in the middle of a git command or on another branch.
@@ -118,7 +121,7 @@ export class GoalWorktree {
     const staged = new Set([...files, ...foldersOf(files)]);
     return {
       nested,
-      exposed: await unstageNew(this.path, base, this.given().filter((it) => staged.has(it))),
+      exposed: await unstageNew(this.path, base, [...this.given().paths].filter((it) => staged.has(it))),
     };
   }
 

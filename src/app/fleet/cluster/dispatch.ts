@@ -14,7 +14,7 @@ import { Remote } from "../remote.ts";
 import { remoteTarget } from "../target.ts";
 import { polling } from "../waiting.ts";
 import { createJob, type JobState, listJobs } from "./kubectl.ts";
-import { jobFor, type Order } from "./manifest.ts";
+import { jobFor, type JobSettings } from "./manifest.ts";
 import { parseTemplate } from "./template.ts";
 
 async function prepare(context: Context, input: DispatchInput) {
@@ -25,30 +25,30 @@ async function prepare(context: Context, input: DispatchInput) {
     : parseTemplate(readInput(ws, file, LIMITS.yamlBytes), inputName(file));
   const remote = await Remote.open(ws.root, name, into);
   const flags = Object.entries(forRuns).map(([key, value]) => `--${kebabCase(key)}=${value}`);
-  // A Pod logs in with its own secret, and does not start in this folder.
+  // Strip credentials from the URL, as a Pod has its own, and make a relative path absolute.
   const url = remote.url.replace(/^(https?:\/\/)[^/]*@/, "$1").replace(
     /^\.[^:]*$/,
     (folder) => ws.real(`${ws.root}/${folder}`),
   );
-  const order: Order = { image, url, branch: remote.branch, flags, template };
+  const settings: JobSettings = { image, url, branch: remote.branch, flags, template };
   refuseAll(
     "invalid-input",
-    await credentialsIn("The Job", toYaml(jobFor(order, "goal", ""))),
+    await credentialsIn("The Job", toYaml(jobFor(settings, "goal", ""))),
     "Put it in a Secret, and name that in the template with secretRef or secretKeyRef",
   );
   const target = remoteTarget(remote);
-  return { order, target, backlog: new TargetBacklog(context, target) };
+  return { settings, target, backlog: new TargetBacklog(context, target) };
 }
 
-const jobAt = (order: Order, survey: TargetSurvey, id: string) =>
-  jobFor(order, id, survey.goal(id)?.version ?? "");
+const jobAt = (settings: JobSettings, survey: TargetSurvey, id: string) =>
+  jobFor(settings, id, survey.goal(id)?.version ?? "");
 
 /** The Jobs for the goals that are ready now, as YAML. */
 export async function plannedJobs(context: Context, input: DispatchInput): Promise<RunResults> {
-  const { order, target, backlog } = await prepare(context, input);
+  const { settings, target, backlog } = await prepare(context, input);
   const survey = await backlog.survey();
   const jobs = survey.ready.filter((id) => !survey.claims.has(id)).map((id) =>
-    toYaml(jobAt(order, survey, id))
+    toYaml(jobAt(settings, survey, id))
   );
   return {
     goals: [],
@@ -95,16 +95,16 @@ function liveLine({ failedPods }: JobState, isClaimed: boolean): string {
 }
 
 export async function dispatch(context: Context, input: DispatchInput): Promise<RunResults> {
-  const { order, backlog } = await prepare(context, input);
+  const { settings, backlog } = await prepare(context, input);
   const { system } = context.ws;
   const board = new Board(system);
-  // The Jobs are read first. One that has ended has then pushed all that it will, before the remote is read.
-  const look = async () => [await listJobs(order), await backlog.survey()] as const;
+  // List the Jobs before fetching, so that the fetch sees everything that an ended Job pushed.
+  const look = async () => [await listJobs(settings), await backlog.survey()] as const;
   let [jobs, survey] = await look();
   const open = survey.goals.filter(({ outcome }) => outcome === "open").map(({ id }) => id);
   const ours = new Set(sortedSet([...open, ...jobs.map(({ goalID }) => goalID)]));
   const jobOf = (id: string) =>
-    jobs.find(({ goalID, name }) => goalID === id && name === jobAt(order, survey, id).metadata.name);
+    jobs.find(({ goalID, name }) => goalID === id && name === jobAt(settings, survey, id).metadata.name);
 
   for (const patience = polling();; [jobs, survey] = await look()) {
     const active = new Map(jobs.filter(({ ended }) => !ended).map((job) => [job.goalID, job]));
@@ -114,8 +114,8 @@ export async function dispatch(context: Context, input: DispatchInput): Promise<
       Math.max(0, input.jobs - active.size),
     );
     for (const id of started) {
-      const job = jobAt(order, survey, id);
-      await createJob(order, job);
+      const job = jobAt(settings, survey, id);
+      await createJob(settings, job);
       system.say(`${id}: Job ${job.metadata.name}`);
     }
     const mayChange = survey.isStale || wanted.some((id) => isHeldByRemoteRun(survey, id));

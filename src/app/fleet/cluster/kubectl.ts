@@ -1,9 +1,9 @@
 // The cluster, through `kubectl`, which knows every way of logging in. We only ever list Jobs and create them.
 import { GoalError } from "../../../model/base/errors.ts";
 import { encode } from "../../../model/base/text.ts";
+import { valueAt } from "../../../setup/syntax.ts";
 import { persistently } from "../waiting.ts";
-import { BACKLOG_LABEL, backlogKey, GOAL_ANNOTATION, type Manifest, type Order } from "./manifest.ts";
-import { valueAt } from "./template.ts";
+import { BACKLOG_LABEL, backlogKey, GOAL_ANNOTATION, type JobSettings, type Manifest } from "./manifest.ts";
 
 export interface JobState {
   name: string;
@@ -22,8 +22,8 @@ interface StoredJob {
   };
 }
 
-async function kubectl(order: Order, args: readonly string[], input = ""): Promise<string> {
-  const namespace = valueAt(order.template, "metadata", "namespace");
+async function kubectl(settings: JobSettings, args: readonly string[], input = ""): Promise<string> {
+  const namespace = valueAt(settings.template, ["metadata", "namespace"]);
   let child: Deno.ChildProcess;
   try {
     child = new Deno.Command("kubectl", {
@@ -51,9 +51,9 @@ async function kubectl(order: Order, args: readonly string[], input = ""): Promi
   );
 }
 
-export async function listJobs(order: Order): Promise<JobState[]> {
-  const args = ["get", "jobs", `--selector=${BACKLOG_LABEL}=${backlogKey(order)}`, "--output=json"];
-  const { items } = JSON.parse(await persistently(() => kubectl(order, args))) as { items: StoredJob[] };
+export async function listJobs(settings: JobSettings): Promise<JobState[]> {
+  const args = ["get", "jobs", `--selector=${BACKLOG_LABEL}=${backlogKey(settings)}`, "--output=json"];
+  const { items } = JSON.parse(await persistently(() => kubectl(settings, args))) as { items: StoredJob[] };
   return items.map(({ metadata, status }) => {
     const end = status?.conditions?.find((it) =>
       it.status === "True" && ["Complete", "Failed"].includes(it.type)
@@ -69,9 +69,9 @@ export async function listJobs(order: Order): Promise<JobState[]> {
 }
 
 /** A Job that another dispatcher has just made is as good as ours. */
-export function createJob(order: Order, job: Manifest): Promise<unknown> {
+export function createJob(settings: JobSettings, job: Manifest): Promise<unknown> {
   return persistently(() =>
-    kubectl(order, ["create", "--filename=-"], JSON.stringify(job)).catch((error: GoalError) => {
+    kubectl(settings, ["create", "--filename=-"], JSON.stringify(job)).catch((error: GoalError) => {
       if (!error.message.includes("AlreadyExists")) throw error;
     })
   );

@@ -1,22 +1,23 @@
-// The Job that works on one goal. Its name follows from what it does, so asking for it twice makes it once.
+// The Job that works on one goal. Its name is a hash of its inputs, so creating it twice is harmless.
 import { sha256Hex } from "../../../model/base/digest.ts";
-import { overlay, type Settings, valueAt } from "./template.ts";
+import { valueAt } from "../../../setup/syntax.ts";
+import { CONTAINERS, deepMerge, type Mapping } from "./template.ts";
 
 export const BACKLOG_LABEL = "goals.alwaldend.com/backlog";
 /** An annotation, since an ID can be longer than a label. */
 export const GOAL_ANNOTATION = "goals.alwaldend.com/goal";
 
 /** What all the Jobs of one dispatch have in common. */
-export interface Order {
+export interface JobSettings {
   image: string;
   url: string;
   branch: string;
   /** For `goal run`. */
   flags: readonly string[];
-  template: Settings;
+  template: Mapping;
 }
 
-export interface Manifest extends Settings {
+export interface Manifest extends Mapping {
   metadata: { name: string };
 }
 
@@ -65,28 +66,28 @@ export function literal(argument: string): string {
 }
 
 /** Tells one backlog's Jobs from another's in the same namespace. */
-export function backlogKey({ url, branch }: Order): string {
+export function backlogKey({ url, branch }: JobSettings): string {
   return sha256Hex(`${url}\0${branch}`).slice(0, 16);
 }
 
-/** A change to the order, or to the goal's `version`, makes another Job, which tries the goal again. */
-export function jobFor(order: Order, goalID: string, version: string): Manifest {
-  const hash = sha256Hex(JSON.stringify([order, goalID, version])).slice(0, 10);
+/** A change to the settings, or to the goal's `version`, makes another Job, which tries the goal again. */
+export function jobFor(settings: JobSettings, goalID: string, version: string): Manifest {
+  const hash = sha256Hex(JSON.stringify([settings, goalID, version])).slice(0, 10);
   const name = `goal-${goalID.replaceAll(".", "-").slice(0, 40)}-${hash}`;
-  const run = [goalID, "--remote=origin", `--worker=${name}`, "--yes", ...order.flags];
-  const job = overlay(DEFAULT_JOB, order.template);
-  const [first = {}, ...others] = valueAt(job, "spec", "template", "spec", "containers") as Settings[] ?? [];
+  const run = [goalID, "--remote=origin", `--worker=${name}`, "--yes", ...settings.flags];
+  const job = deepMerge(DEFAULT_JOB, settings.template);
+  const [first = {}, ...others] = valueAt(job, CONTAINERS) as Mapping[] ?? [];
   const container = {
-    ...overlay(DEFAULT_CONTAINER, first),
-    image: order.image,
+    ...deepMerge(DEFAULT_CONTAINER, first),
+    image: settings.image,
     command: ["sh", "-ec", SCRIPT, "sh"],
-    args: [order.url, order.branch, ...run].map(literal),
+    args: [settings.url, settings.branch, ...run].map(literal),
   };
   const marks = {
-    labels: { [BACKLOG_LABEL]: backlogKey(order) },
+    labels: { [BACKLOG_LABEL]: backlogKey(settings) },
     annotations: { [GOAL_ANNOTATION]: goalID },
   };
-  return overlay(job, {
+  return deepMerge(job, {
     metadata: { name, ...marks },
     spec: { template: { metadata: marks, spec: { containers: [container, ...others] } } },
   }) as Manifest;
