@@ -4,17 +4,21 @@ import { nonBlank } from "../model/base/validate.ts";
 import { caveatsOf } from "../model/gate/caveats.ts";
 import { checkAssertions, finish } from "../model/gate/finish.ts";
 import { appendItems } from "../model/gate/items.ts";
-import { type Assertions, cannotFinish, criteriaObstacle, withExcerpts } from "../model/gate/obstacles.ts";
+import {
+  type Assertions,
+  cannotFinish,
+  criteriaObstacle,
+  proseCriteria,
+  withExcerpts,
+} from "../model/gate/obstacles.ts";
 import { acceptingRound } from "../model/ledger/integrity.ts";
 import { workItems } from "../model/ledger/protection.ts";
 import type { RoundResult } from "../model/ledger/round-file.ts";
-import { BY_APPROVAL } from "../model/record/approvals.ts";
-import { criteriaItems, type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
-import { BY_LEDGER } from "../model/record/verdicts.ts";
+import { type GoalRecord, type Moment, referenceTo } from "../model/record/record.ts";
 import { mayJudge } from "../model/runners/files.ts";
 import { requireVersion } from "../model/transitions/guards.ts";
 import { takeLease } from "../stores/home/lease.ts";
-import { addMilestone, folderForCopies } from "../stores/home/starts.ts";
+import { addMilestone, blobFolder } from "../stores/home/starts.ts";
 import type { Transition } from "../stores/store.ts";
 import { holding } from "../system/locks.ts";
 import { changedPaths } from "../worktree/listing.ts";
@@ -27,18 +31,18 @@ import { holdsOn } from "./holds.ts";
 import { importEvidence } from "./inputs.ts";
 
 export interface FinishRequest extends GateOptions, Partial<Assertions> {
-  /** One that has just been made. It is used if it is of this very tree, and holds every item. */
+  /** A judgement to reuse, if it was made on the present tree and covers every item. */
   judgement?: Judgement;
   expectedResourceVersion?: string;
 }
 
 export type Prepared = { refusal: GoalError } | { achieve: Transition<undefined>; round?: RoundResult };
 
-/** Notes the tree that a goal passed on, which is other people's work to the goals that are still open here. */
+/** Remembers the tree that a goal passed on, so that other open goals do not count that work as their own. */
 async function markMilestone(goal: OpenGoal, record: GoalRecord, { work, proof }: Judgement): Promise<void> {
   const { ws, home } = goal;
   if (!work || work.start.exact) return;
-  const snapshot = await takeSnapshot(ws.root, work.today, () => folderForCopies(home));
+  const snapshot = await takeSnapshot(ws.root, work.today, () => blobFolder(home));
   addMilestone(home, {
     goalID: goal.id,
     goalCreated: record.goal.metadata.creationTimestamp,
@@ -64,13 +68,11 @@ export async function prepareFinish(goal: OpenGoal, request: FinishRequest): Pro
   const inherited = ledger ? [] : (await readParts(goal)).achieved.flatMap(workItems);
   const tree = ledger || inherited.length > 0 ? await readTree(goal.ws.root) : undefined;
   const adopts = inherited.length > 0
-    && criteriaItems(began).every((it) =>
-      !it.required || [BY_LEDGER, BY_APPROVAL].includes(it.evidenceMethod)
-    );
+    && proseCriteria(began).length === 0;
   const completed = (record: GoalRecord, moment: Moment) =>
     adopts ? appendItems(record, { drafts: inherited, tree: tree!.fingerprint }, moment) : record;
 
-  // A refusal that needs no check comes before any is run.
+  // Refuse for prerequisites, parts, approvals or criteria before running any check.
   const held = async (on: string | undefined) =>
     cannotFinish(began, [
       ...await holdsOn(goal, began, on),

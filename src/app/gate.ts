@@ -1,4 +1,4 @@
-// The gate: runs a goal's checks, and asks what their passing rests on. It changes no record.
+// The gate: runs a goal's checks, then asks the three questions about them. It changes no record.
 import type { Caveat, LedgerItem } from "../../gen/types.ts";
 import type { GoalSummary } from "../model/backlog/summary.ts";
 import type { GoalError } from "../model/base/errors.ts";
@@ -17,15 +17,15 @@ import type { Context, OpenGoal } from "./context.ts";
 import { partsOf } from "./holds.ts";
 import { roundsOf } from "./judge.ts";
 import { OwnWork } from "./own-work.ts";
-import type { Inquest } from "./proving/facts.ts";
-import { inquire } from "./proving/replay.ts";
+import type { ReplayInput } from "./proving/facts.ts";
+import { answerQuestions } from "./proving/replay.ts";
 import { sightingsOf } from "./proving/sightings.ts";
 import { checkItems, type CheckOptions } from "./verify.ts";
 
 export interface GateOptions extends CheckOptions {
-  /** Use nothing that an earlier round saw. */
+  /** Ignore what earlier rounds saw, and store no round, as an audit must. */
   distrust?: boolean;
-  /** A round that has just been made. It is used if it is of this very tree, and holds every check. */
+  /** A round to reuse, if it ran on the present tree and covers every check. */
   round?: RoundResult;
   /** Other goals' checks, which must keep passing but cannot show this goal's work. */
   guards?: readonly LedgerItem[];
@@ -57,8 +57,8 @@ export async function readParts(goal: OpenGoal): Promise<Parts> {
   return { achieved, abandoned: parts.filter(({ outcome }) => outcome === "abandoned") };
 }
 
-/** What earlier rounds saw, and which other commands are only known to have failed. */
-function seenBy(goal: OpenGoal, record: GoalRecord): Inquest["seen"] {
+/** What stored rounds saw, plus the failures that only an older record's status mentions. */
+function seenBy(goal: OpenGoal, record: GoalRecord): ReplayInput["seen"] {
   const statuses = itemStatuses(record, []);
   const failedOn = new Map(
     record.goal.spec.ledger?.flatMap(({ verify }, index) => {
@@ -111,7 +111,7 @@ export async function judgeGoal(
   const { round, tree } = isFresh
     ? { round: given, tree: present }
     : await checkItems(goal, record, { ...options, noRecord }, items, present);
-  // A check that exits with 0 but runs no test is for the questions to explain.
+  // A check that exits with 0 but runs no test is not refused here. The three questions report it.
   const failed = round.checks.some((it) => it.result !== "pass" && (it.exitCode !== 0 || !it.tests));
   if (failed || round.changedPaths.length > 0) return { round, refusal: roundFailure(round) };
 
@@ -124,7 +124,7 @@ export async function judgeGoal(
     ...new Map(round.checks.filter((it) => !isProtection(it)).map((it) => [it.verify, it])).values(),
   ]
     .map((check) => ({ ...check, isForeign: !!shown || !commands.has(check.verify) }));
-  const answers = await inquire({
+  const answers = await answerQuestions({
     work,
     checks,
     startedAt: round.startedAt,

@@ -21,6 +21,15 @@ function roundEvent({ startedAt, checks, unstable }: Round): LogEvent {
   return { at: startedAt, kind: "round", text: unstable ? `${text}, but the tree kept changing` : text };
 }
 
+/** The checks with a share of the output each, failures first. */
+function withShares(checks: readonly LoggedCheck[]): LoggedCheck[] {
+  const ranked = sortedBy(checks, ({ result }) => String(result === "pass"));
+  return checks.map((it) => ({
+    ...it,
+    output: excerpt(it.output, quotaOf(ranked.indexOf(it), checks.length)),
+  }));
+}
+
 /** What the record and the home hold of a goal's past. Nothing is run. */
 export async function readLog(goal: OpenGoal, input: LogInput): Promise<GoalLog> {
   const { record } = await goal.goals.readWhole(goal.id);
@@ -50,7 +59,6 @@ export async function readLog(goal: OpenGoal, input: LogInput): Promise<GoalLog>
   ];
 
   const statuses = itemStatuses(record, rounds);
-  let quoted = 0;
   const logged = items.flatMap((item): LoggedCheck[] => {
     const { latest } = statuses.find(({ id }) => id === item.id)!;
     if (!latest) return [];
@@ -58,10 +66,13 @@ export async function readLog(goal: OpenGoal, input: LogInput): Promise<GoalLog>
     const round = rounds.findLast(({ startedAt }) => startedAt === latest.startedAt);
     const output = outputsAt(record, rounds, round?.path ?? latest.evidence).get(item.id) ?? "";
     const { tests } = round?.checks.find(({ id }) => id === item.id) ?? {};
-    const shown = isFiltered ? output : excerpt(output, quotaOf(quoted++, items.length));
-    return [{ ...item, at: latest.startedAt, result: latest.result, tests, output: shown }];
+    return [{ ...item, at: latest.startedAt, result: latest.result, tests, output }];
   });
-  // Notes know their time only to the second.
+  // A note's time has only whole seconds, so its order among the rounds of that second is approximate.
   const ordered = sortedBy(events.slice(1), ({ at }) => instantKey(at)).slice(-MOST_EVENTS);
-  return { goalID: goal.id, events: [events[0], ...ordered], items: logged };
+  return {
+    goalID: goal.id,
+    events: [events[0], ...ordered],
+    items: isFiltered ? logged : withShares(logged),
+  };
 }

@@ -3,7 +3,7 @@ import type { Start } from "../../gen/types.ts";
 import { listSome } from "../model/base/text.ts";
 import type { Change } from "../model/proof/versions.ts";
 import type { GoalRecord } from "../model/record/record.ts";
-import { foldersOfCopies } from "../stores/home/starts.ts";
+import { blobFolders } from "../stores/home/starts.ts";
 import { isWithin, type Workspace } from "../system/workspace.ts";
 import { changesSince } from "../worktree/changes.ts";
 import { unlessGone } from "../worktree/files.ts";
@@ -33,7 +33,7 @@ export class OwnWork implements Bases {
     ({ original: this.original, withOthers: this.withOthers, base: this.base } = bases);
   }
 
-  /** Given a `commit`, all since is the goal's own work. */
+  /** With a `commit`, that is the start, and every change since counts as this goal's own work. */
   static async read(goal: OpenGoal, record: GoalRecord, today: Tree, commit?: string): Promise<OwnWork> {
     const { ws: { root, system }, home } = goal;
     const at = system.now();
@@ -41,7 +41,7 @@ export class OwnWork implements Bases {
     const start = snapshot
       ? { goalCreated: at, at, worktree: "", exact: true, snapshot }
       : await readStartOf(goal, record);
-    const contents = new Contents(root, foldersOfCopies(home, lineageKeys(goal, record)));
+    const contents = new Contents(root, blobFolders(home, lineageKeys(goal, record)));
     const commands = record.goal.spec.ledger?.map(({ verify }) => verify) ?? [];
     return new OwnWork(
       goal,

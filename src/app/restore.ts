@@ -1,7 +1,7 @@
 import path from "path-browserify";
 import type { Restoration, RestoreInput } from "../../gen/types.ts";
 import { protectedPath, workItems } from "../model/ledger/protection.ts";
-import { type Overlay, sortChanges, startingTests } from "../model/proof/versions.ts";
+import { classifyChanges, type Overlay, startingTests } from "../model/proof/versions.ts";
 import { steersRunner } from "../model/runners/files.ts";
 import { requireOpen } from "../model/transitions/guards.ts";
 import { isWithin } from "../system/workspace.ts";
@@ -23,7 +23,7 @@ export async function restoreTests(goal: OpenGoal, input: RestoreInput): Promise
   const overlay: Overlay = new Map(
     workItems(record).flatMap(({ verify }) => [
       ...startingTests(
-        sortChanges(changes, verify, scriptsOf(work)),
+        classifyChanges(changes, verify, scriptsOf(work)),
         ({ after }) => !steersRunner(after!.text),
       ),
     ]),
@@ -45,7 +45,7 @@ export async function restoreTests(goal: OpenGoal, input: RestoreInput): Promise
       kept ??= home.ensure(
         `replaced/${ws.system.now().slice(0, 19).replace(/\D/g, "")}-${ws.system.randomHex(4)}`,
       );
-      // The suffix keeps a runner from finding the copy.
+      // The copy gets the suffix `.kept`, so that a test runner does not pick it up.
       Deno.mkdirSync(path.dirname(`${kept}/${file}`), { recursive: true });
       copyFile(ws.root, kept, file, info.isSymlink);
       Deno.renameSync(`${kept}/${file}`, `${kept}/${file}.kept`);

@@ -3,7 +3,7 @@ import type { FileEntry, Snapshot, Start } from "../../gen/types.ts";
 import { protectedPath } from "../model/ledger/protection.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { readRounds } from "../stores/home/rounds.ts";
-import { folderForCopies, readSightings, readStart, writeStart, writeStarts } from "../stores/home/starts.ts";
+import { blobFolder, readSightings, readStart, writeStart, writeStarts } from "../stores/home/starts.ts";
 import { isWithin } from "../system/workspace.ts";
 import { commitOf, git } from "../worktree/git.ts";
 import { changedPaths, type Tree, treeOf } from "../worktree/listing.ts";
@@ -51,9 +51,9 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
     const unpinned = paths?.filter((path) => !stored?.pins?.some((pin) => pin.path === path));
     if (!unpinned || (stored && unpinned.length === 0)) continue;
     tree ??= await readTree(root);
-    // The ledger began on another tree, in another clone or release, so today's is not its start.
+    // Today's tree is the start only if the ledger began on it. Otherwise the start is looked for in git.
     const start = stored ?? (record.goal.status.baselineTree === tree.fingerprint
-      ? today ??= await startAt(context, await takeSnapshot(root, tree, () => folderForCopies(home)))
+      ? today ??= await startAt(context, await takeSnapshot(root, tree, () => blobFolder(home)))
       : await readStartOf(goal, record));
     const changed = unpinned.length > 0
       ? changedPaths({ files: await listingOf(root, start.snapshot) }, tree)
@@ -63,7 +63,7 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
       files: changed.filter((file) => path === "." || isWithin(path, file))
         .map((file) => ({ path: file, entry: tree!.files.get(file) })),
     }));
-    await copyFiles(root, pins.flatMap(({ files }) => files), () => folderForCopies(home));
+    await copyFiles(root, pins.flatMap(({ files }) => files), () => blobFolder(home));
     const goalCreated = record.goal.metadata.creationTimestamp;
     starts.push([context.goals.key(id), { ...start, goalCreated, pins: [...start.pins ?? [], ...pins] }]);
   }
@@ -98,7 +98,7 @@ export async function moveStart(goal: OpenGoal, commit?: string): Promise<void> 
   });
 }
 
-/** With no stored start: a commit that holds the very tree that the ledger began on, or else the likeliest. */
+/** Guesses a start that was not stored: a commit with the ledger's first tree, or else the likeliest commit. */
 async function likelyStart({ ws: { root }, goals, id }: OpenGoal, { goal }: GoalRecord): Promise<Snapshot> {
   const head = await headOf(root);
   if (!head) return { tree: goal.status.baselineTree ?? (await treeOf(new Map())).fingerprint, files: [] };

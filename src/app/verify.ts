@@ -29,9 +29,9 @@ export interface CheckOptions {
 export interface Checked {
   round: RoundResult;
   tree: Tree;
-  /** Where the home keeps it. */
+  /** The round's path in the home, if it was stored. */
   path?: string;
-  /** All that the home keeps now. */
+  /** All of the goal's stored rounds, this one included. Empty if this one was not stored. */
   rounds: KeptRound[];
 }
 
@@ -87,13 +87,20 @@ export async function checkGoals(
   records: readonly GoalRecord[],
   options: CheckOptions,
 ): Promise<Map<string, RoundResult>> {
-  if (records.length === 0) return new Map();
-  const settings = roundSettings({ ...context, id: goalID(records[0]) }, records[0], options);
-  const { round } = await runRound(records.flatMap(workItems), settings);
-  const checks = new Map(round.checks.map((check) => [check.id, check]));
-  return new Map(
-    records.map((it) => [goalID(it), { ...round, checks: workItems(it).map(({ id }) => checks.get(id)!) }]),
-  );
+  // A check that looks at its own goal gives each goal another answer, so it cannot be shared.
+  const looksAtGoal = (record: GoalRecord) =>
+    workItems(record).some(({ verify }) => /GOAL_DIR|\bgoal /.test(verify));
+  const groups = [records.filter((it) => !looksAtGoal(it)), ...records.filter(looksAtGoal).map((it) => [it])];
+  const rounds = new Map<string, RoundResult>();
+  for (const group of groups.filter(({ length }) => length > 0)) {
+    const settings = roundSettings({ ...context, id: goalID(group[0]) }, group[0], options);
+    const { round } = await runRound(group.flatMap(workItems), settings);
+    const checks = new Map(round.checks.map((check) => [check.id, check]));
+    for (const it of group) {
+      rounds.set(goalID(it), { ...round, checks: workItems(it).map(({ id }) => checks.get(id)!) });
+    }
+  }
+  return rounds;
 }
 
 export async function verifyGoal(goal: OpenGoal, input: VerifyInput): Promise<Verification> {
@@ -108,7 +115,7 @@ export async function verifyGoal(goal: OpenGoal, input: VerifyInput): Promise<Ve
       `Run \`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``,
     );
   }
-  // Protections end with their goal.
+  // A closed goal's paths are no longer protected, so those items are left out.
   const binding = items.filter((item) => record.goal.status.outcome === "open" || !isProtection(item));
   const { round, path } = await checkItems(goal, record, input, binding);
   return {

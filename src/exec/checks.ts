@@ -40,7 +40,7 @@ export type CommandRun = Omit<CheckRun, keyof LedgerItem>;
 
 /** How much of the end of the output is searched for summaries and failures. */
 const KEPT_BYTES = 8 * 1024 * 1024;
-/** More is redacted than is stored, so that a secret which straddles a cut is still recognised. */
+/** Redact a wider window than is stored, so that a secret which straddles the cut is still recognised. */
 const REDACTION_WINDOW = 8 * LIMITS.excerptBytes;
 const SIGN_OF_LIFE_MS = 30_000;
 
@@ -114,9 +114,7 @@ async function runChecks(
   settings: RoundSettings,
   tree: Tree,
 ): Promise<CheckRun[]> {
-  const distinct = items.filter((item, index) =>
-    items.findIndex(({ verify }) => verify === item.verify) === index
-  );
+  const distinct = [...new Map(items.map((item) => [item.verify, item])).values()];
   const runs = new Map<string, CommandRun>();
   async function check(item: LedgerItem): Promise<CommandRun> {
     const started = performance.now();

@@ -8,13 +8,18 @@ import { changedPaths, type Listing, modeIn, SUBMODULE } from "./listing.ts";
 import { type Contents, isInstalled, readContent } from "./snapshot.ts";
 
 const LARGEST_TEXT = 4 * 1024 * 1024;
-/** What running Python leaves in a project that ignores nothing. */
+/** Python's bytecode folders. They never count as changes, even if git does not ignore them. */
 export const BYTECODE = /(?:^|\/)__pycache__\//;
 
 function versionOf(entry: string | undefined, bytes: Uint8Array | undefined): Version | undefined {
   if (!entry) return undefined;
   const isText = bytes && bytes.length <= LARGEST_TEXT && !bytes.includes(0);
-  return { mode: modeIn(entry), bytes, text: isText ? withLf(new TextDecoder().decode(bytes)) : "" };
+  return {
+    id: entry,
+    mode: modeIn(entry),
+    bytes,
+    text: isText ? withLf(new TextDecoder().decode(bytes)) : "",
+  };
 }
 
 /** Git LFS commits a pointer in a file's place. */
@@ -43,11 +48,9 @@ export async function changesSince(
   for (const file of paths) {
     const before = versionOf(earlier.get(file), old.get(file));
     const after = versionOf(today.get(file), today.has(file) ? readContent(`${root}/${file}`) : undefined);
-    // Hashes also differ when only line ends do, or when the folder has since become a repository.
+    // Hashes also differ when the folder has since become a repository.
     const isSame = before && after && before.mode === after.mode
-      && (before.text
-        ? before.text === after.text || await pointsTo(before, after.bytes)
-        : sameBytes(before, after));
+      && (sameBytes(before, after) || await pointsTo(before, after.bytes));
     if (!isSame) changes.push({ path: file, before, after });
   }
   return changes;

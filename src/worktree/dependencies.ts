@@ -109,7 +109,7 @@ export async function copyIgnored(from: string, to: string, ignored: readonly Ig
   }
 }
 
-/** Whether a fresh checkout needs it, rather than making it again. */
+/** Whether an ignored path must be copied to a fresh checkout. Build outputs and nested repositories need not. */
 export const isNeeded = ({ kind }: Ignored): boolean => kind !== "output" && kind !== "repository";
 
 /** Copies what git ignores in `from` to `to`, but for build outputs, caches and nested repositories. */

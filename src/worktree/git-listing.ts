@@ -50,7 +50,7 @@ async function hashFiles(
   return hashes;
 }
 
-/** Automatic conversion spares a file that was committed with CRLF, but `hash-object` does not look at the index. */
+/** The files committed with CRLF. Git leaves them unconverted, so they must be hashed without filters. */
 async function keepingCrlf(root: string, paths: readonly string[]): Promise<Set<string>> {
   if (!paths.some((path) => startOf(`${root}/${path}`, 8192).includes("\r"))) return new Set();
   const lines = await gitList(root, [
@@ -90,7 +90,7 @@ export async function gitListing(root: string): Promise<Listing> {
       const path = line.slice(tab + 1);
       if (isOwn(path)) continue;
       files.set(path, line.slice(2, tab - 2));
-      // Any tag but H marks a file that git was told not to look at, or one in a merge.
+      // A tag other than H means assume-unchanged, skip-worktree or unmerged, so the index's hash may be wrong.
       if (line[0] !== "H" || line.startsWith(SUBMODULE, 2)) doubtful.add(path);
     }
   });

@@ -6,7 +6,7 @@ import { type Listing, ownFiles } from "./listing.ts";
 
 export interface Ignored {
   path: string;
-  /** The first three are taken whole, and not looked into. */
+  /** Dependencies, outputs and repositories are listed as one entry each, without their contents. */
   kind: "dependencies" | "output" | "repository" | "folder" | "file";
 }
 

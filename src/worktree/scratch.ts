@@ -10,7 +10,7 @@ import { type Listing, SUBMODULE, SYMLINK } from "./listing.ts";
 import { headOf } from "./snapshot.ts";
 import { readTree } from "./tree.ts";
 
-/** Makes any Python import the copy, even one outside the project in which the project is installed editable. */
+/** A `sitecustomize.py` that makes Python import from the copy, even if the project is installed as editable. */
 const sitecustomize = (from: string, to: string) => `import os, sys
 def moved(path, old=${JSON.stringify(from)}, new=${JSON.stringify(to)}):
     return new + path[len(old):] if (path + "/").startswith(old + "/") else path
@@ -87,7 +87,7 @@ export class Scratch {
     await copyIgnored(source, root, light);
   }
 
-  /** Dependencies stay, being slow to copy. So does what Cargo built here, which it will see is out of date. */
+  /** Empties the copy, except for dependencies (slow to copy) and Cargo's `target` (Cargo rebuilds what is stale). */
   private clear(): void {
     const kept = new Set(this.ignored.filter(({ kind }) => kind === "dependencies").map(({ path }) => path));
     if (lstat(`${this.root}/target/.rustc_info.json`)) kept.add("target");

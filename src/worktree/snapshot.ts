@@ -11,7 +11,7 @@ const LARGEST_COPY = 32 * 1024 * 1024;
 /** Beyond this, only tests are copied. */
 const MOST_COPIED = 256 * 1024 * 1024;
 
-/** One command asks for the same commit several times. */
+/** A cache of the last listing, since one command asks for the same commit several times. */
 let lastListed: { key: string; files: Listing } | undefined;
 
 /** The files of a commit, given by its ID, as `readTree` would list them in a checkout of it. */

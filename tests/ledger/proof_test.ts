@@ -234,3 +234,30 @@ sandboxTest("a run tries its check shell first, and the proof names it", async (
   await box.ok(run("sh -ec"));
   assert.equal((await box.ok("ledger list g")).shell, "sh -ec");
 });
+
+sandboxTest("a change of bytes alone is a change", async (box) => {
+  const latin = (last) => Uint8Array.of(99, 97, 102, last);
+  box.write("tests/expected", latin(0xe9));
+  box.write("a.txt", "\ufeffa\r\n");
+  await box.init("g", { checks: ["grep -qx a a.txt"], flags: ["--protect", "tests"] });
+  box.write("a.txt", "a\n");
+  box.write("tests/expected", latin(0xe8));
+  await box.refused("finish", "checks-failed", /tests\/expected was changed/);
+  await box.ok("restore");
+  assert.deepEqual(kinds(await box.ok("finish")), []);
+});
+
+sandboxTest("goal log shows a failure's output before that of passes", async (box) => {
+  await box.init("g", { checks: [..."abcde"].map((word) => `echo ${word} && test ${word} != e`) });
+  await box.run("verify");
+  assert.equal((await box.ok("log")).items[4].output, "e\n");
+});
+
+sandboxTest("a recheck gives each check its own goal", async (box) => {
+  for (const id of ["a", "b"]) {
+    await box.init(id, { checks: [`test -f ${id} && test \${GOAL_DIR##*/} = ${id}`] });
+    box.write(id, "");
+    await box.ok(`finish ${id}`);
+  }
+  await box.ok("verify --all");
+});

@@ -4,6 +4,7 @@ import { askQuestions } from "../../src/model/proof/questions.ts";
 import { inFolder, judgedBy, maskedBy, scriptOf } from "../../src/model/runners/commands.ts";
 import { excerpt } from "../../src/model/runners/excerpt.ts";
 import { assertsNothing, mixedFormat, roleOf } from "../../src/model/runners/files.ts";
+import { readSummary } from "../../src/model/runners/summary.ts";
 
 Deno.test("maskedBy() finds what hides a status, and leaves sound checks alone", () => {
   const masked = [
@@ -92,7 +93,14 @@ Deno.test("roleOf() knows tests by their ecosystems' names", () => {
     case: ["a/b.spec.tsx", "test.js", "pkg/test_x.py", "x_test.go", "src/tests.rs", "src/FooTest.java"],
     support: ["tests/data.json", "a/__snapshots__/b.snap", "pkg/testdata/in.txt"],
     setting: ["jest.config.ts", "a/conftest.py", ".npmrc", ".mocharc.yml", ".cargo/config.toml", "pytest.py"],
-    undefined: ["src/latest.js", "contest/a.py", "specs/api.yaml", "README.md", "src/testing.go"],
+    undefined: [
+      "src/latest.js",
+      "contest/a.py",
+      "specs/api.yaml",
+      "README.md",
+      "src/testing.go",
+      "app/testimonials.py",
+    ],
   };
   for (const [role, paths] of Object.entries(roles)) {
     assert.deepEqual(paths.filter((path) => String(roleOf(path)) !== role), [], role);
@@ -128,6 +136,20 @@ Deno.test("a mixed file takes its tests from one version, and the rest from anot
   }
 });
 
+Deno.test("restoring scripts keeps the new ones, unless they hook into an old one", () => {
+  const [start, today] = [{ presubmit: "a", test: "b" }, { presubmit: "", test: "", pretest: "c", dev: "d" }];
+  const restored = mixedFormat("package.json").restore(
+    ...[today, start].map((scripts) => JSON.stringify({ scripts })),
+  );
+  assert.deepEqual(JSON.parse(restored).scripts, { ...start, dev: "d" });
+});
+
+Deno.test("readSummary() takes no other program's closing line for a runner's", () => {
+  for (const line of ["12 pages built in 0.4s", "0 errors in 1.2s", "3 warnings in 2s", "ok 1 thing"]) {
+    assert.equal(readSummary(`${line}\n`), undefined, line);
+  }
+});
+
 Deno.test("excerpt() keeps the first failure and the end", () => {
   const lines = (count) => "ok 1 - fine\n".repeat(count);
   const short = excerpt(`${lines(5000)}not ok 2 - sums\n  expected: 5\n${lines(5000)}# fail 1\n`, 1000);
@@ -135,7 +157,7 @@ Deno.test("excerpt() keeps the first failure and the end", () => {
   assert.ok(new TextEncoder().encode(short).length <= 1000);
 });
 
-const version = (text) => ({ mode: "100644", text, bytes: new TextEncoder().encode(text) });
+const version = (text) => ({ id: text, mode: "100644", text, bytes: new TextEncoder().encode(text) });
 const edit = (path) => ({ path, before: version("old"), after: version("new") });
 const run = (passed, failed = 0) => ({
   result: failed > 0 ? "fail" : "pass",

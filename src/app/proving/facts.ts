@@ -2,7 +2,7 @@
 import type { CheckRun, Sighting, Sightings } from "../../../gen/types.ts";
 import type { SeenFailure } from "../../model/proof/failures.ts";
 import type { Check } from "../../model/proof/inquiry.ts";
-import type { Case } from "../../model/proof/questions.ts";
+import type { GateFacts } from "../../model/proof/questions.ts";
 import type { Change } from "../../model/proof/versions.ts";
 import { namesFile } from "../../model/runners/commands.ts";
 import { mayJudge, mixedFormat, roleOf } from "../../model/runners/files.ts";
@@ -13,7 +13,7 @@ import { isInstalled, listingOf } from "../../worktree/snapshot.ts";
 import type { OwnWork } from "../own-work.ts";
 import { surroundings } from "./sightings.ts";
 
-export interface Inquest {
+export interface ReplayInput {
   work: OwnWork;
   /** The passing round's checks, each distinct command once. */
   checks: readonly (CheckRun & Pick<Check, "isForeign">)[];
@@ -35,11 +35,11 @@ class Failures {
   private readonly trees = new Map<string, Promise<PastTree | undefined>>();
   private readonly toolsChanged = new Map<string, boolean>();
 
-  constructor(private readonly inquest: Inquest, private readonly ignored: readonly Ignored[]) {}
+  constructor(private readonly input: ReplayInput, private readonly ignored: readonly Ignored[]) {}
 
   /** Gives nothing if git has dropped the tree's commit. */
   private past(tree: string): Promise<PastTree | undefined> {
-    const { work, seen } = this.inquest;
+    const { work, seen } = this.input;
     async function read(): Promise<PastTree | undefined> {
       const snapshot = seen?.snapshots.find((it) => it.tree === tree);
       const files = snapshot && await listingOf(work.goal.ws.root, snapshot).catch(() => undefined);
@@ -58,7 +58,7 @@ class Failures {
   }
 
   async latest({ command, failure }: Sighting, shell?: string): Promise<SeenFailure | undefined> {
-    const { work, startedAt } = this.inquest;
+    const { work, startedAt } = this.input;
     const { root } = work.goal.ws;
     if (!failure) return undefined;
     const past = await this.past(failure.tree);
@@ -91,7 +91,7 @@ export async function changesWithHidden(
   );
   return [
     ...await work.changes(),
-    ...hidden.map(({ path }) => ({ path, after: { mode: "100644", text: "" } })),
+    ...hidden.map(({ path }) => ({ path, after: { id: "ignored", mode: "100644", text: "" } })),
   ];
 }
 
@@ -103,15 +103,15 @@ export function scriptsOf({ goal: { ws }, today }: OwnWork): string {
   }).join("\n");
 }
 
-export async function gather(inquest: Inquest, shell?: string): Promise<Case> {
-  const { work, seen, isShownElsewhere } = inquest;
+export async function gather(input: ReplayInput, shell?: string): Promise<GateFacts> {
+  const { work, seen, isShownElsewhere } = input;
   const { root } = work.goal.ws;
   const ignored = seen ? ignoredIn(root, work.today.files) : [];
   const changes = await changesWithHidden(work, ignored);
   const startTree = seen && (await treeOf(work.base)).fingerprint;
-  const failures = new Failures(inquest, ignored);
+  const failures = new Failures(input, ignored);
   const checks: Check[] = [];
-  for (const { verify: command, isForeign, ...today } of inquest.checks) {
+  for (const { verify: command, isForeign, ...today } of input.checks) {
     const sighting = seen?.commands.find((it) => it.command === command) ?? { command };
     const older = seen?.failedOn.get(command);
     // An earlier release kept no copy of a failing tree, so its failure is taken to have been at the start.

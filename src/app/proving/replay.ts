@@ -11,7 +11,7 @@ import { GIT_LOCATION } from "../../worktree/git.ts";
 import { Scratch } from "../../worktree/scratch.ts";
 import { changedSince } from "../../worktree/tree.ts";
 import { type CheckOptions, checkSettings } from "../verify.ts";
-import { gather, type Inquest } from "./facts.ts";
+import { gather, type ReplayInput } from "./facts.ts";
 
 /** Refuses to go on if an overlay needs content that is lost. */
 export function requireContent(overlay: Iterable<[string, { bytes?: Uint8Array } | undefined]>): void {
@@ -23,7 +23,7 @@ export function requireContent(overlay: Iterable<[string, { bytes?: Uint8Array }
 
 /** Names an overlay's content, so that the same version is laid out and run only once. */
 function keyOfOverlay(overlay: Overlay): string {
-  return JSON.stringify([...overlay].map(([path, it]) => [path, it?.text || it?.bytes?.length]).sort());
+  return JSON.stringify([...overlay].map(([path, it]) => [path, it?.id]).sort());
 }
 
 /**
@@ -31,7 +31,7 @@ function keyOfOverlay(overlay: Overlay): string {
  * build what this one needs. That is slower and may hide the starting code, so it is the second choice.
  */
 function replayer(
-  { work, checks }: Inquest,
+  { work, checks }: ReplayInput,
   options: CheckOptions,
   folder: string,
   PATH: string,
@@ -72,15 +72,15 @@ function replayer(
   };
 }
 
-export async function inquire(inquest: Inquest, options: CheckOptions): Promise<Answers> {
-  const facts = await gather(inquest, options.checkShell);
-  const { goal: { ws }, today } = inquest.work;
+export async function answerQuestions(input: ReplayInput, options: CheckOptions): Promise<Answers> {
+  const facts = await gather(input, options.checkShell);
+  const { goal: { ws }, today } = input.work;
   const ask = (thorough: boolean) =>
     withSelfOnPath((PATH) =>
       withTemporaryFolder(async (folder) => {
         const answers = await askQuestions(
           { ...facts, hasOutputs: thorough },
-          replayer(inquest, options, folder, PATH, thorough),
+          replayer(input, options, folder, PATH, thorough),
         );
         // Each copy is made from the files as they lie, so it is of the proven tree only if they stayed as they were.
         const { paths } = entriesOf(folder).length > 0 ? await changedSince(ws.root, today) : { paths: [] };

@@ -5,7 +5,7 @@ import { isProtection } from "../../model/ledger/protection.ts";
 import type { RoundResult } from "../../model/ledger/round-file.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { lacksPackage } from "../../model/runners/summary.ts";
-import { folderForCopies, readSightings, writeSightings } from "../../stores/home/starts.ts";
+import { blobFolder, readSightings, writeSightings } from "../../stores/home/starts.ts";
 import type { Tree } from "../../worktree/listing.ts";
 import { takeSnapshot } from "../../worktree/snapshot.ts";
 import { keyOf, type OpenGoal } from "../context.ts";
@@ -63,7 +63,7 @@ export async function noteRound(
   for (const { verify: command, result, exitCode, tests, output } of round.checks.filter((it) =>
     !isProtection(it)
   )) {
-    // A timeout, a missing program or a run of no tests is no failure: a caller can cause each without any fault.
+    // Do not remember a timeout, a missing program or an empty run as a failure: they are easy to fake.
     const isFailure = result === "fail" && exitCode !== 0 && !STOPPED.includes(exitCode);
     if (!isFailure && result !== "pass") continue;
     const { first = { tree: round.firstTree, outcome: { result, tests } }, firstNamed, failure } =
@@ -89,7 +89,7 @@ export async function noteRound(
     trees.has(it.tree)
   );
   if (trees.has(round.tree) && !snapshots.some((it) => it.tree === round.tree)) {
-    snapshots.push(await takeSnapshot(ws.root, tree, () => folderForCopies(home, keyOf(goal))));
+    snapshots.push(await takeSnapshot(ws.root, tree, () => blobFolder(home, keyOf(goal))));
   }
   writeSightings(home, keyOf(goal), { goalCreated: known.goalCreated, commands, snapshots });
 }

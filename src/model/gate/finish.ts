@@ -27,12 +27,12 @@ import { requireUnpaused } from "../transitions/guards.ts";
 import { achieve, wake } from "../transitions/lifecycle.ts";
 import { assertedCaveats, droppedCaveats } from "./caveats.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./obstacles.ts";
-import { requireSameGoal } from "./rounds.ts";
+import { requireSameGoal } from "./same-goal.ts";
 
 const isEmpty = ({ text, fenced }: EvidenceFile): boolean =>
   !trim(withoutBom(fenced ? text.replace(/^`+\n|`+\n$/g, "") : text));
 
-/** Refuses assertions that no round could make good, before any check is run. */
+/** Refuses an invalid --pass or --evidence, before any check is run. */
 export function checkAssertions(record: GoalRecord, { pass, evidence }: Assertions): void {
   requireUnpaused(record);
   const criteria = new Map(criteriaItems(record).map((item) => [item.criterionID, item]));

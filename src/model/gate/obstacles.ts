@@ -56,7 +56,7 @@ function listed<T>(failures: readonly T[], describe: (it: T) => [title: string, 
   return failures.length > MOST_NAMED ? [...lines, `and ${failures.length - MOST_NAMED} more`] : lines;
 }
 
-/** Why a round proves less than all that it ran. */
+/** The refusal for a round in which a check failed or the tree kept changing. */
 export function roundFailure(
   { checks, changedPaths }: Pick<RoundResult, "checks" | "changedPaths">,
 ): GoalError | undefined {

@@ -36,7 +36,7 @@ export function acceptingRound(record: GoalRecord): Round | undefined {
   return round?.accepted ? round : undefined;
 }
 
-/** A status is believed only as far as the digest-bound rounds bear it out. */
+/** Where an item's stored status disagrees with the round that it cites. */
 function* proofProblems(record: GoalRecord, statuses: readonly ItemStatus[]): Generator<string> {
   const rounds = new Map(
     citedRoundPaths(record).map((path) => {

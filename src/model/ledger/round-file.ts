@@ -26,7 +26,7 @@ export interface RoundResult {
   shell?: string;
 }
 
-/** What a passing round rests on. */
+/** What the gate found for a passing round: the start, each item's role, the test edits and the caveats. */
 export interface Proof {
   start: ProofStart;
   items: { id: string; role: ItemRole; without?: CheckOutcome }[];

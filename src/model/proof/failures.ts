@@ -1,6 +1,6 @@
-// What a failure that an earlier round saw says about the work.
+// Decides whether a check's earlier failure shows that the work is what made it pass.
 import type { TestCounts } from "../../../gen/types.ts";
-import { type Change, isHollow, type Sorted } from "./versions.ts";
+import { type Change, type ClassifiedChange, isHollow } from "./versions.ts";
 
 export interface SeenFailure {
   tests?: TestCounts;
@@ -19,16 +19,14 @@ export interface SeenFailure {
 export const linesOf = (text = ""): Set<string> =>
   new Set(text.split("\n").map((line) => line.trim()).filter(Boolean));
 
-/** The edits that had been made when the check failed, from those made before and since. */
+/** The edits from the start to the failure, worked out from start-to-today and failure-to-today. */
 function editsAtFailure(changes: readonly Change[], since: readonly Change[]): Change[] {
   const [fromStart, fromFailure] = [changes, since].map((all) => new Map(all.map((it) => [it.path, it])));
   return [...new Set([...fromStart.keys(), ...fromFailure.keys()])].flatMap((path) => {
     const [start, failure] = [fromStart.get(path), fromFailure.get(path)];
     const before = start ? start.before : failure!.after;
     const after = failure ? failure.before : start!.after;
-    const isSame = before?.text === after?.text && before?.mode === after?.mode
-      && (!!before?.text || before?.bytes?.length === after?.bytes?.length);
-    return isSame ? [] : [{ path, before, after }];
+    return before?.id === after?.id ? [] : [{ path, before, after }];
   });
 }
 
@@ -46,20 +44,20 @@ function wasUndone({ path, before, after }: Change, since: readonly Change[]): b
 
 export interface Reading {
   /** The changes since the failure. */
-  since: Sorted[];
-  /** The work had begun, so the failure may have been its own doing. */
+  since: ClassifiedChange[];
+  /** Code had already been edited when the check failed, so those edits may have caused the failure. */
   isMidway: boolean;
-  /** It stands in for a replay of today's tests on the starting code. */
+  /** The failure is proof enough, so today's tests need not be replayed on the starting code. */
   isEnough: boolean;
 }
 
 export function readFailure(
   failure: SeenFailure,
-  changes: readonly Sorted[],
-  sort: (changes: readonly Change[]) => Sorted[],
+  changes: readonly ClassifiedChange[],
+  classify: (changes: readonly Change[]) => ClassifiedChange[],
 ): Reading {
-  const since = sort(failure.since);
-  const edits = sort(editsAtFailure(changes, failure.since)).filter(({ inCode }) => inCode);
+  const since = classify(failure.since);
+  const edits = classify(editsAtFailure(changes, failure.since)).filter(({ inCode }) => inCode);
   const isUnchanged = since.length === 0;
   const isDoubtful = failure.overtaken || failure.outside === "tools" || (failure.outside && !isUnchanged)
     || changes.some(isHollow) || edits.some((edit) => wasUndone(edit, failure.since));

@@ -1,4 +1,4 @@
-// The three questions, as one check answers them.
+// Asks the three questions of one check.
 import type { CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
 import { namesFile } from "../runners/commands.ts";
 import { countDeclarations, isManifest, steersRunner } from "../runners/files.ts";
@@ -6,9 +6,9 @@ import { failedByPassing, foundNothing, listsAsSkipped, testsRun } from "../runn
 import { linesOf, readFailure, type Reading, type SeenFailure } from "./failures.ts";
 import {
   type Change,
+  type ClassifiedChange,
+  classifyChanges,
   type Overlay,
-  sortChanges,
-  type Sorted,
   startingTests,
   startingTree,
   withoutWork,
@@ -35,7 +35,7 @@ export interface Check {
 /** Runs a command on a version of the project. `onStart` says that the version has the starting code. */
 export type Replay = (command: string, overlay: Overlay, onStart: boolean) => Promise<Run>;
 
-/** The counts that fell: what ran `before`, and what runs `now`. */
+/** A fall in the number of tests that run, from `before` to `now`. */
 export interface Loss {
   before?: TestCounts;
   now?: TestCounts;
@@ -56,14 +56,14 @@ const addedTests = ({ before, after }: Change): number =>
   countDeclarations(after?.text ?? "") - countDeclarations(before?.text ?? "");
 
 export class Inquiry {
-  readonly changes: Sorted[];
+  readonly changes: ClassifiedChange[];
   readonly seen?: Reading;
   /** What today's tests gave without the work, if that is known. */
   without?: Outcome;
   showsWork = false;
   /** The starting tests on today's code, if they had to be replayed. */
   private starting?: Run;
-  private readonly sort: (some: readonly Change[]) => Sorted[];
+  private readonly classify: (some: readonly Change[]) => ClassifiedChange[];
   private readonly replays: Run[] = [];
 
   constructor(
@@ -72,9 +72,10 @@ export class Inquiry {
     scripts: string,
     private readonly port: Replay,
   ) {
-    const sort = this.sort = (some: readonly Change[]) => sortChanges(some, check.command, scripts);
-    this.changes = sort(changes);
-    this.seen = check.failure && readFailure(check.failure, this.changes, sort);
+    const classify = this.classify = (some: readonly Change[]) =>
+      classifyChanges(some, check.command, scripts);
+    this.changes = classify(changes);
+    this.seen = check.failure && readFailure(check.failure, this.changes, classify);
     if (this.seen?.isEnough && !check.isForeign) {
       this.showsWork = true;
       this.without = { result: "fail", tests: check.failure!.tests };
@@ -96,7 +97,7 @@ export class Inquiry {
    * Runs earlier tests on today's code. New test files may be needed there, by a coverage threshold, or may be in the
    * way, as when they use a new helper. So either choice may pass, and the likelier is tried first.
    */
-  private async replayEarlierTests(changes: readonly Sorted[]): Promise<Run | undefined> {
+  private async replayEarlierTests(changes: readonly ClassifiedChange[]): Promise<Run | undefined> {
     const isNamed = ({ path }: Change) => namesFile(this.check.command, path);
     const withNew = startingTests(changes, (change) => isNamed(change) || !steersRunner(change.after!.text));
     if (withNew.size === 0) return undefined;
@@ -147,10 +148,10 @@ export class Inquiry {
    * A test that was seen failing must still fail without the work, or else pass as it was then. Gives the run in which
    * it does not. This holds whoever has edited it, and however much other work stands beside it.
    */
-  async silencedTests(): Promise<{ run: Run; since: Sorted[] } | undefined> {
+  async silencedTests(): Promise<{ run: Run; since: ClassifiedChange[] } | undefined> {
     const { failing = [], since: changes = [] } = this.check.firstNamed ?? {};
     const silent = failing.filter((name) => !this.without?.tests?.failing?.includes(name));
-    const since = this.sort(changes);
+    const since = this.classify(changes);
     const run = silent.length > 0 ? await this.replayEarlierTests(since) : undefined;
     return run?.tests?.failing?.some((name) => silent.includes(name)) ? { run, since } : undefined;
   }
@@ -180,7 +181,7 @@ export class Inquiry {
     return testsRun(now) < testsRun(before) || skipsFromCode || listsAsSkipped(output, before.failing ?? []);
   }
 
-  /** Whether the starting tests ran fewer than today's by more than the edits explain. It is worth a run to make sure. */
+  /** Whether the starting tests ran suspiciously few cases on today's code. If so, a replay checks it. */
   private ranTooFew({ tests }: Run): boolean {
     const { tests: today } = this.check.today;
     if (!today || !tests) return !!today && this.starting!.result === "pass";
@@ -196,7 +197,7 @@ export class Inquiry {
     const { replays } = this;
     const failures = replays.filter((run) => run.exitCode !== 0 && !isEmptyRun(run));
     if (failures.length === 0 || replays.some((run) => run.exitCode === 0)) return undefined;
-    // A filter for new tests finds none among the starting ones, and the runner works if it then names a failing one.
+    // The starting tests matched nothing, but another replay named a failing test, so the runner works there.
     if (this.starting && isEmptyRun(this.starting) && this.without?.tests?.failing) return undefined;
     const run = await this.replay(new Map());
     return run.exitCode === 0 ? undefined : run;

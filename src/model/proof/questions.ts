@@ -5,14 +5,14 @@ import { clip, listSome, oneLine, plural, sortedSet } from "../base/text.ts";
 import { isManifest } from "../runners/files.ts";
 import { nameless, testsRun, testWords } from "../runners/summary.ts";
 import { type Check, Inquiry, type Loss, type Replay, type Run } from "./inquiry.ts";
-import { type Change, isHollow, type Sorted } from "./versions.ts";
+import { type Change, type ClassifiedChange, isHollow } from "./versions.ts";
 
 /** The refusals that `--despite` can accept, most telling first. */
-export const FINDINGS = ["replay-failed", "tests-changed", "tests-lost", "nothing-proved"] as const;
+const FINDINGS = ["replay-failed", "tests-changed", "tests-lost", "nothing-proved"] as const;
 
 export interface Finding extends Caveat {
   kind: typeof FINDINGS[number];
-  /** These two come from a check's output, so they are shown but never recorded. */
+  /** `failing` and `output` come from a check's output, so they are shown but never stored. */
   failing?: string[];
   output?: string;
 }
@@ -26,13 +26,13 @@ export interface Answers {
   tests: { added: string[]; changed: string[]; removed: string[] };
 }
 
-export interface Case {
+export interface GateFacts {
   checks: readonly Check[];
   /** The goal's own work: how today's files differ from the start, other people's work aside. */
   changes: readonly Change[];
-  /** The text of the project's scripts, which may name files that judge the work. */
+  /** The text of the project's scripts. A file that they name, such as `check.sh`, may count as a test. */
   scripts: string;
-  /** The work needs no showing here: its parts' proofs or a review stand for it. */
+  /** No check need fail without the work, since the goal's parts or a review already prove it. */
   isShownElsewhere?: boolean;
   /** The replays have today's build outputs, since the checks cannot pass without them. */
   hasOutputs?: boolean;
@@ -42,7 +42,7 @@ const named = ({ check }: Inquiry): string => `\`${clip(oneLine(check.command), 
 const verdict = ({ tests, result }: Run): string =>
   tests ? testWords(nameless(tests)!) : result === "timeout" ? "it timed out" : "it failed";
 
-function editedTests(changes: readonly Sorted[]): string {
+function editedTests(changes: readonly ClassifiedChange[]): string {
   const edits = changes.filter(({ inTests, before, role }) => inTests && (before || role !== "support"));
   const old = edits.filter(({ before, role }) => before || role !== "case");
   return listSome(
@@ -91,7 +91,7 @@ function testsTouched(inquiries: readonly Inquiry[]): Answers["tests"] {
 
 /** Each question is put to all checks before the next, so that they can share one scratch copy. */
 export async function askQuestions(
-  { checks, changes, scripts, isShownElsewhere, hasOutputs }: Case,
+  { checks, changes, scripts, isShownElsewhere, hasOutputs }: GateFacts,
   replay: Replay,
 ): Promise<Answers> {
   const inquiries = checks.map((check) => new Inquiry(check, changes, scripts, replay));
@@ -140,7 +140,7 @@ export async function askQuestions(
       });
     }
   }
-  // A guard that cannot run in a copy is in nobody's way, as long as another check shows the work.
+  // A guard that cannot run in a scratch copy is not reported, as long as another check shows the work.
   const unreplayable = new Map<Inquiry, Run>();
   for (const inquiry of inquiries) {
     const run = await inquiry.failureOfTheCopy();

@@ -11,6 +11,8 @@ import {
 } from "../runners/files.ts";
 
 export interface Version {
+  /** Equal for equal content and mode. */
+  id: string;
   mode: string;
   /** Absent if the content is lost. */
   bytes?: Uint8Array;
@@ -28,14 +30,15 @@ export interface Change {
 /** The files to put in place of today's. One without a version is left out. */
 export type Overlay = Map<string, Version | undefined>;
 
-/** A change, as one check sees it. A mixed file may have changed in its tests, its code or both. */
-export interface Sorted extends Change {
+/** A change, classified as test or code for one check. A mixed file may be both. */
+export interface ClassifiedChange extends Change {
   role?: TestRole | "mixed";
   inTests: boolean;
   inCode: boolean;
 }
 
 const withText = ({ before, after }: Change, text: string): Version => ({
+  id: text,
   mode: (after ?? before)!.mode,
   bytes: encode(text),
   text,
@@ -43,7 +46,11 @@ const withText = ({ before, after }: Change, text: string): Version => ({
 const texts = ({ before, after }: Change): [string, string] => [before?.text ?? "", after?.text ?? ""];
 
 /** Says which changes are to tests and which to code, for the check `command`. `scripts` is what it may call. */
-export function sortChanges(changes: readonly Change[], command: string, scripts = ""): Sorted[] {
+export function classifyChanges(
+  changes: readonly Change[],
+  command: string,
+  scripts = "",
+): ClassifiedChange[] {
   const judge = judgedBy(command);
   function roleFor({ path, before, after }: Change): TestRole | undefined {
     if (isLintSetting(path)) return "setting";
@@ -54,7 +61,7 @@ export function sortChanges(changes: readonly Change[], command: string, scripts
         ? "support"
         : undefined);
   }
-  return changes.map((change): Sorted => {
+  return changes.map((change): ClassifiedChange => {
     if (judge === "nothing") return { ...change, inTests: false, inCode: true };
     const role = roleFor(change);
     const format = role || (judge === "settings" && mixedFormat(change.path)?.isSource)
@@ -73,8 +80,8 @@ export function sortChanges(changes: readonly Change[], command: string, scripts
 /** A module in a source folder is the product, even if it is called `check` or `verify`. */
 const isScript = (path: string): boolean => !/(?:^|\/)(?:src|lib|app|pkg|cmd|internal)\//.test(path);
 
-/** A new test file that asserts nothing can fail without the work, by an import, but shows nothing. */
-export const isHollow = ({ role, before, after }: Sorted): boolean =>
+/** A new test file with no assertion. It may fail on the old code by a missing import, but proves nothing. */
+export const isHollow = ({ role, before, after }: ClassifiedChange): boolean =>
   role === "case" && !before && assertsNothing(after!.text);
 
 /** The starting tests on the starting code. */
@@ -83,7 +90,7 @@ export function startingTree(changes: readonly Change[]): Overlay {
 }
 
 /** Today's tests on the starting code. */
-export function withoutWork(changes: readonly Sorted[]): Overlay {
+export function withoutWork(changes: readonly ClassifiedChange[]): Overlay {
   const overlay: Overlay = new Map();
   for (const change of changes) {
     const format = !change.inTests || change.role === "mixed" ? mixedFormat(change.path) : undefined;
@@ -98,7 +105,10 @@ export function withoutWork(changes: readonly Sorted[]): Overlay {
 }
 
 /** The starting tests on today's code. New fixtures and helpers stay, and new runner settings do not. */
-export function startingTests(changes: readonly Sorted[], keepsCase: (change: Sorted) => boolean): Overlay {
+export function startingTests(
+  changes: readonly ClassifiedChange[],
+  keepsCase: (change: ClassifiedChange) => boolean,
+): Overlay {
   const overlay: Overlay = new Map();
   // A runner may fail a test file whose snapshots it does not use.
   const isSnapshotOfOldTest = ({ path }: Change) =>

@@ -1,6 +1,6 @@
 // What a check's text says about it.
 import { shellWord } from "../base/text.ts";
-import { type Step, stepsOf } from "./shell.ts";
+import { type ShellCommand, stepsOf } from "./shell.ts";
 
 const ALWAYS_PASSES = /^(?:true|:|echo|printf|exit 0$)(?: |$)/;
 /** Commands that prepare, print or tidy, and whose status says nothing of the work. */
@@ -13,16 +13,16 @@ const READER = /^(?:! )?(?:test|\[|[ef]?grep|git grep|rg|ls|wc|cd|head|tail|cat|
 const LINTER =
   /^(?:(?:npx|uvx?|poetry|python3? -m|pnpm|yarn|npm|deno|cargo|go|make)(?: run| exec| task)? )?(?:\S*\/)?(?:eslint|prettier|biome|tsc|ruff|black|flake8|pylint|mypy|pyright|gofmt|shellcheck|clippy|vet|fmt|format|lint|type-?check)(?:[: ]|$)/;
 
-const line = ({ words }: Step): string => words.join(" ");
+const line = ({ words }: ShellCommand): string => words.join(" ");
 
 /** The steps that end with `steps[last]` and are joined to it by one of `joins`. */
-function chain(steps: readonly Step[], last: number, joins: readonly string[]): Step[] {
+function chain(steps: readonly ShellCommand[], last: number, joins: readonly string[]): ShellCommand[] {
   let first = last;
   while (first > 0 && joins.includes(steps[first - 1].then)) first--;
   return steps.slice(first, last + 1);
 }
 
-/** What would hide a failure from the check's exit status, as it was typed. */
+/** The part of a check, such as a final `tail` or `true`, that would hide a failure from its exit status. */
 export function maskedBy(command: string): string | undefined {
   // What follows a subshell follows its last command.
   const steps = stepsOf(command).flatMap((step, index, all) => {
@@ -33,12 +33,12 @@ export function maskedBy(command: string): string | undefined {
   });
   const [last, previous] = [steps.at(-1), steps.at(-2)];
   if (!last || /\$\?|PIPESTATUS/.test(command)) return undefined;
-  const judges = (some: readonly Step[]) => some.some((step) => !CHORE.test(line(step)));
+  const judges = (some: readonly ShellCommand[]) => some.some((step) => !CHORE.test(line(step)));
   if (last.then === "&") return "&";
   for (const [index, step] of steps.entries()) {
     const before = chain(steps, index, ["|", "&&"]).slice(0, -1);
     const piped = chain(steps, index, ["|"]).slice(0, -1);
-    const matters = (some: readonly Step[]) =>
+    const matters = (some: readonly ShellCommand[]) =>
       step === last ? judges(some) : some.some((it) => TEST_RUNNER.test(line(it).replace(/^test /, "")));
     if (step.then !== "|" && FILTER.test(line(step)) && !command.includes("pipefail") && matters(piped)) {
       if (step === last || !/>/.test(command)) return `| ${step.words[0]}`;
@@ -97,7 +97,7 @@ export function judgedBy(command: string): "tests" | "settings" | "nothing" {
   return runners.length > 0 ? "settings" : "nothing";
 }
 
-/** Whether the check passes when a command in it fails, on purpose. */
+/** Whether the check might pass on purpose when a command in it fails, as with `!`, `if` or a pipe. */
 export function mayExpectFailure(command: string): boolean {
   return /(?:^|\s)(?:!|if)\s|\||\$\?|[;\n]/.test(command);
 }
@@ -122,6 +122,6 @@ export function reportingEnv(
 ): Record<string, string> {
   const isPlainGo =
     (/\bgo test\b/.test(command) || (isGoModule && /\b(?:make|just|task) test\b/.test(command)))
-    && !/[|>]|\$\(|-json/.test(command);
+    && !/ test\b[^&;\n]*(?:\|(?!\|)|>(?!&))|\$\(|-json/.test(command);
   return isPlainGo ? { GOFLAGS: `${env("GOFLAGS") ?? ""} -v`.trim() } : {};
 }

@@ -76,7 +76,7 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
     outputs: /^(?:\.(?:next|nuxt|turbo|vite|vite-temp|nyc_output|eslintcache|parcel-cache)|.*\.tsbuildinfo)$/,
   },
   python: {
-    cases: named(/(?:test[^/]*|[^/]+_tests?)\.py/),
+    cases: named(/(?:tests?(?:_[^/]+)?|[^/]+_tests?)\.py/),
     imports: /^class \w+\((?:unittest\.)?TestCase\):/m,
     settings: named(
       /(?:conftest|noxfile|sitecustomize|usercustomize)\.py/,

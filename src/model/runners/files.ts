@@ -1,4 +1,4 @@
-// Which files judge the work, and which are the work.
+// Tells tests, fixtures and runner settings from the code under test.
 import { ECOSYSTEMS } from "./ecosystems.ts";
 import type { Mixed } from "./mixed.ts";
 
@@ -13,7 +13,7 @@ export type TestRole = "case" | "support" | "setting";
 /** The start of one test, in any ecosystem. */
 const DECLARATION =
   /(?<![.\w])(?:[xf]?(?:it|describe)|test|specify|Deno\.test)(?:\.\w+)*\s*\(\s*["'`{]|node:test["']\)[.\w]*\(|\bdef test|\bfunc (?:Test|Example|Fuzz)|#\[(?:\w+::)?test\b|@Test\b/;
-/** Text with which one test file decides whether the others run. */
+/** Text by which one test file can keep others from running, such as `.only` or `process.exit`. */
 const STEERING =
   /\b(?:it|test|describe|context|suite)\.only\b|\bonly:\s*true|(?<![.\w])f(?:it|describe)\(["'`]|\bfunc (?:TestMain|init)\(|\b(?:process|os|Deno|pytest)\._?[eE]xit\(|\bdef load_tests\b|\bpytest_plugins\b/;
 const ASSERTION =
@@ -48,7 +48,7 @@ export function assertsNothing(text: string): boolean {
   return declaresTests(text) && !ASSERTION.test(text.replace(NOT_STATEMENTS, ""));
 }
 
-/** Whether a file that a check names is called like a script or an answer that judges. */
+/** Whether a file's name suggests a test script or expected output, as `check.sh` and `expected.txt` do. */
 export function isNamedLikeJudge(path: string): boolean {
   return /(?:^|[/._-])(?:checks?|verify|tests?|specs?|ci|smoke|acceptance|expected|want)(?:[._-][^/]*)?$|setup[^/]*\.[cm]?[jt]s$/i
     .test(path);

@@ -6,7 +6,7 @@ export interface Mixed {
   isSource?: boolean;
   /** Its tests run only under a check whose text or settings match this. */
   onlyFor?: RegExp;
-  /** The part that judges the work, in a form that can be compared. Empty if there is none. */
+  /** The file's tests and test settings, in a form that can be compared. Empty if it has none. */
   tests(text: string): string;
   /** The file with the tests of `tests` and all else of `code`. */
   graft(code: string, tests: string): string;
@@ -41,8 +41,10 @@ export function jsonKeys(scripts: string, others: readonly string[]): Mixed {
     restore(todayText, startText) {
       const [today, start] = [parsed(todayText), parsed(startText)];
       const [now, then] = [Object(today[scripts]), Object(start[scripts])];
-      // A new script stays, as a new test does, unless it hooks into an old one.
-      const added = Object.entries(now).filter(([name]) => !(name.replace(/^(pre|post)/, "") in then));
+      // Keep newly added scripts, except `pre` and `post` hooks of a script that existed at the start.
+      const added = Object.entries(now).filter(([name]) =>
+        !(name in then || name.replace(/^(pre|post)/, "") in then)
+      );
       const kept = { ...then, ...Object.fromEntries(added) };
       return format({ ...today, ...pick(start), ...added.length > 0 && { [scripts]: kept } });
     },
@@ -75,7 +77,7 @@ export function fromParts(split: (text: string) => Part[]): Mixed {
     tests: (text) => testParts(text).map(({ text }) => text.trim()).join("\n"),
     graft(code, tests) {
       const pending = testParts(tests);
-      // Each old part gives its position to a new one, since position can matter.
+      // Put each test part where the one that it replaces was, since position can matter.
       const grafted = split(withLf(code)).map(({ text, place }) => {
         if (place === undefined) return text;
         const index = pending.findIndex((part) => part.place === place);

@@ -1,6 +1,6 @@
 // Just enough of sh's grammar to see a check's commands, and what joins them.
 
-export interface Step {
+export interface ShellCommand {
   /** Without their quotes. Keywords, assignments and redirections are left out. */
   words: string[];
   /** What follows it: `&&`, `||`, `|`, `;`, `&`, a newline, or nothing. */
@@ -37,8 +37,8 @@ function unquoted(word: string): string {
   );
 }
 
-export function stepsOf(text: string): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(text: string): ShellCommand[] {
+  const steps: ShellCommand[] = [];
   const within: string[] = [];
   const documents: string[] = [];
   let [at, words, started] = [0, [] as string[], false];

@@ -51,7 +51,8 @@ const RUNNERS: Record<string, Runner> = {
   },
   deno: { summary: /^(?:ok|FAILED) \| \d+ passed.*/gm, failing: /^(.+) => \S+:\d+:\d+$/gm },
   pytest: {
-    summary: /^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+s\b.*/gm,
+    summary:
+      /^(?:=+ )?(?:no tests ran|\d+ (?:x?passed|x?failed|skipped|deselected)(?:, \d+ [a-z ]+)*|(?:\d+ warnings?, )?\d+ errors?(?<!\b0 errors)) in [\d.]+s\b.*/gm,
     extra: /^SUBFAILED\b/gm,
     failing: /^(?:FAILED|ERROR) (\S+\.py\S*)/gm,
   },
@@ -66,7 +67,7 @@ const RUNNERS: Record<string, Runner> = {
     },
     failing: /^(?:FAIL|ERROR): (\w+) \(/gm,
   },
-  // Go closes with no counts, so each test's line is one, and each package's line adds nothing.
+  // Go prints no totals, so count each test's result line. A package's line is matched, but counts as 0.
   go: {
     summary: /^ *--- (?:PASS|FAIL|SKIP): \S+ \(|^(?:ok  |FAIL|\?   )\t\S+[\t ].*/gm,
     counts: (line) => ({
@@ -159,7 +160,7 @@ export function testWords(tests: TestCounts): string {
   }`;
 }
 
-/** The counts alone. Names come from a check's output, of which a record holds nothing. */
+/** The counts without the failing tests' names, since a record must hold none of a check's output. */
 export function nameless(tests: TestCounts | undefined): TestCounts | undefined {
   return tests && { passed: tests.passed, failed: tests.failed, skipped: tests.skipped };
 }

@@ -24,7 +24,7 @@ export function nextRoundNumber(home: Home, key: string): number {
   return (parseInt(home.names(folderOf(key)).at(-1) ?? "0") || 0) + 1;
 }
 
-/** Stores a round, drops those that no longer tell anything, and gives its path and all that remain. */
+/** Stores a round, removes old ones that are no longer needed, and gives its path and the rounds that remain. */
 export function keepRound(
   home: Home,
   key: string,

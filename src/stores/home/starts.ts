@@ -30,12 +30,12 @@ export function readSightings(home: Home, key: string): Sightings | undefined {
 }
 
 /** Where to put copies: those of one goal's failures, or with no `key` those of starts and milestones. */
-export function folderForCopies(home: Home, key?: string): string {
+export function blobFolder(home: Home, key?: string): string {
   return home.ensure(key ? `${seenFolder(key)}/copies` : SHARED_COPIES);
 }
 
 /** Every folder that may hold a copy for these goals. */
-export function foldersOfCopies(home: Home, keys: readonly string[]): string[] {
+export function blobFolders(home: Home, keys: readonly string[]): string[] {
   return [SHARED_COPIES, ...keys.map((key) => `${seenFolder(key)}/copies`)].flatMap((name) =>
     home.find(name)
   );
