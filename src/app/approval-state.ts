@@ -5,7 +5,7 @@ import { instantKey } from "../model/base/time.ts";
 import { itemStatuses } from "../model/ledger/observations.ts";
 import { approvalCriteria, approvalsOf, pendingApprovals } from "../model/record/approvals.ts";
 import { criteriaItems, type GoalRecord } from "../model/record/record.ts";
-import { approvalRequestedAt } from "../stores/home/findings.ts";
+import { approvalRequestedAt } from "../stores/home/approval-requests.ts";
 import { type Context, keyOf, type OpenGoal } from "./context.ts";
 import { roundsOf } from "./judge.ts";
 

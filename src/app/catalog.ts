@@ -1,30 +1,22 @@
-// The catalog file, and resuming from it or from the records.
+// `goal catalog`: one JSON file that describes every goal.
 import { contract } from "../../gen/files/catalog.ts";
-import type {
-  Catalog,
-  CatalogEntry,
-  CatalogInput,
-  GoalResumePacket,
-  ResumeInput,
-  WrittenFile,
-} from "../../gen/types.ts";
-import { decodeJson } from "../formats/json-file.ts";
+import type { Catalog, CatalogEntry, CatalogInput, WrittenFile } from "../../gen/types.ts";
 import { digest } from "../model/base/digest.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { LIMITS, tooLarge } from "../model/base/limits.ts";
-import { byteLength, sortedBy } from "../model/base/text.ts";
+import { byteLength } from "../model/base/text.ts";
 import { fieldName, validated } from "../model/base/validate.ts";
-import { buildCatalog, CATALOG_VERSION, catalogEntry, catalogProblems } from "../model/documents/catalog.ts";
+import { buildCatalog, catalogEntry } from "../model/documents/catalog.ts";
 import { CRITERIA_FILE, GOAL_FILE, PROJECT_ROOT, WORKSPACE_ROOT } from "../model/record/layout.ts";
 import { refuseBroken } from "../stores/store.ts";
 import { writeOutput } from "../system/durable.ts";
-import { inputName, readInput } from "../system/input.ts";
+import { inputName } from "../system/input.ts";
 import { warnOfBroken } from "./backlog.ts";
 import type { Context } from "./context.ts";
 import { within } from "./places.ts";
 
 /** The folder in which catalog files are looked for. */
-function catalogFolder({ ws, home }: Context, goalsRoot: string | undefined): string {
+export function catalogFolder({ ws, home }: Context, goalsRoot: string | undefined): string {
   const root = ws.resolve(goalsRoot ?? PROJECT_ROOT, goalsRoot ? ws.base : ws.root);
   const isPrivate = goalsRoot ? ws.relative(root) === WORKSPACE_ROOT : !ws.disk.stat(root)?.isDirectory;
   return isPrivate ? home.ensure("goals") : root;
@@ -70,44 +62,4 @@ export async function writeCatalog(
   }
   writeOutput(ws, file, text);
   return { path: output ? inputName(output) : ws.relative(file), goals: catalog.goals.length };
-}
-
-type Resumable = Pick<GoalResumePacket, "goals" | "total" | "problems">;
-
-function fromCatalog(context: Context, catalog: string, { goalsRoot, limit }: ResumeInput): Resumable {
-  const text = readInput(context.ws, catalog, LIMITS.catalogBytes, catalogFolder(context, goalsRoot));
-  const { goals } = decodeJson(text, inputName(catalog), {
-    contract,
-    problems: catalogProblems,
-    hint: "Write it again with `goal catalog`, or leave --catalog out to read the live records",
-  });
-  const open = sortedBy(goals.filter((entry) => entry.continuation), (entry) => entry.identity?.name ?? "");
-  return { goals: open.slice(0, limit), total: open.length };
-}
-
-async function fromRecords(context: Context, { goalsRoot, limit }: ResumeInput): Promise<Resumable> {
-  const store = within(context, goalsRoot).goals;
-  const { goals: found, broken } = await store.list({ checked: true });
-  warnOfBroken(context, broken);
-  const open = found.filter(({ inAttempt }) => inAttempt);
-  const goals = [];
-  for (const { id } of open.slice(0, limit)) {
-    goals.push(catalogEntry(await store.read(id), store.address(id)));
-  }
-  return { goals, total: open.length, problems: broken.length > 0 ? broken : undefined };
-}
-
-export async function resumePacket(context: Context, input: ResumeInput): Promise<GoalResumePacket> {
-  const { goals, total, problems } = input.catalog
-    ? fromCatalog(context, input.catalog, input)
-    : await fromRecords(context, input);
-  return {
-    apiVersion: CATALOG_VERSION,
-    kind: "GoalResumePacket",
-    goals,
-    returned: goals.length,
-    truncated: goals.length < total,
-    total,
-    problems,
-  };
 }

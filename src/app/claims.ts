@@ -29,8 +29,8 @@ async function isLive(context: Context, id: string, claim: Claim): Promise<boole
 export async function liveClaims(context: Context): Promise<Map<string, Claim>> {
   const live = new Map<string, Claim>();
   for (const [key, claim] of readClaims(context.home)) {
-    const [id] = key.split("@");
-    if (context.goals.key(id) === key && await isLive(context, id, claim)) live.set(id, claim);
+    const id = context.goals.idOf(key);
+    if (id && await isLive(context, id, claim)) live.set(id, claim);
   }
   return live;
 }
@@ -47,8 +47,8 @@ export async function ownGoals(context: Context, ids: readonly string[]): Promis
 /** Removes lapsed claims, so that later commands need not check them again. */
 export function dropLapsedClaims({ home, goals }: Context, live: ReadonlyMap<string, unknown>): void {
   for (const [key, claim] of readClaims(home)) {
-    const [id] = key.split("@");
-    if (goals.key(id) === key && !live.has(id)) dropClaim(home, key, claim);
+    const id = goals.idOf(key);
+    if (id && !live.has(id)) dropClaim(home, key, claim);
   }
 }
 

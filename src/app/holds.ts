@@ -6,7 +6,7 @@ import { GoalError, THE_GOAL } from "../model/base/errors.ts";
 import { clip, oneLine, sortedSet } from "../model/base/text.ts";
 import { approvalsOf } from "../model/record/approvals.ts";
 import type { GoalRecord } from "../model/record/record.ts";
-import { requestApproval } from "../stores/home/findings.ts";
+import { requestApproval } from "../stores/home/approval-requests.ts";
 import type { Backlog } from "../stores/store.ts";
 import { unapprovedCriteria } from "./approval-state.ts";
 import { commandLine, keyOf, type OpenGoal } from "./context.ts";

@@ -3,7 +3,7 @@ import type { Recheck, VerifyInput } from "../../gen/types.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { clip, listSome, oneLine, plural } from "../model/base/text.ts";
 import { roundFailure, withExcerpts } from "../model/gate/obstacles.ts";
-import { readRegressions, writeRegressions } from "../stores/home/findings.ts";
+import { readRegressions, writeRegressions } from "../stores/home/rechecks.ts";
 import { warnOfBroken } from "./backlog.ts";
 import type { Context } from "./context.ts";
 import { within } from "./places.ts";

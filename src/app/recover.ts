@@ -14,7 +14,7 @@ async function damagedIDs({ goals }: Context): Promise<string[]> {
 }
 
 /** The goals that `doctor` or `recover` is meant for: the one that is named, or else every damaged one. */
-async function patients(context: Context, selector: GoalSelector): Promise<OpenGoal[]> {
+async function goalsToRecover(context: Context, selector: GoalSelector): Promise<OpenGoal[]> {
   const searched = within(context, selector.goalDir ? undefined : selector.goalsRoot);
   const name = selector.goal ?? context.ws.system.env("GOAL_ID");
   const lost = name && !searched.goals.has(name)
@@ -30,7 +30,7 @@ async function patients(context: Context, selector: GoalSelector): Promise<OpenG
 }
 
 export async function diagnoseGoal(context: Context, selector: GoalSelector): Promise<Diagnosis> {
-  const [goal] = await patients(context, selector);
+  const [goal] = await goalsToRecover(context, selector);
   return naming(goal, ({ goals, id }) => goals.diagnose(id));
 }
 
@@ -49,7 +49,7 @@ async function recoverOne(goal: OpenGoal): Promise<Recovery | undefined> {
 }
 
 export async function recoverGoals(context: Context, selector: GoalSelector): Promise<Recovery> {
-  const all = await patients(context, selector);
+  const all = await goalsToRecover(context, selector);
   const done: Recovery[] = [];
   for (const goal of all) done.push(...[await naming(goal, recoverOne)].filter((it) => !!it));
   const [first, ...others] = done;

@@ -12,6 +12,7 @@ import { writeOutput } from "../system/durable.ts";
 import { inputName } from "../system/input.ts";
 import { stampIn } from "../views/report/live.ts";
 import type { Report, ReportedGoal } from "../views/report/report.ts";
+import { startOf } from "../worktree/files.ts";
 import { warnOfBroken } from "./backlog.ts";
 import { type Context, naming, type OpenGoal, wordsOf } from "./context.ts";
 import { roundsOf } from "./judge.ts";
@@ -110,16 +111,6 @@ async function refuseInTree({ ws, home }: Context, file: string): Promise<void> 
 /** How much of a page is read to find its stamp. */
 const HEAD_BYTES = 1024;
 
-function headOf(file: string): string {
-  const bytes = new Uint8Array(HEAD_BYTES);
-  const page = Deno.openSync(file);
-  try {
-    return new TextDecoder().decode(bytes.subarray(0, page.readSync(bytes) ?? 0));
-  } finally {
-    page.close();
-  }
-}
-
 export async function writeReport(all: Context, input: ReportInput): Promise<WrittenFile> {
   const { ws, home } = all;
   const file = input.output ? ws.resolveFile(input.output) : `${home.ensure(".")}/report.html`;
@@ -129,7 +120,9 @@ export async function writeReport(all: Context, input: ReportInput): Promise<Wri
   const report = await readReport(context, focus?.id);
 
   const { reportPage } = await import("../views/report/page.ts");
-  const last = input.watch && ws.disk.stat(ws.real(file))?.isFile ? stampIn(headOf(file)) : undefined;
+  const last = input.watch && ws.disk.stat(ws.real(file))?.isFile
+    ? stampIn(startOf(ws.real(file), HEAD_BYTES))
+    : undefined;
   const key = input.watch ? last?.key ?? ws.system.randomHex(32) : undefined;
   const { html, version } = reportPage(report, ws.system.now(), key);
   if (input.watch && input.output) await refuseInTree(all, file);

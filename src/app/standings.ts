@@ -3,7 +3,7 @@ import type { Claim } from "../../gen/types.ts";
 import { byID } from "../model/backlog/graph.ts";
 import { type Facts, Standings } from "../model/backlog/state.ts";
 import type { GoalSummary } from "../model/backlog/summary.ts";
-import { readRegressions } from "../stores/home/findings.ts";
+import { readRegressions } from "../stores/home/rechecks.ts";
 import type { Backlog, ListOptions } from "../stores/store.ts";
 import { hasGoalBranches } from "../system/repository.ts";
 import { liveClaims } from "./claims.ts";
@@ -59,8 +59,10 @@ export async function survey(
 ): Promise<Survey> {
   const { home, goals: store } = context;
   const claims = new Map([...elsewhere, ...await liveClaims(context)]);
-  const regressed = readRegressions(home).map(({ key, cause }) => [key.split("@")[0], cause, key] as const)
-    .filter(([id, , key]) => store.key(id) === key).map(([id, cause]) => [id, cause] as const);
+  const regressed = readRegressions(home).flatMap(({ key, cause }) => {
+    const id = store.idOf(key);
+    return id ? [[id, cause] as const] : [];
+  });
   const wanting = goals.filter(({ needsApproval, outcome }) => needsApproval && outcome === "open");
   const facts: Facts = {
     claims,

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/resume.ts";
-import { resumePacket } from "../app/catalog.ts";
+import { resumePacket } from "../app/resume.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

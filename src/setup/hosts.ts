@@ -1,7 +1,7 @@
 // Each host's contract: which files it reads, and what goes into them.
 import { skill } from "../../gen/skill.ts";
 import type { SetupHost } from "../../gen/types.ts";
-import { type Entry, Settings } from "./settings.ts";
+import { Settings, type SettingsEntry } from "./settings.ts";
 
 export type AgentHost = Exclude<SetupHost, "github">;
 
@@ -27,18 +27,18 @@ function skillIn(folder: string): HostFiles["pages"] {
   return Object.fromEntries(Object.entries(skill).map(([name, page]) => [`${folder}/${name}`, page]));
 }
 
-function hook(event: string, name: string, value: unknown): Entry {
+function hook(event: string, name: string, value: unknown): SettingsEntry {
   return { path: ["hooks", event], listed: true, value, command: new RegExp(`\\bgoal['"]? hook ${name}\\b`) };
 }
 
 /** With no matcher, the first hook runs at every start, and after compaction. */
-function groupedHooks(goal: string, stopEvent = "Stop"): Entry[] {
+function groupedHooks(goal: string, stopEvent = "Stop"): SettingsEntry[] {
   return [["SessionStart", "session-start"], [stopEvent, "stop"]].map(([event, name]) =>
     hook(event, name, { hooks: [{ type: "command", command: `${goal} hook ${name}` }] })
   );
 }
 
-function server(key: string, goal: string, flags: string[] = []): Entry {
+function server(key: string, goal: string, flags: string[] = []): SettingsEntry {
   const value = goal === "goal"
     ? { command: goal, args: ["mcp", ...flags] }
     : { command: "sh", args: ["-c", `${goal} mcp "$@"`, "sh", ...flags] };

@@ -9,10 +9,10 @@ import { withLf } from "../model/base/text.ts";
 import { readInput } from "../system/input.ts";
 import type { Workspace } from "../system/workspace.ts";
 import { type HostFiles, localFolder } from "./hosts.ts";
-import { layOut } from "./json.ts";
+import { prettyJson } from "./json.ts";
 
 /** A file's text now and afterwards. No text means no file. */
-export interface Change {
+export interface FileEdit {
   path: string;
   before?: string;
   after?: string;
@@ -31,9 +31,9 @@ const FILE_BYTES = 16 * 1024 * 1024;
 const SKILL_FOLDER = /\/goal-ledger(\/|$)/;
 
 /** The folders that lead to a file, innermost first. */
-export function foldersOf(file: string): string[] {
+export function parentsOf(file: string): string[] {
   const folder = path.dirname(file);
-  return folder === "." ? [] : [folder, ...foldersOf(folder)];
+  return folder === "." ? [] : [folder, ...parentsOf(folder)];
 }
 
 export class Installer {
@@ -56,7 +56,7 @@ export class Installer {
   }
 
   /** `launcher` is the script to start goal with, if one is needed. */
-  installation(launcher: string | undefined): Change[] {
+  installation(launcher: string | undefined): FileEdit[] {
     // A file that is as we left it is written afresh, since the way to start goal may have changed.
     const edits = this.edits((target, text) => {
       const entry = text === undefined ? undefined : this.untouched(target.path, text);
@@ -71,7 +71,7 @@ export class Installer {
       const text = before !== undefined && earlier(path) ? this.withoutOurs(target, before) : before;
       return { path, written: digest(after!), original: text === undefined ? undefined : { text } };
     });
-    const missing = [this.receiptPath, ...edits.map(({ path }) => path)].flatMap(foldersOf)
+    const missing = [this.receiptPath, ...edits.map(({ path }) => path)].flatMap(parentsOf)
       .filter((folder) => !this.ws.disk.stat(`${this.ws.root}/${folder}`));
     const receipt: SetupReceipt = {
       files: [...this.receipt.files.filter(({ path }) => !edits.some((it) => it.path === path)), ...written],
@@ -80,14 +80,14 @@ export class Installer {
     // Write the receipt first, so that a cut-short run can be undone. It is private, as it copies the settings.
     return [
       this.localFile(".gitignore", "*\n"),
-      this.localFile("receipt.json", `${layOut(receipt)}\n`, 0o600),
+      this.localFile("receipt.json", `${prettyJson(receipt)}\n`, 0o600),
       ...local,
       ...edits,
     ].filter(({ before, after }) => before !== after);
   }
 
   /** Leaves each file that another of `hosts` still uses, as hosts may share a file or a folder through a symlink. */
-  removal(hosts: readonly HostFiles[]): Change[] {
+  removal(hosts: readonly HostFiles[]): FileEdit[] {
     const real = (path: string) => this.ws.real(`${this.ws.root}/${path}`);
     const own = new Set(this.targets.map(({ path }) => real(path)));
     const isSetUp = ({ settings }: HostFiles) =>
@@ -127,7 +127,7 @@ export class Installer {
     return this.ws.disk.stat(file) && readInput(this.ws, name, FILE_BYTES, this.ws.root);
   }
 
-  private localFile(name: string, after: string | undefined, mode?: number): Change {
+  private localFile(name: string, after: string | undefined, mode?: number): FileEdit {
     const path = `${localFolder(this.host)}/${name}`;
     return { path, before: this.read(path), after, mode };
   }
@@ -157,7 +157,7 @@ export class Installer {
     };
   }
 
-  private edits(edit: (target: Target, text: string | undefined) => string | undefined): Change[] {
+  private edits(edit: (target: Target, text: string | undefined) => string | undefined): FileEdit[] {
     const problems: string[] = [];
     const changes = this.targets.flatMap((target) => {
       const before = this.read(target.path);

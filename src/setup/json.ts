@@ -48,7 +48,7 @@ function commaAfter(text: string, node: Node | undefined): number | undefined {
 const WIDTH = 80;
 
 /** JSON as Prettier lays it out, which differs from `JSON.stringify` in keeping short lists on one line. */
-export function layOut(value: unknown, step = "  ", margin = "", label = ""): string {
+export function prettyJson(value: unknown, step = "  ", margin = "", label = ""): string {
   return `${label}${JSON.stringify(value, null, step)}`.replace(/^/gm, margin).replace(
     /^(.*\[)\n((?:\s*".*\n)+?)\s*(\],?)$/gm,
     (list, opening: string, items: string, closing: string) => {
@@ -113,7 +113,7 @@ export const json: Syntax = {
       return applyEdits(text, [insertion(endOf(last), `, ${label}${JSON.stringify(value)}`)]);
     }
     const [step, margin] = [stepOf(text), marginAt(text, parent.offset)];
-    const entry = `\n${layOut(value, step, margin + step, label)}`.replaceAll("\n", eol);
+    const entry = `\n${prettyJson(value, step, margin + step, label)}`.replaceAll("\n", eol);
     const hasTrailingComma = commaAfter(text, last) !== undefined;
     const closing = (hasTrailingComma ? "," : "") + (/\n\s*$/.test(inside) ? "" : eol + margin);
     const longer = applyEdits(text, [insertion(parent.offset + inside.trimEnd().length, entry + closing)]);

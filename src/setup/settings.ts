@@ -6,7 +6,7 @@ import { json } from "./json.ts";
 import { type Path, type Syntax, valueAt } from "./syntax.ts";
 import { toml } from "./toml.ts";
 
-export interface Entry {
+export interface SettingsEntry {
   /** The key that holds the value, or the list that it joins. */
   path: string[];
   value: unknown;
@@ -17,14 +17,14 @@ export interface Entry {
 }
 
 /** Where `entry` lies under `node`, which is at `path`. A hook may be grouped with the user's own. */
-function find(node: unknown, path: Path, entry: Entry): Path | undefined {
+function find(node: unknown, path: Path, entry: SettingsEntry): Path | undefined {
   if (Array.isArray(node)) return node.map((it, index) => find(it, [...path, index], entry)).find(Boolean);
   if (!isObject(node)) return undefined;
   const isOurs = entry.command?.test([node.command, node.args].flat().join(" "));
   return isOurs ? path : find(node.hooks, [...path, "hooks"], entry);
 }
 
-function add(syntax: Syntax, text: string, entry: Entry): string {
+function add(syntax: Syntax, text: string, entry: SettingsEntry): string {
   const root = syntax.parse(text);
   const { path, listed, value } = entry;
   for (let depth = 0; depth < path.length; depth++) {
@@ -46,7 +46,7 @@ function add(syntax: Syntax, text: string, entry: Entry): string {
 }
 
 /** Removes our entry, and any list or mapping that is left empty, unless that would lose a comment. */
-function remove(syntax: Syntax, text: string, entry: Entry): string {
+function remove(syntax: Syntax, text: string, entry: SettingsEntry): string {
   const root = syntax.parse(text);
   const path = find(valueAt(root, entry.path), entry.path, entry);
   if (!path) return text;
@@ -65,7 +65,7 @@ function remove(syntax: Syntax, text: string, entry: Entry): string {
 export class Settings {
   private readonly syntax: Syntax;
 
-  constructor(readonly path: string, private readonly entries: readonly Entry[]) {
+  constructor(readonly path: string, private readonly entries: readonly SettingsEntry[]) {
     this.syntax = path.endsWith(".toml") ? toml : json;
   }
 

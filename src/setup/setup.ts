@@ -5,10 +5,10 @@ import { ensureFolder, replaceFile } from "../system/durable.ts";
 import type { Workspace } from "../system/workspace.ts";
 import { githubFiles } from "./github.ts";
 import { HOSTS, localFolder } from "./hosts.ts";
-import { type Change, foldersOf, Installer } from "./installer.ts";
+import { type FileEdit, Installer, parentsOf } from "./installer.ts";
 import { isOnPath, launcherScript } from "./launcher.ts";
 
-function apply(ws: Workspace, { path: name, after, mode }: Change): void {
+function apply(ws: Workspace, { path: name, after, mode }: FileEdit): void {
   if (after === undefined) return ws.disk.remove(`${ws.root}/${name}`);
   const file = ws.resolve(name, ws.root);
   ensureFolder(ws, path.dirname(file));
@@ -37,7 +37,7 @@ export default function setup({ host, dryRun, remove }: SetupInput, ws: Workspac
 
   if (!dryRun) {
     for (const change of changes) apply(ws, change);
-    const folders = remove ? sortedSet(changes.flatMap((change) => foldersOf(change.path))).reverse() : [];
+    const folders = remove ? sortedSet(changes.flatMap((change) => parentsOf(change.path))).reverse() : [];
     for (const folder of folders) if (installer.madeFolder(folder)) removeIfEmpty(ws, `${ws.root}/${folder}`);
   }
   return {

@@ -58,6 +58,8 @@ export interface CreateOptions {
 export interface GoalStore extends GoalReader {
   /** The name under which the home keeps what is private about a goal. */
   key(id: string): string;
+  /** The goal that has this key, unless the key is another store's. */
+  idOf(key: string): string | undefined;
   /** Where the goal's files really lie. */
   folder(id: string): string;
   /** The arguments that name the goal on the command line. */

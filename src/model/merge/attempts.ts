@@ -21,7 +21,7 @@ function withArtifacts(attempt: GoalAttempt, change: Partial<Artifacts>): GoalAt
 }
 
 /** Closes an attempt with no verdicts, as of its last write. */
-export function setAside(attempt: GoalAttempt): GoalAttempt {
+export function closeWithoutVerdicts(attempt: GoalAttempt): GoalAttempt {
   const { metadata, status } = attempt;
   return {
     ...attempt,
@@ -40,7 +40,7 @@ function boundTo(snapshots: readonly GoalCriteria[], attempt: GoalAttempt): Goal
   const criteria = snapshots[attempt.spec.criteriaRevision - 1];
   if (criteria && criteriaDigest(criteria) === attempt.spec.criteriaDigest) return attempt;
   const spec = { ...attempt.spec, criteriaRevision: 1, criteriaDigest: criteriaDigest(snapshots[0]) };
-  return setAside({ ...attempt, spec });
+  return closeWithoutVerdicts({ ...attempt, spec });
 }
 
 /** One attempt that holds both versions, if there can be one. */

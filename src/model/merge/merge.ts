@@ -9,7 +9,7 @@ import { findAttempt, type GoalRecord, newestFirst, nextVersion, withStatus } fr
 import { withTags } from "../record/tags.ts";
 import { closeAttempt } from "../transitions/attempts.ts";
 import { note } from "../transitions/lifecycle.ts";
-import { mergeAttempts, setAside } from "./attempts.ts";
+import { closeWithoutVerdicts, mergeAttempts } from "./attempts.ts";
 import { mergeCriteria } from "./criteria.ts";
 import { asksMore, type History, rewrittenHistory, saysTheSame } from "./history.ts";
 import type { Sides } from "./sides.ts";
@@ -53,7 +53,9 @@ function join(sides: Sides, keepFiles: boolean): GoalRecord {
   const status = mergeStatus(sides, { goal, snapshots, attempts: joined });
   const attempts = newestFirst(
     joined.map((it) =>
-      it.status.state === "open" && it.metadata.name !== status.activeAttemptID ? setAside(it) : it
+      it.status.state === "open" && it.metadata.name !== status.activeAttemptID
+        ? closeWithoutVerdicts(it)
+        : it
     ),
   );
   const texts = textsOf(attempts, [first, second]);

@@ -71,9 +71,9 @@ export class Folder<Source extends FileSource = FileSource> {
   }
 
   /** Whether a subfolder holds no file at any depth. Switching branches can leave such empty folders. */
-  isHollow(path: string): boolean {
+  hasNoFiles(path: string): boolean {
     return [...this.list(path).values()].every(({ name, isDirectory }) =>
-      isDirectory && this.isHollow(path ? `${path}/${name}` : name)
+      isDirectory && this.hasNoFiles(path ? `${path}/${name}` : name)
     );
   }
 

@@ -33,13 +33,18 @@ export function loadAttempt(
   entry: Deno.DirEntry,
   keep: (path: string, text: string) => void,
 ): GoalAttempt | undefined {
-  const home = `${ATTEMPTS}/${entry.name}`;
-  const files = folder.listIfPresent(home, entry);
-  if (!files.has("attempt.yaml") && folder.isHollow(home)) return undefined;
-  const attempt = readDocument(folder, attemptContract, `${home}/attempt.yaml`, files.get("attempt.yaml"));
+  const attemptDir = `${ATTEMPTS}/${entry.name}`;
+  const files = folder.listIfPresent(attemptDir, entry);
+  if (!files.has("attempt.yaml") && folder.hasNoFiles(attemptDir)) return undefined;
+  const attempt = readDocument(
+    folder,
+    attemptContract,
+    `${attemptDir}/attempt.yaml`,
+    files.get("attempt.yaml"),
+  );
   const artifacts = manifest(attempt);
   const evidence = folder.listIfPresent(
-    `${home}/evidence`,
+    `${attemptDir}/evidence`,
     files.get("evidence"),
     (name) => artifacts.has(`evidence/${name}`),
   );
@@ -47,18 +52,18 @@ export function loadAttempt(
 
   const problems = [];
   if (attempt.metadata.name !== entry.name) {
-    problems.push(`${home}/attempt.yaml: metadata.name must be "${entry.name}"`);
+    problems.push(`${attemptDir}/attempt.yaml: metadata.name must be "${entry.name}"`);
   }
   for (const name of files.keys()) {
     if (name !== "attempt.yaml" && name !== "evidence" && !artifacts.has(name)) {
       problems.push(
-        `${home}/${name}: is not listed in attempt.yaml`,
+        `${attemptDir}/${name}: is not listed in attempt.yaml`,
       );
     }
   }
   refuseInvalid(folder, problems);
   for (const [name, expected] of artifacts) {
-    keep(`${home}/${name}`, readArtifact(folder, `${home}/${name}`, files.get(name), expected));
+    keep(`${attemptDir}/${name}`, readArtifact(folder, `${attemptDir}/${name}`, files.get(name), expected));
   }
   return attempt;
 }

@@ -5,7 +5,7 @@ import { Folder } from "./folder.ts";
 import { loadRecord } from "./load.ts";
 
 /** From `goal.yaml` alone, unless it is to be `checked` against every other file. */
-export function readSummary(folder: Folder, checked: boolean, top = folder.list("")): GoalSummary {
+export function readGoalSummary(folder: Folder, checked: boolean, top = folder.list("")): GoalSummary {
   refusePending(folder, top);
   return checked
     ? summarizeWhole(loadRecord(folder, { texts: "none" }, top))

@@ -15,7 +15,7 @@ import {
 } from "../../system/durable.ts";
 import { Workspace } from "../../system/workspace.ts";
 import { type DiskFolder, Folder } from "../codec/folder.ts";
-import { COPIES, EVERY_WORKTREE, Home } from "../home/home.ts";
+import { EVERY_WORKTREE, Home, SAFETY_COPIES } from "../home/home.ts";
 import type { Publication } from "./publication.ts";
 
 export interface Copy {
@@ -47,7 +47,7 @@ const recordFiles = (ws: Workspace, dir: string): string[] =>
 export function keepCopy(home: Home, key: string, { ws, dir, name }: DiskFolder, written: Publication): void {
   bestEffort(ws, () => {
     const owner = ownerOf(home, dir);
-    const all = home.path(`${COPIES}/${key}`);
+    const all = home.path(`${SAFETY_COPIES}/${key}`);
     const copyOf = (version = "") => `${all}/${version.slice(-16)}.${owner}`;
     const [before, after] = [copyOf(written.replaced), copyOf(digest(written.files.get(GOAL_FILE)!))];
     if (ws.disk.stat(after)) removeTree(ws, after);
@@ -67,7 +67,7 @@ export function keepCopy(home: Home, key: string, { ws, dir, name }: DiskFolder,
 }
 
 export function copiesOf(home: Home, key: string, { ws, dir, name }: DiskFolder): Copy[] {
-  return home.find(`${COPIES}/${key}`).flatMap((all) =>
+  return home.find(`${SAFETY_COPIES}/${key}`).flatMap((all) =>
     ws.disk.list(all).map((copy) => ({
       folder: new Folder(ws, `${all}/${copy.name}/${name}`),
       own: copy.name.endsWith(`.${ownerOf(home, dir)}`),

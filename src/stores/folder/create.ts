@@ -7,7 +7,7 @@ import { bestEffort, isOccupied, removeTree, temporaryName, writeLargeTree } fro
 import { Workspace } from "../../system/workspace.ts";
 import { renderReadme } from "../../views/readme.ts";
 import { evidenceFolders } from "../codec/encode.ts";
-import { guardRoot } from "./guard.ts";
+import { ensureRootSettings } from "./settings.ts";
 
 /** The Go implementation stages without our lock, so its temporary folders are removed only after this long. */
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
@@ -43,7 +43,7 @@ export async function publishNew(
   );
   sweep(ws, root, entries);
   const settings = goals.some(({ record }) => record.goal.spec.scope === "project")
-    ? guardRoot(ws, root)
+    ? ensureRootSettings(ws, root)
     : {};
 
   const stage = `${root}/${temporaryName(ws, "create")}`;

@@ -16,10 +16,10 @@ import { rebuild } from "../codec/rebuild.ts";
 import { Home } from "../home/home.ts";
 import { openRevision } from "../revision/store.ts";
 import { copiesOf, keepCopy } from "./copies.ts";
-import { guardGoal } from "./guard.ts";
 import { replace } from "./overwrite.ts";
 import { hasCurrentReadme, settlePending } from "./pending.ts";
 import { writeReadme } from "./publication.ts";
+import { ensureGoalSettings } from "./settings.ts";
 
 interface Known extends WholeRecord {
   /** Whether this safety copy was written from this worktree. */
@@ -149,7 +149,7 @@ export async function recover(home: Home, key: string, folder: DiskFolder): Prom
   }
 
   const done = replace(home, key, folder, record, intact ? [intact] : versions);
-  if (record.goal.spec.scope === "project") guardGoal(folder);
+  if (record.goal.spec.scope === "project") ensureGoalSettings(folder);
   const { resourceVersion } = record.goal.metadata;
   return { operationID: "", discarded: false, ...settled, goalID, resourceVersion, ...done, gone };
 }

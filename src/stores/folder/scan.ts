@@ -62,7 +62,7 @@ export async function scanRoot(
   if (!goals.includes(undefined)) return { goals: goals as GoalSummary[], broken };
 
   // Loaded only when the index falls short, which keeps parsers and validators off the warm path.
-  const { readSummary } = await import("../codec/summary.ts");
+  const { readGoalSummary } = await import("../codec/summary.ts");
   // Sparing later calls that load is worth writing a small index, as long as it leaves no folder in the work tree.
   const worth = index && names.length <= SMALL_INDEX && home.canShare ? Infinity : 1;
   for (const [position, name] of names.entries()) {
@@ -71,7 +71,7 @@ export async function scanRoot(
       ws.system.progress("Reading goals", position / names.length);
     }
     const folder = new Folder(ws, `${root}/${name}`);
-    const read = (top: Entries) => folder.isRecord(top) ? readSummary(folder, checked, top) : undefined;
+    const read = (top: Entries) => folder.isRecord(top) ? readGoalSummary(folder, checked, top) : undefined;
     try {
       // One file needs no lock, unless a write is under way.
       const top = checked ? undefined : folder.list("");

@@ -9,7 +9,7 @@ import { holding, lockFolder } from "../../system/locks.ts";
 import { isWithin, Workspace } from "../../system/workspace.ts";
 import { type DiskFolder, Folder } from "../codec/folder.ts";
 import type { WholeRecord } from "../codec/load.ts";
-import { COPIES, EVERY_WORKTREE, Home } from "../home/home.ts";
+import { EVERY_WORKTREE, Home, SAFETY_COPIES } from "../home/home.ts";
 import type {
   Backlog,
   Change,
@@ -71,6 +71,11 @@ export class FolderStore implements GoalStore {
     return this.isDefault()
       ? id
       : `${id}@${encodeURIComponent(this.ws.relative(this.roots.project!)).slice(-120)}`;
+  }
+
+  idOf(key: string): string | undefined {
+    const [id] = key.split("@");
+    return this.key(id) === key ? id : undefined;
   }
 
   words(id: string): string {
@@ -143,8 +148,11 @@ export class FolderStore implements GoalStore {
     transition: Transition<Result>,
     options: UpdateOptions = {},
   ): Promise<Change<Result>> {
-    const { commit } = await writing();
-    return this.changing(id, (folder) => commit(this.home, this.key(id), folder, transition, options));
+    const { storeTransition } = await writing();
+    return this.changing(
+      id,
+      (folder) => storeTransition(this.home, this.key(id), folder, transition, options),
+    );
   }
 
   async render(id: string, options: UpdateOptions & { limit?: number }): Promise<GoalRecord> {
@@ -165,9 +173,9 @@ export class FolderStore implements GoalStore {
 
   lost(): string[] {
     const isInWorkTree = (key: string) =>
-      this.home.names(`${COPIES}/${key}`).some((copy) => !copy.endsWith(`.${EVERY_WORKTREE}`));
-    return this.home.names(COPIES).map((key) => [key.split("@")[0], key])
-      .filter(([id, key]) => this.key(id) === key && !this.has(id) && isInWorkTree(key)).map(([id]) => id);
+      this.home.names(`${SAFETY_COPIES}/${key}`).some((copy) => !copy.endsWith(`.${EVERY_WORKTREE}`));
+    return this.home.names(SAFETY_COPIES).flatMap((key) => this.idOf(key) ?? [])
+      .filter((id) => !this.has(id) && isInWorkTree(this.key(id)));
   }
 
   private isDefault(): boolean {

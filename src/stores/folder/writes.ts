@@ -19,10 +19,10 @@ import {
 } from "../store.ts";
 import { keepCopy } from "./copies.ts";
 import { type NewGoal, publishNew } from "./create.ts";
-import { guardGoal } from "./guard.ts";
 import { publish, writeReadme } from "./publication.ts";
 import { loadIndexed } from "./reads.ts";
 import { refuseCredentials } from "./screen.ts";
+import { ensureGoalSettings } from "./settings.ts";
 
 export { withWriteLocks } from "../../system/write-locks.ts";
 
@@ -34,7 +34,7 @@ function loadVersion(home: Home, folder: DiskFolder, options: UpdateOptions): Go
 }
 
 /** Stores one transition. The caller holds the goal's write lock. */
-export async function commit<Result>(
+export async function storeTransition<Result>(
   home: Home,
   key: string,
   folder: DiskFolder,
@@ -48,7 +48,7 @@ export async function commit<Result>(
   const record = seal(before, after, moment.now);
   await refuseCredentials(before, record);
   keepCopy(home, key, folder, publish(folder, before, record));
-  if (record.goal.spec.scope === "project") bestEffort(home.ws, () => guardGoal(folder));
+  if (record.goal.spec.scope === "project") bestEffort(home.ws, () => ensureGoalSettings(folder));
   return { record, result };
 }
 

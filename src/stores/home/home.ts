@@ -21,7 +21,7 @@ import { Workspace } from "../../system/workspace.ts";
 export const LOCAL_SETTINGS = { ".gitignore": "*\n", ".prettierrc": `{ "requirePragma": true }\n` };
 
 /** The folder of safety copies. */
-export const COPIES = "copies";
+export const SAFETY_COPIES = "copies";
 
 /** Stands in for a worktree's name in the safety copy of a workspace goal, which all worktrees share. */
 export const EVERY_WORKTREE = "all";

@@ -25,7 +25,7 @@ export interface ConflictedGoal {
 }
 
 /** A side that has removed the goal has no version. */
-export type Versions = Record<"base" | "ours" | "theirs", WholeRecord | undefined>;
+export type ConflictSides = Record<"base" | "ours" | "theirs", WholeRecord | undefined>;
 
 const isOurs = (file: string): boolean => RECORD_FILE.test(file) || file === README_FILE;
 
@@ -70,7 +70,7 @@ export async function versionsOf(
   home: Home,
   key: string,
   { folder, stages }: ConflictedGoal,
-): Promise<Versions> {
+): Promise<ConflictSides> {
   const { ws } = home;
   const indexed = await indexedFiles(ws, folder);
   async function filesOf(side: 0 | 1 | 2): Promise<Files> {

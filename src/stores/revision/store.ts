@@ -6,7 +6,7 @@ import type { Workspace } from "../../system/workspace.ts";
 import type { Folder } from "../codec/folder.ts";
 import { loadRecord, loadWhole, type WholeRecord } from "../codec/load.ts";
 import { folderOf } from "../codec/memory.ts";
-import { readSummary } from "../codec/summary.ts";
+import { readGoalSummary } from "../codec/summary.ts";
 import { type Backlog, brokenRecord, type GoalReader, type ListOptions, type ReadOptions } from "../store.ts";
 import { listGoalFiles, readGoalFiles } from "./files.ts";
 
@@ -34,7 +34,7 @@ class RevisionStore implements GoalReader {
     const backlog: Backlog = { goals: [], broken: [] };
     for (const id of this.ids("").filter((it) => only?.includes(it) ?? true)) {
       try {
-        backlog.goals.push(readSummary(this.folders.get(id)!, !!checked));
+        backlog.goals.push(readGoalSummary(this.folders.get(id)!, !!checked));
       } catch (error) {
         backlog.broken.push(brokenRecord(id, id, this.ws.failure(error)));
       }

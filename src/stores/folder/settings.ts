@@ -27,7 +27,7 @@ function holdsSource(ws: Workspace, root: string): boolean {
  * Writes the settings that a root lacks. Where they would reach the user's own files, or the user has such a file
  * already, it gives the settings that each goal's folder needs instead.
  */
-export function guardRoot(ws: Workspace, root: string): Record<string, string> {
+export function ensureRootSettings(ws: Workspace, root: string): Record<string, string> {
   const shared = holdsSource(ws, root);
   const perGoal: Record<string, string> = {};
   for (const name of SETTINGS_NAMES) {
@@ -45,11 +45,11 @@ export function guardRoot(ws: Workspace, root: string): Record<string, string> {
 }
 
 /** Guards a goal that was made without the settings, or has lost them. */
-export function guardGoal({ ws, dir }: DiskFolder): void {
+export function ensureGoalSettings({ ws, dir }: DiskFolder): void {
   const root = path.dirname(dir);
   const lacks = (name: string) => !ws.disk.stat(`${root}/${name}`) && !ws.disk.stat(`${dir}/${name}`);
   if (dir === ws.root || !SETTINGS_NAMES.some(lacks)) return;
-  for (const [name, text] of Object.entries(guardRoot(ws, root))) {
+  for (const [name, text] of Object.entries(ensureRootSettings(ws, root))) {
     if (!ws.disk.stat(`${dir}/${name}`)) replaceFile(ws, `${dir}/${name}`, text);
   }
 }
