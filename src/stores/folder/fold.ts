@@ -89,6 +89,8 @@ async function join(home: Home, local: string, id: string): Promise<boolean> {
       );
     }
     if (record !== ours.record) keepCopy(home, id, folder, publish(folder, ours.record, record));
+    // An earlier fold may have died between moving the goal in and syncing its name.
+    ws.disk.sync(path.dirname(folder.dir));
     return true;
   });
 }
@@ -98,7 +100,8 @@ function foldFiles(home: Home, local: string, files: readonly string[]): void {
   for (const [name, bytes] of readFiles(ws, local, [...files])) {
     const [from, to] = [`${local}/${name}`, `${home.ensure(path.dirname(name))}/${path.basename(name)}`];
     const { mtime, mode } = ws.disk.stat(from)!;
-    if (!(ws.disk.stat(to)?.mtime! > mtime!)) replaceFile(ws, to, bytes, mode! & 0o777);
+    if (ws.disk.stat(to)?.mtime! > mtime!) ws.disk.sync(path.dirname(to));
+    else replaceFile(ws, to, bytes, mode! & 0o777);
     ws.disk.remove(from);
   }
 }
