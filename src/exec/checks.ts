@@ -11,6 +11,7 @@ import { readSummary, testsRun } from "../model/runners/summary.ts";
 import { lstat, startOf } from "../worktree/files.ts";
 import type { Tree } from "../worktree/listing.ts";
 import { changedSince, readTree } from "../worktree/tree.ts";
+import { probeMuteChildren } from "./mute-children.ts";
 import { type Exit, runProcess, Tail } from "./process.ts";
 import { plainText, redact } from "./redact.ts";
 import { withSelfOnPath } from "./self.ts";
@@ -79,9 +80,13 @@ export async function runCommand(command: string, settings: CheckSettings): Prom
   }
 
   const text = plainText(tail.text());
-  const shouldReport = (file: string) =>
-    declaresTests(startOf(file[0] === "/" ? file : `${root}/${file}`, 65536));
-  const tests = readSummary(text, shouldReport);
+  let hasSilentFile = false;
+  const counted = readSummary(text, (file) => {
+    const shouldReport = declaresTests(startOf(file[0] === "/" ? file : `${root}/${file}`, 65536));
+    hasSilentFile ||= shouldReport;
+    return shouldReport;
+  });
+  const tests = hasSilentFile && probeMuteChildren() ? undefined : counted;
   if (tests?.failing) tests.failing = (await redact(tests.failing.join("\n"), root)).split("\n");
   const isEmptyPass = exit.code === 0 && tests && !exit.timedOut
     && (testsRun(tests) === 0 || (tests.failed > 0 && !mayExpectFailure(command)));

@@ -1,5 +1,6 @@
 // Gathers what the three questions need to know: the goal's own work, and what earlier rounds saw.
 import type { CheckRun, Sighting, Sightings } from "../../../gen/types.ts";
+import { foundMuteChildren } from "../../exec/mute-children.ts";
 import type { SeenFailure } from "../../model/proof/failures.ts";
 import type { Check } from "../../model/proof/inquiry.ts";
 import type { GateFacts } from "../../model/proof/questions.ts";
@@ -103,6 +104,15 @@ export function scriptsOf({ goal: { ws }, today }: OwnWork): string {
   }).join("\n");
 }
 
+/** Counts that were seen outside a sandbox cannot be compared with a run inside it, which has none. */
+function withoutCounts({ atStart, failure, ...check }: Check): Check {
+  return {
+    ...check,
+    atStart: atStart && { result: atStart.result },
+    failure: failure && { ...failure, tests: undefined },
+  };
+}
+
 export async function gather(input: ReplayInput, shell?: string): Promise<GateFacts> {
   const { work, seen, isShownElsewhere } = input;
   const { root } = work.goal.ws;
@@ -120,14 +130,15 @@ export async function gather(input: ReplayInput, shell?: string): Promise<GateFa
       flaky: older.tree === work.today.fingerprint,
     });
     const atStart = sighting.first?.tree === startTree ? sighting.first?.outcome : undefined;
-    checks.push({
+    const check = {
       command,
       today,
       isForeign,
       atStart,
       failure,
       firstNamed: await failures.firstNamed(sighting),
-    });
+    };
+    checks.push(!today.tests && foundMuteChildren() ? withoutCounts(check) : check);
   }
   return { checks, changes, scripts: scriptsOf(work), isShownElsewhere };
 }
