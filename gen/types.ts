@@ -971,7 +971,7 @@ export interface ConfirmedLedger {
   /**
    * An agent may have changed the record since the terms were last seen intact.
    */
-  exposed?: boolean;
+  agentMayHaveEdited?: boolean;
 }
 
 /**

@@ -6,7 +6,7 @@ import type { ConfirmedLedger } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"exposed":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"agentMayHaveEdited":{"type":"boolean"}}};
 const pattern0 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 const pattern3 = new RegExp("^[0-9a-f]{16}$", "");
 const pattern4 = new RegExp("^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$", "");
@@ -28,7 +28,7 @@ vErrors.push(err0);
 errors++;
 }
 for(const key0 in data){
-if(!(((((((key0 === "terms") || (key0 === "approved")) || (key0 === "steps")) || (key0 === "agent")) || (key0 === "closedByAgent")) || (key0 === "head")) || (key0 === "exposed"))){
+if(!(((((((key0 === "terms") || (key0 === "approved")) || (key0 === "steps")) || (key0 === "agent")) || (key0 === "closedByAgent")) || (key0 === "head")) || (key0 === "agentMayHaveEdited"))){
 const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
@@ -628,9 +628,9 @@ vErrors.push(err48);
 errors++;
 }
 }
-if(data.exposed !== undefined){
-if(typeof data.exposed !== "boolean"){
-const err49 = {instancePath:instancePath+"/exposed",schemaPath:"#/properties/exposed/type",keyword:"type",params:{type: "boolean"}};
+if(data.agentMayHaveEdited !== undefined){
+if(typeof data.agentMayHaveEdited !== "boolean"){
+const err49 = {instancePath:instancePath+"/agentMayHaveEdited",schemaPath:"#/properties/agentMayHaveEdited/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -656,7 +656,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ConfirmedLedger> = {
-  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"exposed":{"type":"boolean"}}},
+  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"agentMayHaveEdited":{"type":"boolean"}}},
   validate,
   comments: {"^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[0-9a-f]{16}$":"16 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -35,7 +35,7 @@ function* workplaces(context: Context, goal: OpenGoal, sessionId: string): Gener
     yield at(claim.folder);
   }
   yield context;
-  // A goal that has not been committed is in one worktree only.
+  // An uncommitted goal exists in one worktree only, so look in the others too.
   for (const top of repository ? otherWorktrees(ws, repository) : []) {
     const root = path.join(top, path.relative(repository!.top, ws.root));
     if (ws.disk.stat(root)) yield at(root);
@@ -94,7 +94,7 @@ export async function objection(context: Context, sessionId: string): Promise<st
   if (!count) {
     return void ws.system.warn(`Letting the session stop without progress: ${goal.id} is still open`);
   }
-  // A block that could not be counted might never end, so this comes first.
+  // Store the count before objecting. If it could not be stored, the session might be held for ever.
   writeStopCount(home, sessionId, count);
   return objectionText(ledger, wordsOf(goal)) + whereabouts(context, goal);
 }

@@ -35,7 +35,7 @@ export interface Invocation {
   stdinFile?: string;
   /** How long it gets to clean up once it is told to stop. */
   graceMs?: number;
-  /** Ends what it detached even if it exits by itself. Otherwise a daemon, such as a build server, may stay. */
+  /** Also kill detached descendants after a normal exit. Otherwise a daemon may keep running. */
   leavesNothing?: boolean;
   /** Gets each chunk of output, which is only valid during the call. */
   onOutput(chunk: Uint8Array): void;
@@ -76,7 +76,7 @@ async function listMarked(mark: string): Promise<number[]> {
 /** Asks a command and all that it started to end, waits until they have, and kills what is left after `graceMs`. */
 async function endAll(group: number, mark: string, graceMs: number): Promise<void> {
   const deadline = performance.now() + graceMs;
-  // Each gets one signal, as a second often means "skip the clean-up". Those of the group get it from this list too.
+  // Signal each process once, and not the group too, as a second signal often means "skip the clean-up".
   let left = await listMarked(mark);
   for (const pid of left) signalProcess(pid, "SIGTERM");
   while (left.length > 0 && performance.now() < deadline) {
@@ -143,7 +143,7 @@ export async function runProcess(call: Invocation): Promise<Exit> {
     else await lifeline.write(Uint8Array.of(0x0a)).catch(() => {});
     const { code } = await child.status;
     const exit = { code, timedOut, durationMs: Math.round(performance.now() - started) };
-    // A shell dies of the signal at once, while the program that it started is still cleaning up.
+    // The shell may exit while its children are still cleaning up, so wait for them before the final kill.
     if (call.leavesNothing) stop();
     await ending;
     signalGroup(child.pid, "SIGKILL");

@@ -84,6 +84,18 @@ sandboxTest(
   },
 );
 
+sandboxTest("a holdout of several lines stops at the first that fails, in any shell", async (box) => {
+  await adder(box);
+  const run = [
+    ...agent(box, { build: writes(HONEST) }),
+    "--holdout",
+    "false\ntrue",
+    "--check-shell",
+    "sh -c",
+  ];
+  await assertStalls(box, run, "HoldoutFailed", 3);
+});
+
 sandboxTest("the gate's refusal goes back to the agent, who cannot accept it", async (box) => {
   await adder(box);
   const build = `if [ $N = 1 ]; then

@@ -12,9 +12,9 @@ import type { Observer } from "../../system/system.ts";
 import type { Workspace } from "../../system/workspace.ts";
 import { childEnv, type OpenGoal } from "../context.ts";
 import { AgentLog } from "./log.ts";
-import { agentCommand, type Phase, type Terms } from "./presets.ts";
+import { agentCommand, type Phase, type PresetSettings } from "./presets.ts";
 
-export interface AgentCall extends Terms {
+export interface AgentCall extends PresetSettings {
   agent: string;
   phase: Phase;
   /** What the call is, such as "Step 2 of 20". It also names the log. */

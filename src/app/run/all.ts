@@ -59,13 +59,13 @@ export async function runAll(
 
   const goals: RunResult[] = [];
   const held: string[] = [];
-  // A cap ends the work at the first goal that it has held back, whose result says so.
+  // When a cap is reached, go on until one goal has reported it, so that the results say why we stopped.
   const isCapped = () => supervisor.exhausted() && goals.at(-1)?.reason === "BudgetExhausted";
   while (!system.interruption().aborted && !isCapped()) {
     const believed = backlog.goals.map((goal): GoalSummary =>
       forged.has(goal.id) ? { ...goal, outcome: "open", execution: "active" } : goal
     );
-    // A goal that has been achieved or has vanished while it waited is run too, which checks it against its terms.
+    // Also run a waiting goal that was achieved or removed meanwhile, so that tampering is reported.
     const unmet = new Set(believed.filter(({ outcome }) => outcome !== "achieved").map(({ id }) => id));
     const { standings } = await survey(context, { ...backlog, goals: believed });
     const canStart = (goal: GoalSummary) =>

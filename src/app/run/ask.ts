@@ -4,7 +4,7 @@ import { GoalError } from "../../model/base/errors.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
 import type { OpenGoal } from "../context.ts";
 import { Caller, type CallOptions } from "./caller.ts";
-import { Job } from "./job.ts";
+import { AgentRequest } from "./request.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 export interface Question<T> {
@@ -20,12 +20,12 @@ export type Asked<T> = { answer: T } | { stall: Stall };
 const TITLES = { plan: "Planning", review: "Review" };
 
 export async function askAs<T>(caller: Caller, { phase, prompt, read }: Question<T>): Promise<Asked<T>> {
-  const job = new Job(caller, phase);
+  const request = new AgentRequest(caller, phase);
   for (let rejection: string | undefined;;) {
-    const stall = await job.ready();
+    const stall = await request.ready();
     if (caller.interruption.aborted) throw new GoalError("interrupted", "Interrupted", "Run it again");
     if (stall) return { stall };
-    const answer = await job.call(TITLES[phase], prompt(rejection));
+    const answer = await request.call(TITLES[phase], prompt(rejection));
     try {
       if (answer !== undefined) return { answer: await read(answer) };
     } catch (error) {
@@ -33,7 +33,7 @@ export async function askAs<T>(caller: Caller, { phase, prompt, read }: Question
         throw error;
       }
       rejection = await redact(error.message, caller.goal.ws.root);
-      job.failure = { kind: "passing", cause: rejection };
+      request.failure = { kind: "passing", cause: rejection };
     }
   }
 }

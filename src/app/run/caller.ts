@@ -12,7 +12,7 @@ const LOG_BYTES = 64 * 1024 * 1024;
 
 /** Whoever calls agents for one goal, and keeps its run state. */
 export class Caller<Options extends CallOptions = CallOptions> {
-  /** It is read only once, as agents can write to the home. */
+  /** Read from the home once and then kept in memory, since an agent could edit the stored copy. */
   state: RunStatus;
   private lastSaid = "";
   private readonly started = performance.now();
@@ -43,7 +43,7 @@ export class Caller<Options extends CallOptions = CallOptions> {
     this.goal.ws.system.say(this.lastSaid);
   }
 
-  /** The files that differ from `before`. One that holds what we last said is our own log, as with `nohup`. */
+  /** The files that differ from `before`, except this run's own log (such as `nohup.out`). */
   async changedSince(before: Tree, now?: Tree): Promise<string[]> {
     const { root, disk } = this.goal.ws;
     const isOwnLog = (file: string) =>
@@ -51,6 +51,6 @@ export class Caller<Options extends CallOptions = CallOptions> {
     return changedPaths(before, now ?? await readTree(root)).filter((name) => !isOwnLog(`${root}/${name}`));
   }
 
-  /** Learns the process of each agent as it starts, and then that it has ended. */
-  agentIs(_pid: number | undefined): void {}
+  /** Called with an agent's PID when it starts, and with `undefined` when it has ended. */
+  setAgentPid(_pid: number | undefined): void {}
 }

@@ -37,7 +37,7 @@ export const storeProof: Conclude = async (prove) => {
 export const ACHIEVED = Symbol("achieved");
 
 const DETAIL_LENGTH = 16_000;
-/** The refusals that more work cannot lift. */
+/** Refusals that only a person can resolve, so the agent is not sent back to work. */
 const FOR_A_PERSON: readonly ErrorCode[] = ["criteria-unmet", "approval-needed"];
 const FOR_OTHER_GOALS: readonly ErrorCode[] = ["prerequisites-unmet", "parts-open"];
 
@@ -90,7 +90,7 @@ async function tryToFinish(
   });
 }
 
-/** A setback is kept for the agent's next step, and counts as the way in which its last one failed. */
+/** Tries to finish. A setback is saved for the next prompt, and counted as the last step's failure. */
 export async function finish(
   runner: Runner,
   record: GoalRecord,
@@ -102,5 +102,5 @@ export async function finish(
   const { message, detail } = outcome;
   runner.announce(message);
   runner.update({ setback: { message, detail: detail && clip(detail, DETAIL_LENGTH) } });
-  runner.meet(withoutNoise(`${message} ${detail}`), passCount(runner.checked!.round.checks));
+  runner.countFailure(withoutNoise(`${message} ${detail}`), passCount(runner.checked!.round.checks));
 }

@@ -1,4 +1,4 @@
-// Holding a goal to the terms that were confirmed, while telling an agent's edit from what a person does with git.
+// Detects a goal's confirmed terms being weakened, and tells an agent's edit from a person's use of git.
 import path from "path-browserify";
 import type { ConfirmedLedger, LedgerItem } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
@@ -14,7 +14,7 @@ import { readParts } from "../gate.ts";
 
 type Head = ConfirmedLedger["head"];
 
-/** It goes by the goal's folder in the main worktree, so that it is the same in all of them. */
+/** The goal's confirmed terms. They are keyed by its path in the main worktree, so all worktrees share them. */
 export function confirmedCopyOf({ ws, home: { repository }, goals, id }: OpenGoal): ConfirmedCopy {
   const root = repository
     ? path.join(repository.common.replace(/\/\.git$/, ""), path.relative(repository.top, ws.root))
@@ -23,7 +23,7 @@ export function confirmedCopyOf({ ws, home: { repository }, goals, id }: OpenGoa
 }
 
 /** Nothing for a record that git does not hold, or before the first commit. */
-async function headOf({ ws, home }: OpenGoal, record?: GoalRecord): Promise<Head> {
+async function positionOf({ ws, home }: OpenGoal, record?: GoalRecord): Promise<Head> {
   if (!home.repository || record?.goal.spec.scope === "workspace") return undefined;
   const answer = await git(ws.root, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { allow: [128] });
   const [commit, branch] = answer.split("\n");
@@ -33,7 +33,7 @@ async function headOf({ ws, home }: OpenGoal, record?: GoalRecord): Promise<Head
 /** Notes the terms as they are now, before an agent or its code gets to run. */
 export async function confirm(goal: OpenGoal, copy: ConfirmedCopy, record: GoalRecord): Promise<void> {
   if (copy.value && regressions(copy.value.terms, record).length > 0) return;
-  copy.update({ terms: termsOf(record), head: await headOf(goal, record), exposed: true });
+  copy.update({ terms: termsOf(record), head: await positionOf(goal, record), agentMayHaveEdited: true });
 }
 
 /** Whether git has left the branch on which the terms were confirmed, and the last commit that the two share. */
@@ -42,7 +42,7 @@ export async function departure(
   copy: ConfirmedCopy,
 ): Promise<{ left: boolean; base?: string }> {
   const then = copy.value?.head;
-  const now = then && await headOf(goal);
+  const now = then && await positionOf(goal);
   if (!then || !now) return { left: false };
   const base = (await git(goal.ws.root, ["merge-base", then.commit, now.commit], { allow: [1, 128] })).trim();
   return { left: now.branch !== then.branch || base !== then.commit, base };
@@ -58,17 +58,17 @@ async function committedAt({ ws, goals, id }: OpenGoal, commit: string): Promise
 }
 
 /**
- * Drops the confirmed terms if it was git that took them away: with a branch that was left, or with uncommitted changes
- * that were discarded while no agent was about. What both sides had committed must still hold. Says if it did.
+ * Accepts weaker terms if a person caused them with git, by leaving the branch or by discarding uncommitted changes
+ * between runs. Terms committed at the merge base must still hold. Gives whether it accepted them.
  */
 export async function followGit(goal: OpenGoal, copy: ConfirmedCopy, record: GoalRecord): Promise<boolean> {
   if (!copy.value || regressions(copy.value.terms, record).length === 0) return false;
   const { left, base } = await departure(goal, copy);
-  if (!left && copy.value.exposed) return false;
+  if (!left && copy.value.agentMayHaveEdited) return false;
   const shared = base && await committedAt(goal, base);
   if (shared ? regressions(termsOf(shared), record).length > 0 : !left) return false;
   const closedByAgent = record.goal.status.outcome === "open" ? undefined : copy.value.closedByAgent;
-  copy.update({ terms: termsOf(record), head: await headOf(goal, record), closedByAgent });
+  copy.update({ terms: termsOf(record), head: await positionOf(goal, record), closedByAgent });
   return true;
 }
 
@@ -89,10 +89,10 @@ export async function inheritedChecks(
   return parts.flatMap(workItems);
 }
 
-/** An agent that is denied `supersede` could still do it on the quiet. Gives the predecessor to which it did. */
+/** The predecessor, if any, that was superseded during a run and after which items were dropped. */
 export function taintedPredecessor(goal: OpenGoal, record: GoalRecord): OpenGoal | undefined {
   const lineage = record.goal.spec.lineage ?? [];
-  // A drop counts however many supersessions after the agent's it was made.
+  // Check every predecessor up to the last one that dropped an item, not only that one.
   return lineage.slice(0, lineage.findLastIndex(({ dropped }) => dropped.length > 0) + 1)
     .map(({ goalRef }) => ({ ...goal, id: goalRef.name }))
     .find((earlier) => confirmedCopyOf(earlier).value?.closedByAgent);

@@ -32,7 +32,7 @@ export class AgentLog {
     this.promptFile = `${stem}.prompt.md`;
     this.file = `${stem}.log`;
     ws.disk.create(this.promptFile, encode(prompt));
-    // Nothing is redacted here, so it is the user's alone.
+    // The log is not redacted, so only its owner may read it.
     this.handle = Deno.openSync(this.file, { write: true, createNew: true, mode: 0o600 });
   }
 

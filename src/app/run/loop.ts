@@ -67,7 +67,7 @@ async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Pr
   const { goal, confirmed } = runner;
   const isRegressed = stalled.reason === "LedgerRegressed";
   if (isRegressed && runner.hasCalled && (await departure(goal, confirmed)).left) return { stall: SWITCHED };
-  // Before there is a ledger, the criteria are still a person's to change between runs.
+  // A goal with no ledger yet may have its criteria edited between runs, so forget the confirmed terms.
   if (!isRegressed && !record.goal.spec.ledger) confirmed.forget();
   return { record: await runner.move((current, moment) => stall(current, stalled, moment)), stall: stalled };
 }
@@ -96,7 +96,7 @@ async function reconcile(runner: Runner, conclude: Conclude): Promise<Ending> {
   }
 }
 
-/** Failures which mean that the record no longer loads. It cannot hold its stall then, and is left as it is. */
+/** Whether an error means that the record no longer loads. The stall then cannot be written to it. */
 function isLost(error: unknown, wasConfirmed: boolean): error is GoalError {
   const codes = [
     "ledger-regressed",
@@ -117,7 +117,7 @@ async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Pr
   try {
     return await reconcile(runner, conclude);
   } catch (error) {
-    // However the run ends, it notes a closing that was not its own.
+    // Read once more, so that a goal that the agent closed is marked `closedByAgent` even after an error.
     await runner.read().catch(() => {});
     if (error instanceof GoalError && error.code === "interrupted") return { stall: INTERRUPTED };
     if (!isLost(error, !!confirmed.value)) throw error;
@@ -155,7 +155,7 @@ export async function driveGoal(
   const ending = await drive(runner, record, conclude);
   const result = runResult(runner, ending);
   runner.close(result, ending.record);
-  // Nobody needs to hear of a stop that they made themselves, or of a goal that was at rest all along.
+  // Do not notify for an interruption, or for a goal that was already paused or closed.
   const isNews = ending.isNew
     || (ending.stall ? result.reason !== "Interrupted" : result.question && runner.hasCalled);
   if (isNews) await supervisor.notify(goal.ws, result);
@@ -170,7 +170,7 @@ export function holdingGoal<T>(goal: OpenGoal, action: () => Promise<T>): Promis
 /** Drives one goal until it is achieved or cannot go on. */
 export function runGoal(goal: OpenGoal, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
   return holdingGoal(goal, async () => {
-    // A record that does not load is for the run to report.
+    // Ignore a record that does not load, since `driveGoal` reports that as a stall.
     if (!options.planOnly) await readMending(goal).then(() => moveStart(goal), () => {});
     try {
       return await driveGoal(goal, options, supervisor);

@@ -18,7 +18,7 @@ import { agentFor, isPreset } from "./presets.ts";
 import type { Runner } from "./runner.ts";
 import { STOPPED } from "./watch.ts";
 
-/** Each answer tells the agent a little about the judge, and a model asked often enough will accept anything. */
+/** Rejections are capped: each leaks something of the holdout, and a reviewer asked often enough accepts. */
 const MOST_REJECTIONS = 3;
 
 /** Has the work reviewed, if there is a reviewer. The verdict is left in the run's state. */
@@ -51,7 +51,7 @@ export async function review(
 
   const { verdict } = asked.answer;
   const findings = await Promise.all(asked.answer.findings.map((it) => redact(it, goal.ws.root)));
-  // A command may hold a path or a key, and the name goes into the record.
+  // The reviewer's name is stored, so a custom command, which may hold a secret, is just called "custom".
   runner.update({ review: { reviewer: isPreset(agent) ? agent : "custom", verdict, findings } });
   runner.announce(`The reviewer ${verdict}ed the work`);
   if (verdict === "accept") return undefined;

@@ -7,11 +7,11 @@ import { shellWord } from "../../model/base/text.ts";
 export interface Rights {
   /** The folder in which `goal` keeps what is private. */
   home: string;
-  /** The checks that it may run with no sandbox around it. */
+  /** The check commands that the builder may run even where it has no sandbox. */
   checks: readonly string[];
 }
 
-export interface Terms {
+export interface PresetSettings {
   rights?: Rights;
   /** What is left of `--max-cost`. */
   budgetUSD?: number;
@@ -47,7 +47,7 @@ function exactCommands({ checks }: Rights): string[] {
 const CLAUDE_CAN_SANDBOX = "{ command -v sandbox-exec || { command -v socat && "
   + "bwrap --ro-bind / / --unshare-all --proc /proc --dev /dev true; }; } >/dev/null 2>&1";
 
-function claude({ rights, budgetUSD }: Terms): string {
+function claude({ rights, budgetUSD }: PresetSettings): string {
   const budget = budgetUSD === undefined ? "" : ` --max-budget-usd ${Math.max(budgetUSD, 1e-4).toFixed(4)}`;
   const base = `claude -p --output-format stream-json --verbose${budget}`;
   if (!rights) return `${base} --permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config`;
@@ -64,7 +64,7 @@ function claude({ rights, budgetUSD }: Terms): string {
 }
 
 /** A login shell may reset `PATH`, and so lose `goal`. */
-function codex({ rights }: Terms): string {
+function codex({ rights }: PresetSettings): string {
   const sandbox = rights ? commandLine("workspace-write", "--add-dir", rights.home) : "read-only";
   return `codex exec --json --skip-git-repo-check -c allow_login_shell=false --sandbox ${sandbox} -`;
 }
@@ -84,7 +84,7 @@ function wholeCommand(command: string): string {
  * Without a terminal, it lets the model enter and leave plan mode unasked, and on leaving it approves every tool.
  * Only a policy file can forbid that. Naming one hides the user's own, so those are named too.
  */
-function gemini({ rights }: Terms): string {
+function gemini({ rights }: PresetSettings): string {
   const shell = "run_shell_command";
   const rules = rights
     ? [
@@ -114,6 +114,6 @@ export function agentFor({ agent, planner, reviewer }: Agents, phase: Phase): st
 }
 
 /** The shell command for an agent, which is a preset's name or already a command. */
-export function agentCommand(agent: string, terms: Terms = {}): string {
+export function agentCommand(agent: string, terms: PresetSettings = {}): string {
   return PRESETS.get(agent)?.(terms) ?? agent;
 }

@@ -121,7 +121,7 @@ export function runResult(run: Run, { record, stall }: Ending): RunResult {
     ?? stoppedFromOutside(record!);
   const next = hint ?? (isStallReason(reason) ? advice(run, reason, steps) : "Run again");
   return result({
-    // An outcome that the run does not believe is not repeated.
+    // A record that says "achieved" after a stall was not proven by the gate, so report it as open.
     outcome: outcome === "achieved" ? "open" : outcome,
     phase: "Stalled",
     reason,

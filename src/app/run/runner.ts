@@ -9,8 +9,8 @@ import type { OpenGoal } from "../context.ts";
 import { readMending } from "../recover.ts";
 import type { Checked } from "../verify.ts";
 import { Caller } from "./caller.ts";
-import type { Job } from "./job.ts";
 import { identify } from "./orphan.ts";
+import type { AgentRequest } from "./request.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
@@ -25,8 +25,8 @@ export class Runner extends Caller<RunOptions> {
   /** The latest round of the whole ledger, until an agent works again. */
   checked?: Checked;
   /** The build step under way, with the files and the count of proven items as they were before it. */
-  step?: { job: Job; tree: Tree; proven: number };
-  /** Whether the last step changed a file, until its outcome has been counted. */
+  step?: { request: AgentRequest; tree: Tree; proven: number };
+  /** Whether the last step changed a file. `countFailure` clears it once that step is counted. */
   changedFiles?: boolean;
   progress?: Progress;
   /** How often each second opinion has sent the work back in this run. */
@@ -47,7 +47,7 @@ export class Runner extends Caller<RunOptions> {
     this.sawOpen = record.goal.status.outcome === "open";
   }
 
-  /** Reads the goal. Only the agent, or code that it wrote, can have achieved it behind the run's back. */
+  /** Reads the goal. If it was achieved or superseded during this run, records that the agent did it. */
   async read(): Promise<GoalRecord> {
     const record = await readMending(this.goal);
     const suspect = ["achieved", "superseded"].includes(record.goal.status.outcome);
@@ -71,25 +71,28 @@ export class Runner extends Caller<RunOptions> {
     return record;
   }
 
-  /** Counts the failure in which the last step ended, or with which the run begins. */
-  meet(failure: string, proven: number): void {
+  /** Updates `progress` with the latest failure. Each step is counted only once. */
+  countFailure(failure: string, proven: number): void {
     const { progress, changedFiles } = this;
     if (progress && changedFiles === undefined) return;
     this.progress = advance(progress, { failure, proven, changedFiles });
     this.changedFiles = undefined;
   }
 
-  /** Leaves the ending in the run's state, so that no view takes the run for still going. */
+  /** Stores how the run ended, so that `show` and `report` do not present it as still running. */
   close({ phase, message, question }: RunResult, record: GoalRecord | undefined): void {
     if (record && this.confirmed.value && this.isIntact(record)) {
-      this.confirmed.update({ exposed: undefined, ...phase === "Converged" && { closedByAgent: undefined } });
+      this.confirmed.update({
+        agentMayHaveEdited: undefined,
+        ...phase === "Converged" && { closedByAgent: undefined },
+      });
     }
     if (!this.sawOpen || phase === "Planned") return;
     if (phase === "Converged") this.update({ phase, job: undefined });
     else if (this.state.phase !== "Stalled") this.update({ phase, message, question });
   }
 
-  override agentIs(pid: number | undefined): void {
+  override setAgentPid(pid: number | undefined): void {
     this.hasCalled = true;
     const steps = Math.max(this.state.steps, this.confirmed.value!.steps);
     this.confirmed.update({ agent: pid === undefined ? undefined : identify(pid), steps });

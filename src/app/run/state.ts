@@ -6,7 +6,7 @@ import { isBeingRun } from "../../stores/home/lease.ts";
 import { readRun } from "../../stores/home/runs.ts";
 import { keyOf, type OpenGoal } from "../context.ts";
 
-/** A run that was killed could not say so, but its lease died with it. */
+/** The stored run state, shown as stalled if no process holds the lease, as after a kill. */
 export async function shownRun(goal: OpenGoal, record: GoalRecord): Promise<RunStatus | undefined> {
   const run = readRun(goal.home, keyOf(goal), record.goal);
   if (!run || run.phase === "Stalled" || run.phase === "Converged") return run;

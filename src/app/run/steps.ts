@@ -18,7 +18,7 @@ import { markStart } from "../start-point.ts";
 import { checkItems } from "../verify.ts";
 import { askAs } from "./ask.ts";
 import { confirm } from "./confirm.ts";
-import { Job } from "./job.ts";
+import { AgentRequest } from "./request.ts";
 import type { Runner } from "./runner.ts";
 
 const STEP_DONE = { job: undefined, setback: undefined };
@@ -74,7 +74,7 @@ export async function approve(
     : undefined;
 }
 
-/** Ends the step under way, unless its call failed with nothing to show. A failed call may well have done the work. */
+/** Ends the current step, unless its call failed without progress, in which case it is tried again. */
 async function settleStep(runner: Runner, proven: number, passed: boolean): Promise<void> {
   const { step } = runner;
   if (!step) return;
@@ -94,7 +94,7 @@ export async function check(runner: Runner, record: GoalRecord): Promise<undefin
   const { round } = runner.checked = await checkItems(goal, record, options);
   const [proven, failure] = [passCount(round.checks), roundFailure(round)];
   await settleStep(runner, proven, !failure);
-  if (failure) runner.meet(failureOf(round), proven);
+  if (failure) runner.countFailure(failureOf(round), proven);
 
   runner.announce(
     round.changedPaths.length > 0 ? failure!.message : `${proven} of ${round.checks.length} proven`,
@@ -110,13 +110,13 @@ export async function check(runner: Runner, record: GoalRecord): Promise<undefin
 export async function build(runner: Runner, record: GoalRecord): Promise<Stall | undefined> {
   const { goal, options, confirmed } = runner;
   const { round, tree } = runner.checked!;
-  const job = runner.step?.job ?? new Job(runner, "build");
-  const stall = await job.ready();
+  const request = runner.step?.request ?? new AgentRequest(runner, "build");
+  const stall = await request.ready();
   if (stall) return stall;
 
-  runner.step ??= { job, tree, proven: passCount(round.checks) };
+  runner.step ??= { request, tree, proven: passCount(round.checks) };
   const steps = stepsTaken(runner.state, confirmed.value) + (isMidStep(runner.state) ? 0 : 1);
-  runner.update({ steps, job: { kind: "build", tries: job.tries } });
+  runner.update({ steps, job: { kind: "build", tries: request.tries } });
   runner.checked = undefined;
   const prompt = buildPrompt(record, {
     ledger: ledgerView(record, roundsOf(goal, record)),
@@ -124,9 +124,9 @@ export async function build(runner: Runner, record: GoalRecord): Promise<Stall |
     setback: runner.state.setback,
     repeats: runner.progress?.repeats ?? 0,
   });
-  const answer = await job.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
+  const answer = await request.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
     home: goal.home.ensure("."),
-    // Whoever confines the checks does not want an agent to run them bare.
+    // With --check-shell, the agent may not run the checks directly, outside that shell.
     checks: options.checkShell ? [] : [...workItems(record), ...runner.inherited].map(({ verify }) => verify),
   });
   if (answer !== undefined) runner.update(STEP_DONE);

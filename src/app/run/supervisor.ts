@@ -15,7 +15,7 @@ type Settings = Agents & Caps & Pick<RunInput, "retryDelay" | "notify" | "holdou
 
 const NOTIFY_TIMEOUT_MS = 30_000;
 
-/** A cap that no call counts towards would never be reached. */
+/** Refuses --max-cost or --max-tokens if an agent does not report that figure. */
 function requireReports(settings: Settings): void {
   for (const phase of ["plan", "build", "review"] as const) {
     const agent = agentFor(settings, phase);
@@ -91,7 +91,7 @@ export class Supervisor {
   /** Holds back every goal's calls until a limit ends. If the agent did not say when, each wait is longer. */
   meetLimit(until = 0): void {
     const now = Date.now();
-    // Calls that were under way together meet the same limit.
+    // Calls that ran side by side hit the same limit, so count it only once.
     if (this.limitedUntil <= now) this.limitsInARow++;
     const guess = Math.max(
       this.limitedUntil,

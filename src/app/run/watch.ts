@@ -6,10 +6,10 @@ import type { OpenGoal } from "../context.ts";
 export const STOPPED: Stall = { reason: "Paused", message: "The goal was stopped from outside" };
 
 const POLL_MS = 1000;
-/** An agent that has paused its own goal gets a moment to say its last words, and its host to report the totals. */
+/** Wait this many polls before stopping an agent, so that one that paused its own goal can finish and report. */
 const POLLS_BEFORE_STOPPING = 3;
 
-/** A goal that cannot be read just now, as in the middle of a write, is given the benefit of the doubt. */
+/** Whether the goal was paused or closed. One that cannot be read just now counts as still active. */
 async function isStopped({ goals, id }: OpenGoal): Promise<boolean> {
   const record = await goals.read(id).catch(() => undefined);
   return !!record && record.goal.status.execution !== "active";

@@ -32,7 +32,7 @@ function readEvent(event: Event): Reading | undefined {
       const { message } = event.error;
       return { error: message, status: Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]) || undefined };
     }
-    // Codex may yet get over this one.
+    // Codex may recover from this error, so show it without failing the call.
     case "error":
       return { shown: event.message };
   }

@@ -37,7 +37,7 @@ const UNPAID =
 const NOT_SIGNED_IN = /invalid api key|not logged in|please run \/login|401 unauthorized/i;
 const PERMANENT_STATUSES = [401, 402, 403, 404];
 
-/** Earlier lines are about the work, which may itself concern limits or logins. */
+/** Only this many last lines are searched for a cause, as earlier ones may mention limits or logins innocently. */
 const CLOSING_LINES = 3;
 /** An agent that exits 0 has met a limit only if it says little else. */
 const BARE_NOTICE_LENGTH = 300;

@@ -37,7 +37,7 @@ export interface Situation {
   planOnly: boolean;
 }
 
-/** The confirmed copy counts too, so that editing the home buys no steps. */
+/** The higher of the two stored counts, so that an agent cannot gain steps by editing the home. */
 export function stepsTaken(run: RunStatus, confirmed: ConfirmedLedger | undefined): number {
   return Math.max(run.steps, confirmed?.steps ?? 0);
 }
@@ -47,7 +47,7 @@ export function isMidStep({ job }: RunStatus): boolean {
   return job?.kind === "build" && !job.done;
 }
 
-/** Whether it was a run that stopped the goal. A run undoes no other stop. */
+/** Whether a run stalled the goal, and not a person. Only then may a run resume it. */
 export function isOwnStall(run: RunStatus | undefined, { goal }: GoalRecord): boolean {
   return run?.stalledGeneration === goal.status.lifecycleGeneration;
 }

@@ -1,4 +1,4 @@
-// When the stop hook gives up. Hosts cap its blocks loosely or not at all, so the count is ours.
+// When the stop hook lets a session stop. Hosts barely limit how often it may refuse, so we count.
 import type { StopCount } from "../../../gen/types.ts";
 
 const IDLE_BLOCKS = 3;

@@ -4,7 +4,7 @@ import type { RoundResult } from "../ledger/round-file.ts";
 
 /** Where the work stands after a step, or before the first. */
 export interface Standing {
-  /** Tells what is still wrong from any other failure. */
+  /** A signature of the present failure, for recognising it when it recurs. */
   failure: string;
   proven: number;
   changedFiles?: boolean;
@@ -21,7 +21,7 @@ export interface Progress {
 }
 
 const MOST_IDLE_STEPS = 3;
-/** More than for idle steps, as a check that prints little fails the same way until the work is whole. */
+/** Higher than MOST_IDLE_STEPS, since a terse check fails in the same way until the work is complete. */
 const MOST_REPEATS = 5;
 
 /** Timings, line numbers, IDs and temporary names differ between two runs of the same failure. */

@@ -11,7 +11,7 @@ export interface Move {
   result: Partial<RunStatus>;
 }
 
-/** What each stall makes of the goal. Any other reason lies outside the goal, and leaves its record alone. */
+/** The state in which each stall leaves the goal. Other reasons, such as Ctrl-C, do not change the record. */
 const EXECUTIONS: Record<StallReason, "blocked" | "waiting"> = {
   EmptyLedger: "blocked",
   NothingToProve: "blocked",

@@ -24,7 +24,7 @@ export class ConfirmedCopy {
   readonly name: string;
   value: ConfirmedLedger | undefined;
 
-  /** It is found by the goal's folder alone, so deleting and recreating the goal does not shed it. */
+  /** The file is keyed by the goal's folder alone, so it survives deleting and recreating the goal. */
   constructor(private readonly ws: Workspace, dir: string) {
     const folder = stateFolder(ws);
     const inner = `confirmed/${path.basename(dir)}-${sha256Hex(dir).slice(0, 16)}.json`;

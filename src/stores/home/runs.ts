@@ -2,7 +2,7 @@ import { contract } from "../../../gen/records/run-state.ts";
 import type { Goal, RunStatus } from "../../../gen/types.ts";
 import { Home } from "./home.ts";
 
-/** Where `goal run` stands with a goal. An older record says so itself. */
+/** The state of `goal run` for a goal: from the home, or else from the status of an older record. */
 export function readRun(home: Home, key: string, { metadata, status }: Goal): RunStatus | undefined {
   const state = home.read(`run-states/${key}.json`, contract);
   return state?.goalCreated === metadata.creationTimestamp ? state.run : status.run;

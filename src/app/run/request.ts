@@ -10,7 +10,7 @@ import type { Caller } from "./caller.ts";
 import { agentFor, type Phase, type Rights } from "./presets.ts";
 import { STOPPED, whileWanted } from "./watch.ts";
 
-/** With no reset time given, this many waits last more than a day. */
+/** How many usage limits a request waits out. Without reset times, that is more than a day of waiting. */
 const MOST_LIMITS = 60;
 
 function clockWords(time: number): string {
@@ -24,7 +24,7 @@ function clockWords(time: number): string {
   });
 }
 
-export class Job {
+export class AgentRequest {
   tries = 1;
   /** How the last call failed, until the next is made. */
   failure?: CallFailure;
@@ -55,7 +55,7 @@ export class Job {
     return supervisor.exhausted() ?? (stopped ? STOPPED : undefined);
   }
 
-  /** Another goal's call may prolong the limit meanwhile. */
+  /** Waits until the usage limit ends. It loops, since another goal's call may extend the limit. */
   private async waitOutLimit(signal: AbortSignal): Promise<void> {
     const { caller } = this;
     const { supervisor, goal } = caller;
@@ -91,13 +91,13 @@ export class Job {
           timeoutSeconds: options.stepTimeout,
           signal,
           origin: supervisor.ws,
-          onSpawn: (pid) => caller.agentIs(pid),
+          onSpawn: (pid) => caller.setAgentPid(pid),
         }),
         stopped: signal.aborted,
       }),
     );
     supervisor.count(spent);
-    caller.agentIs(undefined);
+    caller.setAgentPid(undefined);
     caller.update({ spent: addSpend(caller.state.spent, spent) });
     if (spent.tokens) caller.announce(`So far: ${spendWords(caller.state.spent!)}`);
 
