@@ -1,5 +1,6 @@
 // Prints the tables of docs/performance.md.
-// usage: deno task bench [--seed N] [--only PATTERN]   The pattern matches a command, or: tools, branches, tree, loop, huge, replay, import, fleet
+// usage: deno task bench [--seed N] [--only PATTERN]
+// The pattern matches a command, or: tools, branches, tree, loop, huge, replay, import, fleet
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
