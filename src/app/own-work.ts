@@ -52,13 +52,18 @@ export class OwnWork implements Bases {
     );
   }
 
+  /** The files that other people's work has changed since the start. */
+  get byOthers(): string[] {
+    return changedPaths({ files: this.original }, { files: this.withOthers });
+  }
+
   changes(earlier = this.base): Promise<Change[]> {
     return changesSince(this.goal.ws.root, earlier, this.today.files, this.contents);
   }
 
   /** Whether `earlier` lacks some of other people's work. */
   predatesOthers(earlier: Listing): boolean {
-    return changedPaths({ files: this.original }, { files: this.withOthers })
+    return this.byOthers
       .some((path) => earlier.get(path) === this.original.get(path));
   }
 

@@ -140,5 +140,5 @@ export async function gather(input: ReplayInput, shell?: string): Promise<GateFa
     };
     checks.push(!today.tests && foundMuteChildren() ? withoutCounts(check) : check);
   }
-  return { checks, changes, scripts: scriptsOf(work), isShownElsewhere };
+  return { checks, changes, scripts: scriptsOf(work), isShownElsewhere, byOthers: work.byOthers };
 }

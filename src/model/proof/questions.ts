@@ -36,6 +36,8 @@ export interface GateFacts {
   isShownElsewhere?: boolean;
   /** The replays have today's build outputs, since the checks cannot pass without them. */
   hasOutputs?: boolean;
+  /** The files that other people's work has changed since the start. */
+  byOthers?: readonly string[];
 }
 
 const named = ({ check }: Inquiry): string => `\`${clip(oneLine(check.command), 80)}\``;
@@ -64,7 +66,7 @@ function lossWords({ before, now }: Loss): string {
   return `ran ${testsRun(now) > 0 ? plural(testsRun(now), "test") : "no test"}${skipped}${earlier}`;
 }
 
-function unshownWords(inquiry: Inquiry, hasOutputs = false): string {
+function unshownWords(inquiry: Inquiry, { hasOutputs, byOthers = [] }: GateFacts): string {
   const hollow = inquiry.changes.filter(isHollow).map(({ path }) => path);
   const edits = inquiry.seen ? editedTests(inquiry.seen.since) : "";
   return [
@@ -74,6 +76,7 @@ function unshownWords(inquiry: Inquiry, hasOutputs = false): string {
     hasOutputs && "it needs ignored build outputs, and those are today's, so have the check build them",
     !inquiry.seen && inquiry.changes.some(({ path, inCode }) => inCode && isManifest(path))
     && "a replay has today's dependencies, so an upgrade shows only if `goal verify` failed before it",
+    byOthers.length > 0 && `what another goal or branch brought does not count: ${listSome(byOthers, 3)}`,
     hollow.length > 0 && `${listSome(hollow)} asserts nothing`,
   ].filter(Boolean).join("; ");
 }
@@ -91,9 +94,10 @@ function testsTouched(inquiries: readonly Inquiry[]): Answers["tests"] {
 
 /** Each question is put to all checks before the next, so that they can share one scratch copy. */
 export async function askQuestions(
-  { checks, changes, scripts, isShownElsewhere, hasOutputs }: GateFacts,
+  facts: GateFacts,
   replay: Replay,
 ): Promise<Answers> {
+  const { checks, changes, scripts, isShownElsewhere, hasOutputs } = facts;
   const inquiries = checks.map((check) => new Inquiry(check, changes, scripts, replay));
   const own = inquiries.filter(({ check }) => !check.isForeign);
   const found: (Finding & { of?: Inquiry })[] = [];
@@ -158,7 +162,7 @@ export async function askQuestions(
   }
   for (const inquiry of isShown() ? unshown : own) {
     if (!inquiry.showsWork && inquiry.check.today.result === "pass") {
-      report("nothing-proved", inquiry, unshownWords(inquiry, hasOutputs), {
+      report("nothing-proved", inquiry, unshownWords(inquiry, facts), {
         tests: inquiry.check.failure?.tests,
       });
     }
