@@ -110,7 +110,11 @@ sandboxTest("dispatch --dry-run prints a Job for each ready goal", async (box) =
     "3",
     "--dry-run",
   ];
-  const options = { env: { KUBECONFIG: "/dev/null" } };
+  await box.sh(
+    "mkdir ../bin; printf '#!/bin/sh\\necho no cluster here >&2; exit 1' > ../bin/kubectl; chmod +x ../bin/*",
+  );
+  const options = { env: { PATH: `${box.path("../bin")}:${box.env.PATH}` } };
+  await box.refused(args.slice(0, -1), "cluster-failed", /no cluster here/, options);
   const pods = loadAll(await box.ok(args, options)).map(({ spec }) => spec.template.spec);
   assert.deepEqual(pods.map(({ containers: [{ args }] }) => args[2]), ["a", "b"]);
   const [{ containers: [worker], securityContext, automountServiceAccountToken }] = pods;
