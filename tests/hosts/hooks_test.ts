@@ -190,6 +190,20 @@ sandboxTest("hooks follow a session into a worktree, and judge the files there",
   assert.match(await context(box, side), /^# Goal uncommitted/);
 });
 
+sandboxTest(
+  "hooks follow a session whose host stays behind to the worktree that it claimed from",
+  async (box) => {
+    await box.init("g", { checks: ["test -f a"] });
+    await box.commit();
+    await box.sh(
+      `git worktree add -q ../side && cd ../side && goal start g --session-id ${SESSION} && touch a && goal verify`,
+    );
+    assert.match((await stop(box)).reason, /Run `goal finish g`[^]*in the worktree \S+side\./);
+    await box.ok("finish", { cwd: "../side" });
+    assert.deepEqual(await stop(box), {});
+  },
+);
+
 sandboxTest("hooks follow a session to its goal's successor", async (box) => {
   await attached(box);
   const binding = box.read(`.git/goal/sessions/${SESSION}.yaml`);

@@ -115,6 +115,23 @@ for (const [name, host] of Object.entries(HOSTS)) {
     },
   );
 
+  testOn(
+    name,
+    "with --jobs, the builder works in the goal's own worktree, and its work lands",
+    async ({ box, model }) => {
+      box.write("greet.sh", `[ "$GOAL_PHASE" ] && echo hello > greeting; test -f greeting\n`);
+      await box.init("greet", { checks: ["sh greet.sh"] });
+      await box.commit();
+      model.steps.push(host.shell("sh greet.sh"), host.shell("goal note --message Greeted"), DONE, ACCEPT);
+      const { code, stderr } = await box.run(`${run} --jobs 1`, {
+        env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+      });
+      assert.equal(code, 0, stderr);
+      assert.equal(await box.sh("git diff --name-only HEAD^ HEAD -- . ':!goals'"), "greeting\n");
+      assert.match(await box.ok("brief greet"), /Greeted/);
+    },
+  );
+
   testOn(name, "a refused key is not tried again", async ({ box, model }) => {
     await box.init("greet", { checks: ["false"] });
     const refusal = {
