@@ -120,7 +120,7 @@ export async function finishGoal(goal: OpenGoal, input: FinishInput): Promise<Ac
     return { record, round: prepared.round };
   });
   const proof = acceptingRound(record);
-  const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role ?? "guard";
+  const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role;
   return {
     ...referenceTo(record),
     outcome: "achieved",

@@ -198,7 +198,7 @@ sandboxTest("goal start moves the start past earlier commits, but not after a ro
   assert.deepEqual(kinds(await box.ok("finish")), []);
 });
 
-for (const checks of [[], ["true"]]) {
+for (const checks of [[], ["true", "test -f own"]]) {
   sandboxTest(
     `a parent with ${checks.length} items reruns its parts' checks, which are its work`,
     async (box) => {
@@ -211,9 +211,14 @@ for (const checks of [[], ["true"]]) {
       await box.refused("finish whole", "parts-open");
       await box.ok("abandon two --reason later");
       box.remove("one");
+      box.write("own", "");
       await box.refused("finish whole", "checks-failed", /test -f one/);
       box.write("one", "");
-      assert.deepEqual(kinds(await box.ok("finish whole")), ["abandoned-part"]);
+      const achievement = await box.ok("finish whole");
+      assert.deepEqual(kinds(achievement), ["abandoned-part"]);
+      if (checks.length > 0) {
+        assert.deepEqual(achievement.items.map(({ role }) => role), ["guard", "work", undefined]);
+      }
       await box.ok("validate");
     },
   );

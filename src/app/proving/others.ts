@@ -1,8 +1,9 @@
 // Other people's work, which is never held against a goal or counted for it.
 import type { FileEntry, Milestone, Start } from "../../../gen/types.ts";
-import { mayJudge, roleOf } from "../../model/runners/files.ts";
+import { encode } from "../../model/base/text.ts";
+import { mayJudge, mixedFormat, roleOf } from "../../model/runners/files.ts";
 import { readMilestones, readStart } from "../../stores/home/starts.ts";
-import { changedPaths, type Listing, withEntries } from "../../worktree/listing.ts";
+import { changedPaths, type Listing, modeIn, withEntries } from "../../worktree/listing.ts";
 import { type Contents, listingOf } from "../../worktree/snapshot.ts";
 import { branchOf, versionsSince, withUpstream } from "../../worktree/upstream.ts";
 import type { OpenGoal } from "../context.ts";
@@ -99,6 +100,29 @@ export async function readBases(subject: Subject, start: Start): Promise<Bases> 
   if (!abandoned) return bases;
   // Abandoning a goal and starting again does not make its edits of the tests part of the start.
   const { base: earlier } = await basesAt(subject, abandoned);
-  const undone = editsBetween(bases.base, earlier).filter(({ path }) => mayWeaken(earlier, path));
-  return { ...bases, base: withEntries(bases.base, undone) };
+  const edits = editsBetween(bases.base, earlier);
+  const undone = edits.filter(({ path }) => mayWeaken(earlier, path));
+  const inSource = await withInlineTests(
+    subject.contents,
+    bases.base,
+    edits.filter((edit) => !undone.includes(edit)),
+  );
+  return { ...bases, base: withEntries(bases.base, [...undone, ...inSource]) };
+}
+
+/** Those source files in `files` whose inline tests differ from the ones in `others`, each with the latter's tests. */
+async function withInlineTests(
+  contents: Contents,
+  files: Listing,
+  others: readonly FileEntry[],
+): Promise<FileEntry[]> {
+  const sources = others.filter(({ path, entry }) => entry && files.has(path) && mixedFormat(path));
+  const code = await contents.read(new Map(sources.map(({ path }) => [path, files.get(path)!])));
+  const tests = await contents.read(new Map(sources.map(({ path, entry }) => [path, entry!])));
+  return sources.filter(({ path }) => code.has(path) && tests.has(path)).flatMap(({ path, entry }) => {
+    const format = mixedFormat(path)!;
+    const [ours, theirs] = [code, tests].map((side) => new TextDecoder().decode(side.get(path)));
+    if (format.tests(ours) === format.tests(theirs)) return [];
+    return [{ path, entry: contents.add(modeIn(entry!), encode(format.graft(ours, theirs))) }];
+  });
 }

@@ -25,14 +25,19 @@ export function assertedCaveats(record: GoalRecord, ids: readonly string[]): Cav
     : [];
 }
 
-export function droppedCaveats({ goal }: GoalRecord): Caveat[] {
-  return (goal.spec.lineage ?? []).filter(({ dropped }) => dropped.length > 0).map((
-    { goalRef, reason, dropped },
-  ) =>
-    caveat(
-      "dropped",
-      `${quoted(dropped.map(({ item }) => item))} was dropped from ${goalRef.name}: ${reason}`,
-    )
+export function droppedCaveats({ goal: { spec } }: GoalRecord): Caveat[] {
+  return (spec.lineage ?? []).filter(({ dropped }) => dropped.length > 0).map(
+    ({ goalRef, reason, dropped }) => {
+      const [{ item, verify }] = dropped;
+      const replacement = dropped.length === 1
+        && spec.ledger?.find((it) => it.item === item && it.verify !== verify);
+      const story = replacement
+        ? `The check of ${quoted([item])} was changed from \`${clip(verify, 200)}\` to \`${
+          clip(replacement.verify, 200)
+        }\``
+        : `${quoted(dropped.map(({ item }) => item))} was dropped from ${goalRef.name}`;
+      return caveat("dropped", `${story}: ${reason}`);
+    },
   );
 }
 

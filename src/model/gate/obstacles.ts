@@ -81,7 +81,7 @@ export function roundFailure(
       ? `Put the protected files back with \`goal restore ${THE_GOAL}\``
       : `Fix the work and try again. \`goal log ${THE_GOAL} --item ${
         shortID(failed[0].id)
-      }\` shows more output`,
+      }\` shows more output. If the check itself is wrong, see \`goal supersede --help\``,
   );
 }
 

@@ -117,7 +117,7 @@ export async function askQuestions(
     } fails on this code`;
     report("tests-changed", inquiry, run.tests ? `${detail}: ${verdict(run)}` : detail, run);
   }
-  const wasSeen = isShown();
+  const wasSeen = own.some(({ showsWork }) => showsWork);
   for (const inquiry of own) {
     if (!wasSeen || inquiry.seen || inquiry.testsDiffer) await inquiry.tryWithoutWork();
   }

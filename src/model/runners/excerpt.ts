@@ -7,7 +7,7 @@ const FAILURE_MARKS = [
 ];
 /** Lines that explain nothing: the runtime's own stack frames, and tests that passed. */
 const NOISE =
-  /\bnode:(?:internal|async_hooks)|^ +\d+: (?:core|std|__rustc)::|^ +at \/rustc\/|^(?:=== RUN| *--- PASS)/;
+  /\bnode:(?:internal|async_hooks)|^ +at .*\/node_modules\/|^ +\d+: (?:core|std|__rustc)::|^ +at \/rustc\/|^(?:=== RUN| *--- PASS)/;
 const LINES_BEFORE = 3;
 const LONGEST_LINE = 400;
 

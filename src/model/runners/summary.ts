@@ -11,6 +11,8 @@ interface Runner {
   failing: RegExp;
   /** Failures that it counts although they are no test of their own. Mending them must not look like losing tests. */
   extra?: RegExp;
+  /** What it prints before each group of tests that gets a summary of its own. */
+  opening?: RegExp;
 }
 
 const WORDS = {
@@ -77,7 +79,11 @@ const RUNNERS: Record<string, Runner> = {
     }),
     failing: /^ *--- FAIL: (\S+)/gm,
   },
-  cargo: { summary: /^test result: \w+\. \d+ passed.*/gm, failing: /^---- (.+) stdout ----$/gm },
+  cargo: {
+    opening: /^running \d+ tests?$/gm,
+    summary: /^test result: \w+\. \d+ passed.*/gm,
+    failing: /^---- (.+) stdout ----$/gm,
+  },
 };
 
 /** TAP without closing counts: a plan, and one line for each test. */
@@ -120,7 +126,10 @@ export function readSummary(
   shouldReport: (file: string) => boolean = () => false,
 ): TestCounts | undefined {
   const runners = runnersIn(output);
-  if (runners.length === 0) return undefined;
+  const count = (pattern?: RegExp) => pattern ? output.match(pattern)?.length ?? 0 : 0;
+  if (runners.length === 0 || runners.some(({ opening, summary }) => count(opening) > count(summary))) {
+    return undefined;
+  }
   const sum: TestCounts = { passed: 0, failed: 0, skipped: 0 };
   const names = new Set<string>();
   for (const { summary, counts = numberFirst, failing, extra } of runners) {
@@ -128,7 +137,7 @@ export function readSummary(
       const found = counts(text);
       for (const kind of ["passed", "failed", "skipped"] as const) sum[kind] += found[kind];
     }
-    sum.failed = Math.max(0, sum.failed - (extra ? output.match(extra)?.length ?? 0 : 0));
+    sum.failed = Math.max(0, sum.failed - count(extra));
     for (const [, ...groups] of output.matchAll(failing)) {
       if (names.size < MOST_NAMES) names.add(clip(groups.find(Boolean)!.replace(/\s+/g, " ").trim(), 120));
     }
