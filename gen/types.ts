@@ -2902,9 +2902,9 @@ export interface InitInput {
    */
   goalId?: string;
   /**
-   * `project` goals are committed with the code; `workspace` goals are not.
+   * `project` goals are committed with the code; `workspace` goals are not. Default: the parent's, or `workspace`.
    */
-  scope: Scope;
+  scope?: Scope;
   /**
    * Default: `durable` for a project goal, otherwise `ephemeral`.
    */

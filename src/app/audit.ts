@@ -146,6 +146,7 @@ export async function auditBranch(context: Context, input: AuditInput): Promise<
   for (const goal of changed) {
     const found = historyFindings(goal, records);
     if (isAchievedHere(goal)) {
+      if (checked.length > 1) context.ws.system.say(`Auditing ${goal.id}`);
       const judgement = checked.includes(goal.after)
         ? await rejudge(goal, rounds.get(goal.id)!, options)
         : undefined;

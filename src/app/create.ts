@@ -1,4 +1,4 @@
-import type { InitInput } from "../../gen/types.ts";
+import type { InitInput, Scope } from "../../gen/types.ts";
 import { LIMITS } from "../model/base/limits.ts";
 import { nonBlank } from "../model/base/validate.ts";
 import { withInitialItems, withLedgerCriterion } from "../model/gate/items.ts";
@@ -9,12 +9,21 @@ import { markCreatedHere } from "../stores/home/claims.ts";
 import type { Context } from "./context.ts";
 import { textOrFile, warnOfLeaks } from "./inputs.ts";
 import { linkRule, withWholeIDs } from "./links.ts";
-import { destination } from "./places.ts";
+import { destination, within } from "./places.ts";
+
+/** A part is kept where its parent is, or it would be missing from the parent's audit. */
+async function scopeOf(all: Context, { scope, parent, goalsRoot }: InitInput): Promise<Scope> {
+  if (scope || !parent) return scope ?? "workspace";
+  const context = within(all, goalsRoot);
+  const links = await withWholeIDs(context, { parent, dependsOn: [] });
+  return (await context.goals.list({ only: [links.parent] })).goals[0]?.scope ?? "workspace";
+}
 
 /** Creates the goal that `goal init` describes. */
 export async function createGoal(context: Context, input: InitInput): Promise<GoalRecord> {
   const { ws, home } = context;
-  const to = destination(context, input);
+  const scope = await scopeOf(context, input);
+  const to = destination(context, { ...input, scope });
   const { goals, place, ownerRoot } = to;
   const given = textOrFile(
     ws,
@@ -35,7 +44,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
     newRecord({
       id: input.goalId ?? generatedID(input.title, ws.system.randomHex(8)),
       title: nonBlank(input.title, "--title"),
-      scope: input.scope,
+      scope,
       retention: input.retention,
       ownerRoot,
       criteria: objective || hasItems ? withLedgerCriterion(criteria) : criteria,

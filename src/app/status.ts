@@ -30,7 +30,13 @@ async function explained(
   // A run's own stall starts with its reason, such as "NoProgress: ".
   if (matter.kind !== "question" || !/^\w+: /.test(goal.cause ?? "")) return need;
   const { wasStalled } = await import("./run/state.ts");
-  return await wasStalled({ ...context, id: goal.id }) ? { ...need, kind: "stall" } : need;
+  if (!await wasStalled({ ...context, id: goal.id })) return need;
+  // Running it again would only stall again, until some check fails.
+  const needsItem = goal.cause!.startsWith("NothingToProve:");
+  const command = needsItem
+    ? commandLine(context, `ledger add ${goal.id} --item TEXT --verify COMMAND`)
+    : need.command;
+  return { ...need, kind: "stall", command };
 }
 
 export const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({

@@ -7,7 +7,8 @@ import { confirmation } from "./confirmation.ts";
 
 export default defineCommand({
   summary: "Change a goal's links, priority, labels or assignee",
-  details: "What is not named stays as it is. A prefix names a goal.",
+  details:
+    "What is not named stays as it is. A prefix names a goal. To correct an item, use `goal supersede`.",
   input: contract,
   outputs: ["outputs/goal-reference"],
   argument: "goal",

@@ -4,6 +4,8 @@ import { supersedeGoal } from "../app/supersede.ts";
 import { droppedText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 
+const CAVEAT = "\nOnce it is achieved, this is a caveat until a person runs `goal approve`.";
+
 export default defineCommand({
   summary: "Correct a goal's terms, in plain sight",
   details:
@@ -17,5 +19,7 @@ export default defineCommand({
   examples: [`fix-the-parser --reason "The check had a typo" --drop 08c5c01b`],
   run: (input, context) => onGoal(context, input, (goal) => supersedeGoal(goal, input)),
   text: ({ goalID, supersedes, reason, dropped }, screen) =>
-    `Created ${goalID}\n${droppedText(screen, [{ goalRef: { name: supersedes }, reason, dropped }])}`,
+    `Created ${goalID}\n${droppedText(screen, [{ goalRef: { name: supersedes }, reason, dropped }])}${
+      dropped.length > 0 ? CAVEAT : ""
+    }`,
 });

@@ -65,7 +65,8 @@ export function ownFiles(root: string): (path: string) => boolean {
     return goals.get(folder)!;
   };
   return (path) => {
-    if (!/\.(?:yaml|md|json)$|\.g[io]|rc$/.test(path)) return false;
+    // A quick way out for most paths: only records, catalogs, `.goal/` and the settings files can be ours.
+    if (!/\.(?:yaml|md|json)$|\.g[io]|rc$|config$/.test(path)) return false;
     if (GOAL_STATE.test(path)) return true;
     if (CATALOG_FILE.test(path)) return startOf(`${root}/${path}`, CATALOG_START.length) === CATALOG_START;
     const name = path.slice(path.lastIndexOf("/") + 1);

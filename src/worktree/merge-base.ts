@@ -17,8 +17,10 @@ export class Clone {
   /** The newest commit that HEAD shares with `base`, with all its files at hand. */
   async mergeBase(base: string): Promise<string> {
     const tip = await commitOf(this.root, base) ?? await this.fetchTip(base);
+    // A local branch may lag behind its upstream, whose commits are merged already.
+    const upstream = await commitOf(this.root, `${base}@{upstream}`) ?? tip;
     for (const deepening of [...DEEPENINGS, undefined]) {
-      const [shared] = lines(await git(this.root, ["merge-base", "HEAD", tip], { allow: [1] }));
+      const [shared] = lines(await git(this.root, ["merge-base", "HEAD", tip, upstream], { allow: [1] }));
       // In a shallow clone, a newer shared commit may lie beyond the cut-off, so find where history is cut.
       const cuts = await this.isShallow()
         ? lines(

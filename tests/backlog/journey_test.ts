@@ -238,3 +238,10 @@ sandboxTest("a repeated supersede is refused if it asks for more", async (box) =
   await box.refused("supersede a --reason Typo --criterion Fast", "already-exists");
   await box.refused("supersede a --reason Typo --criterion Small --goal-id b", "already-exists");
 });
+
+sandboxTest("a part of a project goal is committed too, unless it is told otherwise", async (box) => {
+  await box.ok("init --goal-id whole --title T --scope project");
+  await box.ok("init --goal-id part --title T --parent who");
+  await box.ok("init --goal-id private --title T --parent who --scope workspace");
+  assert.deepEqual(["part", "private"].map((id) => box.exists(`goals/${id}`)), [true, false]);
+});

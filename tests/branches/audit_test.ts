@@ -213,3 +213,12 @@ sandboxTest("validate --against sees an edit that git was told not to look at", 
     await box.refused("validate --against HEAD", "ledger-regressed", /objective was changed/);
   }
 });
+
+sandboxTest("audit: commits that the base's upstream has are not the branch's work", async (box) => {
+  await buggyProject(box);
+  await box.sh(`git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q
+    git branch -qu origin/main; git checkout -qb teammate; echo x > theirs; ${SAVE}; git push -q origin HEAD:main
+    ${BRANCH}; ${FIX}; goal finish; ${SAVE}`);
+  const { mergeBase, passed } = await box.ok("audit main --json");
+  assert.deepEqual([mergeBase, passed], [(await box.sh("git rev-parse origin/main")).trim(), true]);
+});

@@ -110,6 +110,7 @@ sandboxTest("in a root that holds source, the settings go into each goal's folde
   box.write("goals/api/attempts/route.ts", "");
   await box.init("g", { checks: ["true"] });
   assert.deepEqual(Object.keys(box.snapshot("goals")).filter((file) => /(^|\/)\./.test(file)), [
+    "g/.editorconfig",
     "g/.gitattributes",
     "g/.gitignore",
     "g/.prettierrc",

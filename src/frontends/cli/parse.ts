@@ -56,7 +56,9 @@ async function scan(
 export async function refuseCommand(word: string, names: readonly string[]): Promise<never> {
   const stub = buildCommand({ func() {}, parameters: {}, docs: { brief: "" } });
   const routes = Object.fromEntries(names.map((name) => [name, stub]));
-  const hint = "Run `goal --help` to see the commands";
+  const hint = word.startsWith("ledger ")
+    ? "Items can be added and listed. To correct or drop one, use `goal supersede`"
+    : "Run `goal --help --all` to see the commands";
   await scan(buildRouteMap({ routes, docs: { brief: "" } }), [word], hint);
   throw new GoalError("usage", `There is no command "${word}"`, hint);
 }

@@ -37,6 +37,7 @@ function settingsFor(folder: "*/" | "/"): Record<string, string> {
       `${folder}{attempts,criteria-revisions}/`,
       `${folder}{goal.yaml,criteria.yaml,ledger.yaml,README.md}`,
     ),
+    ".editorconfig": lines("# The project's layout rules do not apply to goal records.", "root = true"),
     [PRETTIER_FILE]: lines(JSON.stringify({ overrides: [{ files, options: { requirePragma: true } }] })),
   };
 }

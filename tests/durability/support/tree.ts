@@ -49,7 +49,8 @@ export const filesOf = (tree, under = "") =>
 export const isObservation = (path) => inHome(path, /^(?!goals\/|sessions\/|catalog)/);
 
 /** The settings for git and formatters may arrive before the first goal does. */
-const isSetting = (path) => /\/(\.git\w+|\.prettierrc|dprint\.json)$|^work\/\.git\/(?!goal\/)/.test(path);
+const isSetting = (path) =>
+  /\/(\.git\w+|\.prettierrc|\.editorconfig|dprint\.json)$|^work\/\.git\/(?!goal\/)/.test(path);
 
 /** The files that a command changes all together or not at all. */
 export const recordsOf = (tree) =>
