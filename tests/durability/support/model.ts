@@ -174,7 +174,13 @@ async function step(box, model, [name, n, at]) {
   if (!wrote) assert.deepEqual(after, before);
   const next = wrote ? { ...model, ...effect, version: model.version + 1 } : model;
   assertInvariants(next, before, after);
-  return wrote && name === "supersede" ? { ...next, ...fresh(output.goalID) } : next;
+  if (!wrote || name !== "supersede") return next;
+  // A successor opens an attempt if it has a note to take over.
+  return {
+    ...next,
+    ...fresh(output.goalID),
+    attempt: Object.keys(before).some((file) => file.includes("/goal-note-")),
+  };
 }
 
 const fresh = (id) => ({ id, version: 1, outcome: "open", execution: "active", attempt: false });
