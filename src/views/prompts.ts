@@ -65,9 +65,11 @@ export interface Briefing {
 export function buildPrompt(record: GoalRecord, { ledger, goal, setback, repeats }: Briefing): string {
   const failing = ledger.items.filter((item) => item.state !== "proven");
   const hidden = failing.length - FAILURES_QUOTED;
+  // The failures are quoted in full below.
+  const withoutOutput = { ...ledger, items: ledger.items.map((item) => ({ ...item, output: undefined })) };
   return [
     BUILD_RULES,
-    renderBrief(record, ledger, goal, { advice: false }),
+    renderBrief(record, withoutOutput, goal, { advice: false }),
     section("Objective in full", [objectiveOf(record)]),
     criteriaSection(record),
     section("Why the work was sent back", [

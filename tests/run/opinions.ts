@@ -96,6 +96,18 @@ sandboxTest("a holdout of several lines stops at the first that fails, in any sh
   await assertStalls(box, run, "HoldoutFailed", 3);
 });
 
+sandboxTest("a suite that passes from the start proves the goal once the agent adds a test", async (box) => {
+  const test = (body) => `require("node:test")("it works", () => require("assert").ok(${body}));`;
+  box.write("add.js", "exports.add = () => 0;\n");
+  box.write("old.test.js", test("true"));
+  await box.commit();
+  await box.init("g", { checks: ["node --test"] });
+  await assertStalls(box, agent(box, { build: "true" }), "NothingToProve", 1);
+  assert.match(box.read("../prompt-build-1"), /add a test that fails without it/);
+  const build = `echo '${test(`require("./add.js").add(1, 2) === 3`)}' > new.test.js\n${writes(HONEST)}`;
+  assert.equal((await box.ok(agent(box, { build }))).outcome, "achieved");
+});
+
 sandboxTest("the gate's refusal goes back to the agent, who cannot accept it", async (box) => {
   await adder(box);
   const build = `if [ $N = 1 ]; then

@@ -41,19 +41,26 @@ const DETAIL_LENGTH = 16_000;
 const FOR_A_PERSON: readonly ErrorCode[] = ["criteria-unmet", "approval-needed"];
 const FOR_OTHER_GOALS: readonly ErrorCode[] = ["prerequisites-unmet", "parts-open"];
 
+/** A suite that passes from the start can show the work once the agent adds a test. Any other such check never will. */
+function mayYetShowWork({ state, confirmed, checked, changedFiles }: Runner): boolean {
+  if (changedFiles !== undefined) return changedFiles;
+  return stepsTaken(state, confirmed.value) > 0 || checked!.round.checks.some(({ tests }) => tests);
+}
+
 function answerTo(runner: Runner, refusal: GoalError): Setback | Stall {
   const { code, message, hint } = refusal.naming(THE_GOAL, wordsOf(runner.goal));
   if (FOR_OTHER_GOALS.includes(code)) throw refusal;
   if (FOR_A_PERSON.includes(code)) return { reason: "ReviewNeeded", message, hint };
-  if (code === "nothing-proved" && stepsTaken(runner.state, runner.confirmed.value) === 0) {
+  if (code === "nothing-proved" && !mayYetShowWork(runner)) {
     return {
       reason: "NothingToProve",
-      message: "Every check passed before any work was done, so passing proves nothing",
+      message: "Every check passes without any work, so passing proves nothing",
     };
   }
-  const rule =
-    "Only a person can accept this as it is. If you think that they should, ask with `goal pause --as blocked`.";
-  return { message: `The gate refused the work (${code})`, detail: `${message}\n\n${hint}\n\n${rule}` };
+  const remedy = code === "nothing-proved"
+    ? "Do the work, and add a test that fails without it to those that the checks run."
+    : `${hint}\n\nOnly a person can accept it as it is. If they should, ask with \`goal pause --as blocked\`.`;
+  return { message: `The gate refused the work (${code})`, detail: `${message}\n\n${remedy}` };
 }
 
 function reviewEvidence({ reviewer, findings }: ModelReview): { reviewer: string; text: string } {
