@@ -905,6 +905,10 @@ export interface Claim {
    */
   run?: boolean;
   /**
+   * The branch on which the claimant has finished the goal.
+   */
+  provenOn?: string;
+  /**
    * It was given back.
    */
   released?: boolean;

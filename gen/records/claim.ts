@@ -6,7 +6,8 @@ import type { Claim } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["by","since","worktree","folder"],"properties":{"by":{"type":"string"},"since":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"renewed":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"folder":{"type":"string"},"sessionID":{"type":"string"},"run":{"type":"boolean"},"released":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["by","since","worktree","folder"],"properties":{"by":{"type":"string"},"since":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"renewed":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"folder":{"type":"string"},"sessionID":{"type":"string"},"run":{"type":"boolean"},"provenOn":{"type":"string"},"released":{"type":"boolean"}}};
+const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
@@ -26,7 +27,7 @@ errors++;
 }
 }
 for(const key0 in data){
-if(!((((((((key0 === "by") || (key0 === "since")) || (key0 === "renewed")) || (key0 === "worktree")) || (key0 === "folder")) || (key0 === "sessionID")) || (key0 === "run")) || (key0 === "released"))){
+if(!(func2.call(schema11.properties, key0))){
 const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
@@ -147,9 +148,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data.released !== undefined){
-if(typeof data.released !== "boolean"){
-const err11 = {instancePath:instancePath+"/released",schemaPath:"#/properties/released/type",keyword:"type",params:{type: "boolean"}};
+if(data.provenOn !== undefined){
+if(typeof data.provenOn !== "string"){
+const err11 = {instancePath:instancePath+"/provenOn",schemaPath:"#/properties/provenOn/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -159,9 +160,9 @@ vErrors.push(err11);
 errors++;
 }
 }
-}
-else {
-const err12 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.released !== undefined){
+if(typeof data.released !== "boolean"){
+const err12 = {instancePath:instancePath+"/released",schemaPath:"#/properties/released/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -170,12 +171,24 @@ vErrors.push(err12);
 }
 errors++;
 }
+}
+}
+else {
+const err13 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err13];
+}
+else {
+vErrors.push(err13);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Claim> = {
-  shape: {"type":"object","properties":{"by":{"type":"string","required":true},"since":{"type":"string","required":true},"renewed":{"type":"string"},"worktree":{"type":"string","required":true},"folder":{"type":"string","required":true},"sessionID":{"type":"string"},"run":{"type":"boolean"},"released":{"type":"boolean"}}},
+  shape: {"type":"object","properties":{"by":{"type":"string","required":true},"since":{"type":"string","required":true},"renewed":{"type":"string"},"worktree":{"type":"string","required":true},"folder":{"type":"string","required":true},"sessionID":{"type":"string"},"run":{"type":"boolean"},"provenOn":{"type":"string"},"released":{"type":"boolean"}}},
   validate,
   comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
 };

@@ -89,6 +89,15 @@ export function alreadyClaimed(
   );
 }
 
+/** Tells other worktrees, where the record is still open, that this one has finished the goal. */
+export async function markClaimProven(goal: OpenGoal): Promise<void> {
+  const { ws, home } = goal;
+  const claim = readClaims(home).get(keyOf(goal));
+  if (claim?.worktree !== home.worktree) return;
+  const provenOn = await (await import("../worktree/upstream.ts")).branchOf(ws.root);
+  if (provenOn) bestEffort(ws, () => writeClaim(home, keyOf(goal), { ...claim, provenOn }));
+}
+
 /** Gives the claim back, and says whose it was. */
 export function unclaim(goal: OpenGoal): Claim | undefined {
   const claim = readClaims(goal.home).get(keyOf(goal));

@@ -25,6 +25,7 @@ import { changedPaths } from "../worktree/listing.ts";
 import { takeSnapshot } from "../worktree/snapshot.ts";
 import { readTree } from "../worktree/tree.ts";
 import { branchOf } from "../worktree/upstream.ts";
+import { markClaimProven } from "./claims.ts";
 import { keyOf, type OpenGoal } from "./context.ts";
 import { everFailed, type GateOptions, judgeGoal, type Judgement, readParts } from "./gate.ts";
 import { holdsOn } from "./holds.ts";
@@ -119,6 +120,7 @@ export async function finishGoal(goal: OpenGoal, input: FinishInput): Promise<Ac
     });
     return { record, round: prepared.round };
   });
+  await markClaimProven(goal);
   const proof = acceptingRound(record);
   const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role;
   return {

@@ -64,9 +64,14 @@ export async function survey(
     return id ? [[id, cause] as const] : [];
   });
   const wanting = goals.filter(({ needsApproval, outcome }) => needsApproval && outcome === "open");
+  const proven = [...claims].flatMap(([id, { provenOn: branch, worktree }]) => {
+    const isElsewhere = branch && worktree !== home.worktree
+      && goals.some((it) => it.id === id && it.outcome === "open");
+    return isElsewhere ? [[id, { branch, reason: "", message: "" }] as const] : [];
+  });
   const facts: Facts = {
-    claims,
-    parked,
+    claims: new Map([...claims].filter(([id]) => !proven.some(([other]) => other === id))),
+    parked: new Map([...parked ?? [], ...proven]),
     regressed: new Map(regressed),
     awaitingApproval: wanting.length > 0
       ? await (await import("./approval-state.ts")).awaitingApproval(context, wanting)

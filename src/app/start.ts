@@ -25,6 +25,13 @@ import { readStandings, type Survey } from "./standings.ts";
 
 const REMOTE_CLAIM_SECONDS = 4 * 60 * 60;
 
+interface Taken {
+  goal: OpenGoal;
+  record: GoalRecord;
+  /** This worktree held the goal already. */
+  isResumed: boolean;
+}
+
 /** The goals that may be taken when none is named. With `--as`, one's own come first, and other people's last. */
 function candidates(
   { standings, claims }: Survey,
@@ -54,7 +61,7 @@ function nothingReady({ goals }: Survey): GoalError {
 }
 
 /** Claims a goal in this repository, or throws why it cannot be started. The backlog is locked. */
-async function claim(goal: OpenGoal, { standings, claims }: Survey, claimant: Claimant): Promise<GoalRecord> {
+async function claim(goal: OpenGoal, { standings, claims }: Survey, claimant: Claimant): Promise<Taken> {
   const record = await goal.goals.read(goal.id);
   requireActive(record);
   const obstacle = standings.obstacle(summarize(record.goal));
@@ -63,7 +70,7 @@ async function claim(goal: OpenGoal, { standings, claims }: Survey, claimant: Cl
   const isOwnSession = !!claimant.sessionID && held?.sessionID === claimant.sessionID;
   if (held && !isOwnSession && !isHeldBy(goal.home, held, claimant)) throw alreadyClaimed(goal, held);
   putClaim(goal, claimant, held);
-  return record;
+  return { goal, record, isResumed: held?.worktree === goal.home.worktree };
 }
 
 /** Takes the named goal, or else the best that can be had. `refused` are those that another clone holds. */
@@ -73,16 +80,16 @@ function take(
   input: StartInput,
   by: string,
   refused: ReadonlySet<string>,
-): Promise<{ goal: OpenGoal; record: GoalRecord }> {
+): Promise<Taken> {
   const claimant = { by, sessionID: input.sessionId };
   return context.goals.exclusively(async () => {
     const found = await readStandings(context);
     dropLapsedClaims(context, found.claims);
-    if (named) return { goal: named, record: await naming(named, () => claim(named, found, claimant)) };
+    if (named) return naming(named, () => claim(named, found, claimant));
     for (const { id } of candidates(found, input, refused)) {
       const goal = { ...context, id };
       try {
-        return { goal, record: await claim(goal, found, claimant) };
+        return await claim(goal, found, claimant);
       } catch (error) {
         const failure = context.ws.failure(error);
         if (failure.code === "io-error") throw failure;
@@ -99,7 +106,7 @@ async function takeShared(
   named: OpenGoal | undefined,
   input: StartInput,
   by: string,
-): Promise<{ goal: OpenGoal; record: GoalRecord }> {
+): Promise<Taken> {
   const [{ openShared }, { takeClaim }] = await Promise.all([
     import("./shared-backlog.ts"),
     import("./fleet/claims.ts"),
@@ -136,9 +143,10 @@ export async function startGoal(all: Context, input: StartInput): Promise<Starte
   const named = input.goal || input.goalDir ? await selectGoal(all, input) : undefined;
   const context = named ?? within(all, input.goalsRoot);
   const by = await callerName(all.ws, input.as);
-  const { goal, record } =
+  const { goal, record, isResumed } =
     await (input.remote ? takeShared(context, named, input, by) : take(context, named, input, by, new Set()));
-  if (record.goal.spec.ledger) await (await import("./start-point.ts")).moveStart(goal);
+  // What was committed since the goal was first taken is its own work, so the start stays where it is.
+  if (record.goal.spec.ledger && !isResumed) await (await import("./start-point.ts")).moveStart(goal);
   if (input.sessionId) {
     await (await import("./sessions.ts")).attachSession(goal, { sessionId: input.sessionId }, record);
   }

@@ -6,10 +6,10 @@ import {
   parse,
   type ParseError,
   parseTree,
-  printParseErrorCode,
 } from "jsonc-parser";
+import { errorWords } from "../formats/jsonc-error.ts";
 import { isObject } from "../model/base/conform.ts";
-import { kebabCase, trim } from "../model/base/text.ts";
+import { trim } from "../model/base/text.ts";
 import type { Source } from "../model/import/task.ts";
 import { type Entry, tidy } from "./entry.ts";
 
@@ -145,7 +145,7 @@ function rowsOfValue(text: string, label: string, first: number, source: Source)
     const errors: ParseError[] = [];
     value = parse(text, errors, LENIENT);
     if (errors.length > 0) {
-      const cause = kebabCase(printParseErrorCode(errors[0].error)).replaceAll("-", " ").trim();
+      const cause = errorWords(errors[0]);
       source.problems.push(`${at(errors[0].offset)}: not valid JSON: ${cause}`);
       return [];
     }

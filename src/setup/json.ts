@@ -8,9 +8,9 @@ import {
   type Node,
   type ParseError,
   parseTree,
-  printParseErrorCode,
   visit,
 } from "jsonc-parser";
+import { errorWords } from "../formats/jsonc-error.ts";
 import type { Path, Syntax } from "./syntax.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
@@ -21,7 +21,7 @@ function treeOf(text: string): Node | undefined {
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors.length === 0) return tree;
   const line = text.slice(0, errors[0].offset).split("\n").length;
-  const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();
+  const cause = errorWords(errors[0]);
   throw new SyntaxError(`line ${line} is not valid JSON: ${cause}`);
 }
 

@@ -7,7 +7,7 @@ import type {
   LedgerView,
   LinkedGoal,
 } from "../../gen/types.ts";
-import { byteLength, plural, tailBytes, trim } from "../model/base/text.ts";
+import { byteLength, plural, trim } from "../model/base/text.ts";
 import { workItems } from "../model/ledger/protection.ts";
 import { shortID } from "../model/ledger/terms.ts";
 import { isProven } from "../model/ledger/view.ts";
@@ -15,6 +15,7 @@ import { continuation } from "../model/record/continuation.ts";
 import { objectiveOf } from "../model/record/objective.ts";
 import type { GoalRecord } from "../model/record/record.ts";
 import { BY_LEDGER, criteriaWithVerdicts } from "../model/record/verdicts.ts";
+import { excerpt } from "../model/runners/excerpt.ts";
 import { testWords } from "../model/runners/summary.ts";
 import { code, inline, section } from "./markdown.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "./wording.ts";
@@ -95,10 +96,9 @@ function render(
     ...entries.length > allow.entries ? [`- …and ${entries.length - allow.entries} more`] : [],
   ];
   const failure = ({ output = "" }: ItemView): string => {
-    // Whole lines read better than a cut one, if at least one fits.
-    const tail = tailBytes(trim(output), allow.text);
-    const end = tail.length < trim(output).length ? tail.slice(tail.indexOf("\n") + 1) : tail;
-    return end && `\n  ${code(end.length < trim(output).length ? `…${end}` : end, Infinity)}`;
+    const shown = excerpt(trim(output), allow.text);
+    return shown
+      && `\n  ${code(trim(output).startsWith(shown.slice(0, 40)) ? shown : `…${shown}`, Infinity)}`;
   };
   const linked = (goals: readonly LinkedGoal[] = []) =>
     some(goals, (it) => `\`${it.goalID}\` ${stateWords(it)}: ${inline(it.title, allow.text)}`);

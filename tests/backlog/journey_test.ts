@@ -245,3 +245,19 @@ sandboxTest("a part of a project goal is committed too, unless it is told otherw
   await box.ok("init --goal-id private --title T --parent who --scope workspace");
   assert.deepEqual(["part", "private"].map((id) => box.exists(`goals/${id}`)), [true, false]);
 });
+
+sandboxTest(
+  "starting again keeps the start, and other worktrees see that a claimed goal is proven",
+  async (box) => {
+    await box.init("g", { checks: ["test -f done"] });
+    await box.commit();
+    await box.sh("git worktree add -qb work ../other");
+    await box.sh(
+      "goal start g --as desk; touch done; git add done; git commit -qm Work; goal start g --as desk; goal finish",
+      { cwd: "../other" },
+    );
+    const { needsYou, working, ready } = await box.ok("status");
+    assert.deepEqual([needsYou.map(({ command }) => command), working, ready], [["git merge work"], [], []]);
+    await box.refused("start g --as laptop", "claimed");
+  },
+);
