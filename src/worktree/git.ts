@@ -122,9 +122,11 @@ export async function gitList(cwd: string, args: readonly string[], options?: Gi
 
 /** Whether git knows which files under `root` count. It does not if `root` is itself ignored. */
 export async function isGitTree(root: string): Promise<boolean> {
-  if (lstat(`${root}/.git`)) return true;
+  // A sandbox may leave an empty `.git` behind, as a mount point.
+  const isRepository = (folder: string) => lstat(`${folder}/.git`)?.isFile || lstat(`${folder}/.git/HEAD`);
+  if (isRepository(root)) return true;
   let folder = root;
-  while (folder && !lstat(`${folder}/.git`)) folder = folder.slice(0, folder.lastIndexOf("/"));
+  while (folder && !isRepository(folder)) folder = folder.slice(0, folder.lastIndexOf("/"));
   return !!folder && (await gitBytes(root, ["check-ignore", "-q", "."], { allow: [1, 128] })).code === 1;
 }
 
