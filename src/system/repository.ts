@@ -1,6 +1,6 @@
 // Where git keeps its own files. They are found by reading, since starting git would double a short command's time.
 import path from "path-browserify";
-import { nearest, type Workspace } from "./workspace.ts";
+import { hasRepository, nearest, type Workspace } from "./workspace.ts";
 
 export interface Repository {
   /** The folder that all worktrees share. */
@@ -22,11 +22,10 @@ function follow(ws: Workspace, file: string): string | undefined {
 }
 
 export function findRepository(ws: Workspace): Repository | undefined {
-  const top = nearest(ws.root, (folder) => ws.disk.stat(`${folder}/.git`));
+  const top = nearest(ws.root, (folder) => hasRepository(folder, ws.disk.stat));
   if (!top) return undefined;
   const dotGit = path.join(top, ".git");
   const own = ws.disk.stat(dotGit)?.isDirectory ? dotGit : follow(ws, dotGit) ?? ws.real(dotGit);
-  // A sandbox may put an empty `.git` where there is no repository.
   if (!ws.disk.stat(`${own}/HEAD`)) return undefined;
   const common = follow(ws, `${own}/commondir`);
   return { common: common ?? own, top, worktree: common ? `linked-${path.basename(own)}` : MAIN_WORKTREE };

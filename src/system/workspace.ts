@@ -15,6 +15,15 @@ export function nearest(start: string, isRoot: (folder: string) => unknown): str
   }
 }
 
+/** Whether a folder is the top of a git worktree. A sandbox may put an empty `.git` where there is no repository. */
+export function hasRepository(
+  folder: string,
+  stat: (path: string) => { isDirectory: boolean } | undefined,
+): boolean {
+  const dotGit = stat(`${folder}/.git`);
+  return !!dotGit && (!dotGit.isDirectory || !!stat(`${folder}/.git/HEAD`));
+}
+
 /** The folder that one command works in, and the rules for paths in it. */
 export class Workspace {
   readonly disk: Disk;
@@ -29,7 +38,7 @@ export class Workspace {
     if (givenRoot === undefined) {
       this.base = cwd;
       this.root =
-        nearest(cwd, (folder) => folder === system.env("GOAL_WORKSPACE") || disk.stat(`${folder}/.git`))
+        nearest(cwd, (folder) => folder === system.env("GOAL_WORKSPACE") || hasRepository(folder, disk.stat))
           ?? nearest(cwd, (folder) => disk.stat(`${folder}/${STATE_FOLDER}`)) ?? cwd;
       return;
     }

@@ -1,5 +1,6 @@
 import { GoalError } from "../model/base/errors.ts";
 import { encode } from "../model/base/text.ts";
+import { hasRepository, nearest } from "../system/workspace.ts";
 import { lstat } from "./files.ts";
 
 /** Settings that stop git from running programs, or from trusting anything but the files themselves. */
@@ -122,12 +123,9 @@ export async function gitList(cwd: string, args: readonly string[], options?: Gi
 
 /** Whether git knows which files under `root` count. It does not if `root` is itself ignored. */
 export async function isGitTree(root: string): Promise<boolean> {
-  // A sandbox may leave an empty `.git` behind, as a mount point.
-  const isRepository = (folder: string) => lstat(`${folder}/.git`)?.isFile || lstat(`${folder}/.git/HEAD`);
-  if (isRepository(root)) return true;
-  let folder = root;
-  while (folder && !isRepository(folder)) folder = folder.slice(0, folder.lastIndexOf("/"));
-  return !!folder && (await gitBytes(root, ["check-ignore", "-q", "."], { allow: [1, 128] })).code === 1;
+  const top = nearest(root, (folder) => hasRepository(folder, lstat));
+  if (top === root) return true;
+  return !!top && (await gitBytes(root, ["check-ignore", "-q", "."], { allow: [1, 128] })).code === 1;
 }
 
 /** The content of those blobs that the repository holds, by ID. */

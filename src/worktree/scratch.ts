@@ -1,6 +1,7 @@
 // A throwaway copy of the project, in which checks can be run on other versions of its files.
 import path from "path-browserify";
 import type { Overlay } from "../model/proof/versions.ts";
+import { hasRepository } from "../system/workspace.ts";
 import { BYTECODE } from "./changes.ts";
 import { copyFile, copyIgnored, isNeeded, relinked, relocated } from "./dependencies.ts";
 import { entriesOf, lstat, removeAll, withTemporaryFolder, writeVersion } from "./files.ts";
@@ -103,7 +104,7 @@ export class Scratch {
 
   /** Gives the copy a repository of its own that borrows the project's objects, for checks that call git. */
   private async addRepository(commit: string | undefined): Promise<void> {
-    if (!lstat(`${this.source}/.git`)) return;
+    if (!hasRepository(this.source, lstat)) return;
     const [facts, refs, head] = await Promise.all([
       git(this.source, ["rev-parse", "--git-common-dir", "--show-object-format"]),
       git(this.source, ["for-each-ref", "--format=%(objectname) %(refname)"]),

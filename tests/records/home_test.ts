@@ -139,3 +139,16 @@ sandboxTest(
     );
   },
 );
+
+sandboxTest("an empty .git, as a sandbox leaves, is no repository", async (box) => {
+  await box.sh("mkdir -p .git project/.git");
+  await box.sh("goal init --title T --item Done --verify 'test -f done'; touch done; goal finish", {
+    cwd: "project",
+  });
+  await box.sh("mkdir other; cd other; goal init --title T");
+  assert.deepEqual([".goal", "project/.goal", "other/.goal"].map((it) => box.exists(it)), [
+    false,
+    true,
+    true,
+  ]);
+}, { git: false });

@@ -16,8 +16,6 @@ export const LIMITS = {
   yamlValues: 150_000,
   /** The most tokens that a typed YAML or JSON file may have, so that parsing it stays quick. */
   typedTokens: 100_000,
-  /** The room that `goal.yaml` keeps for each item's result. */
-  resultBytes: 512,
   markdownBytes: 2 * MIB,
   evidenceBytes: 16 * MIB,
   catalogBytes: 128 * MIB,
