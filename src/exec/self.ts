@@ -14,15 +14,10 @@ export const RUNTIME_FLAGS = [
   "--v8-flags=--no-lazy,--no-turbofan",
 ];
 
-/** The runtime's command line for this very program. Start it through `launchLine` or `selfArgv`. */
+/** The runtime's command line for this very program. Start it through `launchLine`. */
 export function selfCommand(): string[] {
   if (Deno.build.standalone) return [Deno.execPath()];
   return [Deno.execPath(), "run", ...RUNTIME_FLAGS, decodeURIComponent(new URL(Deno.mainModule).pathname)];
-}
-
-/** Starts this very program, with the arguments that are added to it. */
-export function selfArgv(): string[] {
-  return ["/bin/sh", "-c", launchLine(selfCommand()), "goal"];
 }
 
 /** Runs `action` with a `PATH` whose first folder holds this program as `goal`, followed by `rest`. */
