@@ -7,6 +7,7 @@ const crypto = {
   createHash,
   hash: (algorithm, data) => createHash(algorithm).update(data).digest("hex"),
 };
+// deno-lint-ignore no-deprecated-deno-api -- This runs only on Deno 1.41.
 const fs = { fstatSync: (descriptor) => Deno.fstatSync(descriptor) };
 process.getBuiltinModule = (name) => ({ "node:crypto": crypto, "node:fs": fs })[name];
 Object.assign(globalThis, { Buffer, process });
