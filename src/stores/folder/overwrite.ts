@@ -53,6 +53,8 @@ function overwrite(home: Home, key: string, folder: DiskFolder, { record, files 
   // `goal.yaml` says which version the folder is, so it comes last.
   for (const name of restored.toSorted((a, b) => Number(a === GOAL_FILE) - Number(b === GOAL_FILE))) {
     const file = folder.absolute(name);
+    // It also covers what an earlier try restored and did not sync.
+    if (name === GOAL_FILE) syncFolders(folder, [...files.keys()]);
     if (ws.disk.stat(file)?.isDirectory) removeTree(ws, file);
     addMissingFolders(ws, path.dirname(file));
     replaceFile(ws, file, files.get(name)!);
@@ -78,5 +80,7 @@ export function replace(
 ): Overwritten {
   const files = encodeWhole(record, sources);
   addMissingFolders(folder.ws, folder.dir);
+  // An earlier try may have made the goal's folder or its root, and died before syncing the name.
+  for (const name of [folder.dir, path.dirname(folder.dir)]) folder.ws.disk.sync(path.dirname(name));
   return overwrite(home, key, folder, { record, files });
 }
