@@ -9,7 +9,7 @@ import { ROOT } from "../paths.ts";
  */
 const LAYERS: Record<string, string[]> = {
   start: ["src/frontends/cli/main.ts"],
-  backlog: ["src/commands/list.ts", "src/commands/ready.ts", "src/app/claims.ts"],
+  backlog: ["src/commands/list.ts", "src/commands/ready.ts", "src/app/claiming/claims.ts"],
   goal: ["src/commands/show.ts"],
   read: ["src/stores/folder/reads.ts", "src/stores/codec/summary.ts"],
   write: ["src/stores/folder/writes.ts", "src/commands/note.ts"],

@@ -13,8 +13,8 @@ export interface Context {
   goals: GoalStore;
 }
 
-/** A context together with one goal's ID. The goal's outcome need not be "open". */
-export interface OpenGoal extends Context {
+/** A context, together with the ID of one of its goals. */
+export interface GoalHandle extends Context {
   id: string;
 }
 
@@ -54,18 +54,21 @@ export async function withContext<T>(
 }
 
 /** Runs `action` on a goal, and names the goal in the hint of any failure. */
-export async function naming<T>(goal: OpenGoal, action: (goal: OpenGoal) => T | Promise<T>): Promise<T> {
+export async function withGoalInHints<T>(
+  goal: GoalHandle,
+  action: (goal: GoalHandle) => T | Promise<T>,
+): Promise<T> {
   try {
     return await action(goal);
   } catch (error) {
     throw error instanceof GoalError && error.hint.includes(THE_GOAL)
-      ? error.naming(THE_GOAL, wordsOf(goal))
+      ? error.naming(THE_GOAL, goalArguments(goal))
       : error;
   }
 }
 
 /** The arguments that name the goal on the command line. */
-export function wordsOf({ goals, id }: OpenGoal): string {
+export function goalArguments({ goals, id }: GoalHandle): string {
   return goals.words(id);
 }
 
@@ -76,13 +79,13 @@ export function commandLine({ goals }: Context, words: string): string {
 }
 
 /** The name under which the home keeps what is private about the goal. */
-export function keyOf({ goals, id }: OpenGoal): string {
+export function keyOf({ goals, id }: GoalHandle): string {
   return goals.key(id);
 }
 
 /** Applies a transition to the goal, stores the new record and returns it. */
-export async function change(
-  { goals, id }: OpenGoal,
+export async function updateGoal(
+  { goals, id }: GoalHandle,
   { expectedResourceVersion }: UpdateOptions,
   transition: (record: GoalRecord, moment: Moment) => GoalRecord,
 ): Promise<GoalRecord> {
@@ -97,7 +100,7 @@ export async function change(
 }
 
 /** Lets a `goal` that a check or an agent starts find this workspace and this goal. */
-export function childEnv({ ws, goals, id }: OpenGoal): Record<string, string> {
+export function childEnv({ ws, goals, id }: GoalHandle): Record<string, string> {
   return {
     ...ws.system.overrides,
     GOAL_WORKSPACE: ws.root,

@@ -4,7 +4,7 @@ import { nonBlank } from "../model/base/validate.ts";
 import { readClaims } from "../stores/home/claims.ts";
 import type { System } from "../system/system.ts";
 import { Workspace } from "../system/workspace.ts";
-import { keyOf, type OpenGoal } from "./context.ts";
+import { type GoalHandle, keyOf } from "./context.ts";
 
 /** The variable that each agent host sets in the shells that it starts. */
 const AGENT_SHELLS = {
@@ -38,7 +38,7 @@ export async function callerName(ws: Workspace, given: string | undefined): Prom
 }
 
 /** The author's name: `given`, or else whoever claimed the goal in this worktree, or else the caller. */
-export function authorOf(goal: OpenGoal, given?: string): Promise<string> {
+export function authorOf(goal: GoalHandle, given?: string): Promise<string> {
   const claim = readClaims(goal.home).get(keyOf(goal));
   const isHolder = claim?.worktree === goal.home.worktree && !claim.run;
   return callerName(goal.ws, given ?? (isHolder ? claim.by : undefined));

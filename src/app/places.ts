@@ -8,7 +8,7 @@ import { FolderStore } from "../stores/folder/store.ts";
 import { isOccupied } from "../system/durable.ts";
 import { requireFolder } from "../system/locks.ts";
 import { isWithin } from "../system/workspace.ts";
-import { type Context, defaultStore, type OpenGoal } from "./context.ts";
+import { type Context, defaultStore, type GoalHandle } from "./context.ts";
 
 /** The scope of the goals in `root`, if it is one of the default places. */
 function defaultScope({ ws, home }: Context, root: string): Scope | undefined {
@@ -25,7 +25,7 @@ function resolve({ ws, home }: Context, given: string, from = ws.base): string {
 }
 
 /** The goal in a folder. */
-export function goalAt(context: Context, given: string, from?: string): OpenGoal {
+export function goalAt(context: Context, given: string, from?: string): GoalHandle {
   const dir = resolve(context, given, from);
   const [root, id] = [path.dirname(dir), path.basename(dir)];
   const scope = defaultScope(context, root);
@@ -37,7 +37,7 @@ export function goalAt(context: Context, given: string, from?: string): OpenGoal
 }
 
 /** A context limited to the goals in `goalsRoot`. Without one, the context is returned unchanged. */
-export function within(context: Context, goalsRoot: string | undefined): Context {
+export function limitedToRoot(context: Context, goalsRoot: string | undefined): Context {
   if (!goalsRoot) return context;
   const root = resolve(context, goalsRoot);
   const workspace = defaultScope(context, root) === "workspace";
@@ -91,7 +91,7 @@ export function refuseOverlap(source: string, target: string): void {
   );
 }
 
-export function isPresent({ ws, goals, id }: OpenGoal): boolean {
+export function isPresent({ ws, goals, id }: GoalHandle): boolean {
   return isOccupied(ws, goals.folder(id));
 }
 

@@ -3,8 +3,8 @@ import { GoalError, THE_COMMAND } from "../model/base/errors.ts";
 import { listSome } from "../model/base/text.ts";
 import { WORKSPACE_ROOT } from "../model/record/layout.ts";
 import { refuseBroken } from "../stores/store.ts";
-import { type Context, naming, type OpenGoal } from "./context.ts";
-import { goalAt, within } from "./places.ts";
+import { type Context, type GoalHandle, withGoalInHints } from "./context.ts";
+import { goalAt, limitedToRoot } from "./places.ts";
 
 export interface GoalSelector {
   goal?: string;
@@ -55,7 +55,7 @@ async function theOnlyOne(context: Context): Promise<string> {
     ...found.broken.map(({ goalID }) => goalID),
   ];
   const ids = live.length > 0 ? live : found.goals.map((goal) => goal.id);
-  const own = live.length > 1 ? await (await import("./claims.ts")).ownGoals(context, live) : [];
+  const own = live.length > 1 ? await (await import("./claiming/claims.ts")).ownGoals(context, live) : [];
   const [only, another] = own.length > 0 ? own : ids;
   if (only && !another) return only;
   if (!only) throw notFound(context, "", "There is no goal here", "Create one with `goal init --title TEXT`");
@@ -66,7 +66,7 @@ async function theOnlyOne(context: Context): Promise<string> {
 }
 
 /** The goal whose check or agent started this process, if it lies in this workspace. */
-export function parentGoal(context: Context): OpenGoal | undefined {
+export function parentGoal(context: Context): GoalHandle | undefined {
   const { system, root } = context.ws;
   const dir = system.env("GOAL_DIR");
   return dir && system.env("GOAL_WORKSPACE") === root ? goalAt(context, dir) : undefined;
@@ -75,7 +75,7 @@ export function parentGoal(context: Context): OpenGoal | undefined {
 export async function selectGoal(
   context: Context,
   { goal, goalDir, goalsRoot }: GoalSelector,
-): Promise<OpenGoal> {
+): Promise<GoalHandle> {
   if (goalDir && (goal || goalsRoot)) {
     throw new GoalError(
       "usage",
@@ -89,7 +89,7 @@ export async function selectGoal(
   const parent = name && !goalsRoot ? parentGoal(context) : undefined;
   if (parent && parent.id === name) return parent;
 
-  const searched = within(context, goalsRoot);
+  const searched = limitedToRoot(context, goalsRoot);
   const id = name ? await resolveID(searched, name) : await theOnlyOne(searched);
   if (goalsRoot) return goalAt(context, searched.goals.folder(id));
   if (context.home.find(`goals/${id}`).length > 0 && !context.goals.address(id).startsWith(WORKSPACE_ROOT)) {
@@ -104,7 +104,7 @@ export async function selectGoal(
 export async function onGoal<T>(
   context: Context,
   selector: GoalSelector,
-  action: (goal: OpenGoal) => T | Promise<T>,
+  action: (goal: GoalHandle) => T | Promise<T>,
 ): Promise<T> {
-  return naming(await selectGoal(context, selector), action);
+  return withGoalInHints(await selectGoal(context, selector), action);
 }

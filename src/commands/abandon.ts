@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/abandon.ts";
-import { abandonGoal } from "../app/progress.ts";
+import { abandonGoal } from "../app/editing/lifecycle.ts";
 import { onGoal } from "../app/select.ts";
 import { listSome } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";

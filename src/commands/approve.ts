@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/approve.ts";
-import { approveGoal } from "../app/approve.ts";
+import { approveGoal } from "../app/editing/approve.ts";
 import { onGoal } from "../app/select.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/attach.ts";
+import { attachSession } from "../app/claiming/sessions.ts";
 import { onGoal } from "../app/select.ts";
-import { attachSession } from "../app/sessions.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

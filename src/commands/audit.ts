@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/audit.ts";
 import type { Audit } from "../../gen/types.ts";
-import { auditBranch } from "../app/audit.ts";
+import { auditBranch } from "../app/branches/audit.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { listSome, sortedSet } from "../model/base/text.ts";
 import { auditMarkdown } from "../views/audit.ts";

@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/brief.ts";
-import { readBrief } from "../app/brief.ts";
-import { onSubject } from "../app/subject.ts";
+import { onSubject } from "../app/claiming/subject.ts";
+import { readBrief } from "../app/reading/brief.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/catalog.ts";
-import { writeCatalog } from "../app/catalog.ts";
+import { writeCatalog } from "../app/reading/catalog.ts";
 import { plural } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/checkpoint.ts";
-import { writeCheckpoint } from "../app/checkpoint.ts";
+import { writeCheckpoint } from "../app/editing/checkpoint.ts";
 import { onGoal } from "../app/select.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { checkFlags } from "../model/transitions/checkpoint-flags.ts";

@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/doctor.ts";
 import type { PublicationState } from "../../gen/types.ts";
-import { diagnoseGoal } from "../app/recover.ts";
+import { diagnoseGoal } from "../app/editing/recover.ts";
 import { defineCommand } from "./command.ts";
 
 const ADVICE: Record<PublicationState, string> = {

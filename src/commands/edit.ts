@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/edit.ts";
-import { editGoal } from "../app/edit.ts";
+import { editGoal } from "../app/editing/edit.ts";
 import { onGoal } from "../app/select.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/fingerprint.ts";
-import { takeFingerprint } from "../app/fingerprint.ts";
+import { takeFingerprint } from "../app/proving/fingerprint.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/finish.ts";
-import { finishGoal } from "../app/finish.ts";
+import { finishGoal } from "../app/proving/finish.ts";
 import { onGoal } from "../app/select.ts";
 import { shortened } from "../views/shortened.ts";
 import { achievementText } from "../views/terminal/ledger.ts";

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/graph.ts";
-import { readGraph } from "../app/backlog.ts";
+import { readGraph } from "../app/reading/listing.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { dot } from "../views/pictures/dot.ts";
 import { mermaid } from "../views/pictures/mermaid.ts";

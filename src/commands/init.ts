@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/init.ts";
-import { createGoal } from "../app/create.ts";
+import { createGoal } from "../app/editing/create.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/learning-proposal.ts";
-import { checkProposal } from "../app/proposal.ts";
+import { checkProposal } from "../app/editing/proposal.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/ledger-add.ts";
-import { addItems } from "../app/ledger-add.ts";
+import { addItems } from "../app/editing/ledger-add.ts";
 import { onGoal } from "../app/select.ts";
 import { plural } from "../model/base/text.ts";
 import { itemLines } from "../views/terminal/ledger.ts";

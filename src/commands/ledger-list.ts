@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/ledger-list.ts";
-import { readLedger } from "../app/judge.ts";
+import { readLedger } from "../app/reading/ledger.ts";
 import { onGoal } from "../app/select.ts";
 import { ledgerText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/list.ts";
-import { listGoals } from "../app/backlog.ts";
+import { listGoals } from "../app/reading/listing.ts";
 import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/log.ts";
-import { readLog } from "../app/log.ts";
+import { readLog } from "../app/reading/log.ts";
 import { onGoal } from "../app/select.ts";
 import { logText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";

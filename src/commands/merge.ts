@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/merge.ts";
 import type { MergeInput, Settlement } from "../../gen/types.ts";
-import { settleGoals } from "../app/merge.ts";
+import { settleGoals } from "../app/branches/merge.ts";
 import { GoalError } from "../model/base/errors.ts";
 import { clip, oneLine, sortedSet } from "../model/base/text.ts";
 import { CYCLE_HINT, describeCycle } from "../model/merge/cycles.ts";

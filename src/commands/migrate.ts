@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/migrate.ts";
-import { migrateNotes } from "../app/migrate.ts";
+import { migrateNotes } from "../app/editing/migrate.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation } from "./confirmation.ts";

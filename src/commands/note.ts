@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/note.ts";
-import { addNote } from "../app/progress.ts";
+import { addNote } from "../app/editing/lifecycle.ts";
 import { onGoal } from "../app/select.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";

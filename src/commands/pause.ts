@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/pause.ts";
-import { pauseGoal } from "../app/progress.ts";
+import { pauseGoal } from "../app/editing/lifecycle.ts";
 import { onGoal } from "../app/select.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/promote.ts";
-import { promoteGoal } from "../app/promote.ts";
+import { promoteGoal } from "../app/editing/promote.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";
 import { confirmation } from "./confirmation.ts";

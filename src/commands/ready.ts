@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/ready.ts";
-import { readyGoals } from "../app/backlog.ts";
+import { readyGoals } from "../app/reading/listing.ts";
 import { listText } from "../views/terminal/list.ts";
 import { defineCommand } from "./command.ts";
 

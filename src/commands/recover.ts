@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/recover.ts";
-import { recoverGoals } from "../app/recover.ts";
+import { recoverGoals } from "../app/editing/recover.ts";
 import { listSome } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
 

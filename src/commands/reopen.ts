@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/reopen.ts";
+import { reopenGoal } from "../app/editing/supersede.ts";
 import { onGoal } from "../app/select.ts";
-import { reopenGoal } from "../app/supersede.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/report.ts";
-import { writeReport } from "../app/report.ts";
+import { writeReport } from "../app/reading/report.ts";
 import { plural } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
 

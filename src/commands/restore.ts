@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/restore.ts";
-import { restoreTests } from "../app/restore.ts";
+import { restoreTests } from "../app/proving/restore.ts";
 import { onGoal } from "../app/select.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/resume.ts";
-import { resumePacket } from "../app/resume.ts";
+import { resumePacket } from "../app/reading/resume.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

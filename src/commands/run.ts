@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/run.ts";
 import type { RunResult, RunResults } from "../../gen/types.ts";
-import { within } from "../app/places.ts";
+import { limitedToRoot } from "../app/places.ts";
 import { runAll } from "../app/run/all.ts";
 import { runGoal } from "../app/run/loop.ts";
 import { Supervisor } from "../app/run/supervisor.ts";
@@ -34,7 +34,7 @@ export default defineCommand({
       ? await import("../app/fleet/schedule.ts")
       : undefined;
     return input.all
-      ? (fleet?.runFleet ?? runAll)(within(context, input.goalsRoot), options, supervisor)
+      ? (fleet?.runFleet ?? runAll)(limitedToRoot(context, input.goalsRoot), options, supervisor)
       : onGoal(context, input, (goal) => (fleet?.runInWorktree ?? runGoal)(goal, options, supervisor));
   },
   text: (output, screen) => "goals" in output ? resultsText(output, screen) : runText(output, screen),

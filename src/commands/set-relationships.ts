@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/set-relationships.ts";
-import { replaceLinks } from "../app/edit.ts";
+import { replaceLinks } from "../app/editing/edit.ts";
 import { onGoal } from "../app/select.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";

@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/show.ts";
-import { viewGoal } from "../app/show.ts";
-import { onSubject } from "../app/subject.ts";
+import { onSubject } from "../app/claiming/subject.ts";
+import { viewGoal } from "../app/reading/show.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/start.ts";
-import { startGoal } from "../app/start.ts";
+import { startGoal } from "../app/claiming/start.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/status.ts";
-import { readStatus } from "../app/status.ts";
+import { readStatus } from "../app/reading/status.ts";
 import { statusText } from "../views/terminal/status.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/supersede.ts";
+import { supersedeGoal } from "../app/editing/supersede.ts";
 import { onGoal } from "../app/select.ts";
-import { supersedeGoal } from "../app/supersede.ts";
 import { droppedText } from "../views/terminal/ledger.ts";
 import { defineCommand } from "./command.ts";
 

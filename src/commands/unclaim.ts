@@ -1,6 +1,6 @@
 import { contract } from "../../gen/commands/unclaim.ts";
+import { unclaimGoal } from "../app/claiming/start.ts";
 import { onGoal } from "../app/select.ts";
-import { unclaimGoal } from "../app/start.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/unpause.ts";
-import { unpauseGoal } from "../app/progress.ts";
+import { unpauseGoal } from "../app/editing/lifecycle.ts";
 import { onGoal } from "../app/select.ts";
 import { referenceTo } from "../model/record/record.ts";
 import { defineCommand } from "./command.ts";

@@ -1,5 +1,5 @@
 import { contract } from "../../gen/commands/validate.ts";
-import { validateGoals } from "../app/validate.ts";
+import { validateGoals } from "../app/reading/validate.ts";
 import { plural } from "../model/base/text.ts";
 import { defineCommand } from "./command.ts";
 

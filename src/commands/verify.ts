@@ -1,8 +1,8 @@
 import { contract } from "../../gen/commands/verify.ts";
 import type { Recheck, Verification } from "../../gen/types.ts";
-import { recheck, recheckFailure } from "../app/recheck.ts";
+import { recheck, recheckFailure } from "../app/proving/recheck.ts";
+import { verifyGoal } from "../app/proving/verify.ts";
 import { onGoal } from "../app/select.ts";
-import { verifyGoal } from "../app/verify.ts";
 import { plural } from "../model/base/text.ts";
 import { roundFailure } from "../model/gate/obstacles.ts";
 import { shortened } from "../views/shortened.ts";

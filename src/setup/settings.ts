@@ -1,5 +1,4 @@
 // Putting our entries into a settings file, and taking them out. Text in, text out.
-import path from "path-browserify";
 import { isObject } from "../model/base/conform.ts";
 import { withoutBom } from "../model/base/text.ts";
 import { json } from "./json.ts";

@@ -34,13 +34,13 @@ export interface GoalReader {
   readWhole(id: string): Promise<WholeRecord>;
 }
 
-export interface Change<Result> {
+export interface Updated<Result> {
   record: GoalRecord;
   result: Result;
 }
 
 /** A pure change to a record. If it returns the very record that it was given, nothing is written. */
-export type Transition<Result> = (record: GoalRecord, moment: Moment) => Change<Result>;
+export type Transition<Result> = (record: GoalRecord, moment: Moment) => Updated<Result>;
 
 export interface UpdateOptions extends Pick<ListOptions, "thorough"> {
   expectedResourceVersion?: string;
@@ -73,7 +73,7 @@ export interface GoalStore extends GoalReader {
     id: string,
     transition: Transition<Result>,
     options?: UpdateOptions,
-  ): Promise<Change<Result>>;
+  ): Promise<Updated<Result>>;
   /**
    * Makes the goal's folder hold exactly `record`, which has every artifact in `texts`, whatever it holds now. What it
    * overwrites is set aside. Repeating it completes a call that was cut short.

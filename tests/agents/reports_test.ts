@@ -1,6 +1,6 @@
 // `printed/` holds what the hosts of `deno task hosts` printed against its scripted model.
 import assert from "node:assert/strict";
-import { diagnose } from "../../src/model/agents/failure.ts";
+import { diagnoseCall } from "../../src/model/agents/failure.ts";
 import { hostOf, Transcript } from "../../src/model/agents/hosts.ts";
 import { withoutMentions } from "../../src/model/agents/mentions.ts";
 import { resetTime } from "../../src/model/agents/reset-time.ts";
@@ -15,7 +15,11 @@ function replay(name, lines, exitCode) {
   const transcript = new Transcript(host);
   const shown = lines.map((line) => transcript.add(line)).filter(Boolean).join("\n");
   const { report } = transcript;
-  return { ...report, shown, failure: diagnose({ host, report, exitCode, lastWords: shown }, NOW, "UTC") };
+  return {
+    ...report,
+    shown,
+    failure: diagnoseCall({ host, report, exitCode, lastWords: shown }, NOW, "UTC"),
+  };
 }
 
 for (
@@ -73,7 +77,7 @@ for (
   ]
 ) {
   Deno.test(`a custom agent that exits ${exitCode} with ${JSON.stringify(lastWords)} is ${kind ?? "fine"}`, () =>
-    assert.equal(diagnose({ report: {}, exitCode, lastWords }, NOW, "UTC")?.kind, kind));
+    assert.equal(diagnoseCall({ report: {}, exitCode, lastWords }, NOW, "UTC")?.kind, kind));
 }
 
 for (

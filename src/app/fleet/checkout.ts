@@ -8,12 +8,12 @@ import { rewrittenHistory } from "../../model/merge/history.ts";
 import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import type { Observer } from "../../system/system.ts";
 import { Workspace } from "../../system/workspace.ts";
-import { contextOf, type OpenGoal } from "../context.ts";
-import { settleGoals } from "../merge.ts";
-import { within } from "../places.ts";
-import { readMending } from "../recover.ts";
-import { moveStart } from "../start-point.ts";
-import { install, toolchainIn } from "./dependencies.ts";
+import { settleGoals } from "../branches/merge.ts";
+import { contextOf, type GoalHandle } from "../context.ts";
+import { readMending } from "../editing/recover.ts";
+import { limitedToRoot } from "../places.ts";
+import { moveStart } from "../proving/start-point.ts";
+import { installDependencies, toolchainIn } from "./dependencies.ts";
 import type { Fleet } from "./fleet.ts";
 import { commitMessage } from "./git.ts";
 import { forkPoint, mergeInto } from "./merging.ts";
@@ -29,7 +29,7 @@ export class Checkout {
   private constructor(
     readonly fleet: Fleet,
     readonly worktree: GoalWorktree,
-    readonly goal: OpenGoal,
+    readonly goal: GoalHandle,
     /** The commit of the target that the work began from. */
     private readonly began: string,
   ) {
@@ -52,10 +52,10 @@ export class Checkout {
     // Do not commit on a landed branch: the trailer on its last commit is how we know that it landed.
     const mayHoldWork = worktree.exists() && !hasLanded;
     const system = { ...ws.system, ...observer, cwd };
-    const stall = await worktree.open(pushed ?? tip, () => install(fleet, worktree.path, system));
+    const stall = await worktree.open(pushed ?? tip, () => installDependencies(fleet, worktree.path, system));
     if (stall) return stall;
     const whole = contextOf(new Workspace({ ...system, overrides: toolchainIn(fleet, worktree.path) }, cwd));
-    const goal = { ...backlog.root === PROJECT_ROOT ? whole : within(whole, backlog.root), id };
+    const goal = { ...backlog.root === PROJECT_ROOT ? whole : limitedToRoot(whole, backlog.root), id };
     // A kill may have cut a write short. A record that cannot be mended stalls the run later.
     await readMending(goal).catch(() => {});
     if (mayHoldWork) await worktree.save();
@@ -76,7 +76,7 @@ export class Checkout {
   /** Installs again, for a merge may have brought new dependencies. Gives whether it did. */
   async reinstall(): Promise<boolean> {
     const { fleet, worktree, goal: { ws } } = this;
-    return fleet.options.setup !== undefined && !await install(fleet, worktree.path, ws.system);
+    return fleet.options.setup !== undefined && !await installDependencies(fleet, worktree.path, ws.system);
   }
 
   /** The checks of the goals that have landed since this one started, whether a fleet or a person landed them. */

@@ -33,7 +33,11 @@ export function toolchainIn({ context }: Fleet, top: string): Record<string, str
 }
 
 /** Puts the dependencies in place in the worktree at `top`. Gives what went wrong, if anything did. */
-export async function install(fleet: Fleet, top: string, system: System): Promise<Stall | undefined> {
+export async function installDependencies(
+  fleet: Fleet,
+  top: string,
+  system: System,
+): Promise<Stall | undefined> {
   const { context, options: { setup, stepTimeout } } = fleet;
   if (setup === undefined) {
     await provideDependencies(context.home.repository!.top, top);

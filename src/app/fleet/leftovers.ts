@@ -17,7 +17,7 @@ export async function landedBranches({ context }: Fleet, tip: string): Promise<M
 }
 
 /** Removes the worktrees of goals that are done with, and the branches of those that landed. */
-export async function tidy(fleet: Fleet, survey: TargetSurvey): Promise<void> {
+export async function removeLeftovers(fleet: Fleet, survey: TargetSurvey): Promise<void> {
   const { context } = fleet;
   const landed = await landedBranches(fleet, survey.tip);
   for (const { goalID: id, trailers } of await goalRefs(context.ws.root, "refs/heads/goal")) {

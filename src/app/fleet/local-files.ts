@@ -3,9 +3,9 @@ import type { Setback } from "../../../gen/types.ts";
 import { listSome } from "../../model/base/text.ts";
 import { removeAll } from "../../worktree/files.ts";
 import { changedBetween } from "../../worktree/ignored.ts";
-import { judgeGoal } from "../gate.ts";
+import { judgeGoal } from "../proving/gate.ts";
 import type { Checkout } from "./checkout.ts";
-import { install } from "./dependencies.ts";
+import { installDependencies } from "./dependencies.ts";
 import { ignoredFiles } from "./staging.ts";
 
 /**
@@ -19,7 +19,9 @@ export async function resetLocalFiles({ fleet, worktree, goal }: Checkout): Prom
     .filter((path) => !given.has(path) || changedBetween(`${worktree.path}/${path}`, since));
   if (touched.length === 0) return undefined;
   for (const path of touched) removeAll(`${worktree.path}/${path}`);
-  if (touched.some((path) => given.has(path))) await install(fleet, worktree.path, goal.ws.system);
+  if (touched.some((path) => given.has(path))) {
+    await installDependencies(fleet, worktree.path, goal.ws.system);
+  }
 
   const { timeout, checkShell } = fleet.options;
   const { refusal } = await judgeGoal(goal, await goal.goals.read(goal.id), { timeout, checkShell });

@@ -4,13 +4,13 @@ import { GoalError } from "../../model/base/errors.ts";
 import { sortedSet } from "../../model/base/text.ts";
 import { WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import { sleep } from "../../system/sleep.ts";
-import type { Context, OpenGoal } from "../context.ts";
+import type { Context, GoalHandle } from "../context.ts";
 import { confirmTerms } from "../run/all.ts";
 import type { RunOptions } from "../run/runner.ts";
 import type { Supervisor } from "../run/supervisor.ts";
 import { isHeldByRemoteRun, type TargetSurvey, whyNot } from "./backlog.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
-import { tidy } from "./leftovers.ts";
+import { removeLeftovers } from "./leftovers.ts";
 import { discardSpares } from "./spares.ts";
 import { followRemote } from "./target.ts";
 import { polling } from "./waiting.ts";
@@ -112,7 +112,7 @@ export async function runFleet(
   const fleet = await openFleet(context, options, supervisor);
   const { target: { name, remote }, backlog } = fleet;
   for (const id of await confirmTerms(context)) backlog.doubted.add(id);
-  await tidy(fleet, await backlog.survey());
+  await removeLeftovers(fleet, await backlog.survey());
   const first = await backlog.survey();
   const excluded = await outOfReach(fleet, first);
   const open = first.goals.filter(({ outcome }) => outcome === "open").map(({ id }) => id);
@@ -136,7 +136,7 @@ export async function runFleet(
 
 /** Runs a single goal in its own worktree. If it is already achieved, that counts as a success. */
 export async function runInWorktree(
-  goal: OpenGoal,
+  goal: GoalHandle,
   options: RunOptions,
   supervisor: Supervisor,
 ): Promise<RunResult> {

@@ -2,8 +2,8 @@
 import type { RunResult } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { wake } from "../../model/transitions/lifecycle.ts";
-import { putClaim } from "../claims.ts";
-import { change, naming, withContext } from "../context.ts";
+import { putClaim } from "../claiming/claims.ts";
+import { updateGoal, withContext, withGoalInHints } from "../context.ts";
 import { driveGoal, holdingGoal } from "../run/loop.ts";
 import type { TargetSurvey } from "./backlog.ts";
 import { Checkout } from "./checkout.ts";
@@ -36,7 +36,7 @@ async function drive(
   if (stall) return endWith(fleet, goal.id, stall);
   // The branch's copy of the record may still be stalled. The target's copy is active, so wake this one.
   if (checkout.isProjectGoal) {
-    await change(goal, {}, (record) => record.goal.status.outcome === "open" ? wake(record) : record);
+    await updateGoal(goal, {}, (record) => record.goal.status.outcome === "open" ? wake(record) : record);
   }
   const result = await driveGoal(goal, options, supervisor, landing.conclude);
   if (result.phase !== "Converged" || landing.commit) return { ...result, hint: hintFor(result, checkout) };
@@ -102,7 +102,7 @@ async function inWorktree(
     if (!(checkout instanceof Checkout)) return await endWith(fleet, id, checkout);
     const { goal } = checkout;
     const landing = new Landing(checkout, summary, claim);
-    const result = await naming(goal, () => drive(checkout, landing, tip, landedAs))
+    const result = await withGoalInHints(goal, () => drive(checkout, landing, tip, landedAs))
       .catch((error) => endWith(fleet, id, stallFrom(fleet, error)))
       .finally(() => goal.home.close());
     // Opening a context moves any notes that a sandboxed agent left in `.goal/` into the home.

@@ -9,9 +9,9 @@ import { regressions } from "../../model/ledger/terms.ts";
 import { seal } from "../../model/transitions/seal.ts";
 import { readRounds } from "../../stores/home/rounds.ts";
 import { readRun } from "../../stores/home/runs.ts";
-import { liveClaims } from "../claims.ts";
-import { change, type Context, type OpenGoal } from "../context.ts";
-import { readMending } from "../recover.ts";
+import { liveClaims } from "../claiming/claims.ts";
+import { type Context, type GoalHandle, updateGoal } from "../context.ts";
+import { readMending } from "../editing/recover.ts";
 
 const COMMITTED =
   "Its checks or its terms have changed in the plan, but they are committed: use `goal supersede`";
@@ -43,7 +43,7 @@ async function updateGoals(
     if (isRedraft && await isCommitted(goal)) kept.push({ goalID: task.id, reason: COMMITTED });
     else if (dryRun) continue;
     else if (!isRedraft) {
-      await change(goal, { expectedResourceVersion: before.goal.metadata.resourceVersion }, () => after);
+      await updateGoal(goal, { expectedResourceVersion: before.goal.metadata.resourceVersion }, () => after);
     } else {
       const whole = updatedRecord((await goals.readWhole(task.id)).record, task, occasion);
       await goals.replace(seal(whole, whole, ws.system.now()));
@@ -52,7 +52,7 @@ async function updateGoals(
   return kept;
 }
 
-async function isCommitted({ ws, goals, id }: OpenGoal): Promise<boolean> {
+async function isCommitted({ ws, goals, id }: GoalHandle): Promise<boolean> {
   const { commitOf, isGitTree } = await import("../../worktree/git.ts");
   const { openRevision } = await import("../../stores/revision/store.ts");
   return await isGitTree(ws.root) && !!await commitOf(ws.root, "HEAD")
@@ -78,7 +78,7 @@ export async function applyChanges(
   }
   const kept = await updateGoals(context, update, occasion, dryRun);
   // `withItems` includes unchanged goals, in case an earlier import was killed before storing their starts.
-  if (hasChecks) await (await import("../start-point.ts")).markStarts(context, withItems);
+  if (hasChecks) await (await import("../proving/start-point.ts")).markStarts(context, withItems);
   const left = new Set(kept.map(({ goalID }) => goalID));
   const { format, ...counts } = report;
   return {

@@ -6,7 +6,7 @@ import { changesFor, sourceName } from "../../model/import/changes.ts";
 import { goalIDs } from "../../model/import/links.ts";
 import { refuseBroken } from "../../stores/store.ts";
 import type { Context } from "../context.ts";
-import { readMending } from "../recover.ts";
+import { readMending } from "../editing/recover.ts";
 import { applyChanges } from "./apply.ts";
 import { refuseProblems } from "./problems.ts";
 

@@ -10,7 +10,7 @@ import { OWNER_ROOT_KEY } from "../../model/record/record.ts";
 import { requireOpen, requireVersion } from "../../model/transitions/guards.ts";
 import type { GoalStore } from "../../stores/store.ts";
 import { splitPrompt } from "../../views/split-prompt.ts";
-import type { OpenGoal } from "../context.ts";
+import type { GoalHandle } from "../context.ts";
 import { ask } from "../run/ask.ts";
 import type { CallOptions } from "../run/caller.ts";
 import { Supervisor } from "../run/supervisor.ts";
@@ -20,7 +20,7 @@ import { refuseProblems } from "./problems.ts";
 const CHOICE = { includeDone: false };
 
 export async function splitGoal(
-  goal: OpenGoal,
+  goal: GoalHandle,
   options: CallOptions & { replan: boolean; expectedResourceVersion?: string },
 ): Promise<ImportReport> {
   const record = await goal.goals.read(goal.id);

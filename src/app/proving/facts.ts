@@ -11,7 +11,7 @@ import { lstat, startOf } from "../../worktree/files.ts";
 import { changedBetween, type Ignored, ignoredIn } from "../../worktree/ignored.ts";
 import { changedPaths, type Listing, treeOf } from "../../worktree/listing.ts";
 import { isInstalled, listingOf } from "../../worktree/snapshot.ts";
-import type { OwnWork } from "../own-work.ts";
+import type { OwnWork } from "./own-work.ts";
 import { surroundings } from "./sightings.ts";
 
 export interface ReplayInput {

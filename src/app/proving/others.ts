@@ -6,10 +6,10 @@ import { readMilestones, readStart } from "../../stores/home/starts.ts";
 import { changedPaths, type Listing, modeIn, withEntries } from "../../worktree/listing.ts";
 import { type Contents, listingOf } from "../../worktree/snapshot.ts";
 import { branchOf, versionsSince, withUpstream } from "../../worktree/upstream.ts";
-import type { OpenGoal } from "../context.ts";
+import type { GoalHandle } from "../context.ts";
 
 export interface Subject {
-  goal: OpenGoal;
+  goal: GoalHandle;
   /** The goal's checks. */
   commands: readonly string[];
   today: Listing;
@@ -38,7 +38,7 @@ function mayWeaken(files: Listing, path: string): boolean {
 }
 
 /** The goals that have been achieved in this working copy since `start`, oldest first. */
-async function milestonesSince({ home, goals, id }: OpenGoal, start: Start): Promise<Milestone[]> {
+async function milestonesSince({ home, goals, id }: GoalHandle, start: Start): Promise<Milestone[]> {
   const later = readMilestones(home).filter((it) =>
     it.goalID !== id && Date.parse(it.at) >= Date.parse(start.at)
   );
@@ -84,7 +84,7 @@ async function basesAt({ goal, commands, today, contents }: Subject, start: Star
 }
 
 /** The earliest start among the goals that began here shortly before this one, and were abandoned. */
-async function abandonedStart({ home, goals }: OpenGoal, start: Start): Promise<Start | undefined> {
+async function abandonedStart({ home, goals }: GoalHandle, start: Start): Promise<Start | undefined> {
   const age = (other: Start) => Date.parse(start.at) - Date.parse(other.at);
   return (await goals.list()).goals.filter(({ outcome }) => outcome === "abandoned")
     .flatMap(({ id }) => readStart(home, goals.key(id)) ?? [])

@@ -10,8 +10,8 @@ import { entriesOf, withTemporaryFolder } from "../../worktree/files.ts";
 import { GIT_LOCATION } from "../../worktree/git.ts";
 import { Scratch } from "../../worktree/scratch.ts";
 import { changedSince } from "../../worktree/tree.ts";
-import { type CheckOptions, checkSettings } from "../verify.ts";
 import { gather, type ReplayInput } from "./facts.ts";
+import { type CheckOptions, checkSettings } from "./verify.ts";
 
 /** Refuses to go on if an overlay needs content that is lost. */
 export function requireContent(overlay: Iterable<[string, { bytes?: Uint8Array } | undefined]>): void {

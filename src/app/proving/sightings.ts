@@ -8,8 +8,8 @@ import { lacksPackage } from "../../model/runners/summary.ts";
 import { blobFolder, readSightings, writeSightings } from "../../stores/home/starts.ts";
 import type { Tree } from "../../worktree/listing.ts";
 import { takeSnapshot } from "../../worktree/snapshot.ts";
-import { keyOf, type OpenGoal } from "../context.ts";
-import { lineageKeys } from "../start-point.ts";
+import { type GoalHandle, keyOf } from "../context.ts";
+import { lineageKeys } from "./start-point.ts";
 
 /** Variables that differ from one shell to the next, and steer no test. */
 const INCIDENTAL =
@@ -23,14 +23,14 @@ export function surroundings(shell = ""): string {
   return sha256Hex(JSON.stringify([shell, variables]).replace(/[^":]*goal-path-[^":]*:/g, "")).slice(0, 16);
 }
 
-function ownSightings(goal: OpenGoal, { goal: { metadata } }: GoalRecord): Sightings {
+function ownSightings(goal: GoalHandle, { goal: { metadata } }: GoalRecord): Sightings {
   const stored = readSightings(goal.home, keyOf(goal));
   const { creationTimestamp: goalCreated } = metadata;
   return stored?.goalCreated === goalCreated ? stored : { goalCreated, commands: [], snapshots: [] };
 }
 
 /** What the rounds of the goal, and of those that it replaces, saw: each command's first result and latest failure. */
-export function sightingsOf(goal: OpenGoal, record: GoalRecord): Sightings {
+export function sightingsOf(goal: GoalHandle, record: GoalRecord): Sightings {
   const earlier = lineageKeys(goal, record).slice(1).flatMap((key) => readSightings(goal.home, key) ?? []);
   const all = [ownSightings(goal, record), ...earlier];
   const byCommand = new Map<string, Sighting>();
@@ -51,7 +51,7 @@ export function sightingsOf(goal: OpenGoal, record: GoalRecord): Sightings {
 }
 
 export async function noteRound(
-  goal: OpenGoal,
+  goal: GoalHandle,
   record: GoalRecord,
   round: RoundResult,
   tree: Tree,

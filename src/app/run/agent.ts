@@ -3,14 +3,14 @@ import type { Spend } from "../../../gen/types.ts";
 import { runProcess, Tail } from "../../exec/process.ts";
 import { plainText, redact } from "../../exec/redact.ts";
 import { withSelfOnPath } from "../../exec/self.ts";
-import { type CallFailure, diagnose } from "../../model/agents/failure.ts";
+import { type CallFailure, diagnoseCall } from "../../model/agents/failure.ts";
 import { hostOf, Transcript } from "../../model/agents/hosts.ts";
 import { withoutMentions } from "../../model/agents/mentions.ts";
 import { LIMITS } from "../../model/base/limits.ts";
 import { clip, encode } from "../../model/base/text.ts";
 import type { Observer } from "../../system/system.ts";
 import type { Workspace } from "../../system/workspace.ts";
-import { childEnv, type OpenGoal } from "../context.ts";
+import { childEnv, type GoalHandle } from "../context.ts";
 import { AgentLog } from "./log.ts";
 import { agentCommand, type Phase, type PresetSettings } from "./presets.ts";
 
@@ -86,7 +86,7 @@ class Echo {
 }
 
 /** Runs an agent once, with the prompt on its stdin. */
-export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentReply> {
+export async function callAgent(goal: GoalHandle, call: AgentCall): Promise<AgentReply> {
   const { ws } = goal;
   const host = hostOf(call.agent);
   const log = new AgentLog(goal, call.title, withoutMentions(call.prompt, call.agent));
@@ -135,7 +135,7 @@ export async function callAgent(goal: OpenGoal, call: AgentCall): Promise<AgentR
   for (const lines of [events, plainOut, plainError]) lines.end();
 
   const report = transcript?.report ?? {};
-  const failure = diagnose(
+  const failure = diagnoseCall(
     {
       host,
       report: { ...report, error: report.error && await redact(report.error, ws.root) },

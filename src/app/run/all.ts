@@ -2,11 +2,11 @@
 import type { ErrorCode, RunResult, RunResults } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { DAMAGE, GoalError } from "../../model/base/errors.ts";
-import { warnOfBroken } from "../backlog.ts";
-import { type Context, naming, type OpenGoal } from "../context.ts";
+import { type Context, type GoalHandle, withGoalInHints } from "../context.ts";
+import { readMending } from "../editing/recover.ts";
 import { goalAt } from "../places.ts";
-import { readMending } from "../recover.ts";
-import { survey } from "../standings.ts";
+import { warnOfBroken } from "../reading/listing.ts";
+import { survey } from "../reading/standings.ts";
 import { confirm, confirmedCopyOf, followGit } from "./confirm.ts";
 import { runGoal } from "./loop.ts";
 import type { RunOptions } from "./runner.ts";
@@ -16,7 +16,7 @@ import type { Supervisor } from "./supervisor.ts";
 /** Someone else has the goal, or it has come to wait on another. */
 const HELD: readonly ErrorCode[] = ["claimed", "run-in-progress", "prerequisites-unmet", "parts-open"];
 
-const open = (context: Context, id: string): OpenGoal => goalAt(context, context.goals.folder(id));
+const open = (context: Context, id: string): GoalHandle => goalAt(context, context.goals.folder(id));
 
 /**
  * One goal's agent can reach the others' records, so all their terms are confirmed before any agent starts. Gives the
@@ -77,7 +77,7 @@ export async function runAll(
     waiting.delete(id);
     system.say(`== ${id}`);
     try {
-      goals.push(await naming(open(context, id), (goal) => runGoal(goal, options, supervisor)));
+      goals.push(await withGoalInHints(open(context, id), (goal) => runGoal(goal, options, supervisor)));
       if (goals.at(-1)!.reason === "LedgerRegressed") forged.add(id);
     } catch (error) {
       if (!(error instanceof GoalError) || !HELD.includes(error.code)) throw error;

@@ -2,7 +2,7 @@
 import { redact } from "../../exec/redact.ts";
 import { GoalError } from "../../model/base/errors.ts";
 import type { Stall } from "../../model/loop/next-step.ts";
-import type { OpenGoal } from "../context.ts";
+import type { GoalHandle } from "../context.ts";
 import { Caller, type CallOptions } from "./caller.ts";
 import { AgentRequest } from "./request.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -40,7 +40,7 @@ export async function askAs<T>(caller: Caller, { phase, prompt, read }: Question
 
 /** Asks one question outside a run. */
 export async function ask<T>(
-  goal: OpenGoal,
+  goal: GoalHandle,
   options: CallOptions,
   supervisor: Supervisor,
   question: Question<T>,

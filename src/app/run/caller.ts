@@ -2,7 +2,7 @@ import type { Goal, RunInput, RunStatus } from "../../../gen/types.ts";
 import { readRun, writeRun } from "../../stores/home/runs.ts";
 import { changedPaths, type Tree } from "../../worktree/listing.ts";
 import { readTree } from "../../worktree/tree.ts";
-import { keyOf, type OpenGoal } from "../context.ts";
+import { type GoalHandle, keyOf } from "../context.ts";
 import type { Agents } from "./presets.ts";
 import type { Supervisor } from "./supervisor.ts";
 
@@ -18,7 +18,7 @@ export class Caller<Options extends CallOptions = CallOptions> {
   private readonly started = performance.now();
 
   constructor(
-    readonly goal: OpenGoal,
+    readonly goal: GoalHandle,
     readonly options: Options,
     readonly supervisor: Supervisor,
     private readonly stored: Goal,

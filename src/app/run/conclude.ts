@@ -8,9 +8,9 @@ import { withoutNoise } from "../../model/loop/progress.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { seal } from "../../model/transitions/seal.ts";
 import { momentOf } from "../../system/system.ts";
-import { wordsOf } from "../context.ts";
-import { prepareFinish } from "../finish.ts";
-import { judgeGoal } from "../gate.ts";
+import { goalArguments } from "../context.ts";
+import { prepareFinish } from "../proving/finish.ts";
+import { judgeGoal } from "../proving/gate.ts";
 import { holdOut, review } from "./opinions.ts";
 import type { Runner } from "./runner.ts";
 import { STOPPED } from "./watch.ts";
@@ -48,7 +48,7 @@ function mayYetShowWork({ state, confirmed, checked, changedFiles }: Runner): bo
 }
 
 function answerTo(runner: Runner, refusal: GoalError): Setback | Stall {
-  const { code, message, hint } = refusal.naming(THE_GOAL, wordsOf(runner.goal));
+  const { code, message, hint } = refusal.naming(THE_GOAL, goalArguments(runner.goal));
   if (FOR_OTHER_GOALS.includes(code)) throw refusal;
   if (FOR_A_PERSON.includes(code)) return { reason: "ReviewNeeded", message, hint };
   if (code === "nothing-proved" && !mayYetShowWork(runner)) {

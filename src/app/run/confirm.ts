@@ -9,13 +9,13 @@ import { goalID, type GoalRecord } from "../../model/record/record.ts";
 import { ConfirmedCopy } from "../../stores/home/confirmed.ts";
 import { openRevision } from "../../stores/revision/store.ts";
 import { git } from "../../worktree/git.ts";
-import type { OpenGoal } from "../context.ts";
-import { readParts } from "../gate.ts";
+import type { GoalHandle } from "../context.ts";
+import { readParts } from "../proving/gate.ts";
 
 type Head = ConfirmedLedger["head"];
 
 /** The goal's confirmed terms. They are keyed by its path in the main worktree, so all worktrees share them. */
-export function confirmedCopyOf({ ws, home: { repository }, goals, id }: OpenGoal): ConfirmedCopy {
+export function confirmedCopyOf({ ws, home: { repository }, goals, id }: GoalHandle): ConfirmedCopy {
   const root = repository
     ? path.join(repository.common.replace(/\/\.git$/, ""), path.relative(repository.top, ws.root))
     : ws.root;
@@ -23,7 +23,7 @@ export function confirmedCopyOf({ ws, home: { repository }, goals, id }: OpenGoa
 }
 
 /** Nothing for a record that git does not hold, or before the first commit. */
-async function positionOf({ ws, home }: OpenGoal, record?: GoalRecord): Promise<Head> {
+async function positionOf({ ws, home }: GoalHandle, record?: GoalRecord): Promise<Head> {
   if (!home.repository || record?.goal.spec.scope === "workspace") return undefined;
   const answer = await git(ws.root, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { allow: [128] });
   const [commit, branch] = answer.split("\n");
@@ -31,14 +31,14 @@ async function positionOf({ ws, home }: OpenGoal, record?: GoalRecord): Promise<
 }
 
 /** Notes the terms as they are now, before an agent or its code gets to run. */
-export async function confirm(goal: OpenGoal, copy: ConfirmedCopy, record: GoalRecord): Promise<void> {
+export async function confirm(goal: GoalHandle, copy: ConfirmedCopy, record: GoalRecord): Promise<void> {
   if (copy.value && regressions(copy.value.terms, record).length > 0) return;
   copy.update({ terms: termsOf(record), head: await positionOf(goal, record), agentMayHaveEdited: true });
 }
 
 /** Whether git has left the branch on which the terms were confirmed, and the last commit that the two share. */
 export async function departure(
-  goal: OpenGoal,
+  goal: GoalHandle,
   copy: ConfirmedCopy,
 ): Promise<{ left: boolean; base?: string }> {
   const then = copy.value?.head;
@@ -48,7 +48,7 @@ export async function departure(
   return { left: now.branch !== then.branch || base !== then.commit, base };
 }
 
-async function committedAt({ ws, goals, id }: OpenGoal, commit: string): Promise<GoalRecord | undefined> {
+async function committedAt({ ws, goals, id }: GoalHandle, commit: string): Promise<GoalRecord | undefined> {
   try {
     return await (await openRevision(ws, commit, path.dirname(goals.address(id)), id)).read(id);
   } catch (error) {
@@ -61,7 +61,7 @@ async function committedAt({ ws, goals, id }: OpenGoal, commit: string): Promise
  * Accepts weaker terms if a person caused them with git, by leaving the branch or by discarding uncommitted changes
  * between runs. Terms committed at the merge base must still hold. Gives whether it accepted them.
  */
-export async function followGit(goal: OpenGoal, copy: ConfirmedCopy, record: GoalRecord): Promise<boolean> {
+export async function followGit(goal: GoalHandle, copy: ConfirmedCopy, record: GoalRecord): Promise<boolean> {
   if (!copy.value || regressions(copy.value.terms, record).length === 0) return false;
   const { left, base } = await departure(goal, copy);
   if (!left && copy.value.agentMayHaveEdited) return false;
@@ -74,7 +74,7 @@ export async function followGit(goal: OpenGoal, copy: ConfirmedCopy, record: Goa
 
 /** The checks of a goal's achieved parts. Those that were approved for a part need no second approval. */
 export async function inheritedChecks(
-  goal: OpenGoal,
+  goal: GoalHandle,
   copy: ConfirmedCopy,
   record: GoalRecord,
 ): Promise<LedgerItem[]> {
@@ -90,7 +90,7 @@ export async function inheritedChecks(
 }
 
 /** The predecessor, if any, that was superseded during a run and after which items were dropped. */
-export function taintedPredecessor(goal: OpenGoal, record: GoalRecord): OpenGoal | undefined {
+export function taintedPredecessor(goal: GoalHandle, record: GoalRecord): GoalHandle | undefined {
   const lineage = record.goal.spec.lineage ?? [];
   // Check every predecessor up to the last one that dropped an item, not only that one.
   return lineage.slice(0, lineage.findLastIndex(({ dropped }) => dropped.length > 0) + 1)

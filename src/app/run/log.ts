@@ -3,7 +3,7 @@ import { encode } from "../../model/base/text.ts";
 import { writeAll } from "../../system/disk.ts";
 import { bestEffort } from "../../system/durable.ts";
 import type { Workspace } from "../../system/workspace.ts";
-import { keyOf, type OpenGoal } from "../context.ts";
+import { type GoalHandle, keyOf } from "../context.ts";
 
 /** A log keeps this much of the start of an agent's output, and as much of its end. */
 const KEPT_BYTES = 1024 * 1024;
@@ -11,7 +11,7 @@ const CALLS_KEPT = 50;
 const OWN_FILE = /^\d{8}T\d+Z-[\w-]+\.(log|prompt\.md)$/;
 
 /** Where in the home a goal's logs lie. */
-export const logFolder = (goal: OpenGoal): string => `runs/${keyOf(goal)}`;
+export const logFolder = (goal: GoalHandle): string => `runs/${keyOf(goal)}`;
 
 /** The prompt and the output of one agent call. */
 export class AgentLog {
@@ -22,7 +22,7 @@ export class AgentLog {
   private readonly end = new Tail(KEPT_BYTES);
   private written = 0;
 
-  constructor(goal: OpenGoal, title: string, prompt: string) {
+  constructor(goal: GoalHandle, title: string, prompt: string) {
     const ws = this.ws = goal.ws;
     const folder = goal.home.ensure(logFolder(goal));
     const label = title.replace(/ of .*|,.*/, "").toLowerCase().replace(" ", "-");

@@ -7,11 +7,11 @@ import { resume, stall } from "../../model/loop/stalls.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { requireVersion } from "../../model/transitions/guards.ts";
 import { isWithin } from "../../system/workspace.ts";
-import { whileRunning } from "../claims.ts";
-import type { OpenGoal } from "../context.ts";
-import { linkHolds } from "../holds.ts";
-import { readMending } from "../recover.ts";
-import { moveStart } from "../start-point.ts";
+import { whileRunning } from "../claiming/claims.ts";
+import type { GoalHandle } from "../context.ts";
+import { readMending } from "../editing/recover.ts";
+import { linkHolds } from "../proving/holds.ts";
+import { moveStart } from "../proving/start-point.ts";
 import { ACHIEVED, type Conclude, finish, storeProof } from "./conclude.ts";
 import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
 import { endOrphan } from "./orphan.ts";
@@ -129,7 +129,7 @@ async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Pr
 
 /** Like `runGoal`, for a caller that holds the goal already. */
 export async function driveGoal(
-  goal: OpenGoal,
+  goal: GoalHandle,
   options: RunOptions,
   supervisor: Supervisor,
   conclude: Conclude = storeProof,
@@ -163,12 +163,12 @@ export async function driveGoal(
 }
 
 /** Runs `action` as the goal's only run. */
-export function holdingGoal<T>(goal: OpenGoal, action: () => Promise<T>): Promise<T> {
+export function holdingGoal<T>(goal: GoalHandle, action: () => Promise<T>): Promise<T> {
   return whileRunning(goal, "goal run", action);
 }
 
 /** Drives one goal until it is achieved or cannot go on. */
-export function runGoal(goal: OpenGoal, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
+export function runGoal(goal: GoalHandle, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
   return holdingGoal(goal, async () => {
     // Ignore a record that does not load, since `driveGoal` reports that as a stall.
     if (!options.planOnly) await readMending(goal).then(() => moveStart(goal), () => {});

@@ -12,7 +12,7 @@ import { reviewPrompt } from "../../views/prompts.ts";
 import { unifiedDiff } from "../../worktree/changes.ts";
 import { entriesOf, isOwnOutput } from "../../worktree/files.ts";
 import { withCopy } from "../../worktree/scratch.ts";
-import type { OwnWork } from "../own-work.ts";
+import type { OwnWork } from "../proving/own-work.ts";
 import { askAs } from "./ask.ts";
 import { agentFor, isPreset } from "./presets.ts";
 import type { Runner } from "./runner.ts";

@@ -8,7 +8,7 @@ import { unapproved } from "../../model/record/approvals.ts";
 import { continuation } from "../../model/record/continuation.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
-import { type OpenGoal, wordsOf } from "../context.ts";
+import { goalArguments, type GoalHandle } from "../context.ts";
 import { confirmedCopyOf } from "./confirm.ts";
 import { logFolder } from "./log.ts";
 import type { Runner } from "./runner.ts";
@@ -87,8 +87,8 @@ function stoppedFromOutside(record: GoalRecord): Stall & Pick<RunResult, "questi
 }
 
 /** For a run that an error has ended, such as a full disk. */
-export function failedWith(goal: OpenGoal, failure: GoalError): RunResult {
-  const { message, hint } = failure.naming(THE_GOAL, wordsOf(goal));
+export function failedWith(goal: GoalHandle, failure: GoalError): RunResult {
+  const { message, hint } = failure.naming(THE_GOAL, goalArguments(goal));
   const steps = confirmedCopyOf(goal).value?.steps ?? 0;
   return { goalID: goal.id, outcome: "open", phase: "Stalled", reason: "WorkerFailed", steps, message, hint };
 }
@@ -126,7 +126,7 @@ export function runResult(run: Run, { record, stall }: Ending): RunResult {
     phase: "Stalled",
     reason,
     message,
-    hint: next.replaceAll(THE_GOAL, wordsOf(goal)),
+    hint: next.replaceAll(THE_GOAL, goalArguments(goal)),
     question,
   });
 }

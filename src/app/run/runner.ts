@@ -5,9 +5,9 @@ import type { Move } from "../../model/loop/stalls.ts";
 import type { GoalRecord, Moment } from "../../model/record/record.ts";
 import type { ConfirmedCopy } from "../../stores/home/confirmed.ts";
 import type { Tree } from "../../worktree/listing.ts";
-import type { OpenGoal } from "../context.ts";
-import { readMending } from "../recover.ts";
-import type { Checked } from "../verify.ts";
+import type { GoalHandle } from "../context.ts";
+import { readMending } from "../editing/recover.ts";
+import type { Checked } from "../proving/verify.ts";
 import { Caller } from "./caller.ts";
 import { identify } from "./orphan.ts";
 import type { AgentRequest } from "./request.ts";
@@ -36,7 +36,7 @@ export class Runner extends Caller<RunOptions> {
   private readonly sawOpen: boolean;
 
   constructor(
-    goal: OpenGoal,
+    goal: GoalHandle,
     options: RunOptions,
     supervisor: Supervisor,
     record: GoalRecord,

@@ -4,10 +4,10 @@ import { isOwnStall } from "../../model/loop/next-step.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { isBeingRun } from "../../stores/home/lease.ts";
 import { readRun } from "../../stores/home/runs.ts";
-import { keyOf, type OpenGoal } from "../context.ts";
+import { type GoalHandle, keyOf } from "../context.ts";
 
 /** The stored run state, shown as stalled if no process holds the lease, as after a kill. */
-export async function shownRun(goal: OpenGoal, record: GoalRecord): Promise<RunStatus | undefined> {
+export async function shownRun(goal: GoalHandle, record: GoalRecord): Promise<RunStatus | undefined> {
   const run = readRun(goal.home, keyOf(goal), record.goal);
   if (!run || run.phase === "Stalled" || run.phase === "Converged") return run;
   if (await isBeingRun(goal.home, keyOf(goal))) return run;
@@ -15,7 +15,7 @@ export async function shownRun(goal: OpenGoal, record: GoalRecord): Promise<RunS
 }
 
 /** Whether it was a run that stopped the goal, so that a run may resume it. */
-export async function wasStalled(goal: OpenGoal): Promise<boolean> {
+export async function wasStalled(goal: GoalHandle): Promise<boolean> {
   const record = await goal.goals.read(goal.id);
   return isOwnStall(readRun(goal.home, keyOf(goal), record.goal), record);
 }

@@ -11,11 +11,11 @@ import { parsePlan } from "../../model/loop/planner-output.ts";
 import { failureOf } from "../../model/loop/progress.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { buildPrompt, planPrompt } from "../../views/prompts.ts";
-import { gatherAdditions } from "../additions.ts";
-import { wordsOf } from "../context.ts";
-import { roundsOf } from "../judge.ts";
-import { markStart } from "../start-point.ts";
-import { checkItems } from "../verify.ts";
+import { goalArguments } from "../context.ts";
+import { gatherAdditions } from "../editing/additions.ts";
+import { markStart } from "../proving/start-point.ts";
+import { checkItems } from "../proving/verify.ts";
+import { roundsOf } from "../reading/ledger.ts";
 import { askAs } from "./ask.ts";
 import { confirm } from "./confirm.ts";
 import { AgentRequest } from "./request.ts";
@@ -120,7 +120,7 @@ export async function build(runner: Runner, record: GoalRecord): Promise<Stall |
   runner.checked = undefined;
   const prompt = buildPrompt(record, {
     ledger: ledgerView(record, roundsOf(goal, record)),
-    goal: wordsOf(goal),
+    goal: goalArguments(goal),
     setback: runner.state.setback,
     repeats: runner.progress?.repeats ?? 0,
   });

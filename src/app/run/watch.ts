@@ -1,6 +1,6 @@
 // Waits and calls that end early when they are no longer wanted.
 import type { Stall } from "../../model/loop/next-step.ts";
-import type { OpenGoal } from "../context.ts";
+import type { GoalHandle } from "../context.ts";
 
 /** Something outside the run ended a wait or a call. The loop then finds out what. */
 export const STOPPED: Stall = { reason: "Paused", message: "The goal was stopped from outside" };
@@ -10,14 +10,14 @@ const POLL_MS = 1000;
 const POLLS_BEFORE_STOPPING = 3;
 
 /** Whether the goal was paused or closed. One that cannot be read just now counts as still active. */
-async function isStopped({ goals, id }: OpenGoal): Promise<boolean> {
+async function isStopped({ goals, id }: GoalHandle): Promise<boolean> {
   const record = await goals.read(id).catch(() => undefined);
   return !!record && record.goal.status.execution !== "active";
 }
 
 /** Runs `action` with a signal that aborts on Ctrl-C, with `halted`, or soon after the goal is paused or closed. */
 export async function whileWanted<T>(
-  goal: OpenGoal,
+  goal: GoalHandle,
   halted: AbortSignal,
   action: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {

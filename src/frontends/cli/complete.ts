@@ -1,6 +1,6 @@
 // Answers the shells' completion scripts.
 import { contextOf } from "../../app/context.ts";
-import { within } from "../../app/places.ts";
+import { limitedToRoot } from "../../app/places.ts";
 import { COMMANDS, loadCommand } from "../../commands/table.ts";
 import { kebabCase } from "../../model/base/text.ts";
 import { type Observer, realSystem } from "../../system/system.ts";
@@ -13,7 +13,7 @@ function goalIDs(typed: readonly string[], start: string, observer: Observer): s
   const valueOf = (flag: string) => typed.includes(flag) ? typed[typed.lastIndexOf(flag) + 1] : undefined;
   const ws = new Workspace(realSystem(observer), valueOf("--workspace-root"));
   // A shell expands what we print, so a folder with any other characters in its name is left out.
-  return within(contextOf(ws), valueOf("--goals-root")).goals.ids(start).filter((id) =>
+  return limitedToRoot(contextOf(ws), valueOf("--goals-root")).goals.ids(start).filter((id) =>
     /^[a-z0-9.-]+$/.test(id)
   );
 }

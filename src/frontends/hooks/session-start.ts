@@ -1,11 +1,11 @@
 import type { HookReply, HookSessionStartInput } from "../../../gen/types.ts";
-import { readStandings } from "../../app/standings.ts";
+import { readStandings } from "../../app/reading/standings.ts";
 import type { Workspace } from "../../system/workspace.ts";
 import { invitation } from "../../views/invitation.ts";
 import { type HookCall, onCall } from "./call.ts";
 
 async function introduction({ context, event, sessionId, attached }: HookCall): Promise<string | undefined> {
-  const hooks = () => import("../../app/hooks.ts");
+  const hooks = () => import("../../app/claiming/hooks.ts");
   if (context.ws.system.env("GOAL_PHASE")) {
     // The prompt of `goal run` holds the brief, until the host compacts it.
     return event.source === "compact" ? (await hooks()).runBrief(context) : undefined;

@@ -12,7 +12,7 @@ async function reasonToGoOn({ context, event, sessionId, attached }: HookCall): 
   if (permission_mode === "plan" || status !== "completed") return undefined;
   // A session that waits for a task has not given up, and will stop again once the task has woken it.
   if (background_tasks.some((task) => !ENDED.test(task.status ?? ""))) return undefined;
-  return (await import("../../app/hooks.ts")).objection(context, sessionId);
+  return (await import("../../app/claiming/hooks.ts")).objection(context, sessionId);
 }
 
 export default async function stop(

@@ -1,5 +1,5 @@
 // The events of `claude -p --output-format stream-json`. With `json`, the last of them comes alone.
-import { type Reading, sum, type ToolInput, toolLine } from "./report.ts";
+import { type HostReading, sum, type ToolInput, toolLine } from "./report.ts";
 
 type Block = { type: "text"; text: string } | { type: "tool_use"; name: string; input: ToolInput };
 type Counts = Record<string, number | undefined>;
@@ -34,7 +34,7 @@ function blockLine(block: Block): string {
   return block.type === "tool_use" ? toolLine(block.name, block.input) : block.text;
 }
 
-function readResult(event: Result): Reading {
+function readResult(event: Result): HostReading {
   // `usage` leaves out what subagents used.
   const tokens = sum(Object.values(event.modelUsage ?? {}).map(modelTokens)) || messageTokens(event.usage);
   const totals = { tokens, costUSD: event.total_cost_usd };
@@ -43,7 +43,7 @@ function readResult(event: Result): Reading {
   return { ...totals, error, status: event.api_error_status ?? undefined };
 }
 
-export function claudeReader(): (event: Event) => Reading | undefined {
+export function claudeReader(): (event: Event) => HostReading | undefined {
   // A call that is stopped gives no result, so tokens are counted on the way too. A message may come in parts.
   const tokensByMessage = new Map<string, number>();
   return (event) => {

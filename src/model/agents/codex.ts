@@ -1,5 +1,5 @@
 // The events of `codex exec --json`.
-import { type Reading, sum } from "./report.ts";
+import { type HostReading, sum } from "./report.ts";
 
 type Item =
   | { type: "agent_message"; text: string }
@@ -15,7 +15,7 @@ type Event =
 /** Codex shows a command with the shell that runs it. */
 const SHELL = /^\S*sh -l?c (['"]?)([^]*)\1$/;
 
-function readEvent(event: Event): Reading | undefined {
+function readEvent(event: Event): HostReading | undefined {
   switch (event.type) {
     case "item.started":
       if (event.item.type !== "command_execution") return undefined;

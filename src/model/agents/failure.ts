@@ -1,7 +1,7 @@
 // Telling apart the ways in which an agent's call fails, as each needs another response.
 import { clip, oneLine } from "../base/text.ts";
 import type { Host } from "./hosts.ts";
-import type { Report } from "./report.ts";
+import type { HostReport } from "./report.ts";
 import { resetTime } from "./reset-time.ts";
 
 export interface CallFailure {
@@ -14,7 +14,7 @@ export interface CallFailure {
 
 export interface EndedCall {
   host?: Host;
-  report: Report;
+  report: HostReport;
   exitCode: number;
   /** The seconds that it was allowed, if it ran past them. */
   timedOutAfter?: number;
@@ -43,7 +43,7 @@ const CLOSING_LINES = 3;
 const BARE_NOTICE_LENGTH = 300;
 
 /** Why a call failed, or nothing if it did not. */
-export function diagnose(call: EndedCall, now: number, localZone: string): CallFailure | undefined {
+export function diagnoseCall(call: EndedCall, now: number, localZone: string): CallFailure | undefined {
   const { host, report, exitCode, timedOutAfter, lastWords } = call;
   const lines = lastWords.split("\n").filter((line) => line.trim());
   const words = report.error ?? lines.slice(-CLOSING_LINES).join("\n");

@@ -1,5 +1,5 @@
 // The events of `gemini --output-format stream-json`.
-import { type Reading, type ToolInput, toolLine } from "./report.ts";
+import { type HostReading, type ToolInput, toolLine } from "./report.ts";
 
 type Event =
   | { type: "message"; role: string; content: string }
@@ -8,7 +8,7 @@ type Event =
   | { type: "error"; message: string }
   | { type: "result"; status: string; error?: { message: string }; stats?: { total_tokens: number } };
 
-export function geminiReader(): (event: Event) => Reading | undefined {
+export function geminiReader(): (event: Event) => HostReading | undefined {
   // A message comes in pieces, and ends where a tool is used.
   let message = "";
   let problem: string | undefined;

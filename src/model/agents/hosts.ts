@@ -2,7 +2,7 @@
 import { claudeReader } from "./claude.ts";
 import { codexReader } from "./codex.ts";
 import { geminiReader } from "./gemini.ts";
-import type { EventReader, Report } from "./report.ts";
+import type { EventReader, HostReport } from "./report.ts";
 
 export interface Host {
   /** Matches a command line that has this host print its JSON events. */
@@ -39,7 +39,7 @@ export function hostOf(agent: string): Host | undefined {
 
 /** Gathers the report of one call from the lines that a host prints. */
 export class Transcript {
-  report: Report = {};
+  report: HostReport = {};
   private readonly read: EventReader;
 
   constructor(host: Host) {

@@ -1,6 +1,6 @@
 // What an agent's host says about one call, in the same terms for every host.
 
-export interface Report {
+export interface HostReport {
   /** The model's last message. */
   answer?: string;
   /** Why the host says that the call failed. */
@@ -15,12 +15,12 @@ export interface Report {
 }
 
 /** What one of a host's JSON events adds to the report, and the line to show for it. */
-export interface Reading extends Report {
+export interface HostReading extends HostReport {
   shown?: string;
 }
 
 /** Reads the events of one call, in order. It may throw on an event of a shape that it does not know. */
-export type EventReader = (event: never) => Reading | undefined;
+export type EventReader = (event: never) => HostReading | undefined;
 
 export function sum(values: readonly (number | undefined)[]): number {
   return values.reduce<number>((total, value) => total + (typeof value === "number" ? value : 0), 0);

@@ -7,11 +7,11 @@ import { blockedBy } from "./links.ts";
 import type { Mark } from "./mark.ts";
 import type { Task } from "./task.ts";
 
-export type Links = Pick<GoalSummary, "id" | "outcome" | "parent" | "needs"> & {
+export type TaskLinks = Pick<GoalSummary, "id" | "outcome" | "parent" | "needs"> & {
   imported?: Pick<Mark, "source">;
 };
 
-function linksOf(tasks: readonly Task[], source: string): Links[] {
+function linksOf(tasks: readonly Task[], source: string): TaskLinks[] {
   return tasks.map(({ id, parent, dependsOn, finished }) => ({
     id,
     parent,
@@ -22,17 +22,20 @@ function linksOf(tasks: readonly Task[], source: string): Links[] {
 }
 
 /** The cycle that each goal lies on, for those that lie on one. */
-function cyclesBy(goals: readonly Links[], targetsOf: (goal: Links) => string[]): Map<string, string[]> {
+function cyclesBy(
+  goals: readonly TaskLinks[],
+  targetsOf: (goal: TaskLinks) => string[],
+): Map<string, string[]> {
   const targets = new Map(goals.map((goal) => [goal.id, targetsOf(goal)]));
   const alone = [...targets].filter(([id, others]) => others.includes(id)).map(([id]) => [id]);
   const found = [...alone, ...cycles(targets.keys(), (id) => targets.get(id) ?? [])];
   return new Map(found.flatMap((members) => members.map((id) => [id, members])));
 }
 
-const dependencyCycles = (goals: readonly Links[]) => cyclesBy(goals, ({ needs = [] }) => needs);
+const dependencyCycles = (goals: readonly TaskLinks[]) => cyclesBy(goals, ({ needs = [] }) => needs);
 
 /** The parts that are caught in a cycle by the link to their parent, as when a part depends on that parent. */
-function trappedParts(goals: readonly Links[]): Set<string> {
+function trappedParts(goals: readonly TaskLinks[]): Set<string> {
   const ownAncestors = cyclesBy(goals, ({ parent }) => parent ? [parent] : []);
   if (ownAncestors.size > 0) return new Set(ownAncestors.keys());
   // A closed goal holds nobody up, whatever it needed.
@@ -48,7 +51,11 @@ function trappedParts(goals: readonly Links[]): Set<string> {
 }
 
 /** The cycles that `tasks` would lie on among the `others`, as problems. */
-export function tangleProblems(tasks: readonly Task[], source: string, others: readonly Links[]): string[] {
+export function tangleProblems(
+  tasks: readonly Task[],
+  source: string,
+  others: readonly TaskLinks[],
+): string[] {
   const goals = [...linksOf(tasks, source), ...others];
   const cycleOf = dependencyCycles(goals);
   const trapped = trappedParts(goals.map((goal) => cycleOf.has(goal.id) ? { ...goal, needs: [] } : goal));

@@ -3,7 +3,7 @@ import { digest } from "../base/digest.ts";
 import type { RoundResult } from "../ledger/round-file.ts";
 
 /** Where the work stands after a step, or before the first. */
-export interface Standing {
+export interface StepOutcome {
   /** A signature of the present failure, for recognising it when it recurs. */
   failure: string;
   proven: number;
@@ -39,7 +39,7 @@ export function failureOf({ checks }: RoundResult): string {
 
 export function advance(
   progress: Progress | undefined,
-  { failure, proven, changedFiles }: Standing,
+  { failure, proven, changedFiles }: StepOutcome,
 ): Progress {
   const met = digest(failure);
   if (!progress) return { failures: [met], mostProven: proven, repeats: 0, idle: 0 };

@@ -12,12 +12,12 @@ import type { WholeRecord } from "../codec/load.ts";
 import { EVERY_WORKTREE, Home, SAFETY_COPIES } from "../home/home.ts";
 import type {
   Backlog,
-  Change,
   CreateOptions,
   GoalStore,
   ListOptions,
   ReadOptions,
   Transition,
+  Updated,
   UpdateOptions,
 } from "../store.ts";
 import { candidateNames, scanRoot } from "./scan.ts";
@@ -147,7 +147,7 @@ export class FolderStore implements GoalStore {
     id: string,
     transition: Transition<Result>,
     options: UpdateOptions = {},
-  ): Promise<Change<Result>> {
+  ): Promise<Updated<Result>> {
     const { storeTransition } = await writing();
     return this.changing(
       id,

@@ -11,10 +11,10 @@ import { type DiskFolder, Folder } from "../codec/folder.ts";
 import { Home } from "../home/home.ts";
 import {
   alreadyExists,
-  type Change,
   type CreateOptions,
   type GoalStore,
   type Transition,
+  type Updated,
   type UpdateOptions,
 } from "../store.ts";
 import { keepCopy } from "./copies.ts";
@@ -40,7 +40,7 @@ export async function storeTransition<Result>(
   folder: DiskFolder,
   transition: Transition<Result>,
   options: UpdateOptions,
-): Promise<Change<Result>> {
+): Promise<Updated<Result>> {
   const before = loadVersion(home, folder, options);
   const moment = momentOf(home.ws.system);
   const { record: after, result } = transition(before, moment);

@@ -1,0 +1,164 @@
+// The supervisor's view of a backlog.
+import type { BrokenRecord, Need, Status, StatusInput, Work } from "../../../gen/types.ts";
+import { byID, cycles } from "../../model/backlog/graph.ts";
+import { DEFAULT_LIMIT } from "../../model/backlog/listing.ts";
+import { type Matter, matterOf, NEED_ORDER } from "../../model/backlog/needs.ts";
+import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { compare, listSome, sortedBy, sortedSet } from "../../model/base/text.ts";
+import { DEFAULT_PRIORITY } from "../../model/record/tags.ts";
+import { commandLine, type Context } from "../context.ts";
+import { limitedToRoot } from "../places.ts";
+import { parkedNeeds } from "./parked-work.ts";
+import { type AnyClaim, readParked, readStandings, type Survey, survey } from "./standings.ts";
+
+/** Fills in a need from the whole record and the home. Gives nothing if a person is not needed after all. */
+async function explained(
+  context: Context,
+  { standings }: Survey,
+  goal: GoalSummary,
+  matter: Matter,
+): Promise<Need | undefined> {
+  if (matter.kind === "caveat" && !goal.unapproved) return undefined;
+  const need = {
+    goalID: goal.id,
+    title: goal.title,
+    ...standings.of(goal),
+    ...matter,
+    command: commandLine(context, matter.command),
+  };
+  if (matter.kind === "caveat") return { ...need, detail: goal.doubts };
+  // A run's own stall starts with its reason, such as "NoProgress: ".
+  if (matter.kind !== "question" || !/^\w+: /.test(goal.cause ?? "")) return need;
+  const { wasStalled } = await import("../run/state.ts");
+  if (!await wasStalled({ ...context, id: goal.id })) return need;
+  // Running it again would only stall again, until some check fails.
+  const needsItem = goal.cause!.startsWith("NothingToProve:");
+  const command = needsItem
+    ? commandLine(context, `ledger add ${goal.id} --item TEXT --verify COMMAND`)
+    : need.command;
+  return { ...need, kind: "stall", command };
+}
+
+export const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({
+  goalID,
+  title: "",
+  state: "unknown",
+  reason: "Its record cannot be read.",
+  kind: "damage",
+  detail: message.split("\n")[0],
+  command: /`(goal [^`]*)`/.exec(hint)?.[1] ?? "goal validate",
+});
+
+/** Cycles of supersession. They block no goal, so no state shows them, and only a merge can make one. */
+function supersessionCycles({ goals, standings }: Survey): Need[] {
+  const known = standings.waits.goals;
+  const starts = goals.filter(({ replaces }) => replaces).map(({ id }) => id);
+  return cycles(starts, (id) => known.get(id)?.replaces ?? []).map((members) => {
+    const goal = known.get(members[0])!;
+    const detail = `The links among ${listSome(members)} form a supersession cycle`;
+    return {
+      goalID: goal.id,
+      title: goal.title,
+      ...standings.of(goal),
+      kind: "link",
+      detail,
+      command: "goal graph",
+    };
+  });
+}
+
+function work({ ws }: Context, { standings }: Survey, goalID: string, claim: AnyClaim): Work[] {
+  const goal = standings.waits.goals.get(goalID);
+  if (goal?.outcome !== "open" || standings.of(goal).state !== "working") return [];
+  const { by, since, run, folder } = claim;
+  const seconds = Math.max(0, Math.floor((Date.parse(ws.system.now()) - Date.parse(since)) / 1000));
+  return [{
+    goalID,
+    title: goal.title,
+    ...standings.of(goal),
+    by,
+    worktree: folder && ws.relative(folder),
+    since,
+    seconds,
+    run,
+  }];
+}
+
+/** With a remote, project goals are taken as they are there, and its claims count too. */
+async function surveyShared(context: Context, name: string): Promise<Survey> {
+  const shared = await (await import("../claiming/shared-backlog.ts")).openShared(context, name);
+  const local = await context.goals.list();
+  const goals = sortedBy(byID([...local.goals, ...shared.goals]).values(), ({ id }) => id);
+  const elsewhere = new Map(shared.claims.map((claim) => [claim.goalID, claim]));
+  const parked = await readParked(context, goals, { name, commit: shared.commit });
+  return survey(context, { goals, broken: local.broken }, elsewhere, parked);
+}
+
+export async function readStatus(
+  all: Context,
+  { goalsRoot, remote, limit }: Pick<StatusInput, "goalsRoot" | "remote" | "limit">,
+): Promise<Status> {
+  const context = limitedToRoot(all, goalsRoot);
+  const found = await (remote ? surveyShared(context, remote) : readStandings(context));
+  const { goals, standings, facts, claims } = found;
+  const most = limit || DEFAULT_LIMIT;
+  const byUrgency = <T extends { kind: Need["kind"] }>(needs: T[]) =>
+    needs.sort((a, b) => NEED_ORDER.indexOf(a.kind) - NEED_ORDER.indexOf(b.kind));
+
+  const matters = byUrgency(
+    goals.flatMap((goal) => {
+      const matter = matterOf(goal, standings, facts);
+      // Work that lies on a branch cannot be approved in this tree.
+      return matter && !(matter.kind === "approval" && facts.parked?.has(goal.id))
+        ? [{ goal, ...matter }]
+        : [];
+    }).sort((a, b) => compare(b.goal.doubtfulSince ?? "", a.goal.doubtfulSince ?? "")),
+  );
+  const ready = standings.ready();
+
+  // What is shown is read in full, so that no damaged goal passes for a healthy one.
+  const [someMatters, someReady] = [matters.slice(0, most), ready.slice(0, most)];
+  const only = sortedSet([
+    ...someMatters.map(({ goal }) => goal.id),
+    ...someReady.map(({ id }) => id),
+    ...claims.keys(),
+  ]);
+  const checked = await context.goals.list({ only, checked: true });
+  const [sound, damaged] = [byID(checked.goals), new Set(checked.broken.map(({ goalID }) => goalID))];
+  const needs = [
+    ...parkedNeeds(context, found, remote),
+    ...[...found.broken.filter(({ goalID }) => !damaged.has(goalID)), ...checked.broken].map(damage),
+  ];
+  needs.push(...supersessionCycles(found));
+  for (const { goal, kind, command } of someMatters.filter(({ goal }) => !damaged.has(goal.id))) {
+    const whole = sound.get(goal.id)?.version === goal.version ? sound.get(goal.id) : undefined;
+    const plain = {
+      goalID: goal.id,
+      title: goal.title,
+      ...standings.of(goal),
+      kind,
+      command: commandLine(context, command),
+    };
+    needs.push(
+      ...[whole ? await explained(context, found, whole, { kind, command }) : plain].filter((it) => !!it),
+    );
+  }
+
+  const working = [...claims].flatMap(([id, claim]) => damaged.has(id) ? [] : work(context, found, id, claim))
+    .sort((a, b) => b.seconds - a.seconds);
+  const next = someReady.filter(({ id }) => !damaged.has(id));
+  return {
+    needsYou: byUrgency(needs).slice(0, most),
+    working,
+    ready: next.map((goal) => {
+      const { id: goalID, title, priority = DEFAULT_PRIORITY, labels, assignee } = goal;
+      return { goalID, title, ...standings.of(goal), priority, labels, assignee };
+    }),
+    totals: {
+      needsYou: needs.length + matters.length - someMatters.length,
+      working: working.length,
+      ready: ready.length - someReady.length + next.length,
+      open: goals.filter(({ outcome }) => outcome === "open").length,
+    },
+  };
+}
