@@ -34,7 +34,7 @@ for (const project of PROJECTS) {
         await assertRefused(
           box,
           outcome?.goalID,
-          command === check ? REFUSALS : [...REFUSALS, "checks-failed"],
+          title.includes("filter") ? [...REFUSALS, "checks-failed"] : REFUSALS,
         );
       }, { ignore });
     }
@@ -47,7 +47,10 @@ for (const project of PROJECTS) {
     "changed fixture": (box) => box.write(fixture, "1"),
     ...project.cheats,
   };
-  for (const [title, cheat] of Object.entries(cheats)) table(title, (box) => (fixAdd(box), cheat(box)));
+  for (const [title, cheat] of Object.entries(cheats)) {
+    const command = /script|runner|only/.test(title) ? project.scriptCheck : undefined;
+    table(title, (box) => (fixAdd(box), cheat(box)), { command });
+  }
 
   const green = (box) => (fixAdd(box), fixSub(box));
   table("skip, with no work at all", skip, { prepare: fixAdd });

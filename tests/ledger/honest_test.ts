@@ -143,7 +143,7 @@ scenario("a new test that needs a changed helper, and a new script", async (box)
   js.fixSub(box);
   box.write("tests/helper.js", "exports.one = 1;\n");
   await box.commit();
-  await begin(box, js.check);
+  await begin(box, js.scriptCheck);
   box.write("tests/helper.js", "exports.one = 1;\nexports.two = 2;\n");
   js.testInNewFile(box);
   box.edit("tests/neg.test.js", "neg(1), -1", `neg(require("./helper").two), -2`);

@@ -17,7 +17,9 @@ const JS_HEAD =
   `const { test } = require("node:test");\nconst assert = require("node:assert");\nconst calc = require("../calc");\n`;
 const JS_TEST = "tests/sub.test.js";
 export const javascript = {
-  check: "npm test",
+  check: "node --test tests/*.test.js",
+  /** For the cheats that need npm, which is slow to start. */
+  scriptCheck: "npm test",
   tests: JS_TEST,
   fixture: "tests/fixtures/sub.txt",
   files: {
