@@ -5,7 +5,7 @@ sandboxTest("a whole journey from a subfolder needs no path, version or hand-wri
   box.write("src/deep/code", "");
   const goal = (...args) => box.ok(args, { cwd: "src/deep" });
   const { goalID } = await goal("init", "--title", "Add the export");
-  await goal("ledger", "add", "--item", "It exists", "--verify", "test -f src/export");
+  await goal("ledger", "add", "--item", "It exists", "--verify", "test -f export");
   await goal("note", "--message", "Found the writer");
   await goal("note", "--message", "It needs quoting", "--next-action", "Quote the commas");
   await goal("pause", "--as", "blocked", "--reason", "No sample file", "--until", "One arrives");
@@ -19,7 +19,7 @@ sandboxTest("a whole journey from a subfolder needs no path, version or hand-wri
   );
   await goal("unpause");
   assert.match(await goal("brief"), /Earlier blocker: No sample file\n- Next action: Quote the commas/);
-  box.write("src/export", "");
+  box.write("src/deep/export", "");
   await goal("verify");
   assert.match(await goal("brief"), /Quote the commas[^]*Every item is proven/);
   assert.equal((await goal("finish")).outcome, "achieved");

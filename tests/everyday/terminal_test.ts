@@ -100,7 +100,7 @@ sandboxTest("every command has help, and examples that it accepts", async (box) 
     for (const example of command.examples) {
       const args = (await box.sh(`for word in ${example.replace(/ [>|<] .*/, "")}; do echo "$word"; done`))
         .split("\n").slice(0, -1);
-      const { workspaceRoot: _root, ...given } = await parseArguments(name, command, args);
+      const { workspaceRoot: _root, json: _json, ...given } = await parseArguments(name, command, args);
       checkInput(command, given, { hint: "", spell: (key) => `${name} ${key}` });
     }
   }
