@@ -19,8 +19,9 @@ const WINDOW = 20;
 
 /** The time from one step to the next, with an agent and a check that do next to nothing. */
 export async function benchLoop(bench: Workbench): Promise<void> {
-  await bench.goal("init --title T --goal-id loop --item I --verify false");
-  const args = ["run", "loop", "--yes", "--agent", "echo >> edits", "--max-steps", String(STEPS + 1)];
+  // The check must fail in a new way each time, or the run would end for lack of progress.
+  await bench.goal("init --title T --goal-id loop --item I --verify cat+edits+&&+false");
+  const args = ["run", "loop", "--yes", "--agent", "printf x >> edits", "--max-steps", String(STEPS + 1)];
   const child = new Deno.Command(GOAL, { args, cwd: bench.root, stdout: "null", stderr: "piped" }).spawn();
   const starts: number[] = [];
   for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {

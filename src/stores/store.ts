@@ -16,6 +16,8 @@ export interface ListOptions {
   only?: readonly string[];
   /** Validate every file of each record, and not just `goal.yaml`. */
   checked?: boolean;
+  /** With `checked`, also give each goal's `catalogued` facts. */
+  catalogued?: boolean;
   /** Read the files, whatever an index says. */
   thorough?: boolean;
 }

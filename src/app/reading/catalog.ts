@@ -1,12 +1,11 @@
 // `goal catalog`: one JSON file that describes every goal.
 import { contract } from "../../../gen/files/catalog.ts";
 import type { Catalog, CatalogEntry, CatalogInput, WrittenFile } from "../../../gen/types.ts";
-import { digest } from "../../model/base/digest.ts";
 import { GoalError } from "../../model/base/errors.ts";
 import { LIMITS, tooLarge } from "../../model/base/limits.ts";
 import { byteLength } from "../../model/base/text.ts";
 import { fieldName, validated } from "../../model/base/validate.ts";
-import { buildCatalog, catalogEntry } from "../../model/documents/catalog.ts";
+import { buildCatalog } from "../../model/documents/catalog.ts";
 import { CRITERIA_FILE, GOAL_FILE, PROJECT_ROOT, WORKSPACE_ROOT } from "../../model/record/layout.ts";
 import { refuseBroken } from "../../stores/store.ts";
 import { writeOutput } from "../../system/durable.ts";
@@ -27,18 +26,19 @@ export async function writeCatalog(
   { goalsRoot, output }: CatalogInput,
 ): Promise<WrittenFile> {
   const { ws, goals } = limitedToRoot(context, goalsRoot);
-  const { goals: found, broken } = await goals.list({ checked: true });
+  const { goals: found, broken } = await goals.list({ checked: true, catalogued: true });
   // A failing disk says nothing about a goal, so it must not replace a good catalog with a worse one.
   refuseBroken(broken.filter(({ code }) => code === "io-error"));
   warnOfBroken(context, broken);
   const entries: CatalogEntry[] = [];
   const inputs: Catalog["inputs"] = [];
-  for (const { id } of found) {
-    const { record, files } = await goals.readWhole(id);
-    entries.push(catalogEntry(record, goals.address(id)));
-    for (const [file, role] of [[CRITERIA_FILE, "criteria-manifest"], [GOAL_FILE, "goal-manifest"]]) {
-      inputs.push({ path: `${goals.address(id)}/${file}`, role, digest: digest(files.get(file)!) });
-    }
+  for (const { id, catalogued } of found) {
+    const [path, { entry, goalDigest, criteriaDigest }] = [goals.address(id), catalogued!];
+    entries.push({ ...entry, candidatePath: path });
+    inputs.push(
+      { path: `${path}/${CRITERIA_FILE}`, role: "criteria-manifest", digest: criteriaDigest },
+      { path: `${path}/${GOAL_FILE}`, role: "goal-manifest", digest: goalDigest },
+    );
   }
   for (const { goalID, message } of broken) {
     entries.push({ candidatePath: goals.address(goalID), availability: "unavailable", reason: message });

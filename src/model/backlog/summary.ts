@@ -1,4 +1,4 @@
-import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
+import type { CatalogEntry, Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
 import { type Mark, markOf } from "../import/mark.ts";
 import { approvalsOf, NEEDS_APPROVAL_KEY } from "../record/approvals.ts";
 import { type Tags, tagsOf } from "../record/tags.ts";
@@ -34,6 +34,8 @@ export interface GoalSummary extends Tags {
   unapproved?: number;
   /** The unapproved caveats, one to a line. */
   doubts?: string;
+  /** What a catalog file says of it, if that was asked for. The entry lacks its path. */
+  catalogued?: { entry: CatalogEntry; goalDigest: string; criteriaDigest: string };
 }
 
 function mayHaveCaveats(goal: Goal): boolean {

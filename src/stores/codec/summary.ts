@@ -1,13 +1,27 @@
 import { summarizeWhole } from "../../model/backlog/details.ts";
 import { type GoalSummary, summarize } from "../../model/backlog/summary.ts";
+import { digest } from "../../model/base/digest.ts";
+import { catalogEntry } from "../../model/documents/catalog.ts";
+import { CRITERIA_FILE, GOAL_FILE } from "../../model/record/layout.ts";
 import { readGoalFile, refusePending } from "./documents.ts";
 import { Folder } from "./folder.ts";
 import { loadRecord } from "./load.ts";
 
 /** From `goal.yaml` alone, unless it is to be `checked` against every other file. */
-export function readGoalSummary(folder: Folder, checked: boolean, top = folder.list("")): GoalSummary {
+export function readGoalSummary(
+  folder: Folder,
+  { checked, catalogued }: { checked?: boolean; catalogued?: boolean },
+  top = folder.list(""),
+): GoalSummary {
   refusePending(folder, top);
-  return checked
-    ? summarizeWhole(loadRecord(folder, { texts: "none" }, top))
-    : summarize(readGoalFile(folder, top));
+  if (!checked) return summarize(readGoalFile(folder, top));
+  const record = loadRecord(folder, { texts: "none" }, top);
+  if (!catalogued) return summarizeWhole(record);
+  const [goalDigest, criteriaDigest] = [GOAL_FILE, CRITERIA_FILE].map((file) =>
+    digest(folder.bytes(file, top.get(file)))
+  );
+  return {
+    ...summarizeWhole(record),
+    catalogued: { entry: catalogEntry(record, ""), goalDigest, criteriaDigest },
+  };
 }

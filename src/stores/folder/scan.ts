@@ -39,12 +39,12 @@ function indexedNames(home: Home, root: string): string[] {
 export async function scanRoot(
   home: Home,
   root: string,
-  { only, checked = false, thorough }: ListOptions,
+  { only, checked, catalogued, thorough }: ListOptions,
   words: (id: string) => string,
 ): Promise<Backlog> {
   const { ws } = home;
   // For a few named goals, reading their files is faster than loading a large root's index.
-  const kind = checked ? only ? "page" : "checked" : "summaries";
+  const kind = catalogued ? "catalogued" : !checked ? "summaries" : only ? "page" : "checked";
   const index = thorough || (only && !checked)
     ? undefined
     : new StampIndex<GoalSummary>(home, kind, root, (name) => `${root}/${name}`);
@@ -71,7 +71,8 @@ export async function scanRoot(
       ws.system.progress("Reading goals", position / names.length);
     }
     const folder = new Folder(ws, `${root}/${name}`);
-    const read = (top: Entries) => folder.isRecord(top) ? readGoalSummary(folder, checked, top) : undefined;
+    const read = (top: Entries) =>
+      folder.isRecord(top) ? readGoalSummary(folder, { checked, catalogued }, top) : undefined;
     try {
       // One file needs no lock, unless a write is under way.
       const top = checked ? undefined : folder.list("");

@@ -34,7 +34,7 @@ class RevisionStore implements GoalReader {
     const backlog: Backlog = { goals: [], broken: [] };
     for (const id of this.ids("").filter((it) => only?.includes(it) ?? true)) {
       try {
-        backlog.goals.push(readGoalSummary(this.folders.get(id)!, !!checked));
+        backlog.goals.push(readGoalSummary(this.folders.get(id)!, { checked }));
       } catch (error) {
         backlog.broken.push(brokenRecord(id, id, this.ws.failure(error)));
       }
