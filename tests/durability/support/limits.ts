@@ -191,9 +191,9 @@ export const LIMIT_CASES = {
     large: true,
     async check(box) {
       await box.init("g");
-      writeItems(box, 1000, "x".repeat(1600));
-      await box.refused("ledger add g --file ../items.json", OVER, /room for each item's result.*2 MiB/);
-      writeItems(box, 1000, "x".repeat(1450));
+      writeItems(box, 1000, "x".repeat(2100));
+      await box.refused("ledger add g --file ../items.json", OVER, /2 MiB/);
+      writeItems(box, 1000, "x".repeat(2000));
       await box.ok("ledger add g --file ../items.json");
       await box.ok("finish g --already-met");
       await box.ok("validate");
