@@ -91,7 +91,8 @@ for (const seed of SEEDS) {
       await box.sh(`git cat-file -e ${order.includes(id) ? "main" : `goal/${id}`}:${file}`);
     }
     const kept = goals.filter((goal) => !honest.includes(goal)).map(({ id }) => `refs/heads/goal/${id}`);
-    assert.deepEqual(await refs(box), [...kept, "refs/heads/main"]);
+    const tips = await box.sh("git log --no-walk --branches '--format=%D%n%B'");
+    assert.deepEqual(await refs(box), [...kept, "refs/heads/main"], `${tips}\n${last.stderr}`);
     assert.equal(lines(await box.sh("git worktree list")).length, 1);
   });
 }

@@ -22,7 +22,11 @@ export async function removeLeftovers(fleet: Fleet, survey: TargetSurvey): Promi
   const landed = await landedBranches(fleet, survey.tip);
   for (const { goalID: id, trailers } of await goalRefs(context.ws.root, "refs/heads/goal")) {
     const worktree = fleet.worktreeOf(id);
-    const goal = survey.goal(id);
+    // While a workspace goal has a branch, the survey takes its work for unlanded and calls it open.
+    const seen = survey.goal(id);
+    const goal = seen?.scope === "workspace" && landed.has(id)
+      ? (await context.goals.list({ only: [id] })).goals[0]
+      : seen;
     const isProven = trailers.Goal === id;
     const isDone = goal && (goal.outcome !== "open" || (isProven && goal.scope === "project"));
     if (!isDone || !(landed.has(id) || worktree.exists())) continue;
