@@ -5,14 +5,37 @@ import { ROOT } from "../paths.ts";
 
 /**
  * Each file costs a start about as much as 5 KB of code does, so what most commands need comes in a few layers.
- * A layer holds these modules and all that they import, less what an earlier layer holds.
+ * A layer holds these modules of `src/` and all that they import, less what an earlier layer holds. So a small module
+ * that two layers share belongs in `start` or `rules`, or else the later layer loads all of the earlier one.
  */
 const LAYERS: Record<string, string[]> = {
-  start: ["src/frontends/cli/main.ts"],
-  backlog: ["src/commands/list.ts", "src/commands/ready.ts", "src/app/claiming/claims.ts"],
-  goal: ["src/commands/show.ts"],
-  read: ["src/stores/folder/reads.ts", "src/stores/codec/summary.ts"],
-  write: ["src/stores/folder/writes.ts", "src/commands/note.ts"],
+  start: [
+    "frontends/cli/main",
+    "app/select",
+    "app/identity",
+    "system/input",
+    "model/record/record",
+    "model/record/tags",
+    "model/import/mark",
+    "views/wording",
+  ],
+  backlog: ["commands/list", "commands/ready"],
+  rules: [
+    "model/backlog/details",
+    "model/ledger/view",
+    "model/record/continuation",
+    "model/record/digests",
+    "model/transitions/guards",
+    "views/markdown",
+  ],
+  goal: ["commands/show", "app/reading/brief"],
+  read: ["stores/codec/summary"],
+  write: [
+    "stores/folder/writes",
+    "app/editing/inputs",
+    "model/transitions/lifecycle",
+    "commands/confirmation",
+  ],
 };
 
 export interface BundleOptions {
@@ -57,12 +80,14 @@ export async function bundle(
     },
     external: oldRuntime ? /^node:(buffer|crypto|process)$/ : [],
     transform: oldRuntime ? { target: "es2022", define: { "Deno.build.standalone": "true" } } : {},
+    // Without this, a command that only writes YAML would load the library's parser too.
+    treeshake: { moduleSideEffects: [{ test: /node_modules\/yaml\//, sideEffects: false }] },
     preserveEntrySignatures: false,
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   });
   const groups = Object.entries(LAYERS).map(([name, files], index) => ({
     name,
-    test: (id: string) => files.some((file) => id === join(ROOT, file)),
+    test: (id: string) => files.some((file) => id === join(ROOT, `src/${file}.ts`)),
     priority: 100 - index,
   }));
   const { output } = await build.generate({

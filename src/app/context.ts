@@ -21,10 +21,11 @@ export interface GoalHandle extends Context {
 /** The project's goals and the workspace goals. */
 export function defaultStore(home: Home, pinned?: Roots["pinned"]): GoalStore {
   const { ws } = home;
+  let project: string | undefined;
   return new FolderStore(home, {
     // Only a command that looks there should fail because `goals` leads out of the workspace.
     get project() {
-      return ws.resolve(PROJECT_ROOT, ws.root);
+      return project ??= ws.resolve(PROJECT_ROOT, ws.root);
     },
     workspace: true,
     pinned,

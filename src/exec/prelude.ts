@@ -27,5 +27,7 @@ function needsDev(): boolean {
 }
 
 restoreRuntimeSettings();
+// No stack is ever shown, and every look for a file that is not there would record one.
+Error.stackTraceLimit = 0;
 // goal never uses the network. Without the permission, no library in it can either.
 if (!needsDev()) Deno.permissions.revokeSync({ name: "net" });

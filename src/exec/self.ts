@@ -9,9 +9,8 @@ export const RUNTIME_FLAGS = [
   "--no-npm",
   "--no-remote",
   "--quiet",
-  // Compiles every function at once, so that the code cache holds them all for the next start. The top
-  // optimising tier is off: it competes with short commands for the second core, and never repays that.
-  "--v8-flags=--no-lazy,--no-turbofan",
+  // Compiles every function at once, so that the code cache holds them all for the next start.
+  "--v8-flags=--no-lazy",
 ];
 
 /** The runtime's command line for this very program. Start it through `launchLine`. */

@@ -1,4 +1,4 @@
-import { Scalar, stringify } from "yaml";
+import { Document, Scalar } from "yaml";
 import type { Contract } from "../../gen/runtime.ts";
 import { LIMITS, tooLarge } from "../model/base/limits.ts";
 import { byteLength, escapeUnicode } from "../model/base/text.ts";
@@ -24,9 +24,11 @@ function styled(value: unknown): unknown {
 }
 
 export function toYaml(value: unknown): string {
-  const options = { lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true, aliasDuplicateObjects: false };
+  // `stringify` does the same, but would bring the library's parser with it.
+  const text = new Document(styled(value), { aliasDuplicateObjects: false })
+    .toString({ lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true });
   // JSON leaves these raw, but YAML forbids them or takes them for line breaks.
-  return escapeUnicode(stringify(styled(value), options), /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g);
+  return escapeUnicode(text, /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g);
 }
 
 /** Validates a document and gives the text to store as `name`. */

@@ -137,19 +137,30 @@ export async function writeLargeTree(ws: Workspace, top: string, files: Files, e
   else await ws.disk.syncAll(createTree(ws, top, files, emptyFolders));
 }
 
-/** Replaces one file, all or nothing. */
-export function replaceFile(ws: Workspace, file: string, text: string | Uint8Array, mode?: number): void {
-  const folder = path.dirname(file);
-  const temporary = path.join(folder, temporaryName(ws));
+/** Has `fill` write a temporary file beside `file`, which then takes its name. */
+function renameInto(ws: Workspace, file: string, fill: (temporary: string) => void): void {
+  const temporary = path.join(path.dirname(file), temporaryName(ws));
   try {
-    ws.disk.create(temporary, bytesOf(text), mode);
-    ws.disk.sync(temporary);
+    fill(temporary);
     ws.disk.rename(temporary, file);
   } catch (error) {
     bestEffort(ws, () => removeTree(ws, temporary));
     throw error;
   }
-  ws.disk.sync(folder);
+}
+
+/** Replaces one file, all or nothing. */
+export function replaceFile(ws: Workspace, file: string, text: string | Uint8Array, mode?: number): void {
+  renameInto(ws, file, (temporary) => {
+    ws.disk.create(temporary, bytesOf(text), mode);
+    ws.disk.sync(temporary);
+  });
+  ws.disk.sync(path.dirname(file));
+}
+
+/** Replaces one file, all or nothing as other processes see it, but not across a power cut. */
+export function replaceUnsynced(ws: Workspace, file: string, text: string): void {
+  renameInto(ws, file, (temporary) => ws.disk.create(temporary, bytesOf(text)));
 }
 
 /** Writes a file that the user named, such as a report. One that is already there keeps its permissions. */

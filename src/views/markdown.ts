@@ -1,9 +1,13 @@
 import { clip, oneLine, printable } from "../model/base/text.ts";
 
+/** One that is not inside a word. Unicode classes take a millisecond to compile, so most texts are spared this. */
+const LOOSE_UNDERSCORE = /(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+
 /** Free text as one line of Markdown that renders as itself. Only what could be taken for markup is escaped. */
 export function inline(text: string, limit: number): string {
   return clip(printable(oneLine(text)), limit)
-    .replace(/[\\`*[\]<~|]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#>+=-]|#$/gu, "\\$&")
+    .replace(/[\\`*[\]<~|]|&(?=#?\w+;)|^[#>+=-]|#$/g, "\\$&")
+    .replace(text.includes("_") ? LOOSE_UNDERSCORE : "_", "\\$&")
     .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
 }
 

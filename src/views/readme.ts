@@ -1,5 +1,5 @@
 // The README in each goal's folder: a bounded page derived from the record alone.
-import { DEFAULT_LIMIT } from "../model/backlog/listing.ts";
+import { DEFAULT_LIMIT } from "../model/base/limits.ts";
 import { caveatsOf } from "../model/gate/caveats.ts";
 import { ledgerView } from "../model/ledger/view.ts";
 import { approvalsOf, unapproved } from "../model/record/approvals.ts";

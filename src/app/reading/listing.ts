@@ -8,8 +8,9 @@ import type {
   ReadyInput,
 } from "../../../gen/types.ts";
 import { byID } from "../../model/backlog/graph.ts";
-import { DEFAULT_LIMIT, listedGoal, matches } from "../../model/backlog/listing.ts";
+import { listedGoal, matches } from "../../model/backlog/listing.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { DEFAULT_LIMIT } from "../../model/base/limits.ts";
 import { sortedBy } from "../../model/base/text.ts";
 import { API_VERSION } from "../../model/record/record.ts";
 import { refuseBroken } from "../../stores/store.ts";

@@ -1,6 +1,5 @@
 import type { GoalSessionBinding, GoalView, ShowInput } from "../../../gen/types.ts";
-import { DEFAULT_LIMIT } from "../../model/backlog/listing.ts";
-import { LIMITS } from "../../model/base/limits.ts";
+import { DEFAULT_LIMIT, LIMITS } from "../../model/base/limits.ts";
 import { byteLength, headBytes } from "../../model/base/text.ts";
 import { itemStatuses } from "../../model/ledger/observations.ts";
 import { attemptNotes, continuation } from "../../model/record/continuation.ts";

@@ -1,9 +1,9 @@
 // The supervisor's view of a backlog.
 import type { BrokenRecord, Need, Status, StatusInput, Work } from "../../../gen/types.ts";
 import { byID, cycles } from "../../model/backlog/graph.ts";
-import { DEFAULT_LIMIT } from "../../model/backlog/listing.ts";
 import { type Matter, matterOf, NEED_ORDER } from "../../model/backlog/needs.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { DEFAULT_LIMIT } from "../../model/base/limits.ts";
 import { compare, listSome, sortedBy, sortedSet } from "../../model/base/text.ts";
 import { DEFAULT_PRIORITY } from "../../model/record/tags.ts";
 import { commandLine, type Context } from "../context.ts";

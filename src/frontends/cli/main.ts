@@ -10,7 +10,7 @@ import { Workspace } from "../../system/workspace.ts";
 import { execute, explain } from "../execute.ts";
 import { runFrontEnd } from "../front-ends.ts";
 import { splitName } from "./flags.ts";
-import { parseArguments, refuseCommand } from "./parse.ts";
+import { parseArguments } from "./parse.ts";
 import { Terminal } from "./terminal.ts";
 
 const isOn = (flag: unknown): boolean => /^true$/i.test(String(flag));
@@ -94,7 +94,7 @@ async function dispatch(terminal: Terminal, args: readonly string[]): Promise<Go
     return void terminal.print(`goal version ${manifest.version}`);
   }
   if (name && name !== "help" && !isGroup(name)) {
-    await refuseCommand(name, [...COMMANDS.keys()]);
+    await (await import("./refuse.ts")).refuseCommand(name, [...COMMANDS.keys()]);
   }
   const stray = rest.find((arg) =>
     /^-/.test(arg) && !/^(-h|--help|--all|--json|--text|--workspace-root(=.*)?)$/.test(arg)

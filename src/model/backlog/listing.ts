@@ -3,8 +3,6 @@ import { DEFAULT_PRIORITY } from "../record/tags.ts";
 import { Standings } from "./state.ts";
 import type { GoalSummary } from "./summary.ts";
 
-export const DEFAULT_LIMIT = 20;
-
 export function listedGoal(
   goal: GoalSummary,
   standings: Standings,

@@ -1,5 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
+import { encode as toHex } from "@stablelib/hex";
+import { hash as sha256 } from "@stablelib/sha256";
 import { encode, escapeUnicode } from "./text.ts";
 
 /** Loading the native hash costs as much as hashing this many bytes in JavaScript, and most commands hash far less. */
@@ -7,7 +7,7 @@ const NATIVE_BREAK_EVEN = 256 * 1024;
 
 export function sha256Hex(data: string | Uint8Array): string {
   if (data.length > NATIVE_BREAK_EVEN) return process.getBuiltinModule("node:crypto").hash("sha256", data);
-  return bytesToHex(sha256(typeof data === "string" ? encode(data) : data));
+  return toHex(sha256(typeof data === "string" ? encode(data) : data), true);
 }
 
 export function digest(data: string | Uint8Array): string {
@@ -16,7 +16,7 @@ export function digest(data: string | Uint8Array): string {
 
 /** The same digest, for callers that can wait: Web Crypto is native and costs nothing to load. */
 export async function digestLater(text: string): Promise<string> {
-  return `sha256:${bytesToHex(new Uint8Array(await crypto.subtle.digest("SHA-256", encode(text))))}`;
+  return `sha256:${toHex(new Uint8Array(await crypto.subtle.digest("SHA-256", encode(text))), true)}`;
 }
 
 /** JSON byte for byte as Go's `encoding/json` writes it, on which the format's digests are defined. */

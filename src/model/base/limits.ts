@@ -23,6 +23,9 @@ export const LIMITS = {
   excerptBytes: 8 * KIB,
 } as const;
 
+/** How many entries a list shows, unless the caller asks for another number. */
+export const DEFAULT_LIMIT = 20;
+
 export function tooLarge(name: string, limit: number): GoalError {
   const size = limit % MIB === 0 ? `${limit / MIB} MiB` : `${limit} bytes`;
   return new GoalError(

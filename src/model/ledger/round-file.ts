@@ -86,8 +86,9 @@ export function formatProof(proof: Round, items: readonly LedgerItem[]): string 
 
 /** Gives nothing unless the text starts with a valid header. */
 export function roundHeader(text = ""): Round | undefined {
+  const json = HEADER.exec(text)?.[1];
   try {
-    const header: unknown = JSON.parse(HEADER.exec(text)?.[1] ?? "");
+    const header: unknown = json && JSON.parse(json);
     return contract.validate(header) ? header : undefined;
   } catch {
     return undefined;

@@ -25,6 +25,8 @@ export interface LoadOptions {
 /** Remembers attempts between loads. `recall` gives those whose files have not changed. */
 export interface AttemptCache {
   recall(name: string): GoalAttempt | undefined;
+  /** The paths that a recalled attempt came from. */
+  pathsOf(name: string): readonly string[];
   learn(name: string, paths: readonly string[], attempt: GoalAttempt): void;
   save(): void;
 }
@@ -90,14 +92,16 @@ function loadAttempts(
   const entries = folder.listIfPresent(ATTEMPTS, top.get(ATTEMPTS));
   requireAtMost(entries.size, LIMITS.attempts, `attempts in ${folder.label("")}`, "Continue in a new goal");
   const known = entries.size >= WORTH_CACHING ? cache?.() : undefined;
-  const attempts = [...entries.values()].map((entry) =>
-    known?.recall(entry.name) ?? found.problems.attempt(() => {
+  const attempts = [...entries.values()].map((entry) => {
+    const recalled = known?.recall(entry.name);
+    if (recalled) folder.touched.push(...known!.pathsOf(entry.name));
+    return recalled ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
       if (attempt) known?.learn(entry.name, folder.touched.slice(mark), attempt);
       return attempt;
-    })
-  );
+    });
+  });
   known?.save();
   return newestFirst(attempts.filter((attempt) => attempt !== undefined));
 }

@@ -1,17 +1,36 @@
+// Reading one record with the help of the index. The caller holds the goal's lock.
 import type { GoalAttempt } from "../../../gen/types.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import type { DiskFolder } from "../codec/folder.ts";
-import { loadRecord } from "../codec/load.ts";
 import { Home } from "../home/home.ts";
 import type { ReadOptions } from "../store.ts";
-import { StampIndex } from "./stamp-index.ts";
+import { SPARES_LOADING, StampIndex } from "./stamp-index.ts";
 
-/** Loads a record, taking the attempts that have not changed from the index. The caller holds the goal's lock. */
-export function loadIndexed(
+type IndexedRecord = Omit<GoalRecord, "texts"> & { texts: [path: string, text: string][] };
+
+/** Loads a record from its files, except for the attempts that the index has and that have not changed. */
+export async function loadFromFiles(
   home: Home,
   folder: DiskFolder,
-  { texts, thorough }: ReadOptions = {},
-): GoalRecord {
+  { texts, thorough }: ReadOptions,
+): Promise<GoalRecord> {
+  const { loadRecord } = await import("../codec/load.ts");
   const cache = () => new StampIndex<GoalAttempt>(home, "attempts", folder.dir, () => folder.dir);
   return loadRecord(folder, { texts, cache: thorough || texts ? undefined : cache });
+}
+
+/** A record with no changed file comes whole from the index, so the parser and the validators are not even loaded. */
+export async function readRecord(
+  home: Home,
+  folder: DiskFolder,
+  options: ReadOptions = {},
+): Promise<GoalRecord> {
+  if (options.thorough || options.texts) return loadFromFiles(home, folder, options);
+  const index = new StampIndex<IndexedRecord>(home, "record", folder.dir, () => folder.dir);
+  const known = index.recall("");
+  if (known) return { ...known, texts: new Map(known.texts) };
+  const record = await loadFromFiles(home, folder, options);
+  index.learn("", folder.touched, { ...record, texts: [...record.texts] }, SPARES_LOADING);
+  index.save();
+  return record;
 }

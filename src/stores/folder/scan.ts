@@ -8,7 +8,7 @@ import { Workspace } from "../../system/workspace.ts";
 import { type Entries, Folder } from "../codec/folder.ts";
 import { Home } from "../home/home.ts";
 import { type Backlog, brokenRecord, type ListOptions } from "../store.ts";
-import { StampIndex } from "./stamp-index.ts";
+import { SPARES_LOADING, StampIndex } from "./stamp-index.ts";
 
 /** Listing this many names costs as much as reading one record. */
 const NAMES_PER_RECORD = 60;
@@ -63,8 +63,7 @@ export async function scanRoot(
 
   // Loaded only when the index falls short, which keeps parsers and validators off the warm path.
   const { readGoalSummary } = await import("../codec/summary.ts");
-  // Sparing later calls that load is worth writing a small index, as long as it leaves no folder in the work tree.
-  const worth = index && names.length <= SMALL_INDEX && home.canShare ? Infinity : 1;
+  const worth = names.length <= SMALL_INDEX ? SPARES_LOADING : 1;
   for (const [position, name] of names.entries()) {
     if (goals[position]) continue;
     if (position % PROGRESS_EVERY === PROGRESS_EVERY - 1) {

@@ -5,14 +5,23 @@ import { bestEffort } from "../../system/durable.ts";
 import { Home } from "../home/home.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
-const FORMAT = 2;
+const FORMAT = 4;
 /** With fewer new answers than this, writing the index costs more than it saves. */
 const WORTH_SAVING = 16;
+/** The worth of an answer that spares later commands from loading the parser and the validators. */
+export const SPARES_LOADING = Infinity;
 const LARGEST_INDEX = 256 * 1024 * 1024;
 /** A file this fresh could change again without its times changing, on the coarsest file systems. */
 const SETTLE_MS = 2000;
 
-type Entry<T> = [name: string, paths: readonly string[], stamp: string, value: T];
+/** For each file: its inode, its size, its change time, and how far its modification time is from that. */
+type Stamp = number[];
+
+/** Flat, with the paths in one string, since a large index costs by the object to parse. */
+type Entry<T> = [name: string, value: T, paths: string, ...stamp: Stamp];
+
+/** No path holds this. */
+const BETWEEN_PATHS = "//";
 
 /** Gives nothing if a file is missing, or changed at or after `changedBefore`. */
 function stampOf(
@@ -20,20 +29,29 @@ function stampOf(
   dir: string,
   paths: readonly string[],
   changedBefore: number,
-): string | undefined {
-  let stamp = "";
+): Stamp | undefined {
+  const stamp: Stamp = [];
   try {
     for (const path of paths) {
       // The paths come from a file that anyone may have written, so they are never followed out of `dir`.
       const info = path.includes("..") ? undefined : disk.stat(path ? `${dir}/${path}` : dir);
       const changed = info?.ctime?.getTime();
       if (!info || !changed || changed >= changedBefore) return undefined;
-      stamp += `${info.ino} ${info.size} ${changed} ${info.mtime!.getTime() - changed};`;
+      stamp.push(info.ino!, info.size, changed / 1000, info.mtime!.getTime() - changed);
     }
   } catch {
     return undefined;
   }
-  return stamp || undefined;
+  return stamp.length > 0 ? stamp : undefined;
+}
+
+const pathsIn = (entry: Entry<unknown>): string[] => String(entry[2]).split(BETWEEN_PATHS);
+
+function hasStamp(entry: Entry<unknown>, stamp: Stamp): boolean {
+  for (let position = 0; position < stamp.length; position++) {
+    if (stamp[position] !== entry[position + 3]) return false;
+  }
+  return true;
 }
 
 function readEntries<T>(home: Home, name: string): Map<string, Entry<T>> {
@@ -80,16 +98,23 @@ export class StampIndex<T> {
   recall(name: string): T | undefined {
     const entry = this.known.get(name);
     if (!entry) return undefined;
-    if (stampOf(this.home.ws.disk, this.dirOf(name), entry[1], Infinity) === entry[2]) return entry[3];
+    const stamp = stampOf(this.home.ws.disk, this.dirOf(name), pathsIn(entry), Infinity);
+    if (stamp && hasStamp(entry, stamp)) return entry[1];
     this.known.delete(name);
+  }
+
+  /** The files that a recalled answer came from. */
+  pathsOf(name: string): readonly string[] {
+    return pathsIn(this.known.get(name)!);
   }
 
   /** Remembers an answer, if its files have settled. `worth` is how many answers it stands for. */
   learn(name: string, paths: readonly string[], value: T, worth = 1): void {
     const stamp = stampOf(this.home.ws.disk, this.dirOf(name), paths, this.opened - SETTLE_MS);
     if (!stamp) return;
-    this.known.set(name, [name, paths, stamp, value]);
-    this.learned += worth;
+    this.known.set(name, [name, value, paths.join(BETWEEN_PATHS), ...stamp]);
+    // Outside git a saved index puts a folder in the work tree, which a few answers are not worth.
+    this.learned += worth === SPARES_LOADING && !this.home.canShare ? 1 : worth;
   }
 
   /** The `count` names whose answers were cached most recently. */
@@ -101,6 +126,6 @@ export class StampIndex<T> {
   save(names: Iterable<string> = this.known.keys()): void {
     if (this.learned < WORTH_SAVING) return;
     const entries = [...names].map((name) => this.known.get(name)).filter(Boolean);
-    bestEffort(this.home.ws, () => this.home.write(this.name, entries));
+    bestEffort(this.home.ws, () => this.home.writeCache(this.name, entries));
   }
 }

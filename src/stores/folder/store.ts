@@ -1,4 +1,4 @@
-// Goals as folders on disk. Everything but finding and listing them is loaded only when it is used.
+// Goals as folders on disk. Parsing and writing them is loaded only when it is used.
 import path from "path-browserify";
 import type { BrokenRecord, Diagnosis, Recovery, Scope } from "../../../gen/types.ts";
 import { GoalError } from "../../model/base/errors.ts";
@@ -20,6 +20,7 @@ import type {
   Updated,
   UpdateOptions,
 } from "../store.ts";
+import { readRecord } from "./reads.ts";
 import { candidateNames, scanRoot } from "./scan.ts";
 
 /** The folders in which a store looks. */
@@ -110,9 +111,8 @@ export class FolderStore implements GoalStore {
     return { ...backlog, goals: sortedBy(backlog.goals, ({ id }) => id) };
   }
 
-  async read(id: string, options?: ReadOptions): Promise<GoalRecord> {
-    const { loadIndexed } = await import("./reads.ts");
-    return this.reading(id, (folder) => loadIndexed(this.home, folder, options));
+  read(id: string, options?: ReadOptions): Promise<GoalRecord> {
+    return this.reading(id, (folder) => readRecord(this.home, folder, options));
   }
 
   async readWhole(id: string): Promise<WholeRecord> {
@@ -199,9 +199,9 @@ export class FolderStore implements GoalStore {
     };
   }
 
-  private reading<T>(id: string, action: (folder: DiskFolder) => T): Promise<T> {
+  private async reading<T>(id: string, action: (folder: DiskFolder) => T | Promise<T>): Promise<T> {
     const dir = this.folder(id);
-    return holding([() => lockFolder(this.ws, dir, false)], () => action(new Folder(this.ws, dir)));
+    return await holding([() => lockFolder(this.ws, dir, false)], () => action(new Folder(this.ws, dir)));
   }
 
   private async changing<T>(id: string, action: (folder: DiskFolder) => T | Promise<T>): Promise<T> {

@@ -20,15 +20,15 @@ import {
 import { keepCopy } from "./copies.ts";
 import { type NewGoal, publishNew } from "./create.ts";
 import { publish, writeReadme } from "./publication.ts";
-import { loadIndexed } from "./reads.ts";
+import { loadFromFiles } from "./reads.ts";
 import { refuseCredentials } from "./screen.ts";
 import { ensureGoalSettings } from "./settings.ts";
 
 export { withWriteLocks } from "../../system/write-locks.ts";
 
-function loadVersion(home: Home, folder: DiskFolder, options: UpdateOptions): GoalRecord {
+async function loadVersion(home: Home, folder: DiskFolder, options: UpdateOptions): Promise<GoalRecord> {
   requireFolder(folder.ws, folder.dir);
-  const record = loadIndexed(home, folder, { thorough: options.thorough });
+  const record = await loadFromFiles(home, folder, { thorough: options.thorough });
   requireVersion(record, options.expectedResourceVersion);
   return record;
 }
@@ -41,7 +41,7 @@ export async function storeTransition<Result>(
   transition: Transition<Result>,
   options: UpdateOptions,
 ): Promise<Updated<Result>> {
-  const before = loadVersion(home, folder, options);
+  const before = await loadVersion(home, folder, options);
   const moment = momentOf(home.ws.system);
   const { record: after, result } = transition(before, moment);
   if (after === before) return { record: before, result };
@@ -52,12 +52,12 @@ export async function storeTransition<Result>(
   return { record, result };
 }
 
-export function render(
+export async function render(
   home: Home,
   folder: DiskFolder,
   options: UpdateOptions & { limit?: number },
-): GoalRecord {
-  const record = loadVersion(home, folder, options);
+): Promise<GoalRecord> {
+  const record = await loadVersion(home, folder, options);
   writeReadme(folder, record, options.limit || undefined);
   return record;
 }

@@ -10,6 +10,7 @@ import {
   makeFolders,
   removeTree,
   replaceFile,
+  replaceUnsynced,
   temporaryName,
   writeLargeTree,
 } from "../../system/durable.ts";
@@ -125,6 +126,14 @@ export class Home {
     this.writeText(name, `${JSON.stringify(value)}\n`);
   }
 
+  /** Like `write`, but with no sync: a power cut may lose the document, or leave one that does not parse. */
+  writeCache(name: string, value: unknown): void {
+    const file = this.path(name);
+    makeFolders(this.ws, path.dirname(file));
+    replaceUnsynced(this.ws, file, JSON.stringify(value));
+    this.dropLocal(name);
+  }
+
   /** Writes many documents into one folder, each all or nothing. */
   async writeAll(folder: string, documents: ReadonlyMap<string, unknown>): Promise<void> {
     const { ws } = this;
@@ -142,7 +151,7 @@ export class Home {
 
   writeText(name: string, text: string): void {
     replaceFile(this.ws, `${this.ensure(path.dirname(name))}/${path.basename(name)}`, text);
-    if (this.canShare && !this.foreign.has(name)) removeTree(this.ws, `${this.local}/${name}`);
+    this.dropLocal(name);
   }
 
   /**
@@ -171,6 +180,11 @@ export class Home {
 
   close(): void {
     this.occupancy?.release();
+  }
+
+  /** `.goal/` is read first, so what it holds must not outlast a write to the shared home. */
+  private dropLocal(name: string): void {
+    if (this.canShare && !this.foreign.has(name)) removeTree(this.ws, `${this.local}/${name}`);
   }
 
   private localPath(name: string): string {

@@ -1,5 +1,5 @@
 // The report: an overview and a view of each goal, of which the address's fragment picks one.
-import { sha256 } from "@noble/hashes/sha2.js";
+import { hash as sha256 } from "@stablelib/sha256";
 import { sha256Hex } from "../../model/base/digest.ts";
 import { encode } from "../../model/base/text.ts";
 import { Markup, markup } from "../html.ts";
