@@ -5532,6 +5532,10 @@ export interface Start {
    */
   exact?: boolean;
   /**
+   * The goal has been taken up in that working copy, so taking it up again does not move the start.
+   */
+  begun?: boolean;
+  /**
    * The tree.
    */
   snapshot: Snapshot;

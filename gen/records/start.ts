@@ -6,7 +6,7 @@ import type { Start } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalCreated","worktree","at","snapshot"],"properties":{"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"at":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"branch":{"type":"string"},"exact":{"type":"boolean"},"snapshot":{"type":"object","additionalProperties":false,"required":["tree","files"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string"},"entry":{"type":"string"}}}}}},"pins":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path","files"],"properties":{"path":{"type":"string"},"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string"},"entry":{"type":"string"}}}}}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalCreated","worktree","at","snapshot"],"properties":{"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"at":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"branch":{"type":"string"},"exact":{"type":"boolean"},"begun":{"type":"boolean"},"snapshot":{"type":"object","additionalProperties":false,"required":["tree","files"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string"},"entry":{"type":"string"}}}}}},"pins":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path","files"],"properties":{"path":{"type":"string"},"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string"},"entry":{"type":"string"}}}}}}}}};
 const pattern0 = new RegExp("^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$", "");
 const pattern2 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 
@@ -27,7 +27,7 @@ errors++;
 }
 }
 for(const key0 in data){
-if(!(((((((key0 === "goalCreated") || (key0 === "worktree")) || (key0 === "at")) || (key0 === "branch")) || (key0 === "exact")) || (key0 === "snapshot")) || (key0 === "pins"))){
+if(!((((((((key0 === "goalCreated") || (key0 === "worktree")) || (key0 === "at")) || (key0 === "branch")) || (key0 === "exact")) || (key0 === "begun")) || (key0 === "snapshot")) || (key0 === "pins"))){
 const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
@@ -124,12 +124,9 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data.snapshot !== undefined){
-let data5 = data.snapshot;
-if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
-for(const prop1 of schema11.properties.snapshot.required){
-if(data5[prop1] === undefined){
-const err9 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/required",keyword:"required",params:{missingProperty: prop1}};
+if(data.begun !== undefined){
+if(typeof data.begun !== "boolean"){
+const err9 = {instancePath:instancePath+"/begun",schemaPath:"#/properties/begun/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -139,9 +136,12 @@ vErrors.push(err9);
 errors++;
 }
 }
-for(const key1 in data5){
-if(!(((key1 === "commit") || (key1 === "tree")) || (key1 === "files"))){
-const err10 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
+if(data.snapshot !== undefined){
+let data6 = data.snapshot;
+if(data6 && typeof data6 == "object" && !Array.isArray(data6)){
+for(const prop1 of schema11.properties.snapshot.required){
+if(data6[prop1] === undefined){
+const err10 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -151,9 +151,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data5.commit !== undefined){
-if(typeof data5.commit !== "string"){
-const err11 = {instancePath:instancePath+"/snapshot/commit",schemaPath:"#/properties/snapshot/properties/commit/type",keyword:"type",params:{type: "string"}};
+for(const key1 in data6){
+if(!(((key1 === "commit") || (key1 === "tree")) || (key1 === "files"))){
+const err11 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -163,11 +163,9 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data5.tree !== undefined){
-let data7 = data5.tree;
-if(typeof data7 === "string"){
-if(!pattern2.test(data7)){
-const err12 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data6.commit !== undefined){
+if(typeof data6.commit !== "string"){
+const err12 = {instancePath:instancePath+"/snapshot/commit",schemaPath:"#/properties/snapshot/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -177,8 +175,11 @@ vErrors.push(err12);
 errors++;
 }
 }
-else {
-const err13 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(data6.tree !== undefined){
+let data8 = data6.tree;
+if(typeof data8 === "string"){
+if(!pattern2.test(data8)){
+const err13 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -188,15 +189,8 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data5.files !== undefined){
-let data8 = data5.files;
-if(Array.isArray(data8)){
-const len0 = data8.length;
-for(let i0=0; i0<len0; i0++){
-let data9 = data8[i0];
-if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
-if(data9.path === undefined){
-const err14 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+else {
+const err14 = {instancePath:instancePath+"/snapshot/tree",schemaPath:"#/properties/snapshot/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -205,9 +199,16 @@ vErrors.push(err14);
 }
 errors++;
 }
-for(const key2 in data9){
-if(!((key2 === "path") || (key2 === "entry"))){
-const err15 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+}
+if(data6.files !== undefined){
+let data9 = data6.files;
+if(Array.isArray(data9)){
+const len0 = data9.length;
+for(let i0=0; i0<len0; i0++){
+let data10 = data9[i0];
+if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
+if(data10.path === undefined){
+const err15 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -216,10 +217,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-if(data9.path !== undefined){
-if(typeof data9.path !== "string"){
-const err16 = {instancePath:instancePath+"/snapshot/files/" + i0+"/path",schemaPath:"#/properties/snapshot/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+for(const key2 in data10){
+if(!((key2 === "path") || (key2 === "entry"))){
+const err16 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -229,9 +229,9 @@ vErrors.push(err16);
 errors++;
 }
 }
-if(data9.entry !== undefined){
-if(typeof data9.entry !== "string"){
-const err17 = {instancePath:instancePath+"/snapshot/files/" + i0+"/entry",schemaPath:"#/properties/snapshot/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(data10.path !== undefined){
+if(typeof data10.path !== "string"){
+const err17 = {instancePath:instancePath+"/snapshot/files/" + i0+"/path",schemaPath:"#/properties/snapshot/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -241,9 +241,9 @@ vErrors.push(err17);
 errors++;
 }
 }
-}
-else {
-const err18 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(data10.entry !== undefined){
+if(typeof data10.entry !== "string"){
+const err18 = {instancePath:instancePath+"/snapshot/files/" + i0+"/entry",schemaPath:"#/properties/snapshot/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -255,7 +255,7 @@ errors++;
 }
 }
 else {
-const err19 = {instancePath:instancePath+"/snapshot/files",schemaPath:"#/properties/snapshot/properties/files/type",keyword:"type",params:{type: "array"}};
+const err19 = {instancePath:instancePath+"/snapshot/files/" + i0,schemaPath:"#/properties/snapshot/properties/files/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -267,7 +267,7 @@ errors++;
 }
 }
 else {
-const err20 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/type",keyword:"type",params:{type: "object"}};
+const err20 = {instancePath:instancePath+"/snapshot/files",schemaPath:"#/properties/snapshot/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -277,16 +277,9 @@ vErrors.push(err20);
 errors++;
 }
 }
-if(data.pins !== undefined){
-let data12 = data.pins;
-if(Array.isArray(data12)){
-const len1 = data12.length;
-for(let i1=0; i1<len1; i1++){
-let data13 = data12[i1];
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-for(const prop2 of schema11.properties.pins.items.required){
-if(data13[prop2] === undefined){
-const err21 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/required",keyword:"required",params:{missingProperty: prop2}};
+}
+else {
+const err21 = {instancePath:instancePath+"/snapshot",schemaPath:"#/properties/snapshot/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -296,9 +289,16 @@ vErrors.push(err21);
 errors++;
 }
 }
-for(const key3 in data13){
-if(!((key3 === "path") || (key3 === "files"))){
-const err22 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+if(data.pins !== undefined){
+let data13 = data.pins;
+if(Array.isArray(data13)){
+const len1 = data13.length;
+for(let i1=0; i1<len1; i1++){
+let data14 = data13[i1];
+if(data14 && typeof data14 == "object" && !Array.isArray(data14)){
+for(const prop2 of schema11.properties.pins.items.required){
+if(data14[prop2] === undefined){
+const err22 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -308,9 +308,9 @@ vErrors.push(err22);
 errors++;
 }
 }
-if(data13.path !== undefined){
-if(typeof data13.path !== "string"){
-const err23 = {instancePath:instancePath+"/pins/" + i1+"/path",schemaPath:"#/properties/pins/items/properties/path/type",keyword:"type",params:{type: "string"}};
+for(const key3 in data14){
+if(!((key3 === "path") || (key3 === "files"))){
+const err23 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -320,15 +320,9 @@ vErrors.push(err23);
 errors++;
 }
 }
-if(data13.files !== undefined){
-let data15 = data13.files;
-if(Array.isArray(data15)){
-const len2 = data15.length;
-for(let i2=0; i2<len2; i2++){
-let data16 = data15[i2];
-if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
-if(data16.path === undefined){
-const err24 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
+if(data14.path !== undefined){
+if(typeof data14.path !== "string"){
+const err24 = {instancePath:instancePath+"/pins/" + i1+"/path",schemaPath:"#/properties/pins/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -337,9 +331,16 @@ vErrors.push(err24);
 }
 errors++;
 }
-for(const key4 in data16){
-if(!((key4 === "path") || (key4 === "entry"))){
-const err25 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+}
+if(data14.files !== undefined){
+let data16 = data14.files;
+if(Array.isArray(data16)){
+const len2 = data16.length;
+for(let i2=0; i2<len2; i2++){
+let data17 = data16[i2];
+if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
+if(data17.path === undefined){
+const err25 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/required",keyword:"required",params:{missingProperty: "path"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -348,10 +349,9 @@ vErrors.push(err25);
 }
 errors++;
 }
-}
-if(data16.path !== undefined){
-if(typeof data16.path !== "string"){
-const err26 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/path",schemaPath:"#/properties/pins/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
+for(const key4 in data17){
+if(!((key4 === "path") || (key4 === "entry"))){
+const err26 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -361,9 +361,9 @@ vErrors.push(err26);
 errors++;
 }
 }
-if(data16.entry !== undefined){
-if(typeof data16.entry !== "string"){
-const err27 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/entry",schemaPath:"#/properties/pins/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
+if(data17.path !== undefined){
+if(typeof data17.path !== "string"){
+const err27 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/path",schemaPath:"#/properties/pins/items/properties/files/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -373,9 +373,9 @@ vErrors.push(err27);
 errors++;
 }
 }
-}
-else {
-const err28 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
+if(data17.entry !== undefined){
+if(typeof data17.entry !== "string"){
+const err28 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2+"/entry",schemaPath:"#/properties/pins/items/properties/files/items/properties/entry/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -387,7 +387,7 @@ errors++;
 }
 }
 else {
-const err29 = {instancePath:instancePath+"/pins/" + i1+"/files",schemaPath:"#/properties/pins/items/properties/files/type",keyword:"type",params:{type: "array"}};
+const err29 = {instancePath:instancePath+"/pins/" + i1+"/files/" + i2,schemaPath:"#/properties/pins/items/properties/files/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -399,7 +399,7 @@ errors++;
 }
 }
 else {
-const err30 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/type",keyword:"type",params:{type: "object"}};
+const err30 = {instancePath:instancePath+"/pins/" + i1+"/files",schemaPath:"#/properties/pins/items/properties/files/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -411,7 +411,7 @@ errors++;
 }
 }
 else {
-const err31 = {instancePath:instancePath+"/pins",schemaPath:"#/properties/pins/type",keyword:"type",params:{type: "array"}};
+const err31 = {instancePath:instancePath+"/pins/" + i1,schemaPath:"#/properties/pins/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -423,7 +423,7 @@ errors++;
 }
 }
 else {
-const err32 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err32 = {instancePath:instancePath+"/pins",schemaPath:"#/properties/pins/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -432,12 +432,24 @@ vErrors.push(err32);
 }
 errors++;
 }
+}
+}
+else {
+const err33 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Start> = {
-  shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"worktree":{"type":"string","required":true},"at":{"type":"string","required":true},"branch":{"type":"string"},"exact":{"type":"boolean"},"snapshot":{"type":"object","required":true,"properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}},"pins":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}},
+  shape: {"type":"object","properties":{"goalCreated":{"type":"string","required":true},"worktree":{"type":"string","required":true},"at":{"type":"string","required":true},"branch":{"type":"string"},"exact":{"type":"boolean"},"begun":{"type":"boolean"},"snapshot":{"type":"object","required":true,"properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}},"pins":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"files":{"type":"array","required":true,"items":{"type":"object","properties":{"path":{"type":"string","required":true},"entry":{"type":"string"}}}}}}}}},
   validate,
   comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

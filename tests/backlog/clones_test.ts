@@ -38,6 +38,17 @@ sandboxTest("a goal that another clone has finished is not handed out again", as
   assert.equal((await box.ok(["start", ...REMOTE], other)).goalID, "second");
 });
 
+sandboxTest("a push that fails gives back a new claim, but not one that was held already", async (box) => {
+  for (const id of ["first", "second"]) await addGoal(box, id);
+  await publish(box);
+  await box.ok(["start", "first", "--as", "desk"]);
+  await box.sh("git remote set-url --push origin ../missing");
+  for (const id of ["first", "second"]) {
+    await box.refused(["start", id, "--as", "desk", "--remote", "origin"], "git-failed");
+  }
+  assert.deepEqual((await box.ok("status --json")).working.map(({ goalID }) => goalID), ["first"]);
+});
+
 sandboxTest("a session that starts again gets its own goal back", async (box) => {
   for (const id of ["first", "second"]) await addGoal(box, id);
   await publish(box);

@@ -1,5 +1,6 @@
 // What a proof rests on, what it costs, and what a replay leaves alone.
 import assert from "node:assert/strict";
+import { callCommand } from "../support/in-process.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 import { counted, runsDuring } from "./projects.ts";
 
@@ -197,6 +198,27 @@ sandboxTest("goal start moves the start past earlier commits, but not after a ro
   box.write("answer", "43\n");
   assert.deepEqual(kinds(await box.ok("finish")), []);
 });
+
+for (const isClaimedFirst of [false, true]) {
+  sandboxTest(
+    `a goal claimed ${
+      isClaimedFirst ? "before" : "after"
+    } its first item keeps its commits when the claim has lapsed`,
+    async (box) => {
+      box.write("answer", "41\n");
+      await box.commit();
+      await box.init("g");
+      const steps = [["ledger", "add", "--item", "Right", "--verify", "grep -qx 42 answer"], ["start"]];
+      for (const step of isClaimedFirst ? steps.reverse() : steps) await box.ok(step);
+      box.write("answer", "42\n");
+      await box.commit();
+      const nextDay = { now: () => new Date(Date.now() + 24 * 3600_000).toISOString() };
+      assert.equal((await callCommand(box, "show", {}, nextDay)).state, "ready");
+      await callCommand(box, "start", {}, nextDay);
+      assert.deepEqual(kinds(await box.ok("finish")), []);
+    },
+  );
+}
 
 for (const checks of [[], ["true", "test -f own"]]) {
   sandboxTest(

@@ -7,14 +7,15 @@ import { bestEffort } from "../../system/durable.ts";
 import { holding } from "../../system/locks.ts";
 import { type Context, type GoalHandle, keyOf } from "../context.ts";
 
-const IDLE_MS = 4 * 60 * 60 * 1000;
+/** How long a claim outlasts the last sign of work on its goal. */
+export const IDLE_SECONDS = 4 * 60 * 60;
 
 /** A run's claim lasts while it lives. Another lapses with its worktree, or after four hours with no write and no round. */
 async function isLive(context: Context, id: string, claim: Claim): Promise<boolean> {
   const { ws, home, goals } = context;
   if (!ws.disk.stat(claim.folder)) return false;
   if (claim.run) return (await import("../../stores/home/lease.ts")).isBeingRun(home, goals.key(id));
-  const isRecent = (time: string) => Date.parse(ws.system.now()) - Date.parse(time) < IDLE_MS;
+  const isRecent = (time: string) => Date.parse(ws.system.now()) - Date.parse(time) < IDLE_SECONDS * 1000;
   if (isRecent(claim.renewed ?? claim.since)) return true;
   const record = await goals.read(id).catch(() => undefined);
   if (!record) return false;

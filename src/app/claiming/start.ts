@@ -4,7 +4,7 @@ import { type GoalSummary, summarize } from "../../model/backlog/summary.ts";
 import { GoalError, THE_GOAL } from "../../model/base/errors.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { requireActive } from "../../model/transitions/guards.ts";
-import { brokenRecord } from "../../stores/store.ts";
+import { type Backlog, brokenRecord } from "../../stores/store.ts";
 import { type Context, goalArguments, type GoalHandle, withGoalInHints } from "../context.ts";
 import { callerName } from "../identity.ts";
 import { limitedToRoot } from "../places.ts";
@@ -17,19 +17,20 @@ import {
   alreadyClaimed,
   type Claimant,
   dropLapsedClaims,
+  IDLE_SECONDS,
   isHeldBy,
   liveClaims,
   putClaim,
   unclaim,
 } from "./claims.ts";
 
-const REMOTE_CLAIM_SECONDS = 4 * 60 * 60;
-
 interface Taken {
   goal: GoalHandle;
   record: GoalRecord;
   /** This worktree held the goal already. */
   isResumed: boolean;
+  /** The goals as they were when it was taken. */
+  backlog: Backlog;
 }
 
 /** The goals that may be taken when none is named. With `--as`, one's own come first, and other people's last. */
@@ -61,7 +62,8 @@ function nothingReady({ goals }: Survey): GoalError {
 }
 
 /** Claims a goal in this repository, or throws why it cannot be started. The backlog is locked. */
-async function claim(goal: GoalHandle, { standings, claims }: Survey, claimant: Claimant): Promise<Taken> {
+async function claim(goal: GoalHandle, backlog: Survey, claimant: Claimant): Promise<Taken> {
+  const { standings, claims } = backlog;
   const record = await goal.goals.read(goal.id);
   requireActive(record);
   const obstacle = standings.obstacle(summarize(record.goal));
@@ -70,7 +72,7 @@ async function claim(goal: GoalHandle, { standings, claims }: Survey, claimant: 
   const isOwnSession = !!claimant.sessionID && held?.sessionID === claimant.sessionID;
   if (held && !isOwnSession && !isHeldBy(goal.home, held, claimant)) throw alreadyClaimed(goal, held);
   putClaim(goal, claimant, held);
-  return { goal, record, isResumed: held?.worktree === goal.home.worktree };
+  return { goal, record, isResumed: held?.worktree === goal.home.worktree, backlog };
 }
 
 /** Takes the named goal, or else the best that can be had. `refused` are those that another clone holds. */
@@ -118,9 +120,10 @@ async function takeShared(
     const { goal, record } = taken;
     if (record.goal.spec.scope !== "project") return taken;
     const held = !closed.has(goal.id)
-      && await takeClaim(remote, goal.id, { by, seconds: REMOTE_CLAIM_SECONDS, run: false }).catch((
-        error,
-      ) => (unclaim(goal), Promise.reject(error)));
+      && await takeClaim(remote, goal.id, { by, seconds: IDLE_SECONDS, run: false }).catch((error) => {
+        if (!taken.isResumed) unclaim(goal);
+        throw error;
+      });
     if (held) return taken;
     unclaim(goal);
     refused.add(goal.id);
@@ -143,16 +146,15 @@ export async function startGoal(all: Context, input: StartInput): Promise<Starte
   const named = input.goal || input.goalDir ? await selectGoal(all, input) : undefined;
   const context = named ?? limitedToRoot(all, input.goalsRoot);
   const by = await callerName(all.ws, input.as);
-  const { goal, record, isResumed } =
+  const { goal, record, backlog } =
     await (input.remote ? takeShared(context, named, input, by) : take(context, named, input, by, new Set()));
-  // What was committed since the goal was first taken is its own work, so the start stays where it is.
-  if (record.goal.spec.ledger && !isResumed) {
+  if (record.goal.spec.ledger) {
     await (await import("../proving/start-point.ts")).moveStart(goal);
   }
   if (input.sessionId) {
     await (await import("./sessions.ts")).attachSession(goal, { sessionId: input.sessionId }, record);
   }
-  return { goalID: goal.id, claimedBy: by, brief: (await briefOf(goal, record)).markdown };
+  return { goalID: goal.id, claimedBy: by, brief: (await briefOf(goal, record, { backlog })).markdown };
 }
 
 export async function unclaimGoal(goal: GoalHandle, { remote }: UnclaimInput): Promise<ReleasedClaim> {

@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import { readMending } from "../editing/recover.ts";
 import { warnOfBroken } from "../reading/listing.ts";
 import { type Survey, survey } from "../reading/standings.ts";
-import { wasStalled } from "../run/state.ts";
+import { stalledRun } from "../run/state.ts";
 import { listClaims, type RemoteClaimant } from "./claims.ts";
 import { listGit, runGit } from "./git.ts";
 import { listParked, type Parked } from "./parked.ts";
@@ -145,7 +145,7 @@ export class TargetBacklog {
   private async mayRun(goal: GoalSummary, work?: Parked): Promise<boolean> {
     if (work && awaitsPerson(work, goal)) return false;
     return goal.execution === "active"
-      || await wasStalled({ ...this.context, id: goal.id }).catch(() => false);
+      || await stalledRun({ ...this.context, id: goal.id }).then(Boolean, () => false);
   }
 
   private git([command, ...args]: string[]): Promise<string[]> {

@@ -14,15 +14,13 @@ import type { Conclude } from "../run/conclude.ts";
 import type { Checkout } from "./checkout.ts";
 import type { HeldClaim } from "./claims.ts";
 import { DISPLACED, stoppedElsewhere } from "./endings.ts";
-import { commitMessage, makeCommit, tryGit } from "./git.ts";
+import { makeCommit, tryGit } from "./git.ts";
 import { resetLocalFiles } from "./local-files.ts";
 import { markedFiles } from "./merging.ts";
-import { provenMessage } from "./parked.ts";
+import { landingMessage, provenMessage } from "./parked.ts";
 import { conflictSetback, explained, leftOutSetback } from "./setbacks.ts";
 import { treeWith } from "./staging.ts";
 
-/** The trailer on a goal's branch that names the commit to be landed, for recovery after a kill. */
-export const LANDING_TRAILER = "Goal-Landing";
 /** An editor, or another worker's push, may hold one of git's locks for a moment. */
 const SWAP_TRIES = 3;
 
@@ -104,7 +102,7 @@ export class Landing {
     ]);
     const flags = ["-p", tip, ...signing.output === "true" ? ["-S"] : []];
     const commit = await makeCommit(worktree.path, tree, provenMessage(id, achieved.goal.spec.title), flags);
-    await worktree.commit(commitMessage(`Prove ${id}`, { [LANDING_TRAILER]: commit }));
+    await worktree.commit(landingMessage(id, commit));
     return commit;
   }
 

@@ -1,6 +1,6 @@
 // Work that has not landed lies on its goal's branch, and the last commit there says why.
 import type { RunResult } from "../../../gen/types.ts";
-import { commitMessage, goalRefs, refEnding } from "./git.ts";
+import { commitMessage, type GoalRef, goalRefs, isAncestor, refEnding } from "./git.ts";
 
 export interface Parked {
   goalID: string;
@@ -25,6 +25,21 @@ export function provenMessage(goalID: string, title: string): string {
   return commitMessage(title, { Goal: goalID });
 }
 
+/** The last message on a branch before it lands as `commit`, by which a fleet recovers after a kill. */
+export function landingMessage(goalID: string, commit: string): string {
+  return commitMessage(`Prove ${goalID}`, { "Goal-Landing": commit });
+}
+
+/** The commit that a branch landed as, if `target` has it. Such a branch is only left over from a kill. */
+export async function landedCommit(
+  root: string,
+  { trailers }: GoalRef,
+  target: string,
+): Promise<string | undefined> {
+  const commit = trailers["Goal-Landing"];
+  return commit && await isAncestor(root, commit, target) ? commit : undefined;
+}
+
 export function stalledMessage(
   { goalID, reason, message, question, steps }: Pick<Parked, "goalID" | "reason" | "question" | "steps"> & {
     message?: string;
@@ -44,7 +59,8 @@ export function stalledMessage(
 export async function listParked(root: string, remoteName?: string, target = "HEAD"): Promise<Parked[]> {
   const folder = remoteName ? `refs/remotes/${remoteName}/goal` : "refs/heads/goal";
   const refs = await goalRefs(root, folder, `--no-merged=${target}`);
-  return refs.map(({ goalID, commit, time, trailers }) => {
+  const landed = await Promise.all(refs.map((ref) => landedCommit(root, ref, target)));
+  return refs.filter((_, index) => !landed[index]).map(({ goalID, commit, time, trailers }) => {
     const isProven = trailers.Goal === goalID;
     return {
       goalID,

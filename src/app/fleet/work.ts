@@ -10,10 +10,9 @@ import { Checkout } from "./checkout.ts";
 import { type HeldClaim, takeClaim } from "./claims.ts";
 import { endWith, hintFor, isTaken, stallFrom } from "./endings.ts";
 import type { Fleet } from "./fleet.ts";
-import { gitFailure } from "./git.ts";
+import { gitFailure, goalRefs } from "./git.ts";
 import { Landing } from "./landing.ts";
-import { landedBranches } from "./leftovers.ts";
-import { stalledMessage } from "./parked.ts";
+import { landedCommit, stalledMessage } from "./parked.ts";
 import { watch } from "./watch.ts";
 
 /** Runs the goal in its worktree, from the target as it is now. */
@@ -96,7 +95,8 @@ async function inWorktree(
   const watcher = watch(fleet, id, claim, (why) => stop.abort(why));
   try {
     const observer = board.observerOf(id, AbortSignal.any([context.ws.system.interruption(), stop.signal]));
-    const landedAs = (await landedBranches(fleet, tip)).get(id);
+    const branch = (await goalRefs(context.ws.root, "refs/heads/goal")).find(({ goalID }) => goalID === id);
+    const landedAs = branch && await landedCommit(context.ws.root, branch, tip);
     const checkout = await Checkout.open(fleet, id, tip, observer, !!landedAs)
       .catch((error) => stallFrom(fleet, error, "SetupFailed"));
     if (!(checkout instanceof Checkout)) return await endWith(fleet, id, checkout);

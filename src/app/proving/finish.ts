@@ -13,13 +13,13 @@ import {
 } from "../../model/gate/obstacles.ts";
 import { acceptingRound } from "../../model/ledger/integrity.ts";
 import { workItems } from "../../model/ledger/protection.ts";
-import type { RoundResult } from "../../model/ledger/round-file.ts";
+import { covers, type RoundResult } from "../../model/ledger/round-file.ts";
 import { type GoalRecord, type Moment, referenceTo } from "../../model/record/record.ts";
 import { mayJudge } from "../../model/runners/files.ts";
 import { requireVersion } from "../../model/transitions/guards.ts";
 import { takeLease } from "../../stores/home/lease.ts";
 import { addMilestone, blobFolder } from "../../stores/home/starts.ts";
-import type { Transition } from "../../stores/store.ts";
+import type { Backlog, Transition } from "../../stores/store.ts";
 import { holding } from "../../system/locks.ts";
 import { changedPaths } from "../../worktree/listing.ts";
 import { takeSnapshot } from "../../worktree/snapshot.ts";
@@ -69,8 +69,10 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   requireVersion(began, request.expectedResourceVersion);
   checkAssertions(began, assertions);
   const { ledger } = began.goal.spec;
+  const backlog = await goal.goals.list();
+  const parts = await readParts(goal, backlog);
   // A parent that has no checks or criteria of its own is done when its parts' checks pass together.
-  const inherited = ledger ? [] : (await readParts(goal)).achieved.flatMap(workItems);
+  const inherited = ledger ? [] : parts.achieved.flatMap(workItems);
   const tree = ledger || inherited.length > 0 ? await readTree(goal.ws.root) : undefined;
   const adopts = inherited.length > 0
     && proseCriteria(began).length === 0;
@@ -78,21 +80,20 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
     adopts ? appendItems(record, { drafts: inherited, tree: tree!.fingerprint }, moment) : record;
 
   // Refuse for prerequisites, parts, approvals or criteria before running any check.
-  const held = async (on: string | undefined) =>
+  const held = async (on: string | undefined, listed?: Backlog) =>
     cannotFinish(began, [
-      ...await holdsOn(goal, began, on),
+      ...await holdsOn(goal, began, on, listed),
       adopts ? undefined : criteriaObstacle(began, assertions),
     ]);
-  const early = await held(tree?.fingerprint);
+  const early = await held(tree?.fingerprint, backlog);
   if (early) return { refusal: early };
 
-  const isFresh = given?.round.tree === tree?.fingerprint
-    && [...ledger ?? [], ...request.guards ?? []].every(({ id }) =>
-      given?.round.checks.some((it) => it.id === id)
-    );
+  const isFresh = given && covers(given.round, tree?.fingerprint, [...ledger ?? [], ...request.guards ?? []]);
   // Only a landing gives guards, and between its two judgements no agent has worked.
   const beforeMerge = request.guards && !given?.refusal ? given?.proof : undefined;
-  const judgement = isFresh ? given : tree && await judgeGoal(goal, began, { ...request, beforeMerge }, tree);
+  const judgement = isFresh
+    ? given
+    : tree && await judgeGoal(goal, began, { ...request, beforeMerge, parts }, tree);
   const { round, proof } = judgement ?? {};
   const refusal = cannotFinish(began, [judgement?.refusal])
     ?? (round?.tree === tree?.fingerprint ? undefined : await held(round?.tree));

@@ -1,22 +1,23 @@
 // The gate: runs a goal's checks, then asks the three questions about them. It changes no record.
 import type { Caveat, LedgerItem } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
+import { Waits } from "../../model/backlog/waits.ts";
 import type { GoalError } from "../../model/base/errors.ts";
 import { clip, listSome, oneLine } from "../../model/base/text.ts";
 import { ALREADY_MET, caveat } from "../../model/gate/caveats.ts";
 import { findingsRefusal, proseCriteria, roundFailure } from "../../model/gate/obstacles.ts";
 import { itemStatuses } from "../../model/ledger/observations.ts";
 import { isProtection, workItems } from "../../model/ledger/protection.ts";
-import { type Proof, roundHeader, type RoundResult } from "../../model/ledger/round-file.ts";
+import { covers, type Proof, roundHeader, type RoundResult } from "../../model/ledger/round-file.ts";
 import type { Answers, Finding } from "../../model/proof/questions.ts";
 import { goalID, type GoalRecord } from "../../model/record/record.ts";
 import { nameless } from "../../model/runners/summary.ts";
+import type { Backlog } from "../../stores/store.ts";
 import type { Tree } from "../../worktree/listing.ts";
 import { readTree } from "../../worktree/tree.ts";
 import type { Context, GoalHandle } from "../context.ts";
 import { roundsOf } from "../reading/ledger.ts";
 import type { ReplayInput } from "./facts.ts";
-import { partsOf } from "./holds.ts";
 import { OwnWork } from "./own-work.ts";
 import { answerQuestions } from "./replay.ts";
 import { sightingsOf } from "./sightings.ts";
@@ -31,6 +32,8 @@ export interface GateOptions extends CheckOptions {
   guards?: readonly LedgerItem[];
   /** The proof of this same work before other work was merged in. It has answered the first question. */
   beforeMerge?: Proof;
+  /** The goal's parts, if the caller has just read them. */
+  parts?: Parts;
   despite?: string;
   alreadyMet?: boolean;
 }
@@ -48,8 +51,9 @@ export interface Parts {
   abandoned: GoalSummary[];
 }
 
-export async function readParts(goal: GoalHandle): Promise<Parts> {
-  const parts = await partsOf(goal);
+/** The goal's closed parts, their parts and so on. `listed` are the store's goals, if the caller has just listed them. */
+export async function readParts(goal: GoalHandle, listed?: Backlog): Promise<Parts> {
+  const parts = new Waits((listed ?? await goal.goals.list()).goals).descendants(goal.id);
   const achieved: GoalRecord[] = [];
   for (const part of parts) {
     if (part.outcome === "achieved" && part.items) achieved.push(await goal.goals.read(part.id));
@@ -96,7 +100,7 @@ export async function judgeGoal(
   known?: Tree,
 ): Promise<Judgement> {
   const goal = { ...context, id: goalID(record) };
-  const parts = await readParts(goal);
+  const parts = options.parts ?? await readParts(goal);
   const own = record.goal.spec.ledger ?? [];
   const ownIDs = new Set(own.map(({ id }) => id));
   const foreign = [...options.guards ?? [], ...parts.achieved.flatMap(workItems)]
@@ -105,10 +109,8 @@ export async function judgeGoal(
 
   const present = known ?? await readTree(goal.ws.root);
   const given = options.round;
-  const isFresh = given?.tree === present.fingerprint
-    && items.every(({ id }) => given.checks.some((it) => it.id === id));
   const noRecord = options.noRecord || options.distrust || record.goal.status.outcome !== "open";
-  const { round, tree } = isFresh
+  const { round, tree } = given && covers(given, present.fingerprint, items)
     ? { round: given, tree: present }
     : await checkItems(goal, record, { ...options, noRecord }, items, present);
   // A check that exits with 0 but runs no test is not refused here. The three questions report it.

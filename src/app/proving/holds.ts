@@ -12,14 +12,13 @@ import { commandLine, type GoalHandle, keyOf } from "../context.ts";
 import { unapprovedCriteria } from "../reading/approval-state.ts";
 import { survey } from "../reading/standings.ts";
 
-/** The goal's parts, their parts and so on, closed ones included. */
-export async function partsOf({ goals, id }: GoalHandle): Promise<GoalSummary[]> {
-  return new Waits((await goals.list()).goals).descendants(id);
-}
-
 /** The backlog, in which the goals that `subject` waits for have been validated in full, trusting no index. */
-async function checkedAround({ goals: store }: GoalHandle, subject: GoalSummary): Promise<Backlog> {
-  const { goals, broken } = await store.list();
+async function checkedAround(
+  { goals: store }: GoalHandle,
+  subject: GoalSummary,
+  listed?: Backlog,
+): Promise<Backlog> {
+  const { goals, broken } = listed ?? await store.list();
   const waits = new Waits(goals);
   const only = [...waits.prerequisites(subject), ...waits.parts(subject.id)].map(({ id }) => id);
   const checked = await store.list({ only: sortedSet(only), checked: true, thorough: true });
@@ -49,15 +48,24 @@ export function refusalFor(goal: GoalHandle, { code, reason, remedy }: Obstacle)
 }
 
 /** The refusals for unmet prerequisites and open parts. These also keep a run from starting. */
-export async function linkHolds(goal: GoalHandle, record: GoalRecord): Promise<GoalError[]> {
+export async function linkHolds(
+  goal: GoalHandle,
+  record: GoalRecord,
+  listed?: Backlog,
+): Promise<GoalError[]> {
   const subject = summarize(record.goal);
-  const { standings } = await survey(goal, await checkedAround(goal, subject));
+  const { standings } = await survey(goal, await checkedAround(goal, subject, listed));
   return standings.obstacles(subject).map((obstacle) => refusalFor(goal, obstacle));
 }
 
 /** The refusals for links and for missing approvals. If only approvals are missing, it records a request. */
-export async function holdsOn(goal: GoalHandle, record: GoalRecord, tree?: string): Promise<GoalError[]> {
-  const held = await linkHolds(goal, record);
+export async function holdsOn(
+  goal: GoalHandle,
+  record: GoalRecord,
+  tree?: string,
+  listed?: Backlog,
+): Promise<GoalError[]> {
+  const held = await linkHolds(goal, record, listed);
   const pending = await unapprovedCriteria(goal, record, tree);
   if (pending.length === 0) return held;
   if (held.length === 0) requestApproval(goal.home, keyOf(goal));

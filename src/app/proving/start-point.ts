@@ -2,6 +2,7 @@
 import type { FileEntry, Snapshot, Start } from "../../../gen/types.ts";
 import { protectedPath } from "../../model/ledger/protection.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
+import { readClaims } from "../../stores/home/claims.ts";
 import { readRounds } from "../../stores/home/rounds.ts";
 import { blobFolder, readSightings, readStart, writeStart, writeStarts } from "../../stores/home/starts.ts";
 import { isWithin } from "../../system/workspace.ts";
@@ -44,6 +45,7 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
   let tree: Tree | undefined;
   let today: Omit<Start, "goalCreated"> | undefined;
   const starts: [string, Start][] = [];
+  const claims = readClaims(home);
   for (const id of ids) {
     const [goal, record] = [{ ...context, id }, await context.goals.read(id, { texts: "none" })];
     const paths = record.goal.spec.ledger?.flatMap((item) => protectedPath(item) ?? []);
@@ -65,7 +67,9 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
     }));
     await copyFiles(root, pins.flatMap(({ files }) => files), () => blobFolder(home));
     const goalCreated = record.goal.metadata.creationTimestamp;
-    starts.push([context.goals.key(id), { ...start, goalCreated, pins: [...start.pins ?? [], ...pins] }]);
+    const key = context.goals.key(id);
+    const begun = start.begun ?? (claims.get(key)?.worktree === home.worktree || undefined);
+    starts.push([key, { ...start, goalCreated, begun, pins: [...start.pins ?? [], ...pins] }]);
   }
   await writeStarts(home, starts);
 }
@@ -73,8 +77,9 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
 export const markStart = (goal: GoalHandle): Promise<void> => markStarts(goal, [goal.id]);
 
 /**
- * Moves the start to HEAD, unless a round has been recorded. What was uncommitted then and still is stays part of it.
- * Given a `commit`, the start becomes exactly that.
+ * Moves the start to HEAD the first time that the goal is taken up in this working copy, unless a round has been
+ * recorded. After that, new commits may be the goal's own work. What was uncommitted and still is stays part of the
+ * start. Given a `commit`, the start becomes exactly that.
  */
 export async function moveStart(goal: GoalHandle, commit?: string): Promise<void> {
   const { ws: { root }, home } = goal;
@@ -88,13 +93,17 @@ export async function moveStart(goal: GoalHandle, commit?: string): Promise<void
     || record.goal.status.ledger?.some(({ latest }) => latest);
   const [old, head] = [storedStart(goal, record), await headOf(root)];
   if (!record.goal.spec.ledger || hasRun || !head) return;
-  if (old?.snapshot.commit === head && old.worktree === home.worktree) return;
+  if (old?.worktree === home.worktree) {
+    if (old.begun) return;
+    if (old.snapshot.commit === head) return save(goal, record, { ...old, begun: true });
+  }
   const uncommitted = new Set(changedPaths({ files: await commitListing(root, head) }, await readTree(root)));
   const kept = (files: FileEntry[] = []) => files.filter(({ path }) => uncommitted.has(path));
   const pins = old?.pins?.map(({ path, files }) => ({ path, files: kept(files) }));
   save(goal, record, {
     ...await startAt(goal, await snapshotAt(root, head, kept(old?.snapshot.files))),
     pins,
+    begun: true,
   });
 }
 

@@ -18,7 +18,7 @@ import { graphOf } from "../../views/pictures/picture.ts";
 import type { Context } from "../context.ts";
 import { limitedToRoot } from "../places.ts";
 import { resolveID } from "../select.ts";
-import { readParked, readStandings, type Survey, survey } from "./standings.ts";
+import { readStandings, type Survey } from "./standings.ts";
 
 export function warnOfBroken({ ws }: Context, broken: readonly BrokenRecord[]): void {
   for (const { goalID, message, hint } of broken) ws.system.warn(`Skipped "${goalID}": ${message}\n${hint}`);
@@ -100,13 +100,7 @@ export function readyGoals(context: Context, input: ReadyInput): Promise<GoalLis
 
 export async function readGraph(all: Context, goalsRoot: string | undefined): Promise<GoalGraph> {
   const goals = await checkedGoals(all, goalsRoot);
-  const context = limitedToRoot(all, goalsRoot);
-  const { standings } = await survey(
-    context,
-    { goals, broken: [] },
-    undefined,
-    await readParked(context, goals),
-  );
+  const { standings } = await readStandings(limitedToRoot(all, goalsRoot), { goals, broken: [] });
   return graphOf(goals, standings);
 }
 

@@ -7,6 +7,7 @@ import { sortedSet } from "../../model/base/text.ts";
 import { caveatsOf } from "../../model/gate/caveats.ts";
 import { approvalsOf } from "../../model/record/approvals.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
+import type { Backlog } from "../../stores/store.ts";
 import type { Position } from "../../views/brief.ts";
 import type { GoalHandle } from "../context.ts";
 import { readStandings } from "./standings.ts";
@@ -14,9 +15,9 @@ import { readStandings } from "./standings.ts";
 /** Parts and prerequisites beyond this many are judged from `goal.yaml` alone. */
 const MOST_CHECKED = 100;
 
-export async function positionOf(goal: GoalHandle, record: GoalRecord): Promise<Position> {
+export async function positionOf(goal: GoalHandle, record: GoalRecord, backlog?: Backlog): Promise<Position> {
   const subject = summarizeWhole(record);
-  const { standings, claims } = await readStandings(goal);
+  const { standings, claims } = await readStandings(goal, backlog);
   const parts = standings.waits.parts(goal.id).filter((part) => !standings.successor(part)).map(({ id }) =>
     id
   );

@@ -4,7 +4,7 @@ import { byID } from "../../model/backlog/graph.ts";
 import { type Facts, Standings } from "../../model/backlog/state.ts";
 import type { GoalSummary } from "../../model/backlog/summary.ts";
 import { readRegressions } from "../../stores/home/rechecks.ts";
-import type { Backlog, ListOptions } from "../../stores/store.ts";
+import type { Backlog } from "../../stores/store.ts";
 import { hasGoalBranches } from "../../system/repository.ts";
 import { liveClaims } from "../claiming/claims.ts";
 import type { Context } from "../context.ts";
@@ -81,7 +81,8 @@ export async function survey(
   return { goals, broken, claims, facts, standings: new Standings(goals, facts) };
 }
 
-export async function readStandings(context: Context, options?: ListOptions): Promise<Survey> {
-  const backlog = await context.goals.list(options);
+/** `listed` are the store's goals, if the caller has just listed them. */
+export async function readStandings(context: Context, listed?: Backlog): Promise<Survey> {
+  const backlog = listed ?? await context.goals.list();
   return survey(context, backlog, undefined, await readParked(context, backlog.goals));
 }

@@ -11,29 +11,33 @@ import { limitedToRoot } from "../places.ts";
 import { parkedNeeds } from "./parked-work.ts";
 import { type AnyClaim, readParked, readStandings, type Survey, survey } from "./standings.ts";
 
+/** What every entry says of its goal. */
+function heading(
+  { standings }: Survey,
+  goal: GoalSummary,
+): Pick<Need, "goalID" | "title" | "state" | "reason"> {
+  return { goalID: goal.id, title: goal.title, ...standings.of(goal) };
+}
+
+function needOf(context: Context, found: Survey, goal: GoalSummary, { kind, command }: Matter): Need {
+  return { ...heading(found, goal), kind, command: commandLine(context, command) };
+}
+
 /** Fills in a need from the whole record and the home. Gives nothing if a person is not needed after all. */
 async function explained(
   context: Context,
-  { standings }: Survey,
+  found: Survey,
   goal: GoalSummary,
   matter: Matter,
 ): Promise<Need | undefined> {
   if (matter.kind === "caveat" && !goal.unapproved) return undefined;
-  const need = {
-    goalID: goal.id,
-    title: goal.title,
-    ...standings.of(goal),
-    ...matter,
-    command: commandLine(context, matter.command),
-  };
+  const need = needOf(context, found, goal, matter);
   if (matter.kind === "caveat") return { ...need, detail: goal.doubts };
-  // A run's own stall starts with its reason, such as "NoProgress: ".
-  if (matter.kind !== "question" || !/^\w+: /.test(goal.cause ?? "")) return need;
-  const { wasStalled } = await import("../run/state.ts");
-  if (!await wasStalled({ ...context, id: goal.id })) return need;
+  if (matter.kind !== "question") return need;
+  const run = await (await import("../run/state.ts")).stalledRun({ ...context, id: goal.id });
+  if (!run) return need;
   // Running it again would only stall again, until some check fails.
-  const needsItem = goal.cause!.startsWith("NothingToProve:");
-  const command = needsItem
+  const command = run.reason === "NothingToProve"
     ? commandLine(context, `ledger add ${goal.id} --item TEXT --verify COMMAND`)
     : need.command;
   return { ...need, kind: "stall", command };
@@ -50,38 +54,21 @@ export const damage = ({ goalID, message, hint }: BrokenRecord): Need => ({
 });
 
 /** Cycles of supersession. They block no goal, so no state shows them, and only a merge can make one. */
-function supersessionCycles({ goals, standings }: Survey): Need[] {
-  const known = standings.waits.goals;
-  const starts = goals.filter(({ replaces }) => replaces).map(({ id }) => id);
+function supersessionCycles(found: Survey): Need[] {
+  const known = found.standings.waits.goals;
+  const starts = found.goals.filter(({ replaces }) => replaces).map(({ id }) => id);
   return cycles(starts, (id) => known.get(id)?.replaces ?? []).map((members) => {
-    const goal = known.get(members[0])!;
     const detail = `The links among ${listSome(members)} form a supersession cycle`;
-    return {
-      goalID: goal.id,
-      title: goal.title,
-      ...standings.of(goal),
-      kind: "link",
-      detail,
-      command: "goal graph",
-    };
+    return { ...heading(found, known.get(members[0])!), kind: "link", detail, command: "goal graph" };
   });
 }
 
-function work({ ws }: Context, { standings }: Survey, goalID: string, claim: AnyClaim): Work[] {
-  const goal = standings.waits.goals.get(goalID);
-  if (goal?.outcome !== "open" || standings.of(goal).state !== "working") return [];
+function work({ ws }: Context, found: Survey, goalID: string, claim: AnyClaim): Work[] {
+  const goal = found.standings.waits.goals.get(goalID);
+  if (goal?.outcome !== "open" || found.standings.of(goal).state !== "working") return [];
   const { by, since, run, folder } = claim;
   const seconds = Math.max(0, Math.floor((Date.parse(ws.system.now()) - Date.parse(since)) / 1000));
-  return [{
-    goalID,
-    title: goal.title,
-    ...standings.of(goal),
-    by,
-    worktree: folder && ws.relative(folder),
-    since,
-    seconds,
-    run,
-  }];
+  return [{ ...heading(found, goal), by, worktree: folder && ws.relative(folder), since, seconds, run }];
 }
 
 /** With a remote, project goals are taken as they are there, and its claims count too. */
@@ -130,18 +117,12 @@ export async function readStatus(
     ...[...found.broken.filter(({ goalID }) => !damaged.has(goalID)), ...checked.broken].map(damage),
   ];
   needs.push(...supersessionCycles(found));
-  for (const { goal, kind, command } of someMatters.filter(({ goal }) => !damaged.has(goal.id))) {
+  for (const { goal, ...matter } of someMatters.filter(({ goal }) => !damaged.has(goal.id))) {
     const whole = sound.get(goal.id)?.version === goal.version ? sound.get(goal.id) : undefined;
-    const plain = {
-      goalID: goal.id,
-      title: goal.title,
-      ...standings.of(goal),
-      kind,
-      command: commandLine(context, command),
-    };
-    needs.push(
-      ...[whole ? await explained(context, found, whole, { kind, command }) : plain].filter((it) => !!it),
-    );
+    const need = whole
+      ? await explained(context, found, whole, matter)
+      : needOf(context, found, goal, matter);
+    if (need) needs.push(need);
   }
 
   const working = [...claims].flatMap(([id, claim]) => damaged.has(id) ? [] : work(context, found, id, claim))
@@ -151,8 +132,8 @@ export async function readStatus(
     needsYou: byUrgency(needs).slice(0, most),
     working,
     ready: next.map((goal) => {
-      const { id: goalID, title, priority = DEFAULT_PRIORITY, labels, assignee } = goal;
-      return { goalID, title, ...standings.of(goal), priority, labels, assignee };
+      const { priority = DEFAULT_PRIORITY, labels, assignee } = goal;
+      return { ...heading(found, goal), priority, labels, assignee };
     }),
     totals: {
       needsYou: needs.length + matters.length - someMatters.length,

@@ -10,7 +10,7 @@ import { survey } from "../reading/standings.ts";
 import { confirm, confirmedCopyOf, followGit } from "./confirm.ts";
 import { runGoal } from "./loop.ts";
 import type { RunOptions } from "./runner.ts";
-import { wasStalled } from "./state.ts";
+import { stalledRun } from "./state.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** Someone else has the goal, or it has come to wait on another. */
@@ -54,7 +54,7 @@ export async function runAll(
   const waiting = new Set(wanted.map(({ id }) => id));
   const stalled = new Set<string>();
   for (const { id } of wanted.filter(({ execution }) => execution !== "active")) {
-    if (await wasStalled(open(context, id))) stalled.add(id);
+    if (await stalledRun(open(context, id))) stalled.add(id);
   }
 
   const goals: RunResult[] = [];

@@ -14,8 +14,9 @@ export async function shownRun(goal: GoalHandle, record: GoalRecord): Promise<Ru
   return { ...run, phase: "Stalled", message: "No run is working on it any more", waitingUntil: undefined };
 }
 
-/** Whether it was a run that stopped the goal, so that a run may resume it. */
-export async function wasStalled(goal: GoalHandle): Promise<boolean> {
+/** The run that stopped the goal, if it was one. Only then may a run resume the goal. */
+export async function stalledRun(goal: GoalHandle): Promise<RunStatus | undefined> {
   const record = await goal.goals.read(goal.id);
-  return isOwnStall(readRun(goal.home, keyOf(goal), record.goal), record);
+  const run = readRun(goal.home, keyOf(goal), record.goal);
+  return isOwnStall(run, record) ? run : undefined;
 }

@@ -41,6 +41,11 @@ export function passCount(checks: Readonly<Round["checks"]>): number {
   return checks.filter(({ result }) => result === "pass").length;
 }
 
+/** Whether a round ran all of `items` on `tree`, so that they need not run again. */
+export function covers(round: RoundResult, tree: string | undefined, items: readonly LedgerItem[]): boolean {
+  return round.tree === tree && items.every(({ id }) => round.checks.some((it) => it.id === id));
+}
+
 export function toRound(
   goalID: string,
   { startedAt, tree, firstTree, checks, changedPaths, shell }: RoundResult,
