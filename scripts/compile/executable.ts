@@ -50,7 +50,7 @@ export async function compile(
       "compile",
       "--no-check",
       // Compiling every function at once pays only with a code cache.
-      ...RUNTIME_FLAGS.filter((flag) => !flag.includes("--no-lazy")),
+      ...RUNTIME_FLAGS.map((flag) => flag.replace("--no-lazy,", "")),
       // An executable would keep its code cache under a known name in the shared temporary folder, where
       // another user could plant code. The old runtime has no such cache.
       ...oldDeno ? ["--unstable-fs", "--unstable-ffi"] : ["--no-code-cache"],

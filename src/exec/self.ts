@@ -9,8 +9,9 @@ export const RUNTIME_FLAGS = [
   "--no-npm",
   "--no-remote",
   "--quiet",
-  // Compiles every function at once, so that the code cache holds them all for the next start.
-  "--v8-flags=--no-lazy",
+  // Every function is compiled at once, so that the code cache holds them all for the next start. Each pattern is
+  // compiled once and not twice, and the young heap starts large enough that a short command never collects it.
+  "--v8-flags=--no-lazy,--no-regexp-tier-up,--min-semi-space-size=8",
 ];
 
 /** The runtime's command line for this very program. Start it through `launchLine`. */

@@ -1,14 +1,17 @@
 import { clip, oneLine, printable } from "../model/base/text.ts";
 
-/** One that is not inside a word. Unicode classes take a millisecond to compile, so most texts are spared this. */
-const LOOSE_UNDERSCORE = /(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+/** Escapes each underscore that is not inside a word. */
+function escapeUnderscores(text: string): string {
+  // Unicode classes take a millisecond to compile, which most texts need not pay.
+  return text.includes("_") ? text.replace(/(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&") : text;
+}
 
 /** Free text as one line of Markdown that renders as itself. Only what could be taken for markup is escaped. */
 export function inline(text: string, limit: number): string {
-  return clip(printable(oneLine(text)), limit)
+  const escaped = clip(printable(oneLine(text)), limit)
     .replace(/[\\`*[\]<~|]|&(?=#?\w+;)|^[#>+=-]|#$/g, "\\$&")
-    .replace(text.includes("_") ? LOOSE_UNDERSCORE : "_", "\\$&")
     .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
+  return escapeUnderscores(escaped);
 }
 
 /** A command or some output as a code span. Line ends show as ⏎. */
