@@ -25,6 +25,7 @@ const LAYERS: Record<string, string[]> = {
     "model/ledger/view",
     "model/record/continuation",
     "model/record/digests",
+    "model/record/root-settings",
     "model/transitions/guards",
     "views/markdown",
   ],

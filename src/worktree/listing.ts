@@ -1,8 +1,7 @@
 // A listing is what a fingerprint is made of: each file's mode and content hash, by path.
 import { digestLater } from "../model/base/digest.ts";
 import { encode } from "../model/base/text.ts";
-import { CATALOG_VERSION } from "../model/documents/catalog.ts";
-import { SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
+import { CATALOG_VERSION, SNAPSHOTS, STATE_FOLDER } from "../model/record/layout.ts";
 import { isOwnSettings, SETTINGS_NAMES } from "../model/record/root-settings.ts";
 import { lstat, startOf, unlessGone } from "./files.ts";
 

@@ -14,6 +14,7 @@ const READS = [
   ["graph", {}],
   ["resume", {}],
   ["show", { goal: "g00" }],
+  ["brief", { goal: "g01" }],
 ];
 
 /** Change times count whole seconds, so each edit in place is made to seem a second later than the last. */
@@ -117,12 +118,12 @@ sandboxTest(
   "a warm index spares reading, fresh files are not trusted, and validate never uses it",
   async (box) => {
     await fill(box);
-    const readsOf = async (name, disk) => {
+    const readsOf = async (name, disk, input = {}) => {
       let count = 0;
       await callCommand(
         box,
         name,
-        {},
+        input,
         {
           disk: {
             ...disk,
@@ -142,10 +143,36 @@ sandboxTest(
       [2 * GOALS, 2 * GOALS],
     );
     assert.deepEqual([await readsOf("graph", agedDisk), await readsOf("graph", agedDisk)], [GOALS, 0]);
-    assert.equal(await readsOf("validate", agedDisk), GOALS);
+    const goal = { goal: "g00" };
+    await readsOf("show", agedDisk, goal);
+    assert.equal(await readsOf("show", { ...agedDisk }, goal), 0);
+    assert.deepEqual(
+      [await readsOf("validate", agedDisk), await readsOf("validate", agedDisk, goal)],
+      [GOALS, 1],
+    );
     assert.equal(await box.sh("git status --porcelain"), "");
   },
 );
+
+sandboxTest("a record from the index is given up as soon as any one of its files changes", async (box) => {
+  await fill(box);
+  await callCommand(box, "note", { goal: "g00", message: "x" });
+  const show = (disk) => callCommand(box, "show", { goal: "g00" }, { disk }).catch((error) => error.message);
+  const files = Object.keys(box.snapshot("goals/g00")).filter((file) =>
+    !/^README|^attempts\/a([3-9]|\d\d)\//.test(file)
+  );
+  assert.ok(files.length >= 12);
+  for (const file of files) {
+    const [path, sound] = [`goals/g00/${file}`, await show({ ...agedDisk })];
+    const text = box.read(path);
+    assert.equal(sound.kind, "GoalView");
+    swap(box, path, /^./s, "[");
+    const expected = await show(withoutIndex);
+    assert.notDeepEqual(expected, sound, file);
+    assert.deepEqual(await show({ ...agedDisk }), expected, file);
+    swap(box, path, /^.*$/s, () => text);
+  }
+});
 
 sandboxTest(
   "a large backlog gives a bounded list and names each broken record",

@@ -69,7 +69,8 @@ async function requireInTree(ws: Workspace, folder: string, drafts: readonly Ite
 
 /**
  * Checks new items, and observes what the ledger needs to know of the workspace as they are added. Items that were
- * `typed`, like those in `flags`, run in the present folder, and `others` at the workspace's root.
+ * `typed`, like those in `flags`, run in the present folder, and `others` at the workspace's root. `present` is the
+ * tree, if it had to be read.
  */
 export async function gatherAdditions(
   ws: Workspace,
@@ -79,7 +80,7 @@ export async function gatherAdditions(
     others?: readonly ItemDraft[];
     hasBaseline?: boolean;
   } = {},
-): Promise<Additions> {
+): Promise<Additions & { present?: Tree }> {
   const [local, folder] = [[...pairedItems(flags), ...typed], ws.relative(ws.real(ws.base))];
   requireSoundChecks([...local, ...others]);
   await requireInTree(ws, folder, local);
@@ -93,5 +94,6 @@ export async function gatherAdditions(
   return {
     drafts: [...checks, ...flags.protect.map((given) => protect(ws, tree!, given))],
     tree: tree?.fingerprint,
+    present: tree,
   };
 }

@@ -33,9 +33,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
   );
   const objective = given === undefined ? undefined : nonBlank(given, "The objective");
   const hasItems = input.item.length + input.verify.length + input.protect.length > 0;
-  const additions = hasItems
-    ? await (await import("./additions.ts")).gatherAdditions(ws, input)
-    : { drafts: [] };
+  const additions = hasItems ? await (await import("./additions.ts")).gatherAdditions(ws, input) : undefined;
   const criteria = [
     ...numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion"))),
     ...approvalsFor(input.approval.map((statement) => nonBlank(statement, "--approval"))),
@@ -50,7 +48,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
       criteria: objective || hasItems ? withLedgerCriterion(criteria) : criteria,
       spec: { objective },
     }, ws.system.now()),
-    additions,
+    additions ?? { drafts: [] },
   );
   const record = await goals.exclusively(async (store) => {
     const links = await withWholeIDs(to, input);
@@ -62,8 +60,9 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
   // Without a stored start, the gate finds it in git, so failing to store one must not look like a failed `init`.
   const warn = (error: unknown) =>
     ws.system.warn(`Cannot store where the goal starts: ${ws.failure(error).message}`);
-  if (hasItems) {
-    await (await import("../proving/start-point.ts")).markStart({ ...to, id: goalID(record) }).catch(warn);
+  if (additions) {
+    const { markStart } = await import("../proving/start-point.ts");
+    await markStart({ ...to, id: goalID(record) }, additions.present).catch(warn);
   }
   markCreatedHere(home, goals.key(goalID(record)));
   await warnOfLeaks(ws, "The objective", objective);

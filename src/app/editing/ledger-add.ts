@@ -28,6 +28,6 @@ export async function addItems(goal: GoalHandle, input: LedgerAddInput): Promise
     record: appendItems(current, additions, moment),
     result: newItems(current, additions.drafts),
   }), input);
-  await markStart(goal);
+  await markStart(goal, additions.present);
   return { ...referenceTo(record), added, total: record.goal.spec.ledger!.length };
 }

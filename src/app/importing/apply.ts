@@ -68,17 +68,15 @@ export async function applyChanges(
 ): Promise<ImportReport> {
   const { ws, goals } = context;
   const hasChecks = withItems.length > 0 && !dryRun;
-  const tree = hasChecks
-    ? (await (await import("../../worktree/tree.ts")).readTree(ws.root)).fingerprint
-    : undefined;
-  const occasion = { ...place, tree, now: ws.system.now() };
+  const tree = hasChecks ? await (await import("../../worktree/tree.ts")).readTree(ws.root) : undefined;
+  const occasion = { ...place, tree: tree?.fingerprint, now: ws.system.now() };
   if (!dryRun && create.length > 0) {
     ws.system.progress("Writing goals");
     await goals.create(create.map((task) => importedRecord(task, occasion)));
   }
   const kept = await updateGoals(context, update, occasion, dryRun);
   // `withItems` includes unchanged goals, in case an earlier import was killed before storing their starts.
-  if (hasChecks) await (await import("../proving/start-point.ts")).markStarts(context, withItems);
+  if (hasChecks) await (await import("../proving/start-point.ts")).markStarts(context, withItems, tree);
   const left = new Set(kept.map(({ goalID }) => goalID));
   const { format, ...counts } = report;
   return {

@@ -39,10 +39,13 @@ export async function snapshotAt(root: string, commit: string, files: FileEntry[
   return { commit, tree: fingerprint, files };
 }
 
-/** Gives each goal with a ledger a start, if it has none, and notes what its newly protected paths hold. */
-export async function markStarts(context: Context, ids: readonly string[]): Promise<void> {
+/**
+ * Gives each goal with a ledger a start, if it has none, and notes what its newly protected paths hold. `known` is the
+ * present tree, if the caller has just read it.
+ */
+export async function markStarts(context: Context, ids: readonly string[], known?: Tree): Promise<void> {
   const { ws: { root }, home } = context;
-  let tree: Tree | undefined;
+  let tree = known;
   let today: Omit<Start, "goalCreated"> | undefined;
   const starts: [string, Start][] = [];
   const claims = readClaims(home);
@@ -74,7 +77,8 @@ export async function markStarts(context: Context, ids: readonly string[]): Prom
   await writeStarts(home, starts);
 }
 
-export const markStart = (goal: GoalHandle): Promise<void> => markStarts(goal, [goal.id]);
+export const markStart = (goal: GoalHandle, known?: Tree): Promise<void> =>
+  markStarts(goal, [goal.id], known);
 
 /**
  * Moves the start to HEAD the first time that the goal is taken up in this working copy, unless a round has been

@@ -5,9 +5,8 @@ import { problemsWhere } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isAscending, repeated } from "../base/text.ts";
 import { attemptNotes } from "../record/continuation.ts";
+import { CATALOG_VERSION } from "../record/layout.ts";
 import { activeAttempt, type GoalRecord, OWNER_ROOT_KEY } from "../record/record.ts";
-
-export const CATALOG_VERSION = "agents.alwaldend.com/catalog/v1alpha1";
 
 /** `catalog` must be in canonical form, since the digest depends on key order. */
 function catalogDigest(catalog: Catalog): string {

@@ -5,17 +5,17 @@ import { catalogEntry } from "../../model/documents/catalog.ts";
 import { CRITERIA_FILE, GOAL_FILE } from "../../model/record/layout.ts";
 import { readGoalFile, refusePending } from "./documents.ts";
 import { Folder } from "./folder.ts";
-import { loadRecord } from "./load.ts";
+import { type LoadOptions, loadRecord } from "./load.ts";
 
 /** From `goal.yaml` alone, unless it is to be `checked` against every other file. */
 export function readGoalSummary(
   folder: Folder,
-  { checked, catalogued }: { checked?: boolean; catalogued?: boolean },
+  { checked, catalogued, cache }: Pick<LoadOptions, "cache"> & { checked?: boolean; catalogued?: boolean },
   top = folder.list(""),
 ): GoalSummary {
   refusePending(folder, top);
   if (!checked) return summarize(readGoalFile(folder, top));
-  const record = loadRecord(folder, { texts: "none" }, top);
+  const record = loadRecord(folder, { texts: "none", cache }, top);
   if (!catalogued) return summarizeWhole(record);
   const [goalDigest, criteriaDigest] = [GOAL_FILE, CRITERIA_FILE].map((file) =>
     digest(folder.bytes(file, top.get(file)))

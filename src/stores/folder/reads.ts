@@ -8,6 +8,11 @@ import { SPARES_LOADING, StampIndex } from "./stamp-index.ts";
 
 type IndexedRecord = Omit<GoalRecord, "texts"> & { texts: [path: string, text: string][] };
 
+/** The index of one goal's attempts, which is read only if it is asked for. */
+export function attemptIndex(home: Home, { dir }: DiskFolder): () => StampIndex<GoalAttempt> {
+  return () => new StampIndex(home, "attempts", dir, () => dir);
+}
+
 /** Loads a record from its files, except for the attempts that the index has and that have not changed. */
 export async function loadFromFiles(
   home: Home,
@@ -15,8 +20,10 @@ export async function loadFromFiles(
   { texts, thorough }: ReadOptions,
 ): Promise<GoalRecord> {
   const { loadRecord } = await import("../codec/load.ts");
-  const cache = () => new StampIndex<GoalAttempt>(home, "attempts", folder.dir, () => folder.dir);
-  return loadRecord(folder, { texts, cache: thorough || texts ? undefined : cache });
+  return loadRecord(folder, {
+    texts,
+    cache: thorough || texts === "all" ? undefined : attemptIndex(home, folder),
+  });
 }
 
 /** A record with no changed file comes whole from the index, so the parser and the validators are not even loaded. */

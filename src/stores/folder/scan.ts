@@ -8,6 +8,7 @@ import { Workspace } from "../../system/workspace.ts";
 import { type Entries, Folder } from "../codec/folder.ts";
 import { Home } from "../home/home.ts";
 import { type Backlog, brokenRecord, type ListOptions } from "../store.ts";
+import { attemptIndex } from "./reads.ts";
 import { SPARES_LOADING, StampIndex } from "./stamp-index.ts";
 
 /** Listing this many names costs as much as reading one record. */
@@ -70,8 +71,9 @@ export async function scanRoot(
       ws.system.progress("Reading goals", position / names.length);
     }
     const folder = new Folder(ws, `${root}/${name}`);
+    const cache = thorough ? undefined : attemptIndex(home, folder);
     const read = (top: Entries) =>
-      folder.isRecord(top) ? readGoalSummary(folder, { checked, catalogued }, top) : undefined;
+      folder.isRecord(top) ? readGoalSummary(folder, { checked, catalogued, cache }, top) : undefined;
     try {
       // One file needs no lock, unless a write is under way.
       const top = checked ? undefined : folder.list("");
