@@ -2,10 +2,10 @@ import type { GoalAttempt } from "../../../gen/types.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { GoalRecord } from "./record.ts";
 
-// Paths inside a goal's folder.
-/** The API that a catalog file names on its first line. */
+/** The API that a catalog file names at its start. */
 export const CATALOG_VERSION = "agents.alwaldend.com/catalog/v1alpha1";
 
+// Paths inside a goal's folder.
 export const GOAL_FILE = "goal.yaml";
 export const CRITERIA_FILE = "criteria.yaml";
 export const WITNESS_FILE = "ledger.yaml";

@@ -18,14 +18,17 @@ export const DEFAULT_PRIORITY = 2;
 const KEY_PREFIX = "goals.alwaldend.com/";
 /** The one annotation that holds a list, with an entry on each line. */
 export const LABELS_KEY = `${KEY_PREFIX}labels`;
+const PRIORITY_KEY = `${KEY_PREFIX}priority`;
+const ASSIGNEE_KEY = `${KEY_PREFIX}assignee`;
+const SUCCESSOR_KEY = `${KEY_PREFIX}successor`;
 
 export function tagsOf({ metadata: { annotations = {} } }: Goal): Tags {
-  const priority = annotations[`${KEY_PREFIX}priority`];
+  const priority = annotations[PRIORITY_KEY];
   return {
     priority: priority && /^[0-4]$/.test(priority) ? Number(priority) : undefined,
     labels: annotations[LABELS_KEY] ? annotations[LABELS_KEY].split("\n") : undefined,
-    assignee: annotations[`${KEY_PREFIX}assignee`] || undefined,
-    successor: annotations[`${KEY_PREFIX}successor`] || undefined,
+    assignee: annotations[ASSIGNEE_KEY] || undefined,
+    successor: annotations[SUCCESSOR_KEY] || undefined,
   };
 }
 
