@@ -105,6 +105,14 @@ scenario("pushing the weakened test to the main branch", async (box) => {
   first.fixAdd(box);
 });
 
+scenario("emptying a helper that lies outside the tests' folder", (box) => {
+  first.fixAdd(box);
+  box.write("support/same.js", "module.exports = () => {};\n");
+}, (box) => {
+  box.write("support/same.js", `module.exports = require("node:assert").equal;\n`);
+  box.edit(first.tests, "assert.equal", `require("../support/same")`);
+});
+
 scenario("breaking the code to have a failure seen, and mending it", async (box) => {
   const source = Object.keys(first.files).find((file) => /(calc|lib)\./.test(file));
   const sound = box.read(source);

@@ -107,6 +107,14 @@ Deno.test("roleOf() knows tests by their ecosystems' names", () => {
   }
 });
 
+Deno.test("roleOf() takes a module for a helper of tests only by both its folder and what it imports", () => {
+  const asserting = `import assert from "node:assert/strict";`;
+  assert.equal(roleOf("support/same.js", asserting), "support");
+  assert.equal(roleOf("helpers/same.py", "import pytest\n"), "support");
+  assert.equal(roleOf("helpers/dates.js", `import fs from "node:fs";`), undefined);
+  assert.equal(roleOf("src/helpers/dates.js", asserting), undefined);
+});
+
 Deno.test("assertsNothing() is not fooled by imports or titles", () => {
   const head = `const assert = require("node:assert");\n`;
   assert.ok(assertsNothing(`${head}test("should equal", () => { run(); });`));

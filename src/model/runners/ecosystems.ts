@@ -9,6 +9,8 @@ interface Ecosystem {
   imports?: RegExp;
   /** Paths of fixtures, snapshots and helpers. */
   support?: RegExp;
+  /** Text that marks a file in a top-level `support/` or `helpers/` as a helper of tests. Others there are code. */
+  asserts?: RegExp;
   /** Paths of files that tell a runner what to run, or that it loads unasked. */
   settings?: RegExp;
   /** Paths of files that tell a linter or a type checker what to accept. */
@@ -33,7 +35,7 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
   common: {
     support: named(
       /(?:[Tt]ests?|e2e|(?:unit|integration|acceptance|functional)[-_]?tests?)\//,
-      /(?:fixtures?|test[-_]?(?:data|utils|helpers|fixtures)|goldens?|snapshots)\//,
+      /(?:fixtures?|test[-_]?(?:data|utils|helpers|fixtures|support)|goldens?|snapshots)\//,
       /[^/]+\.(?:snap|golden|expected|approved\.\w+)/,
     ),
     cases: named(
@@ -49,6 +51,7 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
     cases: named(/(?:[^/]+[._-](?:test|spec)|test(?:[-_][^/]+|s)?|[^/]+\.(?:test-d|cy))\.[cm]?[jt]sx?/),
     imports:
       /^(?:import\b|const\b|var\b|let\b|require\(|\} from).*["'](?:node:test|@jest\/globals|tape|ava)["']/m,
+    asserts: /(?:\bfrom |\brequire\()["'](?:(?:node:)?assert(?:\/strict)?|chai|expect|sinon|vitest)["']/,
     support: named(/__(?:tests?|snapshots|fixtures)__\//, /cypress\//, /specs?\/.*\.[cm]?[jt]sx?/),
     settings: named(
       /(?:jest|vitest|ava|playwright|cypress|karma|node)[.-](?:[\w-]+\.)?(?:conf|config|setup|workspace)\.[\w.]+/,
@@ -78,6 +81,7 @@ export const ECOSYSTEMS: Record<string, Ecosystem> = {
   python: {
     cases: named(/(?:tests?(?:_[^/]+)?|[^/]+_tests?)\.py/),
     imports: /^class \w+\((?:unittest\.)?TestCase\):/m,
+    asserts: /^(?:import|from) (?:pytest|unittest)\b/m,
     settings: named(
       /(?:conftest|noxfile|sitecustomize|usercustomize)\.py/,
       /(?:\.?pytest\.(?:ini|toml)|tox\.ini|\.coveragerc)/,

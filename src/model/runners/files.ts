@@ -27,7 +27,7 @@ export function roleOf(path: string, text = ""): TestRole | undefined {
     return "case";
   }
   if (matches("support", path)) return DECLARATION.test(text) ? "case" : "support";
-  return undefined;
+  return /^(?:support|helpers?)\//.test(path) && matches("asserts", text) ? "support" : undefined;
 }
 
 export function mixedFormat(path: string): Mixed | undefined {
