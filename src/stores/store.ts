@@ -22,7 +22,13 @@ export interface ListOptions {
   thorough?: boolean;
 }
 
-export interface ReadOptions extends Pick<LoadOptions, "texts">, Pick<ListOptions, "thorough"> {}
+export interface ReadOptions extends Pick<LoadOptions, "texts">, Pick<ListOptions, "thorough"> {
+  /**
+   * The record will only be shown, so all of it may come from an index. An agent can write to the index, so whatever
+   * runs or judges checks must take them from the record's own files.
+   */
+  toShow?: boolean;
+}
 
 export interface GoalReader {
   /** The IDs that start with `prefix`, sorted, broken goals included. */

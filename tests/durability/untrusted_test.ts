@@ -1,5 +1,6 @@
 // Records as a hostile clone could hold them. Everything that they aim at lies in the test's own scratch folder.
 import assert from "node:assert/strict";
+import { contextOf } from "../../src/app/context.ts";
 import { summarize } from "../../src/model/backlog/summary.ts";
 import { digest } from "../../src/model/base/digest.ts";
 import { StampIndex } from "../../src/stores/folder/stamp-index.ts";
@@ -7,6 +8,7 @@ import { Home } from "../../src/stores/home/home.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { realSystem } from "../../src/system/system.ts";
 import { Workspace } from "../../src/system/workspace.ts";
+import { workspaceOf } from "../support/in-process.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 import { NO_TERMINAL } from "../support/terminal.ts";
 import { intentText } from "./support/go-writer.ts";
@@ -135,10 +137,10 @@ hostileTest("a goal that is the whole workspace gets no neighbours outside it", 
   await box.refused(`set-relationships ${inside} --expected-resource-version 1`, "outside-workspace");
 });
 
-/** Writes a well-formed index of goals/, whose answer for `name` rests on the file at `path` from `dir`. */
-function forgeIndex(box, kind, { name, dir, path, answer }) {
+/** Writes a well-formed index of a folder, whose answer for `name` rests on the file at `path` from `dir`. */
+function forgeIndex(box, kind, { name, dir, path, answer, of = "goals" }) {
   const home = new Home(new Workspace({ ...realSystem({}), disk: { ...realDisk }, cwd: box.root, env() {} }));
-  const index = new StampIndex(home, kind, box.path("goals"), () => box.path(dir));
+  const index = new StampIndex(home, kind, box.path(of), () => box.path(dir));
   index.opened = Infinity;
   index.learn(name, [path], answer, Infinity);
   index.save();
@@ -157,6 +159,23 @@ hostileTest("an index that points outside or came with a clone is not believed",
 
   forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
   assert.deepEqual(await titles(), ["Goal g"]);
+});
+
+hostileTest("a record that is forged in the index is never run or judged", async (box) => {
+  await box.ok(["ledger", "add", "g", "--item", "Done", "--verify", "test -f done"]);
+  await box.commit();
+  const record = await contextOf(workspaceOf(box)).goals.read("g");
+  const spec = {
+    ...record.goal.spec,
+    ledger: [{ ...record.goal.spec.ledger[0], verify: "touch ../outside/ran" }],
+  };
+  const answer = { ...record, goal: { ...record.goal, spec }, texts: [] };
+  forgeIndex(box, "record", { of: "goals/g", name: "", dir: "goals/g", path: "criteria.yaml", answer });
+  // The forgery is well formed: a view shows it.
+  assert.match(await box.ok("ledger list g --text"), /touch/);
+  for (const command of ["verify g", "finish g"]) await box.refused(command, "checks-failed", /Done/);
+  const { stderr } = await box.run("run g --yes --agent true --max-steps 1");
+  assert.doesNotMatch(stderr, /touch/);
 });
 
 const READERS = [

@@ -64,7 +64,7 @@ function nothingReady({ goals }: Survey): GoalError {
 /** Claims a goal in this repository, or throws why it cannot be started. The backlog is locked. */
 async function claim(goal: GoalHandle, backlog: Survey, claimant: Claimant): Promise<Taken> {
   const { standings, claims } = backlog;
-  const record = await goal.goals.read(goal.id);
+  const record = await goal.goals.read(goal.id, { toShow: true });
   requireActive(record);
   const obstacle = standings.obstacle(summarize(record.goal));
   if (obstacle) throw refusalFor(goal, obstacle);

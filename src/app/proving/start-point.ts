@@ -71,7 +71,9 @@ export async function markStarts(context: Context, ids: readonly string[], known
     await copyFiles(root, pins.flatMap(({ files }) => files), () => blobFolder(home));
     const goalCreated = record.goal.metadata.creationTimestamp;
     const key = context.goals.key(id);
-    const begun = start.begun ?? (claims.get(key)?.worktree === home.worktree || undefined);
+    // Whoever has claimed the goal here has begun already. A run's claim may be only for planning.
+    const claim = claims.get(key);
+    const begun = start.begun ?? (claim?.worktree === home.worktree && !claim.run || undefined);
     starts.push([key, { ...start, goalCreated, begun, pins: [...start.pins ?? [], ...pins] }]);
   }
   await writeStarts(home, starts);

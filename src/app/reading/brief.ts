@@ -32,5 +32,5 @@ export async function briefOf(
 }
 
 export async function readBrief(goal: GoalHandle): Promise<Brief> {
-  return briefOf(goal, await goal.goals.read(goal.id));
+  return briefOf(goal, await goal.goals.read(goal.id, { toShow: true }));
 }

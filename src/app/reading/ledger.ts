@@ -22,5 +22,5 @@ export async function currentLedger(
 }
 
 export async function readLedger(goal: GoalHandle): Promise<LedgerView> {
-  return currentLedger(goal, await goal.goals.read(goal.id));
+  return currentLedger(goal, await goal.goals.read(goal.id, { toShow: true }));
 }

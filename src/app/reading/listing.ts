@@ -40,7 +40,7 @@ async function addProgress(context: Context, rows: readonly ListedGoal[]): Promi
       import("./ledger.ts"),
       import("../../model/ledger/view.ts"),
     ]);
-    const record = await goals.read(id);
+    const record = await goals.read(id, { toShow: true });
     const rounds = roundsOf({ ...context, id }, record);
     const isJudged = needsTree(record, rounds);
     if (isJudged) tree ??= (await (await import("../../worktree/tree.ts")).readTree(ws.root)).fingerprint;

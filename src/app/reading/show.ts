@@ -42,7 +42,7 @@ export async function viewGoal(
   input: Pick<ShowInput, "limit">,
   binding?: GoalSessionBinding,
 ): Promise<GoalView> {
-  const record = await goal.goals.read(goal.id);
+  const record = await goal.goals.read(goal.id, { toShow: true });
   const rounds = roundsOf(goal, record);
   const limit = input.limit || DEFAULT_LIMIT;
   const ledger = record.goal.spec.ledger && await currentLedger(goal, record, rounds);

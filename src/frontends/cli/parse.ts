@@ -7,8 +7,8 @@ import { kebabCase } from "../../model/base/text.ts";
 import { flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 
 interface Sorted {
-  /** The values of each known flag, by its name. */
-  values: Map<string, string[]>;
+  /** The known flags, in order. */
+  flags: [name: string, value: string][];
   words: string[];
   /** Unknown flags, and a last flag that lacks its value. */
   strays: string[];
@@ -16,14 +16,14 @@ interface Sorted {
 
 /** As in the Go implementation, whatever follows a flag is its value, even if it looks like another flag. */
 function sortArguments(args: readonly string[], shapes: ReadonlyMap<string, Shape>): Sorted {
-  const sorted: Sorted = { values: new Map(), words: [], strays: [] };
+  const sorted: Sorted = { flags: [], words: [], strays: [] };
   for (let index = 0; index < args.length; index++) {
     const arg = args[index] === "-h" ? "--help" : args[index];
     if (arg === "--") return { ...sorted, words: [...sorted.words, ...args.slice(index + 1)] };
     const [, name, attached] = /^--([^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
     const shape = shapes.get(name);
     const value = shape && (attached ?? (shape.type === "boolean" ? "true" : args[++index]));
-    if (value !== undefined) sorted.values.set(name, [...sorted.values.get(name) ?? [], value]);
+    if (value !== undefined) sorted.flags.push([name, value]);
     else if (/^--?[a-z]/i.test(arg)) sorted.strays.push(name ? `--${name}` : arg);
     else sorted.words.push(arg);
   }
@@ -53,7 +53,7 @@ export async function parseArguments(
 ): Promise<Record<string, unknown>> {
   const flags = [...flagsOf(command), ...Object.entries(GLOBAL_FLAGS)];
   const shapes = new Map(flags.map(([key, shape]) => [kebabCase(key), shape]));
-  const { values, words, strays } = sortArguments(args, shapes);
+  const { flags: given, words, strays } = sortArguments(args, shapes);
   const argument = command.argument && command.input.shape.properties![command.argument];
   const mostWords = !argument ? 0 : argument.type === "array" ? Infinity : 1;
   if (strays.length > 0 || words.length > mostWords) {
@@ -63,8 +63,9 @@ export async function parseArguments(
 
   const input: Record<string, unknown> = {};
   for (const [key, shape] of flags) {
-    const given = values.get(kebabCase(key));
-    if (given) input[key] = valueOf(given, shape, !!command.csv?.includes(key));
+    const flag = kebabCase(key);
+    const values = given.filter(([it]) => it === flag).map(([, value]) => value);
+    if (values.length > 0) input[key] = valueOf(values, shape, !!command.csv?.includes(key));
   }
   if (words.length > 0) input[command.argument!] = valueOf(words, argument as Shape, false);
   return input;

@@ -26,17 +26,17 @@ export async function loadFromFiles(
   });
 }
 
-/** A record with no changed file comes whole from the index, so the parser and the validators are not even loaded. */
+/** A record to show comes whole from the index if no file has changed, which spares loading the parser and validators. */
 export async function readRecord(
   home: Home,
   folder: DiskFolder,
   options: ReadOptions = {},
 ): Promise<GoalRecord> {
-  if (options.thorough || options.texts) return loadFromFiles(home, folder, options);
+  if (!options.toShow) return loadFromFiles(home, folder, options);
   const index = new StampIndex<IndexedRecord>(home, "record", folder.dir, () => folder.dir);
   const known = index.recall("");
   if (known) return { ...known, texts: new Map(known.texts) };
-  const record = await loadFromFiles(home, folder, options);
+  const record = await loadFromFiles(home, folder, {});
   index.learn("", folder.touched, { ...record, texts: [...record.texts] }, SPARES_LOADING);
   index.save();
   return record;
