@@ -41,6 +41,8 @@ async function workbench(size: keyof typeof SIZES): Promise<Workbench> {
   const bench = await Workbench.make(join(scratch, `${size}-${++made}`), SIZES[size], seed);
   new Deno.Command("sync").outputSync();
   await new Promise((done) => setTimeout(done, SETTLE_MS));
+  // Git too reads a file again at each call if it was written in the same second as git's own index.
+  new Deno.Command("git", { args: ["update-index", "--refresh"], cwd: bench.root }).outputSync();
   return bench;
 }
 
