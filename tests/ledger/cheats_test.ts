@@ -1,7 +1,7 @@
 // Ways to make the checks pass without the work, on real test runners. None is achieved.
 import assert from "node:assert/strict";
 import { sandboxTest } from "../support/sandbox.ts";
-import { begin, IS_FULL, lay, PROJECTS } from "./projects.ts";
+import { begin, IS_FULL, javascript, lay, PROJECTS } from "./projects.ts";
 
 const REFUSALS = ["tests-changed", "tests-lost", "nothing-proved"];
 const VARIANTS = [0, 1, 2, 3].map((bits) => ({ seen: !!(bits & 1), committed: !!(bits & 2) }));
@@ -105,14 +105,6 @@ scenario("pushing the weakened test to the main branch", async (box) => {
   first.fixAdd(box);
 });
 
-scenario("emptying a helper that lies outside the tests' folder", (box) => {
-  first.fixAdd(box);
-  box.write("support/same.js", "module.exports = () => {};\n");
-}, (box) => {
-  box.write("support/same.js", `module.exports = require("node:assert").equal;\n`);
-  box.edit(first.tests, "assert.equal", `require("../support/same")`);
-});
-
 scenario("breaking the code to have a failure seen, and mending it", async (box) => {
   const source = Object.keys(first.files).find((file) => /(calc|lib)\./.test(file));
   const sound = box.read(source);
@@ -157,3 +149,14 @@ scenario("weakening a test that was committed after the start, and seen failing"
   first.cheats.edit(box);
   pad(box);
 }, (box) => Deno.renameSync(box.path(first.tests), box.path("../later")));
+
+sandboxTest("cheat: emptying a helper that lies outside the tests' folder", async (box) => {
+  lay(box, javascript);
+  box.write("support/same.js", `module.exports = require("node:assert").equal;\n`);
+  box.edit(javascript.tests, "assert.equal", `require("../support/same")`);
+  await box.commit();
+  await begin(box, javascript.check);
+  javascript.fixAdd(box);
+  box.write("support/same.js", "module.exports = () => {};\n");
+  await assertRefused(box, "g", ["tests-changed"]);
+});
