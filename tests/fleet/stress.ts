@@ -107,9 +107,11 @@ sandboxTest(
     await publish(box);
     const workers = {};
     for (const name of ["killed", "frozen", "third", "fourth"]) {
-      // The first two hold their third goal until they have been dealt with.
+      // The first two hold their third goal until they have been dealt with. So do the others until then, or with
+      // agents this quick they might win every race for a claim.
+      const awaited = name === "killed" || name === "frozen" ? "wake" : "signalled";
       const agent = `${MAKE_FILE}; echo $GOAL_ID >> $T/by-${name}
-      case ${name}$(wc -l < $T/by-${name}) in killed3 | frozen3) until [ -f $T/wake ]; do sleep 0.1; done; esac`;
+      [ $(wc -l < $T/by-${name}) -ne 3 ] || until [ -f $T/${awaited} ]; do sleep 0.1; done`;
       const args = fleet(box, agent, "--jobs", "1", "--remote", "origin", "--claim-seconds", "6");
       workers[name] = box.start(GOAL, args, await clone(box, name));
     }
@@ -118,6 +120,7 @@ sandboxTest(
       await until(() => taken(name).length === 3);
       workers[name].child.kill(signal);
     }));
+    box.write("../signalled", "");
     const contested = taken("frozen")[2];
     while (calls(box).filter((id) => id === contested).length < 2) await pause(20);
     box.write("../wake", "");
