@@ -97,12 +97,12 @@ export async function moveStart(goal: GoalHandle, commit?: string): Promise<void
   const hasRun = readRounds(home, key, record.goal).length > 0
     || earlier.some((it) => readSightings(home, it))
     || record.goal.status.ledger?.some(({ latest }) => latest);
-  const [old, head] = [storedStart(goal, record), await headOf(root)];
-  if (!record.goal.spec.ledger || hasRun || !head) return;
-  if (old?.worktree === home.worktree) {
-    if (old.begun) return;
-    if (old.snapshot.commit === head) return save(goal, record, { ...old, begun: true });
-  }
+  const old = storedStart(goal, record);
+  const isOwn = old?.worktree === home.worktree;
+  if (!record.goal.spec.ledger || hasRun || (isOwn && old.begun)) return;
+  const head = await headOf(root);
+  if (!head) return;
+  if (isOwn && old.snapshot.commit === head) return save(goal, record, { ...old, begun: true });
   const uncommitted = new Set(changedPaths({ files: await commitListing(root, head) }, await readTree(root)));
   const kept = (files: FileEntry[] = []) => files.filter(({ path }) => uncommitted.has(path));
   const pins = old?.pins?.map(({ path, files }) => ({ path, files: kept(files) }));

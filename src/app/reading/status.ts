@@ -34,7 +34,8 @@ async function explained(
   const need = needOf(context, found, goal, matter);
   if (matter.kind === "caveat") return { ...need, detail: goal.doubts };
   if (matter.kind !== "question") return need;
-  const run = await (await import("../run/state.ts")).stalledRun({ ...context, id: goal.id });
+  const { stalledRun } = await import("../run/state.ts");
+  const run = await stalledRun({ ...context, id: goal.id }, { toShow: true });
   if (!run) return need;
   // Running it again would only stall again, until some check fails.
   const command = run.reason === "NothingToProve"

@@ -4,6 +4,7 @@ import { isOwnStall } from "../../model/loop/next-step.ts";
 import type { GoalRecord } from "../../model/record/record.ts";
 import { isBeingRun } from "../../stores/home/lease.ts";
 import { readRun } from "../../stores/home/runs.ts";
+import type { ReadOptions } from "../../stores/store.ts";
 import { type GoalHandle, keyOf } from "../context.ts";
 
 /** The stored run state, shown as stalled if no process holds the lease, as after a kill. */
@@ -15,8 +16,8 @@ export async function shownRun(goal: GoalHandle, record: GoalRecord): Promise<Ru
 }
 
 /** The run that stopped the goal, if it was one. Only then may a run resume the goal. */
-export async function stalledRun(goal: GoalHandle): Promise<RunStatus | undefined> {
-  const record = await goal.goals.read(goal.id);
+export async function stalledRun(goal: GoalHandle, options?: ReadOptions): Promise<RunStatus | undefined> {
+  const record = await goal.goals.read(goal.id, options);
   const run = readRun(goal.home, keyOf(goal), record.goal);
   return isOwnStall(run, record) ? run : undefined;
 }
