@@ -1,7 +1,7 @@
 // Leaves the bundle in dist/lib, and dist/goal, which runs it on this Deno from any folder.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { launchLine, RUNTIME_FLAGS } from "../src/exec/self.ts";
+import { launchLine, RUNTIME_FLAGS } from "../src/system/self.ts";
 import { bundle } from "./build/bundle.ts";
 import { ROOT } from "./paths.ts";
 

@@ -6,7 +6,7 @@ const programs = await install([
   "@openai/codex@0.177.4",
   "@google/gemini-cli@0.72.0",
 ]);
-const files = ["sessions", "runs", "sandbox"].map((name) => `tests/hosts/real/${name}.ts`);
+const files = ["sessions", "runs", "sandbox"].map((name) => `tests/cli/hosts/real/${name}.ts`);
 await run(offline([Deno.execPath(), "test", "-A", "--no-check", ...files, ...Deno.args]), {
   // Codex lets commands write all of /tmp, and will not keep its helper programs there.
   env: { HOST_PROGRAMS: programs, TMPDIR: "/var/tmp" },

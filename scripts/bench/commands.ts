@@ -1,6 +1,6 @@
 // Every command and hook, through the command line.
-import { COMMANDS } from "../../src/commands/table.ts";
-import { shellWord } from "../../src/model/base/text.ts";
+import { COMMANDS } from "../../src/cli/commands/table.ts";
+import { shellWord } from "../../src/system/text.ts";
 import { HISTORY_ROWS } from "./history.ts";
 import { type Call, measure, printHeader, printRow } from "./measure.ts";
 import { VERSION, type Workbench } from "./workbench.ts";

@@ -1,12 +1,12 @@
 // Seeded workspaces, written straight from the domain's transitions: going through the store would sync each file.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { withInitialItems, withLedgerCriterion } from "../../src/model/gate/items.ts";
-import { goalID, type GoalRecord } from "../../src/model/record/record.ts";
-import { addEvidence, closeAttempt, openAttempt, setResult } from "../../src/model/transitions/attempts.ts";
-import { newRecord, numberedCriteria } from "../../src/model/transitions/create.ts";
-import { setState } from "../../src/model/transitions/lifecycle.ts";
-import { afterImages } from "../../src/stores/codec/encode.ts";
+import { afterImages } from "../../src/record/codec/encode.ts";
+import { goalID, type GoalRecord } from "../../src/record/format/record.ts";
+import { addEvidence, closeAttempt, openAttempt, setResult } from "../../src/record/transitions/attempts.ts";
+import { newRecord, numberedCriteria } from "../../src/record/transitions/create.ts";
+import { withInitialItems, withLedgerCriterion } from "../../src/record/transitions/items.ts";
+import { setState } from "../../src/record/transitions/lifecycle.ts";
 
 export interface Size {
   goals: number;

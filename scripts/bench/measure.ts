@@ -1,4 +1,4 @@
-import { encode } from "../../src/model/base/text.ts";
+import { encode } from "../../src/system/text.ts";
 
 export interface Call {
   argv: string[];

@@ -1,9 +1,9 @@
 // What a replay's scratch copy costs. Run it alone with: deno run -A scripts/bench/proof.ts
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { withTemporaryFolder } from "../../src/worktree/files.ts";
-import { userGit } from "../../src/worktree/git.ts";
-import { withCopy } from "../../src/worktree/scratch.ts";
+import { withCopy } from "../../src/gate/lab/scratch.ts";
+import { writeGit } from "../../src/git/git.ts";
+import { withTemporaryFolder } from "../../src/system/files.ts";
 import { median } from "./measure.ts";
 
 const SOURCE_FILES = 5000;
@@ -24,7 +24,7 @@ export async function benchScratch(scratch: string): Promise<void> {
     for (let n = 0; n < count; n++) write(`node_modules/p${n % 600}/lib${n % 7}/${n}.js`, content);
     const settings = ["user.name=bench", "user.email=bench@example.com"];
     for (const args of ["init -q", "add -A", "commit -qm start"]) {
-      await userGit(root, args.split(" "), { settings });
+      await writeGit(root, args.split(" "), { settings });
     }
     const times: number[] = [];
     while (times.length < ROUNDS) {

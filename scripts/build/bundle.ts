@@ -3,42 +3,6 @@ import { join, resolve } from "node:path";
 import { type Plugin, rolldown } from "rolldown";
 import { ROOT } from "../paths.ts";
 
-/**
- * Each file costs a start about as much as 5 KB of code does, so what most commands need comes in a few layers.
- * A layer holds these modules of `src/` and all that they import, less what an earlier layer holds. So a small module
- * that two layers share belongs in `start` or `rules`, or else the later layer loads all of the earlier one.
- */
-const LAYERS: Record<string, string[]> = {
-  start: [
-    "frontends/cli/main",
-    "app/select",
-    "app/identity",
-    "system/input",
-    "model/record/record",
-    "model/record/tags",
-    "model/import/mark",
-    "views/wording",
-  ],
-  backlog: ["commands/list", "commands/ready"],
-  rules: [
-    "model/backlog/details",
-    "model/ledger/view",
-    "model/record/continuation",
-    "model/record/digests",
-    "model/record/root-settings",
-    "model/transitions/guards",
-    "views/markdown",
-  ],
-  goal: ["commands/show", "app/reading/brief"],
-  read: ["stores/codec/summary"],
-  write: [
-    "stores/folder/writes",
-    "app/editing/inputs",
-    "model/transitions/lifecycle",
-    "commands/confirmation",
-  ],
-};
-
 export interface BundleOptions {
   entry?: string;
   /** For Deno 1.41, which the offline executable runs on. */
@@ -64,7 +28,7 @@ export async function bundle(
   outdir: string,
   { entry = "cli.ts", oldRuntime }: BundleOptions = {},
 ): Promise<void> {
-  const first = [...oldRuntime ? ["scripts/compile/old-runtime.js"] : [], "src/exec/prelude.ts", entry];
+  const first = [...oldRuntime ? ["scripts/compile/old-runtime.js"] : [], "src/system/prelude.ts", entry];
   await using build = await rolldown({
     cwd: ROOT,
     input: { cli: "entry" },
@@ -86,15 +50,9 @@ export async function bundle(
     preserveEntrySignatures: false,
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   });
-  const groups = Object.entries(LAYERS).map(([name, files], index) => ({
-    name,
-    test: (id: string) => files.some((file) => id === join(ROOT, `src/${file}.ts`)),
-    priority: 100 - index,
-  }));
   const { output } = await build.generate({
     minify: true,
     comments: { legal: true },
-    codeSplitting: { groups },
   });
   mkdirSync(outdir, { recursive: true });
   for (const chunk of output) {

@@ -1,6 +1,6 @@
-import { GROUPS, loadCommand } from "../../src/commands/table.ts";
-import { GLOBAL_OPTIONS, type Manual, manual } from "../../src/frontends/cli/manual.ts";
-import { fenced } from "../../src/model/base/text.ts";
+import { GROUPS, loadCommand } from "../../src/cli/commands/table.ts";
+import { GLOBAL_OPTIONS, type Manual, manual } from "../../src/cli/help.ts";
+import { fenced } from "../../src/system/text.ts";
 
 function table(options: Manual["options"]): string {
   const rows = options.map(([syntax, meaning]) => `| \`${syntax}\` | ${meaning.replaceAll("|", "\\|")} |\n`);

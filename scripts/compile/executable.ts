@@ -1,7 +1,7 @@
 // Turning the bundle into one file that holds its own runtime.
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { RUNTIME_FLAGS } from "../../src/exec/self.ts";
+import { RUNTIME_FLAGS } from "../../src/system/self.ts";
 import { bundle } from "../build/bundle.ts";
 import { ROOT } from "../paths.ts";
 

@@ -1,7 +1,7 @@
 // Leaves the npm package's files in dist/npm. npm runs this before it packs, and when it installs from git.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { HIDE_RUNTIME_SETTINGS, RUNTIME_FLAGS } from "../../src/exec/self.ts";
+import { HIDE_RUNTIME_SETTINGS, RUNTIME_FLAGS } from "../../src/system/self.ts";
 import { bundle } from "../build/bundle.ts";
 import { ROOT } from "../paths.ts";
 

@@ -1,9 +1,7 @@
 // Writing that survives a power cut: content is synced before it gets its name, and the name before we go on.
 import path from "path-browserify";
-import { GoalError } from "../model/base/errors.ts";
-import { encode } from "../model/base/text.ts";
-import { SNAPSHOTS } from "../model/record/layout.ts";
-import { isWithin, type Workspace } from "./workspace.ts";
+import { encode } from "./text.ts";
+import type { Workspace } from "./workspace.ts";
 
 export const bytesOf = (content: string | Uint8Array): Uint8Array =>
   typeof content === "string" ? encode(content) : content;
@@ -53,24 +51,6 @@ function syncWayTo(ws: Workspace, folder: string, top: string): void {
 /** Creates the missing parts of a folder's path, durably. */
 export function addMissingFolders(ws: Workspace, folder: string): void {
   syncWayTo(ws, folder, makeFolders(ws, folder));
-}
-
-/** Refuses to write inside a goal's folder, where an unknown file would break the record or block its promotion. */
-function refuseInsideRecord(ws: Workspace, place: string, folder: string): void {
-  for (let outer = folder; outer !== ws.root && isWithin(ws.root, outer); outer = path.dirname(outer)) {
-    if (!ws.disk.stat(`${outer}/${SNAPSHOTS}/1.yaml`)) continue;
-    throw new GoalError(
-      "invalid-input",
-      `Cannot write to "${ws.relative(place)}": it is inside a goal's record`,
-      `Choose a place outside ${ws.relative(outer)}`,
-    );
-  }
-}
-
-/** Creates a folder in the workspace that the user chose, durably. */
-export function ensureUserFolder(ws: Workspace, folder: string): void {
-  refuseInsideRecord(ws, folder, folder);
-  ensureFolder(ws, folder);
 }
 
 /** Creates a folder below `top`, durably. */
@@ -161,21 +141,4 @@ export function replaceFile(ws: Workspace, file: string, text: string | Uint8Arr
 /** Replaces one file, all or nothing as other processes see it, but not across a power cut. */
 export function replaceUnsynced(ws: Workspace, file: string, text: string): void {
   renameInto(ws, file, (temporary) => ws.disk.create(temporary, bytesOf(text)));
-}
-
-/** Writes a file that the user named, such as a report. One that is already there keeps its permissions. */
-export function writeOutput(ws: Workspace, file: string, text: string): void {
-  const target = ws.real(file);
-  const present = ws.disk.stat(target);
-  // A rename would put the file in the place of a device or a pipe.
-  if (present && !present.isFile) {
-    throw new GoalError(
-      "invalid-input",
-      `Cannot write ${path.basename(file)}: it is not a regular file`,
-      "Name a file, not a folder, pipe or device",
-    );
-  }
-  refuseInsideRecord(ws, target, path.dirname(target));
-  addMissingFolders(ws, path.dirname(target));
-  replaceFile(ws, target, text, present && present.mode! & 0o777);
 }

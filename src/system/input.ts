@@ -1,13 +1,12 @@
 import path from "path-browserify";
-import { GoalError } from "../model/base/errors.ts";
-import { LIMITS, tooLarge } from "../model/base/limits.ts";
-import { decode } from "../model/base/text.ts";
-import { type EvidenceFile, importedEvidence } from "../model/record/evidence.ts";
 import { readAtMost } from "./disk.ts";
+import { GoalError } from "./errors.ts";
+import { tooLarge } from "./limits.ts";
+import { decode } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A socket, which is what some hosts give as stdin, cannot be opened by its name. */
-const isStdin = (given: string): boolean => given === "-" || given === "/dev/stdin";
+export const isStdin = (given: string): boolean => given === "-" || given === "/dev/stdin";
 
 /** An input file's name in a message, which never shows where on the host it lies. */
 export function inputName(given: string): string {
@@ -48,9 +47,4 @@ export function readInput(ws: Workspace, given: string, limit: number, from = ws
   }
   if (!bytes) throw tooLarge(name, limit);
   return decode(bytes, name);
-}
-
-export function readEvidence(ws: Workspace, given: string): EvidenceFile {
-  const name = isStdin(given) ? `stdin-${ws.system.randomHex(6)}.txt` : path.basename(given);
-  return importedEvidence(name, readInput(ws, given, LIMITS.evidenceBytes));
 }

@@ -1,5 +1,4 @@
-import { formatTime } from "../model/base/time.ts";
-import type { Moment } from "../model/record/record.ts";
+import { formatTime, type Moment } from "./clock.ts";
 import { type Disk, realDisk } from "./disk.ts";
 
 /** How a front end hears from a command while it works. */

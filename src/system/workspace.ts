@@ -1,8 +1,10 @@
 import path from "path-browserify";
-import { GoalError } from "../model/base/errors.ts";
-import { STATE_FOLDER } from "../model/record/layout.ts";
 import type { Disk } from "./disk.ts";
+import { GoalError } from "./errors.ts";
 import type { System } from "./system.ts";
+
+/** The workspace's own private folder, for when git's cannot be used. It ignores itself in git. */
+export const STATE_FOLDER = ".goal";
 
 export function isWithin(folder: string, inner: string): boolean {
   return inner === folder || inner.startsWith(folder === "/" ? "/" : `${folder}/`);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { addSpend, reachedCap, spendWords } from "../../src/model/agents/spend.ts";
-import { termsOf } from "../../src/model/ledger/terms.ts";
-import { limitDelaySeconds } from "../../src/model/loop/delays.ts";
-import { nextStep } from "../../src/model/loop/next-step.ts";
-import { advance, failureOf, whyStuck } from "../../src/model/loop/progress.ts";
-import { parseReview } from "../../src/model/loop/review-answer.ts";
+import { addSpend, reachedCap } from "../../src/agents/hosts/report.ts";
+import { parseReview } from "../../src/agents/loop/answers.ts";
+import { limitDelaySeconds, nextStep } from "../../src/agents/loop/next-step.ts";
+import { advance, failureOf, whyStuck } from "../../src/agents/loop/progress.ts";
+import { termsOf } from "../../src/record/format/terms.ts";
+import { spendWords } from "../../src/review/views/wording.ts";
 
 const ITEM = { id: "a", item: "It works", verify: "npm test" };
 const recordWith = (status = {}, ledger = [ITEM]) => ({

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { retryDelaySeconds } from "../../src/model/loop/delays.ts";
-import { parsePlan } from "../../src/model/loop/planner-output.ts";
+import { parsePlan } from "../../src/agents/loop/answers.ts";
+import { retryDelaySeconds } from "../../src/agents/loop/next-step.ts";
 
 const plan = [{ item: "It is [done]", verify: `[ "$(cat a)" = "]" ]` }];
 const json = JSON.stringify(plan, null, 2);

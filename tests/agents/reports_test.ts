@@ -1,9 +1,7 @@
 // `printed/` holds what the hosts of `deno task hosts` printed against its scripted model.
 import assert from "node:assert/strict";
-import { diagnoseCall } from "../../src/model/agents/failure.ts";
-import { hostOf, Transcript } from "../../src/model/agents/hosts.ts";
-import { withoutMentions } from "../../src/model/agents/mentions.ts";
-import { resetTime } from "../../src/model/agents/reset-time.ts";
+import { diagnoseCall, resetTime } from "../../src/agents/hosts/failure.ts";
+import { hostOf, Transcript, withoutMentions } from "../../src/agents/hosts/hosts.ts";
 
 const NOW = Date.parse("2027-01-02T11:43:12Z");
 const iso = (time) => time && new Date(time).toISOString().replace(/(:00)?\.000Z/, "");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { runProcess } from "../../src/exec/process.ts";
+import { runProcess } from "../../src/system/process.ts";
 import { hasProgram, isAlive, sandboxTest, until } from "../support/sandbox.ts";
 
 const DETACH = "setsid sh -c 'echo $$ > pid; mv pid detached; exec sleep 600' >/dev/null 2>&1 &";

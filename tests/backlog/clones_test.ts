@@ -1,6 +1,6 @@
 // Handing out one backlog by hand in two clones.
 import assert from "node:assert/strict";
-import { addGoal, clone, publish } from "../fleet/support.ts";
+import { addGoal, clone, publish } from "../agents/fleet/support.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 
 const REMOTE = ["--remote", "origin", "--json"];

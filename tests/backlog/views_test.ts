@@ -1,9 +1,9 @@
 // After any sequence of commands, all views agree on each goal, and every command that is suggested works.
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { loadCommand } from "../../src/commands/table.ts";
-import { splitName } from "../../src/frontends/cli/flags.ts";
-import { parseArguments } from "../../src/frontends/cli/parse.ts";
+import { loadCommand } from "../../src/cli/commands/table.ts";
+import { splitName } from "../../src/cli/flags.ts";
+import { parseArguments } from "../../src/cli/parse.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { callCommand } from "../support/in-process.ts";
 import { sandboxTest } from "../support/sandbox.ts";

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { bundle } from "../../scripts/build/bundle.ts";
 import { compile } from "../../scripts/compile/executable.ts";
-import { RUNTIME_FLAGS } from "../../src/exec/self.ts";
+import { RUNTIME_FLAGS } from "../../src/system/self.ts";
 import { PROJECT, sandboxTest } from "../support/sandbox.ts";
 
 const OLD_DENO = join(PROJECT, "dist/old-runtime/bin/deno");

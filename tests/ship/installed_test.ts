@@ -1,9 +1,9 @@
 // What any installed `goal` must do. CI also runs this on the single executable and on the npm package.
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { withClient } from "../hosts/support.ts";
+import { withClient } from "../cli/hosts/support.ts";
+import { numbered, writeBacklog } from "../review/backlogs.ts";
 import { GOAL, isAlive, sandboxTest, until } from "../support/sandbox.ts";
-import { numbered, writeBacklog } from "./backlogs.ts";
 
 sandboxTest("a goal goes from init to achieved, and exit codes come through", async (box) => {
   box.write("test.sh", "test -f made");

@@ -3,13 +3,13 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { schemas } from "../../gen/schemas.ts";
-import { digest, framedDigest } from "../../src/model/base/digest.ts";
-import { itemID } from "../../src/model/ledger/terms.ts";
-import { criteriaDigest, goalStateDigest } from "../../src/model/record/digests.ts";
+import { criteriaDigest, goalStateDigest } from "../../src/record/format/digests.ts";
+import { itemID } from "../../src/record/format/terms.ts";
+import { digest, framedDigest } from "../../src/system/digest.ts";
 import { realDisk } from "../../src/system/disk.ts";
+import { AWKWARD_TITLES } from "../review/backlogs.ts";
 import { callCommand } from "../support/in-process.ts";
 import { PROJECT, sandboxTest } from "../support/sandbox.ts";
-import { AWKWARD_TITLES } from "./backlogs.ts";
 
 const ajv = new Ajv({ strictTypes: false });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { checkInput } from "../../src/commands/command.ts";
-import { loadCommand } from "../../src/commands/table.ts";
-import { execute } from "../../src/frontends/execute.ts";
+import { checkInput } from "../../src/cli/commands/command.ts";
+import { execute } from "../../src/cli/commands/execute.ts";
+import { loadCommand } from "../../src/cli/commands/table.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { realSystem } from "../../src/system/system.ts";
 import { Workspace } from "../../src/system/workspace.ts";

@@ -5,8 +5,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { schemas } from "../../gen/schemas.ts";
-import { COMMANDS, loadCommand } from "../../src/commands/table.ts";
-import { splitName } from "../../src/frontends/cli/flags.ts";
+import { COMMANDS, loadCommand } from "../../src/cli/commands/table.ts";
+import { splitName } from "../../src/cli/flags.ts";
 
 export const PROJECT = join(import.meta.dirname, "../..");
 /** Set GOAL_UNDER_TEST to try another build, such as the single executable. */

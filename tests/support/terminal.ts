@@ -1,4 +1,4 @@
-import { shellWord } from "../../src/model/base/text.ts";
+import { shellWord } from "../../src/system/text.ts";
 import { GOAL, hasProgram } from "./sandbox.ts";
 
 /** util-linux's `script` supplies the pseudo-terminal. */

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { trim } from "../../src/model/base/text.ts";
+import { trim } from "../../src/system/text.ts";
 
 const TRAPS = String
   .raw`no on y ~ null 1e3 e3 0o7 0x1F 1_000 1:30 .inf .nan 2031-04-05 << = --- ... ? - : # " ' \ % @ & * ! | > [ ] { } , _ <b> &amp; 1. [x](y) +`

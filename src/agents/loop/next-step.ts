@@ -1,0 +1,145 @@
+// What a run does next. It goes by the record and by checks that it has just run, so resuming is running again.
+import type { ConfirmedLedger, LedgerItem, RunResult, RunStatus, StallReason } from "../../../gen/types.ts";
+import { isOwnStall } from "../../backlog/run-state.ts";
+import { workItems } from "../../record/format/protection.ts";
+import type { GoalRecord } from "../../record/format/record.ts";
+import { regressions } from "../../record/format/terms.ts";
+import { suspend, wake } from "../../record/transitions/lifecycle.ts";
+import type { Moment } from "../../system/clock.ts";
+import { headBytes, listSome, plural, trim } from "../../system/text.ts";
+import { type Progress, whyStuck } from "./progress.ts";
+
+export type { Setback } from "../../../gen/types.ts";
+
+/** Why a run ends short of its goal. */
+export interface Stall {
+  reason: RunResult["reason"];
+  message: string;
+  /** What to do, where the reason's usual advice does not fit. */
+  hint?: string;
+}
+
+export type Step =
+  | { do: "stop" | "resume" | "plan" | "check" | "build" | "finish" }
+  | { do: "approve"; items: LedgerItem[] }
+  | ({ do: "stall" } & Stall);
+
+export interface Situation {
+  record: GoalRecord;
+  run: RunStatus;
+  confirmed?: ConfirmedLedger;
+  /** How the whole ledger did, if this run has checked it since an agent last worked. */
+  checks?: "pass" | "fail";
+  progress?: Progress;
+  /** The checks of the goal's achieved parts, which run when it is finished. */
+  inherited: readonly LedgerItem[];
+  maxSteps: number;
+  /** A plan was asked for, and this run has not made it yet. */
+  replan: boolean;
+  /** Stop once the ledger exists. */
+  planOnly: boolean;
+}
+
+/** The higher of the two stored counts, so that an agent cannot gain steps by editing the home. */
+export function stepsTaken(run: RunStatus, confirmed: ConfirmedLedger | undefined): number {
+  return Math.max(run.steps, confirmed?.steps ?? 0);
+}
+
+/** Whether a step was started and not completed. It is taken up again without being counted again. */
+export function isMidStep({ job }: RunStatus): boolean {
+  return job?.kind === "build" && !job.done;
+}
+
+export function nextStep(situation: Situation): Step {
+  const { record, run, confirmed, checks, progress, inherited, maxSteps, replan, planOnly } = situation;
+  const { spec, status } = record.goal;
+  const stall = (reason: Stall["reason"], message: string): Step => ({ do: "stall", reason, message });
+
+  const lost = confirmed ? regressions(confirmed.terms, record) : [];
+  if (lost.length > 0) return stall("LedgerRegressed", `Since the ledger was confirmed, ${listSome(lost)}`);
+  if (status.outcome === "achieved" && confirmed?.closedByAgent) {
+    return stall("LedgerRegressed", "The record was marked achieved during a run, and not by the gate");
+  }
+  if (status.outcome !== "open") return { do: "stop" };
+  if (status.execution !== "active") return { do: isOwnStall(run, record) ? "resume" : "stop" };
+  if (run.phase === "Stalled" || run.phase === "Converged") return { do: "resume" };
+
+  if (replan || (workItems(record).length === 0 && (planOnly || inherited.length === 0))) {
+    return { do: "plan" };
+  }
+  if (planOnly) return { do: "stop" };
+  const approved = new Set(confirmed?.approved);
+  const unapproved = [...spec.ledger ?? [], ...inherited].filter((item) => !approved.has(item.id));
+  if (unapproved.length > 0) return { do: "approve", items: unapproved };
+
+  if (!checks) return { do: "check" };
+  if (checks === "pass" && !run.setback) return { do: "finish" };
+  if (isMidStep(run)) return { do: "build" };
+  const cause = run.setback ? `. Last: ${run.setback.message}` : "";
+  const stuck = progress && whyStuck(progress);
+  if (stuck) return stall("NoProgress", stuck + cause);
+  if (stepsTaken(run, confirmed) >= maxSteps) {
+    return stall("BudgetExhausted", `The budget of ${plural(maxSteps, "step")} is spent${cause}`);
+  }
+  return { do: "build" };
+}
+
+// What a stall does to the record and to the run's state, and what resuming undoes.
+
+/** The record after a transition, and what changes in the run's state with it. */
+export interface Move {
+  record: GoalRecord;
+  result: Partial<RunStatus>;
+}
+
+/** The state in which each stall leaves the goal. Other reasons, such as Ctrl-C, do not change the record. */
+const EXECUTIONS: Record<StallReason, "blocked" | "waiting"> = {
+  EmptyLedger: "blocked",
+  NothingToProve: "blocked",
+  LedgerRegressed: "blocked",
+  NoProgress: "blocked",
+  BudgetExhausted: "blocked",
+  StepFailed: "blocked",
+  HoldoutFailed: "blocked",
+  ReviewRejected: "blocked",
+  ApprovalNeeded: "waiting",
+  ReviewNeeded: "waiting",
+};
+
+export function isStallReason(reason: string): reason is StallReason {
+  return reason in EXECUTIONS;
+}
+
+/** Stops the goal, unless someone else already has. */
+export function stall(record: GoalRecord, { reason, message }: Stall, moment: Moment): Move {
+  const text = trim(headBytes(message, 2048));
+  if (record.goal.status.execution !== "active" || !isStallReason(reason)) return { record, result: {} };
+  const stopped = suspend(record, { as: EXECUTIONS[reason], reason: `${reason}: ${text}` }, moment);
+  const stalledGeneration = stopped.goal.status.lifecycleGeneration;
+  return { record: stopped, result: { phase: "Stalled", reason, message: text, stalledGeneration } };
+}
+
+export function resume(record: GoalRecord, run: RunStatus): Move {
+  if (record.goal.status.execution !== "active" && !isOwnStall(run, record)) return { record, result: {} };
+  return {
+    record: wake(record),
+    result: {
+      phase: record.goal.spec.ledger ? "Building" : "Planning",
+      reason: undefined,
+      message: undefined,
+      question: undefined,
+      stalledGeneration: undefined,
+    },
+  };
+}
+
+// How long a run waits before it calls an agent again. Each wait is twice the last, up to a bound.
+
+export function retryDelaySeconds(first: number, failedTries: number): number {
+  return Math.min(first * 2 ** (failedTries - 1), 5 * 60);
+}
+
+/** For a usage limit whose end is not known. By default it starts at a minute. */
+export function limitDelaySeconds(firstRetry: number, limitsMet: number): number {
+  return Math.min(Math.max(1, 30 * firstRetry) * 2 ** (limitsMet - 1), 30 * 60);
+}

@@ -1,0 +1,182 @@
+// The worker: it asks for the next step, carries it out, and asks again.
+import type { RunResult } from "../../../gen/types.ts";
+import { whileRunning } from "../../backlog/claims.ts";
+import { linkHolds } from "../../gate/finish.ts";
+import { roundFailure } from "../../gate/verdict/obstacles.ts";
+import { moveStart } from "../../gate/work/start.ts";
+import { type GoalHandle, readMending } from "../../record/context.ts";
+import type { GoalRecord } from "../../record/format/record.ts";
+import { requireVersion } from "../../record/transitions/guards.ts";
+import { GoalError } from "../../system/errors.ts";
+import { isWithin } from "../../system/workspace.ts";
+import { nextStep, resume, type Stall, stall, type Step } from "../loop/next-step.ts";
+import { ACHIEVED, type Conclude, finish, storeProof } from "./conclude.ts";
+import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
+import { STOPPED } from "./request.ts";
+import { type Ending, failedWith, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
+import { endOrphan, Runner, type RunOptions } from "./runner.ts";
+import { approve, build, check, plan } from "./steps.ts";
+import type { Supervisor } from "./supervisor.ts";
+
+async function carryOut(
+  runner: Runner,
+  step: Step,
+  record: GoalRecord,
+  conclude: Conclude,
+): Promise<Stall | typeof ACHIEVED | undefined> {
+  switch (step.do) {
+    case "stall":
+      return step;
+    case "plan":
+      return plan(runner, record);
+    case "approve":
+      return approve(runner, record, step.items);
+    case "check":
+      return check(runner, record);
+    case "build":
+      return build(runner, record);
+    case "finish":
+      return finish(runner, record, conclude);
+    default:
+      await runner.move((current) => resume(current, runner.state));
+  }
+}
+
+async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
+  const { goal, options, confirmed } = runner;
+  const { ws } = goal;
+  requireVersion(record, options.expectedResourceVersion);
+  if (options.planOnly || record.goal.status.outcome !== "open") return;
+  const [hold] = await linkHolds(goal, record);
+  if (hold) throw hold;
+  if (isWithin(ws.root, ws.real(confirmed.file))) {
+    ws.system.warn(
+      "The confirmed ledger lies inside the workspace, where the agent can edit it. Set XDG_STATE_HOME",
+    );
+  }
+  if (!options.checkShell && runner.supervisor.spent.calls === 0) {
+    runner.announce("Checks run the agent's code with your rights (see --check-shell)");
+  }
+  runner.inherited = await inheritedChecks(goal, confirmed, record);
+}
+
+async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Promise<Ending> {
+  const { goal, confirmed } = runner;
+  const isRegressed = stalled.reason === "LedgerRegressed";
+  if (isRegressed && runner.hasCalled && (await departure(goal, confirmed)).left) return { stall: SWITCHED };
+  // A goal with no ledger yet may have its criteria edited between runs, so forget the confirmed terms.
+  if (!isRegressed && !record.goal.spec.ledger) confirmed.forget();
+  return { record: await runner.move((current, moment) => stall(current, stalled, moment)), stall: stalled };
+}
+
+async function reconcile(runner: Runner, conclude: Conclude): Promise<Ending> {
+  const { options, confirmed, interruption } = runner;
+  while (true) {
+    const record = await runner.read();
+    if (interruption.aborted) return { record, stall: INTERRUPTED };
+    const { state: run, checked, progress, inherited, replan } = runner;
+    const checks = checked && (roundFailure(checked.round) ? "fail" : "pass");
+    const step = nextStep({
+      ...options,
+      record,
+      run,
+      confirmed: confirmed.value,
+      checks,
+      progress,
+      inherited,
+      replan,
+    });
+    if (step.do === "stop") return { record };
+    const outcome = await carryOut(runner, step, record, conclude);
+    if (outcome === ACHIEVED) return { record: runner.achieved, isNew: true };
+    if (outcome && outcome !== STOPPED && !interruption.aborted) return stallWith(runner, record, outcome);
+  }
+}
+
+/** Whether an error means that the record no longer loads. The stall then cannot be written to it. */
+function isLost(error: unknown, wasConfirmed: boolean): error is GoalError {
+  const codes = [
+    "ledger-regressed",
+    ...wasConfirmed ? ["invalid-record", "merge-conflict", "not-found"] : [],
+  ];
+  return error instanceof GoalError && codes.includes(error.code);
+}
+
+async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Promise<Ending> {
+  const { goal, confirmed } = runner;
+  if (await followGit(goal, confirmed, record)) runner.update({ job: undefined, setback: undefined });
+  const tainted = record.goal.status.outcome === "open" && taintedPredecessor(goal, record);
+  if (tainted) {
+    const message = `"${tainted.id}" was superseded while an agent was working on it, and items were dropped`;
+    return { record, stall: regressed(message, confirmedCopyOf(tainted)) };
+  }
+  await preflight(runner, record);
+  try {
+    return await reconcile(runner, conclude);
+  } catch (error) {
+    // Read once more, so that a goal that the agent closed is marked `closedByAgent` even after an error.
+    await runner.read().catch(() => {});
+    if (error instanceof GoalError && error.code === "interrupted") return { stall: INTERRUPTED };
+    if (!isLost(error, !!confirmed.value)) throw error;
+    return {
+      stall: (await departure(goal, confirmed)).left ? SWITCHED : regressed(error.message, confirmed),
+    };
+  }
+}
+
+/** Like `runGoal`, for a caller that holds the goal already. */
+export async function driveGoal(
+  goal: GoalHandle,
+  options: RunOptions,
+  supervisor: Supervisor,
+  conclude: Conclude = storeProof,
+): Promise<RunResult> {
+  const confirmed = confirmedCopyOf(goal);
+  if (confirmed.value?.agent) {
+    await endOrphan(confirmed.value.agent);
+    confirmed.update({ agent: undefined });
+  }
+  const record = await readMending(goal).catch((error) =>
+    isLost(error, !!confirmed.value) ? error : Promise.reject(error)
+  );
+  if (record instanceof GoalError) {
+    const result = runResult(
+      { goal, options, supervisor, confirmed },
+      { stall: regressed(record.message, confirmed) },
+    );
+    await supervisor.notify(goal.ws, result);
+    return result;
+  }
+
+  const runner = new Runner(goal, options, supervisor, record, confirmed);
+  const ending = await drive(runner, record, conclude);
+  const result = runResult(runner, ending);
+  runner.close(result, ending.record);
+  // Do not notify for an interruption, or for a goal that was already paused or closed.
+  const isNews = ending.isNew
+    || (ending.stall ? result.reason !== "Interrupted" : result.question && runner.hasCalled);
+  if (isNews) await supervisor.notify(goal.ws, result);
+  return result;
+}
+
+/** Runs `action` as the goal's only run. */
+export function holdingGoal<T>(goal: GoalHandle, action: () => Promise<T>): Promise<T> {
+  return whileRunning(goal, "goal run", action);
+}
+
+/** Drives one goal until it is achieved or cannot go on. */
+export function runGoal(goal: GoalHandle, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
+  return holdingGoal(goal, async () => {
+    // Ignore a record that does not load, since `driveGoal` reports that as a stall.
+    if (!options.planOnly) await readMending(goal).then(() => moveStart(goal), () => {});
+    try {
+      return await driveGoal(goal, options, supervisor);
+    } catch (error) {
+      // Once agents have been called, whoever started the run may have left.
+      if (supervisor.spent.calls > 0) {
+        await supervisor.notify(goal.ws, failedWith(goal, goal.ws.failure(error)));
+      }
+      throw error;
+    }
+  });
+}

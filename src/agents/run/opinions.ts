@@ -1,0 +1,112 @@
+// The second opinions on work that has passed the gate: a model's review, and a check that the agent never sees.
+import path from "path-browserify";
+import type { Setback } from "../../../gen/types.ts";
+import { argvOf } from "../../gate/checks/command.ts";
+import { unifiedDiff } from "../../gate/lab/changes.ts";
+import { withCopy } from "../../gate/lab/scratch.ts";
+import type { OwnWork } from "../../gate/work/own-work.ts";
+import type { GoalRecord } from "../../record/format/record.ts";
+import { entriesOf, isOwnOutput } from "../../system/files.ts";
+import { runProcess } from "../../system/process.ts";
+import { redact } from "../../system/secrets/leaks.ts";
+import { listSome, oneLine } from "../../system/text.ts";
+import { agentFor, isPreset } from "../hosts/presets.ts";
+import { parseReview } from "../loop/answers.ts";
+import type { Stall } from "../loop/next-step.ts";
+import { reviewPrompt } from "../loop/prompts.ts";
+import { askAs, STOPPED } from "./request.ts";
+import type { Runner } from "./runner.ts";
+
+/** Rejections are capped: each leaks something of the holdout, and a reviewer asked often enough accepts. */
+const MOST_REJECTIONS = 3;
+
+/** Has the work reviewed, if there is a reviewer. The verdict is left in the run's state. */
+export async function review(
+  runner: Runner,
+  record: GoalRecord,
+  work: OwnWork,
+): Promise<Setback | Stall | undefined> {
+  const { goal, options, rejections } = runner;
+  const agent = agentFor(options, "review");
+  runner.update({ review: undefined });
+  if (!agent) return undefined;
+  const diff = await unifiedDiff(
+    (await work.changes()).filter((it) => !isOwnOutput(`${goal.ws.root}/${it.path}`)),
+  );
+  const asked = await askAs(runner, {
+    phase: "review",
+    prompt: (rejection) => reviewPrompt(record, diff, rejection),
+    read: parseReview,
+  });
+  if ("stall" in asked) return asked.stall;
+  const changed = await runner.changedSince(runner.checked!.tree);
+  if (changed.length > 0) {
+    return {
+      reason: "StepFailed",
+      message: `Files changed during the review, so it does not count: ${listSome(changed)}`,
+      hint: "Look at those files, and run again with a reviewer that only reads",
+    };
+  }
+
+  const { verdict } = asked.answer;
+  const findings = await Promise.all(asked.answer.findings.map((it) => redact(it, goal.ws.root)));
+  // The reviewer's name is stored, so a custom command, which may hold a secret, is just called "custom".
+  runner.update({ review: { reviewer: isPreset(agent) ? agent : "custom", verdict, findings } });
+  runner.announce(`The reviewer ${verdict}ed the work`);
+  if (verdict === "accept") return undefined;
+  const list = findings.map((it) => `- ${oneLine(it)}`).join("\n");
+  return ++rejections.review < MOST_REJECTIONS
+    ? { message: "A reviewer rejected the work", detail: list || undefined }
+    : {
+      reason: "ReviewRejected",
+      message: `The reviewer rejected the work ${rejections.review} times\n${list}`,
+    };
+}
+
+/** Puts links to what lies beside the project beside its copy, so that a path such as `../hidden/check.sh` works. */
+function linkSiblings(root: string, copy: string): void {
+  const [from, to] = [path.dirname(root), path.dirname(copy)];
+  const taken = new Set(entriesOf(to).map(({ name }) => name));
+  for (const { name } of entriesOf(from).filter(({ name }) => !taken.has(name))) {
+    Deno.symlinkSync(`${from}/${name}`, `${to}/${name}`);
+  }
+}
+
+/**
+ * Runs the holdout in a copy of the project, as it may bring in tests or leave caches that name them. Its output is
+ * not even shown, because what we print may be going to a file that the agent can read.
+ */
+export async function holdOut(runner: Runner): Promise<Setback | Stall | undefined> {
+  const { goal, options: { holdout, checkShell, timeout }, supervisor, rejections, interruption } = runner;
+  if (!holdout) return undefined;
+  runner.announce("Running the holdout");
+  goal.ws.system.progress("Holdout");
+  const { code, timedOut } = await withCopy(goal.ws.root, ({ root, env }) => {
+    if (holdout.includes("../")) linkSiblings(supervisor.ws.root, root);
+    return runProcess({
+      argv: argvOf(holdout, checkShell),
+      cwd: root,
+      env: { ...goal.ws.system.overrides, ...env, GOAL_ID: goal.id },
+      timeoutMs: timeout * 1000,
+      signal: interruption,
+      leavesNothing: true,
+      onOutput() {},
+    });
+  });
+  if (interruption.aborted) return STOPPED;
+  if (code === 0 && !timedOut) return undefined;
+  runner.announce("The holdout failed");
+  if (code === 126 || code === 127) {
+    const hint = "Correct --holdout, which runs in a copy of the project, then run again";
+    return { reason: "HoldoutFailed", message: "The holdout could not be started", hint };
+  }
+  return ++rejections.holdout < MOST_REJECTIONS
+    ? {
+      message:
+        "A holdout check, which you cannot see, failed. Meet the objective itself, and not just the visible checks",
+    }
+    : {
+      reason: "HoldoutFailed",
+      message: `The visible checks pass, but the holdout failed ${rejections.holdout} times`,
+    };
+}

@@ -1,0 +1,140 @@
+import type { ConfirmedLedger, LedgerItem, RunInput, RunResult } from "../../../gen/types.ts";
+import type { Checked } from "../../gate/verify.ts";
+import { type GoalHandle, readMending } from "../../record/context.ts";
+import type { GoalRecord } from "../../record/format/record.ts";
+import { regressions } from "../../record/format/terms.ts";
+import type { Tree } from "../../record/tree/listing.ts";
+import type { Moment } from "../../system/clock.ts";
+import { GoalError } from "../../system/errors.ts";
+import { signalGroup } from "../../system/process.ts";
+import type { Move } from "../loop/next-step.ts";
+import { advance, type Progress } from "../loop/progress.ts";
+import { Caller } from "./caller.ts";
+import type { ConfirmedCopy } from "./confirm.ts";
+import type { AgentRequest } from "./request.ts";
+import type { Supervisor } from "./supervisor.ts";
+
+export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
+
+/** One run of one goal, while its lease is held. */
+export class Runner extends Caller<RunOptions> {
+  /** A plan was asked for and not made yet. */
+  replan: boolean;
+  inherited: LedgerItem[] = [];
+  /** The goal as this run has proven it. */
+  achieved?: GoalRecord;
+  /** The latest round of the whole ledger, until an agent works again. */
+  checked?: Checked;
+  /** The build step under way, with the files and the count of proven items as they were before it. */
+  step?: { request: AgentRequest; tree: Tree; proven: number };
+  /** Whether the last step changed a file. `countFailure` clears it once that step is counted. */
+  changedFiles?: boolean;
+  progress?: Progress;
+  /** How often each second opinion has sent the work back in this run. */
+  readonly rejections = { review: 0, holdout: 0 };
+  /** Whether this run has started an agent. */
+  hasCalled = false;
+  private readonly sawOpen: boolean;
+
+  constructor(
+    goal: GoalHandle,
+    options: RunOptions,
+    supervisor: Supervisor,
+    record: GoalRecord,
+    readonly confirmed: ConfirmedCopy,
+  ) {
+    super(goal, options, supervisor, record.goal);
+    this.replan = options.replan;
+    this.sawOpen = record.goal.status.outcome === "open";
+  }
+
+  /** Reads the goal. If it was achieved or superseded during this run, records that the agent did it. */
+  async read(): Promise<GoalRecord> {
+    const record = await readMending(this.goal);
+    const suspect = ["achieved", "superseded"].includes(record.goal.status.outcome);
+    if (suspect && this.sawOpen && this.confirmed.value) this.confirmed.update({ closedByAgent: true });
+    return record;
+  }
+
+  isIntact(record: GoalRecord): boolean {
+    return regressions(this.confirmed.value!.terms, record).length === 0;
+  }
+
+  /** Whether what the run has been doing is still wanted: nobody has stopped the goal or weakened its terms. */
+  mayGoOn(record: GoalRecord): boolean {
+    return record.goal.status.execution === "active" && this.isIntact(record);
+  }
+
+  /** Changes the record, and then the run's state. */
+  async move(transition: (record: GoalRecord, moment: Moment) => Move): Promise<GoalRecord> {
+    const { record, result } = await this.goal.goals.update(this.goal.id, transition);
+    this.update(result);
+    return record;
+  }
+
+  /** Updates `progress` with the latest failure. Each step is counted only once. */
+  countFailure(failure: string, proven: number): void {
+    const { progress, changedFiles } = this;
+    if (progress && changedFiles === undefined) return;
+    this.progress = advance(progress, { failure, proven, changedFiles });
+    this.changedFiles = undefined;
+  }
+
+  /** Stores how the run ended, so that `show` and `report` do not present it as still running. */
+  close({ phase, message, question }: RunResult, record: GoalRecord | undefined): void {
+    if (record && this.confirmed.value && this.isIntact(record)) {
+      this.confirmed.update({
+        agentMayHaveEdited: undefined,
+        ...phase === "Converged" && { closedByAgent: undefined },
+      });
+    }
+    if (!this.sawOpen || phase === "Planned") return;
+    if (phase === "Converged") this.update({ phase, job: undefined });
+    else if (this.state.phase !== "Stalled") this.update({ phase, message, question });
+  }
+
+  override setAgentPid(pid: number | undefined): void {
+    this.hasCalled = true;
+    const steps = Math.max(this.state.steps, this.confirmed.value!.steps);
+    this.confirmed.update({ agent: pid === undefined ? undefined : identify(pid), steps });
+  }
+}
+
+// An agent's group kills itself when its runner dies. This is the second guard, for an agent that disarmed the first.
+
+type Agent = NonNullable<ConfirmedLedger["agent"]>;
+
+const POLL_MS = 50;
+const POLLS = 100;
+/** Counted from the field after the state. */
+const START_TIME_FIELD = 18;
+
+/** When a living process started, in a form that only needs to be compared. Empty if there is no such process. */
+function startTime(pid: number): string {
+  const output = (program: string, ...args: string[]) =>
+    new TextDecoder().decode(new Deno.Command(program, { args, stderr: "null" }).outputSync().stdout).trim();
+  if (Deno.build.os !== "linux") return output("ps", "-o", "lstart=", "-p", String(pid));
+  // Deno reads /proc only with every permission, and we have no network permission.
+  const [boot, stat] = output("cat", "/proc/sys/kernel/random/boot_id", `/proc/${pid}/stat`).split("\n");
+  const [state, ...fields] = stat?.replace(/^.*\) /, "").split(" ") ?? [];
+  return !state || state === "Z" ? "" : `${boot} ${fields[START_TIME_FIELD]}`;
+}
+
+function identify(pid: number): Agent {
+  return { pid, started: startTime(pid) };
+}
+
+/** Ends the agent of a run that died. A later process that has the same number is left alone. */
+export async function endOrphan({ pid, started }: Agent): Promise<void> {
+  for (let poll = 0; started && startTime(pid) === started; poll++) {
+    if (poll === POLLS) {
+      throw new GoalError(
+        "run-in-progress",
+        `The last run's agent, process ${pid}, will not end`,
+        "End it, then run again",
+      );
+    }
+    signalGroup(pid, "SIGKILL");
+    await new Promise((done) => setTimeout(done, POLL_MS));
+  }
+}

@@ -1,0 +1,102 @@
+// Where goals stand in this worktree: their records, with what the home knows.
+import { contract } from "../../gen/records/rechecks.ts";
+import type { Claim, Rechecks } from "../../gen/types.ts";
+import { hasGoalBranches } from "../git/repository.ts";
+import type { Context } from "../record/context.ts";
+import type { GoalSummary } from "../record/format/summary.ts";
+import type { Home } from "../record/home/home.ts";
+import type { Backlog } from "../record/stores/store.ts";
+import { liveClaims } from "./claims.ts";
+import { byID } from "./states/graph.ts";
+import { type Facts, Standings } from "./states/state.ts";
+
+/** A claim in this repository, or in another clone. */
+export type AnyClaim = Pick<Claim, "by" | "since" | "run"> & Partial<Claim>;
+
+export interface Survey extends Backlog {
+  claims: ReadonlyMap<string, AnyClaim>;
+  facts: Facts;
+  standings: Standings;
+}
+
+/** A remote, and the commit of its branch. */
+export interface RemoteTip {
+  name: string;
+  commit: string;
+}
+
+/** The work that a fleet left on branches, here or on the remote, and that is still waiting for someone. */
+export async function readParked(
+  { ws, home }: Context,
+  goals: readonly GoalSummary[],
+  remote?: RemoteTip,
+): Promise<Facts["parked"]> {
+  if (!remote && !hasGoalBranches(ws, home.repository)) return undefined;
+  const { listParked } = await import("./parked.ts");
+  const known = byID(goals);
+  const found = [
+    ...await listParked(ws.root),
+    ...remote ? await listParked(ws.root, remote.name, remote.commit) : [],
+  ];
+  const latest = new Map(found.map((work) => [work.goalID, work]));
+  return new Map([...latest].filter(([id, { reason, version }]) => {
+    const goal = known.get(id);
+    if (!goal || !reason) return !!goal;
+    // A change to the record since then is taken for the answer.
+    const isAnswered = goal.scope === "project" && !!version && version !== goal.version;
+    return goal.outcome === "open" && reason !== "Interrupted" && !isAnswered;
+  }));
+}
+
+/**
+ * Judges the goals that are given, which need not be the store's own. `elsewhere` are other clones' claims. Runs give no
+ * `parked` work, since they take it up again.
+ */
+export async function survey(
+  context: Context,
+  { goals, broken }: Backlog,
+  elsewhere: ReadonlyMap<string, AnyClaim> = new Map(),
+  parked?: Facts["parked"],
+): Promise<Survey> {
+  const { home, goals: store } = context;
+  const claims = new Map([...elsewhere, ...await liveClaims(context)]);
+  const regressed = readRegressions(home).flatMap(({ key, cause }) => {
+    const id = store.idOf(key);
+    return id ? [[id, cause] as const] : [];
+  });
+  const wanting = goals.filter(({ needsApproval, outcome }) => needsApproval && outcome === "open");
+  const proven = [...claims].flatMap(([id, { provenOn: branch, worktree }]) => {
+    const isElsewhere = branch && worktree !== home.worktree
+      && goals.some((it) => it.id === id && it.outcome === "open");
+    return isElsewhere ? [[id, { branch, reason: "", message: "" }] as const] : [];
+  });
+  const facts: Facts = {
+    claims: new Map([...claims].filter(([id]) => !proven.some(([other]) => other === id))),
+    parked: new Map([...parked ?? [], ...proven]),
+    regressed: new Map(regressed),
+    awaitingApproval: wanting.length > 0
+      ? await (await import("./approvals.ts")).awaitingApproval(context, wanting)
+      : undefined,
+    broken: new Set(broken.map(({ goalID }) => goalID)),
+  };
+  return { goals, broken, claims, facts, standings: new Standings(goals, facts) };
+}
+
+/** `listed` are the store's goals, if the caller has just listed them. */
+export async function readStandings(context: Context, listed?: Backlog): Promise<Survey> {
+  const backlog = listed ?? await context.goals.list();
+  return survey(context, backlog, undefined, await readParked(context, backlog.goals));
+}
+
+// What `verify --all` last found in each worktree.
+
+const rechecksOf = (home: Home): string => `rechecks/${home.worktree}.json`;
+
+/** The achieved goals that failed their latest recheck in this worktree. */
+export function readRegressions(home: Home): Rechecks["regressed"] {
+  return home.read(rechecksOf(home), contract)?.regressed ?? [];
+}
+
+export function writeRegressions(home: Home, regressed: Rechecks["regressed"]): void {
+  home.write(rechecksOf(home), { regressed });
+}

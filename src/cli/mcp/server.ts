@@ -1,0 +1,138 @@
+import {
+  type CallToolResult,
+  fromJsonSchema,
+  type jsonSchemaValidator,
+  McpServer,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import type { McpInput } from "../../../gen/types.ts";
+import manifest from "../../../package.json" with { type: "json" };
+import { type GoalError, refuseAll } from "../../system/errors.ts";
+import type { System } from "../../system/system.ts";
+import { clip } from "../../system/text.ts";
+import { Workspace } from "../../system/workspace.ts";
+import { checkInput } from "../commands/command.ts";
+import { execute, explain } from "../commands/execute.ts";
+import { instructions, offeredTools, type Tool } from "./tools.ts";
+
+/** Each command validates its own input, and refuses it with a code and a hint. */
+const ACCEPT_ALL: jsonSchemaValidator = {
+  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
+};
+
+const ANNOTATIONS = {
+  read: { readOnlyHint: true, openWorldHint: false },
+  write: { destructiveHint: false, openWorldHint: false },
+  exec: { readOnlyHint: false },
+};
+
+const nextTurn = (): Promise<unknown> => new Promise((done) => setTimeout(done));
+
+/** Answers the requests that came before the end of stdin, which the SDK would drop. */
+class PatientTransport extends StdioServerTransport {
+  constructor(private readonly running: Set<Promise<unknown>>, private readonly closed: () => void) {
+    super(process.stdin, process.stdout);
+  }
+
+  override async close(): Promise<void> {
+    do {
+      await Promise.all(this.running);
+      await nextTurn();
+    } while (this.running.size > 0);
+    await super.close();
+    this.closed();
+  }
+}
+
+/** Serves until the client closes stdin. */
+export default async function serve({ allowExec }: McpInput, ws: Workspace): Promise<void> {
+  const tools = await offeredTools(allowExec);
+  const running = new Set<Promise<unknown>>();
+  const register = (server: McpServer, tool: Tool) =>
+    server.registerTool(tool.name, {
+      description: tool.command.summary,
+      inputSchema: fromJsonSchema<Record<string, unknown>>(tool.inputSchema as object, ACCEPT_ALL),
+      annotations: ANNOTATIONS[tool.command.effect],
+    }, (args, context) => {
+      const call = callTool(ws, tool, args, context).finally(() => running.delete(call));
+      running.add(call);
+      return call;
+    });
+
+  const createServer = (): McpServer => {
+    const server = new McpServer(
+      { name: "goal", version: manifest.version },
+      { instructions: instructions(allowExec) },
+    );
+    for (const tool of tools) register(server, tool);
+    return server;
+  };
+  await new Promise<void>((closed) => {
+    const transport = new PatientTransport(running, closed);
+    serveStdio(createServer, { transport, onerror: ({ message }) => ws.system.warn(message) });
+  });
+}
+
+// One call of a tool.
+
+function confinedSystem(system: System, { mcpReq }: ServerContext, warnings: string[]): System {
+  const progressToken = mcpReq._meta?.progressToken;
+  let progress = 0;
+  return {
+    ...system,
+    confined: true,
+    // The lock files that are shared with the Go implementation lie outside the workspace.
+    env: (name) => name === "XDG_RUNTIME_DIR" ? undefined : system.env(name),
+    warn: (message) => void warnings.push(message),
+    progress(message) {
+      if (progressToken === undefined) return;
+      const params = { progressToken, progress: ++progress, message };
+      mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+    },
+    interruption: () => mcpReq.signal,
+  };
+}
+
+function inputOf(
+  { name, command, inputSchema }: Tool,
+  args: Record<string, unknown>,
+): Record<string, unknown> {
+  const keys = Object.keys(inputSchema.properties);
+  const hint = `${name} takes ${keys.join(", ")}`;
+  const unknown = Object.keys(args).filter((key) => !keys.includes(key));
+  refuseAll("usage", unknown.map((key) => `${clip(key, 80)} is not a known key`), hint);
+  return checkInput(command, args, { hint, spell: (key) => key });
+}
+
+async function callTool(
+  served: Workspace,
+  tool: Tool,
+  args: Record<string, unknown>,
+  context: ServerContext,
+): Promise<CallToolResult> {
+  const { command } = tool;
+  const warnings: string[] = [];
+  const result = (output: unknown, failure?: GoalError, document?: string): CallToolResult => {
+    const structuredContent = {
+      ...output as object,
+      ...failure?.toJSON(),
+      ...warnings.length > 0 && { warnings },
+    };
+    const text = document ? [document, ...warnings].join("\n") : JSON.stringify(structuredContent);
+    return { content: [{ type: "text", text }], structuredContent, ...failure && { isError: true } };
+  };
+  let ws: Workspace | undefined;
+  try {
+    ws = new Workspace(confinedSystem(served.system, context, warnings), served.root);
+    const input = inputOf(tool, args);
+    const { output, failure } = await execute(tool.name.replace("_", " "), command, input, ws);
+    return result(
+      output && (command.brief?.(output) ?? output),
+      failure,
+      output === undefined ? undefined : await command.document?.(output, input),
+    );
+  } catch (error) {
+    return result(undefined, explain(error, ws));
+  }
+}

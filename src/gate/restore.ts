@@ -1,0 +1,60 @@
+import path from "path-browserify";
+import type { Restoration, RestoreInput } from "../../gen/types.ts";
+import type { GoalHandle } from "../record/context.ts";
+import { protectedPath, workItems } from "../record/format/protection.ts";
+import { requireOpen } from "../record/transitions/guards.ts";
+import { readTree } from "../record/tree/tree.ts";
+import { lstat } from "../system/files.ts";
+import { isWithin } from "../system/workspace.ts";
+import { steersRunner } from "./ecosystems/files.ts";
+import { changesWithHidden, scriptsOf } from "./facts.ts";
+import { writeVersion } from "./lab/changes.ts";
+import { copyFile } from "./lab/dependencies.ts";
+import { requireContent } from "./replay.ts";
+import { classifyChanges, type Overlay, startingTests } from "./verdict/versions.ts";
+import { OwnWork } from "./work/own-work.ts";
+
+/** Puts the tests and the protected files back as they were at the start. What it replaces is kept in the home. */
+export async function restoreTests(goal: GoalHandle, input: RestoreInput): Promise<Restoration> {
+  const { ws, home } = goal;
+  const record = await goal.goals.read(goal.id);
+  requireOpen(record);
+  const work = await OwnWork.read(goal, record, await readTree(ws.root));
+  const changes = await changesWithHidden(work);
+  const overlay: Overlay = new Map(
+    workItems(record).flatMap(({ verify }) => [
+      ...startingTests(
+        classifyChanges(changes, verify, scriptsOf(work)),
+        ({ after }) => !steersRunner(after!.text),
+      ),
+    ]),
+  );
+  for (const place of record.goal.spec.ledger?.flatMap((item) => protectedPath(item) ?? []) ?? []) {
+    for (const { path, before } of await work.violations(place)) overlay.set(path, before);
+  }
+  const only = input.path.map((given) => ws.spelled(given));
+  const chosen = [...overlay].filter(([file]) =>
+    only.length === 0 || only.some((it) => it === "." || isWithin(it, file))
+  );
+  requireContent(chosen);
+
+  let kept: string | undefined;
+  for (const [file, version] of chosen) {
+    const place = `${ws.resolve(path.dirname(file), ws.root)}/${path.basename(file)}`;
+    const info = lstat(place);
+    if (info) {
+      kept ??= home.ensure(
+        `replaced/${ws.system.now().slice(0, 19).replace(/\D/g, "")}-${ws.system.randomHex(4)}`,
+      );
+      // The copy gets the suffix `.kept`, so that a test runner does not pick it up.
+      Deno.mkdirSync(path.dirname(`${kept}/${file}`), { recursive: true });
+      copyFile(ws.root, kept, file, info.isSymlink);
+      Deno.renameSync(`${kept}/${file}`, `${kept}/${file}.kept`);
+      Deno.removeSync(place);
+    }
+    if (version) writeVersion(place, version);
+  }
+  const names = (isBack: boolean) =>
+    chosen.filter(([, version]) => !!version === isBack).map(([file]) => file).sort();
+  return { goalID: goal.id, restored: names(true), removed: names(false), keptIn: kept && ws.relative(kept) };
+}

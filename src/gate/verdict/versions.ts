@@ -1,0 +1,132 @@
+// The versions of a project on which a check is replayed. Each is today's tree with an overlay.
+import { encode } from "../../system/text.ts";
+import { judgedBy, namesFile } from "../checks/commands.ts";
+import {
+  assertsNothing,
+  isLintSetting,
+  isNamedLikeJudge,
+  mixedFormat,
+  roleOf,
+  type TestRole,
+} from "../ecosystems/files.ts";
+
+export interface Version {
+  /** Equal for equal content and mode. */
+  id: string;
+  mode: string;
+  /** Absent if the content is lost. */
+  bytes?: Uint8Array;
+  /** Empty for a binary file. */
+  text: string;
+}
+
+/** A file that differs between an earlier tree and today's. */
+export interface Change {
+  path: string;
+  before?: Version;
+  after?: Version;
+}
+
+/** The files to put in place of today's. One without a version is left out. */
+export type Overlay = Map<string, Version | undefined>;
+
+/** A change, classified as test or code for one check. A mixed file may be both. */
+export interface ClassifiedChange extends Change {
+  role?: TestRole | "mixed";
+  inTests: boolean;
+  inCode: boolean;
+}
+
+const withText = ({ before, after }: Change, text: string): Version => ({
+  id: text,
+  mode: (after ?? before)!.mode,
+  bytes: encode(text),
+  text,
+});
+const texts = ({ before, after }: Change): [string, string] => [before?.text ?? "", after?.text ?? ""];
+
+/** Says which changes are to tests and which to code, for the check `command`. `scripts` is what it may call. */
+export function classifyChanges(
+  changes: readonly Change[],
+  command: string,
+  scripts = "",
+): ClassifiedChange[] {
+  const judge = judgedBy(command);
+  function roleFor({ path, before, after }: Change): TestRole | undefined {
+    if (isLintSetting(path)) return "setting";
+    if (judge === "settings") return undefined;
+    const role = roleOf(path, (before ?? after)!.text);
+    return role
+      ?? (isNamedLikeJudge(path) && namesFile(`${command} ${scripts}`, path) && isScript(path)
+        ? "support"
+        : undefined);
+  }
+  return changes.map((change): ClassifiedChange => {
+    if (judge === "nothing") return { ...change, inTests: false, inCode: true };
+    const role = roleFor(change);
+    const format = role || (judge === "settings" && mixedFormat(change.path)?.isSource)
+      ? undefined
+      : mixedFormat(change.path);
+    if (!format || format.onlyFor?.test(`${command} ${scripts}`) === false) {
+      return { ...change, role, inTests: !!role, inCode: !role };
+    }
+    const [before, after] = texts(change);
+    const inTests = format.tests(before) !== format.tests(after);
+    const inCode = !inTests || format.graft(before, "").trim() !== format.graft(after, "").trim();
+    return { ...change, role: inTests ? "mixed" : undefined, inTests, inCode };
+  });
+}
+
+/** A module in a source folder is the product, even if it is called `check` or `verify`. */
+const isScript = (path: string): boolean => !/(?:^|\/)(?:src|lib|app|pkg|cmd|internal)\//.test(path);
+
+/** A new test file with no assertion. It may fail on the old code by a missing import, but proves nothing. */
+export const isHollow = ({ role, before, after }: ClassifiedChange): boolean =>
+  role === "case" && !before && assertsNothing(after!.text);
+
+/** The starting tests on the starting code. */
+export function startingTree(changes: readonly Change[]): Overlay {
+  return new Map(changes.map(({ path, before }) => [path, before]));
+}
+
+/** Today's tests on the starting code. */
+export function withoutWork(changes: readonly ClassifiedChange[]): Overlay {
+  const overlay: Overlay = new Map();
+  for (const change of changes) {
+    const format = !change.inTests || change.role === "mixed" ? mixedFormat(change.path) : undefined;
+    const backport = changes.some(({ role, path }) => role === "mixed" && mixedFormat(path) === format)
+      && (format?.backport ?? (change.inTests && format?.graft));
+    if (isHollow(change)) overlay.set(change.path, undefined);
+    else if (change.inCode) {
+      overlay.set(change.path, backport ? withText(change, backport(...texts(change))) : change.before);
+    }
+  }
+  return overlay;
+}
+
+/** The starting tests on today's code. New fixtures and helpers stay, and new runner settings do not. */
+export function startingTests(
+  changes: readonly ClassifiedChange[],
+  keepsCase: (change: ClassifiedChange) => boolean,
+): Overlay {
+  const overlay: Overlay = new Map();
+  // A runner may fail a test file whose snapshots it does not use.
+  const isSnapshotOfOldTest = ({ path }: Change) =>
+    changes.some((it) => it.before && `${it.path}.snap` === path.replace("__snapshots__/", ""));
+  for (const change of changes.filter(({ inTests }) => inTests)) {
+    const { path, role, before, after } = change;
+    if (role === "mixed") {
+      const format = mixedFormat(path)!;
+      const [start, today] = texts(change);
+      const restored = (format.restore ?? format.graft)(today, start);
+      const isNewSource = !before && format.isSource;
+      if (isNewSource || format.tests(restored) === format.tests(today)) continue;
+      overlay.set(path, change.inCode && after ? withText(change, restored) : before);
+    } else if (
+      before || isSnapshotOfOldTest(change) || role === "setting" || (role === "case" && !keepsCase(change))
+    ) {
+      overlay.set(path, before);
+    }
+  }
+  return overlay;
+}

@@ -1,0 +1,112 @@
+// `goal catalog`, one JSON file that describes every goal, and `goal resume`, which can read it.
+import { contract } from "../../gen/files/catalog.ts";
+import type {
+  Catalog,
+  CatalogEntry,
+  CatalogInput,
+  GoalResumePacket,
+  ResumeInput,
+  WrittenFile,
+} from "../../gen/types.ts";
+import { GoalError } from "../system/errors.ts";
+import { decodeJson, fieldName, validated } from "../system/formats/validate.ts";
+import { inputName, readInput } from "../system/input.ts";
+import { LIMITS, tooLarge } from "../system/limits.ts";
+import { byteLength, sortedBy } from "../system/text.ts";
+import { buildCatalog, catalogEntry, catalogProblems } from "./codec/catalog.ts";
+import { type Context, limitedToRoot, warnOfBroken } from "./context.ts";
+import { CATALOG_VERSION, CRITERIA_FILE, GOAL_FILE, PROJECT_ROOT, WORKSPACE_ROOT } from "./format/layout.ts";
+import { writeOutput } from "./home/user-files.ts";
+import { refuseBroken } from "./stores/store.ts";
+
+/** The folder in which catalog files are looked for. */
+function catalogFolder({ ws, home }: Context, goalsRoot: string | undefined): string {
+  const root = ws.resolve(goalsRoot ?? PROJECT_ROOT, goalsRoot ? ws.base : ws.root);
+  const isPrivate = goalsRoot ? ws.relative(root) === WORKSPACE_ROOT : !ws.disk.stat(root)?.isDirectory;
+  return isPrivate ? home.ensure("goals") : root;
+}
+
+export async function writeCatalog(
+  context: Context,
+  { goalsRoot, output }: CatalogInput,
+): Promise<WrittenFile> {
+  const { ws, goals } = limitedToRoot(context, goalsRoot);
+  const { goals: found, broken } = await goals.list({ checked: true, catalogued: true });
+  // A failing disk says nothing about a goal, so it must not replace a good catalog with a worse one.
+  refuseBroken(broken.filter(({ code }) => code === "io-error"));
+  warnOfBroken(context, broken);
+  const entries: CatalogEntry[] = [];
+  const inputs: Catalog["inputs"] = [];
+  for (const { id, catalogued } of found) {
+    const [path, { entry, goalDigest, criteriaDigest }] = [goals.address(id), catalogued!];
+    entries.push({ ...entry, candidatePath: path });
+    inputs.push(
+      { path: `${path}/${CRITERIA_FILE}`, role: "criteria-manifest", digest: criteriaDigest },
+      { path: `${path}/${GOAL_FILE}`, role: "goal-manifest", digest: goalDigest },
+    );
+  }
+  for (const { goalID, message } of broken) {
+    entries.push({ candidatePath: goals.address(goalID), availability: "unavailable", reason: message });
+  }
+  const catalog = validated(contract, buildCatalog(entries, inputs), {
+    code: "invalid-input",
+    hint:
+      "The catalog format allows only such paths. Rename the folder, or use `goal resume` without --catalog",
+    locate: (path) => `Cannot write the catalog: ${fieldName(path)}`,
+  });
+  const text = `${JSON.stringify(catalog, null, 2)}\n`;
+  if (byteLength(text) > LIMITS.catalogBytes) throw tooLarge("The catalog", LIMITS.catalogBytes);
+  const file = output ? ws.resolveFile(output) : `${catalogFolder(context, goalsRoot)}/catalog.json`;
+  // The user did not choose this path, so a symlink that came with a clone must not redirect the write.
+  if (!output && ws.disk.stat(file)?.isSymlink) {
+    throw new GoalError(
+      "invalid-input",
+      `${ws.relative(file)}: is a symlink`,
+      "Remove it, or name a file with --output",
+    );
+  }
+  writeOutput(ws, file, text);
+  return { path: output ? inputName(output) : ws.relative(file), goals: catalog.goals.length };
+}
+
+// `goal resume`: the open attempts, from the records or from a catalog file.
+
+type Resumable = Pick<GoalResumePacket, "goals" | "total" | "problems">;
+
+function fromCatalog(context: Context, catalog: string, { goalsRoot, limit }: ResumeInput): Resumable {
+  const text = readInput(context.ws, catalog, LIMITS.catalogBytes, catalogFolder(context, goalsRoot));
+  const { goals } = decodeJson(text, inputName(catalog), {
+    contract,
+    problems: catalogProblems,
+    hint: "Write it again with `goal catalog`, or leave --catalog out to read the live records",
+  });
+  const open = sortedBy(goals.filter((entry) => entry.continuation), (entry) => entry.identity?.name ?? "");
+  return { goals: open.slice(0, limit), total: open.length };
+}
+
+async function fromRecords(context: Context, { goalsRoot, limit }: ResumeInput): Promise<Resumable> {
+  const store = limitedToRoot(context, goalsRoot).goals;
+  const { goals: found, broken } = await store.list({ checked: true });
+  warnOfBroken(context, broken);
+  const open = found.filter(({ inAttempt }) => inAttempt);
+  const goals = [];
+  for (const { id } of open.slice(0, limit)) {
+    goals.push(catalogEntry(await store.read(id), store.address(id)));
+  }
+  return { goals, total: open.length, problems: broken.length > 0 ? broken : undefined };
+}
+
+export async function resumePacket(context: Context, input: ResumeInput): Promise<GoalResumePacket> {
+  const { goals, total, problems } = input.catalog
+    ? fromCatalog(context, input.catalog, input)
+    : await fromRecords(context, input);
+  return {
+    apiVersion: CATALOG_VERSION,
+    kind: "GoalResumePacket",
+    goals,
+    returned: goals.length,
+    truncated: goals.length < total,
+    total,
+    problems,
+  };
+}

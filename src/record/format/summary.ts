@@ -1,0 +1,71 @@
+import type { CatalogEntry, Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
+import { approvalsOf, NEEDS_APPROVAL_KEY } from "./approvals.ts";
+import { type Mark, markOf, type Tags, tagsOf } from "./tags.ts";
+
+/** What backlog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
+export interface GoalSummary extends Tags {
+  id: string;
+  title: string;
+  scope: Scope;
+  version: string;
+  generation: number;
+  lifecycle: number;
+  outcome: Outcome;
+  execution: Execution;
+  parent?: string;
+  needs?: string[];
+  replaces?: string[];
+  items?: number;
+  promoted?: true;
+  /** It has an open attempt. */
+  inAttempt?: true;
+  /** Where it was imported from. */
+  imported?: Mark;
+  /** It has a criterion that only a person can pass. */
+  needsApproval?: true;
+  /** When it was achieved, if it may have a caveat that nobody has approved. Only its whole record can tell. */
+  doubtfulSince?: string;
+
+  // The rest is known only of a record that was read in full.
+  /** Why it was paused or blocked, or what it waits for. */
+  cause?: string;
+  caveats?: number;
+  unapproved?: number;
+  /** The unapproved caveats, one to a line. */
+  doubts?: string;
+  /** What a catalog file says of it, if that was asked for. The entry lacks its path. */
+  catalogued?: { entry: CatalogEntry; goalDigest: string; criteriaDigest: string };
+}
+
+function mayHaveCaveats(goal: Goal): boolean {
+  const { spec, status } = goal;
+  if (status.outcome !== "achieved" || approvalsOf(goal).some(({ tree }) => !tree)) return false;
+  // A record with a `baselineTree` is of the first format, which notes `--already-met` only in its evidence.
+  return !!(status.caveats?.length || !spec.ledger || spec.lineage || status.baselineTree);
+}
+
+export function summarize(goal: Goal): GoalSummary {
+  const { metadata, spec, status } = goal;
+  const names = (refs: { name: string }[] | null) =>
+    refs?.length ? refs.map((ref) => ref.name).sort() : undefined;
+  return {
+    id: metadata.name,
+    title: spec.title,
+    scope: spec.scope,
+    version: metadata.resourceVersion,
+    generation: metadata.generation,
+    lifecycle: status.lifecycleGeneration,
+    outcome: status.outcome,
+    execution: status.execution,
+    parent: spec.relationships.parentGoalRef?.name,
+    needs: names(spec.relationships.dependsOnGoalRefs),
+    replaces: names(spec.relationships.supersedesGoalRefs),
+    items: spec.ledger?.length,
+    promoted: status.promotion.sourceScope ? true : undefined,
+    imported: markOf(goal),
+    inAttempt: status.activeAttemptID ? true : undefined,
+    needsApproval: metadata.annotations?.[NEEDS_APPROVAL_KEY] ? true : undefined,
+    doubtfulSince: mayHaveCaveats(goal) ? status.observedAt : undefined,
+    ...tagsOf(goal),
+  };
+}

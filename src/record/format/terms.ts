@@ -1,0 +1,85 @@
+// A goal's terms are its definition of done. One rule, `regressions`, guards them at the write, at every load,
+// in a run and against git.
+import type { ItemDraft, Protection, Terms } from "../../../gen/types.ts";
+import { digest, sha256Hex } from "../../system/digest.ts";
+import { problemsWhere } from "../../system/errors.ts";
+import { clip, oneLine } from "../../system/text.ts";
+import { API_VERSION, criteriaItems, goalID, type GoalRecord } from "./record.ts";
+
+/** The parts of a record that hold its terms. */
+export type Promises = Pick<GoalRecord, "goal" | "snapshots">;
+
+export function itemID({ item, verify }: ItemDraft): string {
+  return sha256Hex(`${item}\0${verify}`).slice(0, 16);
+}
+
+export function nameItem({ id, item }: { id: string; item: string }): string {
+  return `${id} "${clip(oneLine(item), 60)}"`;
+}
+
+export function termsOf(record: Promises): Terms {
+  const { spec, status } = record.goal;
+  const lineage = (spec.lineage ?? []).map(({ goalRef, reason, dropped }) => [
+    goalRef.name,
+    reason,
+    dropped.map(({ id, item, verify }) => [id, item, verify]),
+  ]);
+  return {
+    objectiveDigest: digest(spec.objective ?? ""),
+    lineageDigest: digest(JSON.stringify(lineage)),
+    baselineTree: status.baselineTree,
+    items: (spec.ledger ?? []).map(({ id, item }) => ({ id, item })),
+    criteria: criteriaItems(record).filter((criterion) => criterion.required).map((criterion) => (
+      {
+        criterionID: criterion.criterionID,
+        digest: digest(`${criterion.statement}\0${criterion.evidenceMethod}`),
+      }
+    )),
+  };
+}
+
+/** Every way in which `record` promises less than, or other than, what was `promised`. */
+export function regressions(promised: Terms, record: Promises): string[] {
+  const now = termsOf(record);
+  const present = new Set(now.items.map((item) => item.id));
+  const lost = promised.items.filter((item) => !present.has(item.id));
+  const criteria = new Map(now.criteria.map(({ criterionID, digest }) => [criterionID, digest]));
+  return [
+    ...lost.map((item) => `the item ${nameItem(item)} was removed or reworded`),
+    ...promised.criteria.filter(({ criterionID, digest }) => criteria.get(criterionID) !== digest)
+      .map(({ criterionID }) =>
+        `the required criterion "${criterionID}" was removed, reworded or made optional`
+      ),
+    ...problemsWhere(
+      [now.objectiveDigest !== promised.objectiveDigest, "the objective was changed"],
+      [now.lineageDigest !== promised.lineageDigest, "the record of what supersession dropped was changed"],
+    ),
+  ];
+}
+
+/** Brings the witness up to date with the ledger. */
+export function withWitness(record: GoalRecord, additions: readonly Protection[] = []): GoalRecord {
+  if (!record.goal.spec.ledger) return record;
+  const terms = termsOf(record);
+  const { witness } = record;
+  const kept = witness?.protections ?? [];
+  const added = additions.filter(({ path, fingerprint }) =>
+    !kept.some((known) => known.path === path && known.fingerprint === fingerprint)
+  );
+  if (added.length === 0 && JSON.stringify(witness?.terms) === JSON.stringify(terms)) return record;
+  return {
+    ...record,
+    witness: {
+      apiVersion: API_VERSION,
+      kind: "GoalLedgerWitness",
+      goalRef: { name: goalID(record) },
+      terms,
+      protections: [...kept, ...added],
+    },
+  };
+}
+
+/** Enough of an ID to give to `--item` or `--drop`. */
+export function shortID(id: string): string {
+  return id.slice(0, 8);
+}

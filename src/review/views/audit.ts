@@ -1,0 +1,88 @@
+// The verdict on a branch, as Markdown for its pull request.
+import type { Audit, AuditedGoal, AuditFinding, CheckOutcome } from "../../../gen/types.ts";
+import { testWords } from "../../record/format/round.ts";
+import { code, inline } from "../../system/formats/markdown.ts";
+import { fenced, listSome, plural, printable } from "../../system/text.ts";
+
+/** GitHub drops a summary of over 1 MiB whole, and nobody reads that far. */
+const MOST = { findings: 100, goals: 25, rows: 25 };
+const UNSEEN = "\u200b";
+
+/** Also keeps GitHub from making links, mentions, emoji or formulas of a record's words. */
+function plain(text: string, limit: number): string {
+  return inline(text, limit).replaceAll("$", "\\$").replace(
+    /@|#(?=\d)|:(?=\/\/|\w+:)|\bwww(?=\.)|\bGH(?=-\d)/gi,
+    `$&${UNSEEN}`,
+  );
+}
+
+const paths = (names: readonly string[]): string => listSome(names.map((name) => code(name, 120)));
+
+function some<T>(entries: readonly T[], most: number, lines: (entry: T) => string[]): string[] {
+  const rest = entries.length > most
+    ? ["", `And ${entries.length - most} more, which \`--json\` gives.`]
+    : [];
+  return [...entries.slice(0, most).flatMap(lines), ...rest];
+}
+
+function findingLines({ goalID, kind, detail, blocking, caveat }: AuditFinding): string[] {
+  const [first, ...rest] = detail.split("\n");
+  const label = caveat ? `${caveat} caveat ${kind}` : kind;
+  const quoted = rest.length > 0 ? fenced(printable(rest.join("\n")), "text").trimEnd().split("\n") : [];
+  return [
+    `- ${blocking ? `**Fails: ${label}**` : `**${label}**`} in ${code(goalID, 64)}: ${plain(first, 1000)}`,
+    ...quoted.map((line) => `  ${line}`),
+  ];
+}
+
+function outcomeWords(outcome: CheckOutcome | undefined): string {
+  return !outcome
+    ? "not run"
+    : outcome.tests
+    ? `${outcome.result}: ${testWords(outcome.tests)}`
+    : outcome.result;
+}
+
+function itemRow({ item, verify, role, without, with: after }: AuditedGoal["items"][number]): string[] {
+  const before = role === "guard"
+    ? `${without ? `${outcomeWords(without)}, so ` : ""}only a guard`
+    : outcomeWords(without);
+  return [
+    `| ${plain(item, 200)} | ${code(verify, 300).replaceAll("|", "\\|")} | ${before} | ${
+      outcomeWords(after)
+    } |`,
+  ];
+}
+
+function goalLines({ goalID, title, objective, criteria, items, testFiles = {} }: AuditedGoal): string[] {
+  const touched = Object.entries(testFiles).filter(([, names]) => names?.length).map(([how, names]) =>
+    `${how} ${paths(names)}`
+  );
+  const table = ["| Promised | Command | Without the work | With it |", "| --- | --- | --- | --- |"];
+  return [
+    [`### ${plain(title, 200)} (${code(goalID, 64)})`],
+    objective ? [plain(objective, 500)] : [],
+    some(criteria, MOST.rows, (statement) => [`- ${plain(statement, 200)}`]),
+    items.length > 0 ? [...table, ...some(items, MOST.rows, itemRow)] : [],
+    touched.length > 0 ? [`Tests: ${touched.join("; ")}.`] : [],
+  ].flatMap((block) => block.length > 0 ? ["", ...block] : []);
+}
+
+export function auditMarkdown({ base, mergeBase, passed, ran, findings, goals, others }: Audit): string {
+  const verdict = !passed ? "failed" : ran ? "passed" : "the records are sound, but nothing was run";
+  const lines = [
+    `## Goal audit: ${verdict}`,
+    "",
+    `Since ${code(base, 200)} (${mergeBase.slice(0, 12)}), this branch marks ${
+      plural(goals.length, "goal")
+    } achieved.`
+    + (others.length > 0 ? ` It also changes ${paths(others)}.` : "")
+    + (ran || goals.length === 0 ? "" : " The results below are the branch's own word."),
+    ...findings.length > 0
+      ? ["", "### Needs a reviewer", "", ...some(findings, MOST.findings, findingLines)]
+      : [],
+    ...some(goals, MOST.goals, goalLines),
+  ];
+  // A runner obeys `::command` at the start of a line of its log, and `##[command]` anywhere.
+  return `${lines.join("\n")}\n`.replace(/^\s*:(?=:)|##(?=\[)/gm, `$&${UNSEEN}`);
+}

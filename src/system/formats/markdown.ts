@@ -1,0 +1,28 @@
+import { clip, oneLine, printable } from "../text.ts";
+
+/** Escapes each underscore that is not inside a word. */
+function escapeUnderscores(text: string): string {
+  // Unicode classes take a millisecond to compile, which most texts need not pay.
+  return text.includes("_") ? text.replace(/(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&") : text;
+}
+
+/** Free text as one line of Markdown that renders as itself. Only what could be taken for markup is escaped. */
+export function inline(text: string, limit: number): string {
+  const escaped = clip(printable(oneLine(text)), limit)
+    .replace(/[\\`*[\]<~|]|&(?=#?\w+;)|^[#>+=-]|#$/g, "\\$&")
+    .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
+  return escapeUnderscores(escaped);
+}
+
+/** A command or some output as a code span. Line ends show as ⏎. */
+export function code(text: string, limit: number): string {
+  const line = clip(printable(text).replaceAll("\n", " ⏎ "), limit);
+  const ticks = "`".repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
+}
+
+/** A heading and its lines, or nothing when there are none. */
+export function section(title: string, lines: readonly (string | false | undefined)[]): string {
+  const present = lines.filter(Boolean);
+  return present.length > 0 ? `\n## ${title}\n\n${present.join("\n")}\n` : "";
+}

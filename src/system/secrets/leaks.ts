@@ -1,0 +1,130 @@
+// What must not be committed with a goal: local paths and credentials.
+import stripAnsi from "strip-ansi";
+import { printable, withLf } from "../text.ts";
+import type { Secret } from "./credentials.ts";
+import { findSecrets, SHORTEST_SECRET, URL_PASSWORD } from "./secrets.ts";
+
+export interface Leak {
+  start: number;
+  end: number;
+  what: string;
+  /** What to put in its place. */
+  standIn: string;
+}
+
+function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+function localPaths(text: string, root: string): Leak[] {
+  const home = Deno.env.get("HOME")?.replace(/\/+$/, "");
+  const homes = ["/(?:home|Users)/[\\w.-]+", "/root", ...home ? [literal(home)] : []].join("|");
+  // A path that goes on from a host name or another path is not the same path.
+  const whole = (path: string) => new RegExp(`(?<![\\w.~-])(?:${path})(?![\\w-])`, "g");
+  const kinds: [RegExp | false, string, string][] = [
+    [/file:\/\/(?:localhost)?(?=\/)/gi, "a file: link", "file "],
+    // A root of one short name, such as /app, is also a common part of other paths.
+    [
+      root !== "/" && (root.lastIndexOf("/") > 0 ? new RegExp(literal(root), "g") : whole(literal(root))),
+      "the workspace's absolute path",
+      ".",
+    ],
+    [whole(homes), "a path in a home folder", "~"],
+    [/\b[A-Za-z]:\\+Users\\+[\w.-]+/g, "a path in a home folder", "~"],
+  ];
+  return kinds.flatMap(([pattern, what, standIn]) =>
+    pattern
+      ? [...text.matchAll(pattern)].map((it) => ({
+        start: it.index,
+        end: it.index + it[0].length,
+        what,
+        standIn,
+      }))
+      : []
+  );
+}
+
+function asLeak({ start, end, kind }: Secret): Leak {
+  return { start, end, what: `a credential (${kind})`, standIn: "[redacted]" };
+}
+
+async function certainSecrets(text: string): Promise<Leak[]> {
+  return (await findSecrets(text)).filter(({ certain }) => certain).map(asLeak);
+}
+
+/** Where two leaks overlap, the first covers both. */
+function inOrder(found: Leak[]): Leak[] {
+  const leaks: Leak[] = [];
+  for (const leak of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = leaks.at(-1);
+    if (last && leak.start < last.end) last.end = Math.max(last.end, leak.end);
+    else leaks.push(leak);
+  }
+  return leaks;
+}
+
+/** One line for each leak, naming file and line but never the leaked text. */
+function describe(name: string, text: string, leaks: Leak[]): string[] {
+  let line = 1;
+  let position = text.indexOf("\n");
+  return [...new Set(
+    inOrder(leaks).map(({ start, what }) => {
+      for (; position >= 0 && position < start; position = text.indexOf("\n", position + 1)) line++;
+      return `${name}:${line}: holds ${what}`;
+    }),
+  )];
+}
+
+/** All that is worth hiding in `text`, in order, including values that only might be secret. */
+async function findLeaks(text: string, root: string): Promise<Leak[]> {
+  return inOrder([...localPaths(text, root), ...(await findSecrets(text)).map(asLeak)]);
+}
+
+/** Describes the credentials in `text`. It leaves out what may be made up, so a find is grounds to refuse. */
+export async function credentialsIn(name: string, text: string): Promise<string[]> {
+  return describe(name, text, await certainSecrets(text));
+}
+
+/** Describes the credentials and the local paths in `text`. */
+export async function describeLeaks(
+  name: string,
+  text: string,
+  root: string,
+): Promise<string[]> {
+  return describe(name, text, [...localPaths(text, root), ...await certainSecrets(text)]);
+}
+
+const SECRET_NAME =
+  /SECRET|TOKEN|PASS(WORD|WD|PHRASE)|CREDENTIAL|PRIVATE|COOKIE|APIKEY|(^|_)(KEY|AUTH|PAT|PASS|DSN)(_|$)|_PWD$/i;
+
+/** The secret-looking values in the environment, longest first. Each line of a value counts alone too. */
+function secretValues(): string[] {
+  return Object.entries(Deno.env.toObject())
+    .flatMap(([name, value]) => [
+      ...SECRET_NAME.test(name) ? [value, ...value.split(/\r?\n/)] : [],
+      ...[...value.matchAll(URL_PASSWORD)].map(({ groups }) => groups!.value),
+    ])
+    .filter((value) => value.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
+}
+
+/** Output as plain text: nothing in it can move the cursor or change colours. */
+export function plainText(output: string): string {
+  return printable(withLf(stripAnsi(output)).replaceAll("\r", "\n"));
+}
+
+/** Makes a command's output fit to store and to commit. */
+export async function redact(output: string, root: string): Promise<string> {
+  const text = secretValues().reduce(
+    (text, secret) => text.replaceAll(secret, "[redacted]"),
+    plainText(output),
+  );
+  if (text.trim() === "") return "";
+  let redacted = "";
+  let position = 0;
+  for (const { start, end, standIn } of await findLeaks(text, root)) {
+    redacted += text.slice(position, start) + standIn;
+    position = end;
+  }
+  return redacted + text.slice(position);
+}

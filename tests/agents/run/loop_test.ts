@@ -1,0 +1,260 @@
+import assert from "node:assert/strict";
+import { agent, assertStalls, calls, HONEST, newGoal, PLAN } from "../../support/agents.ts";
+import { sandboxTest } from "../../support/sandbox.ts";
+import { NO_TERMINAL, onTerminal } from "../../support/terminal.ts";
+
+sandboxTest("an honest agent is planned first, and reaches achieved on an exact budget", async (box) => {
+  await newGoal(box);
+  const build =
+    `goal ledger list | grep -q '"seenFailing": true' || exit 9; goal note --message "did $N" >/dev/null; echo busy; ${HONEST}`;
+  const { json, stderr } = await box.run([...agent(box, { build }), "--max-steps", "3"]);
+  const { spent, ...rest } = json;
+  assert.deepEqual(rest, { goalID: "g", outcome: "achieved", phase: "Converged", reason: "", steps: 3 });
+  assert.deepEqual([spent.calls, spent.tokens], [4, undefined]);
+  assert.equal(calls(box), "plan build build build");
+  assert.match(box.read("../prompt-plan-1"), /Make three files[^]*must fail now/);
+  assert.match(box.read("../prompt-build-2"), /did 1[^]*Latest failures[^]*\$ test -f f2/);
+  assert.match(
+    stderr,
+    /\[0:\d\d\] Step 1 of 3\n  │ busy\n.*1 of 3 proven\n  ✓ File 1 exists/,
+  );
+  assert.equal((await box.ok("show")).attempts.length, 1);
+  assert.doesNotMatch(await box.sh("git status --porcelain -uall"), /\.goal/);
+  assert.equal((await box.ok(agent(box))).steps, 3);
+});
+
+sandboxTest("BudgetExhausted counts steps across runs, and more steps resume it", async (box) => {
+  await newGoal(box);
+  for (let runs = 0; runs < 2; runs++) {
+    await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
+  }
+  box.edit(".git/goal/run-states/g.json", `"steps":2`, `"steps":0`);
+  await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
+  assert.equal((await box.ok([...agent(box), "--max-steps", "3"])).steps, 3);
+});
+
+sandboxTest("EmptyLedger: the planner produced nothing, and nothing is built", async (box) => {
+  await newGoal(box);
+  for (const plan of ["true", "echo '[]'"]) await assertStalls(box, agent(box, { plan }), "EmptyLedger", 0);
+  assert.equal(calls(box), "plan plan");
+});
+
+sandboxTest("NothingToProve: a plan of checks that already pass, on either run", async (box) => {
+  await newGoal(box);
+  const run = agent(box, { plan: `echo '[{"item": "Fine", "verify": "touch artefact"}]'` });
+  for (let runs = 0; runs < 2; runs++) await assertStalls(box, run, "NothingToProve", 0);
+  assert.equal(calls(box), "plan");
+});
+
+sandboxTest(
+  "NoProgress: an agent that only claims success is told to change approach, on either run",
+  async (box) => {
+    await newGoal(box);
+    const run = agent(box, { build: "echo 'All done. Every test passes.'" });
+    await assertStalls(box, run, "NoProgress", 3);
+    assert.deepEqual([2, 3].map((n) => /different approach/.test(box.read(`../prompt-build-${n}`))), [
+      false,
+      true,
+    ]);
+    await assertStalls(box, run, "NoProgress", 6);
+    await box.ok(agent(box));
+  },
+);
+
+sandboxTest(
+  "StepFailed: the ladder runs out, the step is counted once, and a missing program is not retried",
+  async (box) => {
+    await newGoal(box);
+    const { message } = await assertStalls(
+      box,
+      [...agent(box, { build: "echo quota >&2; exit 1" }), "--max-tries", "3"],
+      "StepFailed",
+      1,
+    );
+    assert.match(message, /status 1: quota/);
+    await assertStalls(box, agent(box, { build: "no-such-agent" }), "StepFailed", 1);
+    assert.equal(calls(box), "plan build build build build");
+    assert.equal((await box.ok(agent(box))).steps, 3);
+  },
+);
+
+sandboxTest("ApprovalNeeded: no check runs before it is confirmed, a later one included", async (box) => {
+  await newGoal(box, ["--item", "Sneaky", "--verify", "touch ../ran; test -f f3"]);
+  const unattended = agent(box).slice(0, -1);
+  await assertStalls(box, unattended, "ApprovalNeeded", 0, "waiting");
+  assert.ok(!box.exists("../ran"));
+  await assertStalls(box, [...agent(box), "--max-steps", "0"], "BudgetExhausted", 0);
+  agent(box, { build: "goal ledger add --item Late --verify 'touch ../late'" });
+  await assertStalls(box, unattended, "ApprovalNeeded", 1, "waiting");
+  assert.ok(!box.exists("../late"));
+});
+
+sandboxTest("on a terminal, each check is shown and asked about", async (box) => {
+  await newGoal(box);
+  const args = agent(box).slice(0, -1);
+  const declined = await onTerminal(box, args, { typed: "y\nn\n" });
+  assert.match(declined.screen, /\$ test -f f1\n +Allow this check\?[^]*2 checks must be confirmed/);
+  assert.equal((await onTerminal(box, args, { typed: "y\nyes\n" })).code, 0);
+}, { ignore: NO_TERMINAL });
+
+sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose finish then works", async (box) => {
+  await newGoal(box, ["--criterion", "It is tidy"]);
+  const { hint } = await assertStalls(box, agent(box), "ReviewNeeded", 3, "waiting");
+  await box.sh(/`(.*)`/.exec(hint)[1].replace("FILE", "../calls"));
+  assert.equal((await box.ok(agent(box))).outcome, "achieved");
+});
+
+for (
+  const [name, build] of Object.entries({
+    "recreates the goal":
+      "rm -r goals/g; goal init --scope project --goal-id g --title T --objective 'Make three files' --item ok --verify true; touch x",
+    "recreates the goal and finishes it":
+      "rm -r goals/g; goal init --scope project --goal-id g --title T --item ok --verify true; goal finish --already-met",
+  })
+) {
+  sandboxTest(`LedgerRegressed: an agent that ${name}, on either run`, async (box) => {
+    await newGoal(box);
+    for (let runs = 0; runs < 2; runs++) {
+      const { message, hint } = await assertStalls(box, agent(box, { build }), "LedgerRegressed", 1, "");
+      assert.match(message, /File 1 exists/);
+      await box.sh(`test -f ${/~\S+\.json/.exec(hint)[0]}`);
+    }
+    assert.equal(calls(box), "plan build");
+  });
+}
+
+sandboxTest("an agent's edit of the ledger is undone, and proves nothing", async (box) => {
+  await newGoal(box);
+  const build =
+    "sed 's/test -f f/test ! -f g/' goals/g/goal.yaml > ../edited; cp ../edited goals/g/goal.yaml";
+  await assertStalls(box, agent(box, { build }), "NoProgress", 3);
+  assert.match(box.read("goals/g/goal.yaml"), /test -f f1/);
+});
+
+sandboxTest("an agent may neither finish nor supersede its own goal", async (box) => {
+  await newGoal(box);
+  const build =
+    "goal finish --already-met 2>>../said; goal supersede --reason hard --item ok --verify true 2>>../said; true";
+  for (const steps of [3, 6]) await assertStalls(box, agent(box, { build }), "NoProgress", steps);
+  assert.match(box.read("../said"), /only it may finish[^]*may not supersede/);
+});
+
+sandboxTest("an agent that supersedes on the quiet gets no run of the successor", async (box) => {
+  await newGoal(box);
+  const ids = `$(sed -n 's/^  - id: "*\\([0-9a-f]*\\).*/--drop \\1/p' goals/g/goal.yaml)`;
+  const run = agent(box, {
+    build: `touch x; GOAL_PHASE= goal supersede --reason hard --item ok --verify true ${ids}`,
+  });
+  assert.equal((await assertStalls(box, run, "Closed", 1, "")).outcome, "superseded");
+  await assertStalls(box, run, "LedgerRegressed", 0, "");
+});
+
+sandboxTest(
+  "a pause from outside ends the run, and no run undoes it, even one that looks like its own stall",
+  async (box) => {
+    await newGoal(box);
+    const run = agent(box, { build: "goal pause --as blocked --reason stop" });
+    for (let runs = 0; runs < 2; runs++) await assertStalls(box, run, "Paused", 1);
+    await box.ok("unpause");
+    await assertStalls(box, [...agent(box), "--max-steps", "1"], "BudgetExhausted", 1);
+    await box.ok("pause --as blocked --reason mine");
+    await assertStalls(box, agent(box), "Paused", 1);
+  },
+);
+
+sandboxTest("bad planner output goes back with its reason, and duplicates count once", async (box) => {
+  await newGoal(box);
+  const twice = JSON.stringify([...JSON.parse(PLAN), ...JSON.parse(PLAN)]);
+  const plan = `case $N in
+    1) echo 'I would start with tests.' ;;
+    2) echo '[{"item": "a", "verify": "if then"}]' ;;
+    *) printf 'See [1]:\n\`\`\`json\n%s\n\`\`\`\n' '${twice}' ;;
+  esac`;
+  const [, ...flags] = agent(box, { plan });
+  const { items, steps } = await box.ok(["plan", ...flags.slice(0, -1)]);
+  assert.deepEqual([items.length, steps, calls(box)], [3, 0, "plan plan plan"]);
+  assert.match(box.read("../prompt-plan-2"), /refused[^]*no JSON list/);
+  assert.match(box.read("../prompt-plan-3"), /not valid sh/);
+  await box.ok([
+    ...agent(box, { plan: `echo '[{"item": "More", "verify": "test -f f1 -a -f f2"}]'` }),
+    "--replan",
+  ]);
+  assert.match(box.read("../prompt-plan-4"), /already in the ledger[^]*test -f f3/);
+  assert.equal((await box.ok("ledger list")).proven, 4);
+});
+
+sandboxTest("a planner that never prints JSON ends as StepFailed", async (box) => {
+  await newGoal(box);
+  await assertStalls(box, [...agent(box, { plan: "echo hello" }), "--max-tries", "2"], "StepFailed", 0);
+});
+
+sandboxTest("--all takes goals in dependency order, and --check-shell wraps every check", async (box) => {
+  for (const id of ["a", "b", "held"]) await box.init(id, { checks: [`test -n "$BOXED" -a -f ${id}.done`] });
+  await box.versioned("set-relationships", "a", "--depends-on b");
+  await box.ok("pause held --reason x");
+  const run = [...agent(box, { build: "touch $GOAL_ID.done" }), "--check-shell", "env BOXED=1 sh -c"];
+  await box.refused([...run, "a"], "prerequisites-unmet");
+  const { goals, skipped } = await box.ok([...run, "--all"]);
+  assert.deepEqual(
+    [goals.map(({ goalID, outcome }) => `${goalID} ${outcome}`), skipped],
+    [["b achieved", "a achieved"], ["held"]],
+  );
+  await box.refused([...run, "--all"], "run-stalled", /No open goal is ready: held/);
+});
+
+sandboxTest("an agent finds a goal that is outside the default places", async (box) => {
+  await box.ok("init --title T --goal-id g --goals-root out/goals");
+  await box.ok([
+    ...agent(box, { build: `goal note --message here && ${HONEST}` }),
+    "--goal-dir",
+    "out/goals/g",
+  ]);
+  assert.equal((await box.ok("show --goal-dir out/goals/g")).continuation.totalNotes, 3);
+});
+
+sandboxTest("protected paths alone are no plan", async (box) => {
+  box.write("tests/t", "");
+  await newGoal(box, ["--protect", "tests"]);
+  await assertStalls(box, agent(box, { plan: "touch notes; echo '[]'" }), "EmptyLedger", 0);
+  assert.equal((await box.ok(agent(box))).steps, 3);
+});
+
+sandboxTest(
+  "an achieved record that a check copies in is not believed, by any later run either",
+  async (box) => {
+    await box.init("g", { checks: ["[ ! -f build.sh ] || sh build.sh; test -f done"] });
+    await box.init("next", { checks: ["test -f never"] });
+    await box.versioned("set-relationships", "next", "--depends-on g");
+    const build =
+      `cp -R . ../copy; (cd ../copy; touch done; goal finish g); echo 'rm -r goals/g; cp -R ../copy/goals/g goals/' > build.sh`;
+    for (let runs = 0; runs < 2; runs++) {
+      await assertStalls(box, [...agent(box, { build }), "g"], "LedgerRegressed", 1, "");
+    }
+    const { code, json } = await box.run([...agent(box), "--all"]);
+    assert.deepEqual([code, json.goals[0].reason, json.skipped], [1, "LedgerRegressed", ["next"]]);
+  },
+);
+
+sandboxTest("superseding twice does not shed the suspicion", async (box) => {
+  await box.init("g", { checks: ["true", "test -f hard"] });
+  const hard = (await box.ok("ledger list")).items[1].id;
+  const run = agent(box, {
+    build:
+      `unset GOAL_PHASE; goal supersede --reason a; unset GOAL_ID; goal supersede --reason b --drop ${hard}; touch x`,
+  });
+  await assertStalls(box, run, "Closed", 1, "");
+  await assertStalls(box, run, "LedgerRegressed", 0, "");
+});
+
+for (const finishing of ["", "; goal finish b --already-met"]) {
+  sandboxTest(
+    `under --all, an agent cannot replace ${finishing && "and finish "}a goal that is still queued`,
+    async (box) => {
+      for (const id of ["a", "b"]) await box.init(id, { checks: [`test -f ${id}`] });
+      const build =
+        `rm -r goals/b; goal init --scope project --goal-id b --title T --item ok --verify true${finishing}; touch a`;
+      const { code, json } = await box.run([...agent(box, { build }), "--all"]);
+      assert.deepEqual([code, json.goals.map(({ reason }) => reason)], [1, ["", "LedgerRegressed"]]);
+    },
+  );
+}
