@@ -1557,6 +1557,10 @@ export interface Goal {
      */
     relationships: Relationships;
     /**
+     * What tests can show of the work. Absent means `feature`. Only a successor can have another.
+     */
+    type?: GoalType;
+    /**
      * What to achieve, in Markdown. Fixed once the goal has a ledger.
      */
     objective?: string;
@@ -1849,7 +1853,7 @@ export interface GoalGraph {
 }
 
 /**
- * `ledger.yaml`: a second copy of what a ledger goal has promised, against which `goal.yaml` is checked at every load.
+ * `ledger.yaml`: a second copy of what a goal with a ledger or a type has promised, against which `goal.yaml` is checked at every load.
  */
 export interface GoalLedgerWitness {
   /**
@@ -2258,6 +2262,11 @@ export interface GoalSessionBinding {
     observedAt: string;
   };
 }
+
+/**
+ * The goal's type, if it has one.
+ */
+export type GoalType = "fix" | "feature" | "change" | "refactor" | "chore";
 
 /**
  * Every record checked is valid.
@@ -2853,6 +2862,10 @@ export interface InitInput {
    * The goal in one line.
    */
   title: string;
+  /**
+   * `fix` and `feature` (the default) need a check that fails without the work. `change` may also change tests. `refactor` and `chore` need only keep them passing.
+   */
+  type?: GoalType;
   /**
    * What to achieve, in Markdown.
    */
@@ -5191,6 +5204,50 @@ export interface Setback {
 }
 
 /**
+ * `goal.config.yaml`: what is the same for all of a project's goals. The gate obeys the version at a goal's start.
+ */
+export interface Settings {
+  /**
+   * Where an editor finds this schema. `goal` ignores it.
+   */
+  $schema?: string;
+  /**
+   * Commands that every goal must pass, such as the suite. They can show the work, so a goal needs no item of its own.
+   *
+   * Items: A trimmed text without NUL.
+   */
+  checks: string[];
+  /**
+   * Globs of files that are tests, whatever their names suggest.
+   */
+  tests: string[];
+  /**
+   * Globs of files that are not tests, whatever their names suggest.
+   */
+  code: string[];
+  /**
+   * `false` for checks that cannot run in a copy. A failure that `goal verify` saw on the start then stands in.
+   */
+  replay: boolean;
+  /**
+   * The default of `--setup`.
+   */
+  setup?: string;
+  /**
+   * The default of `--agent`.
+   */
+  agent?: string;
+  /**
+   * The template for the message of a commit that lands a goal.
+   */
+  commitMessage?: string;
+  /**
+   * How long a run may look for untested changes. 0 turns that off.
+   */
+  probeSeconds?: number;
+}
+
+/**
  * What `goal merge` did.
  */
 export interface Settlement {
@@ -5787,6 +5844,10 @@ export interface SupersedeInput {
    */
   title?: string;
   /**
+   * A new type. A looser one is a caveat once the work has begun.
+   */
+  type?: GoalType;
+  /**
    * A new objective.
    */
   objective?: string;
@@ -5828,6 +5889,10 @@ export interface Supersession {
  * The goal's definition of done when last seen intact.
  */
 export interface Terms {
+  /**
+   * The goal's type, if it has one.
+   */
+  type?: GoalType;
   /**
    * The digest of the objective.
    */

@@ -6,7 +6,7 @@ import type { InitInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["title"],"properties":{"title":{"type":"string"},"objective":{"type":"string","minLength":1},"objectiveFile":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"verify":{"type":"array","items":{"type":"string"}},"protect":{"type":"array","items":{"type":"string"}},"criterion":{"type":"array","items":{"type":"string"},"maxItems":256},"approval":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"},"maxItems":256},"priority":{"type":"integer","minimum":0,"maximum":4},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"assignee":{"type":"string","maxLength":200},"goalId":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["title"],"properties":{"title":{"type":"string"},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string","minLength":1},"objectiveFile":{"type":"string"},"item":{"type":"array","items":{"type":"string"}},"verify":{"type":"array","items":{"type":"string"}},"protect":{"type":"array","items":{"type":"string"}},"criterion":{"type":"array","items":{"type":"string"},"maxItems":256},"approval":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"},"maxItems":256},"priority":{"type":"integer","minimum":0,"maximum":4},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"assignee":{"type":"string","maxLength":200},"goalId":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -49,11 +49,10 @@ vErrors.push(err2);
 errors++;
 }
 }
-if(data.objective !== undefined){
-let data1 = data.objective;
-if(typeof data1 === "string"){
-if(func3(data1) < 1){
-const err3 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/minLength",keyword:"minLength",params:{limit: 1}};
+if(data.type !== undefined){
+let data1 = data.type;
+if(typeof data1 !== "string"){
+const err3 = {instancePath:instancePath+"/type",schemaPath:"#/properties/type/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -62,9 +61,8 @@ vErrors.push(err3);
 }
 errors++;
 }
-}
-else {
-const err4 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/type",keyword:"type",params:{type: "string"}};
+if(!(((((data1 === "fix") || (data1 === "feature")) || (data1 === "change")) || (data1 === "refactor")) || (data1 === "chore"))){
+const err4 = {instancePath:instancePath+"/type",schemaPath:"#/properties/type/enum",keyword:"enum",params:{allowedValues: schema11.properties.type.enum}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -74,9 +72,11 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.objectiveFile !== undefined){
-if(typeof data.objectiveFile !== "string"){
-const err5 = {instancePath:instancePath+"/objectiveFile",schemaPath:"#/properties/objectiveFile/type",keyword:"type",params:{type: "string"}};
+if(data.objective !== undefined){
+let data2 = data.objective;
+if(typeof data2 === "string"){
+if(func3(data2) < 1){
+const err5 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -86,13 +86,8 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.item !== undefined){
-let data3 = data.item;
-if(Array.isArray(data3)){
-const len0 = data3.length;
-for(let i0=0; i0<len0; i0++){
-if(typeof data3[i0] !== "string"){
-const err6 = {instancePath:instancePath+"/item/" + i0,schemaPath:"#/properties/item/items/type",keyword:"type",params:{type: "string"}};
+else {
+const err6 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -102,9 +97,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-}
-else {
-const err7 = {instancePath:instancePath+"/item",schemaPath:"#/properties/item/type",keyword:"type",params:{type: "array"}};
+if(data.objectiveFile !== undefined){
+if(typeof data.objectiveFile !== "string"){
+const err7 = {instancePath:instancePath+"/objectiveFile",schemaPath:"#/properties/objectiveFile/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -114,13 +109,13 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.verify !== undefined){
-let data5 = data.verify;
-if(Array.isArray(data5)){
-const len1 = data5.length;
-for(let i1=0; i1<len1; i1++){
-if(typeof data5[i1] !== "string"){
-const err8 = {instancePath:instancePath+"/verify/" + i1,schemaPath:"#/properties/verify/items/type",keyword:"type",params:{type: "string"}};
+if(data.item !== undefined){
+let data4 = data.item;
+if(Array.isArray(data4)){
+const len0 = data4.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data4[i0] !== "string"){
+const err8 = {instancePath:instancePath+"/item/" + i0,schemaPath:"#/properties/item/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -132,7 +127,7 @@ errors++;
 }
 }
 else {
-const err9 = {instancePath:instancePath+"/verify",schemaPath:"#/properties/verify/type",keyword:"type",params:{type: "array"}};
+const err9 = {instancePath:instancePath+"/item",schemaPath:"#/properties/item/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -142,13 +137,13 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data.protect !== undefined){
-let data7 = data.protect;
-if(Array.isArray(data7)){
-const len2 = data7.length;
-for(let i2=0; i2<len2; i2++){
-if(typeof data7[i2] !== "string"){
-const err10 = {instancePath:instancePath+"/protect/" + i2,schemaPath:"#/properties/protect/items/type",keyword:"type",params:{type: "string"}};
+if(data.verify !== undefined){
+let data6 = data.verify;
+if(Array.isArray(data6)){
+const len1 = data6.length;
+for(let i1=0; i1<len1; i1++){
+if(typeof data6[i1] !== "string"){
+const err10 = {instancePath:instancePath+"/verify/" + i1,schemaPath:"#/properties/verify/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -160,7 +155,7 @@ errors++;
 }
 }
 else {
-const err11 = {instancePath:instancePath+"/protect",schemaPath:"#/properties/protect/type",keyword:"type",params:{type: "array"}};
+const err11 = {instancePath:instancePath+"/verify",schemaPath:"#/properties/verify/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -170,11 +165,13 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.criterion !== undefined){
-let data9 = data.criterion;
-if(Array.isArray(data9)){
-if(data9.length > 256){
-const err12 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(data.protect !== undefined){
+let data8 = data.protect;
+if(Array.isArray(data8)){
+const len2 = data8.length;
+for(let i2=0; i2<len2; i2++){
+if(typeof data8[i2] !== "string"){
+const err12 = {instancePath:instancePath+"/protect/" + i2,schemaPath:"#/properties/protect/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -183,10 +180,10 @@ vErrors.push(err12);
 }
 errors++;
 }
-const len3 = data9.length;
-for(let i3=0; i3<len3; i3++){
-if(typeof data9[i3] !== "string"){
-const err13 = {instancePath:instancePath+"/criterion/" + i3,schemaPath:"#/properties/criterion/items/type",keyword:"type",params:{type: "string"}};
+}
+}
+else {
+const err13 = {instancePath:instancePath+"/protect",schemaPath:"#/properties/protect/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -196,9 +193,11 @@ vErrors.push(err13);
 errors++;
 }
 }
-}
-else {
-const err14 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/type",keyword:"type",params:{type: "array"}};
+if(data.criterion !== undefined){
+let data10 = data.criterion;
+if(Array.isArray(data10)){
+if(data10.length > 256){
+const err14 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -207,12 +206,10 @@ vErrors.push(err14);
 }
 errors++;
 }
-}
-if(data.approval !== undefined){
-let data11 = data.approval;
-if(Array.isArray(data11)){
-if(data11.length > 64){
-const err15 = {instancePath:instancePath+"/approval",schemaPath:"#/properties/approval/maxItems",keyword:"maxItems",params:{limit: 64}};
+const len3 = data10.length;
+for(let i3=0; i3<len3; i3++){
+if(typeof data10[i3] !== "string"){
+const err15 = {instancePath:instancePath+"/criterion/" + i3,schemaPath:"#/properties/criterion/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -221,10 +218,10 @@ vErrors.push(err15);
 }
 errors++;
 }
-const len4 = data11.length;
-for(let i4=0; i4<len4; i4++){
-if(typeof data11[i4] !== "string"){
-const err16 = {instancePath:instancePath+"/approval/" + i4,schemaPath:"#/properties/approval/items/type",keyword:"type",params:{type: "string"}};
+}
+}
+else {
+const err16 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -234,9 +231,11 @@ vErrors.push(err16);
 errors++;
 }
 }
-}
-else {
-const err17 = {instancePath:instancePath+"/approval",schemaPath:"#/properties/approval/type",keyword:"type",params:{type: "array"}};
+if(data.approval !== undefined){
+let data12 = data.approval;
+if(Array.isArray(data12)){
+if(data12.length > 64){
+const err17 = {instancePath:instancePath+"/approval",schemaPath:"#/properties/approval/maxItems",keyword:"maxItems",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -245,10 +244,10 @@ vErrors.push(err17);
 }
 errors++;
 }
-}
-if(data.parent !== undefined){
-if(typeof data.parent !== "string"){
-const err18 = {instancePath:instancePath+"/parent",schemaPath:"#/properties/parent/type",keyword:"type",params:{type: "string"}};
+const len4 = data12.length;
+for(let i4=0; i4<len4; i4++){
+if(typeof data12[i4] !== "string"){
+const err18 = {instancePath:instancePath+"/approval/" + i4,schemaPath:"#/properties/approval/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -258,11 +257,9 @@ vErrors.push(err18);
 errors++;
 }
 }
-if(data.dependsOn !== undefined){
-let data14 = data.dependsOn;
-if(Array.isArray(data14)){
-if(data14.length > 256){
-const err19 = {instancePath:instancePath+"/dependsOn",schemaPath:"#/properties/dependsOn/maxItems",keyword:"maxItems",params:{limit: 256}};
+}
+else {
+const err19 = {instancePath:instancePath+"/approval",schemaPath:"#/properties/approval/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -271,10 +268,10 @@ vErrors.push(err19);
 }
 errors++;
 }
-const len5 = data14.length;
-for(let i5=0; i5<len5; i5++){
-if(typeof data14[i5] !== "string"){
-const err20 = {instancePath:instancePath+"/dependsOn/" + i5,schemaPath:"#/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
+}
+if(data.parent !== undefined){
+if(typeof data.parent !== "string"){
+const err20 = {instancePath:instancePath+"/parent",schemaPath:"#/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -284,9 +281,11 @@ vErrors.push(err20);
 errors++;
 }
 }
-}
-else {
-const err21 = {instancePath:instancePath+"/dependsOn",schemaPath:"#/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
+if(data.dependsOn !== undefined){
+let data15 = data.dependsOn;
+if(Array.isArray(data15)){
+if(data15.length > 256){
+const err21 = {instancePath:instancePath+"/dependsOn",schemaPath:"#/properties/dependsOn/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -295,11 +294,10 @@ vErrors.push(err21);
 }
 errors++;
 }
-}
-if(data.priority !== undefined){
-let data16 = data.priority;
-if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
-const err22 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/type",keyword:"type",params:{type: "integer"}};
+const len5 = data15.length;
+for(let i5=0; i5<len5; i5++){
+if(typeof data15[i5] !== "string"){
+const err22 = {instancePath:instancePath+"/dependsOn/" + i5,schemaPath:"#/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -308,9 +306,10 @@ vErrors.push(err22);
 }
 errors++;
 }
-if((typeof data16 == "number") && (isFinite(data16))){
-if(data16 > 4 || isNaN(data16)){
-const err23 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
+}
+}
+else {
+const err23 = {instancePath:instancePath+"/dependsOn",schemaPath:"#/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -319,8 +318,11 @@ vErrors.push(err23);
 }
 errors++;
 }
-if(data16 < 0 || isNaN(data16)){
-const err24 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data.priority !== undefined){
+let data17 = data.priority;
+if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
+const err24 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -329,13 +331,9 @@ vErrors.push(err24);
 }
 errors++;
 }
-}
-}
-if(data.label !== undefined){
-let data17 = data.label;
-if(Array.isArray(data17)){
-if(data17.length > 64){
-const err25 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/maxItems",keyword:"maxItems",params:{limit: 64}};
+if((typeof data17 == "number") && (isFinite(data17))){
+if(data17 > 4 || isNaN(data17)){
+const err25 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -344,10 +342,8 @@ vErrors.push(err25);
 }
 errors++;
 }
-const len6 = data17.length;
-for(let i6=0; i6<len6; i6++){
-if(typeof data17[i6] !== "string"){
-const err26 = {instancePath:instancePath+"/label/" + i6,schemaPath:"#/properties/label/items/type",keyword:"type",params:{type: "string"}};
+if(data17 < 0 || isNaN(data17)){
+const err26 = {instancePath:instancePath+"/priority",schemaPath:"#/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -358,8 +354,11 @@ errors++;
 }
 }
 }
-else {
-const err27 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/type",keyword:"type",params:{type: "array"}};
+if(data.label !== undefined){
+let data18 = data.label;
+if(Array.isArray(data18)){
+if(data18.length > 64){
+const err27 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/maxItems",keyword:"maxItems",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -368,12 +367,10 @@ vErrors.push(err27);
 }
 errors++;
 }
-}
-if(data.assignee !== undefined){
-let data19 = data.assignee;
-if(typeof data19 === "string"){
-if(func3(data19) > 200){
-const err28 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/maxLength",keyword:"maxLength",params:{limit: 200}};
+const len6 = data18.length;
+for(let i6=0; i6<len6; i6++){
+if(typeof data18[i6] !== "string"){
+const err28 = {instancePath:instancePath+"/label/" + i6,schemaPath:"#/properties/label/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -383,8 +380,9 @@ vErrors.push(err28);
 errors++;
 }
 }
+}
 else {
-const err29 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/type",keyword:"type",params:{type: "string"}};
+const err29 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -394,11 +392,11 @@ vErrors.push(err29);
 errors++;
 }
 }
-if(data.goalId !== undefined){
-let data20 = data.goalId;
+if(data.assignee !== undefined){
+let data20 = data.assignee;
 if(typeof data20 === "string"){
-if(func3(data20) > 64){
-const err30 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(func3(data20) > 200){
+const err30 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/maxLength",keyword:"maxLength",params:{limit: 200}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -407,8 +405,9 @@ vErrors.push(err30);
 }
 errors++;
 }
-if(!pattern0.test(data20)){
-const err31 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err31 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -418,8 +417,11 @@ vErrors.push(err31);
 errors++;
 }
 }
-else {
-const err32 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/type",keyword:"type",params:{type: "string"}};
+if(data.goalId !== undefined){
+let data21 = data.goalId;
+if(typeof data21 === "string"){
+if(func3(data21) > 64){
+const err32 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -428,11 +430,8 @@ vErrors.push(err32);
 }
 errors++;
 }
-}
-if(data.scope !== undefined){
-let data21 = data.scope;
-if(typeof data21 !== "string"){
-const err33 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/type",keyword:"type",params:{type: "string"}};
+if(!pattern0.test(data21)){
+const err33 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -441,8 +440,9 @@ vErrors.push(err33);
 }
 errors++;
 }
-if(!((data21 === "workspace") || (data21 === "project"))){
-const err34 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/enum",keyword:"enum",params:{allowedValues: schema11.properties.scope.enum}};
+}
+else {
+const err34 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -452,10 +452,10 @@ vErrors.push(err34);
 errors++;
 }
 }
-if(data.retention !== undefined){
-let data22 = data.retention;
+if(data.scope !== undefined){
+let data22 = data.scope;
 if(typeof data22 !== "string"){
-const err35 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/type",keyword:"type",params:{type: "string"}};
+const err35 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -464,8 +464,8 @@ vErrors.push(err35);
 }
 errors++;
 }
-if(!((data22 === "ephemeral") || (data22 === "durable"))){
-const err36 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/enum",keyword:"enum",params:{allowedValues: schema11.properties.retention.enum}};
+if(!((data22 === "workspace") || (data22 === "project"))){
+const err36 = {instancePath:instancePath+"/scope",schemaPath:"#/properties/scope/enum",keyword:"enum",params:{allowedValues: schema11.properties.scope.enum}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -475,9 +475,10 @@ vErrors.push(err36);
 errors++;
 }
 }
-if(data.goalsRoot !== undefined){
-if(typeof data.goalsRoot !== "string"){
-const err37 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
+if(data.retention !== undefined){
+let data23 = data.retention;
+if(typeof data23 !== "string"){
+const err37 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -486,10 +487,8 @@ vErrors.push(err37);
 }
 errors++;
 }
-}
-if(data.ownerRoot !== undefined){
-if(typeof data.ownerRoot !== "string"){
-const err38 = {instancePath:instancePath+"/ownerRoot",schemaPath:"#/properties/ownerRoot/type",keyword:"type",params:{type: "string"}};
+if(!((data23 === "ephemeral") || (data23 === "durable"))){
+const err38 = {instancePath:instancePath+"/retention",schemaPath:"#/properties/retention/enum",keyword:"enum",params:{allowedValues: schema11.properties.retention.enum}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -499,9 +498,9 @@ vErrors.push(err38);
 errors++;
 }
 }
-}
-else {
-const err39 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.goalsRoot !== undefined){
+if(typeof data.goalsRoot !== "string"){
+const err39 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -510,12 +509,36 @@ vErrors.push(err39);
 }
 errors++;
 }
+}
+if(data.ownerRoot !== undefined){
+if(typeof data.ownerRoot !== "string"){
+const err40 = {instancePath:instancePath+"/ownerRoot",schemaPath:"#/properties/ownerRoot/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err40];
+}
+else {
+vErrors.push(err40);
+}
+errors++;
+}
+}
+}
+else {
+const err41 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err41];
+}
+else {
+vErrors.push(err41);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<InitInput> = {
-  shape: {"type":"object","properties":{"title":{"type":"string","required":true},"objective":{"type":"string","nonEmpty":true},"objectiveFile":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"approval":{"type":"array","default":[],"items":{"type":"string"}},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"goalId":{"type":"string"},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"title":{"type":"string","required":true},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string","nonEmpty":true},"objectiveFile":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"approval":{"type":"array","default":[],"items":{"type":"string"}},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"goalId":{"type":"string"},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"string","enum":["ephemeral","durable"]},"goalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -6,7 +6,7 @@ import type { SupersedeInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["reason"],"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","minLength":1},"drop":{"type":"array","items":{"type":"string"}},"item":{"type":"array","items":{"type":"string"}},"verify":{"type":"array","items":{"type":"string"}},"protect":{"type":"array","items":{"type":"string"}},"title":{"type":"string"},"objective":{"type":"string","minLength":1},"criterion":{"type":"array","items":{"type":"string"},"maxItems":256},"goalId":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["reason"],"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","minLength":1},"drop":{"type":"array","items":{"type":"string"}},"item":{"type":"array","items":{"type":"string"}},"verify":{"type":"array","items":{"type":"string"}},"protect":{"type":"array","items":{"type":"string"}},"title":{"type":"string"},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string","minLength":1},"criterion":{"type":"array","items":{"type":"string"},"maxItems":256},"goalId":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -223,11 +223,10 @@ vErrors.push(err15);
 errors++;
 }
 }
-if(data.objective !== undefined){
-let data13 = data.objective;
-if(typeof data13 === "string"){
-if(func3(data13) < 1){
-const err16 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/minLength",keyword:"minLength",params:{limit: 1}};
+if(data.type !== undefined){
+let data13 = data.type;
+if(typeof data13 !== "string"){
+const err16 = {instancePath:instancePath+"/type",schemaPath:"#/properties/type/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -236,9 +235,8 @@ vErrors.push(err16);
 }
 errors++;
 }
-}
-else {
-const err17 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/type",keyword:"type",params:{type: "string"}};
+if(!(((((data13 === "fix") || (data13 === "feature")) || (data13 === "change")) || (data13 === "refactor")) || (data13 === "chore"))){
+const err17 = {instancePath:instancePath+"/type",schemaPath:"#/properties/type/enum",keyword:"enum",params:{allowedValues: schema11.properties.type.enum}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -248,11 +246,11 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data.criterion !== undefined){
-let data14 = data.criterion;
-if(Array.isArray(data14)){
-if(data14.length > 256){
-const err18 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/maxItems",keyword:"maxItems",params:{limit: 256}};
+if(data.objective !== undefined){
+let data14 = data.objective;
+if(typeof data14 === "string"){
+if(func3(data14) < 1){
+const err18 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -261,10 +259,9 @@ vErrors.push(err18);
 }
 errors++;
 }
-const len4 = data14.length;
-for(let i4=0; i4<len4; i4++){
-if(typeof data14[i4] !== "string"){
-const err19 = {instancePath:instancePath+"/criterion/" + i4,schemaPath:"#/properties/criterion/items/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err19 = {instancePath:instancePath+"/objective",schemaPath:"#/properties/objective/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -274,9 +271,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-}
-else {
-const err20 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/type",keyword:"type",params:{type: "array"}};
+if(data.criterion !== undefined){
+let data15 = data.criterion;
+if(Array.isArray(data15)){
+if(data15.length > 256){
+const err20 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -285,12 +284,10 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-if(data.goalId !== undefined){
-let data16 = data.goalId;
-if(typeof data16 === "string"){
-if(func3(data16) > 64){
-const err21 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/maxLength",keyword:"maxLength",params:{limit: 64}};
+const len4 = data15.length;
+for(let i4=0; i4<len4; i4++){
+if(typeof data15[i4] !== "string"){
+const err21 = {instancePath:instancePath+"/criterion/" + i4,schemaPath:"#/properties/criterion/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -299,8 +296,10 @@ vErrors.push(err21);
 }
 errors++;
 }
-if(!pattern0.test(data16)){
-const err22 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+}
+else {
+const err22 = {instancePath:instancePath+"/criterion",schemaPath:"#/properties/criterion/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -310,8 +309,11 @@ vErrors.push(err22);
 errors++;
 }
 }
-else {
-const err23 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/type",keyword:"type",params:{type: "string"}};
+if(data.goalId !== undefined){
+let data17 = data.goalId;
+if(typeof data17 === "string"){
+if(func3(data17) > 64){
+const err23 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -320,12 +322,8 @@ vErrors.push(err23);
 }
 errors++;
 }
-}
-if(data.expectedResourceVersion !== undefined){
-let data17 = data.expectedResourceVersion;
-if(typeof data17 === "string"){
-if(!pattern1.test(data17)){
-const err24 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(!pattern0.test(data17)){
+const err24 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -336,7 +334,7 @@ errors++;
 }
 }
 else {
-const err25 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+const err25 = {instancePath:instancePath+"/goalId",schemaPath:"#/properties/goalId/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -346,9 +344,11 @@ vErrors.push(err25);
 errors++;
 }
 }
-}
-else {
-const err26 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.expectedResourceVersion !== undefined){
+let data18 = data.expectedResourceVersion;
+if(typeof data18 === "string"){
+if(!pattern1.test(data18)){
+const err26 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -357,12 +357,35 @@ vErrors.push(err26);
 }
 errors++;
 }
+}
+else {
+const err27 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err27];
+}
+else {
+vErrors.push(err27);
+}
+errors++;
+}
+}
+}
+else {
+const err28 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err28];
+}
+else {
+vErrors.push(err28);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<SupersedeInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","required":true,"nonEmpty":true},"drop":{"type":"array","default":[],"items":{"type":"string"}},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"title":{"type":"string"},"objective":{"type":"string","nonEmpty":true},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"goalId":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","required":true,"nonEmpty":true},"drop":{"type":"array","default":[],"items":{"type":"string"}},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"protect":{"type":"array","default":[],"items":{"type":"string"}},"title":{"type":"string"},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string","nonEmpty":true},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"goalId":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -6,7 +6,7 @@ import type { ConfirmedLedger } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"agentMayHaveEdited":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"agentMayHaveEdited":{"type":"boolean"}}};
 const pattern0 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 const pattern3 = new RegExp("^[0-9a-f]{16}$", "");
 const pattern4 = new RegExp("^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$", "");
@@ -55,7 +55,7 @@ errors++;
 }
 }
 for(const key1 in data0){
-if(!(((((key1 === "objectiveDigest") || (key1 === "lineageDigest")) || (key1 === "baselineTree")) || (key1 === "items")) || (key1 === "criteria"))){
+if(!((((((key1 === "type") || (key1 === "objectiveDigest")) || (key1 === "lineageDigest")) || (key1 === "baselineTree")) || (key1 === "items")) || (key1 === "criteria"))){
 const err3 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}};
 if(vErrors === null){
 vErrors = [err3];
@@ -66,11 +66,10 @@ vErrors.push(err3);
 errors++;
 }
 }
-if(data0.objectiveDigest !== undefined){
-let data1 = data0.objectiveDigest;
-if(typeof data1 === "string"){
-if(!pattern0.test(data1)){
-const err4 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data0.type !== undefined){
+let data1 = data0.type;
+if(typeof data1 !== "string"){
+const err4 = {instancePath:instancePath+"/terms/type",schemaPath:"#/properties/terms/properties/type/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -79,9 +78,8 @@ vErrors.push(err4);
 }
 errors++;
 }
-}
-else {
-const err5 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
+if(!(((((data1 === "fix") || (data1 === "feature")) || (data1 === "change")) || (data1 === "refactor")) || (data1 === "chore"))){
+const err5 = {instancePath:instancePath+"/terms/type",schemaPath:"#/properties/terms/properties/type/enum",keyword:"enum",params:{allowedValues: schema11.properties.terms.properties.type.enum}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -91,11 +89,11 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data0.lineageDigest !== undefined){
-let data2 = data0.lineageDigest;
+if(data0.objectiveDigest !== undefined){
+let data2 = data0.objectiveDigest;
 if(typeof data2 === "string"){
 if(!pattern0.test(data2)){
-const err6 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err6 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -106,7 +104,7 @@ errors++;
 }
 }
 else {
-const err7 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
+const err7 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -116,11 +114,11 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data0.baselineTree !== undefined){
-let data3 = data0.baselineTree;
+if(data0.lineageDigest !== undefined){
+let data3 = data0.lineageDigest;
 if(typeof data3 === "string"){
 if(!pattern0.test(data3)){
-const err8 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err8 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -131,7 +129,7 @@ errors++;
 }
 }
 else {
-const err9 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+const err9 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -141,11 +139,11 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data0.items !== undefined){
-let data4 = data0.items;
-if(Array.isArray(data4)){
-if(data4.length > 1000){
-const err10 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(data0.baselineTree !== undefined){
+let data4 = data0.baselineTree;
+if(typeof data4 === "string"){
+if(!pattern0.test(data4)){
+const err10 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -154,13 +152,9 @@ vErrors.push(err10);
 }
 errors++;
 }
-const len0 = data4.length;
-for(let i0=0; i0<len0; i0++){
-let data5 = data4[i0];
-if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
-for(const prop1 of schema11.properties.terms.properties.items.items.required){
-if(data5[prop1] === undefined){
-const err11 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: prop1}};
+}
+else {
+const err11 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -170,9 +164,11 @@ vErrors.push(err11);
 errors++;
 }
 }
-for(const key2 in data5){
-if(!((key2 === "id") || (key2 === "item"))){
-const err12 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+if(data0.items !== undefined){
+let data5 = data0.items;
+if(Array.isArray(data5)){
+if(data5.length > 1000){
+const err12 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -181,12 +177,13 @@ vErrors.push(err12);
 }
 errors++;
 }
-}
-if(data5.id !== undefined){
-let data6 = data5.id;
-if(typeof data6 === "string"){
-if(!pattern3.test(data6)){
-const err13 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const len0 = data5.length;
+for(let i0=0; i0<len0; i0++){
+let data6 = data5[i0];
+if(data6 && typeof data6 == "object" && !Array.isArray(data6)){
+for(const prop1 of schema11.properties.terms.properties.items.items.required){
+if(data6[prop1] === undefined){
+const err13 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: prop1}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -196,8 +193,9 @@ vErrors.push(err13);
 errors++;
 }
 }
-else {
-const err14 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
+for(const key2 in data6){
+if(!((key2 === "id") || (key2 === "item"))){
+const err14 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -207,11 +205,11 @@ vErrors.push(err14);
 errors++;
 }
 }
-if(data5.item !== undefined){
-let data7 = data5.item;
+if(data6.id !== undefined){
+let data7 = data6.id;
 if(typeof data7 === "string"){
-if(func2(data7) > 4096){
-const err15 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern3.test(data7)){
+const err15 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -220,8 +218,9 @@ vErrors.push(err15);
 }
 errors++;
 }
-if(!pattern4.test(data7)){
-const err16 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err16 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -231,8 +230,11 @@ vErrors.push(err16);
 errors++;
 }
 }
-else {
-const err17 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data6.item !== undefined){
+let data8 = data6.item;
+if(typeof data8 === "string"){
+if(func2(data8) > 4096){
+const err17 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -241,10 +243,8 @@ vErrors.push(err17);
 }
 errors++;
 }
-}
-}
-else {
-const err18 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern4.test(data8)){
+const err18 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -254,9 +254,8 @@ vErrors.push(err18);
 errors++;
 }
 }
-}
 else {
-const err19 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
+const err19 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -266,11 +265,9 @@ vErrors.push(err19);
 errors++;
 }
 }
-if(data0.criteria !== undefined){
-let data8 = data0.criteria;
-if(Array.isArray(data8)){
-if(data8.length > 256){
-const err20 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
+}
+else {
+const err20 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -279,13 +276,10 @@ vErrors.push(err20);
 }
 errors++;
 }
-const len1 = data8.length;
-for(let i1=0; i1<len1; i1++){
-let data9 = data8[i1];
-if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
-for(const prop2 of schema11.properties.terms.properties.criteria.items.required){
-if(data9[prop2] === undefined){
-const err21 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop2}};
+}
+}
+else {
+const err21 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -295,9 +289,11 @@ vErrors.push(err21);
 errors++;
 }
 }
-for(const key3 in data9){
-if(!((key3 === "criterionID") || (key3 === "digest"))){
-const err22 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+if(data0.criteria !== undefined){
+let data9 = data0.criteria;
+if(Array.isArray(data9)){
+if(data9.length > 256){
+const err22 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -306,12 +302,13 @@ vErrors.push(err22);
 }
 errors++;
 }
-}
-if(data9.criterionID !== undefined){
-let data10 = data9.criterionID;
-if(typeof data10 === "string"){
-if(func2(data10) > 64){
-const err23 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const len1 = data9.length;
+for(let i1=0; i1<len1; i1++){
+let data10 = data9[i1];
+if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
+for(const prop2 of schema11.properties.terms.properties.criteria.items.required){
+if(data10[prop2] === undefined){
+const err23 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -320,8 +317,10 @@ vErrors.push(err23);
 }
 errors++;
 }
-if(!pattern5.test(data10)){
-const err24 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+for(const key3 in data10){
+if(!((key3 === "criterionID") || (key3 === "digest"))){
+const err24 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -331,8 +330,11 @@ vErrors.push(err24);
 errors++;
 }
 }
-else {
-const err25 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+if(data10.criterionID !== undefined){
+let data11 = data10.criterionID;
+if(typeof data11 === "string"){
+if(func2(data11) > 64){
+const err25 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -341,12 +343,8 @@ vErrors.push(err25);
 }
 errors++;
 }
-}
-if(data9.digest !== undefined){
-let data11 = data9.digest;
-if(typeof data11 === "string"){
-if(!pattern0.test(data11)){
-const err26 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(!pattern5.test(data11)){
+const err26 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -357,7 +355,7 @@ errors++;
 }
 }
 else {
-const err27 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
+const err27 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -367,9 +365,11 @@ vErrors.push(err27);
 errors++;
 }
 }
-}
-else {
-const err28 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
+if(data10.digest !== undefined){
+let data12 = data10.digest;
+if(typeof data12 === "string"){
+if(!pattern0.test(data12)){
+const err28 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -379,9 +379,8 @@ vErrors.push(err28);
 errors++;
 }
 }
-}
 else {
-const err29 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
+const err29 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -393,7 +392,7 @@ errors++;
 }
 }
 else {
-const err30 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
+const err30 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -403,15 +402,9 @@ vErrors.push(err30);
 errors++;
 }
 }
-if(data.approved !== undefined){
-let data12 = data.approved;
-if(Array.isArray(data12)){
-const len2 = data12.length;
-for(let i2=0; i2<len2; i2++){
-let data13 = data12[i2];
-if(typeof data13 === "string"){
-if(!pattern3.test(data13)){
-const err31 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+}
+else {
+const err31 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -421,8 +414,9 @@ vErrors.push(err31);
 errors++;
 }
 }
+}
 else {
-const err32 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/type",keyword:"type",params:{type: "string"}};
+const err32 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -432,9 +426,15 @@ vErrors.push(err32);
 errors++;
 }
 }
-}
-else {
-const err33 = {instancePath:instancePath+"/approved",schemaPath:"#/properties/approved/type",keyword:"type",params:{type: "array"}};
+if(data.approved !== undefined){
+let data13 = data.approved;
+if(Array.isArray(data13)){
+const len2 = data13.length;
+for(let i2=0; i2<len2; i2++){
+let data14 = data13[i2];
+if(typeof data14 === "string"){
+if(!pattern3.test(data14)){
+const err33 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -444,10 +444,8 @@ vErrors.push(err33);
 errors++;
 }
 }
-if(data.steps !== undefined){
-let data14 = data.steps;
-if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
-const err34 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/type",keyword:"type",params:{type: "integer"}};
+else {
+const err34 = {instancePath:instancePath+"/approved/" + i2,schemaPath:"#/properties/approved/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -456,9 +454,10 @@ vErrors.push(err34);
 }
 errors++;
 }
-if((typeof data14 == "number") && (isFinite(data14))){
-if(data14 < 0 || isNaN(data14)){
-const err35 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+}
+else {
+const err35 = {instancePath:instancePath+"/approved",schemaPath:"#/properties/approved/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -468,12 +467,10 @@ vErrors.push(err35);
 errors++;
 }
 }
-}
-if(data.agent !== undefined){
-let data15 = data.agent;
-if(data15 && typeof data15 == "object" && !Array.isArray(data15)){
-if(data15.pid === undefined){
-const err36 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/required",keyword:"required",params:{missingProperty: "pid"}};
+if(data.steps !== undefined){
+let data15 = data.steps;
+if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
+const err36 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -482,9 +479,9 @@ vErrors.push(err36);
 }
 errors++;
 }
-for(const key4 in data15){
-if(!((key4 === "pid") || (key4 === "started"))){
-const err37 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if((typeof data15 == "number") && (isFinite(data15))){
+if(data15 < 0 || isNaN(data15)){
+const err37 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -494,10 +491,12 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(data15.pid !== undefined){
-let data16 = data15.pid;
-if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
-const err38 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/type",keyword:"type",params:{type: "integer"}};
+}
+if(data.agent !== undefined){
+let data16 = data.agent;
+if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
+if(data16.pid === undefined){
+const err38 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/required",keyword:"required",params:{missingProperty: "pid"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -506,9 +505,9 @@ vErrors.push(err38);
 }
 errors++;
 }
-if((typeof data16 == "number") && (isFinite(data16))){
-if(data16 > 9007199254740991 || isNaN(data16)){
-const err39 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+for(const key4 in data16){
+if(!((key4 === "pid") || (key4 === "started"))){
+const err39 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -517,8 +516,11 @@ vErrors.push(err39);
 }
 errors++;
 }
-if(data16 < 1 || isNaN(data16)){
-const err40 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data16.pid !== undefined){
+let data17 = data16.pid;
+if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
+const err40 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -527,11 +529,9 @@ vErrors.push(err40);
 }
 errors++;
 }
-}
-}
-if(data15.started !== undefined){
-if(typeof data15.started !== "string"){
-const err41 = {instancePath:instancePath+"/agent/started",schemaPath:"#/properties/agent/properties/started/type",keyword:"type",params:{type: "string"}};
+if((typeof data17 == "number") && (isFinite(data17))){
+if(data17 > 9007199254740991 || isNaN(data17)){
+const err41 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -540,10 +540,8 @@ vErrors.push(err41);
 }
 errors++;
 }
-}
-}
-else {
-const err42 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "object"}};
+if(data17 < 1 || isNaN(data17)){
+const err42 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -553,9 +551,10 @@ vErrors.push(err42);
 errors++;
 }
 }
-if(data.closedByAgent !== undefined){
-if(typeof data.closedByAgent !== "boolean"){
-const err43 = {instancePath:instancePath+"/closedByAgent",schemaPath:"#/properties/closedByAgent/type",keyword:"type",params:{type: "boolean"}};
+}
+if(data16.started !== undefined){
+if(typeof data16.started !== "string"){
+const err43 = {instancePath:instancePath+"/agent/started",schemaPath:"#/properties/agent/properties/started/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -565,12 +564,9 @@ vErrors.push(err43);
 errors++;
 }
 }
-if(data.head !== undefined){
-let data19 = data.head;
-if(data19 && typeof data19 == "object" && !Array.isArray(data19)){
-for(const prop3 of schema11.properties.head.required){
-if(data19[prop3] === undefined){
-const err44 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: prop3}};
+}
+else {
+const err44 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -580,9 +576,9 @@ vErrors.push(err44);
 errors++;
 }
 }
-for(const key5 in data19){
-if(!((key5 === "commit") || (key5 === "branch"))){
-const err45 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+if(data.closedByAgent !== undefined){
+if(typeof data.closedByAgent !== "boolean"){
+const err45 = {instancePath:instancePath+"/closedByAgent",schemaPath:"#/properties/closedByAgent/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -592,9 +588,12 @@ vErrors.push(err45);
 errors++;
 }
 }
-if(data19.commit !== undefined){
-if(typeof data19.commit !== "string"){
-const err46 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
+if(data.head !== undefined){
+let data20 = data.head;
+if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
+for(const prop3 of schema11.properties.head.required){
+if(data20[prop3] === undefined){
+const err46 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -604,9 +603,9 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data19.branch !== undefined){
-if(typeof data19.branch !== "string"){
-const err47 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
+for(const key5 in data20){
+if(!((key5 === "commit") || (key5 === "branch"))){
+const err47 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -616,9 +615,9 @@ vErrors.push(err47);
 errors++;
 }
 }
-}
-else {
-const err48 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
+if(data20.commit !== undefined){
+if(typeof data20.commit !== "string"){
+const err48 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -628,9 +627,9 @@ vErrors.push(err48);
 errors++;
 }
 }
-if(data.agentMayHaveEdited !== undefined){
-if(typeof data.agentMayHaveEdited !== "boolean"){
-const err49 = {instancePath:instancePath+"/agentMayHaveEdited",schemaPath:"#/properties/agentMayHaveEdited/type",keyword:"type",params:{type: "boolean"}};
+if(data20.branch !== undefined){
+if(typeof data20.branch !== "string"){
+const err49 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -642,7 +641,7 @@ errors++;
 }
 }
 else {
-const err50 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err50 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -651,12 +650,36 @@ vErrors.push(err50);
 }
 errors++;
 }
+}
+if(data.agentMayHaveEdited !== undefined){
+if(typeof data.agentMayHaveEdited !== "boolean"){
+const err51 = {instancePath:instancePath+"/agentMayHaveEdited",schemaPath:"#/properties/agentMayHaveEdited/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err51];
+}
+else {
+vErrors.push(err51);
+}
+errors++;
+}
+}
+}
+else {
+const err52 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err52];
+}
+else {
+vErrors.push(err52);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<ConfirmedLedger> = {
-  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"agentMayHaveEdited":{"type":"boolean"}}},
+  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"agentMayHaveEdited":{"type":"boolean"}}},
   validate,
   comments: {"^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[0-9a-f]{16}$":"16 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -6,7 +6,7 @@ import type { GoalLedgerWitness } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["apiVersion","kind","goalRef","terms"],"properties":{"apiVersion":{"type":"string","const":"goals.alwaldend.com/v1alpha1"},"kind":{"type":"string","const":"GoalLedgerWitness"},"goalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"protections":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path","fingerprint"],"properties":{"path":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"},"fingerprint":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"ignoreFiles":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["folder"],"properties":{"folder":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"},"rules":{"type":"string"}}}}}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["apiVersion","kind","goalRef","terms"],"properties":{"apiVersion":{"type":"string","const":"goals.alwaldend.com/v1alpha1"},"kind":{"type":"string","const":"GoalLedgerWitness"},"goalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"protections":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path","fingerprint"],"properties":{"path":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"},"fingerprint":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"ignoreFiles":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["folder"],"properties":{"folder":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"},"rules":{"type":"string"}}}}}}}}};
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
 const pattern1 = new RegExp("^sha256:[0-9a-f]{64}$", "");
@@ -176,7 +176,7 @@ errors++;
 }
 }
 for(const key2 in data4){
-if(!(((((key2 === "objectiveDigest") || (key2 === "lineageDigest")) || (key2 === "baselineTree")) || (key2 === "items")) || (key2 === "criteria"))){
+if(!((((((key2 === "type") || (key2 === "objectiveDigest")) || (key2 === "lineageDigest")) || (key2 === "baselineTree")) || (key2 === "items")) || (key2 === "criteria"))){
 const err13 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err13];
@@ -187,11 +187,10 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data4.objectiveDigest !== undefined){
-let data5 = data4.objectiveDigest;
-if(typeof data5 === "string"){
-if(!pattern1.test(data5)){
-const err14 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data4.type !== undefined){
+let data5 = data4.type;
+if(typeof data5 !== "string"){
+const err14 = {instancePath:instancePath+"/terms/type",schemaPath:"#/properties/terms/properties/type/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -200,9 +199,8 @@ vErrors.push(err14);
 }
 errors++;
 }
-}
-else {
-const err15 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
+if(!(((((data5 === "fix") || (data5 === "feature")) || (data5 === "change")) || (data5 === "refactor")) || (data5 === "chore"))){
+const err15 = {instancePath:instancePath+"/terms/type",schemaPath:"#/properties/terms/properties/type/enum",keyword:"enum",params:{allowedValues: schema11.properties.terms.properties.type.enum}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -212,11 +210,11 @@ vErrors.push(err15);
 errors++;
 }
 }
-if(data4.lineageDigest !== undefined){
-let data6 = data4.lineageDigest;
+if(data4.objectiveDigest !== undefined){
+let data6 = data4.objectiveDigest;
 if(typeof data6 === "string"){
 if(!pattern1.test(data6)){
-const err16 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err16 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -227,7 +225,7 @@ errors++;
 }
 }
 else {
-const err17 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
+const err17 = {instancePath:instancePath+"/terms/objectiveDigest",schemaPath:"#/properties/terms/properties/objectiveDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -237,11 +235,11 @@ vErrors.push(err17);
 errors++;
 }
 }
-if(data4.baselineTree !== undefined){
-let data7 = data4.baselineTree;
+if(data4.lineageDigest !== undefined){
+let data7 = data4.lineageDigest;
 if(typeof data7 === "string"){
 if(!pattern1.test(data7)){
-const err18 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err18 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -252,7 +250,7 @@ errors++;
 }
 }
 else {
-const err19 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+const err19 = {instancePath:instancePath+"/terms/lineageDigest",schemaPath:"#/properties/terms/properties/lineageDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -262,11 +260,11 @@ vErrors.push(err19);
 errors++;
 }
 }
-if(data4.items !== undefined){
-let data8 = data4.items;
-if(Array.isArray(data8)){
-if(data8.length > 1000){
-const err20 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(data4.baselineTree !== undefined){
+let data8 = data4.baselineTree;
+if(typeof data8 === "string"){
+if(!pattern1.test(data8)){
+const err20 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -275,13 +273,9 @@ vErrors.push(err20);
 }
 errors++;
 }
-const len0 = data8.length;
-for(let i0=0; i0<len0; i0++){
-let data9 = data8[i0];
-if(data9 && typeof data9 == "object" && !Array.isArray(data9)){
-for(const prop2 of schema11.properties.terms.properties.items.items.required){
-if(data9[prop2] === undefined){
-const err21 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: prop2}};
+}
+else {
+const err21 = {instancePath:instancePath+"/terms/baselineTree",schemaPath:"#/properties/terms/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -291,9 +285,11 @@ vErrors.push(err21);
 errors++;
 }
 }
-for(const key3 in data9){
-if(!((key3 === "id") || (key3 === "item"))){
-const err22 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
+if(data4.items !== undefined){
+let data9 = data4.items;
+if(Array.isArray(data9)){
+if(data9.length > 1000){
+const err22 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -302,12 +298,13 @@ vErrors.push(err22);
 }
 errors++;
 }
-}
-if(data9.id !== undefined){
-let data10 = data9.id;
-if(typeof data10 === "string"){
-if(!pattern4.test(data10)){
-const err23 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const len0 = data9.length;
+for(let i0=0; i0<len0; i0++){
+let data10 = data9[i0];
+if(data10 && typeof data10 == "object" && !Array.isArray(data10)){
+for(const prop2 of schema11.properties.terms.properties.items.items.required){
+if(data10[prop2] === undefined){
+const err23 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/required",keyword:"required",params:{missingProperty: prop2}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -317,8 +314,9 @@ vErrors.push(err23);
 errors++;
 }
 }
-else {
-const err24 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
+for(const key3 in data10){
+if(!((key3 === "id") || (key3 === "item"))){
+const err24 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -328,11 +326,11 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data9.item !== undefined){
-let data11 = data9.item;
+if(data10.id !== undefined){
+let data11 = data10.id;
 if(typeof data11 === "string"){
-if(func2(data11) > 4096){
-const err25 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern4.test(data11)){
+const err25 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -341,8 +339,9 @@ vErrors.push(err25);
 }
 errors++;
 }
-if(!pattern5.test(data11)){
-const err26 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err26 = {instancePath:instancePath+"/terms/items/" + i0+"/id",schemaPath:"#/properties/terms/properties/items/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -352,8 +351,11 @@ vErrors.push(err26);
 errors++;
 }
 }
-else {
-const err27 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data10.item !== undefined){
+let data12 = data10.item;
+if(typeof data12 === "string"){
+if(func2(data12) > 4096){
+const err27 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -362,10 +364,8 @@ vErrors.push(err27);
 }
 errors++;
 }
-}
-}
-else {
-const err28 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern5.test(data12)){
+const err28 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -375,9 +375,8 @@ vErrors.push(err28);
 errors++;
 }
 }
-}
 else {
-const err29 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
+const err29 = {instancePath:instancePath+"/terms/items/" + i0+"/item",schemaPath:"#/properties/terms/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -387,11 +386,9 @@ vErrors.push(err29);
 errors++;
 }
 }
-if(data4.criteria !== undefined){
-let data12 = data4.criteria;
-if(Array.isArray(data12)){
-if(data12.length > 256){
-const err30 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
+}
+else {
+const err30 = {instancePath:instancePath+"/terms/items/" + i0,schemaPath:"#/properties/terms/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -400,13 +397,10 @@ vErrors.push(err30);
 }
 errors++;
 }
-const len1 = data12.length;
-for(let i1=0; i1<len1; i1++){
-let data13 = data12[i1];
-if(data13 && typeof data13 == "object" && !Array.isArray(data13)){
-for(const prop3 of schema11.properties.terms.properties.criteria.items.required){
-if(data13[prop3] === undefined){
-const err31 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop3}};
+}
+}
+else {
+const err31 = {instancePath:instancePath+"/terms/items",schemaPath:"#/properties/terms/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -416,9 +410,11 @@ vErrors.push(err31);
 errors++;
 }
 }
-for(const key4 in data13){
-if(!((key4 === "criterionID") || (key4 === "digest"))){
-const err32 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if(data4.criteria !== undefined){
+let data13 = data4.criteria;
+if(Array.isArray(data13)){
+if(data13.length > 256){
+const err32 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -427,12 +423,13 @@ vErrors.push(err32);
 }
 errors++;
 }
-}
-if(data13.criterionID !== undefined){
-let data14 = data13.criterionID;
-if(typeof data14 === "string"){
-if(func2(data14) > 64){
-const err33 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
+const len1 = data13.length;
+for(let i1=0; i1<len1; i1++){
+let data14 = data13[i1];
+if(data14 && typeof data14 == "object" && !Array.isArray(data14)){
+for(const prop3 of schema11.properties.terms.properties.criteria.items.required){
+if(data14[prop3] === undefined){
+const err33 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -441,8 +438,10 @@ vErrors.push(err33);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err34 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+for(const key4 in data14){
+if(!((key4 === "criterionID") || (key4 === "digest"))){
+const err34 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -452,8 +451,11 @@ vErrors.push(err34);
 errors++;
 }
 }
-else {
-const err35 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
+if(data14.criterionID !== undefined){
+let data15 = data14.criterionID;
+if(typeof data15 === "string"){
+if(func2(data15) > 64){
+const err35 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -462,12 +464,8 @@ vErrors.push(err35);
 }
 errors++;
 }
-}
-if(data13.digest !== undefined){
-let data15 = data13.digest;
-if(typeof data15 === "string"){
-if(!pattern1.test(data15)){
-const err36 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(!pattern0.test(data15)){
+const err36 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -478,7 +476,7 @@ errors++;
 }
 }
 else {
-const err37 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
+const err37 = {instancePath:instancePath+"/terms/criteria/" + i1+"/criterionID",schemaPath:"#/properties/terms/properties/criteria/items/properties/criterionID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -488,9 +486,11 @@ vErrors.push(err37);
 errors++;
 }
 }
-}
-else {
-const err38 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
+if(data14.digest !== undefined){
+let data16 = data14.digest;
+if(typeof data16 === "string"){
+if(!pattern1.test(data16)){
+const err38 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -500,9 +500,8 @@ vErrors.push(err38);
 errors++;
 }
 }
-}
 else {
-const err39 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
+const err39 = {instancePath:instancePath+"/terms/criteria/" + i1+"/digest",schemaPath:"#/properties/terms/properties/criteria/items/properties/digest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -514,7 +513,7 @@ errors++;
 }
 }
 else {
-const err40 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
+const err40 = {instancePath:instancePath+"/terms/criteria/" + i1,schemaPath:"#/properties/terms/properties/criteria/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -524,16 +523,9 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data.protections !== undefined){
-let data16 = data.protections;
-if(Array.isArray(data16)){
-const len2 = data16.length;
-for(let i2=0; i2<len2; i2++){
-let data17 = data16[i2];
-if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
-for(const prop4 of schema11.properties.protections.items.required){
-if(data17[prop4] === undefined){
-const err41 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/required",keyword:"required",params:{missingProperty: prop4}};
+}
+else {
+const err41 = {instancePath:instancePath+"/terms/criteria",schemaPath:"#/properties/terms/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -543,9 +535,9 @@ vErrors.push(err41);
 errors++;
 }
 }
-for(const key5 in data17){
-if(!(((key5 === "path") || (key5 === "fingerprint")) || (key5 === "ignoreFiles"))){
-const err42 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+}
+else {
+const err42 = {instancePath:instancePath+"/terms",schemaPath:"#/properties/terms/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -555,11 +547,16 @@ vErrors.push(err42);
 errors++;
 }
 }
-if(data17.path !== undefined){
-let data18 = data17.path;
-if(typeof data18 === "string"){
-if(!pattern8.test(data18)){
-const err43 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
+if(data.protections !== undefined){
+let data17 = data.protections;
+if(Array.isArray(data17)){
+const len2 = data17.length;
+for(let i2=0; i2<len2; i2++){
+let data18 = data17[i2];
+if(data18 && typeof data18 == "object" && !Array.isArray(data18)){
+for(const prop4 of schema11.properties.protections.items.required){
+if(data18[prop4] === undefined){
+const err43 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -569,8 +566,9 @@ vErrors.push(err43);
 errors++;
 }
 }
-else {
-const err44 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/type",keyword:"type",params:{type: "string"}};
+for(const key5 in data18){
+if(!(((key5 === "path") || (key5 === "fingerprint")) || (key5 === "ignoreFiles"))){
+const err44 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -580,11 +578,11 @@ vErrors.push(err44);
 errors++;
 }
 }
-if(data17.fingerprint !== undefined){
-let data19 = data17.fingerprint;
+if(data18.path !== undefined){
+let data19 = data18.path;
 if(typeof data19 === "string"){
-if(!pattern1.test(data19)){
-const err45 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(!pattern8.test(data19)){
+const err45 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -595,7 +593,7 @@ errors++;
 }
 }
 else {
-const err46 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/type",keyword:"type",params:{type: "string"}};
+const err46 = {instancePath:instancePath+"/protections/" + i2+"/path",schemaPath:"#/properties/protections/items/properties/path/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -605,15 +603,11 @@ vErrors.push(err46);
 errors++;
 }
 }
-if(data17.ignoreFiles !== undefined){
-let data20 = data17.ignoreFiles;
-if(Array.isArray(data20)){
-const len3 = data20.length;
-for(let i3=0; i3<len3; i3++){
-let data21 = data20[i3];
-if(data21 && typeof data21 == "object" && !Array.isArray(data21)){
-if(data21.folder === undefined){
-const err47 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/required",keyword:"required",params:{missingProperty: "folder"}};
+if(data18.fingerprint !== undefined){
+let data20 = data18.fingerprint;
+if(typeof data20 === "string"){
+if(!pattern1.test(data20)){
+const err47 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -622,9 +616,9 @@ vErrors.push(err47);
 }
 errors++;
 }
-for(const key6 in data21){
-if(!((key6 === "folder") || (key6 === "rules"))){
-const err48 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
+}
+else {
+const err48 = {instancePath:instancePath+"/protections/" + i2+"/fingerprint",schemaPath:"#/properties/protections/items/properties/fingerprint/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -634,11 +628,15 @@ vErrors.push(err48);
 errors++;
 }
 }
-if(data21.folder !== undefined){
-let data22 = data21.folder;
-if(typeof data22 === "string"){
-if(!pattern8.test(data22)){
-const err49 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
+if(data18.ignoreFiles !== undefined){
+let data21 = data18.ignoreFiles;
+if(Array.isArray(data21)){
+const len3 = data21.length;
+for(let i3=0; i3<len3; i3++){
+let data22 = data21[i3];
+if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
+if(data22.folder === undefined){
+const err49 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/required",keyword:"required",params:{missingProperty: "folder"}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -647,9 +645,9 @@ vErrors.push(err49);
 }
 errors++;
 }
-}
-else {
-const err50 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/type",keyword:"type",params:{type: "string"}};
+for(const key6 in data22){
+if(!((key6 === "folder") || (key6 === "rules"))){
+const err50 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -659,9 +657,11 @@ vErrors.push(err50);
 errors++;
 }
 }
-if(data21.rules !== undefined){
-if(typeof data21.rules !== "string"){
-const err51 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/rules",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/rules/type",keyword:"type",params:{type: "string"}};
+if(data22.folder !== undefined){
+let data23 = data22.folder;
+if(typeof data23 === "string"){
+if(!pattern8.test(data23)){
+const err51 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/pattern",keyword:"pattern",params:{pattern: "^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -671,9 +671,8 @@ vErrors.push(err51);
 errors++;
 }
 }
-}
 else {
-const err52 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/type",keyword:"type",params:{type: "object"}};
+const err52 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/folder",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/folder/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -683,9 +682,9 @@ vErrors.push(err52);
 errors++;
 }
 }
-}
-else {
-const err53 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles",schemaPath:"#/properties/protections/items/properties/ignoreFiles/type",keyword:"type",params:{type: "array"}};
+if(data22.rules !== undefined){
+if(typeof data22.rules !== "string"){
+const err53 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3+"/rules",schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/properties/rules/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err53];
 }
@@ -697,7 +696,7 @@ errors++;
 }
 }
 else {
-const err54 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/type",keyword:"type",params:{type: "object"}};
+const err54 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles/" + i3,schemaPath:"#/properties/protections/items/properties/ignoreFiles/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err54];
 }
@@ -709,7 +708,7 @@ errors++;
 }
 }
 else {
-const err55 = {instancePath:instancePath+"/protections",schemaPath:"#/properties/protections/type",keyword:"type",params:{type: "array"}};
+const err55 = {instancePath:instancePath+"/protections/" + i2+"/ignoreFiles",schemaPath:"#/properties/protections/items/properties/ignoreFiles/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err55];
 }
@@ -721,7 +720,7 @@ errors++;
 }
 }
 else {
-const err56 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err56 = {instancePath:instancePath+"/protections/" + i2,schemaPath:"#/properties/protections/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err56];
 }
@@ -730,12 +729,36 @@ vErrors.push(err56);
 }
 errors++;
 }
+}
+}
+else {
+const err57 = {instancePath:instancePath+"/protections",schemaPath:"#/properties/protections/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err57];
+}
+else {
+vErrors.push(err57);
+}
+errors++;
+}
+}
+}
+else {
+const err58 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err58];
+}
+else {
+vErrors.push(err58);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<GoalLedgerWitness> = {
-  shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"terms":{"type":"object","required":true,"properties":{"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"protections":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"fingerprint":{"type":"string","required":true},"ignoreFiles":{"type":"array","default":[],"items":{"type":"object","properties":{"folder":{"type":"string","required":true},"rules":{"type":"string","default":""}}}}}}}}},
+  shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"terms":{"type":"object","required":true,"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"protections":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string","required":true},"fingerprint":{"type":"string","required":true},"ignoreFiles":{"type":"array","default":[],"items":{"type":"object","properties":{"folder":{"type":"string","required":true},"rules":{"type":"string","default":""}}}}}}}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[0-9a-f]{16}$":"16 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$":"'.' or a normalised relative path with no '..' or backslash"},
 };

@@ -6,7 +6,7 @@ import type { Goal } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["apiVersion","kind","metadata","spec","status"],"properties":{"apiVersion":{"type":"string","const":"goals.alwaldend.com/v1alpha1"},"kind":{"type":"string","const":"Goal"},"metadata":{"type":"object","additionalProperties":false,"required":["name","resourceVersion","generation","creationTimestamp"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"namespace":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"},"resourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"},"generation":{"type":"integer","minimum":1,"maximum":9007199254740991},"creationTimestamp":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"labels":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string","pattern":"^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}},"annotations":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string"}}}},"spec":{"type":"object","additionalProperties":false,"required":["title","scope","retention"],"properties":{"title":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":200},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"object","additionalProperties":false,"required":["policy"],"properties":{"policy":{"type":"string","enum":["ephemeral","durable"]}}},"relationships":{"type":"object","additionalProperties":false,"properties":{"parentGoalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"dependsOnGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256},"supersedesGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256}}},"objective":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":32768},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"lineage":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["goalRef","reason"],"properties":{"goalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"reason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"dropped":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000}}},"maxItems":256}},"allOf":[{"if":{"properties":{"scope":{"const":"project"}},"required":["scope"]},"then":{"properties":{"retention":{"properties":{"policy":{"const":"durable"}}}}}}]},"status":{"type":"object","additionalProperties":false,"required":["lifecycleGeneration","outcome","execution","criteriaRevision","observedAt"],"properties":{"lifecycleGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"outcome":{"type":"string","enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedResultDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"criteriaRevision":{"type":"integer","minimum":1,"maximum":9007199254740991},"plans":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["planID","state","strategy"],"properties":{"planID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"state":{"type":"string","enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"rejectionReason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}},"allOf":[{"if":{"properties":{"state":{"const":"rejected"}},"required":["state"]},"then":{"required":["rejectionReason"]},"else":{"properties":{"rejectionReason":{"const":""}}}}]},"maxItems":1024},"promotion":{"type":"object","additionalProperties":false,"properties":{"sourceScope":{"type":"string","enum":["","workspace"]},"sourceGeneration":{"type":"integer","minimum":0},"sourceLifecycleGeneration":{"type":"integer","minimum":0},"sourceCriteriaRevision":{"type":"integer","minimum":0},"sourceCriteriaDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceStateDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"promotedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]},"then":{"properties":{"sourceGeneration":{"minimum":1},"sourceLifecycleGeneration":{"minimum":1},"sourceCriteriaRevision":{"minimum":1},"sourceCriteriaDigest":{"minLength":1},"sourceStateDigest":{"minLength":1},"sourceDigest":{"minLength":1},"promotedAt":{"minLength":1}},"required":["sourceGeneration","sourceLifecycleGeneration","sourceCriteriaRevision","sourceCriteriaDigest","sourceStateDigest","sourceDigest","promotedAt"]},"else":{"properties":{"sourceGeneration":{"const":0},"sourceLifecycleGeneration":{"const":0},"sourceCriteriaRevision":{"const":0},"sourceCriteriaDigest":{"const":""},"sourceStateDigest":{"const":""},"sourceDigest":{"const":""},"promotedAt":{"const":""}}}}]},"migration":{"type":"object","additionalProperties":false,"properties":{"sourceFormat":{"type":"string","enum":["","unversioned"]},"sourcePath":{"type":"string","pattern":"^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"mappingVersion":{"type":"string","enum":["","v1"]},"extractionMode":{"type":"string","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceFormat":{"const":"unversioned"}},"required":["sourceFormat"]},"then":{"properties":{"sourceDigest":{"minLength":1},"migratedAt":{"minLength":1}},"required":["sourceDigest","migratedAt"]},"else":{"properties":{"sourceDigest":{"const":""},"mappingVersion":{"const":""},"migratedAt":{"const":""}}}},{"if":{"properties":{"mappingVersion":{"const":"v1"}},"required":["mappingVersion"]},"then":{"properties":{"sourcePath":{"minLength":1},"extractionMode":{"minLength":1}},"required":["sourcePath","extractionMode"]},"else":{"properties":{"sourcePath":{"const":""},"extractionMode":{"const":""}}}}]},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"settledTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"proven":{"type":"boolean"},"latest":{"type":"object","additionalProperties":false,"required":["result","startedAt","tree","evidence"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"evidence":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"failedIn":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"maxItems":1000},"run":{"type":"object","additionalProperties":false,"required":["phase"],"properties":{"phase":{"type":"string","enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","minimum":0},"job":{"type":"object","additionalProperties":false,"required":["kind","tries"],"properties":{"kind":{"type":"string","enum":["plan","build"]},"tries":{"type":"integer","minimum":1,"maximum":9007199254740991},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"proven":{"type":"integer","minimum":0},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer","minimum":0},"failure":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"repeats":{"type":"integer","minimum":0},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"stalledGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"question":{"type":"string"},"spent":{"type":"object","additionalProperties":false,"required":["calls","seconds"],"properties":{"calls":{"type":"integer","minimum":0},"seconds":{"type":"number","minimum":0},"tokens":{"type":"number","minimum":0},"costUSD":{"type":"number","minimum":0}}},"review":{"type":"object","additionalProperties":false,"required":["reviewer","verdict"],"properties":{"reviewer":{"type":"string"},"verdict":{"type":"string","enum":["accept","reject"]},"findings":{"type":"array","items":{"type":"string"}}}},"waitingUntil":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"setback":{"type":"object","additionalProperties":false,"required":["message"],"properties":{"message":{"type":"string"},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":256},"observedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}},"allOf":[{"if":{"properties":{"outcome":{"enum":["achieved","abandoned","superseded"]}},"required":["outcome"]},"then":{"properties":{"execution":{"const":"paused"},"activeAttemptID":{"const":""}}}},{"if":{"properties":{"outcome":{"const":"achieved"}},"required":["outcome"]},"then":{"properties":{"acceptedAttemptID":{"minLength":1},"acceptedResultDigest":{"minLength":1}},"required":["acceptedAttemptID","acceptedResultDigest"]},"else":{"properties":{"acceptedAttemptID":{"const":""},"acceptedResultDigest":{"const":""}}}}]}},"allOf":[{"properties":{"metadata":{"properties":{"annotations":{"properties":{"goals.alwaldend.com/local-owner-root":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}},"required":["goals.alwaldend.com/local-owner-root"]}},"required":["annotations"]}}},{"if":{"properties":{"status":{"properties":{"promotion":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]}},"required":["promotion"]}},"required":["status"]},"then":{"properties":{"spec":{"properties":{"scope":{"const":"project"}}}}}}]};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["apiVersion","kind","metadata","spec","status"],"properties":{"apiVersion":{"type":"string","const":"goals.alwaldend.com/v1alpha1"},"kind":{"type":"string","const":"Goal"},"metadata":{"type":"object","additionalProperties":false,"required":["name","resourceVersion","generation","creationTimestamp"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"namespace":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"},"resourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"},"generation":{"type":"integer","minimum":1,"maximum":9007199254740991},"creationTimestamp":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"labels":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string","pattern":"^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$"}},"annotations":{"type":"object","propertyNames":{"pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$","allOf":[{"pattern":"^[^/]{1,253}(/|$)"}]},"additionalProperties":{"type":"string"}}}},"spec":{"type":"object","additionalProperties":false,"required":["title","scope","retention"],"properties":{"title":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":200},"scope":{"type":"string","enum":["workspace","project"]},"retention":{"type":"object","additionalProperties":false,"required":["policy"],"properties":{"policy":{"type":"string","enum":["ephemeral","durable"]}}},"relationships":{"type":"object","additionalProperties":false,"properties":{"parentGoalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"dependsOnGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256},"supersedesGoalRefs":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"maxItems":256}}},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":32768},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"lineage":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["goalRef","reason"],"properties":{"goalRef":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}}},"reason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"dropped":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item","verify"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000}}},"maxItems":256}},"allOf":[{"if":{"properties":{"scope":{"const":"project"}},"required":["scope"]},"then":{"properties":{"retention":{"properties":{"policy":{"const":"durable"}}}}}}]},"status":{"type":"object","additionalProperties":false,"required":["lifecycleGeneration","outcome","execution","criteriaRevision","observedAt"],"properties":{"lifecycleGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"outcome":{"type":"string","enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedAttemptID":{"type":"string","pattern":"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$","maxLength":64},"acceptedResultDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"criteriaRevision":{"type":"integer","minimum":1,"maximum":9007199254740991},"plans":{"type":["array","null"],"items":{"type":"object","additionalProperties":false,"required":["planID","state","strategy"],"properties":{"planID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"state":{"type":"string","enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","pattern":"^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"rejectionReason":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}},"allOf":[{"if":{"properties":{"state":{"const":"rejected"}},"required":["state"]},"then":{"required":["rejectionReason"]},"else":{"properties":{"rejectionReason":{"const":""}}}}]},"maxItems":1024},"promotion":{"type":"object","additionalProperties":false,"properties":{"sourceScope":{"type":"string","enum":["","workspace"]},"sourceGeneration":{"type":"integer","minimum":0},"sourceLifecycleGeneration":{"type":"integer","minimum":0},"sourceCriteriaRevision":{"type":"integer","minimum":0},"sourceCriteriaDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceStateDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"promotedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]},"then":{"properties":{"sourceGeneration":{"minimum":1},"sourceLifecycleGeneration":{"minimum":1},"sourceCriteriaRevision":{"minimum":1},"sourceCriteriaDigest":{"minLength":1},"sourceStateDigest":{"minLength":1},"sourceDigest":{"minLength":1},"promotedAt":{"minLength":1}},"required":["sourceGeneration","sourceLifecycleGeneration","sourceCriteriaRevision","sourceCriteriaDigest","sourceStateDigest","sourceDigest","promotedAt"]},"else":{"properties":{"sourceGeneration":{"const":0},"sourceLifecycleGeneration":{"const":0},"sourceCriteriaRevision":{"const":0},"sourceCriteriaDigest":{"const":""},"sourceStateDigest":{"const":""},"sourceDigest":{"const":""},"promotedAt":{"const":""}}}}]},"migration":{"type":"object","additionalProperties":false,"properties":{"sourceFormat":{"type":"string","enum":["","unversioned"]},"sourcePath":{"type":"string","pattern":"^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"},"sourceDigest":{"type":"string","pattern":"^(sha256:[0-9a-f]{64})?$"},"mappingVersion":{"type":"string","enum":["","v1"]},"extractionMode":{"type":"string","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","pattern":"^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}},"allOf":[{"if":{"properties":{"sourceFormat":{"const":"unversioned"}},"required":["sourceFormat"]},"then":{"properties":{"sourceDigest":{"minLength":1},"migratedAt":{"minLength":1}},"required":["sourceDigest","migratedAt"]},"else":{"properties":{"sourceDigest":{"const":""},"mappingVersion":{"const":""},"migratedAt":{"const":""}}}},{"if":{"properties":{"mappingVersion":{"const":"v1"}},"required":["mappingVersion"]},"then":{"properties":{"sourcePath":{"minLength":1},"extractionMode":{"minLength":1}},"required":["sourcePath","extractionMode"]},"else":{"properties":{"sourcePath":{"const":""},"extractionMode":{"const":""}}}}]},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"settledTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"ledger":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"proven":{"type":"boolean"},"latest":{"type":"object","additionalProperties":false,"required":["result","startedAt","tree","evidence"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"evidence":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"failedIn":{"type":"string","pattern":"^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}}},"maxItems":1000},"run":{"type":"object","additionalProperties":false,"required":["phase"],"properties":{"phase":{"type":"string","enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","minimum":0},"job":{"type":"object","additionalProperties":false,"required":["kind","tries"],"properties":{"kind":{"type":"string","enum":["plan","build"]},"tries":{"type":"integer","minimum":1,"maximum":9007199254740991},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"proven":{"type":"integer","minimum":0},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer","minimum":0},"failure":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"repeats":{"type":"integer","minimum":0},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"stalledGeneration":{"type":"integer","minimum":1,"maximum":9007199254740991},"question":{"type":"string"},"spent":{"type":"object","additionalProperties":false,"required":["calls","seconds"],"properties":{"calls":{"type":"integer","minimum":0},"seconds":{"type":"number","minimum":0},"tokens":{"type":"number","minimum":0},"costUSD":{"type":"number","minimum":0}}},"review":{"type":"object","additionalProperties":false,"required":["reviewer","verdict"],"properties":{"reviewer":{"type":"string"},"verdict":{"type":"string","enum":["accept","reject"]},"findings":{"type":"array","items":{"type":"string"}}}},"waitingUntil":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"setback":{"type":"object","additionalProperties":false,"required":["message"],"properties":{"message":{"type":"string"},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":256},"observedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}},"allOf":[{"if":{"properties":{"outcome":{"enum":["achieved","abandoned","superseded"]}},"required":["outcome"]},"then":{"properties":{"execution":{"const":"paused"},"activeAttemptID":{"const":""}}}},{"if":{"properties":{"outcome":{"const":"achieved"}},"required":["outcome"]},"then":{"properties":{"acceptedAttemptID":{"minLength":1},"acceptedResultDigest":{"minLength":1}},"required":["acceptedAttemptID","acceptedResultDigest"]},"else":{"properties":{"acceptedAttemptID":{"const":""},"acceptedResultDigest":{"const":""}}}}]}},"allOf":[{"properties":{"metadata":{"properties":{"annotations":{"properties":{"goals.alwaldend.com/local-owner-root":{"type":"string","pattern":"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$"}},"required":["goals.alwaldend.com/local-owner-root"]}},"required":["annotations"]}}},{"if":{"properties":{"status":{"properties":{"promotion":{"properties":{"sourceScope":{"const":"workspace"}},"required":["sourceScope"]}},"required":["promotion"]}},"required":["status"]},"then":{"properties":{"spec":{"properties":{"scope":{"const":"project"}}}}}}]};
 const pattern0 = new RegExp("^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$", "");
 const pattern1 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
 const pattern2 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$", "");
@@ -685,7 +685,7 @@ errors++;
 }
 }
 for(const key6 in data20){
-if(!(((((((key6 === "title") || (key6 === "scope")) || (key6 === "retention")) || (key6 === "relationships")) || (key6 === "objective")) || (key6 === "ledger")) || (key6 === "lineage"))){
+if(!((((((((key6 === "title") || (key6 === "scope")) || (key6 === "retention")) || (key6 === "relationships")) || (key6 === "type")) || (key6 === "objective")) || (key6 === "ledger")) || (key6 === "lineage"))){
 const err47 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key6}};
 if(vErrors === null){
 vErrors = [err47];
@@ -1109,11 +1109,10 @@ vErrors.push(err81);
 errors++;
 }
 }
-if(data20.objective !== undefined){
-let data37 = data20.objective;
-if(typeof data37 === "string"){
-if(func2(data37) > 32768){
-const err82 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/maxLength",keyword:"maxLength",params:{limit: 32768}};
+if(data20.type !== undefined){
+let data37 = data20.type;
+if(typeof data37 !== "string"){
+const err82 = {instancePath:instancePath+"/spec/type",schemaPath:"#/properties/spec/properties/type/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err82];
 }
@@ -1122,8 +1121,8 @@ vErrors.push(err82);
 }
 errors++;
 }
-if(!pattern14.test(data37)){
-const err83 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(!(((((data37 === "fix") || (data37 === "feature")) || (data37 === "change")) || (data37 === "refactor")) || (data37 === "chore"))){
+const err83 = {instancePath:instancePath+"/spec/type",schemaPath:"#/properties/spec/properties/type/enum",keyword:"enum",params:{allowedValues: schema11.properties.spec.properties.type.enum}};
 if(vErrors === null){
 vErrors = [err83];
 }
@@ -1133,8 +1132,11 @@ vErrors.push(err83);
 errors++;
 }
 }
-else {
-const err84 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/type",keyword:"type",params:{type: "string"}};
+if(data20.objective !== undefined){
+let data38 = data20.objective;
+if(typeof data38 === "string"){
+if(func2(data38) > 32768){
+const err84 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/maxLength",keyword:"maxLength",params:{limit: 32768}};
 if(vErrors === null){
 vErrors = [err84];
 }
@@ -1143,12 +1145,8 @@ vErrors.push(err84);
 }
 errors++;
 }
-}
-if(data20.ledger !== undefined){
-let data38 = data20.ledger;
-if(Array.isArray(data38)){
-if(data38.length > 1000){
-const err85 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(!pattern14.test(data38)){
+const err85 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err85];
 }
@@ -1157,13 +1155,9 @@ vErrors.push(err85);
 }
 errors++;
 }
-const len2 = data38.length;
-for(let i2=0; i2<len2; i2++){
-let data39 = data38[i2];
-if(data39 && typeof data39 == "object" && !Array.isArray(data39)){
-for(const prop3 of schema11.properties.spec.properties.ledger.items.required){
-if(data39[prop3] === undefined){
-const err86 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/required",keyword:"required",params:{missingProperty: prop3}};
+}
+else {
+const err86 = {instancePath:instancePath+"/spec/objective",schemaPath:"#/properties/spec/properties/objective/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err86];
 }
@@ -1173,9 +1167,11 @@ vErrors.push(err86);
 errors++;
 }
 }
-for(const key12 in data39){
-if(!(((key12 === "id") || (key12 === "item")) || (key12 === "verify"))){
-const err87 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
+if(data20.ledger !== undefined){
+let data39 = data20.ledger;
+if(Array.isArray(data39)){
+if(data39.length > 1000){
+const err87 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err87];
 }
@@ -1184,12 +1180,13 @@ vErrors.push(err87);
 }
 errors++;
 }
-}
-if(data39.id !== undefined){
-let data40 = data39.id;
-if(typeof data40 === "string"){
-if(!pattern15.test(data40)){
-const err88 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const len2 = data39.length;
+for(let i2=0; i2<len2; i2++){
+let data40 = data39[i2];
+if(data40 && typeof data40 == "object" && !Array.isArray(data40)){
+for(const prop3 of schema11.properties.spec.properties.ledger.items.required){
+if(data40[prop3] === undefined){
+const err88 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err88];
 }
@@ -1199,8 +1196,9 @@ vErrors.push(err88);
 errors++;
 }
 }
-else {
-const err89 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
+for(const key12 in data40){
+if(!(((key12 === "id") || (key12 === "item")) || (key12 === "verify"))){
+const err89 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
 if(vErrors === null){
 vErrors = [err89];
 }
@@ -1210,11 +1208,11 @@ vErrors.push(err89);
 errors++;
 }
 }
-if(data39.item !== undefined){
-let data41 = data39.item;
+if(data40.id !== undefined){
+let data41 = data40.id;
 if(typeof data41 === "string"){
-if(func2(data41) > 4096){
-const err90 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern15.test(data41)){
+const err90 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err90];
 }
@@ -1223,8 +1221,9 @@ vErrors.push(err90);
 }
 errors++;
 }
-if(!pattern14.test(data41)){
-const err91 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err91 = {instancePath:instancePath+"/spec/ledger/" + i2+"/id",schemaPath:"#/properties/spec/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err91];
 }
@@ -1234,8 +1233,11 @@ vErrors.push(err91);
 errors++;
 }
 }
-else {
-const err92 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data40.item !== undefined){
+let data42 = data40.item;
+if(typeof data42 === "string"){
+if(func2(data42) > 4096){
+const err92 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err92];
 }
@@ -1244,12 +1246,8 @@ vErrors.push(err92);
 }
 errors++;
 }
-}
-if(data39.verify !== undefined){
-let data42 = data39.verify;
-if(typeof data42 === "string"){
-if(func2(data42) > 4096){
-const err93 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern14.test(data42)){
+const err93 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err93];
 }
@@ -1258,8 +1256,9 @@ vErrors.push(err93);
 }
 errors++;
 }
-if(!pattern14.test(data42)){
-const err94 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err94 = {instancePath:instancePath+"/spec/ledger/" + i2+"/item",schemaPath:"#/properties/spec/properties/ledger/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err94];
 }
@@ -1269,8 +1268,11 @@ vErrors.push(err94);
 errors++;
 }
 }
-else {
-const err95 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/type",keyword:"type",params:{type: "string"}};
+if(data40.verify !== undefined){
+let data43 = data40.verify;
+if(typeof data43 === "string"){
+if(func2(data43) > 4096){
+const err95 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err95];
 }
@@ -1279,10 +1281,8 @@ vErrors.push(err95);
 }
 errors++;
 }
-}
-}
-else {
-const err96 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern14.test(data43)){
+const err96 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err96];
 }
@@ -1292,9 +1292,8 @@ vErrors.push(err96);
 errors++;
 }
 }
-}
 else {
-const err97 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/type",keyword:"type",params:{type: "array"}};
+const err97 = {instancePath:instancePath+"/spec/ledger/" + i2+"/verify",schemaPath:"#/properties/spec/properties/ledger/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err97];
 }
@@ -1304,11 +1303,9 @@ vErrors.push(err97);
 errors++;
 }
 }
-if(data20.lineage !== undefined){
-let data43 = data20.lineage;
-if(Array.isArray(data43)){
-if(data43.length > 256){
-const err98 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/maxItems",keyword:"maxItems",params:{limit: 256}};
+}
+else {
+const err98 = {instancePath:instancePath+"/spec/ledger/" + i2,schemaPath:"#/properties/spec/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err98];
 }
@@ -1317,13 +1314,10 @@ vErrors.push(err98);
 }
 errors++;
 }
-const len3 = data43.length;
-for(let i3=0; i3<len3; i3++){
-let data44 = data43[i3];
-if(data44 && typeof data44 == "object" && !Array.isArray(data44)){
-for(const prop4 of schema11.properties.spec.properties.lineage.items.required){
-if(data44[prop4] === undefined){
-const err99 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/required",keyword:"required",params:{missingProperty: prop4}};
+}
+}
+else {
+const err99 = {instancePath:instancePath+"/spec/ledger",schemaPath:"#/properties/spec/properties/ledger/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err99];
 }
@@ -1333,9 +1327,11 @@ vErrors.push(err99);
 errors++;
 }
 }
-for(const key13 in data44){
-if(!(((key13 === "goalRef") || (key13 === "reason")) || (key13 === "dropped"))){
-const err100 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
+if(data20.lineage !== undefined){
+let data44 = data20.lineage;
+if(Array.isArray(data44)){
+if(data44.length > 256){
+const err100 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err100];
 }
@@ -1344,12 +1340,13 @@ vErrors.push(err100);
 }
 errors++;
 }
-}
-if(data44.goalRef !== undefined){
-let data45 = data44.goalRef;
+const len3 = data44.length;
+for(let i3=0; i3<len3; i3++){
+let data45 = data44[i3];
 if(data45 && typeof data45 == "object" && !Array.isArray(data45)){
-if(data45.name === undefined){
-const err101 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
+for(const prop4 of schema11.properties.spec.properties.lineage.items.required){
+if(data45[prop4] === undefined){
+const err101 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/required",keyword:"required",params:{missingProperty: prop4}};
 if(vErrors === null){
 vErrors = [err101];
 }
@@ -1358,9 +1355,10 @@ vErrors.push(err101);
 }
 errors++;
 }
-for(const key14 in data45){
-if(!(key14 === "name")){
-const err102 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
+}
+for(const key13 in data45){
+if(!(((key13 === "goalRef") || (key13 === "reason")) || (key13 === "dropped"))){
+const err102 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
 if(vErrors === null){
 vErrors = [err102];
 }
@@ -1370,11 +1368,11 @@ vErrors.push(err102);
 errors++;
 }
 }
-if(data45.name !== undefined){
-let data46 = data45.name;
-if(typeof data46 === "string"){
-if(func2(data46) > 64){
-const err103 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data45.goalRef !== undefined){
+let data46 = data45.goalRef;
+if(data46 && typeof data46 == "object" && !Array.isArray(data46)){
+if(data46.name === undefined){
+const err103 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err103];
 }
@@ -1383,8 +1381,9 @@ vErrors.push(err103);
 }
 errors++;
 }
-if(!pattern1.test(data46)){
-const err104 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+for(const key14 in data46){
+if(!(key14 === "name")){
+const err104 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
 if(vErrors === null){
 vErrors = [err104];
 }
@@ -1394,8 +1393,11 @@ vErrors.push(err104);
 errors++;
 }
 }
-else {
-const err105 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data46.name !== undefined){
+let data47 = data46.name;
+if(typeof data47 === "string"){
+if(func2(data47) > 64){
+const err105 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err105];
 }
@@ -1404,10 +1406,8 @@ vErrors.push(err105);
 }
 errors++;
 }
-}
-}
-else {
-const err106 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/type",keyword:"type",params:{type: "object"}};
+if(!pattern1.test(data47)){
+const err106 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err106];
 }
@@ -1417,11 +1417,8 @@ vErrors.push(err106);
 errors++;
 }
 }
-if(data44.reason !== undefined){
-let data47 = data44.reason;
-if(typeof data47 === "string"){
-if(func2(data47) > 4096){
-const err107 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/maxLength",keyword:"maxLength",params:{limit: 4096}};
+else {
+const err107 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef/name",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err107];
 }
@@ -1430,8 +1427,10 @@ vErrors.push(err107);
 }
 errors++;
 }
-if(!pattern14.test(data47)){
-const err108 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+}
+else {
+const err108 = {instancePath:instancePath+"/spec/lineage/" + i3+"/goalRef",schemaPath:"#/properties/spec/properties/lineage/items/properties/goalRef/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err108];
 }
@@ -1441,8 +1440,11 @@ vErrors.push(err108);
 errors++;
 }
 }
-else {
-const err109 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/type",keyword:"type",params:{type: "string"}};
+if(data45.reason !== undefined){
+let data48 = data45.reason;
+if(typeof data48 === "string"){
+if(func2(data48) > 4096){
+const err109 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err109];
 }
@@ -1451,12 +1453,8 @@ vErrors.push(err109);
 }
 errors++;
 }
-}
-if(data44.dropped !== undefined){
-let data48 = data44.dropped;
-if(Array.isArray(data48)){
-if(data48.length > 1000){
-const err110 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(!pattern14.test(data48)){
+const err110 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err110];
 }
@@ -1465,13 +1463,9 @@ vErrors.push(err110);
 }
 errors++;
 }
-const len4 = data48.length;
-for(let i4=0; i4<len4; i4++){
-let data49 = data48[i4];
-if(data49 && typeof data49 == "object" && !Array.isArray(data49)){
-for(const prop5 of schema11.properties.spec.properties.lineage.items.properties.dropped.items.required){
-if(data49[prop5] === undefined){
-const err111 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/required",keyword:"required",params:{missingProperty: prop5}};
+}
+else {
+const err111 = {instancePath:instancePath+"/spec/lineage/" + i3+"/reason",schemaPath:"#/properties/spec/properties/lineage/items/properties/reason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err111];
 }
@@ -1481,9 +1475,11 @@ vErrors.push(err111);
 errors++;
 }
 }
-for(const key15 in data49){
-if(!(((key15 === "id") || (key15 === "item")) || (key15 === "verify"))){
-const err112 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
+if(data45.dropped !== undefined){
+let data49 = data45.dropped;
+if(Array.isArray(data49)){
+if(data49.length > 1000){
+const err112 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err112];
 }
@@ -1492,12 +1488,13 @@ vErrors.push(err112);
 }
 errors++;
 }
-}
-if(data49.id !== undefined){
-let data50 = data49.id;
-if(typeof data50 === "string"){
-if(!pattern15.test(data50)){
-const err113 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const len4 = data49.length;
+for(let i4=0; i4<len4; i4++){
+let data50 = data49[i4];
+if(data50 && typeof data50 == "object" && !Array.isArray(data50)){
+for(const prop5 of schema11.properties.spec.properties.lineage.items.properties.dropped.items.required){
+if(data50[prop5] === undefined){
+const err113 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/required",keyword:"required",params:{missingProperty: prop5}};
 if(vErrors === null){
 vErrors = [err113];
 }
@@ -1507,8 +1504,9 @@ vErrors.push(err113);
 errors++;
 }
 }
-else {
-const err114 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/type",keyword:"type",params:{type: "string"}};
+for(const key15 in data50){
+if(!(((key15 === "id") || (key15 === "item")) || (key15 === "verify"))){
+const err114 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
 if(vErrors === null){
 vErrors = [err114];
 }
@@ -1518,11 +1516,11 @@ vErrors.push(err114);
 errors++;
 }
 }
-if(data49.item !== undefined){
-let data51 = data49.item;
+if(data50.id !== undefined){
+let data51 = data50.id;
 if(typeof data51 === "string"){
-if(func2(data51) > 4096){
-const err115 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern15.test(data51)){
+const err115 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err115];
 }
@@ -1531,8 +1529,9 @@ vErrors.push(err115);
 }
 errors++;
 }
-if(!pattern14.test(data51)){
-const err116 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err116 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/id",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err116];
 }
@@ -1542,8 +1541,11 @@ vErrors.push(err116);
 errors++;
 }
 }
-else {
-const err117 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data50.item !== undefined){
+let data52 = data50.item;
+if(typeof data52 === "string"){
+if(func2(data52) > 4096){
+const err117 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err117];
 }
@@ -1552,12 +1554,8 @@ vErrors.push(err117);
 }
 errors++;
 }
-}
-if(data49.verify !== undefined){
-let data52 = data49.verify;
-if(typeof data52 === "string"){
-if(func2(data52) > 4096){
-const err118 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern14.test(data52)){
+const err118 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err118];
 }
@@ -1566,8 +1564,9 @@ vErrors.push(err118);
 }
 errors++;
 }
-if(!pattern14.test(data52)){
-const err119 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err119 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/item",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err119];
 }
@@ -1577,8 +1576,11 @@ vErrors.push(err119);
 errors++;
 }
 }
-else {
-const err120 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/type",keyword:"type",params:{type: "string"}};
+if(data50.verify !== undefined){
+let data53 = data50.verify;
+if(typeof data53 === "string"){
+if(func2(data53) > 4096){
+const err120 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err120];
 }
@@ -1587,10 +1589,8 @@ vErrors.push(err120);
 }
 errors++;
 }
-}
-}
-else {
-const err121 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern14.test(data53)){
+const err121 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err121];
 }
@@ -1600,9 +1600,8 @@ vErrors.push(err121);
 errors++;
 }
 }
-}
 else {
-const err122 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/type",keyword:"type",params:{type: "array"}};
+const err122 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4+"/verify",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err122];
 }
@@ -1614,7 +1613,7 @@ errors++;
 }
 }
 else {
-const err123 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/type",keyword:"type",params:{type: "object"}};
+const err123 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped/" + i4,schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err123];
 }
@@ -1626,7 +1625,7 @@ errors++;
 }
 }
 else {
-const err124 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/type",keyword:"type",params:{type: "array"}};
+const err124 = {instancePath:instancePath+"/spec/lineage/" + i3+"/dropped",schemaPath:"#/properties/spec/properties/lineage/items/properties/dropped/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err124];
 }
@@ -1638,7 +1637,7 @@ errors++;
 }
 }
 else {
-const err125 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
+const err125 = {instancePath:instancePath+"/spec/lineage/" + i3,schemaPath:"#/properties/spec/properties/lineage/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err125];
 }
@@ -1648,15 +1647,9 @@ vErrors.push(err125);
 errors++;
 }
 }
-if(data.status !== undefined){
-let data53 = data.status;
-const _errs127 = errors;
-let valid44 = true;
-const _errs128 = errors;
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-let missing4;
-if((data53.outcome === undefined) && (missing4 = "outcome")){
-const err126 = {};
+}
+else {
+const err126 = {instancePath:instancePath+"/spec/lineage",schemaPath:"#/properties/spec/properties/lineage/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err126];
 }
@@ -1665,11 +1658,10 @@ vErrors.push(err126);
 }
 errors++;
 }
+}
+}
 else {
-if(data53.outcome !== undefined){
-let data54 = data53.outcome;
-if(!(((data54 === "achieved") || (data54 === "abandoned")) || (data54 === "superseded"))){
-const err127 = {};
+const err127 = {instancePath:instancePath+"/spec",schemaPath:"#/properties/spec/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err127];
 }
@@ -1679,24 +1671,15 @@ vErrors.push(err127);
 errors++;
 }
 }
-}
-}
-var _valid2 = _errs128 === errors;
-errors = _errs127;
-if(vErrors !== null){
-if(_errs127){
-vErrors.length = _errs127;
-}
-else {
-vErrors = null;
-}
-}
-if(_valid2){
+if(data.status !== undefined){
+let data54 = data.status;
+const _errs129 = errors;
+let valid44 = true;
 const _errs130 = errors;
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-if(data53.execution !== undefined){
-if("paused" !== data53.execution){
-const err128 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/allOf/0/then/properties/execution/const",keyword:"const",params:{allowedValue: "paused"}};
+if(data54 && typeof data54 == "object" && !Array.isArray(data54)){
+let missing4;
+if((data54.outcome === undefined) && (missing4 = "outcome")){
+const err128 = {};
 if(vErrors === null){
 vErrors = [err128];
 }
@@ -1705,10 +1688,11 @@ vErrors.push(err128);
 }
 errors++;
 }
-}
-if(data53.activeAttemptID !== undefined){
-if("" !== data53.activeAttemptID){
-const err129 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/allOf/0/then/properties/activeAttemptID/const",keyword:"const",params:{allowedValue: ""}};
+else {
+if(data54.outcome !== undefined){
+let data55 = data54.outcome;
+if(!(((data55 === "achieved") || (data55 === "abandoned")) || (data55 === "superseded"))){
+const err129 = {};
 if(vErrors === null){
 vErrors = [err129];
 }
@@ -1719,11 +1703,23 @@ errors++;
 }
 }
 }
-var _valid2 = _errs130 === errors;
-valid44 = _valid2;
 }
-if(!valid44){
-const err130 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
+var _valid2 = _errs130 === errors;
+errors = _errs129;
+if(vErrors !== null){
+if(_errs129){
+vErrors.length = _errs129;
+}
+else {
+vErrors = null;
+}
+}
+if(_valid2){
+const _errs132 = errors;
+if(data54 && typeof data54 == "object" && !Array.isArray(data54)){
+if(data54.execution !== undefined){
+if("paused" !== data54.execution){
+const err130 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/allOf/0/then/properties/execution/const",keyword:"const",params:{allowedValue: "paused"}};
 if(vErrors === null){
 vErrors = [err130];
 }
@@ -1732,13 +1728,10 @@ vErrors.push(err130);
 }
 errors++;
 }
-const _errs134 = errors;
-let valid47 = true;
-const _errs135 = errors;
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-let missing5;
-if((data53.outcome === undefined) && (missing5 = "outcome")){
-const err131 = {};
+}
+if(data54.activeAttemptID !== undefined){
+if("" !== data54.activeAttemptID){
+const err131 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/allOf/0/then/properties/activeAttemptID/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err131];
 }
@@ -1747,10 +1740,13 @@ vErrors.push(err131);
 }
 errors++;
 }
-else {
-if(data53.outcome !== undefined){
-if("achieved" !== data53.outcome){
-const err132 = {};
+}
+}
+var _valid2 = _errs132 === errors;
+valid44 = _valid2;
+}
+if(!valid44){
+const err132 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/0/if",keyword:"if",params:{failingKeyword: "then"}};
 if(vErrors === null){
 vErrors = [err132];
 }
@@ -1759,26 +1755,13 @@ vErrors.push(err132);
 }
 errors++;
 }
-}
-}
-}
-var _valid3 = _errs135 === errors;
-errors = _errs134;
-if(vErrors !== null){
-if(_errs134){
-vErrors.length = _errs134;
-}
-else {
-vErrors = null;
-}
-}
-let ifClause0;
-if(_valid3){
+const _errs136 = errors;
+let valid47 = true;
 const _errs137 = errors;
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-for(const prop6 of schema11.properties.status.allOf[1].then.required){
-if(data53[prop6] === undefined){
-const err133 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/then/required",keyword:"required",params:{missingProperty: prop6}};
+if(data54 && typeof data54 == "object" && !Array.isArray(data54)){
+let missing5;
+if((data54.outcome === undefined) && (missing5 = "outcome")){
+const err133 = {};
 if(vErrors === null){
 vErrors = [err133];
 }
@@ -1787,12 +1770,10 @@ vErrors.push(err133);
 }
 errors++;
 }
-}
-if(data53.acceptedAttemptID !== undefined){
-let data58 = data53.acceptedAttemptID;
-if(typeof data58 === "string"){
-if(func2(data58) < 1){
-const err134 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedAttemptID/minLength",keyword:"minLength",params:{limit: 1}};
+else {
+if(data54.outcome !== undefined){
+if("achieved" !== data54.outcome){
+const err134 = {};
 if(vErrors === null){
 vErrors = [err134];
 }
@@ -1803,11 +1784,24 @@ errors++;
 }
 }
 }
-if(data53.acceptedResultDigest !== undefined){
-let data59 = data53.acceptedResultDigest;
-if(typeof data59 === "string"){
-if(func2(data59) < 1){
-const err135 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedResultDigest/minLength",keyword:"minLength",params:{limit: 1}};
+}
+var _valid3 = _errs137 === errors;
+errors = _errs136;
+if(vErrors !== null){
+if(_errs136){
+vErrors.length = _errs136;
+}
+else {
+vErrors = null;
+}
+}
+let ifClause0;
+if(_valid3){
+const _errs139 = errors;
+if(data54 && typeof data54 == "object" && !Array.isArray(data54)){
+for(const prop6 of schema11.properties.status.allOf[1].then.required){
+if(data54[prop6] === undefined){
+const err135 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/then/required",keyword:"required",params:{missingProperty: prop6}};
 if(vErrors === null){
 vErrors = [err135];
 }
@@ -1817,18 +1811,11 @@ vErrors.push(err135);
 errors++;
 }
 }
-}
-}
-var _valid3 = _errs137 === errors;
-valid47 = _valid3;
-ifClause0 = "then";
-}
-else {
-const _errs140 = errors;
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-if(data53.acceptedAttemptID !== undefined){
-if("" !== data53.acceptedAttemptID){
-const err136 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedAttemptID/const",keyword:"const",params:{allowedValue: ""}};
+if(data54.acceptedAttemptID !== undefined){
+let data59 = data54.acceptedAttemptID;
+if(typeof data59 === "string"){
+if(func2(data59) < 1){
+const err136 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedAttemptID/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err136];
 }
@@ -1838,9 +1825,12 @@ vErrors.push(err136);
 errors++;
 }
 }
-if(data53.acceptedResultDigest !== undefined){
-if("" !== data53.acceptedResultDigest){
-const err137 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedResultDigest/const",keyword:"const",params:{allowedValue: ""}};
+}
+if(data54.acceptedResultDigest !== undefined){
+let data60 = data54.acceptedResultDigest;
+if(typeof data60 === "string"){
+if(func2(data60) < 1){
+const err137 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/then/properties/acceptedResultDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err137];
 }
@@ -1851,12 +1841,17 @@ errors++;
 }
 }
 }
-var _valid3 = _errs140 === errors;
-valid47 = _valid3;
-ifClause0 = "else";
 }
-if(!valid47){
-const err138 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause0}};
+var _valid3 = _errs139 === errors;
+valid47 = _valid3;
+ifClause0 = "then";
+}
+else {
+const _errs142 = errors;
+if(data54 && typeof data54 == "object" && !Array.isArray(data54)){
+if(data54.acceptedAttemptID !== undefined){
+if("" !== data54.acceptedAttemptID){
+const err138 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedAttemptID/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err138];
 }
@@ -1865,10 +1860,10 @@ vErrors.push(err138);
 }
 errors++;
 }
-if(data53 && typeof data53 == "object" && !Array.isArray(data53)){
-for(const prop7 of schema11.properties.status.required){
-if(data53[prop7] === undefined){
-const err139 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: prop7}};
+}
+if(data54.acceptedResultDigest !== undefined){
+if("" !== data54.acceptedResultDigest){
+const err139 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/allOf/1/else/properties/acceptedResultDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err139];
 }
@@ -1878,9 +1873,13 @@ vErrors.push(err139);
 errors++;
 }
 }
-for(const key16 in data53){
-if(!(func16.call(schema11.properties.status.properties, key16))){
-const err140 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key16}};
+}
+var _valid3 = _errs142 === errors;
+valid47 = _valid3;
+ifClause0 = "else";
+}
+if(!valid47){
+const err140 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause0}};
 if(vErrors === null){
 vErrors = [err140];
 }
@@ -1889,11 +1888,10 @@ vErrors.push(err140);
 }
 errors++;
 }
-}
-if(data53.lifecycleGeneration !== undefined){
-let data62 = data53.lifecycleGeneration;
-if(!(((typeof data62 == "number") && (!(data62 % 1) && !isNaN(data62))) && (isFinite(data62)))){
-const err141 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
+if(data54 && typeof data54 == "object" && !Array.isArray(data54)){
+for(const prop7 of schema11.properties.status.required){
+if(data54[prop7] === undefined){
+const err141 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/required",keyword:"required",params:{missingProperty: prop7}};
 if(vErrors === null){
 vErrors = [err141];
 }
@@ -1902,9 +1900,10 @@ vErrors.push(err141);
 }
 errors++;
 }
-if((typeof data62 == "number") && (isFinite(data62))){
-if(data62 > 9007199254740991 || isNaN(data62)){
-const err142 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+for(const key16 in data54){
+if(!(func16.call(schema11.properties.status.properties, key16))){
+const err142 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key16}};
 if(vErrors === null){
 vErrors = [err142];
 }
@@ -1913,8 +1912,11 @@ vErrors.push(err142);
 }
 errors++;
 }
-if(data62 < 1 || isNaN(data62)){
-const err143 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data54.lifecycleGeneration !== undefined){
+let data63 = data54.lifecycleGeneration;
+if(!(((typeof data63 == "number") && (!(data63 % 1) && !isNaN(data63))) && (isFinite(data63)))){
+const err143 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err143];
 }
@@ -1923,12 +1925,9 @@ vErrors.push(err143);
 }
 errors++;
 }
-}
-}
-if(data53.outcome !== undefined){
-let data63 = data53.outcome;
-if(typeof data63 !== "string"){
-const err144 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/type",keyword:"type",params:{type: "string"}};
+if((typeof data63 == "number") && (isFinite(data63))){
+if(data63 > 9007199254740991 || isNaN(data63)){
+const err144 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err144];
 }
@@ -1937,8 +1936,8 @@ vErrors.push(err144);
 }
 errors++;
 }
-if(!((((data63 === "open") || (data63 === "achieved")) || (data63 === "abandoned")) || (data63 === "superseded"))){
-const err145 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.outcome.enum}};
+if(data63 < 1 || isNaN(data63)){
+const err145 = {instancePath:instancePath+"/status/lifecycleGeneration",schemaPath:"#/properties/status/properties/lifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err145];
 }
@@ -1948,10 +1947,11 @@ vErrors.push(err145);
 errors++;
 }
 }
-if(data53.execution !== undefined){
-let data64 = data53.execution;
+}
+if(data54.outcome !== undefined){
+let data64 = data54.outcome;
 if(typeof data64 !== "string"){
-const err146 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/type",keyword:"type",params:{type: "string"}};
+const err146 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err146];
 }
@@ -1960,8 +1960,8 @@ vErrors.push(err146);
 }
 errors++;
 }
-if(!((((data64 === "active") || (data64 === "paused")) || (data64 === "waiting")) || (data64 === "blocked"))){
-const err147 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.execution.enum}};
+if(!((((data64 === "open") || (data64 === "achieved")) || (data64 === "abandoned")) || (data64 === "superseded"))){
+const err147 = {instancePath:instancePath+"/status/outcome",schemaPath:"#/properties/status/properties/outcome/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.outcome.enum}};
 if(vErrors === null){
 vErrors = [err147];
 }
@@ -1971,11 +1971,10 @@ vErrors.push(err147);
 errors++;
 }
 }
-if(data53.activeAttemptID !== undefined){
-let data65 = data53.activeAttemptID;
-if(typeof data65 === "string"){
-if(func2(data65) > 64){
-const err148 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data54.execution !== undefined){
+let data65 = data54.execution;
+if(typeof data65 !== "string"){
+const err148 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err148];
 }
@@ -1984,8 +1983,8 @@ vErrors.push(err148);
 }
 errors++;
 }
-if(!pattern23.test(data65)){
-const err149 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
+if(!((((data65 === "active") || (data65 === "paused")) || (data65 === "waiting")) || (data65 === "blocked"))){
+const err149 = {instancePath:instancePath+"/status/execution",schemaPath:"#/properties/status/properties/execution/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.execution.enum}};
 if(vErrors === null){
 vErrors = [err149];
 }
@@ -1995,8 +1994,11 @@ vErrors.push(err149);
 errors++;
 }
 }
-else {
-const err150 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/type",keyword:"type",params:{type: "string"}};
+if(data54.activeAttemptID !== undefined){
+let data66 = data54.activeAttemptID;
+if(typeof data66 === "string"){
+if(func2(data66) > 64){
+const err150 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err150];
 }
@@ -2005,12 +2007,8 @@ vErrors.push(err150);
 }
 errors++;
 }
-}
-if(data53.acceptedAttemptID !== undefined){
-let data66 = data53.acceptedAttemptID;
-if(typeof data66 === "string"){
-if(func2(data66) > 64){
-const err151 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(!pattern23.test(data66)){
+const err151 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
 if(vErrors === null){
 vErrors = [err151];
 }
@@ -2019,8 +2017,9 @@ vErrors.push(err151);
 }
 errors++;
 }
-if(!pattern23.test(data66)){
-const err152 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
+}
+else {
+const err152 = {instancePath:instancePath+"/status/activeAttemptID",schemaPath:"#/properties/status/properties/activeAttemptID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err152];
 }
@@ -2030,8 +2029,11 @@ vErrors.push(err152);
 errors++;
 }
 }
-else {
-const err153 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/type",keyword:"type",params:{type: "string"}};
+if(data54.acceptedAttemptID !== undefined){
+let data67 = data54.acceptedAttemptID;
+if(typeof data67 === "string"){
+if(func2(data67) > 64){
+const err153 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err153];
 }
@@ -2040,12 +2042,8 @@ vErrors.push(err153);
 }
 errors++;
 }
-}
-if(data53.acceptedResultDigest !== undefined){
-let data67 = data53.acceptedResultDigest;
-if(typeof data67 === "string"){
-if(!pattern25.test(data67)){
-const err154 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+if(!pattern23.test(data67)){
+const err154 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/pattern",keyword:"pattern",params:{pattern: "^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$"}};
 if(vErrors === null){
 vErrors = [err154];
 }
@@ -2056,7 +2054,7 @@ errors++;
 }
 }
 else {
-const err155 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/type",keyword:"type",params:{type: "string"}};
+const err155 = {instancePath:instancePath+"/status/acceptedAttemptID",schemaPath:"#/properties/status/properties/acceptedAttemptID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err155];
 }
@@ -2066,10 +2064,11 @@ vErrors.push(err155);
 errors++;
 }
 }
-if(data53.criteriaRevision !== undefined){
-let data68 = data53.criteriaRevision;
-if(!(((typeof data68 == "number") && (!(data68 % 1) && !isNaN(data68))) && (isFinite(data68)))){
-const err156 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/type",keyword:"type",params:{type: "integer"}};
+if(data54.acceptedResultDigest !== undefined){
+let data68 = data54.acceptedResultDigest;
+if(typeof data68 === "string"){
+if(!pattern25.test(data68)){
+const err156 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
 vErrors = [err156];
 }
@@ -2078,9 +2077,9 @@ vErrors.push(err156);
 }
 errors++;
 }
-if((typeof data68 == "number") && (isFinite(data68))){
-if(data68 > 9007199254740991 || isNaN(data68)){
-const err157 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+else {
+const err157 = {instancePath:instancePath+"/status/acceptedResultDigest",schemaPath:"#/properties/status/properties/acceptedResultDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err157];
 }
@@ -2089,8 +2088,11 @@ vErrors.push(err157);
 }
 errors++;
 }
-if(data68 < 1 || isNaN(data68)){
-const err158 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data54.criteriaRevision !== undefined){
+let data69 = data54.criteriaRevision;
+if(!(((typeof data69 == "number") && (!(data69 % 1) && !isNaN(data69))) && (isFinite(data69)))){
+const err158 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err158];
 }
@@ -2099,12 +2101,9 @@ vErrors.push(err158);
 }
 errors++;
 }
-}
-}
-if(data53.plans !== undefined){
-let data69 = data53.plans;
-if((!(Array.isArray(data69))) && (data69 !== null)){
-const err159 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/type",keyword:"type",params:{type: schema11.properties.status.properties.plans.type}};
+if((typeof data69 == "number") && (isFinite(data69))){
+if(data69 > 9007199254740991 || isNaN(data69)){
+const err159 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err159];
 }
@@ -2113,9 +2112,8 @@ vErrors.push(err159);
 }
 errors++;
 }
-if(Array.isArray(data69)){
-if(data69.length > 1024){
-const err160 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/maxItems",keyword:"maxItems",params:{limit: 1024}};
+if(data69 < 1 || isNaN(data69)){
+const err160 = {instancePath:instancePath+"/status/criteriaRevision",schemaPath:"#/properties/status/properties/criteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err160];
 }
@@ -2124,16 +2122,12 @@ vErrors.push(err160);
 }
 errors++;
 }
-const len5 = data69.length;
-for(let i5=0; i5<len5; i5++){
-let data70 = data69[i5];
-const _errs163 = errors;
-let valid55 = true;
-const _errs164 = errors;
-if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
-let missing6;
-if((data70.state === undefined) && (missing6 = "state")){
-const err161 = {};
+}
+}
+if(data54.plans !== undefined){
+let data70 = data54.plans;
+if((!(Array.isArray(data70))) && (data70 !== null)){
+const err161 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/type",keyword:"type",params:{type: schema11.properties.status.properties.plans.type}};
 if(vErrors === null){
 vErrors = [err161];
 }
@@ -2142,10 +2136,9 @@ vErrors.push(err161);
 }
 errors++;
 }
-else {
-if(data70.state !== undefined){
-if("rejected" !== data70.state){
-const err162 = {};
+if(Array.isArray(data70)){
+if(data70.length > 1024){
+const err162 = {instancePath:instancePath+"/status/plans",schemaPath:"#/properties/status/properties/plans/maxItems",keyword:"maxItems",params:{limit: 1024}};
 if(vErrors === null){
 vErrors = [err162];
 }
@@ -2154,25 +2147,16 @@ vErrors.push(err162);
 }
 errors++;
 }
-}
-}
-}
-var _valid4 = _errs164 === errors;
-errors = _errs163;
-if(vErrors !== null){
-if(_errs163){
-vErrors.length = _errs163;
-}
-else {
-vErrors = null;
-}
-}
-let ifClause1;
-if(_valid4){
+const len5 = data70.length;
+for(let i5=0; i5<len5; i5++){
+let data71 = data70[i5];
+const _errs165 = errors;
+let valid55 = true;
 const _errs166 = errors;
-if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
-if(data70.rejectionReason === undefined){
-const err163 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "rejectionReason"}};
+if(data71 && typeof data71 == "object" && !Array.isArray(data71)){
+let missing6;
+if((data71.state === undefined) && (missing6 = "state")){
+const err163 = {};
 if(vErrors === null){
 vErrors = [err163];
 }
@@ -2181,17 +2165,10 @@ vErrors.push(err163);
 }
 errors++;
 }
-}
-var _valid4 = _errs166 === errors;
-valid55 = _valid4;
-ifClause1 = "then";
-}
 else {
-const _errs167 = errors;
-if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
-if(data70.rejectionReason !== undefined){
-if("" !== data70.rejectionReason){
-const err164 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/allOf/0/else/properties/rejectionReason/const",keyword:"const",params:{allowedValue: ""}};
+if(data71.state !== undefined){
+if("rejected" !== data71.state){
+const err164 = {};
 if(vErrors === null){
 vErrors = [err164];
 }
@@ -2202,12 +2179,23 @@ errors++;
 }
 }
 }
-var _valid4 = _errs167 === errors;
-valid55 = _valid4;
-ifClause1 = "else";
 }
-if(!valid55){
-const err165 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause1}};
+var _valid4 = _errs166 === errors;
+errors = _errs165;
+if(vErrors !== null){
+if(_errs165){
+vErrors.length = _errs165;
+}
+else {
+vErrors = null;
+}
+}
+let ifClause1;
+if(_valid4){
+const _errs168 = errors;
+if(data71 && typeof data71 == "object" && !Array.isArray(data71)){
+if(data71.rejectionReason === undefined){
+const err165 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/then/required",keyword:"required",params:{missingProperty: "rejectionReason"}};
 if(vErrors === null){
 vErrors = [err165];
 }
@@ -2216,10 +2204,17 @@ vErrors.push(err165);
 }
 errors++;
 }
-if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
-for(const prop8 of schema11.properties.status.properties.plans.items.required){
-if(data70[prop8] === undefined){
-const err166 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/required",keyword:"required",params:{missingProperty: prop8}};
+}
+var _valid4 = _errs168 === errors;
+valid55 = _valid4;
+ifClause1 = "then";
+}
+else {
+const _errs169 = errors;
+if(data71 && typeof data71 == "object" && !Array.isArray(data71)){
+if(data71.rejectionReason !== undefined){
+if("" !== data71.rejectionReason){
+const err166 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/allOf/0/else/properties/rejectionReason/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err166];
 }
@@ -2229,9 +2224,13 @@ vErrors.push(err166);
 errors++;
 }
 }
-for(const key17 in data70){
-if(!((((key17 === "planID") || (key17 === "state")) || (key17 === "strategy")) || (key17 === "rejectionReason"))){
-const err167 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key17}};
+}
+var _valid4 = _errs169 === errors;
+valid55 = _valid4;
+ifClause1 = "else";
+}
+if(!valid55){
+const err167 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause1}};
 if(vErrors === null){
 vErrors = [err167];
 }
@@ -2240,12 +2239,10 @@ vErrors.push(err167);
 }
 errors++;
 }
-}
-if(data70.planID !== undefined){
-let data73 = data70.planID;
-if(typeof data73 === "string"){
-if(func2(data73) > 64){
-const err168 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(data71 && typeof data71 == "object" && !Array.isArray(data71)){
+for(const prop8 of schema11.properties.status.properties.plans.items.required){
+if(data71[prop8] === undefined){
+const err168 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/required",keyword:"required",params:{missingProperty: prop8}};
 if(vErrors === null){
 vErrors = [err168];
 }
@@ -2254,8 +2251,10 @@ vErrors.push(err168);
 }
 errors++;
 }
-if(!pattern1.test(data73)){
-const err169 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+for(const key17 in data71){
+if(!((((key17 === "planID") || (key17 === "state")) || (key17 === "strategy")) || (key17 === "rejectionReason"))){
+const err169 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key17}};
 if(vErrors === null){
 vErrors = [err169];
 }
@@ -2265,8 +2264,11 @@ vErrors.push(err169);
 errors++;
 }
 }
-else {
-const err170 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/type",keyword:"type",params:{type: "string"}};
+if(data71.planID !== undefined){
+let data74 = data71.planID;
+if(typeof data74 === "string"){
+if(func2(data74) > 64){
+const err170 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err170];
 }
@@ -2275,11 +2277,8 @@ vErrors.push(err170);
 }
 errors++;
 }
-}
-if(data70.state !== undefined){
-let data74 = data70.state;
-if(typeof data74 !== "string"){
-const err171 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/type",keyword:"type",params:{type: "string"}};
+if(!pattern1.test(data74)){
+const err171 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err171];
 }
@@ -2288,8 +2287,9 @@ vErrors.push(err171);
 }
 errors++;
 }
-if(!((((data74 === "active") || (data74 === "accepted")) || (data74 === "rejected")) || (data74 === "superseded"))){
-const err172 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.plans.items.properties.state.enum}};
+}
+else {
+const err172 = {instancePath:instancePath+"/status/plans/" + i5+"/planID",schemaPath:"#/properties/status/properties/plans/items/properties/planID/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err172];
 }
@@ -2299,11 +2299,10 @@ vErrors.push(err172);
 errors++;
 }
 }
-if(data70.strategy !== undefined){
-let data75 = data70.strategy;
-if(typeof data75 === "string"){
-if(func2(data75) > 4096){
-const err173 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(data71.state !== undefined){
+let data75 = data71.state;
+if(typeof data75 !== "string"){
+const err173 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err173];
 }
@@ -2312,8 +2311,8 @@ vErrors.push(err173);
 }
 errors++;
 }
-if(!pattern10.test(data75)){
-const err174 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
+if(!((((data75 === "active") || (data75 === "accepted")) || (data75 === "rejected")) || (data75 === "superseded"))){
+const err174 = {instancePath:instancePath+"/status/plans/" + i5+"/state",schemaPath:"#/properties/status/properties/plans/items/properties/state/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.plans.items.properties.state.enum}};
 if(vErrors === null){
 vErrors = [err174];
 }
@@ -2323,8 +2322,11 @@ vErrors.push(err174);
 errors++;
 }
 }
-else {
-const err175 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/type",keyword:"type",params:{type: "string"}};
+if(data71.strategy !== undefined){
+let data76 = data71.strategy;
+if(typeof data76 === "string"){
+if(func2(data76) > 4096){
+const err175 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err175];
 }
@@ -2333,12 +2335,8 @@ vErrors.push(err175);
 }
 errors++;
 }
-}
-if(data70.rejectionReason !== undefined){
-let data76 = data70.rejectionReason;
-if(typeof data76 === "string"){
-if(func2(data76) > 4096){
-const err176 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern10.test(data76)){
+const err176 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/pattern",keyword:"pattern",params:{pattern: "^[^\t-\r    - \u2028\u2029  　]([\\s\\S]*[^\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err176];
 }
@@ -2347,8 +2345,9 @@ vErrors.push(err176);
 }
 errors++;
 }
-if(!pattern14.test(data76)){
-const err177 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err177 = {instancePath:instancePath+"/status/plans/" + i5+"/strategy",schemaPath:"#/properties/status/properties/plans/items/properties/strategy/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err177];
 }
@@ -2358,8 +2357,11 @@ vErrors.push(err177);
 errors++;
 }
 }
-else {
-const err178 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/type",keyword:"type",params:{type: "string"}};
+if(data71.rejectionReason !== undefined){
+let data77 = data71.rejectionReason;
+if(typeof data77 === "string"){
+if(func2(data77) > 4096){
+const err178 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err178];
 }
@@ -2368,10 +2370,8 @@ vErrors.push(err178);
 }
 errors++;
 }
-}
-}
-else {
-const err179 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern14.test(data77)){
+const err179 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err179];
 }
@@ -2381,17 +2381,8 @@ vErrors.push(err179);
 errors++;
 }
 }
-}
-}
-if(data53.promotion !== undefined){
-let data77 = data53.promotion;
-const _errs181 = errors;
-let valid60 = true;
-const _errs182 = errors;
-if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
-let missing7;
-if((data77.sourceScope === undefined) && (missing7 = "sourceScope")){
-const err180 = {};
+else {
+const err180 = {instancePath:instancePath+"/status/plans/" + i5+"/rejectionReason",schemaPath:"#/properties/status/properties/plans/items/properties/rejectionReason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err180];
 }
@@ -2400,10 +2391,10 @@ vErrors.push(err180);
 }
 errors++;
 }
+}
+}
 else {
-if(data77.sourceScope !== undefined){
-if("workspace" !== data77.sourceScope){
-const err181 = {};
+const err181 = {instancePath:instancePath+"/status/plans/" + i5,schemaPath:"#/properties/status/properties/plans/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err181];
 }
@@ -2415,23 +2406,15 @@ errors++;
 }
 }
 }
-var _valid5 = _errs182 === errors;
-errors = _errs181;
-if(vErrors !== null){
-if(_errs181){
-vErrors.length = _errs181;
-}
-else {
-vErrors = null;
-}
-}
-let ifClause2;
-if(_valid5){
+if(data54.promotion !== undefined){
+let data78 = data54.promotion;
+const _errs183 = errors;
+let valid60 = true;
 const _errs184 = errors;
-if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
-for(const prop9 of schema11.properties.status.properties.promotion.allOf[0].then.required){
-if(data77[prop9] === undefined){
-const err182 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: prop9}};
+if(data78 && typeof data78 == "object" && !Array.isArray(data78)){
+let missing7;
+if((data78.sourceScope === undefined) && (missing7 = "sourceScope")){
+const err182 = {};
 if(vErrors === null){
 vErrors = [err182];
 }
@@ -2440,12 +2423,10 @@ vErrors.push(err182);
 }
 errors++;
 }
-}
-if(data77.sourceGeneration !== undefined){
-let data79 = data77.sourceGeneration;
-if((typeof data79 == "number") && (isFinite(data79))){
-if(data79 < 1 || isNaN(data79)){
-const err183 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+else {
+if(data78.sourceScope !== undefined){
+if("workspace" !== data78.sourceScope){
+const err183 = {};
 if(vErrors === null){
 vErrors = [err183];
 }
@@ -2456,11 +2437,24 @@ errors++;
 }
 }
 }
-if(data77.sourceLifecycleGeneration !== undefined){
-let data80 = data77.sourceLifecycleGeneration;
-if((typeof data80 == "number") && (isFinite(data80))){
-if(data80 < 1 || isNaN(data80)){
-const err184 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+var _valid5 = _errs184 === errors;
+errors = _errs183;
+if(vErrors !== null){
+if(_errs183){
+vErrors.length = _errs183;
+}
+else {
+vErrors = null;
+}
+}
+let ifClause2;
+if(_valid5){
+const _errs186 = errors;
+if(data78 && typeof data78 == "object" && !Array.isArray(data78)){
+for(const prop9 of schema11.properties.status.properties.promotion.allOf[0].then.required){
+if(data78[prop9] === undefined){
+const err184 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/required",keyword:"required",params:{missingProperty: prop9}};
 if(vErrors === null){
 vErrors = [err184];
 }
@@ -2470,12 +2464,11 @@ vErrors.push(err184);
 errors++;
 }
 }
-}
-if(data77.sourceCriteriaRevision !== undefined){
-let data81 = data77.sourceCriteriaRevision;
-if((typeof data81 == "number") && (isFinite(data81))){
-if(data81 < 1 || isNaN(data81)){
-const err185 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(data78.sourceGeneration !== undefined){
+let data80 = data78.sourceGeneration;
+if((typeof data80 == "number") && (isFinite(data80))){
+if(data80 < 1 || isNaN(data80)){
+const err185 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err185];
 }
@@ -2486,11 +2479,11 @@ errors++;
 }
 }
 }
-if(data77.sourceCriteriaDigest !== undefined){
-let data82 = data77.sourceCriteriaDigest;
-if(typeof data82 === "string"){
-if(func2(data82) < 1){
-const err186 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaDigest/minLength",keyword:"minLength",params:{limit: 1}};
+if(data78.sourceLifecycleGeneration !== undefined){
+let data81 = data78.sourceLifecycleGeneration;
+if((typeof data81 == "number") && (isFinite(data81))){
+if(data81 < 1 || isNaN(data81)){
+const err186 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err186];
 }
@@ -2501,11 +2494,11 @@ errors++;
 }
 }
 }
-if(data77.sourceStateDigest !== undefined){
-let data83 = data77.sourceStateDigest;
-if(typeof data83 === "string"){
-if(func2(data83) < 1){
-const err187 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceStateDigest/minLength",keyword:"minLength",params:{limit: 1}};
+if(data78.sourceCriteriaRevision !== undefined){
+let data82 = data78.sourceCriteriaRevision;
+if((typeof data82 == "number") && (isFinite(data82))){
+if(data82 < 1 || isNaN(data82)){
+const err187 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err187];
 }
@@ -2516,11 +2509,11 @@ errors++;
 }
 }
 }
-if(data77.sourceDigest !== undefined){
-let data84 = data77.sourceDigest;
-if(typeof data84 === "string"){
-if(func2(data84) < 1){
-const err188 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
+if(data78.sourceCriteriaDigest !== undefined){
+let data83 = data78.sourceCriteriaDigest;
+if(typeof data83 === "string"){
+if(func2(data83) < 1){
+const err188 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceCriteriaDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err188];
 }
@@ -2531,11 +2524,11 @@ errors++;
 }
 }
 }
-if(data77.promotedAt !== undefined){
-let data85 = data77.promotedAt;
-if(typeof data85 === "string"){
-if(func2(data85) < 1){
-const err189 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/promotedAt/minLength",keyword:"minLength",params:{limit: 1}};
+if(data78.sourceStateDigest !== undefined){
+let data84 = data78.sourceStateDigest;
+if(typeof data84 === "string"){
+if(func2(data84) < 1){
+const err189 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceStateDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err189];
 }
@@ -2546,17 +2539,11 @@ errors++;
 }
 }
 }
-}
-var _valid5 = _errs184 === errors;
-valid60 = _valid5;
-ifClause2 = "then";
-}
-else {
-const _errs192 = errors;
-if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
-if(data77.sourceGeneration !== undefined){
-if(0 !== data77.sourceGeneration){
-const err190 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceGeneration/const",keyword:"const",params:{allowedValue: 0}};
+if(data78.sourceDigest !== undefined){
+let data85 = data78.sourceDigest;
+if(typeof data85 === "string"){
+if(func2(data85) < 1){
+const err190 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err190];
 }
@@ -2566,9 +2553,12 @@ vErrors.push(err190);
 errors++;
 }
 }
-if(data77.sourceLifecycleGeneration !== undefined){
-if(0 !== data77.sourceLifecycleGeneration){
-const err191 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceLifecycleGeneration/const",keyword:"const",params:{allowedValue: 0}};
+}
+if(data78.promotedAt !== undefined){
+let data86 = data78.promotedAt;
+if(typeof data86 === "string"){
+if(func2(data86) < 1){
+const err191 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/then/properties/promotedAt/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err191];
 }
@@ -2578,9 +2568,18 @@ vErrors.push(err191);
 errors++;
 }
 }
-if(data77.sourceCriteriaRevision !== undefined){
-if(0 !== data77.sourceCriteriaRevision){
-const err192 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaRevision/const",keyword:"const",params:{allowedValue: 0}};
+}
+}
+var _valid5 = _errs186 === errors;
+valid60 = _valid5;
+ifClause2 = "then";
+}
+else {
+const _errs194 = errors;
+if(data78 && typeof data78 == "object" && !Array.isArray(data78)){
+if(data78.sourceGeneration !== undefined){
+if(0 !== data78.sourceGeneration){
+const err192 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceGeneration/const",keyword:"const",params:{allowedValue: 0}};
 if(vErrors === null){
 vErrors = [err192];
 }
@@ -2590,9 +2589,9 @@ vErrors.push(err192);
 errors++;
 }
 }
-if(data77.sourceCriteriaDigest !== undefined){
-if("" !== data77.sourceCriteriaDigest){
-const err193 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaDigest/const",keyword:"const",params:{allowedValue: ""}};
+if(data78.sourceLifecycleGeneration !== undefined){
+if(0 !== data78.sourceLifecycleGeneration){
+const err193 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceLifecycleGeneration/const",keyword:"const",params:{allowedValue: 0}};
 if(vErrors === null){
 vErrors = [err193];
 }
@@ -2602,9 +2601,9 @@ vErrors.push(err193);
 errors++;
 }
 }
-if(data77.sourceStateDigest !== undefined){
-if("" !== data77.sourceStateDigest){
-const err194 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceStateDigest/const",keyword:"const",params:{allowedValue: ""}};
+if(data78.sourceCriteriaRevision !== undefined){
+if(0 !== data78.sourceCriteriaRevision){
+const err194 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaRevision/const",keyword:"const",params:{allowedValue: 0}};
 if(vErrors === null){
 vErrors = [err194];
 }
@@ -2614,9 +2613,9 @@ vErrors.push(err194);
 errors++;
 }
 }
-if(data77.sourceDigest !== undefined){
-if("" !== data77.sourceDigest){
-const err195 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
+if(data78.sourceCriteriaDigest !== undefined){
+if("" !== data78.sourceCriteriaDigest){
+const err195 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceCriteriaDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err195];
 }
@@ -2626,9 +2625,9 @@ vErrors.push(err195);
 errors++;
 }
 }
-if(data77.promotedAt !== undefined){
-if("" !== data77.promotedAt){
-const err196 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/promotedAt/const",keyword:"const",params:{allowedValue: ""}};
+if(data78.sourceStateDigest !== undefined){
+if("" !== data78.sourceStateDigest){
+const err196 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceStateDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err196];
 }
@@ -2638,13 +2637,9 @@ vErrors.push(err196);
 errors++;
 }
 }
-}
-var _valid5 = _errs192 === errors;
-valid60 = _valid5;
-ifClause2 = "else";
-}
-if(!valid60){
-const err197 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause2}};
+if(data78.sourceDigest !== undefined){
+if("" !== data78.sourceDigest){
+const err197 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err197];
 }
@@ -2653,10 +2648,10 @@ vErrors.push(err197);
 }
 errors++;
 }
-if(data77 && typeof data77 == "object" && !Array.isArray(data77)){
-for(const key18 in data77){
-if(!((((((((key18 === "sourceScope") || (key18 === "sourceGeneration")) || (key18 === "sourceLifecycleGeneration")) || (key18 === "sourceCriteriaRevision")) || (key18 === "sourceCriteriaDigest")) || (key18 === "sourceStateDigest")) || (key18 === "sourceDigest")) || (key18 === "promotedAt"))){
-const err198 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key18}};
+}
+if(data78.promotedAt !== undefined){
+if("" !== data78.promotedAt){
+const err198 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/allOf/0/else/properties/promotedAt/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err198];
 }
@@ -2666,10 +2661,13 @@ vErrors.push(err198);
 errors++;
 }
 }
-if(data77.sourceScope !== undefined){
-let data93 = data77.sourceScope;
-if(typeof data93 !== "string"){
-const err199 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/type",keyword:"type",params:{type: "string"}};
+}
+var _valid5 = _errs194 === errors;
+valid60 = _valid5;
+ifClause2 = "else";
+}
+if(!valid60){
+const err199 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause2}};
 if(vErrors === null){
 vErrors = [err199];
 }
@@ -2678,8 +2676,10 @@ vErrors.push(err199);
 }
 errors++;
 }
-if(!((data93 === "") || (data93 === "workspace"))){
-const err200 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.promotion.properties.sourceScope.enum}};
+if(data78 && typeof data78 == "object" && !Array.isArray(data78)){
+for(const key18 in data78){
+if(!((((((((key18 === "sourceScope") || (key18 === "sourceGeneration")) || (key18 === "sourceLifecycleGeneration")) || (key18 === "sourceCriteriaRevision")) || (key18 === "sourceCriteriaDigest")) || (key18 === "sourceStateDigest")) || (key18 === "sourceDigest")) || (key18 === "promotedAt"))){
+const err200 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key18}};
 if(vErrors === null){
 vErrors = [err200];
 }
@@ -2689,10 +2689,10 @@ vErrors.push(err200);
 errors++;
 }
 }
-if(data77.sourceGeneration !== undefined){
-let data94 = data77.sourceGeneration;
-if(!(((typeof data94 == "number") && (!(data94 % 1) && !isNaN(data94))) && (isFinite(data94)))){
-const err201 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/type",keyword:"type",params:{type: "integer"}};
+if(data78.sourceScope !== undefined){
+let data94 = data78.sourceScope;
+if(typeof data94 !== "string"){
+const err201 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err201];
 }
@@ -2701,9 +2701,8 @@ vErrors.push(err201);
 }
 errors++;
 }
-if((typeof data94 == "number") && (isFinite(data94))){
-if(data94 < 0 || isNaN(data94)){
-const err202 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!((data94 === "") || (data94 === "workspace"))){
+const err202 = {instancePath:instancePath+"/status/promotion/sourceScope",schemaPath:"#/properties/status/properties/promotion/properties/sourceScope/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.promotion.properties.sourceScope.enum}};
 if(vErrors === null){
 vErrors = [err202];
 }
@@ -2713,11 +2712,10 @@ vErrors.push(err202);
 errors++;
 }
 }
-}
-if(data77.sourceLifecycleGeneration !== undefined){
-let data95 = data77.sourceLifecycleGeneration;
+if(data78.sourceGeneration !== undefined){
+let data95 = data78.sourceGeneration;
 if(!(((typeof data95 == "number") && (!(data95 % 1) && !isNaN(data95))) && (isFinite(data95)))){
-const err203 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
+const err203 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err203];
 }
@@ -2728,7 +2726,7 @@ errors++;
 }
 if((typeof data95 == "number") && (isFinite(data95))){
 if(data95 < 0 || isNaN(data95)){
-const err204 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err204 = {instancePath:instancePath+"/status/promotion/sourceGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err204];
 }
@@ -2739,10 +2737,10 @@ errors++;
 }
 }
 }
-if(data77.sourceCriteriaRevision !== undefined){
-let data96 = data77.sourceCriteriaRevision;
+if(data78.sourceLifecycleGeneration !== undefined){
+let data96 = data78.sourceLifecycleGeneration;
 if(!(((typeof data96 == "number") && (!(data96 % 1) && !isNaN(data96))) && (isFinite(data96)))){
-const err205 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/type",keyword:"type",params:{type: "integer"}};
+const err205 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err205];
 }
@@ -2753,7 +2751,7 @@ errors++;
 }
 if((typeof data96 == "number") && (isFinite(data96))){
 if(data96 < 0 || isNaN(data96)){
-const err206 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err206 = {instancePath:instancePath+"/status/promotion/sourceLifecycleGeneration",schemaPath:"#/properties/status/properties/promotion/properties/sourceLifecycleGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err206];
 }
@@ -2764,11 +2762,10 @@ errors++;
 }
 }
 }
-if(data77.sourceCriteriaDigest !== undefined){
-let data97 = data77.sourceCriteriaDigest;
-if(typeof data97 === "string"){
-if(!pattern25.test(data97)){
-const err207 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+if(data78.sourceCriteriaRevision !== undefined){
+let data97 = data78.sourceCriteriaRevision;
+if(!(((typeof data97 == "number") && (!(data97 % 1) && !isNaN(data97))) && (isFinite(data97)))){
+const err207 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err207];
 }
@@ -2777,9 +2774,9 @@ vErrors.push(err207);
 }
 errors++;
 }
-}
-else {
-const err208 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/type",keyword:"type",params:{type: "string"}};
+if((typeof data97 == "number") && (isFinite(data97))){
+if(data97 < 0 || isNaN(data97)){
+const err208 = {instancePath:instancePath+"/status/promotion/sourceCriteriaRevision",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaRevision/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err208];
 }
@@ -2789,11 +2786,12 @@ vErrors.push(err208);
 errors++;
 }
 }
-if(data77.sourceStateDigest !== undefined){
-let data98 = data77.sourceStateDigest;
+}
+if(data78.sourceCriteriaDigest !== undefined){
+let data98 = data78.sourceCriteriaDigest;
 if(typeof data98 === "string"){
 if(!pattern25.test(data98)){
-const err209 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+const err209 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
 vErrors = [err209];
 }
@@ -2804,7 +2802,7 @@ errors++;
 }
 }
 else {
-const err210 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/type",keyword:"type",params:{type: "string"}};
+const err210 = {instancePath:instancePath+"/status/promotion/sourceCriteriaDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceCriteriaDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err210];
 }
@@ -2814,11 +2812,11 @@ vErrors.push(err210);
 errors++;
 }
 }
-if(data77.sourceDigest !== undefined){
-let data99 = data77.sourceDigest;
+if(data78.sourceStateDigest !== undefined){
+let data99 = data78.sourceStateDigest;
 if(typeof data99 === "string"){
 if(!pattern25.test(data99)){
-const err211 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+const err211 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
 vErrors = [err211];
 }
@@ -2829,7 +2827,7 @@ errors++;
 }
 }
 else {
-const err212 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
+const err212 = {instancePath:instancePath+"/status/promotion/sourceStateDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceStateDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err212];
 }
@@ -2839,11 +2837,11 @@ vErrors.push(err212);
 errors++;
 }
 }
-if(data77.promotedAt !== undefined){
-let data100 = data77.promotedAt;
+if(data78.sourceDigest !== undefined){
+let data100 = data78.sourceDigest;
 if(typeof data100 === "string"){
-if(!pattern32.test(data100)){
-const err213 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+if(!pattern25.test(data100)){
+const err213 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
 vErrors = [err213];
 }
@@ -2854,7 +2852,7 @@ errors++;
 }
 }
 else {
-const err214 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/type",keyword:"type",params:{type: "string"}};
+const err214 = {instancePath:instancePath+"/status/promotion/sourceDigest",schemaPath:"#/properties/status/properties/promotion/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err214];
 }
@@ -2864,9 +2862,11 @@ vErrors.push(err214);
 errors++;
 }
 }
-}
-else {
-const err215 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/type",keyword:"type",params:{type: "object"}};
+if(data78.promotedAt !== undefined){
+let data101 = data78.promotedAt;
+if(typeof data101 === "string"){
+if(!pattern32.test(data101)){
+const err215 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
 if(vErrors === null){
 vErrors = [err215];
 }
@@ -2876,15 +2876,8 @@ vErrors.push(err215);
 errors++;
 }
 }
-if(data53.migration !== undefined){
-let data101 = data53.migration;
-const _errs220 = errors;
-let valid66 = true;
-const _errs221 = errors;
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-let missing8;
-if((data101.sourceFormat === undefined) && (missing8 = "sourceFormat")){
-const err216 = {};
+else {
+const err216 = {instancePath:instancePath+"/status/promotion/promotedAt",schemaPath:"#/properties/status/properties/promotion/properties/promotedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err216];
 }
@@ -2893,10 +2886,10 @@ vErrors.push(err216);
 }
 errors++;
 }
+}
+}
 else {
-if(data101.sourceFormat !== undefined){
-if("unversioned" !== data101.sourceFormat){
-const err217 = {};
+const err217 = {instancePath:instancePath+"/status/promotion",schemaPath:"#/properties/status/properties/promotion/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err217];
 }
@@ -2906,25 +2899,15 @@ vErrors.push(err217);
 errors++;
 }
 }
-}
-}
-var _valid6 = _errs221 === errors;
-errors = _errs220;
-if(vErrors !== null){
-if(_errs220){
-vErrors.length = _errs220;
-}
-else {
-vErrors = null;
-}
-}
-let ifClause3;
-if(_valid6){
+if(data54.migration !== undefined){
+let data102 = data54.migration;
+const _errs222 = errors;
+let valid66 = true;
 const _errs223 = errors;
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-for(const prop10 of schema11.properties.status.properties.migration.allOf[0].then.required){
-if(data101[prop10] === undefined){
-const err218 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/then/required",keyword:"required",params:{missingProperty: prop10}};
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+let missing8;
+if((data102.sourceFormat === undefined) && (missing8 = "sourceFormat")){
+const err218 = {};
 if(vErrors === null){
 vErrors = [err218];
 }
@@ -2933,12 +2916,10 @@ vErrors.push(err218);
 }
 errors++;
 }
-}
-if(data101.sourceDigest !== undefined){
-let data103 = data101.sourceDigest;
-if(typeof data103 === "string"){
-if(func2(data103) < 1){
-const err219 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
+else {
+if(data102.sourceFormat !== undefined){
+if("unversioned" !== data102.sourceFormat){
+const err219 = {};
 if(vErrors === null){
 vErrors = [err219];
 }
@@ -2949,11 +2930,24 @@ errors++;
 }
 }
 }
-if(data101.migratedAt !== undefined){
-let data104 = data101.migratedAt;
-if(typeof data104 === "string"){
-if(func2(data104) < 1){
-const err220 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/migratedAt/minLength",keyword:"minLength",params:{limit: 1}};
+}
+var _valid6 = _errs223 === errors;
+errors = _errs222;
+if(vErrors !== null){
+if(_errs222){
+vErrors.length = _errs222;
+}
+else {
+vErrors = null;
+}
+}
+let ifClause3;
+if(_valid6){
+const _errs225 = errors;
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+for(const prop10 of schema11.properties.status.properties.migration.allOf[0].then.required){
+if(data102[prop10] === undefined){
+const err220 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/then/required",keyword:"required",params:{missingProperty: prop10}};
 if(vErrors === null){
 vErrors = [err220];
 }
@@ -2963,18 +2957,11 @@ vErrors.push(err220);
 errors++;
 }
 }
-}
-}
-var _valid6 = _errs223 === errors;
-valid66 = _valid6;
-ifClause3 = "then";
-}
-else {
-const _errs226 = errors;
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-if(data101.sourceDigest !== undefined){
-if("" !== data101.sourceDigest){
-const err221 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
+if(data102.sourceDigest !== undefined){
+let data104 = data102.sourceDigest;
+if(typeof data104 === "string"){
+if(func2(data104) < 1){
+const err221 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/sourceDigest/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err221];
 }
@@ -2984,9 +2971,12 @@ vErrors.push(err221);
 errors++;
 }
 }
-if(data101.mappingVersion !== undefined){
-if("" !== data101.mappingVersion){
-const err222 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/mappingVersion/const",keyword:"const",params:{allowedValue: ""}};
+}
+if(data102.migratedAt !== undefined){
+let data105 = data102.migratedAt;
+if(typeof data105 === "string"){
+if(func2(data105) < 1){
+const err222 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/then/properties/migratedAt/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err222];
 }
@@ -2996,9 +2986,18 @@ vErrors.push(err222);
 errors++;
 }
 }
-if(data101.migratedAt !== undefined){
-if("" !== data101.migratedAt){
-const err223 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/migratedAt/const",keyword:"const",params:{allowedValue: ""}};
+}
+}
+var _valid6 = _errs225 === errors;
+valid66 = _valid6;
+ifClause3 = "then";
+}
+else {
+const _errs228 = errors;
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+if(data102.sourceDigest !== undefined){
+if("" !== data102.sourceDigest){
+const err223 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/sourceDigest/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err223];
 }
@@ -3008,13 +3007,9 @@ vErrors.push(err223);
 errors++;
 }
 }
-}
-var _valid6 = _errs226 === errors;
-valid66 = _valid6;
-ifClause3 = "else";
-}
-if(!valid66){
-const err224 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause3}};
+if(data102.mappingVersion !== undefined){
+if("" !== data102.mappingVersion){
+const err224 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/mappingVersion/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err224];
 }
@@ -3023,13 +3018,10 @@ vErrors.push(err224);
 }
 errors++;
 }
-const _errs231 = errors;
-let valid70 = true;
-const _errs232 = errors;
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-let missing9;
-if((data101.mappingVersion === undefined) && (missing9 = "mappingVersion")){
-const err225 = {};
+}
+if(data102.migratedAt !== undefined){
+if("" !== data102.migratedAt){
+const err225 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/allOf/0/else/properties/migratedAt/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err225];
 }
@@ -3038,10 +3030,14 @@ vErrors.push(err225);
 }
 errors++;
 }
-else {
-if(data101.mappingVersion !== undefined){
-if("v1" !== data101.mappingVersion){
-const err226 = {};
+}
+}
+var _valid6 = _errs228 === errors;
+valid66 = _valid6;
+ifClause3 = "else";
+}
+if(!valid66){
+const err226 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/0/if",keyword:"if",params:{failingKeyword: ifClause3}};
 if(vErrors === null){
 vErrors = [err226];
 }
@@ -3050,26 +3046,13 @@ vErrors.push(err226);
 }
 errors++;
 }
-}
-}
-}
-var _valid7 = _errs232 === errors;
-errors = _errs231;
-if(vErrors !== null){
-if(_errs231){
-vErrors.length = _errs231;
-}
-else {
-vErrors = null;
-}
-}
-let ifClause4;
-if(_valid7){
+const _errs233 = errors;
+let valid70 = true;
 const _errs234 = errors;
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-for(const prop11 of schema11.properties.status.properties.migration.allOf[1].then.required){
-if(data101[prop11] === undefined){
-const err227 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/then/required",keyword:"required",params:{missingProperty: prop11}};
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+let missing9;
+if((data102.mappingVersion === undefined) && (missing9 = "mappingVersion")){
+const err227 = {};
 if(vErrors === null){
 vErrors = [err227];
 }
@@ -3078,12 +3061,10 @@ vErrors.push(err227);
 }
 errors++;
 }
-}
-if(data101.sourcePath !== undefined){
-let data109 = data101.sourcePath;
-if(typeof data109 === "string"){
-if(func2(data109) < 1){
-const err228 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/sourcePath/minLength",keyword:"minLength",params:{limit: 1}};
+else {
+if(data102.mappingVersion !== undefined){
+if("v1" !== data102.mappingVersion){
+const err228 = {};
 if(vErrors === null){
 vErrors = [err228];
 }
@@ -3094,11 +3075,24 @@ errors++;
 }
 }
 }
-if(data101.extractionMode !== undefined){
-let data110 = data101.extractionMode;
-if(typeof data110 === "string"){
-if(func2(data110) < 1){
-const err229 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/extractionMode/minLength",keyword:"minLength",params:{limit: 1}};
+}
+var _valid7 = _errs234 === errors;
+errors = _errs233;
+if(vErrors !== null){
+if(_errs233){
+vErrors.length = _errs233;
+}
+else {
+vErrors = null;
+}
+}
+let ifClause4;
+if(_valid7){
+const _errs236 = errors;
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+for(const prop11 of schema11.properties.status.properties.migration.allOf[1].then.required){
+if(data102[prop11] === undefined){
+const err229 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/then/required",keyword:"required",params:{missingProperty: prop11}};
 if(vErrors === null){
 vErrors = [err229];
 }
@@ -3108,18 +3102,11 @@ vErrors.push(err229);
 errors++;
 }
 }
-}
-}
-var _valid7 = _errs234 === errors;
-valid70 = _valid7;
-ifClause4 = "then";
-}
-else {
-const _errs237 = errors;
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-if(data101.sourcePath !== undefined){
-if("" !== data101.sourcePath){
-const err230 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/sourcePath/const",keyword:"const",params:{allowedValue: ""}};
+if(data102.sourcePath !== undefined){
+let data110 = data102.sourcePath;
+if(typeof data110 === "string"){
+if(func2(data110) < 1){
+const err230 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/sourcePath/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err230];
 }
@@ -3129,9 +3116,12 @@ vErrors.push(err230);
 errors++;
 }
 }
-if(data101.extractionMode !== undefined){
-if("" !== data101.extractionMode){
-const err231 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/extractionMode/const",keyword:"const",params:{allowedValue: ""}};
+}
+if(data102.extractionMode !== undefined){
+let data111 = data102.extractionMode;
+if(typeof data111 === "string"){
+if(func2(data111) < 1){
+const err231 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/then/properties/extractionMode/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err231];
 }
@@ -3142,12 +3132,17 @@ errors++;
 }
 }
 }
-var _valid7 = _errs237 === errors;
-valid70 = _valid7;
-ifClause4 = "else";
 }
-if(!valid70){
-const err232 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause4}};
+var _valid7 = _errs236 === errors;
+valid70 = _valid7;
+ifClause4 = "then";
+}
+else {
+const _errs239 = errors;
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+if(data102.sourcePath !== undefined){
+if("" !== data102.sourcePath){
+const err232 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/sourcePath/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err232];
 }
@@ -3156,10 +3151,10 @@ vErrors.push(err232);
 }
 errors++;
 }
-if(data101 && typeof data101 == "object" && !Array.isArray(data101)){
-for(const key19 in data101){
-if(!((((((key19 === "sourceFormat") || (key19 === "sourcePath")) || (key19 === "sourceDigest")) || (key19 === "mappingVersion")) || (key19 === "extractionMode")) || (key19 === "migratedAt"))){
-const err233 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key19}};
+}
+if(data102.extractionMode !== undefined){
+if("" !== data102.extractionMode){
+const err233 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/allOf/1/else/properties/extractionMode/const",keyword:"const",params:{allowedValue: ""}};
 if(vErrors === null){
 vErrors = [err233];
 }
@@ -3169,10 +3164,13 @@ vErrors.push(err233);
 errors++;
 }
 }
-if(data101.sourceFormat !== undefined){
-let data113 = data101.sourceFormat;
-if(typeof data113 !== "string"){
-const err234 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/type",keyword:"type",params:{type: "string"}};
+}
+var _valid7 = _errs239 === errors;
+valid70 = _valid7;
+ifClause4 = "else";
+}
+if(!valid70){
+const err234 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/allOf/1/if",keyword:"if",params:{failingKeyword: ifClause4}};
 if(vErrors === null){
 vErrors = [err234];
 }
@@ -3181,8 +3179,10 @@ vErrors.push(err234);
 }
 errors++;
 }
-if(!((data113 === "") || (data113 === "unversioned"))){
-const err235 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.sourceFormat.enum}};
+if(data102 && typeof data102 == "object" && !Array.isArray(data102)){
+for(const key19 in data102){
+if(!((((((key19 === "sourceFormat") || (key19 === "sourcePath")) || (key19 === "sourceDigest")) || (key19 === "mappingVersion")) || (key19 === "extractionMode")) || (key19 === "migratedAt"))){
+const err235 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key19}};
 if(vErrors === null){
 vErrors = [err235];
 }
@@ -3192,11 +3192,10 @@ vErrors.push(err235);
 errors++;
 }
 }
-if(data101.sourcePath !== undefined){
-let data114 = data101.sourcePath;
-if(typeof data114 === "string"){
-if(!pattern33.test(data114)){
-const err236 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/pattern",keyword:"pattern",params:{pattern: "^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"}};
+if(data102.sourceFormat !== undefined){
+let data114 = data102.sourceFormat;
+if(typeof data114 !== "string"){
+const err236 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err236];
 }
@@ -3205,9 +3204,8 @@ vErrors.push(err236);
 }
 errors++;
 }
-}
-else {
-const err237 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/type",keyword:"type",params:{type: "string"}};
+if(!((data114 === "") || (data114 === "unversioned"))){
+const err237 = {instancePath:instancePath+"/status/migration/sourceFormat",schemaPath:"#/properties/status/properties/migration/properties/sourceFormat/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.sourceFormat.enum}};
 if(vErrors === null){
 vErrors = [err237];
 }
@@ -3217,11 +3215,11 @@ vErrors.push(err237);
 errors++;
 }
 }
-if(data101.sourceDigest !== undefined){
-let data115 = data101.sourceDigest;
+if(data102.sourcePath !== undefined){
+let data115 = data102.sourcePath;
 if(typeof data115 === "string"){
-if(!pattern25.test(data115)){
-const err238 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
+if(!pattern33.test(data115)){
+const err238 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/pattern",keyword:"pattern",params:{pattern: "^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$"}};
 if(vErrors === null){
 vErrors = [err238];
 }
@@ -3232,7 +3230,7 @@ errors++;
 }
 }
 else {
-const err239 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
+const err239 = {instancePath:instancePath+"/status/migration/sourcePath",schemaPath:"#/properties/status/properties/migration/properties/sourcePath/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err239];
 }
@@ -3242,10 +3240,11 @@ vErrors.push(err239);
 errors++;
 }
 }
-if(data101.mappingVersion !== undefined){
-let data116 = data101.mappingVersion;
-if(typeof data116 !== "string"){
-const err240 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/type",keyword:"type",params:{type: "string"}};
+if(data102.sourceDigest !== undefined){
+let data116 = data102.sourceDigest;
+if(typeof data116 === "string"){
+if(!pattern25.test(data116)){
+const err240 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/pattern",keyword:"pattern",params:{pattern: "^(sha256:[0-9a-f]{64})?$"}};
 if(vErrors === null){
 vErrors = [err240];
 }
@@ -3254,8 +3253,9 @@ vErrors.push(err240);
 }
 errors++;
 }
-if(!((data116 === "") || (data116 === "v1"))){
-const err241 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.mappingVersion.enum}};
+}
+else {
+const err241 = {instancePath:instancePath+"/status/migration/sourceDigest",schemaPath:"#/properties/status/properties/migration/properties/sourceDigest/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err241];
 }
@@ -3265,10 +3265,10 @@ vErrors.push(err241);
 errors++;
 }
 }
-if(data101.extractionMode !== undefined){
-let data117 = data101.extractionMode;
+if(data102.mappingVersion !== undefined){
+let data117 = data102.mappingVersion;
 if(typeof data117 !== "string"){
-const err242 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/type",keyword:"type",params:{type: "string"}};
+const err242 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err242];
 }
@@ -3277,8 +3277,8 @@ vErrors.push(err242);
 }
 errors++;
 }
-if(!(((data117 === "") || (data117 === "extracted")) || (data117 === "overridden"))){
-const err243 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.extractionMode.enum}};
+if(!((data117 === "") || (data117 === "v1"))){
+const err243 = {instancePath:instancePath+"/status/migration/mappingVersion",schemaPath:"#/properties/status/properties/migration/properties/mappingVersion/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.mappingVersion.enum}};
 if(vErrors === null){
 vErrors = [err243];
 }
@@ -3288,11 +3288,10 @@ vErrors.push(err243);
 errors++;
 }
 }
-if(data101.migratedAt !== undefined){
-let data118 = data101.migratedAt;
-if(typeof data118 === "string"){
-if(!pattern32.test(data118)){
-const err244 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
+if(data102.extractionMode !== undefined){
+let data118 = data102.extractionMode;
+if(typeof data118 !== "string"){
+const err244 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err244];
 }
@@ -3301,9 +3300,8 @@ vErrors.push(err244);
 }
 errors++;
 }
-}
-else {
-const err245 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/type",keyword:"type",params:{type: "string"}};
+if(!(((data118 === "") || (data118 === "extracted")) || (data118 === "overridden"))){
+const err245 = {instancePath:instancePath+"/status/migration/extractionMode",schemaPath:"#/properties/status/properties/migration/properties/extractionMode/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.migration.properties.extractionMode.enum}};
 if(vErrors === null){
 vErrors = [err245];
 }
@@ -3313,9 +3311,11 @@ vErrors.push(err245);
 errors++;
 }
 }
-}
-else {
-const err246 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/type",keyword:"type",params:{type: "object"}};
+if(data102.migratedAt !== undefined){
+let data119 = data102.migratedAt;
+if(typeof data119 === "string"){
+if(!pattern32.test(data119)){
+const err246 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/pattern",keyword:"pattern",params:{pattern: "^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$"}};
 if(vErrors === null){
 vErrors = [err246];
 }
@@ -3325,11 +3325,8 @@ vErrors.push(err246);
 errors++;
 }
 }
-if(data53.baselineTree !== undefined){
-let data119 = data53.baselineTree;
-if(typeof data119 === "string"){
-if(!pattern36.test(data119)){
-const err247 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+else {
+const err247 = {instancePath:instancePath+"/status/migration/migratedAt",schemaPath:"#/properties/status/properties/migration/properties/migratedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err247];
 }
@@ -3339,8 +3336,9 @@ vErrors.push(err247);
 errors++;
 }
 }
+}
 else {
-const err248 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
+const err248 = {instancePath:instancePath+"/status/migration",schemaPath:"#/properties/status/properties/migration/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err248];
 }
@@ -3350,11 +3348,11 @@ vErrors.push(err248);
 errors++;
 }
 }
-if(data53.settledTree !== undefined){
-let data120 = data53.settledTree;
+if(data54.baselineTree !== undefined){
+let data120 = data54.baselineTree;
 if(typeof data120 === "string"){
 if(!pattern36.test(data120)){
-const err249 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+const err249 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err249];
 }
@@ -3365,7 +3363,7 @@ errors++;
 }
 }
 else {
-const err250 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/type",keyword:"type",params:{type: "string"}};
+const err250 = {instancePath:instancePath+"/status/baselineTree",schemaPath:"#/properties/status/properties/baselineTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err250];
 }
@@ -3375,11 +3373,11 @@ vErrors.push(err250);
 errors++;
 }
 }
-if(data53.ledger !== undefined){
-let data121 = data53.ledger;
-if(Array.isArray(data121)){
-if(data121.length > 1000){
-const err251 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(data54.settledTree !== undefined){
+let data121 = data54.settledTree;
+if(typeof data121 === "string"){
+if(!pattern36.test(data121)){
+const err251 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err251];
 }
@@ -3388,12 +3386,9 @@ vErrors.push(err251);
 }
 errors++;
 }
-const len6 = data121.length;
-for(let i6=0; i6<len6; i6++){
-let data122 = data121[i6];
-if(data122 && typeof data122 == "object" && !Array.isArray(data122)){
-if(data122.id === undefined){
-const err252 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/required",keyword:"required",params:{missingProperty: "id"}};
+}
+else {
+const err252 = {instancePath:instancePath+"/status/settledTree",schemaPath:"#/properties/status/properties/settledTree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err252];
 }
@@ -3402,9 +3397,12 @@ vErrors.push(err252);
 }
 errors++;
 }
-for(const key20 in data122){
-if(!((((key20 === "id") || (key20 === "proven")) || (key20 === "latest")) || (key20 === "failedIn"))){
-const err253 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key20}};
+}
+if(data54.ledger !== undefined){
+let data122 = data54.ledger;
+if(Array.isArray(data122)){
+if(data122.length > 1000){
+const err253 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err253];
 }
@@ -3413,12 +3411,12 @@ vErrors.push(err253);
 }
 errors++;
 }
-}
-if(data122.id !== undefined){
-let data123 = data122.id;
-if(typeof data123 === "string"){
-if(!pattern15.test(data123)){
-const err254 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
+const len6 = data122.length;
+for(let i6=0; i6<len6; i6++){
+let data123 = data122[i6];
+if(data123 && typeof data123 == "object" && !Array.isArray(data123)){
+if(data123.id === undefined){
+const err254 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/required",keyword:"required",params:{missingProperty: "id"}};
 if(vErrors === null){
 vErrors = [err254];
 }
@@ -3427,9 +3425,9 @@ vErrors.push(err254);
 }
 errors++;
 }
-}
-else {
-const err255 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
+for(const key20 in data123){
+if(!((((key20 === "id") || (key20 === "proven")) || (key20 === "latest")) || (key20 === "failedIn"))){
+const err255 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key20}};
 if(vErrors === null){
 vErrors = [err255];
 }
@@ -3439,9 +3437,11 @@ vErrors.push(err255);
 errors++;
 }
 }
-if(data122.proven !== undefined){
-if(typeof data122.proven !== "boolean"){
-const err256 = {instancePath:instancePath+"/status/ledger/" + i6+"/proven",schemaPath:"#/properties/status/properties/ledger/items/properties/proven/type",keyword:"type",params:{type: "boolean"}};
+if(data123.id !== undefined){
+let data124 = data123.id;
+if(typeof data124 === "string"){
+if(!pattern15.test(data124)){
+const err256 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/pattern",keyword:"pattern",params:{pattern: "^[0-9a-f]{16}$"}};
 if(vErrors === null){
 vErrors = [err256];
 }
@@ -3451,12 +3451,8 @@ vErrors.push(err256);
 errors++;
 }
 }
-if(data122.latest !== undefined){
-let data125 = data122.latest;
-if(data125 && typeof data125 == "object" && !Array.isArray(data125)){
-for(const prop12 of schema11.properties.status.properties.ledger.items.properties.latest.required){
-if(data125[prop12] === undefined){
-const err257 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: prop12}};
+else {
+const err257 = {instancePath:instancePath+"/status/ledger/" + i6+"/id",schemaPath:"#/properties/status/properties/ledger/items/properties/id/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err257];
 }
@@ -3466,9 +3462,9 @@ vErrors.push(err257);
 errors++;
 }
 }
-for(const key21 in data125){
-if(!((((key21 === "result") || (key21 === "startedAt")) || (key21 === "tree")) || (key21 === "evidence"))){
-const err258 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key21}};
+if(data123.proven !== undefined){
+if(typeof data123.proven !== "boolean"){
+const err258 = {instancePath:instancePath+"/status/ledger/" + i6+"/proven",schemaPath:"#/properties/status/properties/ledger/items/properties/proven/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err258];
 }
@@ -3478,10 +3474,12 @@ vErrors.push(err258);
 errors++;
 }
 }
-if(data125.result !== undefined){
-let data126 = data125.result;
-if(typeof data126 !== "string"){
-const err259 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/type",keyword:"type",params:{type: "string"}};
+if(data123.latest !== undefined){
+let data126 = data123.latest;
+if(data126 && typeof data126 == "object" && !Array.isArray(data126)){
+for(const prop12 of schema11.properties.status.properties.ledger.items.properties.latest.required){
+if(data126[prop12] === undefined){
+const err259 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/required",keyword:"required",params:{missingProperty: prop12}};
 if(vErrors === null){
 vErrors = [err259];
 }
@@ -3490,8 +3488,10 @@ vErrors.push(err259);
 }
 errors++;
 }
-if(!((((data126 === "pass") || (data126 === "fail")) || (data126 === "timeout")) || (data126 === "not-run"))){
-const err260 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.ledger.items.properties.latest.properties.result.enum}};
+}
+for(const key21 in data126){
+if(!((((key21 === "result") || (key21 === "startedAt")) || (key21 === "tree")) || (key21 === "evidence"))){
+const err260 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key21}};
 if(vErrors === null){
 vErrors = [err260];
 }
@@ -3501,11 +3501,10 @@ vErrors.push(err260);
 errors++;
 }
 }
-if(data125.startedAt !== undefined){
-let data127 = data125.startedAt;
-if(typeof data127 === "string"){
-if(!pattern4.test(data127)){
-const err261 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+if(data126.result !== undefined){
+let data127 = data126.result;
+if(typeof data127 !== "string"){
+const err261 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err261];
 }
@@ -3514,9 +3513,8 @@ vErrors.push(err261);
 }
 errors++;
 }
-}
-else {
-const err262 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/type",keyword:"type",params:{type: "string"}};
+if(!((((data127 === "pass") || (data127 === "fail")) || (data127 === "timeout")) || (data127 === "not-run"))){
+const err262 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/result",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/result/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.ledger.items.properties.latest.properties.result.enum}};
 if(vErrors === null){
 vErrors = [err262];
 }
@@ -3526,11 +3524,11 @@ vErrors.push(err262);
 errors++;
 }
 }
-if(data125.tree !== undefined){
-let data128 = data125.tree;
+if(data126.startedAt !== undefined){
+let data128 = data126.startedAt;
 if(typeof data128 === "string"){
-if(!pattern36.test(data128)){
-const err263 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(!pattern4.test(data128)){
+const err263 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err263];
 }
@@ -3541,7 +3539,7 @@ errors++;
 }
 }
 else {
-const err264 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/type",keyword:"type",params:{type: "string"}};
+const err264 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/startedAt",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/startedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err264];
 }
@@ -3551,11 +3549,11 @@ vErrors.push(err264);
 errors++;
 }
 }
-if(data125.evidence !== undefined){
-let data129 = data125.evidence;
+if(data126.tree !== undefined){
+let data129 = data126.tree;
 if(typeof data129 === "string"){
-if(!pattern41.test(data129)){
-const err265 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
+if(!pattern36.test(data129)){
+const err265 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err265];
 }
@@ -3566,7 +3564,7 @@ errors++;
 }
 }
 else {
-const err266 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/type",keyword:"type",params:{type: "string"}};
+const err266 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/tree",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err266];
 }
@@ -3576,9 +3574,11 @@ vErrors.push(err266);
 errors++;
 }
 }
-}
-else {
-const err267 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/type",keyword:"type",params:{type: "object"}};
+if(data126.evidence !== undefined){
+let data130 = data126.evidence;
+if(typeof data130 === "string"){
+if(!pattern41.test(data130)){
+const err267 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
 if(vErrors === null){
 vErrors = [err267];
 }
@@ -3588,11 +3588,8 @@ vErrors.push(err267);
 errors++;
 }
 }
-if(data122.failedIn !== undefined){
-let data130 = data122.failedIn;
-if(typeof data130 === "string"){
-if(!pattern41.test(data130)){
-const err268 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
+else {
+const err268 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest/evidence",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/properties/evidence/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err268];
 }
@@ -3602,8 +3599,9 @@ vErrors.push(err268);
 errors++;
 }
 }
+}
 else {
-const err269 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/type",keyword:"type",params:{type: "string"}};
+const err269 = {instancePath:instancePath+"/status/ledger/" + i6+"/latest",schemaPath:"#/properties/status/properties/ledger/items/properties/latest/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err269];
 }
@@ -3613,9 +3611,11 @@ vErrors.push(err269);
 errors++;
 }
 }
-}
-else {
-const err270 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
+if(data123.failedIn !== undefined){
+let data131 = data123.failedIn;
+if(typeof data131 === "string"){
+if(!pattern41.test(data131)){
+const err270 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/pattern",keyword:"pattern",params:{pattern: "^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$"}};
 if(vErrors === null){
 vErrors = [err270];
 }
@@ -3625,9 +3625,8 @@ vErrors.push(err270);
 errors++;
 }
 }
-}
 else {
-const err271 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/type",keyword:"type",params:{type: "array"}};
+const err271 = {instancePath:instancePath+"/status/ledger/" + i6+"/failedIn",schemaPath:"#/properties/status/properties/ledger/items/properties/failedIn/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err271];
 }
@@ -3637,11 +3636,9 @@ vErrors.push(err271);
 errors++;
 }
 }
-if(data53.run !== undefined){
-let data131 = data53.run;
-if(data131 && typeof data131 == "object" && !Array.isArray(data131)){
-if(data131.phase === undefined){
-const err272 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/required",keyword:"required",params:{missingProperty: "phase"}};
+}
+else {
+const err272 = {instancePath:instancePath+"/status/ledger/" + i6,schemaPath:"#/properties/status/properties/ledger/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err272];
 }
@@ -3650,9 +3647,10 @@ vErrors.push(err272);
 }
 errors++;
 }
-for(const key22 in data131){
-if(!(func16.call(schema11.properties.status.properties.run.properties, key22))){
-const err273 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key22}};
+}
+}
+else {
+const err273 = {instancePath:instancePath+"/status/ledger",schemaPath:"#/properties/status/properties/ledger/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err273];
 }
@@ -3662,10 +3660,11 @@ vErrors.push(err273);
 errors++;
 }
 }
-if(data131.phase !== undefined){
-let data132 = data131.phase;
-if(typeof data132 !== "string"){
-const err274 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/type",keyword:"type",params:{type: "string"}};
+if(data54.run !== undefined){
+let data132 = data54.run;
+if(data132 && typeof data132 == "object" && !Array.isArray(data132)){
+if(data132.phase === undefined){
+const err274 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/required",keyword:"required",params:{missingProperty: "phase"}};
 if(vErrors === null){
 vErrors = [err274];
 }
@@ -3674,8 +3673,9 @@ vErrors.push(err274);
 }
 errors++;
 }
-if(!((((data132 === "Planning") || (data132 === "Building")) || (data132 === "Converged")) || (data132 === "Stalled"))){
-const err275 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.phase.enum}};
+for(const key22 in data132){
+if(!(func16.call(schema11.properties.status.properties.run.properties, key22))){
+const err275 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key22}};
 if(vErrors === null){
 vErrors = [err275];
 }
@@ -3685,10 +3685,10 @@ vErrors.push(err275);
 errors++;
 }
 }
-if(data131.steps !== undefined){
-let data133 = data131.steps;
-if(!(((typeof data133 == "number") && (!(data133 % 1) && !isNaN(data133))) && (isFinite(data133)))){
-const err276 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/type",keyword:"type",params:{type: "integer"}};
+if(data132.phase !== undefined){
+let data133 = data132.phase;
+if(typeof data133 !== "string"){
+const err276 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err276];
 }
@@ -3697,9 +3697,8 @@ vErrors.push(err276);
 }
 errors++;
 }
-if((typeof data133 == "number") && (isFinite(data133))){
-if(data133 < 0 || isNaN(data133)){
-const err277 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!((((data133 === "Planning") || (data133 === "Building")) || (data133 === "Converged")) || (data133 === "Stalled"))){
+const err277 = {instancePath:instancePath+"/status/run/phase",schemaPath:"#/properties/status/properties/run/properties/phase/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.phase.enum}};
 if(vErrors === null){
 vErrors = [err277];
 }
@@ -3709,13 +3708,10 @@ vErrors.push(err277);
 errors++;
 }
 }
-}
-if(data131.job !== undefined){
-let data134 = data131.job;
-if(data134 && typeof data134 == "object" && !Array.isArray(data134)){
-for(const prop13 of schema11.properties.status.properties.run.properties.job.required){
-if(data134[prop13] === undefined){
-const err278 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/required",keyword:"required",params:{missingProperty: prop13}};
+if(data132.steps !== undefined){
+let data134 = data132.steps;
+if(!(((typeof data134 == "number") && (!(data134 % 1) && !isNaN(data134))) && (isFinite(data134)))){
+const err278 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err278];
 }
@@ -3724,10 +3720,9 @@ vErrors.push(err278);
 }
 errors++;
 }
-}
-for(const key23 in data134){
-if(!(((((key23 === "kind") || (key23 === "tries")) || (key23 === "tree")) || (key23 === "proven")) || (key23 === "done"))){
-const err279 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key23}};
+if((typeof data134 == "number") && (isFinite(data134))){
+if(data134 < 0 || isNaN(data134)){
+const err279 = {instancePath:instancePath+"/status/run/steps",schemaPath:"#/properties/status/properties/run/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err279];
 }
@@ -3737,10 +3732,13 @@ vErrors.push(err279);
 errors++;
 }
 }
-if(data134.kind !== undefined){
-let data135 = data134.kind;
-if(typeof data135 !== "string"){
-const err280 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/type",keyword:"type",params:{type: "string"}};
+}
+if(data132.job !== undefined){
+let data135 = data132.job;
+if(data135 && typeof data135 == "object" && !Array.isArray(data135)){
+for(const prop13 of schema11.properties.status.properties.run.properties.job.required){
+if(data135[prop13] === undefined){
+const err280 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/required",keyword:"required",params:{missingProperty: prop13}};
 if(vErrors === null){
 vErrors = [err280];
 }
@@ -3749,8 +3747,10 @@ vErrors.push(err280);
 }
 errors++;
 }
-if(!((data135 === "plan") || (data135 === "build"))){
-const err281 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.job.properties.kind.enum}};
+}
+for(const key23 in data135){
+if(!(((((key23 === "kind") || (key23 === "tries")) || (key23 === "tree")) || (key23 === "proven")) || (key23 === "done"))){
+const err281 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key23}};
 if(vErrors === null){
 vErrors = [err281];
 }
@@ -3760,10 +3760,10 @@ vErrors.push(err281);
 errors++;
 }
 }
-if(data134.tries !== undefined){
-let data136 = data134.tries;
-if(!(((typeof data136 == "number") && (!(data136 % 1) && !isNaN(data136))) && (isFinite(data136)))){
-const err282 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/type",keyword:"type",params:{type: "integer"}};
+if(data135.kind !== undefined){
+let data136 = data135.kind;
+if(typeof data136 !== "string"){
+const err282 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err282];
 }
@@ -3772,9 +3772,8 @@ vErrors.push(err282);
 }
 errors++;
 }
-if((typeof data136 == "number") && (isFinite(data136))){
-if(data136 > 9007199254740991 || isNaN(data136)){
-const err283 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+if(!((data136 === "plan") || (data136 === "build"))){
+const err283 = {instancePath:instancePath+"/status/run/job/kind",schemaPath:"#/properties/status/properties/run/properties/job/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.job.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err283];
 }
@@ -3783,8 +3782,11 @@ vErrors.push(err283);
 }
 errors++;
 }
-if(data136 < 1 || isNaN(data136)){
-const err284 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data135.tries !== undefined){
+let data137 = data135.tries;
+if(!(((typeof data137 == "number") && (!(data137 % 1) && !isNaN(data137))) && (isFinite(data137)))){
+const err284 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err284];
 }
@@ -3793,13 +3795,9 @@ vErrors.push(err284);
 }
 errors++;
 }
-}
-}
-if(data134.tree !== undefined){
-let data137 = data134.tree;
-if(typeof data137 === "string"){
-if(!pattern36.test(data137)){
-const err285 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if((typeof data137 == "number") && (isFinite(data137))){
+if(data137 > 9007199254740991 || isNaN(data137)){
+const err285 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err285];
 }
@@ -3808,9 +3806,8 @@ vErrors.push(err285);
 }
 errors++;
 }
-}
-else {
-const err286 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/type",keyword:"type",params:{type: "string"}};
+if(data137 < 1 || isNaN(data137)){
+const err286 = {instancePath:instancePath+"/status/run/job/tries",schemaPath:"#/properties/status/properties/run/properties/job/properties/tries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err286];
 }
@@ -3820,10 +3817,12 @@ vErrors.push(err286);
 errors++;
 }
 }
-if(data134.proven !== undefined){
-let data138 = data134.proven;
-if(!(((typeof data138 == "number") && (!(data138 % 1) && !isNaN(data138))) && (isFinite(data138)))){
-const err287 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/type",keyword:"type",params:{type: "integer"}};
+}
+if(data135.tree !== undefined){
+let data138 = data135.tree;
+if(typeof data138 === "string"){
+if(!pattern36.test(data138)){
+const err287 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err287];
 }
@@ -3832,9 +3831,9 @@ vErrors.push(err287);
 }
 errors++;
 }
-if((typeof data138 == "number") && (isFinite(data138))){
-if(data138 < 0 || isNaN(data138)){
-const err288 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+else {
+const err288 = {instancePath:instancePath+"/status/run/job/tree",schemaPath:"#/properties/status/properties/run/properties/job/properties/tree/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err288];
 }
@@ -3844,10 +3843,10 @@ vErrors.push(err288);
 errors++;
 }
 }
-}
-if(data134.done !== undefined){
-if(typeof data134.done !== "boolean"){
-const err289 = {instancePath:instancePath+"/status/run/job/done",schemaPath:"#/properties/status/properties/run/properties/job/properties/done/type",keyword:"type",params:{type: "boolean"}};
+if(data135.proven !== undefined){
+let data139 = data135.proven;
+if(!(((typeof data139 == "number") && (!(data139 % 1) && !isNaN(data139))) && (isFinite(data139)))){
+const err289 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err289];
 }
@@ -3856,10 +3855,9 @@ vErrors.push(err289);
 }
 errors++;
 }
-}
-}
-else {
-const err290 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/type",keyword:"type",params:{type: "object"}};
+if((typeof data139 == "number") && (isFinite(data139))){
+if(data139 < 0 || isNaN(data139)){
+const err290 = {instancePath:instancePath+"/status/run/job/proven",schemaPath:"#/properties/status/properties/run/properties/job/properties/proven/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err290];
 }
@@ -3869,10 +3867,10 @@ vErrors.push(err290);
 errors++;
 }
 }
-if(data131.idleSteps !== undefined){
-let data140 = data131.idleSteps;
-if(!(((typeof data140 == "number") && (!(data140 % 1) && !isNaN(data140))) && (isFinite(data140)))){
-const err291 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/type",keyword:"type",params:{type: "integer"}};
+}
+if(data135.done !== undefined){
+if(typeof data135.done !== "boolean"){
+const err291 = {instancePath:instancePath+"/status/run/job/done",schemaPath:"#/properties/status/properties/run/properties/job/properties/done/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err291];
 }
@@ -3881,9 +3879,10 @@ vErrors.push(err291);
 }
 errors++;
 }
-if((typeof data140 == "number") && (isFinite(data140))){
-if(data140 < 0 || isNaN(data140)){
-const err292 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+}
+else {
+const err292 = {instancePath:instancePath+"/status/run/job",schemaPath:"#/properties/status/properties/run/properties/job/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err292];
 }
@@ -3893,12 +3892,10 @@ vErrors.push(err292);
 errors++;
 }
 }
-}
-if(data131.failure !== undefined){
-let data141 = data131.failure;
-if(typeof data141 === "string"){
-if(!pattern36.test(data141)){
-const err293 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
+if(data132.idleSteps !== undefined){
+let data141 = data132.idleSteps;
+if(!(((typeof data141 == "number") && (!(data141 % 1) && !isNaN(data141))) && (isFinite(data141)))){
+const err293 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err293];
 }
@@ -3907,9 +3904,9 @@ vErrors.push(err293);
 }
 errors++;
 }
-}
-else {
-const err294 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/type",keyword:"type",params:{type: "string"}};
+if((typeof data141 == "number") && (isFinite(data141))){
+if(data141 < 0 || isNaN(data141)){
+const err294 = {instancePath:instancePath+"/status/run/idleSteps",schemaPath:"#/properties/status/properties/run/properties/idleSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err294];
 }
@@ -3919,10 +3916,12 @@ vErrors.push(err294);
 errors++;
 }
 }
-if(data131.repeats !== undefined){
-let data142 = data131.repeats;
-if(!(((typeof data142 == "number") && (!(data142 % 1) && !isNaN(data142))) && (isFinite(data142)))){
-const err295 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/type",keyword:"type",params:{type: "integer"}};
+}
+if(data132.failure !== undefined){
+let data142 = data132.failure;
+if(typeof data142 === "string"){
+if(!pattern36.test(data142)){
+const err295 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/pattern",keyword:"pattern",params:{pattern: "^sha256:[0-9a-f]{64}$"}};
 if(vErrors === null){
 vErrors = [err295];
 }
@@ -3931,9 +3930,9 @@ vErrors.push(err295);
 }
 errors++;
 }
-if((typeof data142 == "number") && (isFinite(data142))){
-if(data142 < 0 || isNaN(data142)){
-const err296 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+else {
+const err296 = {instancePath:instancePath+"/status/run/failure",schemaPath:"#/properties/status/properties/run/properties/failure/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err296];
 }
@@ -3943,11 +3942,10 @@ vErrors.push(err296);
 errors++;
 }
 }
-}
-if(data131.reason !== undefined){
-let data143 = data131.reason;
-if(typeof data143 !== "string"){
-const err297 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/type",keyword:"type",params:{type: "string"}};
+if(data132.repeats !== undefined){
+let data143 = data132.repeats;
+if(!(((typeof data143 == "number") && (!(data143 % 1) && !isNaN(data143))) && (isFinite(data143)))){
+const err297 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err297];
 }
@@ -3956,8 +3954,9 @@ vErrors.push(err297);
 }
 errors++;
 }
-if(!((((((((((data143 === "EmptyLedger") || (data143 === "NothingToProve")) || (data143 === "LedgerRegressed")) || (data143 === "NoProgress")) || (data143 === "BudgetExhausted")) || (data143 === "StepFailed")) || (data143 === "ApprovalNeeded")) || (data143 === "ReviewNeeded")) || (data143 === "HoldoutFailed")) || (data143 === "ReviewRejected"))){
-const err298 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.reason.enum}};
+if((typeof data143 == "number") && (isFinite(data143))){
+if(data143 < 0 || isNaN(data143)){
+const err298 = {instancePath:instancePath+"/status/run/repeats",schemaPath:"#/properties/status/properties/run/properties/repeats/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err298];
 }
@@ -3967,11 +3966,11 @@ vErrors.push(err298);
 errors++;
 }
 }
-if(data131.message !== undefined){
-let data144 = data131.message;
-if(typeof data144 === "string"){
-if(func2(data144) > 4096){
-const err299 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/maxLength",keyword:"maxLength",params:{limit: 4096}};
+}
+if(data132.reason !== undefined){
+let data144 = data132.reason;
+if(typeof data144 !== "string"){
+const err299 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err299];
 }
@@ -3980,8 +3979,8 @@ vErrors.push(err299);
 }
 errors++;
 }
-if(!pattern14.test(data144)){
-const err300 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(!((((((((((data144 === "EmptyLedger") || (data144 === "NothingToProve")) || (data144 === "LedgerRegressed")) || (data144 === "NoProgress")) || (data144 === "BudgetExhausted")) || (data144 === "StepFailed")) || (data144 === "ApprovalNeeded")) || (data144 === "ReviewNeeded")) || (data144 === "HoldoutFailed")) || (data144 === "ReviewRejected"))){
+const err300 = {instancePath:instancePath+"/status/run/reason",schemaPath:"#/properties/status/properties/run/properties/reason/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.reason.enum}};
 if(vErrors === null){
 vErrors = [err300];
 }
@@ -3991,8 +3990,11 @@ vErrors.push(err300);
 errors++;
 }
 }
-else {
-const err301 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/type",keyword:"type",params:{type: "string"}};
+if(data132.message !== undefined){
+let data145 = data132.message;
+if(typeof data145 === "string"){
+if(func2(data145) > 4096){
+const err301 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err301];
 }
@@ -4001,11 +4003,8 @@ vErrors.push(err301);
 }
 errors++;
 }
-}
-if(data131.stalledGeneration !== undefined){
-let data145 = data131.stalledGeneration;
-if(!(((typeof data145 == "number") && (!(data145 % 1) && !isNaN(data145))) && (isFinite(data145)))){
-const err302 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/type",keyword:"type",params:{type: "integer"}};
+if(!pattern14.test(data145)){
+const err302 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err302];
 }
@@ -4014,9 +4013,9 @@ vErrors.push(err302);
 }
 errors++;
 }
-if((typeof data145 == "number") && (isFinite(data145))){
-if(data145 > 9007199254740991 || isNaN(data145)){
-const err303 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+}
+else {
+const err303 = {instancePath:instancePath+"/status/run/message",schemaPath:"#/properties/status/properties/run/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err303];
 }
@@ -4025,8 +4024,11 @@ vErrors.push(err303);
 }
 errors++;
 }
-if(data145 < 1 || isNaN(data145)){
-const err304 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data132.stalledGeneration !== undefined){
+let data146 = data132.stalledGeneration;
+if(!(((typeof data146 == "number") && (!(data146 % 1) && !isNaN(data146))) && (isFinite(data146)))){
+const err304 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err304];
 }
@@ -4035,11 +4037,9 @@ vErrors.push(err304);
 }
 errors++;
 }
-}
-}
-if(data131.question !== undefined){
-if(typeof data131.question !== "string"){
-const err305 = {instancePath:instancePath+"/status/run/question",schemaPath:"#/properties/status/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
+if((typeof data146 == "number") && (isFinite(data146))){
+if(data146 > 9007199254740991 || isNaN(data146)){
+const err305 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err305];
 }
@@ -4048,13 +4048,8 @@ vErrors.push(err305);
 }
 errors++;
 }
-}
-if(data131.spent !== undefined){
-let data147 = data131.spent;
-if(data147 && typeof data147 == "object" && !Array.isArray(data147)){
-for(const prop14 of schema11.properties.status.properties.run.properties.spent.required){
-if(data147[prop14] === undefined){
-const err306 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: prop14}};
+if(data146 < 1 || isNaN(data146)){
+const err306 = {instancePath:instancePath+"/status/run/stalledGeneration",schemaPath:"#/properties/status/properties/run/properties/stalledGeneration/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err306];
 }
@@ -4064,9 +4059,10 @@ vErrors.push(err306);
 errors++;
 }
 }
-for(const key24 in data147){
-if(!((((key24 === "calls") || (key24 === "seconds")) || (key24 === "tokens")) || (key24 === "costUSD"))){
-const err307 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key24}};
+}
+if(data132.question !== undefined){
+if(typeof data132.question !== "string"){
+const err307 = {instancePath:instancePath+"/status/run/question",schemaPath:"#/properties/status/properties/run/properties/question/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err307];
 }
@@ -4076,10 +4072,12 @@ vErrors.push(err307);
 errors++;
 }
 }
-if(data147.calls !== undefined){
-let data148 = data147.calls;
-if(!(((typeof data148 == "number") && (!(data148 % 1) && !isNaN(data148))) && (isFinite(data148)))){
-const err308 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
+if(data132.spent !== undefined){
+let data148 = data132.spent;
+if(data148 && typeof data148 == "object" && !Array.isArray(data148)){
+for(const prop14 of schema11.properties.status.properties.run.properties.spent.required){
+if(data148[prop14] === undefined){
+const err308 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/required",keyword:"required",params:{missingProperty: prop14}};
 if(vErrors === null){
 vErrors = [err308];
 }
@@ -4088,9 +4086,10 @@ vErrors.push(err308);
 }
 errors++;
 }
-if((typeof data148 == "number") && (isFinite(data148))){
-if(data148 < 0 || isNaN(data148)){
-const err309 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+for(const key24 in data148){
+if(!((((key24 === "calls") || (key24 === "seconds")) || (key24 === "tokens")) || (key24 === "costUSD"))){
+const err309 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key24}};
 if(vErrors === null){
 vErrors = [err309];
 }
@@ -4100,12 +4099,10 @@ vErrors.push(err309);
 errors++;
 }
 }
-}
-if(data147.seconds !== undefined){
-let data149 = data147.seconds;
-if((typeof data149 == "number") && (isFinite(data149))){
-if(data149 < 0 || isNaN(data149)){
-const err310 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(data148.calls !== undefined){
+let data149 = data148.calls;
+if(!(((typeof data149 == "number") && (!(data149 % 1) && !isNaN(data149))) && (isFinite(data149)))){
+const err310 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err310];
 }
@@ -4114,9 +4111,9 @@ vErrors.push(err310);
 }
 errors++;
 }
-}
-else {
-const err311 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
+if((typeof data149 == "number") && (isFinite(data149))){
+if(data149 < 0 || isNaN(data149)){
+const err311 = {instancePath:instancePath+"/status/run/spent/calls",schemaPath:"#/properties/status/properties/run/properties/spent/properties/calls/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err311];
 }
@@ -4126,11 +4123,12 @@ vErrors.push(err311);
 errors++;
 }
 }
-if(data147.tokens !== undefined){
-let data150 = data147.tokens;
+}
+if(data148.seconds !== undefined){
+let data150 = data148.seconds;
 if((typeof data150 == "number") && (isFinite(data150))){
 if(data150 < 0 || isNaN(data150)){
-const err312 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err312 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err312];
 }
@@ -4141,7 +4139,7 @@ errors++;
 }
 }
 else {
-const err313 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
+const err313 = {instancePath:instancePath+"/status/run/spent/seconds",schemaPath:"#/properties/status/properties/run/properties/spent/properties/seconds/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err313];
 }
@@ -4151,11 +4149,11 @@ vErrors.push(err313);
 errors++;
 }
 }
-if(data147.costUSD !== undefined){
-let data151 = data147.costUSD;
+if(data148.tokens !== undefined){
+let data151 = data148.tokens;
 if((typeof data151 == "number") && (isFinite(data151))){
 if(data151 < 0 || isNaN(data151)){
-const err314 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+const err314 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err314];
 }
@@ -4166,7 +4164,7 @@ errors++;
 }
 }
 else {
-const err315 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
+const err315 = {instancePath:instancePath+"/status/run/spent/tokens",schemaPath:"#/properties/status/properties/run/properties/spent/properties/tokens/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err315];
 }
@@ -4176,9 +4174,11 @@ vErrors.push(err315);
 errors++;
 }
 }
-}
-else {
-const err316 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
+if(data148.costUSD !== undefined){
+let data152 = data148.costUSD;
+if((typeof data152 == "number") && (isFinite(data152))){
+if(data152 < 0 || isNaN(data152)){
+const err316 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err316];
 }
@@ -4188,12 +4188,8 @@ vErrors.push(err316);
 errors++;
 }
 }
-if(data131.review !== undefined){
-let data152 = data131.review;
-if(data152 && typeof data152 == "object" && !Array.isArray(data152)){
-for(const prop15 of schema11.properties.status.properties.run.properties.review.required){
-if(data152[prop15] === undefined){
-const err317 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: prop15}};
+else {
+const err317 = {instancePath:instancePath+"/status/run/spent/costUSD",schemaPath:"#/properties/status/properties/run/properties/spent/properties/costUSD/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err317];
 }
@@ -4203,9 +4199,9 @@ vErrors.push(err317);
 errors++;
 }
 }
-for(const key25 in data152){
-if(!(((key25 === "reviewer") || (key25 === "verdict")) || (key25 === "findings"))){
-const err318 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key25}};
+}
+else {
+const err318 = {instancePath:instancePath+"/status/run/spent",schemaPath:"#/properties/status/properties/run/properties/spent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err318];
 }
@@ -4215,9 +4211,12 @@ vErrors.push(err318);
 errors++;
 }
 }
-if(data152.reviewer !== undefined){
-if(typeof data152.reviewer !== "string"){
-const err319 = {instancePath:instancePath+"/status/run/review/reviewer",schemaPath:"#/properties/status/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
+if(data132.review !== undefined){
+let data153 = data132.review;
+if(data153 && typeof data153 == "object" && !Array.isArray(data153)){
+for(const prop15 of schema11.properties.status.properties.run.properties.review.required){
+if(data153[prop15] === undefined){
+const err319 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/required",keyword:"required",params:{missingProperty: prop15}};
 if(vErrors === null){
 vErrors = [err319];
 }
@@ -4227,10 +4226,9 @@ vErrors.push(err319);
 errors++;
 }
 }
-if(data152.verdict !== undefined){
-let data154 = data152.verdict;
-if(typeof data154 !== "string"){
-const err320 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
+for(const key25 in data153){
+if(!(((key25 === "reviewer") || (key25 === "verdict")) || (key25 === "findings"))){
+const err320 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key25}};
 if(vErrors === null){
 vErrors = [err320];
 }
@@ -4239,8 +4237,10 @@ vErrors.push(err320);
 }
 errors++;
 }
-if(!((data154 === "accept") || (data154 === "reject"))){
-const err321 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.review.properties.verdict.enum}};
+}
+if(data153.reviewer !== undefined){
+if(typeof data153.reviewer !== "string"){
+const err321 = {instancePath:instancePath+"/status/run/review/reviewer",schemaPath:"#/properties/status/properties/run/properties/review/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err321];
 }
@@ -4250,13 +4250,10 @@ vErrors.push(err321);
 errors++;
 }
 }
-if(data152.findings !== undefined){
-let data155 = data152.findings;
-if(Array.isArray(data155)){
-const len7 = data155.length;
-for(let i7=0; i7<len7; i7++){
-if(typeof data155[i7] !== "string"){
-const err322 = {instancePath:instancePath+"/status/run/review/findings/" + i7,schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
+if(data153.verdict !== undefined){
+let data155 = data153.verdict;
+if(typeof data155 !== "string"){
+const err322 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err322];
 }
@@ -4265,10 +4262,8 @@ vErrors.push(err322);
 }
 errors++;
 }
-}
-}
-else {
-const err323 = {instancePath:instancePath+"/status/run/review/findings",schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
+if(!((data155 === "accept") || (data155 === "reject"))){
+const err323 = {instancePath:instancePath+"/status/run/review/verdict",schemaPath:"#/properties/status/properties/run/properties/review/properties/verdict/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.run.properties.review.properties.verdict.enum}};
 if(vErrors === null){
 vErrors = [err323];
 }
@@ -4278,9 +4273,13 @@ vErrors.push(err323);
 errors++;
 }
 }
-}
-else {
-const err324 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
+if(data153.findings !== undefined){
+let data156 = data153.findings;
+if(Array.isArray(data156)){
+const len7 = data156.length;
+for(let i7=0; i7<len7; i7++){
+if(typeof data156[i7] !== "string"){
+const err324 = {instancePath:instancePath+"/status/run/review/findings/" + i7,schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err324];
 }
@@ -4290,11 +4289,9 @@ vErrors.push(err324);
 errors++;
 }
 }
-if(data131.waitingUntil !== undefined){
-let data157 = data131.waitingUntil;
-if(typeof data157 === "string"){
-if(!pattern4.test(data157)){
-const err325 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+}
+else {
+const err325 = {instancePath:instancePath+"/status/run/review/findings",schemaPath:"#/properties/status/properties/run/properties/review/properties/findings/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err325];
 }
@@ -4304,8 +4301,9 @@ vErrors.push(err325);
 errors++;
 }
 }
+}
 else {
-const err326 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
+const err326 = {instancePath:instancePath+"/status/run/review",schemaPath:"#/properties/status/properties/run/properties/review/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err326];
 }
@@ -4315,11 +4313,11 @@ vErrors.push(err326);
 errors++;
 }
 }
-if(data131.setback !== undefined){
-let data158 = data131.setback;
-if(data158 && typeof data158 == "object" && !Array.isArray(data158)){
-if(data158.message === undefined){
-const err327 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
+if(data132.waitingUntil !== undefined){
+let data158 = data132.waitingUntil;
+if(typeof data158 === "string"){
+if(!pattern4.test(data158)){
+const err327 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err327];
 }
@@ -4328,9 +4326,9 @@ vErrors.push(err327);
 }
 errors++;
 }
-for(const key26 in data158){
-if(!((key26 === "message") || (key26 === "detail"))){
-const err328 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key26}};
+}
+else {
+const err328 = {instancePath:instancePath+"/status/run/waitingUntil",schemaPath:"#/properties/status/properties/run/properties/waitingUntil/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err328];
 }
@@ -4340,9 +4338,11 @@ vErrors.push(err328);
 errors++;
 }
 }
-if(data158.message !== undefined){
-if(typeof data158.message !== "string"){
-const err329 = {instancePath:instancePath+"/status/run/setback/message",schemaPath:"#/properties/status/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
+if(data132.setback !== undefined){
+let data159 = data132.setback;
+if(data159 && typeof data159 == "object" && !Array.isArray(data159)){
+if(data159.message === undefined){
+const err329 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/required",keyword:"required",params:{missingProperty: "message"}};
 if(vErrors === null){
 vErrors = [err329];
 }
@@ -4351,10 +4351,9 @@ vErrors.push(err329);
 }
 errors++;
 }
-}
-if(data158.detail !== undefined){
-if(typeof data158.detail !== "string"){
-const err330 = {instancePath:instancePath+"/status/run/setback/detail",schemaPath:"#/properties/status/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
+for(const key26 in data159){
+if(!((key26 === "message") || (key26 === "detail"))){
+const err330 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key26}};
 if(vErrors === null){
 vErrors = [err330];
 }
@@ -4364,9 +4363,9 @@ vErrors.push(err330);
 errors++;
 }
 }
-}
-else {
-const err331 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
+if(data159.message !== undefined){
+if(typeof data159.message !== "string"){
+const err331 = {instancePath:instancePath+"/status/run/setback/message",schemaPath:"#/properties/status/properties/run/properties/setback/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err331];
 }
@@ -4376,9 +4375,9 @@ vErrors.push(err331);
 errors++;
 }
 }
-}
-else {
-const err332 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/type",keyword:"type",params:{type: "object"}};
+if(data159.detail !== undefined){
+if(typeof data159.detail !== "string"){
+const err332 = {instancePath:instancePath+"/status/run/setback/detail",schemaPath:"#/properties/status/properties/run/properties/setback/properties/detail/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err332];
 }
@@ -4388,11 +4387,9 @@ vErrors.push(err332);
 errors++;
 }
 }
-if(data53.caveats !== undefined){
-let data161 = data53.caveats;
-if(Array.isArray(data161)){
-if(data161.length > 256){
-const err333 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/maxItems",keyword:"maxItems",params:{limit: 256}};
+}
+else {
+const err333 = {instancePath:instancePath+"/status/run/setback",schemaPath:"#/properties/status/properties/run/properties/setback/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err333];
 }
@@ -4401,13 +4398,10 @@ vErrors.push(err333);
 }
 errors++;
 }
-const len8 = data161.length;
-for(let i8=0; i8<len8; i8++){
-let data162 = data161[i8];
-if(data162 && typeof data162 == "object" && !Array.isArray(data162)){
-for(const prop16 of schema11.properties.status.properties.caveats.items.required){
-if(data162[prop16] === undefined){
-const err334 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: prop16}};
+}
+}
+else {
+const err334 = {instancePath:instancePath+"/status/run",schemaPath:"#/properties/status/properties/run/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err334];
 }
@@ -4417,9 +4411,11 @@ vErrors.push(err334);
 errors++;
 }
 }
-for(const key27 in data162){
-if(!((key27 === "kind") || (key27 === "detail"))){
-const err335 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key27}};
+if(data54.caveats !== undefined){
+let data162 = data54.caveats;
+if(Array.isArray(data162)){
+if(data162.length > 256){
+const err335 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/maxItems",keyword:"maxItems",params:{limit: 256}};
 if(vErrors === null){
 vErrors = [err335];
 }
@@ -4428,11 +4424,13 @@ vErrors.push(err335);
 }
 errors++;
 }
-}
-if(data162.kind !== undefined){
-let data163 = data162.kind;
-if(typeof data163 !== "string"){
-const err336 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+const len8 = data162.length;
+for(let i8=0; i8<len8; i8++){
+let data163 = data162[i8];
+if(data163 && typeof data163 == "object" && !Array.isArray(data163)){
+for(const prop16 of schema11.properties.status.properties.caveats.items.required){
+if(data163[prop16] === undefined){
+const err336 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/required",keyword:"required",params:{missingProperty: prop16}};
 if(vErrors === null){
 vErrors = [err336];
 }
@@ -4441,8 +4439,10 @@ vErrors.push(err336);
 }
 errors++;
 }
-if(!((((((((((data163 === "nothing-proved") || (data163 === "tests-changed")) || (data163 === "tests-lost")) || (data163 === "replay-failed")) || (data163 === "already-met")) || (data163 === "asserted")) || (data163 === "dropped")) || (data163 === "abandoned-part")) || (data163 === "flaky")) || (data163 === "imported"))){
-const err337 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.caveats.items.properties.kind.enum}};
+}
+for(const key27 in data163){
+if(!((key27 === "kind") || (key27 === "detail"))){
+const err337 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key27}};
 if(vErrors === null){
 vErrors = [err337];
 }
@@ -4452,11 +4452,10 @@ vErrors.push(err337);
 errors++;
 }
 }
-if(data162.detail !== undefined){
-let data164 = data162.detail;
-if(typeof data164 === "string"){
-if(func2(data164) > 4096){
-const err338 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(data163.kind !== undefined){
+let data164 = data163.kind;
+if(typeof data164 !== "string"){
+const err338 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err338];
 }
@@ -4465,8 +4464,8 @@ vErrors.push(err338);
 }
 errors++;
 }
-if(!pattern14.test(data164)){
-const err339 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+if(!((((((((((data164 === "nothing-proved") || (data164 === "tests-changed")) || (data164 === "tests-lost")) || (data164 === "replay-failed")) || (data164 === "already-met")) || (data164 === "asserted")) || (data164 === "dropped")) || (data164 === "abandoned-part")) || (data164 === "flaky")) || (data164 === "imported"))){
+const err339 = {instancePath:instancePath+"/status/caveats/" + i8+"/kind",schemaPath:"#/properties/status/properties/caveats/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.status.properties.caveats.items.properties.kind.enum}};
 if(vErrors === null){
 vErrors = [err339];
 }
@@ -4476,8 +4475,11 @@ vErrors.push(err339);
 errors++;
 }
 }
-else {
-const err340 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
+if(data163.detail !== undefined){
+let data165 = data163.detail;
+if(typeof data165 === "string"){
+if(func2(data165) > 4096){
+const err340 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err340];
 }
@@ -4486,10 +4488,8 @@ vErrors.push(err340);
 }
 errors++;
 }
-}
-}
-else {
-const err341 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern14.test(data165)){
+const err341 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err341];
 }
@@ -4499,9 +4499,8 @@ vErrors.push(err341);
 errors++;
 }
 }
-}
 else {
-const err342 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/type",keyword:"type",params:{type: "array"}};
+const err342 = {instancePath:instancePath+"/status/caveats/" + i8+"/detail",schemaPath:"#/properties/status/properties/caveats/items/properties/detail/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err342];
 }
@@ -4511,11 +4510,9 @@ vErrors.push(err342);
 errors++;
 }
 }
-if(data53.observedAt !== undefined){
-let data165 = data53.observedAt;
-if(typeof data165 === "string"){
-if(!pattern4.test(data165)){
-const err343 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
+}
+else {
+const err343 = {instancePath:instancePath+"/status/caveats/" + i8,schemaPath:"#/properties/status/properties/caveats/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err343];
 }
@@ -4525,8 +4522,9 @@ vErrors.push(err343);
 errors++;
 }
 }
+}
 else {
-const err344 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
+const err344 = {instancePath:instancePath+"/status/caveats",schemaPath:"#/properties/status/properties/caveats/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err344];
 }
@@ -4536,9 +4534,11 @@ vErrors.push(err344);
 errors++;
 }
 }
-}
-else {
-const err345 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
+if(data54.observedAt !== undefined){
+let data166 = data54.observedAt;
+if(typeof data166 === "string"){
+if(!pattern4.test(data166)){
+const err345 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/pattern",keyword:"pattern",params:{pattern: "^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"}};
 if(vErrors === null){
 vErrors = [err345];
 }
@@ -4548,9 +4548,8 @@ vErrors.push(err345);
 errors++;
 }
 }
-}
 else {
-const err346 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err346 = {instancePath:instancePath+"/status/observedAt",schemaPath:"#/properties/status/properties/observedAt/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err346];
 }
@@ -4559,12 +4558,36 @@ vErrors.push(err346);
 }
 errors++;
 }
+}
+}
+else {
+const err347 = {instancePath:instancePath+"/status",schemaPath:"#/properties/status/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err347];
+}
+else {
+vErrors.push(err347);
+}
+errors++;
+}
+}
+}
+else {
+const err348 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err348];
+}
+else {
+vErrors.push(err348);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Goal> = {
-  shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"title":{"type":"string","required":true},"scope":{"type":"string","required":true,"enum":["workspace","project"]},"retention":{"type":"object","required":true,"properties":{"policy":{"type":"string","required":true,"enum":["ephemeral","durable"]}}},"relationships":{"type":"object","default":{},"properties":{"parentGoalRef":{"type":"object","properties":{"name":{"type":"string","required":true}}},"dependsOnGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}},"supersedesGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}}}},"objective":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"lineage":{"type":"array","items":{"type":"object","properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"reason":{"type":"string","required":true},"dropped":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}}}}}}},"status":{"type":"object","required":true,"properties":{"lifecycleGeneration":{"type":"integer","required":true},"outcome":{"type":"string","required":true,"enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","required":true,"enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","default":""},"acceptedAttemptID":{"type":"string","default":""},"acceptedResultDigest":{"type":"string","default":""},"criteriaRevision":{"type":"integer","required":true},"plans":{"type":"array","default":null,"items":{"type":"object","properties":{"planID":{"type":"string","required":true},"state":{"type":"string","required":true,"enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","required":true},"rejectionReason":{"type":"string"}}}},"promotion":{"type":"object","default":{},"properties":{"sourceScope":{"type":"string","default":"","enum":["","workspace"]},"sourceGeneration":{"type":"integer","default":0},"sourceLifecycleGeneration":{"type":"integer","default":0},"sourceCriteriaRevision":{"type":"integer","default":0},"sourceCriteriaDigest":{"type":"string","default":""},"sourceStateDigest":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"promotedAt":{"type":"string","default":""}}},"migration":{"type":"object","default":{},"properties":{"sourceFormat":{"type":"string","default":"","enum":["","unversioned"]},"sourcePath":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"mappingVersion":{"type":"string","default":"","enum":["","v1"]},"extractionMode":{"type":"string","default":"","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","default":""}}},"baselineTree":{"type":"string"},"settledTree":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"proven":{"type":"boolean","default":false},"latest":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"evidence":{"type":"string","required":true}}},"failedIn":{"type":"string"}}}},"run":{"type":"object","properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"},"question":{"type":"string"},"spent":{"type":"object","properties":{"calls":{"type":"integer","required":true},"seconds":{"type":"number","required":true},"tokens":{"type":"number"},"costUSD":{"type":"number"}}},"review":{"type":"object","properties":{"reviewer":{"type":"string","required":true},"verdict":{"type":"string","required":true,"enum":["accept","reject"]},"findings":{"type":"array","default":[],"items":{"type":"string"}}}},"waitingUntil":{"type":"string"},"setback":{"type":"object","properties":{"message":{"type":"string","required":true},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"observedAt":{"type":"string","required":true}}}}},
+  shape: {"type":"object","properties":{"apiVersion":{"type":"string","required":true},"kind":{"type":"string","required":true},"metadata":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true},"namespace":{"type":"string"},"resourceVersion":{"type":"string","required":true},"generation":{"type":"integer","required":true},"creationTimestamp":{"type":"string","required":true},"labels":{"type":"object"},"annotations":{"type":"object"}}},"spec":{"type":"object","required":true,"properties":{"title":{"type":"string","required":true},"scope":{"type":"string","required":true,"enum":["workspace","project"]},"retention":{"type":"object","required":true,"properties":{"policy":{"type":"string","required":true,"enum":["ephemeral","durable"]}}},"relationships":{"type":"object","default":{},"properties":{"parentGoalRef":{"type":"object","properties":{"name":{"type":"string","required":true}}},"dependsOnGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}},"supersedesGoalRefs":{"type":"array","default":null,"items":{"type":"object","properties":{"name":{"type":"string","required":true}}}}}},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"lineage":{"type":"array","items":{"type":"object","properties":{"goalRef":{"type":"object","required":true,"properties":{"name":{"type":"string","required":true}}},"reason":{"type":"string","required":true},"dropped":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}}}}}}},"status":{"type":"object","required":true,"properties":{"lifecycleGeneration":{"type":"integer","required":true},"outcome":{"type":"string","required":true,"enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","required":true,"enum":["active","paused","waiting","blocked"]},"activeAttemptID":{"type":"string","default":""},"acceptedAttemptID":{"type":"string","default":""},"acceptedResultDigest":{"type":"string","default":""},"criteriaRevision":{"type":"integer","required":true},"plans":{"type":"array","default":null,"items":{"type":"object","properties":{"planID":{"type":"string","required":true},"state":{"type":"string","required":true,"enum":["active","accepted","rejected","superseded"]},"strategy":{"type":"string","required":true},"rejectionReason":{"type":"string"}}}},"promotion":{"type":"object","default":{},"properties":{"sourceScope":{"type":"string","default":"","enum":["","workspace"]},"sourceGeneration":{"type":"integer","default":0},"sourceLifecycleGeneration":{"type":"integer","default":0},"sourceCriteriaRevision":{"type":"integer","default":0},"sourceCriteriaDigest":{"type":"string","default":""},"sourceStateDigest":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"promotedAt":{"type":"string","default":""}}},"migration":{"type":"object","default":{},"properties":{"sourceFormat":{"type":"string","default":"","enum":["","unversioned"]},"sourcePath":{"type":"string","default":""},"sourceDigest":{"type":"string","default":""},"mappingVersion":{"type":"string","default":"","enum":["","v1"]},"extractionMode":{"type":"string","default":"","enum":["","extracted","overridden"]},"migratedAt":{"type":"string","default":""}}},"baselineTree":{"type":"string"},"settledTree":{"type":"string"},"ledger":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"proven":{"type":"boolean","default":false},"latest":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"evidence":{"type":"string","required":true}}},"failedIn":{"type":"string"}}}},"run":{"type":"object","properties":{"phase":{"type":"string","required":true,"enum":["Planning","Building","Converged","Stalled"]},"steps":{"type":"integer","default":0},"job":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["plan","build"]},"tries":{"type":"integer","required":true},"tree":{"type":"string"},"proven":{"type":"integer"},"done":{"type":"boolean"}}},"idleSteps":{"type":"integer"},"failure":{"type":"string"},"repeats":{"type":"integer"},"reason":{"type":"string","enum":["EmptyLedger","NothingToProve","LedgerRegressed","NoProgress","BudgetExhausted","StepFailed","ApprovalNeeded","ReviewNeeded","HoldoutFailed","ReviewRejected"]},"message":{"type":"string"},"stalledGeneration":{"type":"integer"},"question":{"type":"string"},"spent":{"type":"object","properties":{"calls":{"type":"integer","required":true},"seconds":{"type":"number","required":true},"tokens":{"type":"number"},"costUSD":{"type":"number"}}},"review":{"type":"object","properties":{"reviewer":{"type":"string","required":true},"verdict":{"type":"string","required":true,"enum":["accept","reject"]},"findings":{"type":"array","default":[],"items":{"type":"string"}}}},"waitingUntil":{"type":"string"},"setback":{"type":"object","properties":{"message":{"type":"string","required":true},"detail":{"type":"string"}}}}},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"observedAt":{"type":"string","required":true}}}}},
   validate,
   comments: {"^(\\.|([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+)(/([^/\\\\.][^/\\\\]*|\\.[^/\\\\.][^/\\\\]*|\\.\\.[^/\\\\]+))*)$":"'.' or a normalised relative path with no '..' or backslash","#/allOf/1/then":"for a promoted goal","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$":"one lower-case DNS label","^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?$":"empty or at most 63 letters, digits, '-', '_' or '.'","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$":"a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'","^[^/]{1,253}(/|$)":"a key whose prefix is at most 253 bytes","#/properties/spec/allOf/0/then":"for a project goal","^[^\t-\r    -     　]([\\s\\S]*[^\t-\r    -     　])?$":"non-blank text with no white space at either end","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[0-9a-f]{16}$":"16 lower-case hex digits","#/properties/status/allOf/0/then":"for a closed goal","#/properties/status/allOf/1/then":"for an achieved goal","#/properties/status/allOf/1/else":"unless the goal is achieved","^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*)?$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^(sha256:[0-9a-f]{64})?$":"'sha256:' and 64 lower-case hex digits","#/properties/status/properties/plans/items/allOf/0/then":"for a rejected plan","#/properties/status/properties/plans/items/allOf/0/else":"unless the plan is rejected","#/properties/status/properties/promotion/allOf/0/then":"for a promoted goal","#/properties/status/properties/promotion/allOf/0/else":"unless sourceScope is set","^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","#/properties/status/properties/migration/allOf/0/then":"for a migrated goal","#/properties/status/properties/migration/allOf/0/else":"unless sourceFormat is set","#/properties/status/properties/migration/allOf/1/then":"when mappingVersion is set","#/properties/status/properties/migration/allOf/1/else":"unless mappingVersion is set","^(([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)(/([^/.][^/]*|\\.([^/.][^/]*)?|\\.\\.[^/]+)?)*)?$":"a relative path with no '..'","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^(rounds/[^/]+/[0-9a-z-]+\\.json|attempts/[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*/evidence/goal-round-[0-9a-fTZ-]+\\.md)$":"the path of a round"},
 };

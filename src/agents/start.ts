@@ -24,6 +24,7 @@ import {
 } from "../record/context.ts";
 import type { GoalRecord } from "../record/format/record.ts";
 import { type GoalSummary, summarize } from "../record/format/summary.ts";
+import { hasProjectChecks } from "../record/settings.ts";
 import { type Backlog, brokenRecord } from "../record/stores/store.ts";
 import { requireActive } from "../record/transitions/guards.ts";
 import { briefOf } from "../review/brief.ts";
@@ -153,7 +154,7 @@ export async function startGoal(all: Context, input: StartInput): Promise<Starte
   const by = await callerName(all.ws, input.as);
   const { goal, record, backlog } =
     await (input.remote ? takeShared(context, named, input, by) : take(context, named, input, by, new Set()));
-  if (record.goal.spec.ledger) {
+  if (record.goal.spec.ledger || await hasProjectChecks(goal.ws)) {
     await (await import("../gate/work/start.ts")).moveStart(goal);
   }
   if (input.sessionId) {

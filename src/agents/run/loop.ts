@@ -6,6 +6,7 @@ import { roundFailure } from "../../gate/verdict/obstacles.ts";
 import { moveStart } from "../../gate/work/start.ts";
 import { type GoalHandle, readMending } from "../../record/context.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
+import { projectItems, readSettings } from "../../record/settings.ts";
 import { requireVersion } from "../../record/transitions/guards.ts";
 import { GoalError } from "../../system/errors.ts";
 import { isWithin } from "../../system/workspace.ts";
@@ -57,7 +58,10 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
   if (!options.checkShell && runner.supervisor.spent.calls === 0) {
     runner.announce("Checks run the agent's code with your rights (see --check-shell)");
   }
-  runner.inherited = await inheritedChecks(goal, confirmed, record);
+  runner.inherited = [
+    ...await inheritedChecks(goal, confirmed, record),
+    ...projectItems(await readSettings(ws)),
+  ];
 }
 
 async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Promise<Ending> {

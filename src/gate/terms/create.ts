@@ -5,6 +5,7 @@ import { edit } from "../../backlog/states/links.ts";
 import { type Context, destination, limitedToRoot } from "../../record/context.ts";
 import { asNew, goalID, type GoalRecord } from "../../record/format/record.ts";
 import { textOrFile, warnOfLeaks } from "../../record/inputs.ts";
+import { hasProjectChecks } from "../../record/settings.ts";
 import { approvalsFor, generatedID, newRecord, numberedCriteria } from "../../record/transitions/create.ts";
 import { withInitialItems, withLedgerCriterion } from "../../record/transitions/items.ts";
 import { nonBlank } from "../../system/formats/validate.ts";
@@ -33,6 +34,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
   const objective = given === undefined ? undefined : nonBlank(given, "The objective");
   const hasItems = input.item.length + input.verify.length + input.protect.length > 0;
   const additions = hasItems ? await (await import("./additions.ts")).gatherAdditions(ws, input) : undefined;
+  const hasStart = await hasProjectChecks(ws) || hasItems;
   const criteria = [
     ...numberedCriteria(input.criterion.map((statement) => nonBlank(statement, "--criterion"))),
     ...approvalsFor(input.approval.map((statement) => nonBlank(statement, "--approval"))),
@@ -45,7 +47,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
       retention: input.retention,
       ownerRoot,
       criteria: objective || hasItems ? withLedgerCriterion(criteria) : criteria,
-      spec: { objective },
+      spec: { type: input.type, objective },
     }, ws.system.now()),
     additions ?? { drafts: [] },
   );
@@ -59,9 +61,9 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
   // Without a stored start, the gate finds it in git, so failing to store one must not look like a failed `init`.
   const warn = (error: unknown) =>
     ws.system.warn(`Cannot store where the goal starts: ${ws.failure(error).message}`);
-  if (additions) {
+  if (hasStart) {
     const { markStart } = await import("../work/start.ts");
-    await markStart({ ...to, id: goalID(record) }, additions.present).catch(warn);
+    await markStart({ ...to, id: goalID(record) }, additions?.present).catch(warn);
   }
   markCreatedHere(home, goals.key(goalID(record)));
   await warnOfLeaks(ws, "The objective", objective);

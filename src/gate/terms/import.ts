@@ -11,13 +11,14 @@ import { importedRecord, type Occasion, updatedRecord } from "../../backlog/task
 import type { Task } from "../../backlog/tasks/task.ts";
 import { type Context, type GoalHandle, readMending, updateGoal } from "../../record/context.ts";
 import { isUntouched } from "../../record/format/tags.ts";
-import { regressions } from "../../record/format/terms.ts";
+import { storedRegressions } from "../../record/format/terms.ts";
 import { readRounds } from "../../record/home/rounds.ts";
+import { hasProjectChecks } from "../../record/settings.ts";
 import { refuseBroken } from "../../record/stores/store.ts";
 import { seal } from "../../record/transitions/guards.ts";
 import { DAMAGE, GoalError } from "../../system/errors.ts";
 import { findSecrets } from "../../system/secrets/secrets.ts";
-import { mapStrings } from "../../system/text.ts";
+import { mapStrings, sortedSet } from "../../system/text.ts";
 import { draftProblems } from "../checks/drafts.ts";
 
 /** The goals in the backlog. One that a killed import left half written is mended first. */
@@ -88,7 +89,7 @@ async function updateGoals(
     }
     const after = updatedRecord(before, task, occasion);
     // A ledger may normally not shrink, but one that is untouched and uncommitted may be replaced.
-    const isRedraft = before.witness && regressions(before.witness.terms, after).length > 0;
+    const isRedraft = before.witness && storedRegressions(before.witness.terms, after).length > 0;
     if (isRedraft && await isCommitted(goal)) kept.push({ goalID: task.id, reason: COMMITTED });
     else if (dryRun) continue;
     else if (!isRedraft) {
@@ -116,7 +117,10 @@ export async function applyChanges(
   dryRun: boolean,
 ): Promise<ImportReport> {
   const { ws, goals } = context;
-  const hasChecks = withItems.length > 0 && !dryRun;
+  const checked = await hasProjectChecks(ws)
+    ? sortedSet([...withItems, ...[...create, ...update].map(({ id }) => id)])
+    : withItems;
+  const hasChecks = checked.length > 0 && !dryRun;
   const tree = hasChecks ? await (await import("../../record/tree/tree.ts")).readTree(ws.root) : undefined;
   const occasion = { ...place, tree: tree?.fingerprint, now: ws.system.now() };
   if (!dryRun && create.length > 0) {
@@ -125,7 +129,7 @@ export async function applyChanges(
   }
   const kept = await updateGoals(context, update, occasion, dryRun);
   // `withItems` includes unchanged goals, in case an earlier import was killed before storing their starts.
-  if (hasChecks) await (await import("../work/start.ts")).markStarts(context, withItems, tree);
+  if (hasChecks) await (await import("../work/start.ts")).markStarts(context, checked, tree);
   const left = new Set(kept.map(({ goalID }) => goalID));
   const { format, ...counts } = report;
   return {

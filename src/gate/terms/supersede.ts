@@ -12,7 +12,9 @@ import { criteriaItems, goalID, type GoalRecord, referenceTo } from "../../recor
 import { boundPath } from "../../record/format/session.ts";
 import { type GoalSummary, summarize } from "../../record/format/summary.ts";
 import { tagsOf, withTags } from "../../record/format/tags.ts";
+import { loosens, typeOf } from "../../record/format/terms.ts";
 import { warnOfLeaks } from "../../record/inputs.ts";
+import { hasProjectChecks } from "../../record/settings.ts";
 import { requireOpen, requireVersion } from "../../record/transitions/guards.ts";
 import { giveUp } from "../../record/transitions/lifecycle.ts";
 import { reopened, successor, successorID } from "../../record/transitions/succession.ts";
@@ -39,6 +41,7 @@ function requireSameSuccessor(existing: GoalRecord, wanted: GoalRecord, words: s
   const story = ({ goal: { spec } }: GoalRecord) =>
     JSON.stringify([
       spec.title,
+      spec.type,
       spec.objective,
       spec.lineage?.map((
         { goalRef, reason, dropped },
@@ -150,6 +153,14 @@ async function cutShort({ ws, goals, id }: GoalHandle, error: unknown): Promise<
   );
 }
 
+/** Whether the goal has work of its own. One that has no checks has no start, and so none. */
+async function hasBegun(goal: GoalHandle, record: GoalRecord): Promise<boolean> {
+  if (!record.goal.spec.ledger && !await hasProjectChecks(goal.ws)) return false;
+  const { OwnWork } = await import("../work/own-work.ts");
+  const work = await OwnWork.read(goal, record, await readTree(goal.ws.root));
+  return (await work.changes()).length > 0;
+}
+
 export async function supersedeGoal(goal: GoalHandle, input: SupersedeInput): Promise<Succession> {
   const { ws, id } = goal;
   if (ws.system.env("GOAL_PHASE") && parentGoal(goal)?.id === id) {
@@ -161,6 +172,10 @@ export async function supersedeGoal(goal: GoalHandle, input: SupersedeInput): Pr
   }
   const seen = await goal.goals.read(id);
   const additions = await gatherAdditions(ws, input, { hasBaseline: !!seen.goal.status.baselineTree });
+  const facts = {
+    hasProjectChecks: await hasProjectChecks(ws),
+    hasBegun: !!input.type && loosens(typeOf(seen), input.type) && await hasBegun(goal, seen),
+  };
   const closing = { outcome: "superseded", reason: input.reason, author: await authorOf(goal) } as const;
   const { next, moved } = await replaceGoal(goal, {
     goalId: input.goalId,
@@ -168,7 +183,7 @@ export async function supersedeGoal(goal: GoalHandle, input: SupersedeInput): Pr
       requireVersion(old, input.expectedResourceVersion);
       if (old.goal.status.outcome !== "superseded") requireOpen(old);
     },
-    make: (old, nextID, moment) => successor(old, { ...input, id: nextID, additions }, moment),
+    make: (old, nextID, moment) => successor(old, { ...input, ...facts, id: nextID, additions }, moment),
     close: (old, moment) => old.goal.status.outcome === "open" ? giveUp(old, closing, moment) : old,
   });
   await warnOfLeaks(ws, "--reason", input.reason);

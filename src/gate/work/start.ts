@@ -1,4 +1,4 @@
-// The start: the tree when a goal got its first item.
+// The start: the tree when a goal got its first check, be it an item or one of the project's.
 import type { FileEntry, Snapshot, Start } from "../../../gen/types.ts";
 import { readClaims } from "../../backlog/claims.ts";
 import { branchOf, commitOf, headOf } from "../../git/commits.ts";
@@ -7,6 +7,7 @@ import type { Context, GoalHandle } from "../../record/context.ts";
 import { protectedPath } from "../../record/format/protection.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { readRounds } from "../../record/home/rounds.ts";
+import { hasProjectChecks } from "../../record/settings.ts";
 import { changedPaths, type Tree, treeOf } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
 import { isWithin } from "../../system/workspace.ts";
@@ -41,7 +42,7 @@ export async function snapshotAt(root: string, commit: string, files: FileEntry[
 }
 
 /**
- * Gives each goal with a ledger a start, if it has none, and notes what its newly protected paths hold. `known` is the
+ * Gives each goal with checks a start, if it has none, and notes what its newly protected paths hold. `known` is the
  * present tree, if the caller has just read it.
  */
 export async function markStarts(context: Context, ids: readonly string[], known?: Tree): Promise<void> {
@@ -50,15 +51,17 @@ export async function markStarts(context: Context, ids: readonly string[], known
   let today: Omit<Start, "goalCreated"> | undefined;
   const starts: [string, Start][] = [];
   const claims = readClaims(home);
+  const withoutLedger = await hasProjectChecks(context.ws) ? [] : undefined;
   for (const id of ids) {
     const [goal, record] = [{ ...context, id }, await context.goals.read(id, { texts: "none" })];
-    const paths = record.goal.spec.ledger?.flatMap((item) => protectedPath(item) ?? []);
+    const paths = record.goal.spec.ledger?.flatMap((item) => protectedPath(item) ?? []) ?? withoutLedger;
     const stored = storedStart(goal, record);
     const unpinned = paths?.filter((path) => !stored?.pins?.some((pin) => pin.path === path));
     if (!unpinned || (stored && unpinned.length === 0)) continue;
     tree ??= await readTree(root);
     // Today's tree is the start only if the ledger began on it. Otherwise the start is looked for in git.
-    const start = stored ?? (record.goal.status.baselineTree === tree.fingerprint
+    const { baselineTree = tree.fingerprint } = record.goal.status;
+    const start = stored ?? (baselineTree === tree.fingerprint
       ? today ??= await startAt(context, await takeSnapshot(root, tree, () => blobFolder(home)))
       : await readStartOf(goal, record));
     const changed = unpinned.length > 0
@@ -100,7 +103,8 @@ export async function moveStart(goal: GoalHandle, commit?: string): Promise<void
     || record.goal.status.ledger?.some(({ latest }) => latest);
   const old = storedStart(goal, record);
   const isOwn = old?.worktree === home.worktree;
-  if (!record.goal.spec.ledger || hasRun || (isOwn && old.begun)) return;
+  if (hasRun || (isOwn && old.begun)) return;
+  if (!record.goal.spec.ledger && !await hasProjectChecks(goal.ws)) return;
   const head = await headOf(root);
   if (!head) return;
   if (isOwn && old.snapshot.commit === head) return save(goal, record, { ...old, begun: true });

@@ -55,6 +55,7 @@ export function goalStateDigest({ metadata, spec, status }: Goal): string {
     plans: (status.plans ?? []).map(({ planID, state, strategy, rejectionReason }) => (
       { planID, state, strategy, rejectionReason }
     )),
+    type: spec.type,
     objective: spec.objective,
     ledger: spec.ledger?.map((item) => item.id),
   }));

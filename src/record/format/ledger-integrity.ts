@@ -4,7 +4,7 @@ import { ownEvidence } from "./evidence.ts";
 import { ATTEMPTS, GOAL_FILE, WITNESS_FILE } from "./layout.ts";
 import { goalID, type GoalRecord } from "./record.ts";
 import { roundHeader } from "./round.ts";
-import { itemID, nameItem, regressions } from "./terms.ts";
+import { itemID, nameItem, storedRegressions } from "./terms.ts";
 
 export function acceptingRoundPath(record: GoalRecord): string | undefined {
   const { acceptedAttemptID } = record.goal.status;
@@ -80,12 +80,13 @@ function* proofProblems(record: GoalRecord, statuses: readonly ItemStatus[]): Ge
 }
 
 function* problems(record: GoalRecord): Generator<string> {
-  const { ledger: items = [] } = record.goal.spec;
+  const { ledger: items = [], type } = record.goal.spec;
   const { ledger: statuses = [], baselineTree } = record.goal.status;
-  if (record.witness) yield* regressions(record.witness.terms, record);
+  if (record.witness) yield* storedRegressions(record.witness.terms, record);
   if (items.length === 0) {
     const traces = statuses.length > 0 || baselineTree || ownEvidence(record, "round").length > 0;
-    if (traces && !record.witness) yield "spec.ledger was removed";
+    if (traces && !record.witness?.terms.items.length) yield "spec.ledger was removed";
+    if (type && !record.witness) yield `spec.type has no witness: ${WITNESS_FILE} is missing`;
     return;
   }
   if (!record.witness) yield `spec.ledger has no witness: ${WITNESS_FILE} is missing`;

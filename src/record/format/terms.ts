@@ -1,6 +1,6 @@
 // A goal's terms are its definition of done. One rule, `regressions`, guards them at the write, at every load,
 // in a run and against git.
-import type { ItemDraft, Protection, Terms } from "../../../gen/types.ts";
+import type { GoalType, ItemDraft, Protection, Terms } from "../../../gen/types.ts";
 import { digest, sha256Hex } from "../../system/digest.ts";
 import { problemsWhere } from "../../system/errors.ts";
 import { clip, oneLine } from "../../system/text.ts";
@@ -8,6 +8,15 @@ import { API_VERSION, criteriaItems, goalID, type GoalRecord } from "./record.ts
 
 /** The parts of a record that hold its terms. */
 export type Promises = Pick<GoalRecord, "goal" | "snapshots">;
+
+const DEFAULT_TYPE = "feature";
+
+export const typeOf = (record: Pick<GoalRecord, "goal">): GoalType => record.goal.spec.type ?? DEFAULT_TYPE;
+
+/** Whether `to` lets work through that `from` does not. `fix` and `feature` are equal, and the strictest. */
+export function loosens(from: GoalType, to: GoalType): boolean {
+  return to !== from && to !== "fix" && to !== "feature";
+}
 
 export function itemID({ item, verify }: ItemDraft): string {
   return sha256Hex(`${item}\0${verify}`).slice(0, 16);
@@ -25,6 +34,7 @@ export function termsOf(record: Promises): Terms {
     dropped.map(({ id, item, verify }) => [id, item, verify]),
   ]);
   return {
+    type: spec.type,
     objectiveDigest: digest(spec.objective ?? ""),
     lineageDigest: digest(JSON.stringify(lineage)),
     baselineTree: status.baselineTree,
@@ -36,6 +46,10 @@ export function termsOf(record: Promises): Terms {
       }
     )),
   };
+}
+
+function retyping({ type = DEFAULT_TYPE }: Terms, record: Promises): string[] {
+  return type === typeOf(record) ? [] : [`the type was changed from ${type} to ${typeOf(record)}`];
 }
 
 /** Every way in which `record` promises less than, or other than, what was `promised`. */
@@ -50,6 +64,7 @@ export function regressions(promised: Terms, record: Promises): string[] {
       .map(({ criterionID }) =>
         `the required criterion "${criterionID}" was removed, reworded or made optional`
       ),
+    ...retyping(promised, record),
     ...problemsWhere(
       [now.objectiveDigest !== promised.objectiveDigest, "the objective was changed"],
       [now.lineageDigest !== promised.lineageDigest, "the record of what supersession dropped was changed"],
@@ -57,9 +72,14 @@ export function regressions(promised: Terms, record: Promises): string[] {
   ];
 }
 
-/** Brings the witness up to date with the ledger. */
+/** The regressions from terms that a record once had. Until it has a ledger, only its type is fixed. */
+export function storedRegressions(stored: Terms, record: Promises): string[] {
+  return stored.items.length > 0 ? regressions(stored, record) : retyping(stored, record);
+}
+
+/** Brings the witness up to date with the ledger and the type. */
 export function withWitness(record: GoalRecord, additions: readonly Protection[] = []): GoalRecord {
-  if (!record.goal.spec.ledger) return record;
+  if (!record.goal.spec.ledger && !record.goal.spec.type) return record;
   const terms = termsOf(record);
   const { witness } = record;
   const kept = witness?.protections ?? [];

@@ -5,7 +5,7 @@ import { isNoteName } from "../format/evidence.ts";
 import { snapshotPath } from "../format/layout.ts";
 import type { GoalRecord } from "../format/record.ts";
 import { isUntouched } from "../format/tags.ts";
-import { regressions, termsOf } from "../format/terms.ts";
+import { storedRegressions, termsOf } from "../format/terms.ts";
 import { canonical, same } from "./values.ts";
 
 /** A record without its artifacts, which their digests stand for. */
@@ -81,7 +81,7 @@ export function rewrittenHistory(earlier: History, today: History): string[] {
         "the objective was changed",
       ],
     ),
-    ...was.spec.ledger ? regressions(termsOf(earlier), today) : [],
+    ...was.spec.ledger || !isUntouched(was) ? storedRegressions(termsOf(earlier), today) : [],
     ...earlier.snapshots.flatMap((snapshot, index) =>
       same(snapshot, today.snapshots[index]) ? [] : [`${snapshotPath(index + 1)} was changed or removed`]
     ),

@@ -48,6 +48,7 @@ export function mergeSpec(sides: Sides): Goal["spec"] {
     title: field("title"),
     ...mergeField(sides, "scope", ({ goal: { spec } }) => ({ scope: spec.scope, retention: spec.retention })),
     relationships: mergeRelationships(sides),
+    type: field("type"),
     objective: field("objective"),
     ledger: ledger.length > 0 ? ledger : undefined,
     lineage,

@@ -2,6 +2,7 @@ import type { CriterionDraft, Goal, Scope } from "../../../gen/types.ts";
 import { trim } from "../../system/text.ts";
 import { BY_APPROVAL, withApprovalMark } from "../format/approvals.ts";
 import { API_VERSION, type GoalRecord, newMetadata, OWNER_ROOT_KEY } from "../format/record.ts";
+import { withWitness } from "../format/terms.ts";
 
 export interface GoalSeed {
   id: string;
@@ -10,7 +11,7 @@ export interface GoalSeed {
   retention?: Goal["spec"]["retention"]["policy"];
   ownerRoot: string;
   criteria: readonly CriterionDraft[];
-  spec?: Pick<Partial<Goal["spec"]>, "objective" | "relationships" | "lineage">;
+  spec?: Pick<Partial<Goal["spec"]>, "type" | "objective" | "relationships" | "lineage">;
 }
 
 /** An ID that people can read and that two clones will not both choose. */
@@ -39,7 +40,7 @@ export function numberedCriteria(statements: readonly string[]): CriterionDraft[
 export function newRecord(seed: GoalSeed, now: string): GoalRecord {
   const metadata = newMetadata(seed.id, now);
   const items = seed.criteria.map((draft) => ({ ...draft, revision: 1 }));
-  return withApprovalMark({
+  return withWitness(withApprovalMark({
     goal: {
       apiVersion: API_VERSION,
       kind: "Goal",
@@ -89,5 +90,5 @@ export function newRecord(seed: GoalSeed, now: string): GoalRecord {
     }],
     attempts: [],
     texts: new Map(),
-  });
+  }));
 }

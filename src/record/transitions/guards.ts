@@ -3,7 +3,7 @@ import { GoalError, refuseAll, THE_GOAL } from "../../system/errors.ts";
 import { sortedRefs } from "../format/digests.ts";
 import { goalID, type GoalRecord, newestFirst, nextVersion } from "../format/record.ts";
 import { tagsOf } from "../format/tags.ts";
-import { regressions, withWitness } from "../format/terms.ts";
+import { storedRegressions, withWitness } from "../format/terms.ts";
 
 export function requireVersion(record: GoalRecord, expected: string | undefined): void {
   const current = record.goal.metadata.resourceVersion;
@@ -96,7 +96,7 @@ export function seal(before: GoalRecord, after: GoalRecord, now: string): GoalRe
   });
   refuseAll(
     "ledger-regressed",
-    before.witness ? regressions(before.witness.terms, sealed) : [],
+    before.witness ? storedRegressions(before.witness.terms, sealed) : [],
     `A ledger goal's promises only grow. To drop an item, run \`goal supersede ${THE_GOAL} --reason TEXT --drop ID\``,
   );
   return sealed;

@@ -16,7 +16,7 @@ import {
   withSpec,
   withStatus,
 } from "../format/record.ts";
-import { itemID, regressions, withWitness } from "../format/terms.ts";
+import { itemID, storedRegressions, withWitness } from "../format/terms.ts";
 import { addEvidenceFiles, closeAttempt } from "./attempts.ts";
 import { newRecord } from "./create.ts";
 import { seal } from "./guards.ts";
@@ -110,7 +110,7 @@ function withTermsAsFound(record: GoalRecord, witness: GoalLedgerWitness | undef
     ...record,
     goal: { ...record.goal, spec: { ...spec, ledger: spec.ledger && [...items.values()] } },
   };
-  const lostTerms = witness ? regressions(witness.terms, found) : [];
+  const lostTerms = witness ? storedRegressions(witness.terms, found) : [];
   const dropped = lostTerms.map((item) => ({ id: itemID({ item, verify: "false" }), item, verify: "false" }));
   const loss = {
     goalRef: { name: goalID(record) },

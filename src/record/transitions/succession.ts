@@ -1,5 +1,5 @@
 // The goal that takes over from one that was superseded or reopened.
-import type { Goal, LedgerItem } from "../../../gen/types.ts";
+import type { Goal, GoalType, LedgerItem } from "../../../gen/types.ts";
 import type { Moment } from "../../system/clock.ts";
 import { GoalError, THE_GOAL } from "../../system/errors.ts";
 import { nonBlank } from "../../system/formats/validate.ts";
@@ -17,6 +17,7 @@ import {
 } from "../format/record.ts";
 import { summarize } from "../format/summary.ts";
 import { withTags } from "../format/tags.ts";
+import { loosens, typeOf } from "../format/terms.ts";
 import { BY_LEDGER } from "../format/verdicts.ts";
 import { addEvidenceFiles, annotate } from "./attempts.ts";
 import { type GoalSeed, newRecord, numberedCriteria } from "./create.ts";
@@ -40,15 +41,20 @@ export interface Correction {
   id: string;
   reason: string;
   title?: string;
+  type?: GoalType;
   objective?: string;
   /** Items by ID or prefix, and criteria by ID. */
   drop: readonly string[];
   criterion: readonly string[];
   additions: Additions;
+  /** The project has checks, so the goal has a start and needs no item. */
+  hasProjectChecks: boolean;
+  /** Files have changed since the start. It matters only to a looser type. */
+  hasBegun: boolean;
 }
 
 interface Inheritance
-  extends Pick<GoalSeed, "id" | "title" | "criteria">, Pick<Goal["spec"], "objective" | "lineage">
+  extends Pick<GoalSeed, "id" | "title" | "criteria">, Pick<Goal["spec"], "type" | "objective" | "lineage">
 {
   additions: Additions;
 }
@@ -56,7 +62,7 @@ interface Inheritance
 /** A new goal with the given terms, and with the links, tags and notes of `old`, which holds every text. */
 function heir(
   old: GoalRecord,
-  { id, title, criteria, objective, lineage, additions }: Inheritance,
+  { id, title, criteria, type, objective, lineage, additions }: Inheritance,
   moment: Moment,
 ): GoalRecord {
   const { metadata, spec } = old.goal;
@@ -68,7 +74,7 @@ function heir(
     retention: spec.retention.policy,
     ownerRoot: metadata.annotations![OWNER_ROOT_KEY],
     criteria: objective || additions.drafts.length > 0 ? withLedgerCriterion(criteria) : criteria,
-    spec: { objective, lineage },
+    spec: { type, objective, lineage },
   }, moment.now);
   const linked = asNew(
     withTags(withLinks(created, { parent, needs, replaces: [metadata.name] }), {
@@ -112,7 +118,7 @@ export function successor(old: GoalRecord, change: Correction, moment: Moment): 
       statement: nonBlank(statement, "--criterion"),
     })),
   ];
-  if (drafts.length === 0 && spec.ledger) {
+  if (drafts.length === 0 && spec.ledger && !change.hasProjectChecks) {
     throw new GoalError(
       "invalid-input",
       `Cannot supersede "${goalID(old)}": its successor would have no item`,
@@ -120,18 +126,23 @@ export function successor(old: GoalRecord, change: Correction, moment: Moment): 
     );
   }
   const objective = change.objective ? nonBlank(change.objective, "--objective") : spec.objective;
+  const type = change.type ?? spec.type;
+  const isLoosened = change.hasBegun && type && loosens(typeOf(old), type);
   const dropped = [
     ...items,
+    ...isLoosened ? [droppedTerm("The type", `${typeOf(old)} (now ${type})`)] : [],
     ...lost.filter(({ required }) => required).map((it) =>
       droppedTerm(`The criterion ${it.criterionID}`, it.statement)
     ),
   ];
   const entry = { goalRef: { name: goalID(old) }, reason: nonBlank(change.reason, "--reason"), dropped };
   // With no ledger and nothing dropped, the lineage is left out, so that the Go implementation can read the goal.
-  const isTold = drafts.length > 0 || dropped.length > 0 || objective || spec.lineage;
+  const isTold = drafts.length > 0 || dropped.length > 0 || objective || spec.lineage || type
+    || change.hasProjectChecks;
   return heir(old, {
     id: change.id,
     title: change.title ? nonBlank(change.title, "--title") : spec.title,
+    type,
     objective,
     criteria,
     lineage: isTold ? [...spec.lineage ?? [], entry] : undefined,
@@ -147,13 +158,14 @@ export function reopened(
   note: NoteDraft,
   moment: Moment,
 ): GoalRecord {
-  const { title, objective, ledger = [], lineage } = old.goal.spec;
+  const { title, type, objective, ledger = [], lineage } = old.goal.spec;
   // The successor inherits what earlier goals dropped, unless the old goal was achieved and so has that caveat
   // already.
   const owed = old.goal.status.outcome === "achieved" ? undefined : lineage;
   const terms = {
     id,
     title,
+    type,
     objective,
     lineage: owed,
     criteria: criteriaItems(old),

@@ -19,7 +19,8 @@ export interface TypedFile<T> {
 
 const QUOTING = "Quote any text that holds `: ` or ` #`, or starts with one of [ { * & ! %";
 /** The keys in whose values `#12` is more likely part of the text than a comment. */
-const FREE_TEXT = /^(statement|evidenceMethod|item|verify|title|objective|criteria|approvals)$/i;
+const FREE_TEXT =
+  /^(statement|evidenceMethod|item|verify|title|objective|criteria|approvals|checks|commitMessage)$/i;
 /** No kind of file has nearly this many keys in one mapping, and finding the line of each is slow. */
 const MOST_KEYS = 100;
 
@@ -140,9 +141,12 @@ export function parseTyped(
 }
 
 export function readTypedFile<T>(ws: Workspace, given: string, kind: TypedFile<T>): T {
-  const name = inputName(given);
+  return parseTypedFile(readInput(ws, given, LIMITS.yamlBytes), inputName(given), kind);
+}
+
+export function parseTypedFile<T>(content: string, name: string, kind: TypedFile<T>): T {
   const hint = `A valid file looks like: ${kind.example}. ${QUOTING}`;
-  const text = withLf(withoutBom(readInput(ws, given, LIMITS.yamlBytes)));
+  const text = withLf(withoutBom(content));
   refuseUnbounded(text, name);
   const { value, lineOf, misread } = parseTyped(text, name, hint);
   refuseAll("invalid-input", misread, hint);
