@@ -10,6 +10,8 @@ export interface Shape {
   /** An empty string is an error here, not a way of leaving the key out. */
   nonEmpty?: true;
   enum?: string[];
+  /** What stands for the value of a command's input in help, such as FILE. */
+  placeholder?: string;
   items?: Shape;
   properties?: Record<string, Shape>;
 }

@@ -30,7 +30,9 @@ const modules = new Map([
   ["gen/skill.ts", generateSkill(join(ROOT, "skill"))],
   // Outputs get no validator: the compiler holds the code to their types, and the tests to their schemas.
   ...[...schemas].filter(([name]) => !name.startsWith("outputs/"))
-    .map(([name, schema]) => [`gen/${name}.ts`, generateContract(schema)] as const),
+    .map(([name, schema]) =>
+      [`gen/${name}.ts`, generateContract(schema, name.startsWith("commands/"))] as const
+    ),
 ]);
 for (const [path, source] of modules) emit(path, BANNER + source);
 for (const entry of readdirSync(join(ROOT, "gen"), { recursive: true, withFileTypes: true })) {

@@ -135,7 +135,7 @@ return errors === 0;
 }
 
 export const contract: Contract<AttachInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"sessionId":{"type":"string","required":true},"sessionRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"sessionId":{"type":"string","required":true,"placeholder":"ID"},"sessionRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -148,7 +148,7 @@ return errors === 0;
 }
 
 export const contract: Contract<AuditInput> = {
-  shape: {"type":"object","properties":{"base":{"type":"string","required":true},"allow":{"type":"array","default":[],"items":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]}},"noRun":{"type":"boolean","default":false},"timeout":{"type":"number","default":600}}},
+  shape: {"type":"object","properties":{"base":{"type":"string","required":true,"placeholder":"GIT_REF"},"allow":{"type":"array","default":[],"items":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"placeholder":"CHOICE"},"noRun":{"type":"boolean","default":false},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"}}},
   validate,
   comments: {},
 };

@@ -64,7 +64,7 @@ return errors === 0;
 }
 
 export const contract: Contract<CatalogInput> = {
-  shape: {"type":"object","properties":{"output":{"type":"string"},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"output":{"type":"string","placeholder":"FILE"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

@@ -73,7 +73,7 @@ return errors === 0;
 }
 
 export const contract: Contract<CompletionInput> = {
-  shape: {"type":"object","properties":{"shell":{"type":"string","required":true,"enum":["bash","zsh","fish"]}}},
+  shape: {"type":"object","properties":{"shell":{"type":"string","required":true,"enum":["bash","zsh","fish"],"placeholder":"CHOICE"}}},
   validate,
   comments: {},
 };

@@ -392,7 +392,7 @@ return errors === 0;
 }
 
 export const contract: Contract<DispatchInput> = {
-  shape: {"type":"object","properties":{"image":{"type":"string","required":true,"nonEmpty":true},"agent":{"type":"string","required":true},"remote":{"type":"string","required":true},"jobs":{"type":"integer","default":4},"template":{"type":"string"},"dryRun":{"type":"boolean","default":false},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"planner":{"type":"string"},"maxSteps":{"type":"integer","default":20},"stepTimeout":{"type":"number","default":1800},"timeout":{"type":"number","default":600},"reviewer":{"type":"string"},"maxCost":{"type":"number"},"maxTokens":{"type":"integer"},"maxTime":{"type":"number"}}},
+  shape: {"type":"object","properties":{"image":{"type":"string","required":true,"nonEmpty":true,"placeholder":"IMAGE"},"agent":{"type":"string","required":true,"placeholder":"AGENT"},"remote":{"type":"string","required":true,"placeholder":"REMOTE"},"jobs":{"type":"integer","default":4,"placeholder":"N"},"template":{"type":"string","placeholder":"FILE"},"dryRun":{"type":"boolean","default":false},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"planner":{"type":"string","placeholder":"AGENT"},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"}}},
   validate,
   comments: {},
 };

@@ -332,7 +332,7 @@ return errors === 0;
 }
 
 export const contract: Contract<EditInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"removeDependsOn":{"type":"array","default":[],"items":{"type":"string"}},"removeLabel":{"type":"array","default":[],"items":{"type":"string"}},"clearParent":{"type":"boolean","default":false},"clearAssignee":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"parent":{"type":"string","placeholder":"GOAL"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"GOAL"},"priority":{"type":"integer","placeholder":"N"},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"assignee":{"type":"string","placeholder":"NAME"},"removeDependsOn":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"GOAL"},"removeLabel":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"clearParent":{"type":"boolean","default":false},"clearAssignee":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -117,7 +117,7 @@ return errors === 0;
 }
 
 export const contract: Contract<FingerprintInput> = {
-  shape: {"type":"object","properties":{"path":{"type":"array","default":[],"items":{"type":"string"}},"expect":{"type":"string","nonEmpty":true},"unchanged":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"path":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"PATH"},"expect":{"type":"string","nonEmpty":true,"placeholder":"DIGEST"},"unchanged":{"type":"boolean","default":false}}},
   validate,
   comments: {"^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits"},
 };

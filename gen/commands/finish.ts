@@ -253,7 +253,7 @@ return errors === 0;
 }
 
 export const contract: Contract<FinishInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"pass":{"type":"array","default":[],"items":{"type":"string"}},"evidence":{"type":"array","default":[],"items":{"type":"string"}},"alreadyMet":{"type":"boolean","default":false},"despite":{"type":"string"},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"pass":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"ID"},"evidence":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"FILE"},"alreadyMet":{"type":"boolean","default":false},"despite":{"type":"string","placeholder":"TEXT"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"jobs":{"type":"integer","default":1,"placeholder":"N"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

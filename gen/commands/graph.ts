@@ -75,7 +75,7 @@ return errors === 0;
 }
 
 export const contract: Contract<GraphInput> = {
-  shape: {"type":"object","properties":{"format":{"type":"string","enum":["text","mermaid","dot","svg"]},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"format":{"type":"string","enum":["text","mermaid","dot","svg"],"placeholder":"CHOICE"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

@@ -63,7 +63,7 @@ return errors === 0;
 }
 
 export const contract: Contract<HookStopInput> = {
-  shape: {"type":"object","properties":{"dialect":{"type":"string","default":"claude","enum":["claude","cursor"]}}},
+  shape: {"type":"object","properties":{"dialect":{"type":"string","default":"claude","enum":["claude","cursor"],"placeholder":"CHOICE"}}},
   validate,
   comments: {},
 };

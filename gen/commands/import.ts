@@ -182,7 +182,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ImportInput> = {
-  shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"]},"scope":{"type":"string","enum":["workspace","project"]},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string"},"dryRun":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true,"placeholder":"PATH"},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"],"placeholder":"CHOICE"},"scope":{"type":"string","enum":["workspace","project"],"placeholder":"CHOICE"},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string","placeholder":"ID"},"dryRun":{"type":"boolean","default":false}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

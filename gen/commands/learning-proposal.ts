@@ -74,7 +74,7 @@ return errors === 0;
 }
 
 export const contract: Contract<LearningProposalInput> = {
-  shape: {"type":"object","properties":{"input":{"type":"string","required":true},"output":{"type":"string"}}},
+  shape: {"type":"object","properties":{"input":{"type":"string","required":true,"placeholder":"FILE"},"output":{"type":"string","placeholder":"FILE"}}},
   validate,
   comments: {},
 };

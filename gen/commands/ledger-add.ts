@@ -198,7 +198,7 @@ return errors === 0;
 }
 
 export const contract: Contract<LedgerAddInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}},"verify":{"type":"array","default":[],"items":{"type":"string"}},"file":{"type":"string"},"protect":{"type":"array","default":[],"items":{"type":"string"}},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"item":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"TEXT"},"verify":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"COMMAND"},"file":{"type":"string","placeholder":"FILE"},"protect":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"PATH"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

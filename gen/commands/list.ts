@@ -343,7 +343,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ListInput> = {
-  shape: {"type":"object","properties":{"outcome":{"type":"string","enum":["open","achieved","abandoned","superseded"]},"execution":{"type":"string","enum":["active","paused","waiting","blocked"]},"match":{"type":"string"},"state":{"type":"string","enum":["ready","working","waiting","blocked","paused","unknown","achieved","regressed","superseded","abandoned"]},"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"limit":{"type":"integer","default":20},"offset":{"type":"integer","default":0},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"outcome":{"type":"string","enum":["open","achieved","abandoned","superseded"],"placeholder":"CHOICE"},"execution":{"type":"string","enum":["active","paused","waiting","blocked"],"placeholder":"CHOICE"},"match":{"type":"string","placeholder":"TEXT"},"state":{"type":"string","enum":["ready","working","waiting","blocked","paused","unknown","achieved","regressed","superseded","abandoned"],"placeholder":"CHOICE"},"parent":{"type":"string","placeholder":"GOAL"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"GOAL"},"priority":{"type":"integer","placeholder":"N"},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"assignee":{"type":"string","placeholder":"NAME"},"limit":{"type":"integer","default":20,"placeholder":"N"},"offset":{"type":"integer","default":0,"placeholder":"N"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

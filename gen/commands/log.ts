@@ -104,7 +104,7 @@ return errors === 0;
 }
 
 export const contract: Contract<LogInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"item":{"type":"array","default":[],"items":{"type":"string"}}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"item":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"ID"}}},
   validate,
   comments: {},
 };

@@ -76,7 +76,7 @@ return errors === 0;
 }
 
 export const contract: Contract<MergeInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"ours":{"type":"boolean","default":false},"theirs":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"ours":{"type":"boolean","default":false},"theirs":{"type":"boolean","default":false}}},
   validate,
   comments: {},
 };

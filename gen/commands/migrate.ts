@@ -196,7 +196,7 @@ return errors === 0;
 }
 
 export const contract: Contract<MigrateInput> = {
-  shape: {"type":"object","properties":{"sourceGoalDir":{"type":"string","required":true},"destinationGoalsRoot":{"type":"string"},"goalId":{"type":"string"},"title":{"type":"string"},"criterion":{"type":"array","default":[],"items":{"type":"string"}},"scope":{"type":"string","default":"workspace","enum":["workspace","project"]},"ownerRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"sourceGoalDir":{"type":"string","required":true,"placeholder":"DIR"},"destinationGoalsRoot":{"type":"string","placeholder":"DIR"},"goalId":{"type":"string","placeholder":"ID"},"title":{"type":"string","placeholder":"TEXT"},"criterion":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"TEXT"},"scope":{"type":"string","default":"workspace","enum":["workspace","project"],"placeholder":"CHOICE"},"ownerRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -190,7 +190,7 @@ return errors === 0;
 }
 
 export const contract: Contract<NoteInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"message":{"type":"string","nonEmpty":true},"messageFile":{"type":"string"},"nextAction":{"type":"string"},"pin":{"type":"boolean","default":false},"as":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"message":{"type":"string","nonEmpty":true,"placeholder":"TEXT"},"messageFile":{"type":"string","placeholder":"FILE"},"nextAction":{"type":"string","placeholder":"TEXT"},"pin":{"type":"boolean","default":false},"as":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

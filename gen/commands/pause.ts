@@ -173,7 +173,7 @@ return errors === 0;
 }
 
 export const contract: Contract<PauseInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","required":true,"nonEmpty":true},"as":{"type":"string","default":"paused","enum":["paused","waiting","blocked"]},"until":{"type":"string"},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"reason":{"type":"string","required":true,"nonEmpty":true,"placeholder":"TEXT"},"as":{"type":"string","default":"paused","enum":["paused","waiting","blocked"],"placeholder":"CHOICE"},"until":{"type":"string","placeholder":"TEXT"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -136,7 +136,7 @@ return errors === 0;
 }
 
 export const contract: Contract<PromoteInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"expectedResourceVersion":{"type":"string","required":true},"destinationGoalsRoot":{"type":"string"},"ownerRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"expectedResourceVersion":{"type":"string","required":true,"placeholder":"VERSION"},"destinationGoalsRoot":{"type":"string","placeholder":"DIR"},"ownerRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -261,7 +261,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ReadyInput> = {
-  shape: {"type":"object","properties":{"parent":{"type":"string"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"priority":{"type":"integer"},"label":{"type":"array","default":[],"items":{"type":"string"}},"assignee":{"type":"string"},"limit":{"type":"integer","default":20},"offset":{"type":"integer","default":0},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"parent":{"type":"string","placeholder":"GOAL"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"GOAL"},"priority":{"type":"integer","placeholder":"N"},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"assignee":{"type":"string","placeholder":"NAME"},"limit":{"type":"integer","default":20,"placeholder":"N"},"offset":{"type":"integer","default":0,"placeholder":"N"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

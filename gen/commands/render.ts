@@ -137,7 +137,7 @@ return errors === 0;
 }
 
 export const contract: Contract<RenderInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"expectedResourceVersion":{"type":"string"},"limit":{"type":"integer","default":20}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"},"limit":{"type":"integer","default":20,"placeholder":"N"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

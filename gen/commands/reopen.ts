@@ -112,7 +112,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ReopenInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"reason":{"type":"string","required":true,"nonEmpty":true}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"reason":{"type":"string","required":true,"nonEmpty":true,"placeholder":"TEXT"}}},
   validate,
   comments: {},
 };

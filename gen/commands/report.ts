@@ -100,7 +100,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ReportInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"output":{"type":"string"},"watch":{"type":"boolean","default":false},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"output":{"type":"string","placeholder":"FILE"},"watch":{"type":"boolean","default":false},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

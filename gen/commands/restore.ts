@@ -104,7 +104,7 @@ return errors === 0;
 }
 
 export const contract: Contract<RestoreInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"path":{"type":"array","default":[],"items":{"type":"string"}}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"path":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"PATH"}}},
   validate,
   comments: {},
 };

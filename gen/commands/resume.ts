@@ -99,7 +99,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ResumeInput> = {
-  shape: {"type":"object","properties":{"catalog":{"type":"string"},"limit":{"type":"integer","default":20},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"catalog":{"type":"string","placeholder":"FILE"},"limit":{"type":"integer","default":20,"placeholder":"N"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

@@ -52,7 +52,7 @@ return errors === 0;
 }
 
 export const contract: Contract<SchemaInput> = {
-  shape: {"type":"object","properties":{"kind":{"type":"string"}}},
+  shape: {"type":"object","properties":{"kind":{"type":"string","placeholder":"NAME"}}},
   validate,
   comments: {},
 };

@@ -227,7 +227,7 @@ return errors === 0;
 }
 
 export const contract: Contract<SetRelationshipsInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"expectedResourceVersion":{"type":"string","required":true},"dependsOn":{"type":"array","default":[],"items":{"type":"string"}},"supersedes":{"type":"array","default":[],"items":{"type":"string"}},"parentGoal":{"type":"string","nonEmpty":true},"clearParent":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"expectedResourceVersion":{"type":"string","required":true,"placeholder":"VERSION"},"dependsOn":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"GOAL"},"supersedes":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"GOAL"},"parentGoal":{"type":"string","nonEmpty":true,"placeholder":"GOAL"},"clearParent":{"type":"boolean","default":false}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -97,7 +97,7 @@ return errors === 0;
 }
 
 export const contract: Contract<SetupInput> = {
-  shape: {"type":"object","properties":{"host":{"type":"string","required":true,"enum":["claude","codex","gemini","cursor","github"]},"dryRun":{"type":"boolean","default":false},"remove":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"host":{"type":"string","required":true,"enum":["claude","codex","gemini","cursor","github"],"placeholder":"CHOICE"},"dryRun":{"type":"boolean","default":false},"remove":{"type":"boolean","default":false}}},
   validate,
   comments: {},
 };

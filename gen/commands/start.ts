@@ -150,7 +150,7 @@ return errors === 0;
 }
 
 export const contract: Contract<StartInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"as":{"type":"string"},"sessionId":{"type":"string"},"remote":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"as":{"type":"string","placeholder":"NAME"},"sessionId":{"type":"string","placeholder":"ID"},"remote":{"type":"string","placeholder":"REMOTE"}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

@@ -111,7 +111,7 @@ return errors === 0;
 }
 
 export const contract: Contract<StatusInput> = {
-  shape: {"type":"object","properties":{"watch":{"type":"boolean","default":false},"limit":{"type":"integer","default":10},"remote":{"type":"string"},"goalsRoot":{"type":"string"}}},
+  shape: {"type":"object","properties":{"watch":{"type":"boolean","default":false},"limit":{"type":"integer","default":10,"placeholder":"N"},"remote":{"type":"string","placeholder":"REMOTE"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
   validate,
   comments: {},
 };

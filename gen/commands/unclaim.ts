@@ -88,7 +88,7 @@ return errors === 0;
 }
 
 export const contract: Contract<UnclaimInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"remote":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"remote":{"type":"string","placeholder":"REMOTE"}}},
   validate,
   comments: {},
 };

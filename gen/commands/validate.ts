@@ -102,7 +102,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ValidateInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"against":{"type":"string","nonEmpty":true}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"against":{"type":"string","nonEmpty":true,"placeholder":"GIT_REF"}}},
   validate,
   comments: {},
 };

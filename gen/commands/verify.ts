@@ -215,7 +215,7 @@ return errors === 0;
 }
 
 export const contract: Contract<VerifyInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean","default":false},"item":{"type":"array","default":[],"items":{"type":"string"}},"timeout":{"type":"number","default":600},"jobs":{"type":"integer","default":1},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"item":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"ID"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"jobs":{"type":"integer","default":1,"placeholder":"N"},"noRecord":{"type":"boolean","default":false},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -1,7 +1,7 @@
 import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import type { Shape } from "./runtime.ts";
-import { isSchema, mapSubschemas, type Schema } from "./schemas.ts";
+import { isPlaceholder, isSchema, mapSubschemas, type Schema } from "./schemas.ts";
 
 function shapeOf(schema: Schema, required = false): Shape {
   const names = Array.isArray(schema.required) ? schema.required : [];
@@ -17,6 +17,37 @@ function shapeOf(schema: Schema, required = false): Shape {
       ? Object.fromEntries(properties.map(([key, it]) => [key, shapeOf(it as Schema, names.includes(key))]))
       : undefined,
   };
+}
+
+const NUMERIC = ["N", "SECONDS", "USD"];
+/** What the name of an input says that it holds. */
+const NAMED: [RegExp, string][] = [
+  [/file$/i, "FILE"],
+  [/(Dir|Root)$/, "DIR"],
+  [/(timeout|Seconds)$/i, "SECONDS"],
+];
+
+/** An input's placeholder is its `title`. A switch has none, and choices and whole numbers need no title. */
+function placeholderOf(
+  command: Schema,
+  key: string,
+  { type, enum: choices, items }: Shape,
+): string | undefined {
+  const { title } = (command.properties as Record<string, Schema>)[key];
+  const implied = choices ?? items?.enum ? "CHOICE" : type === "integer" ? "N" : undefined;
+  const placeholder = isPlaceholder(title) ? title : implied;
+  const refuse = (cause: string) => new Error(`${command.title}.${key} ${cause}`);
+  if (type === "boolean") {
+    if (placeholder) throw refuse("takes no value, so it cannot have a placeholder");
+    return undefined;
+  }
+  if (!placeholder) throw refuse(`needs a placeholder for help, such as "title": "FILE"`);
+  if (NUMERIC.includes(placeholder) !== (type === "integer" || type === "number")) {
+    throw refuse(`cannot be ${placeholder}: numbers, and only they, are ${NUMERIC.join(" or ")}`);
+  }
+  const named = NAMED.find(([pattern]) => pattern.test(key))?.[1];
+  if (named && named !== placeholder) throw refuse(`is named like a ${named}, not a ${placeholder}`);
+  return placeholder;
 }
 
 /** ajv would copy comments into its code, and refuses some defaults as unusable. */
@@ -39,7 +70,11 @@ function commentsOf(root: Schema): Record<string, unknown> {
 }
 
 /** The source of a module that exports the schema's `Contract`. */
-export function generateContract(schema: Schema): string {
+export function generateContract(schema: Schema, isCommand: boolean): string {
+  const shape = shapeOf(schema);
+  for (const [key, input] of Object.entries(isCommand ? shape.properties! : {})) {
+    input.placeholder = placeholderOf(schema, key, input);
+  }
   const ajv = new Ajv({
     allErrors: true,
     messages: false,
@@ -54,7 +89,7 @@ import type { ${schema.title} } from "../types.ts";
 
 ${standalone.default(ajv, ajv.compile(withoutProse(schema)))}
 export const contract: Contract<${schema.title}> = {
-  shape: ${JSON.stringify(shapeOf(schema))},
+  shape: ${JSON.stringify(shape)},
   validate,
   comments: ${JSON.stringify(commentsOf(schema))},
 };

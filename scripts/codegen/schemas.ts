@@ -11,6 +11,11 @@ export function isSchema(value: Json | undefined): value is Schema {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** A `title` in capitals stands for a flag's value in help. Any other names a type. */
+export function isPlaceholder(title: Json | undefined): title is string {
+  return typeof title === "string" && /^[A-Z_]+$/.test(title);
+}
+
 /** Rebuilds `schema` with `visit` applied to each direct subschema. */
 export function mapSubschemas(schema: Schema, visit: (child: Schema, path: string) => Schema): Schema {
   const one = (child: Json | undefined, path: string): Json =>

@@ -1,5 +1,5 @@
 import { compile } from "json-schema-to-typescript";
-import { isSchema, mapSubschemas, type Schema } from "./schemas.ts";
+import { isPlaceholder, isSchema, mapSubschemas, type Schema } from "./schemas.ts";
 
 /** One TypeScript declaration for each titled schema, as a value looks once defaults are filled in. */
 export async function generateTypes(schemas: Iterable<Schema>): Promise<string> {
@@ -15,7 +15,9 @@ export async function generateTypes(schemas: Iterable<Schema>): Promise<string> 
       const required = Array.isArray(schema.required) ? schema.required : [];
       simple.required = [...required, ...defaulted.map(([key]) => key)];
     }
-    if (typeof schema.title !== "string") return simple;
+    if (typeof schema.title !== "string" || isPlaceholder(schema.title)) {
+      return { ...simple, title: undefined };
+    }
     if (!named.has(schema.title) || schema.$schema) named.set(schema.title, simple);
     return { tsType: schema.title, description: schema.description };
   }

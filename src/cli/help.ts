@@ -1,10 +1,14 @@
+// What help, the reference page and the shells' completion say, all drawn from the command table and the schemas.
 import type { Shape } from "../../gen/runtime.ts";
 import { schemas } from "../../gen/schemas.ts";
+import { contextOf, limitedToRoot } from "../record/context.ts";
 import type { Screen } from "../system/screen.ts";
+import { type Observer, realSystem } from "../system/system.ts";
 import { kebabCase } from "../system/text.ts";
+import { Workspace } from "../system/workspace.ts";
+import { flagsOf, GLOBAL_FLAGS, splitName } from "./command-line.ts";
 import type { AnyCommand } from "./commands/command.ts";
 import { COMMANDS, EVERYDAY, GROUPS, loadCommand } from "./commands/table.ts";
-import { flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 
 const INTRODUCTION =
   `goal keeps a record of what a piece of work must achieve, and calls it done only when the checks in that record pass.`;
@@ -52,8 +56,6 @@ export async function help(topic: string, screen: Screen, all = false): Promise<
   }\nRun \`goal COMMAND --help\` for a command's options and examples.`;
 }
 
-// What help and the reference page say about a command, drawn from the table and the schemas.
-
 export interface Manual {
   usage: string;
   /** Each argument and flag, and what it means. */
@@ -61,38 +63,23 @@ export interface Manual {
   examples: string[];
 }
 
-const PLACEHOLDERS: [RegExp, string][] = [
-  [/(File|^file|^output|^input|^catalog|^evidence|^template)$/, "FILE"],
-  [/(Dir|Root)$/, "DIR"],
-  [/^(protect|path)$/, "PATH"],
-  [/^(verify|agent|planner|reviewer|holdout|notify|setup|worker|checkShell)$/, "COMMAND"],
-  [/([tT]imeout|Delay|Seconds)$/, "SECONDS"],
-  [/(Id|Goal|Attempt|Criteria|Refs|[dD]ependsOn|^parent|^supersedes|^drop|^pass)$/, "ID"],
-  [/Version$/, "N"],
-  [/^(as|assignee|remote)$/, "NAME"],
-  [/^against$/, "GIT_REF"],
-  [/^allow$/, "KIND"],
-  [/^into$/, "BRANCH"],
-  [/^expect$/, "DIGEST"],
-];
-
-function flagSyntax(key: string, shape: Shape, isCsv = false): string {
-  if (shape.type === "boolean") return `--${kebabCase(key)}`;
-  const placeholder = shape.enum ? "CHOICE" : PLACEHOLDERS.find(([pattern]) => pattern.test(key))?.[1]
-    ?? (shape.type === "integer" ? "N" : isCsv ? "ID" : "TEXT");
-  return `--${kebabCase(key)} ${placeholder}`;
+function flagSyntax(key: string, { placeholder }: Shape): string {
+  return `--${kebabCase(key)}${placeholder ? ` ${placeholder}` : ""}`;
 }
 
+const choicesOf = (shape: Shape): string[] | undefined => (shape.items ?? shape).enum;
+
 function meaning(description: string, shape: Shape, repeats: string | false): string {
+  const choices = choicesOf(shape);
   return [
     description,
-    shape.enum && `One of: ${shape.enum.join(", ")}.`,
+    choices && `One of: ${choices.join(", ")}.`,
     repeats,
     !!shape.default && !Array.isArray(shape.default) && `Default: ${shape.default}.`,
   ].filter(Boolean).join(" ");
 }
 
-export const GLOBAL_OPTIONS: Manual["options"] = Object.entries(GLOBAL_FLAGS)
+export const GLOBAL_OPTIONS: Manual["options"] = GLOBAL_FLAGS
   .map(([key, flag]) => [flagSyntax(key, flag), flag.description]);
 
 export function manual(name: string, command: AnyCommand): Manual {
@@ -114,9 +101,43 @@ export function manual(name: string, command: AnyCommand): Manual {
       ...flags.map(([key, shape]): [string, string] => {
         const isCsv = command.csv?.includes(key);
         const repeats = shape.type === "array" && (isCsv ? "Repeat it, or use commas." : "Repeatable.");
-        return [flagSyntax(key, shape, isCsv), meaning(described[key].description, shape, repeats)];
+        return [flagSyntax(key, shape), meaning(described[key].description, shape, repeats)];
       }),
     ],
     examples: command.examples.map((args) => `goal ${name} ${args}`.trim()),
   };
+}
+
+function goalIDs(typed: readonly string[], start: string, observer: Observer): string[] {
+  const valueOf = (flag: string) => typed.includes(flag) ? typed[typed.lastIndexOf(flag) + 1] : undefined;
+  const ws = new Workspace(realSystem(observer), valueOf("--workspace-root"));
+  // A shell expands what we print, so a folder with any other characters in its name is left out.
+  return limitedToRoot(contextOf(ws), valueOf("--goals-root")).goals.ids(start).filter((id) =>
+    /^[a-z0-9.-]+$/.test(id)
+  );
+}
+
+async function candidates(typed: readonly string[], current: string, observer: Observer): Promise<string[]> {
+  const { name } = splitName(typed[0] === "help" ? typed.slice(1) : typed);
+  if (!COMMANDS.has(name)) {
+    const prefix = name && `${name} `;
+    return [...COMMANDS.keys()].filter((it) => it.startsWith(prefix)).map((it) =>
+      it.slice(prefix.length).split(" ")[0]
+    );
+  }
+  const command = await loadCommand(name);
+  const flags = [...flagsOf(command), ...GLOBAL_FLAGS];
+  const awaited = flags.find(([key, shape]) =>
+    typed.at(-1) === `--${kebabCase(key)}` && shape.type !== "boolean"
+  );
+  if (!awaited && current.startsWith("-")) return flags.map(([key]) => `--${kebabCase(key)}`);
+  const shape = awaited?.[1] ?? command.input.shape.properties![command.argument ?? ""] ?? {};
+  return shape.placeholder === "GOAL" ? goalIDs(typed, current, observer) : choicesOf(shape) ?? [];
+}
+
+/** `words` ends with the one being typed. With no answer, the shell completes a file name. */
+export async function complete(words: readonly string[], observer: Observer): Promise<string[]> {
+  const current = words.at(-1) ?? "";
+  const found = await candidates(words.slice(0, -1), current, observer);
+  return [...new Set(found)].filter((word) => word.startsWith(current));
 }

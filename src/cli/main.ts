@@ -5,15 +5,21 @@ import { GoalError } from "../system/errors.ts";
 import { realSystem } from "../system/system.ts";
 import { kebabCase, mapStrings, printable } from "../system/text.ts";
 import { Workspace } from "../system/workspace.ts";
+import { type Flag, noSuchCommand, parseArguments, parseFlags, splitName } from "./command-line.ts";
 import { type AnyCommand, checkInput } from "./commands/command.ts";
 import { execute, explain } from "./commands/execute.ts";
 import { COMMANDS, isGroup, loadCommand } from "./commands/table.ts";
-import { splitName } from "./flags.ts";
-import { runFrontEnd } from "./front-ends.ts";
-import { parseArguments } from "./parse.ts";
-import { Terminal } from "./terminal.ts";
+import { Terminal, watch } from "./terminal.ts";
 
-const isOn = (flag: unknown): boolean => /^true$/i.test(String(flag));
+type FrontEnd = (input: never, ws: Workspace, givenRoot?: string) => unknown;
+
+/** What runs the entries of the command table that have no `run` of their own. */
+const FRONT_ENDS: Record<string, () => Promise<{ default: FrontEnd }>> = {
+  "hook session-start": () => import("./hooks/session-start.ts"),
+  "hook stop": () => import("./hooks/stop.ts"),
+  mcp: () => import("./mcp/server.ts"),
+  setup: () => import("./setup/setup.ts"),
+};
 
 async function printHelp(terminal: Terminal, topic: string, all = false): Promise<void> {
   const { help } = await import("./help.ts");
@@ -45,10 +51,12 @@ async function runCommand(
   args: readonly string[],
 ): Promise<GoalError | undefined> {
   const command = await loadCommand(name);
-  const { workspaceRoot, json, text, help, ...given } = await parseArguments(name, command, args);
-  terminal.json = isOn(json);
-  if (isOn(help)) return void await printHelp(terminal, name);
-  if (isOn(json) && isOn(text)) throw new GoalError("usage", "--json cannot go with --text", "Give only one");
+  const { workspaceRoot, json, text, help, ...given } = parseArguments(name, command, args);
+  terminal.json = json === true;
+  if (help === true) return void await printHelp(terminal, name);
+  if (json === true && text === true) {
+    throw new GoalError("usage", "--json cannot go with --text", "Give only one");
+  }
   const input = checkInput(command, given, {
     hint: given.expectedResourceVersion === undefined
         && command.input.shape.properties!.expectedResourceVersion?.required
@@ -61,48 +69,38 @@ async function runCommand(
   const ws = new Workspace(realSystem(terminal), givenRoot);
   const seconds = command.repeatSeconds?.(input);
   if (seconds) {
-    const { watch } = await import("./terminal.ts");
-    const show = (output: unknown) => present(terminal, command, input, output, isOn(text));
+    const show = (output: unknown) => present(terminal, command, input, output, text === true);
     return watch(terminal, seconds, () => execute(name, command, input, ws), show);
   }
   const { output, failure } = command.run
     ? await execute(name, command, input, ws)
-    : await runFrontEnd(name, input, ws, givenRoot).then(
+    : await FRONT_ENDS[name]().then((it) => it.default(input as never, ws, givenRoot)).then(
       (output) => ({ output, failure: undefined }),
       (error) => ({ output: undefined, failure: explain(error, ws) }),
     );
-  if (output !== undefined) await present(terminal, command, input, output, isOn(text));
+  if (output !== undefined) await present(terminal, command, input, output, text === true);
   return failure;
 }
 
-function hasGoals(terminal: Terminal, args: readonly string[]): boolean {
-  const givenRoot = /--workspace-root[=\0]([^\0]+)/.exec(args.join("\0"))?.[1];
-  return contextOf(new Workspace(realSystem(terminal), givenRoot)).goals.ids("").length > 0;
-}
+const WITHOUT_A_COMMAND: Flag[] = [["all", { type: "boolean" }], ["version", { type: "boolean" }]];
 
 async function dispatch(terminal: Terminal, args: readonly string[]): Promise<GoalError | undefined> {
   if (args[0] === "__complete") {
-    const { complete } = await import("./complete.ts");
+    const { complete } = await import("./help.ts");
     return void terminal.print((await complete(args.slice(1), terminal)).join("\n"));
   }
   const wantsHelp = args[0] === "help";
-  const { words, rest } = splitName(wantsHelp ? args.slice(1) : args);
-  const name = words.join(" ");
+  const { name, rest } = splitName(wantsHelp ? args.slice(1) : args);
   terminal.json = rest.includes("--json");
   if (COMMANDS.has(name)) return runCommand(terminal, name, wantsHelp ? ["--help"] : rest);
-  if (name === "version" || (!name && (rest.includes("--version") || rest.includes("-v")))) {
-    return void terminal.print(`goal version ${manifest.version}`);
+  if (!["", "help", "version"].includes(name) && !isGroup(name)) throw noSuchCommand(name);
+  const { all, version, help, workspaceRoot } = parseFlags("", rest, WITHOUT_A_COMMAND).given;
+  if (version || name === "version") return void terminal.print(`goal version ${manifest.version}`);
+  if (!name && !wantsHelp && !help && !all) {
+    const { goals } = contextOf(new Workspace(realSystem(terminal), workspaceRoot as string || undefined));
+    if (goals.ids("").length > 0) return runCommand(terminal, "status", rest);
   }
-  if (name && name !== "help" && !isGroup(name)) {
-    await (await import("./refuse.ts")).refuseCommand(name, [...COMMANDS.keys()]);
-  }
-  const stray = rest.find((arg) =>
-    /^-/.test(arg) && !/^(-h|--help|--all|--json|--text|--workspace-root(=.*)?)$/.test(arg)
-  );
-  if (stray) throw new GoalError("usage", `There is no flag ${stray} without a command`, "Run `goal --help`");
-  const isBare = !name && !wantsHelp && !rest.some((arg) => /^(-h|--help|--all)$/.test(arg));
-  if (isBare && hasGoals(terminal, rest)) return runCommand(terminal, "status", rest);
-  await printHelp(terminal, isGroup(name) ? name : "", rest.includes("--all"));
+  await printHelp(terminal, isGroup(name) ? name : "", all === true);
 }
 
 /** Gives the exit status. */
@@ -110,7 +108,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const terminal = new Terminal();
   const failure = await dispatch(terminal, args).catch((error) => explain(error));
   const status = terminal.finish(failure);
-  if (!failure || splitName(args).words[0] !== "hook") return status;
+  if (!failure || splitName(args).name.split(" ")[0] !== "hook") return status;
   // A hook that fails must not get in the agent's way. Its host logs stderr.
   terminal.printJson({});
   return 0;

@@ -1,9 +1,8 @@
 // After any sequence of commands, all views agree on each goal, and every command that is suggested works.
 import fc from "fast-check";
 import assert from "node:assert/strict";
+import { parseArguments, splitName } from "../../src/cli/command-line.ts";
 import { loadCommand } from "../../src/cli/commands/table.ts";
-import { splitName } from "../../src/cli/flags.ts";
-import { parseArguments } from "../../src/cli/parse.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { callCommand } from "../support/in-process.ts";
 import { sandboxTest } from "../support/sandbox.ts";
@@ -13,9 +12,8 @@ const GOALS = ["a", "b", "c", "d", "e"];
 const SYSTEM = { confirm: () => Promise.resolve(true), disk: { ...realDisk, sync() {} } };
 
 async function goal(box, line) {
-  const { words, rest } = splitName(line.split(" "));
-  const name = words.join(" ");
-  return callCommand(box, name, await parseArguments(name, await loadCommand(name), rest), SYSTEM);
+  const { name, rest } = splitName(line.split(" "));
+  return callCommand(box, name, parseArguments(name, await loadCommand(name), rest), SYSTEM);
 }
 
 const STEPS = [

@@ -56,5 +56,5 @@ sandboxTest("a pending publication", async (box) => {
 sandboxTest("a mistyped name", async (box) => {
   await box.refused("finsh", "usage", /Did you mean `finish`/);
   await box.refused("ledger ad", "usage", /Did you mean `ledger add`/);
-  await box.refused("list --limt 3", "usage", /did you mean --limit/);
+  await box.refused("list --limt 3", "usage", /Did you mean `--limit`/);
 });

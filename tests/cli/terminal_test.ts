@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import stringWidth from "string-width";
 import stripAnsi from "strip-ansi";
+import { parseArguments } from "../../src/cli/command-line.ts";
 import { checkInput } from "../../src/cli/commands/command.ts";
 import { COMMANDS, loadCommand } from "../../src/cli/commands/table.ts";
-import { parseArguments } from "../../src/cli/parse.ts";
 import { hasProgram, sandboxTest } from "../support/sandbox.ts";
 import { NO_TERMINAL, onTerminal } from "../support/terminal.ts";
 
@@ -100,7 +100,7 @@ sandboxTest("every command has help, and examples that it accepts", async (box) 
     for (const example of command.examples) {
       const args = (await box.sh(`for word in ${example.replace(/ [>|<] .*/, "")}; do echo "$word"; done`))
         .split("\n").slice(0, -1);
-      const { workspaceRoot: _root, json: _json, ...given } = await parseArguments(name, command, args);
+      const { workspaceRoot: _root, json: _json, ...given } = parseArguments(name, command, args);
       checkInput(command, given, { hint: "", spell: (key) => `${name} ${key}` });
     }
   }

@@ -5,8 +5,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { schemas } from "../../gen/schemas.ts";
+import { splitName } from "../../src/cli/command-line.ts";
 import { COMMANDS, loadCommand } from "../../src/cli/commands/table.ts";
-import { splitName } from "../../src/cli/flags.ts";
 
 export const PROJECT = join(import.meta.dirname, "../..");
 /** Set GOAL_UNDER_TEST to try another build, such as the single executable. */
@@ -98,7 +98,7 @@ export class Sandbox {
   /** Runs `goal`. Whatever JSON it prints is held to the command's schema, and given as `json`. */
   async run(args, options) {
     const result = await this.start(GOAL, words(args), options).done;
-    const name = splitName(words(args)).words.join(" ");
+    const { name } = splitName(words(args));
     const { outputs = [] } = COMMANDS.has(name) ? await loadCommand(name) : {};
     if (outputs.length === 0 || !result.stdout.startsWith("{")) return result;
     const json = JSON.parse(result.stdout);

@@ -3,8 +3,8 @@ import { load } from "js-yaml";
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { skill } from "../../../gen/skill.ts";
+import { splitName } from "../../../src/cli/command-line.ts";
 import { COMMANDS, loadCommand } from "../../../src/cli/commands/table.ts";
-import { splitName } from "../../../src/cli/flags.ts";
 import { contextOf } from "../../../src/record/context.ts";
 import { realSystem } from "../../../src/system/system.ts";
 import { kebabCase } from "../../../src/system/text.ts";
@@ -98,7 +98,7 @@ for (const [path, page] of Object.entries(skill)) {
     for (const [, span] of prose.matchAll(/`((?:goal |--).*?)`/g)) {
       const commands = span.startsWith("--")
         ? [...COMMANDS.keys()]
-        : [splitName(span.split(" ").slice(1)).words.join(" ")];
+        : [splitName(span.split(" ").slice(1)).name];
       const known = (await Promise.all(commands.map(flagsOf))).flat();
       for (const flag of span.match(/--[\w-]+/g) ?? []) assert.ok(known.includes(flag), span);
     }

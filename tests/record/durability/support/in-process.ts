@@ -1,10 +1,9 @@
 // Runs a command in this process, on a disk of the caller's choice and with a fixed clock, so that bytes repeat.
 import assert from "node:assert/strict";
+import { parseArguments, splitName } from "../../../../src/cli/command-line.ts";
 import { checkInput } from "../../../../src/cli/commands/command.ts";
 import { execute } from "../../../../src/cli/commands/execute.ts";
 import { loadCommand } from "../../../../src/cli/commands/table.ts";
-import { splitName } from "../../../../src/cli/flags.ts";
-import { parseArguments } from "../../../../src/cli/parse.ts";
 import { realDisk } from "../../../../src/system/disk.ts";
 import { Workspace } from "../../../../src/system/workspace.ts";
 
@@ -34,9 +33,9 @@ export async function call(
   args,
   { disk = quickDisk, tick = ++serial, sandboxed = false, warn = () => {} } = {},
 ) {
-  const { words: name, rest } = splitName(words(args));
-  const command = await loadCommand(name.join(" "));
-  const given = await parseArguments(name.join(" "), command, rest);
+  const { name, rest } = splitName(words(args));
+  const command = await loadCommand(name);
+  const given = parseArguments(name, command, rest);
   const now = new Date(Date.UTC(2030, 0, 1) + tick * 1000).toISOString().replace(".000", "");
   const { signal } = new AbortController();
   const draws = new Map();
@@ -62,7 +61,7 @@ export async function call(
   const ws = new Workspace(system, box.root);
   ws.disk = system.disk = sandboxed ? inSandbox(disk) : disk;
   const input = checkInput(command, given, { hint: "", spell: (key) => key });
-  const result = await execute(name.join(" "), command, input, ws);
+  const result = await execute(name, command, input, ws);
   assert.notEqual(result.failure?.code, "internal", result.failure?.message);
   return result;
 }
