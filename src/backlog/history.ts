@@ -110,7 +110,7 @@ export async function compareWithBase(
     const goal: ChangedGoal = { ...open, folder, before, rewritten: [] };
     changed.push(goal);
     try {
-      goal.after = isPresent(open) ? await open.goals.read(open.id, { thorough: true }) : undefined;
+      goal.after = isPresent(open) ? await open.goals.read(open.id, { fromFiles: true }) : undefined;
     } catch (error) {
       goal.broken = ws.failure(error);
       continue;

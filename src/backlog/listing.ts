@@ -96,9 +96,9 @@ export async function readGraph(all: Context, goalsRoot: string | undefined): Pr
 export async function checkedGoals(
   context: Context,
   goalsRoot: string | undefined,
-  thorough = false,
+  fromFiles = false,
 ): Promise<GoalSummary[]> {
-  const { goals, broken } = await limitedToRoot(context, goalsRoot).goals.list({ checked: true, thorough });
+  const { goals, broken } = await limitedToRoot(context, goalsRoot).goals.list({ checked: true, fromFiles });
   refuseBroken(broken);
   return goals;
 }

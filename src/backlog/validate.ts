@@ -14,7 +14,7 @@ interface Validated {
 
 async function validateOne({ goals, id }: GoalHandle): Promise<Validated> {
   const { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs } =
-    (await goals.read(id, { thorough: true, texts: "none" })).goal.spec.relationships;
+    (await goals.read(id, { fromFiles: true, texts: "none" })).goal.spec.relationships;
   const isLinked = parentGoalRef || dependsOnGoalRefs?.length || supersedesGoalRefs?.length;
   const cycles = isLinked
     ? linkCycles((await goals.list()).goals).filter(({ goalIDs }) => goalIDs.includes(id))

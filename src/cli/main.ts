@@ -38,8 +38,8 @@ async function present(
     : await command.document?.(output, input);
   if (document !== undefined) return terminal.print(document);
   const asText = !terminal.json && (text || command.wantsText?.(input) || Deno.stdout.isTerminal());
-  if (!asText && command.brief && !Deno.stdout.isTerminal()) {
-    return terminal.print(JSON.stringify(terminal.json ? output : command.brief(output)));
+  if (!asText && command.shorten && !Deno.stdout.isTerminal()) {
+    return terminal.print(JSON.stringify(terminal.json ? output : command.shorten(output)));
   }
   if (!asText || !command.text) return terminal.printJson(output);
   terminal.print(await command.text(mapStrings(output, printable), await terminal.screen(), input));

@@ -72,7 +72,7 @@ async function markMilestone(
 export async function prepareFinish(goal: GoalHandle, request: FinishRequest): Promise<Prepared> {
   const { pass = [], evidence = [], review, judgement: given } = request;
   const assertions = { pass, evidence, review };
-  const began = await goal.goals.read(goal.id, { thorough: true });
+  const began = await goal.goals.read(goal.id, { fromFiles: true });
   requireVersion(began, request.expectedResourceVersion);
   checkAssertions(began, assertions);
   const { ledger } = began.goal.spec;
@@ -128,7 +128,7 @@ export async function finishGoal(goal: GoalHandle, input: FinishInput): Promise<
     const { expectedResourceVersion } = input;
     const { record } = await goal.goals.update(goal.id, prepared.achieve, {
       expectedResourceVersion,
-      thorough: true,
+      fromFiles: true,
     });
     return { record, round: prepared.round };
   });
@@ -159,7 +159,7 @@ async function checkedAround(
   const { goals, broken } = listed ?? await store.list();
   const waits = new Waits(goals);
   const only = [...waits.prerequisites(subject), ...waits.parts(subject.id)].map(({ id }) => id);
-  const checked = await store.list({ only: sortedSet(only), checked: true, thorough: true });
+  const checked = await store.list({ only: sortedSet(only), checked: true, fromFiles: true });
   const others = goals.filter(({ id }) => id !== subject.id && !only.includes(id));
   // A part that cannot be read is not known to be done.
   const damagedParts = waits.parts(subject.id).filter(({ id }) =>

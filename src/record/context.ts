@@ -208,7 +208,7 @@ export async function existingAt(to: Destination, id: string): Promise<GoalRecor
   if (!isPresent(goal)) return undefined;
   // The process that created it may have died before syncing its folder, so that is done again.
   to.ws.disk.sync(path.dirname(goal.goals.folder(id)));
-  return await goal.goals.read(id, { thorough: true });
+  return await goal.goals.read(id, { fromFiles: true });
 }
 
 export function warnOfBroken({ ws }: Context, broken: readonly BrokenRecord[]): void {

@@ -24,7 +24,7 @@ export async function approveGoal(goal: GoalHandle): Promise<ApprovedGoal> {
   const { ws, goals, id } = goal;
   const { system } = ws;
   if (agentName(system) || system.env("GOAL_DIR")) throw notAPerson("this is an agent's shell or a check");
-  const record = await goals.read(id, { thorough: true });
+  const record = await goals.read(id, { fromFiles: true });
   const isAchieved = record.goal.status.outcome === "achieved";
   if (!isAchieved) requireOpen(record);
   const currentTree = async () => isAchieved ? undefined : (await readTree(ws.root)).fingerprint;

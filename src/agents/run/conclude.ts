@@ -92,7 +92,7 @@ async function tryToFinish(
     runner.achieved = seal(current, prepared.achieve(current, moment).record, moment.now);
     return {
       achieved: runner.achieved,
-      store: async () => void await goal.goals.update(goal.id, prepared.achieve, { thorough: true }),
+      store: async () => void await goal.goals.update(goal.id, prepared.achieve, { fromFiles: true }),
     };
   });
 }

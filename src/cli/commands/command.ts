@@ -33,7 +33,7 @@ export interface Command<Input = never, Output = unknown> {
   /** In place of `text`, a document that is printed as it is, even in a pipe, unless `--json` is given. */
   document?(output: Output, input: Input): string | undefined | Promise<string | undefined>;
   /** A shorter output for a pipe or a tool call, unless `--json` asks for all. Such a command prints JSON on one line. */
-  brief?(output: Output): Output;
+  shorten?(output: Output): Output;
   /** How long to wait before running it again, if the input asks to keep watching. */
   repeatSeconds?(input: Input): number | undefined;
   /** Makes an output that was printed count as a failure too. */

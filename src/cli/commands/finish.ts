@@ -17,5 +17,5 @@ export default defineCommand({
   examples: ["", "--pass criterion-001 --evidence review.md", `--despite "The old test expected the bug"`],
   run: (input, context) => onGoal(context, input, (goal) => finishGoal(goal, input)),
   text: (achievement, screen) => achievementText(screen, achievement),
-  brief: shortened,
+  shorten: shortened,
 });

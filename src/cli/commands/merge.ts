@@ -20,12 +20,12 @@ function settledLine(
 
 function unsettledFailure({ unsettled }: Settlement): GoalError | undefined {
   if (unsettled.length === 0) return undefined;
-  const brief = (text: string) => clip(oneLine(text), 200);
+  const clipped = (text: string) => clip(oneLine(text), 200);
   const lines = unsettled.flatMap(({ goalID, message, conflicts }) => [
     `Cannot merge "${goalID}". ${message}`,
     ...conflicts.flatMap((
       { field, ours, theirs },
-    ) => [`  our ${field}: ${brief(ours)}`, `  their ${field}: ${brief(theirs)}`]),
+    ) => [`  our ${field}: ${clipped(ours)}`, `  their ${field}: ${clipped(theirs)}`]),
   ]);
   const id = unsettled.find(({ conflicts }) => conflicts.length > 0)?.goalID;
   return new GoalError(

@@ -25,7 +25,7 @@ export default defineCommand({
         `${output.checked - output.regressed.length} of ${plural(output.checked, "achieved goal")} passed`,
       ].join("\n")
       : checksText(screen, output.items),
-  brief: (output) => "regressed" in output ? output : shortened(output),
+  shorten: (output) => "regressed" in output ? output : shortened(output),
   // The output has been printed already, so the failure only names the checks.
   failure: (output) =>
     "regressed" in output

@@ -128,7 +128,7 @@ async function callTool(
     const input = inputOf(tool, args);
     const { output, failure } = await execute(tool.name.replace("_", " "), command, input, ws);
     return result(
-      output && (command.brief?.(output) ?? output),
+      output && (command.shorten?.(output) ?? output),
       failure,
       output === undefined ? undefined : await command.document?.(output, input),
     );

@@ -20,10 +20,10 @@ export interface ListOptions {
   /** With `checked`, also give each goal's `catalogued` facts. */
   catalogued?: boolean;
   /** Read the files, whatever an index says. */
-  thorough?: boolean;
+  fromFiles?: boolean;
 }
 
-export interface ReadOptions extends Pick<LoadOptions, "texts">, Pick<ListOptions, "thorough"> {
+export interface ReadOptions extends Pick<LoadOptions, "texts">, Pick<ListOptions, "fromFiles"> {
   /**
    * The record will only be shown, so all of it may come from an index. An agent can write to the index, so whatever
    * runs or judges checks must take them from the record's own files.
@@ -51,7 +51,7 @@ export interface Updated<Result> {
 /** A pure change to a record. If it returns the very record that it was given, nothing is written. */
 export type Transition<Result> = (record: GoalRecord, moment: Moment) => Updated<Result>;
 
-export interface UpdateOptions extends Pick<ListOptions, "thorough"> {
+export interface UpdateOptions extends Pick<ListOptions, "fromFiles"> {
   expectedResourceVersion?: string;
 }
 

@@ -19,15 +19,15 @@ function attemptIndex(home: Home, { dir }: DiskFolder): () => StampIndex<GoalAtt
 }
 
 /** Loads a record from its files, except for the attempts that the index has and that have not changed. */
-export async function loadFromFiles(
+export async function loadCurrent(
   home: Home,
   folder: DiskFolder,
-  { texts, thorough }: ReadOptions,
+  { texts, fromFiles }: ReadOptions,
 ): Promise<GoalRecord> {
   const { loadRecord } = await import("../../codec/load.ts");
   return loadRecord(folder, {
     texts,
-    cache: thorough || texts === "all" ? undefined : attemptIndex(home, folder),
+    cache: fromFiles || texts === "all" ? undefined : attemptIndex(home, folder),
   });
 }
 
@@ -37,11 +37,11 @@ export async function readRecord(
   folder: DiskFolder,
   options: ReadOptions = {},
 ): Promise<GoalRecord> {
-  if (!options.toShow) return loadFromFiles(home, folder, options);
+  if (!options.toShow) return loadCurrent(home, folder, options);
   const index = new StampIndex<IndexedRecord>(home, "record", folder.dir, () => folder.dir);
   const known = index.recall("");
   if (known) return { ...known, texts: new Map(known.texts) };
-  const record = await loadFromFiles(home, folder, {});
+  const record = await loadCurrent(home, folder, {});
   index.learn("", folder.touched, { ...record, texts: [...record.texts] }, SPARES_LOADING);
   index.save();
   return record;
@@ -78,13 +78,13 @@ function indexedNames(home: Home, root: string): string[] {
 export async function scanRoot(
   home: Home,
   root: string,
-  { only, checked, catalogued, thorough }: ListOptions,
+  { only, checked, catalogued, fromFiles }: ListOptions,
   words: (id: string) => string,
 ): Promise<Backlog> {
   const { ws } = home;
   // For a few named goals, reading their files is faster than loading a large root's index.
   const kind = catalogued ? "catalogued" : !checked ? "summaries" : only ? "page" : "checked";
-  const index = thorough || (only && !checked)
+  const index = fromFiles || (only && !checked)
     ? undefined
     : new StampIndex<GoalSummary>(home, kind, root, (name) => `${root}/${name}`);
   const names = only?.filter((name) => ws.disk.stat(`${root}/${name}`)?.isDirectory).sort()
@@ -109,7 +109,7 @@ export async function scanRoot(
       ws.system.progress("Reading goals", position / names.length);
     }
     const folder = new Folder(ws, `${root}/${name}`);
-    const cache = thorough ? undefined : attemptIndex(home, folder);
+    const cache = fromFiles ? undefined : attemptIndex(home, folder);
     const read = (top: Entries) =>
       folder.isRecord(top) ? readGoalSummary(folder, { checked, catalogued, cache }, top) : undefined;
     try {
