@@ -15,8 +15,7 @@ import { section } from "../system/formats/markdown.ts";
 import { fenced, oneLine, plural } from "../system/text.ts";
 import { lastJson } from "./loop/answers.ts";
 import { criteriaSection } from "./loop/prompts.ts";
-import type { CallOptions } from "./run/caller.ts";
-import { ask } from "./run/request.ts";
+import { ask, type CallOptions } from "./run/caller.ts";
 import { Supervisor } from "./run/supervisor.ts";
 
 const CHOICE = { includeDone: false };

@@ -115,10 +115,7 @@ async function takeShared(
   input: StartInput,
   by: string,
 ): Promise<Taken> {
-  const [{ openShared }, { takeClaim }] = await Promise.all([
-    import("../backlog/remote-claims.ts"),
-    import("../backlog/remote-claims.ts"),
-  ]);
+  const { openShared, takeClaim } = await import("../backlog/remote-claims.ts");
   const { remote, claims, closed } = await openShared(context, input.remote!);
   const refused = new Set([...claims.map(({ goalID }) => goalID), ...closed]);
   for (;;) {
@@ -177,10 +174,7 @@ export async function unclaimGoal(goal: GoalHandle, { remote }: UnclaimInput): P
     );
   }
   if (remote) {
-    const [{ openShared }, { releaseClaim }] = await Promise.all([
-      import("../backlog/remote-claims.ts"),
-      import("../backlog/remote-claims.ts"),
-    ]);
+    const { openShared, releaseClaim } = await import("../backlog/remote-claims.ts");
     await releaseClaim((await openShared(goal, remote)).remote, goal.id);
   }
   unclaim(goal);

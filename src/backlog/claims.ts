@@ -1,13 +1,14 @@
-// A claim tells every worktree that a goal is taken.
+// Who holds a goal. A claim tells every worktree so, and outlives the command that made it. The lease only shows that
+// the process of a run is alive.
 import { contract } from "../../gen/records/claim.ts";
 import type { Claim } from "../../gen/types.ts";
 import { type Context, type GoalHandle, keyOf } from "../record/context.ts";
 import { Home } from "../record/home/home.ts";
 import { instantKey } from "../system/clock.ts";
-import { bestEffort } from "../system/durable.ts";
+import { bestEffort, makeFolders } from "../system/durable.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
 import { nonBlank } from "../system/formats/validate.ts";
-import { holding } from "../system/locks.ts";
+import { holding, type Lock, tryFlock } from "../system/locks.ts";
 import type { System } from "../system/system.ts";
 import { oneLine } from "../system/text.ts";
 import { Workspace } from "../system/workspace.ts";
@@ -19,7 +20,7 @@ export const IDLE_SECONDS = 4 * 60 * 60;
 async function isLive(context: Context, id: string, claim: Claim): Promise<boolean> {
   const { ws, home, goals } = context;
   if (!ws.disk.stat(claim.folder)) return false;
-  if (claim.run) return (await import("./lease.ts")).isBeingRun(home, goals.key(id));
+  if (claim.run) return isBeingRun(home, goals.key(id));
   const isRecent = (time: string) => Date.parse(ws.system.now()) - Date.parse(time) < IDLE_SECONDS * 1000;
   if (isRecent(claim.renewed ?? claim.since)) return true;
   const record = await goals.read(id).catch(() => undefined);
@@ -39,15 +40,6 @@ export async function liveClaims(context: Context): Promise<Map<string, Claim>> 
     if (id && await isLive(context, id, claim)) live.set(id, claim);
   }
   return live;
-}
-
-/** Of `ids`, those that this worktree has claimed, or else those that it created. */
-export async function ownGoals(context: Context, ids: readonly string[]): Promise<string[]> {
-  const { home, goals } = context;
-  const claims = await liveClaims(context);
-  const claimed = ids.filter((id) => claims.get(id)?.worktree === home.worktree);
-  const created = createdHere(home);
-  return claimed.length > 0 ? claimed : ids.filter((id) => created.has(goals.key(id)) && !claims.has(id));
 }
 
 /** Removes lapsed claims, so that later commands need not check them again. */
@@ -112,8 +104,7 @@ export function unclaim(goal: GoalHandle): Claim | undefined {
 }
 
 /** Runs `action` as the goal's only run, with its lease and its claim. */
-export async function whileRunning<T>(goal: GoalHandle, by: string, action: () => Promise<T>): Promise<T> {
-  const { takeLease } = await import("./lease.ts");
+export function whileRunning<T>(goal: GoalHandle, by: string, action: () => Promise<T>): Promise<T> {
   const claimant = { by, run: true };
   // The lease comes first, so that a claim is never seen without it.
   return holding([() => takeLease(goal.home, keyOf(goal), true)], async () => {
@@ -132,7 +123,54 @@ export async function whileRunning<T>(goal: GoalHandle, by: string, action: () =
   });
 }
 
-// Who works on which goal, and which worktree made which.
+// A run holds its goal's lease alone; `finish` shares it, to keep runs out. It is a lock on a folder in the home, so
+// every worktree sees it, it dies with its holder, and the agent can still write notes.
+
+const PATIENCE_MS = 200;
+
+/** Locks the lease in the home and in `.goal/`, where a sandbox makes it. Gives nothing if it is held. */
+async function lockLease(
+  home: Home,
+  key: string,
+  exclusive: boolean,
+  patienceMs: number,
+): Promise<Lock | undefined> {
+  const files: Deno.FsFile[] = [];
+  const release = () => files.forEach((file) => file.close());
+  try {
+    for (const folder of home.find(`leases/${key}`)) {
+      const file = home.ws.disk.open(folder);
+      if (!await tryFlock(file, exclusive, patienceMs)) return void release();
+      files.push(file);
+    }
+    return { release };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+export async function takeLease(home: Home, key: string, exclusive: boolean): Promise<Lock> {
+  makeFolders(home.ws, home.path(`leases/${key}`));
+  const lock = await lockLease(home, key, exclusive, PATIENCE_MS);
+  if (lock) return lock;
+  const id = key.split("@")[0];
+  throw new GoalError(
+    "run-in-progress",
+    exclusive
+      ? `Another \`goal run\` or \`goal finish\` is working on "${id}"`
+      : `\`goal run\` is working on "${id}", and only it may finish the goal`,
+    `Let it end, or stop it with \`goal pause ${THE_GOAL} --reason TEXT\``,
+  );
+}
+
+export async function isBeingRun(home: Home, key: string): Promise<boolean> {
+  const lock = await lockLease(home, key, false, 0);
+  lock?.release();
+  return !lock;
+}
+
+// The claims in the home.
 
 const SUFFIX = ".json";
 
@@ -157,15 +195,6 @@ export function writeClaim(home: Home, key: string, claim: Claim): void {
 function dropClaim(home: Home, key: string, claim: Claim): void {
   if (home.canShare || !home.shared) home.remove(`claims/${key}${SUFFIX}`);
   else writeClaim(home, key, { ...claim, renewed: home.ws.system.now(), released: true });
-}
-
-export function markCreatedHere(home: Home, key: string): void {
-  // Outside git there is only one workspace, so nothing needs recording.
-  if (home.shared) bestEffort(home.ws, () => home.writeText(`created/${home.worktree}/${key}`, ""));
-}
-
-function createdHere(home: Home): Set<string> {
-  return new Set(home.names(`created/${home.worktree}`));
 }
 
 // Who is running this command.

@@ -5,7 +5,7 @@ import { type GoalHandle, keyOf } from "../record/context.ts";
 import type { GoalRecord } from "../record/format/record.ts";
 import { Home } from "../record/home/home.ts";
 import type { ReadOptions } from "../record/stores/store.ts";
-import { isBeingRun } from "./lease.ts";
+import { isBeingRun } from "./claims.ts";
 
 /** The stored run state, shown as stalled if no process holds the lease, as after a kill. */
 export async function shownRun(goal: GoalHandle, record: GoalRecord): Promise<RunStatus | undefined> {

@@ -2,6 +2,7 @@
 import { type Context, goalAt, type GoalHandle, limitedToRoot, withGoalInHints } from "../record/context.ts";
 import { WORKSPACE_ROOT } from "../record/format/layout.ts";
 import { refuseBroken } from "../record/stores/store.ts";
+import { bestEffort } from "../system/durable.ts";
 import { GoalError, THE_COMMAND } from "../system/errors.ts";
 import { listSome } from "../system/text.ts";
 
@@ -46,6 +47,21 @@ export async function resolveID(context: Context, name: string): Promise<string>
   throw notFound(context, name, `No goal's ID is or starts with "${name}"`, hint);
 }
 
+/** Makes a new goal the one that this worktree means when none is named. It keeps nobody else from taking it. */
+export function markCreatedHere({ ws, home, goals, id }: GoalHandle): void {
+  // Outside git there is only one workspace, so nothing needs recording.
+  if (home.shared) bestEffort(ws, () => home.writeText(`created/${home.worktree}/${goals.key(id)}`, ""));
+}
+
+/** Of `ids`, those that this worktree has claimed, or else the unclaimed ones that it created. */
+async function ownGoals(context: Context, ids: readonly string[]): Promise<string[]> {
+  const { home, goals } = context;
+  const claims = await (await import("./claims.ts")).liveClaims(context);
+  const claimed = ids.filter((id) => claims.get(id)?.worktree === home.worktree);
+  const created = new Set(home.names(`created/${home.worktree}`));
+  return claimed.length > 0 ? claimed : ids.filter((id) => created.has(goals.key(id)) && !claims.has(id));
+}
+
 async function theOnlyOne(context: Context): Promise<string> {
   const found = await context.goals.list();
   // A broken record may be the open goal that the caller means, so it is a candidate.
@@ -54,7 +70,7 @@ async function theOnlyOne(context: Context): Promise<string> {
     ...found.broken.map(({ goalID }) => goalID),
   ];
   const ids = live.length > 0 ? live : found.goals.map((goal) => goal.id);
-  const own = live.length > 1 ? await (await import("./claims.ts")).ownGoals(context, live) : [];
+  const own = live.length > 1 ? await ownGoals(context, live) : [];
   const [only, another] = own.length > 0 ? own : ids;
   if (only && !another) return only;
   if (!only) throw notFound(context, "", "There is no goal here", "Create one with `goal init --title TEXT`");

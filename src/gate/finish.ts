@@ -1,7 +1,6 @@
 import type { Achievement, FinishInput } from "../../gen/types.ts";
 import { requestApproval, unapprovedCriteria } from "../backlog/approvals.ts";
-import { markClaimProven } from "../backlog/claims.ts";
-import { takeLease } from "../backlog/lease.ts";
+import { markClaimProven, takeLease } from "../backlog/claims.ts";
 import { survey } from "../backlog/standings.ts";
 import type { Obstacle } from "../backlog/states/state.ts";
 import { Waits } from "../backlog/states/waits.ts";

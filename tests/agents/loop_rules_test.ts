@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
-import { addSpend, reachedCap } from "../../src/agents/hosts/report.ts";
 import { parseReview } from "../../src/agents/loop/answers.ts";
-import { limitDelaySeconds, nextStep } from "../../src/agents/loop/next-step.ts";
-import { advance, failureOf, whyStuck } from "../../src/agents/loop/progress.ts";
+import {
+  advance,
+  failureOf,
+  limitDelaySeconds,
+  nextStep,
+  whyStuck,
+} from "../../src/agents/loop/next-step.ts";
+import { addSpend, reachedCap } from "../../src/agents/run/supervisor.ts";
 import { termsOf } from "../../src/record/format/terms.ts";
 import { spendWords } from "../../src/review/views/wording.ts";
 

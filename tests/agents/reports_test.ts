@@ -1,7 +1,8 @@
 // `printed/` holds what the hosts of `deno task hosts` printed against its scripted model.
 import assert from "node:assert/strict";
+import { hostOf, Transcript } from "../../src/agents/hosts/events.ts";
 import { diagnoseCall, resetTime } from "../../src/agents/hosts/failure.ts";
-import { hostOf, Transcript, withoutMentions } from "../../src/agents/hosts/hosts.ts";
+import { withoutMentions } from "../../src/agents/hosts/presets.ts";
 
 const NOW = Date.parse("2027-01-02T11:43:12Z");
 const iso = (time) => time && new Date(time).toISOString().replace(/(:00)?\.000Z/, "");

@@ -1,7 +1,6 @@
 // Telling apart the ways in which an agent's call fails, as each needs another response.
 import { clip, oneLine } from "../../system/text.ts";
-import type { Host } from "./hosts.ts";
-import type { HostReport } from "./report.ts";
+import type { Host, HostReport } from "./events.ts";
 
 export interface CallFailure {
   /** A `limit` is waited out, a `passing` failure is tried again, and a `permanent` one is not. */

@@ -10,9 +10,9 @@ import { withSelfOnPath } from "../../system/self.ts";
 import type { Observer } from "../../system/system.ts";
 import { clip, encode } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
+import { hostOf, Transcript } from "../hosts/events.ts";
 import { type CallFailure, diagnoseCall } from "../hosts/failure.ts";
-import { hostOf, Transcript, withoutMentions } from "../hosts/hosts.ts";
-import { agentCommand, type Phase, type PresetSettings } from "../hosts/presets.ts";
+import { agentCommand, type Phase, type PresetSettings, withoutMentions } from "../hosts/presets.ts";
 
 export interface AgentCall extends PresetSettings {
   agent: string;

@@ -1,19 +1,27 @@
+// Calling agents for one goal: the retries, the waits and the totals.
 import type { Goal, RunInput, RunStatus } from "../../../gen/types.ts";
 import { readRun, writeRun } from "../../backlog/run-state.ts";
 import { type GoalHandle, keyOf } from "../../record/context.ts";
 import { changedPaths, type Tree } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
-import type { Agents } from "../hosts/presets.ts";
-import type { Supervisor } from "./supervisor.ts";
+import { spendWords } from "../../review/views/wording.ts";
+import { formatTime, sleep } from "../../system/clock.ts";
+import { GoalError } from "../../system/errors.ts";
+import { redact } from "../../system/secrets/leaks.ts";
+import type { CallFailure } from "../hosts/failure.ts";
+import { agentFor, type Agents, type Phase, type Rights } from "../hosts/presets.ts";
+import { retryDelaySeconds, type Stall } from "../loop/next-step.ts";
+import { callAgent } from "./agent.ts";
+import { addSpend, type Supervisor } from "./supervisor.ts";
 
 export type CallOptions = Agents & Pick<RunInput, "stepTimeout" | "retryDelay" | "maxTries">;
 
 const LOG_BYTES = 64 * 1024 * 1024;
 
-/** Whoever calls agents for one goal, and keeps its run state. */
+/** Whoever calls agents for one goal, and keeps the status that others see of it. */
 export class Caller<Options extends CallOptions = CallOptions> {
   /** Read from the home once and then kept in memory, since an agent could edit the stored copy. */
-  state: RunStatus;
+  private current: RunStatus;
   private lastSaid = "";
   private readonly started = performance.now();
 
@@ -23,7 +31,11 @@ export class Caller<Options extends CallOptions = CallOptions> {
     readonly supervisor: Supervisor,
     private readonly stored: Goal,
   ) {
-    this.state = readRun(goal.home, keyOf(goal), stored) ?? { phase: "Planning", steps: 0 };
+    this.current = readRun(goal.home, keyOf(goal), stored) ?? { phase: "Planning", steps: 0 };
+  }
+
+  get status(): RunStatus {
+    return this.current;
   }
 
   get interruption(): AbortSignal {
@@ -31,9 +43,9 @@ export class Caller<Options extends CallOptions = CallOptions> {
   }
 
   update(change: Partial<RunStatus>): void {
-    const state = { ...this.state, ...change };
-    if (JSON.stringify(state) === JSON.stringify(this.state)) return;
-    writeRun(this.goal.home, keyOf(this.goal), this.stored, this.state = state);
+    const status = { ...this.current, ...change };
+    if (JSON.stringify(status) === JSON.stringify(this.current)) return;
+    writeRun(this.goal.home, keyOf(this.goal), this.stored, this.current = status);
   }
 
   /** Tells whoever is watching, with the time since the run began. */
@@ -53,4 +65,182 @@ export class Caller<Options extends CallOptions = CallOptions> {
 
   /** Called with an agent's PID when it starts, and with `undefined` when it has ended. */
   setAgentPid(_pid: number | undefined): void {}
+}
+
+/** How many usage limits a request waits out. Without reset times, that is more than a day of waiting. */
+const MOST_LIMITS = 60;
+
+function clockWords(time: number): string {
+  const isFar = time - Date.now() > 12 * 60 * 60 * 1000;
+  const date = isFar ? { month: "short", day: "numeric" } as const : {};
+  return new Date(time).toLocaleString("en-GB", {
+    ...date,
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZoneName: "short",
+  });
+}
+
+/** One thing asked of an agent, over as many calls as it takes. */
+export class AgentRequest {
+  tries = 1;
+  /** How the last call failed, until the next is made. */
+  failure?: CallFailure;
+  private limits = 0;
+
+  constructor(private readonly caller: Caller, private readonly phase: Phase) {}
+
+  /** Waits until the next call may be made, or says why it may not. */
+  async ready(): Promise<Stall | undefined> {
+    const { caller, failure } = this;
+    const { goal, options, supervisor } = caller;
+    if (supervisor.exhausted()) return supervisor.exhausted();
+    const spent = failure?.kind === "limit" ? ++this.limits > MOST_LIMITS : this.tries >= options.maxTries;
+    if (failure && (spent || failure.kind === "permanent")) {
+      return { reason: "StepFailed", message: failure.cause };
+    }
+
+    const stopped = await whileWanted(goal, supervisor.halted, async (signal) => {
+      if (failure?.kind === "passing") {
+        const delay = retryDelaySeconds(options.retryDelay, this.tries++);
+        caller.announce(`${failure.cause}. Trying again in ${delay} s`);
+        await sleep(delay, signal);
+      } else if (failure) caller.announce(failure.cause);
+      this.failure = undefined;
+      await this.waitOutLimit(signal);
+      return signal.aborted;
+    });
+    return supervisor.exhausted() ?? (stopped ? STOPPED : undefined);
+  }
+
+  /** Waits until the usage limit ends. It loops, since another goal's call may extend the limit. */
+  private async waitOutLimit(signal: AbortSignal): Promise<void> {
+    const { caller } = this;
+    const { supervisor, goal } = caller;
+    while (supervisor.limitedUntil > Date.now() && !signal.aborted && !supervisor.exhausted()) {
+      const until = supervisor.limitedUntil;
+      const text = `Usage limit: waiting until ${clockWords(until)}`;
+      caller.announce(text);
+      goal.ws.system.progress(text);
+      caller.update({ waitingUntil: formatTime(new Date(until)) });
+      await sleep((until - Date.now()) / 1000, signal);
+    }
+    caller.update({ waitingUntil: undefined });
+  }
+
+  /** Makes one call. Gives the answer, unless it failed or was stopped. */
+  async call(what: string, prompt: string, rights?: Rights): Promise<string | undefined> {
+    const { caller, phase } = this;
+    const { goal, options, supervisor } = caller;
+    const title = what + (this.tries > 1 ? `, try ${this.tries} of ${options.maxTries}` : "");
+    caller.announce(title);
+    goal.ws.system.progress(title);
+    const { answer, failure, spent, stopped } = await whileWanted(
+      goal,
+      supervisor.halted,
+      async (signal) => ({
+        ...await callAgent(goal, {
+          agent: agentFor(options, phase)!,
+          phase,
+          title,
+          prompt,
+          rights,
+          budgetUSD: supervisor.budgetUSD,
+          timeoutSeconds: options.stepTimeout,
+          signal,
+          origin: supervisor.ws,
+          onSpawn: (pid) => caller.setAgentPid(pid),
+        }),
+        stopped: signal.aborted,
+      }),
+    );
+    supervisor.count(spent);
+    caller.setAgentPid(undefined);
+    caller.update({ spent: addSpend(caller.status.spent, spent) });
+    if (spent.tokens) caller.announce(`So far: ${spendWords(caller.status.spent!)}`);
+
+    if (stopped) return undefined;
+    if (failure?.kind === "limit") supervisor.meetLimit(failure.until);
+    else supervisor.gotThrough();
+    this.failure = failure;
+    return failure ? undefined : answer;
+  }
+}
+
+// Asking a read-only agent for an answer that must be usable.
+
+export interface Question<T> {
+  phase: "plan" | "review";
+  /** `rejection` says why the last answer was refused. */
+  prompt(rejection: string | undefined): string;
+  /** Throwing `invalid-input` sends the answer back to the agent. */
+  read(answer: string): T | Promise<T>;
+}
+
+export type Asked<T> = { answer: T } | { stall: Stall };
+
+const TITLES = { plan: "Planning", review: "Review" };
+
+export async function askAs<T>(caller: Caller, { phase, prompt, read }: Question<T>): Promise<Asked<T>> {
+  const request = new AgentRequest(caller, phase);
+  for (let rejection: string | undefined;;) {
+    const stall = await request.ready();
+    if (caller.interruption.aborted) throw new GoalError("interrupted", "Interrupted", "Run it again");
+    if (stall) return { stall };
+    const answer = await request.call(TITLES[phase], prompt(rejection));
+    try {
+      if (answer !== undefined) return { answer: await read(answer) };
+    } catch (error) {
+      if (!(error instanceof GoalError) || !["invalid-input", "limit-exceeded"].includes(error.code)) {
+        throw error;
+      }
+      rejection = await redact(error.message, caller.goal.ws.root);
+      request.failure = { kind: "passing", cause: rejection };
+    }
+  }
+}
+
+/** Asks one question outside a run. */
+export async function ask<T>(
+  goal: GoalHandle,
+  options: CallOptions,
+  supervisor: Supervisor,
+  question: Question<T>,
+): Promise<Asked<T>> {
+  const record = await goal.goals.read(goal.id);
+  return askAs(new Caller(goal, options, supervisor, record.goal), question);
+}
+
+// Waits and calls that end early when they are no longer wanted.
+
+/** Something outside the run ended a wait or a call. The loop then finds out what. */
+export const STOPPED: Stall = { reason: "Paused", message: "The goal was stopped from outside" };
+
+const POLL_MS = 1000;
+/** Wait this many polls before stopping an agent, so that one that paused its own goal can finish and report. */
+const POLLS_BEFORE_STOPPING = 3;
+
+/** Whether the goal was paused or closed. One that cannot be read just now counts as still active. */
+async function isStopped({ goals, id }: GoalHandle): Promise<boolean> {
+  const record = await goals.read(id).catch(() => undefined);
+  return !!record && record.goal.status.execution !== "active";
+}
+
+/** Runs `action` with a signal that aborts on Ctrl-C, with `halted`, or soon after the goal is paused or closed. */
+async function whileWanted<T>(
+  goal: GoalHandle,
+  halted: AbortSignal,
+  action: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const unwanted = new AbortController();
+  let sightings = 0;
+  const watch = setInterval(async () => {
+    sightings = await isStopped(goal) ? sightings + 1 : 0;
+    if (sightings >= POLLS_BEFORE_STOPPING) unwanted.abort();
+  }, POLL_MS);
+  try {
+    return await action(AbortSignal.any([goal.ws.system.interruption(), halted, unwanted.signal]));
+  } finally {
+    clearInterval(watch);
+  }
 }

@@ -9,11 +9,10 @@ import { seal } from "../../record/transitions/guards.ts";
 import { type GoalError, THE_GOAL } from "../../system/errors.ts";
 import { momentOf } from "../../system/system.ts";
 import { clip } from "../../system/text.ts";
-import { type Stall, stepsTaken } from "../loop/next-step.ts";
-import { withoutNoise } from "../loop/progress.ts";
-import { holdOut, review } from "./opinions.ts";
-import { STOPPED } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import { type Stall, stepsTaken, withoutNoise } from "../loop/next-step.ts";
+import { STOPPED } from "./caller.ts";
+import { type Objection, review, runHoldout } from "./opinions.ts";
+import { type Runner, type RunState, type Turn, withFailure } from "./runner.ts";
 
 export interface Proven {
   /** The record as it is once achieved. It has not been stored. */
@@ -34,24 +33,22 @@ export const storeProof: Conclude = async (prove) => {
   return "achieved" in proof ? void await proof.store() : proof;
 };
 
-export const ACHIEVED = Symbol("achieved");
-
 const DETAIL_LENGTH = 16_000;
 /** Refusals that only a person can resolve, so the agent is not sent back to work. */
 const FOR_A_PERSON: readonly ErrorCode[] = ["criteria-unmet", "approval-needed"];
 const FOR_OTHER_GOALS: readonly ErrorCode[] = ["prerequisites-unmet", "parts-open"];
 
 /** A suite that passes from the start can show the work once the agent adds a test. Any other such check never will. */
-function mayYetShowWork({ state, confirmed, checked, changedFiles }: Runner): boolean {
+function mayYetShowWork({ status, confirmed }: Runner, { checked, changedFiles }: RunState): boolean {
   if (changedFiles !== undefined) return changedFiles;
-  return stepsTaken(state, confirmed.value) > 0 || checked!.round.checks.some(({ tests }) => tests);
+  return stepsTaken(status, confirmed.value) > 0 || checked!.round.checks.some(({ tests }) => tests);
 }
 
-function answerTo(runner: Runner, refusal: GoalError): Setback | Stall {
+function answerTo(runner: Runner, state: RunState, refusal: GoalError): Setback | Stall {
   const { code, message, hint } = refusal.naming(THE_GOAL, goalArguments(runner.goal));
   if (FOR_OTHER_GOALS.includes(code)) throw refusal;
   if (FOR_A_PERSON.includes(code)) return { reason: "ReviewNeeded", message, hint };
-  if (code === "nothing-proved" && !mayYetShowWork(runner)) {
+  if (code === "nothing-proved" && !mayYetShowWork(runner, state)) {
     return {
       reason: "NothingToProve",
       message: "Every check passes without any work, so passing proves nothing",
@@ -72,42 +69,48 @@ function reviewEvidence({ reviewer, findings }: ModelReview): { reviewer: string
 
 async function tryToFinish(
   runner: Runner,
+  state: RunState,
   record: GoalRecord,
   conclude: Conclude,
-): Promise<Setback | Stall | undefined> {
+): Promise<Objection | GoalRecord> {
   const { goal, options: { timeout, checkShell } } = runner;
-  const { round, tree } = runner.checked!;
+  const { round, tree } = state.checked!;
   const judgement = await judgeGoal(goal, record, { timeout, checkShell, round }, tree);
-  if (judgement.refusal) return answerTo(runner, judgement.refusal);
-  const objection = await review(runner, record, judgement.work!) ?? await holdOut(runner);
+  if (judgement.refusal) return answerTo(runner, state, judgement.refusal);
+  const objection = await review(runner, state, record, judgement.work!) ?? await runHoldout(runner, state);
   if (objection) return objection;
 
-  return conclude(async (guards) => {
+  let achieved = record;
+  const obstacle = await conclude(async (guards) => {
     const current = await runner.read();
     if (!runner.mayGoOn(current)) return STOPPED;
-    const accepted = runner.state.review && reviewEvidence(runner.state.review);
+    const accepted = runner.status.review && reviewEvidence(runner.status.review);
     const prepared = await prepareFinish(goal, { timeout, checkShell, guards, judgement, review: accepted });
-    if ("refusal" in prepared) return answerTo(runner, prepared.refusal);
+    if ("refusal" in prepared) return answerTo(runner, state, prepared.refusal);
     const moment = momentOf(goal.ws.system);
-    runner.achieved = seal(current, prepared.achieve(current, moment).record, moment.now);
+    achieved = seal(current, prepared.achieve(current, moment).record, moment.now);
     return {
-      achieved: runner.achieved,
+      achieved,
       store: async () => void await goal.goals.update(goal.id, prepared.achieve, { fromFiles: true }),
     };
   });
+  return obstacle ?? achieved;
 }
 
 /** Tries to finish. A setback is saved for the next prompt, and counted as the last step's failure. */
 export async function finish(
   runner: Runner,
+  state: RunState,
   record: GoalRecord,
   conclude: Conclude,
-): Promise<Stall | typeof ACHIEVED | undefined> {
-  const outcome = await tryToFinish(runner, record, conclude);
-  if (!outcome) return ACHIEVED;
-  if ("reason" in outcome) return outcome;
-  const { message, detail } = outcome;
+): Promise<Turn> {
+  const outcome = await tryToFinish(runner, state, record, conclude);
+  if ("goal" in outcome) return { state, achieved: outcome };
+  if ("reason" in outcome) return { state, stall: outcome };
+  const { message, detail, by } = outcome;
   runner.announce(message);
   runner.update({ setback: { message, detail: detail && clip(detail, DETAIL_LENGTH) } });
-  runner.countFailure(withoutNoise(`${message} ${detail}`), passCount(runner.checked!.round.checks));
+  const rejections = { ...state.rejections, ...by && { [by]: state.rejections[by] + 1 } };
+  const proven = passCount(state.checked!.round.checks);
+  return { state: withFailure({ ...state, rejections }, withoutNoise(`${message} ${detail}`), proven) };
 }

@@ -11,43 +11,47 @@ import { requireVersion } from "../../record/transitions/guards.ts";
 import { GoalError } from "../../system/errors.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { nextStep, resume, type Stall, stall, type Step } from "../loop/next-step.ts";
-import { ACHIEVED, type Conclude, finish, storeProof } from "./conclude.ts";
+import { STOPPED } from "./caller.ts";
+import { type Conclude, finish, storeProof } from "./conclude.ts";
 import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
-import { STOPPED } from "./request.ts";
 import { type Ending, failedWith, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
-import { endOrphan, Runner, type RunOptions } from "./runner.ts";
+import { endOrphan, Runner, type RunOptions, type RunState, type Turn } from "./runner.ts";
 import { approve, build, check, plan } from "./steps.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 async function carryOut(
   runner: Runner,
+  state: RunState,
   step: Step,
   record: GoalRecord,
   conclude: Conclude,
-): Promise<Stall | typeof ACHIEVED | undefined> {
+): Promise<Turn> {
   switch (step.do) {
     case "stall":
-      return step;
+      return { state, stall: step };
     case "plan":
-      return plan(runner, record);
+      return plan(runner, state, record);
     case "approve":
-      return approve(runner, record, step.items);
+      return approve(runner, state, record, step.items);
     case "check":
-      return check(runner, record);
+      return check(runner, state, record);
     case "build":
-      return build(runner, record);
+      return build(runner, state, record);
     case "finish":
-      return finish(runner, record, conclude);
+      return finish(runner, state, record, conclude);
     default:
-      await runner.move((current) => resume(current, runner.state));
+      await runner.move((current) => resume(current, runner.status));
+      return { state };
   }
 }
 
-async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
+/** Refuses a goal that cannot be run, and gives the state in which its run begins. */
+async function preflight(runner: Runner, record: GoalRecord): Promise<RunState> {
   const { goal, options, confirmed } = runner;
   const { ws } = goal;
   requireVersion(record, options.expectedResourceVersion);
-  if (options.planOnly || record.goal.status.outcome !== "open") return;
+  const state = { replan: options.replan, inherited: [], rejections: { review: 0, holdout: 0 } };
+  if (options.planOnly || record.goal.status.outcome !== "open") return state;
   const [hold] = await linkHolds(goal, record);
   if (hold) throw hold;
   if (isWithin(ws.root, ws.real(confirmed.file))) {
@@ -58,10 +62,11 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<void> {
   if (!options.checkShell && runner.supervisor.spent.calls === 0) {
     runner.announce("Checks run the agent's code with your rights (see --check-shell)");
   }
-  runner.inherited = [
+  const inherited = [
     ...await inheritedChecks(goal, confirmed, record),
     ...projectItems(await readSettings(ws)),
   ];
+  return { ...state, inherited };
 }
 
 async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Promise<Ending> {
@@ -73,27 +78,25 @@ async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Pr
   return { record: await runner.move((current, moment) => stall(current, stalled, moment)), stall: stalled };
 }
 
-async function reconcile(runner: Runner, conclude: Conclude): Promise<Ending> {
+async function reconcile(runner: Runner, first: RunState, conclude: Conclude): Promise<Ending> {
   const { options, confirmed, interruption } = runner;
-  while (true) {
+  for (let state = first;;) {
     const record = await runner.read();
     if (interruption.aborted) return { record, stall: INTERRUPTED };
-    const { state: run, checked, progress, inherited, replan } = runner;
-    const checks = checked && (roundFailure(checked.round) ? "fail" : "pass");
+    const checks = state.checked && (roundFailure(state.checked.round) ? "fail" : "pass");
     const step = nextStep({
       ...options,
+      ...state,
       record,
-      run,
+      run: runner.status,
       confirmed: confirmed.value,
       checks,
-      progress,
-      inherited,
-      replan,
     });
     if (step.do === "stop") return { record };
-    const outcome = await carryOut(runner, step, record, conclude);
-    if (outcome === ACHIEVED) return { record: runner.achieved, isNew: true };
-    if (outcome && outcome !== STOPPED && !interruption.aborted) return stallWith(runner, record, outcome);
+    const { state: next, stall, achieved } = await carryOut(runner, state, step, record, conclude);
+    if (achieved) return { record: achieved, isNew: true };
+    if (stall && stall !== STOPPED && !interruption.aborted) return stallWith(runner, record, stall);
+    state = next;
   }
 }
 
@@ -114,9 +117,9 @@ async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Pr
     const message = `"${tainted.id}" was superseded while an agent was working on it, and items were dropped`;
     return { record, stall: regressed(message, confirmedCopyOf(tainted)) };
   }
-  await preflight(runner, record);
+  const state = await preflight(runner, record);
   try {
-    return await reconcile(runner, conclude);
+    return await reconcile(runner, state, conclude);
   } catch (error) {
     // Read once more, so that a goal that the agent closed is marked `closedByAgent` even after an error.
     await runner.read().catch(() => {});

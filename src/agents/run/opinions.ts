@@ -14,19 +14,23 @@ import { agentFor, isPreset } from "../hosts/presets.ts";
 import { parseReview } from "../loop/answers.ts";
 import type { Stall } from "../loop/next-step.ts";
 import { reviewPrompt } from "../loop/prompts.ts";
-import { askAs, STOPPED } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import { askAs, STOPPED } from "./caller.ts";
+import type { Runner, RunState } from "./runner.ts";
 
 /** Rejections are capped: each leaks something of the holdout, and a reviewer asked often enough accepts. */
 const MOST_REJECTIONS = 3;
 
-/** Has the work reviewed, if there is a reviewer. The verdict is left in the run's state. */
+/** Why the work is not accepted. `by` is the second opinion whose rejection this counts as. */
+export type Objection = (Setback | Stall) & { by?: keyof RunState["rejections"] };
+
+/** Has the work reviewed, if there is a reviewer. The verdict is left in the run's status. */
 export async function review(
   runner: Runner,
+  { checked, rejections }: RunState,
   record: GoalRecord,
   work: OwnWork,
-): Promise<Setback | Stall | undefined> {
-  const { goal, options, rejections } = runner;
+): Promise<Objection | undefined> {
+  const { goal, options } = runner;
   const agent = agentFor(options, "review");
   runner.update({ review: undefined });
   if (!agent) return undefined;
@@ -39,7 +43,7 @@ export async function review(
     read: parseReview,
   });
   if ("stall" in asked) return asked.stall;
-  const changed = await runner.changedSince(runner.checked!.tree);
+  const changed = await runner.changedSince(checked!.tree);
   if (changed.length > 0) {
     return {
       reason: "StepFailed",
@@ -55,11 +59,11 @@ export async function review(
   runner.announce(`The reviewer ${verdict}ed the work`);
   if (verdict === "accept") return undefined;
   const list = findings.map((it) => `- ${oneLine(it)}`).join("\n");
-  return ++rejections.review < MOST_REJECTIONS
-    ? { message: "A reviewer rejected the work", detail: list || undefined }
+  return rejections.review + 1 < MOST_REJECTIONS
+    ? { by: "review", message: "A reviewer rejected the work", detail: list || undefined }
     : {
       reason: "ReviewRejected",
-      message: `The reviewer rejected the work ${rejections.review} times\n${list}`,
+      message: `The reviewer rejected the work ${MOST_REJECTIONS} times\n${list}`,
     };
 }
 
@@ -76,8 +80,8 @@ function linkSiblings(root: string, copy: string): void {
  * Runs the holdout in a copy of the project, as it may bring in tests or leave caches that name them. Its output is
  * not even shown, because what we print may be going to a file that the agent can read.
  */
-export async function holdOut(runner: Runner): Promise<Setback | Stall | undefined> {
-  const { goal, options: { holdout, checkShell, timeout }, supervisor, rejections, interruption } = runner;
+export async function runHoldout(runner: Runner, { rejections }: RunState): Promise<Objection | undefined> {
+  const { goal, options: { holdout, checkShell, timeout }, supervisor, interruption } = runner;
   if (!holdout) return undefined;
   runner.announce("Running the holdout");
   goal.ws.system.progress("Holdout");
@@ -100,13 +104,14 @@ export async function holdOut(runner: Runner): Promise<Setback | Stall | undefin
     const hint = "Correct --holdout, which runs in a copy of the project, then run again";
     return { reason: "HoldoutFailed", message: "The holdout could not be started", hint };
   }
-  return ++rejections.holdout < MOST_REJECTIONS
+  return rejections.holdout + 1 < MOST_REJECTIONS
     ? {
+      by: "holdout",
       message:
         "A holdout check, which you cannot see, failed. Meet the objective itself, and not just the visible checks",
     }
     : {
       reason: "HoldoutFailed",
-      message: `The visible checks pass, but the holdout failed ${rejections.holdout} times`,
+      message: `The visible checks pass, but the holdout failed ${MOST_REJECTIONS} times`,
     };
 }

@@ -19,7 +19,7 @@ export interface Ending {
   isNew?: true;
 }
 
-type Run = Pick<Runner, "goal" | "options" | "supervisor" | "confirmed"> & { state?: RunStatus };
+type Run = Pick<Runner, "goal" | "options" | "supervisor" | "confirmed"> & { status?: RunStatus };
 
 export const INTERRUPTED: Stall = {
   reason: "Interrupted",
@@ -92,15 +92,15 @@ export function failedWith(goal: GoalHandle, failure: GoalError): RunResult {
 }
 
 export function runResult(run: Run, { record, stall }: Ending): RunResult {
-  const { goal, options, confirmed, state = { phase: "Stalled", steps: 0 } } = run;
+  const { goal, options, confirmed, status = { phase: "Stalled", steps: 0 } } = run;
   const { outcome = "open", execution } = record?.goal.status ?? {};
-  const steps = stepsTaken(state, confirmed.value);
+  const steps = stepsTaken(status, confirmed.value);
   const result = (part: Pick<RunResult, "outcome" | "phase" | "reason"> & Partial<RunResult>): RunResult => ({
     goalID: goal.id,
     ...part,
     steps,
-    spent: state.spent,
-    review: state.review,
+    spent: status.spent,
+    review: status.review,
   });
 
   if (outcome === "achieved" && !stall) {

@@ -7,33 +7,51 @@ import type { Tree } from "../../record/tree/listing.ts";
 import type { Moment } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { signalGroup } from "../../system/process.ts";
-import type { Move } from "../loop/next-step.ts";
-import { advance, type Progress } from "../loop/progress.ts";
-import { Caller } from "./caller.ts";
+import { advance, type Move, type Progress, type Stall } from "../loop/next-step.ts";
+import { type AgentRequest, Caller } from "./caller.ts";
 import type { ConfirmedCopy } from "./confirm.ts";
-import type { AgentRequest } from "./request.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
 
-/** One run of one goal, while its lease is held. */
-export class Runner extends Caller<RunOptions> {
+/** What a run has learned so far. It is kept nowhere, so the next run learns it again. Each step gives the next. */
+export interface RunState {
   /** A plan was asked for and not made yet. */
-  replan: boolean;
-  inherited: LedgerItem[] = [];
-  /** The goal as this run has proven it. */
-  achieved?: GoalRecord;
+  readonly replan: boolean;
+  /** The checks of the project and of the goal's achieved parts. */
+  readonly inherited: readonly LedgerItem[];
   /** The latest round of the whole ledger, until an agent works again. */
-  checked?: Checked;
+  readonly checked?: Checked;
   /** The build step under way, with the files and the count of proven items as they were before it. */
-  step?: { request: AgentRequest; tree: Tree; proven: number };
-  /** Whether the last step changed a file. `countFailure` clears it once that step is counted. */
-  changedFiles?: boolean;
-  progress?: Progress;
-  /** How often each second opinion has sent the work back in this run. */
-  readonly rejections = { review: 0, holdout: 0 };
-  /** Whether this run has started an agent. */
-  hasCalled = false;
+  readonly step?: { request: AgentRequest; tree: Tree; proven: number };
+  /** Whether the last step changed a file, until that step is counted in `progress`. */
+  readonly changedFiles?: boolean;
+  readonly progress?: Progress;
+  /** How often each second opinion has sent the work back. */
+  readonly rejections: Readonly<{ review: number; holdout: number }>;
+}
+
+/** What a step leaves: the next state, and perhaps the end of the run. */
+export interface Turn {
+  state: RunState;
+  stall?: Stall;
+  achieved?: GoalRecord;
+}
+
+/** Adds the latest failure to the progress. Each step is counted only once. */
+export function withFailure(state: RunState, failure: string, proven: number): RunState {
+  const { progress, changedFiles } = state;
+  if (progress && changedFiles === undefined) return state;
+  return {
+    ...state,
+    progress: advance(progress, { failure, proven, changedFiles }),
+    changedFiles: undefined,
+  };
+}
+
+/** One run of one goal, while its lease is held: its ways to read and change the record. */
+export class Runner extends Caller<RunOptions> {
+  private called = false;
   private readonly sawOpen: boolean;
 
   constructor(
@@ -44,8 +62,12 @@ export class Runner extends Caller<RunOptions> {
     readonly confirmed: ConfirmedCopy,
   ) {
     super(goal, options, supervisor, record.goal);
-    this.replan = options.replan;
     this.sawOpen = record.goal.status.outcome === "open";
+  }
+
+  /** Whether this run has started an agent. */
+  get hasCalled(): boolean {
+    return this.called;
   }
 
   /** Reads the goal. If it was achieved or superseded during this run, records that the agent did it. */
@@ -65,19 +87,11 @@ export class Runner extends Caller<RunOptions> {
     return record.goal.status.execution === "active" && this.isIntact(record);
   }
 
-  /** Changes the record, and then the run's state. */
+  /** Changes the record, and then the run's status. */
   async move(transition: (record: GoalRecord, moment: Moment) => Move): Promise<GoalRecord> {
     const { record, result } = await this.goal.goals.update(this.goal.id, transition);
     this.update(result);
     return record;
-  }
-
-  /** Updates `progress` with the latest failure. Each step is counted only once. */
-  countFailure(failure: string, proven: number): void {
-    const { progress, changedFiles } = this;
-    if (progress && changedFiles === undefined) return;
-    this.progress = advance(progress, { failure, proven, changedFiles });
-    this.changedFiles = undefined;
   }
 
   /** Stores how the run ended, so that `show` and `report` do not present it as still running. */
@@ -90,12 +104,12 @@ export class Runner extends Caller<RunOptions> {
     }
     if (!this.sawOpen || phase === "Planned") return;
     if (phase === "Converged") this.update({ phase, job: undefined });
-    else if (this.state.phase !== "Stalled") this.update({ phase, message, question });
+    else if (this.status.phase !== "Stalled") this.update({ phase, message, question });
   }
 
   override setAgentPid(pid: number | undefined): void {
-    this.hasCalled = true;
-    const steps = Math.max(this.state.steps, this.confirmed.value!.steps);
+    this.called = true;
+    const steps = Math.max(this.status.steps, this.confirmed.value!.steps);
     this.confirmed.update({ agent: pid === undefined ? undefined : identify(pid), steps });
   }
 }

@@ -13,16 +13,15 @@ import { roundsOf } from "../../record/ledger.ts";
 import { appendItems } from "../../record/transitions/items.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { parsePlan } from "../loop/answers.ts";
-import { isMidStep, type Stall, stepsTaken } from "../loop/next-step.ts";
-import { failureOf } from "../loop/progress.ts";
+import { failureOf, isMidStep, stepsTaken } from "../loop/next-step.ts";
 import { buildPrompt, planPrompt } from "../loop/prompts.ts";
+import { AgentRequest, askAs } from "./caller.ts";
 import { confirm } from "./confirm.ts";
-import { AgentRequest, askAs } from "./request.ts";
-import type { Runner } from "./runner.ts";
+import { type Runner, type RunState, type Turn, withFailure } from "./runner.ts";
 
 const STEP_DONE = { job: undefined, setback: undefined };
 
-export async function plan(runner: Runner, record: GoalRecord): Promise<Stall | undefined> {
+export async function plan(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
   const { goal, confirmed } = runner;
   const known = record.goal.spec.ledger;
   await confirm(goal, confirmed, record);
@@ -42,19 +41,22 @@ export async function plan(runner: Runner, record: GoalRecord): Promise<Stall | 
       }));
     },
   });
-  if ("stall" in asked) return asked.stall;
-  if (!asked.answer) return { reason: "EmptyLedger", message: "The planner produced no items" };
-  runner.replan = false;
+  if ("stall" in asked) return { state, stall: asked.stall };
+  if (!asked.answer) {
+    return { state, stall: { reason: "EmptyLedger", message: "The planner produced no items" } };
+  }
   await markStart(goal);
   const added = (asked.answer.goal.spec.ledger?.length ?? 0) - (known?.length ?? 0);
   runner.announce(`Planned ${plural(Math.max(0, added), "new item")}`);
+  return { state: { ...state, replan: false } };
 }
 
 export async function approve(
   runner: Runner,
+  state: RunState,
   record: GoalRecord,
   items: readonly LedgerItem[],
-): Promise<Stall | undefined> {
+): Promise<Turn> {
   const { goal, options, confirmed } = runner;
   const { system } = goal.ws;
   const approved = [...confirmed.value?.approved ?? []];
@@ -67,33 +69,38 @@ export async function approve(
   }
   await confirm(goal, confirmed, record);
   confirmed.update({ approved });
-  runner.checked = undefined;
-  return waiting > 0
-    ? { reason: "ApprovalNeeded", message: `${plural(waiting, "check")} must be confirmed first` }
-    : undefined;
+  const message = `${plural(waiting, "check")} must be confirmed first`;
+  return {
+    state: { ...state, checked: undefined },
+    stall: waiting > 0 ? { reason: "ApprovalNeeded", message } : undefined,
+  };
 }
 
 /** Ends the current step, unless its call failed without progress, in which case it is tried again. */
-async function settleStep(runner: Runner, proven: number, passed: boolean): Promise<void> {
-  const { step } = runner;
-  if (!step) return;
-  const changedFiles = (await runner.changedSince(step.tree, runner.checked!.tree)).length > 0;
+async function settleStep(
+  runner: Runner,
+  state: RunState,
+  proven: number,
+  passed: boolean,
+): Promise<RunState> {
+  const { step, checked } = state;
+  if (!step) return state;
+  const changedFiles = (await runner.changedSince(step.tree, checked!.tree)).length > 0;
   const worked = proven > step.proven || (passed && changedFiles);
-  if (isMidStep(runner.state) && !worked) return;
+  if (isMidStep(runner.status) && !worked) return state;
   runner.update(STEP_DONE);
-  runner.step = undefined;
-  runner.changedFiles = changedFiles;
+  return { ...state, step: undefined, changedFiles };
 }
 
-export async function check(runner: Runner, record: GoalRecord): Promise<undefined> {
+export async function check(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
   const { goal, options, confirmed } = runner;
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Building" });
   const before = ledgerView(record, roundsOf(goal, record)).items;
-  const { round } = runner.checked = await checkItems(goal, record, options);
+  const checked = await checkItems(goal, record, options);
+  const { round } = checked;
   const [proven, failure] = [passCount(round.checks), roundFailure(round)];
-  await settleStep(runner, proven, !failure);
-  if (failure) runner.countFailure(failureOf(round), proven);
+  const settled = await settleStep(runner, { ...state, checked }, proven, !failure);
 
   runner.announce(
     round.changedPaths.length > 0 ? failure!.message : `${proven} of ${round.checks.length} proven`,
@@ -103,30 +110,31 @@ export async function check(runner: Runner, record: GoalRecord): Promise<undefin
       goal.ws.system.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
     }
   });
+  return { state: failure ? withFailure(settled, failureOf(round), proven) : settled };
 }
 
 /** Makes one call of the builder. Whether that ends the step is seen once the checks have run. */
-export async function build(runner: Runner, record: GoalRecord): Promise<Stall | undefined> {
+export async function build(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
   const { goal, options, confirmed } = runner;
-  const { round, tree } = runner.checked!;
-  const request = runner.step?.request ?? new AgentRequest(runner, "build");
-  const stall = await request.ready();
-  if (stall) return stall;
+  const { round, tree } = state.checked!;
+  const step = state.step
+    ?? { request: new AgentRequest(runner, "build"), tree, proven: passCount(round.checks) };
+  const stall = await step.request.ready();
+  if (stall) return { state, stall };
 
-  runner.step ??= { request, tree, proven: passCount(round.checks) };
-  const steps = stepsTaken(runner.state, confirmed.value) + (isMidStep(runner.state) ? 0 : 1);
-  runner.update({ steps, job: { kind: "build", tries: request.tries } });
-  runner.checked = undefined;
+  const steps = stepsTaken(runner.status, confirmed.value) + (isMidStep(runner.status) ? 0 : 1);
+  runner.update({ steps, job: { kind: "build", tries: step.request.tries } });
   const prompt = buildPrompt(record, {
     ledger: ledgerView(record, roundsOf(goal, record)),
     goal: goalArguments(goal),
-    setback: runner.state.setback,
-    repeats: runner.progress?.repeats ?? 0,
+    setback: runner.status.setback,
+    repeats: state.progress?.repeats ?? 0,
   });
-  const answer = await request.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
+  const answer = await step.request.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
     home: goal.home.ensure("."),
     // With --check-shell, the agent may not run the checks directly, outside that shell.
-    checks: options.checkShell ? [] : [...workItems(record), ...runner.inherited].map(({ verify }) => verify),
+    checks: options.checkShell ? [] : [...workItems(record), ...state.inherited].map(({ verify }) => verify),
   });
   if (answer !== undefined) runner.update(STEP_DONE);
+  return { state: { ...state, step, checked: undefined } };
 }

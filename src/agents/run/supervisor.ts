@@ -6,24 +6,49 @@ import { runProcess, Tail } from "../../system/process.ts";
 import { plainText } from "../../system/secrets/leaks.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
-import { hostOf } from "../hosts/hosts.ts";
+import { hostOf } from "../hosts/events.ts";
 import { agentFor, type Agents } from "../hosts/presets.ts";
-import { addSpend, type Caps, NOTHING_SPENT, reachedCap } from "../hosts/report.ts";
 import { limitDelaySeconds, type Stall } from "../loop/next-step.ts";
 
-type Settings = Agents & Caps & Pick<RunInput, "retryDelay" | "notify" | "holdout">;
+type Caps = Pick<RunInput, "maxCost" | "maxTokens" | "maxTime">;
+
+const NOTHING_SPENT: Spend = { calls: 0, seconds: 0 };
+
+/** A total that no call has reported stays absent, and is not shown as zero. */
+function add(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined && b === undefined ? undefined : Number(((a ?? 0) + (b ?? 0)).toFixed(6));
+}
+
+export function addSpend(total: Spend | undefined = NOTHING_SPENT, more: Spend): Spend {
+  return {
+    calls: total.calls + more.calls,
+    seconds: add(total.seconds, more.seconds)!,
+    tokens: add(total.tokens, more.tokens),
+    costUSD: add(total.costUSD, more.costUSD),
+  };
+}
+
+/** The flag whose cap has been reached, if any has. */
+export function reachedCap(caps: Caps, spent: Spend, elapsedSeconds: number): string | undefined {
+  const { maxCost = Infinity, maxTokens = Infinity, maxTime = Infinity } = caps;
+  if ((spent.costUSD ?? 0) >= maxCost) return `--max-cost ${maxCost}`;
+  if ((spent.tokens ?? 0) >= maxTokens) return `--max-tokens ${maxTokens}`;
+  return elapsedSeconds >= maxTime ? `--max-time ${maxTime}` : undefined;
+}
+
+type Limits = Agents & Caps & Pick<RunInput, "retryDelay" | "notify" | "holdout">;
 
 const NOTIFY_TIMEOUT_MS = 30_000;
 
 /** Refuses --max-cost or --max-tokens if an agent does not report that figure. */
-function requireReports(settings: Settings): void {
+function requireReports(options: Limits): void {
   for (const phase of ["plan", "build", "review"] as const) {
-    const agent = agentFor(settings, phase);
+    const agent = agentFor(options, phase);
     if (!agent) continue;
     const host = hostOf(agent);
-    const [flag, what] = settings.maxCost !== undefined && !host?.reportsCost
+    const [flag, what] = options.maxCost !== undefined && !host?.reportsCost
       ? ["--max-cost", "its cost"]
-      : settings.maxTokens !== undefined && !host
+      : options.maxTokens !== undefined && !host
       ? ["--max-tokens", "its tokens"]
       : [];
     if (!flag) continue;
@@ -52,11 +77,11 @@ export class Supervisor {
   private readonly halt = new AbortController();
 
   /** `ws` is where the person started the run. */
-  constructor(readonly ws: Workspace, private readonly settings: Settings) {
-    requireReports(settings);
-    if (settings.holdout) hideFromChildren(settings.holdout);
-    if (settings.maxTime) {
-      Deno.unrefTimer(setTimeout(() => this.halt.abort(), settings.maxTime * 1000 + 1));
+  constructor(readonly ws: Workspace, private readonly options: Limits) {
+    requireReports(options);
+    if (options.holdout) hideFromChildren(options.holdout);
+    if (options.maxTime) {
+      Deno.unrefTimer(setTimeout(() => this.halt.abort(), options.maxTime * 1000 + 1));
     }
   }
 
@@ -66,14 +91,14 @@ export class Supervisor {
   }
 
   get budgetUSD(): number | undefined {
-    const { maxCost } = this.settings;
+    const { maxCost } = this.options;
     return maxCost && maxCost - (this.spent.costUSD ?? 0);
   }
 
   /** Why no further call may be made, if none may. A usage limit that outlasts the time is not worth waiting for. */
   exhausted(): Stall | undefined {
     const nextCall = Math.max(Date.now(), this.limitedUntil);
-    const cap = reachedCap(this.settings, this.spent, (nextCall - this.started) / 1000);
+    const cap = reachedCap(this.options, this.spent, (nextCall - this.started) / 1000);
     if (!cap) return undefined;
     const when = nextCall > Date.now() ? "would be reached during the usage limit" : "is reached";
     return {
@@ -95,7 +120,7 @@ export class Supervisor {
     if (this.limitedUntil <= now) this.limitsInARow++;
     const guess = Math.max(
       this.limitedUntil,
-      now + 1000 * limitDelaySeconds(this.settings.retryDelay, this.limitsInARow),
+      now + 1000 * limitDelaySeconds(this.options.retryDelay, this.limitsInARow),
     );
     this.limitedUntil = until > now ? Math.max(until, this.limitedUntil) : guess;
   }
@@ -106,7 +131,7 @@ export class Supervisor {
 
   /** Runs `--notify`. Its failure is no failure of the run. */
   async notify(ws: Workspace, result: RunResult): Promise<void> {
-    const { notify } = this.settings;
+    const { notify } = this.options;
     if (!notify) return;
     const event = result.phase === "Converged" ? "achieved" : "needs-person";
     const output = new Tail(500);

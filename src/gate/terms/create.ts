@@ -1,6 +1,6 @@
 import type { InitInput, Scope } from "../../../gen/types.ts";
-import { markCreatedHere } from "../../backlog/claims.ts";
 import { linkRule, withWholeIDs } from "../../backlog/links.ts";
+import { markCreatedHere } from "../../backlog/select.ts";
 import { edit } from "../../backlog/states/links.ts";
 import { type Context, destination, limitedToRoot } from "../../record/context.ts";
 import { asNew, goalID, type GoalRecord } from "../../record/format/record.ts";
@@ -21,7 +21,7 @@ async function scopeOf(all: Context, { scope, parent, goalsRoot }: InitInput): P
 
 /** Creates the goal that `goal init` describes. */
 export async function createGoal(context: Context, input: InitInput): Promise<GoalRecord> {
-  const { ws, home } = context;
+  const { ws } = context;
   const scope = await scopeOf(context, input);
   const to = destination(context, { ...input, scope });
   const { goals, place, ownerRoot } = to;
@@ -65,7 +65,7 @@ export async function createGoal(context: Context, input: InitInput): Promise<Go
     const { markStart } = await import("../work/start.ts");
     await markStart({ ...to, id: goalID(record) }, additions?.present).catch(warn);
   }
-  markCreatedHere(home, goals.key(goalID(record)));
+  markCreatedHere({ ...to, id: goalID(record) });
   await warnOfLeaks(ws, "The objective", objective);
   return record;
 }

@@ -1,8 +1,8 @@
 // Replacing a goal with a successor. It writes several records, so repeating it completes a call that was cut short.
 import type { ReopenInput, Succession, SupersedeInput } from "../../../gen/types.ts";
-import { authorOf, markCreatedHere, readClaims, unclaim, writeClaim } from "../../backlog/claims.ts";
+import { authorOf, readClaims, unclaim, writeClaim } from "../../backlog/claims.ts";
 import { refuseCycle } from "../../backlog/links.ts";
-import { parentGoal } from "../../backlog/select.ts";
+import { markCreatedHere, parentGoal } from "../../backlog/select.ts";
 import { attachSession, readBinding, sessionIDs } from "../../backlog/sessions.ts";
 import { redirectLinks } from "../../backlog/states/links.ts";
 import { Standings } from "../../backlog/states/state.ts";
@@ -84,7 +84,7 @@ async function handOver(
   const claim = readClaims(home).get(keyOf(old));
   if (claim && !claim.run) writeClaim(home, keyOf(heir), claim);
   unclaim(old);
-  markCreatedHere(home, keyOf(heir));
+  markCreatedHere(heir);
   return linked.map(({ id }) => id);
 }
 
