@@ -105,6 +105,14 @@ export interface Achievement {
    * Items: A reason to look twice at an achieved goal.
    */
   caveats: Caveat[];
+  /**
+   * What the proof amounts to, in a few words.
+   */
+  proof?: string;
+  /**
+   * What the work did to the tests, over all checks.
+   */
+  tests?: TestAccount;
 }
 
 /**
@@ -3325,6 +3333,10 @@ export interface LedgerView {
    * Of an achieved goal: the model that reviewed it.
    */
   reviewer?: string;
+  /**
+   * What the work did to the tests, over all checks.
+   */
+  tests?: TestAccount;
 }
 
 export interface LinkCycle {
@@ -3808,6 +3820,32 @@ export interface ModelReview {
 }
 
 /**
+ * One test. Where a runner gives no names, the edited test files or the command stand in.
+ */
+export interface NamedTest {
+  /**
+   * Its full name.
+   */
+  name: string;
+  /**
+   * Its file, where the runner tells.
+   */
+  file?: string;
+  /**
+   * How many tests the entry stands for, if they are not named one by one.
+   */
+  count?: number;
+  /**
+   * For a silenced test: it no longer runs.
+   */
+  isGone?: boolean;
+  /**
+   * In the home: how it failed in a replay, redacted.
+   */
+  message?: string;
+}
+
+/**
  * One matter.
  */
 export interface Need {
@@ -4213,7 +4251,7 @@ export interface Promotion {
 }
 
 /**
- * In a proof: where the work started.
+ * After `finish`: where the work started.
  */
 export interface ProofStart {
   /**
@@ -4735,15 +4773,15 @@ export interface Round {
    */
   firstTree?: string;
   /**
-   * In a proof: where the work started.
+   * After `finish`: where the work started.
    */
   start?: ProofStart;
   /**
-   * In a proof: the tests that the work touched.
+   * After `finish`: the test files that the work touched.
    */
   testFiles?: TestFiles;
   /**
-   * The command that ran each check, if it was not `sh -c`.
+   * The command that ran each check, if one was given.
    */
   shell?: string;
   /**
@@ -4798,7 +4836,23 @@ export interface Round {
      * In a proof: what it gave without the work.
      */
     without?: CheckOutcome;
+    /**
+     * After `finish`: what became of its tests. Items with one command keep it on the first.
+     */
+    account?: TestAccount;
+    /**
+     * After `finish`: it had also failed on this very tree.
+     */
+    flaky?: boolean;
   }[];
+  /**
+   * After `finish`: the branch that was checked out.
+   */
+  branch?: string;
+  /**
+   * In the home, after `finish`: a digest of all that the accounts depend on besides the tree.
+   */
+  basis?: string;
 }
 
 /**
@@ -5938,6 +5992,62 @@ export interface Terms {
 }
 
 /**
+ * After `finish`: what became of its tests. Items with one command keep it on the first.
+ */
+export interface TestAccount {
+  /**
+   * What the runs were compared by: the `names` of the tests, their `counts`, the exit `status`, or, with `replay: false`, the status that `verify` had `seen` on the start.
+   */
+  judgedBy: "names" | "counts" | "status" | "seen";
+  /**
+   * How many tests pass today.
+   */
+  passing: number;
+  /**
+   * They pass today, and fail without the work.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  shownBy?: NamedTest[];
+  /**
+   * They failed at the start, and pass as they were.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  fixed?: NamedTest[];
+  /**
+   * They are new, and pass.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  added?: NamedTest[];
+  /**
+   * They passed at the start, and now pass only as edited.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  changed?: NamedTest[];
+  /**
+   * They ran at the start, and are gone or skipped.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  removed?: NamedTest[];
+  /**
+   * They failed at the start, and are gone or pass only as edited.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  silenced?: NamedTest[];
+  /**
+   * They were renamed, or edited only to follow a rename or new settings.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  edited?: NamedTest[];
+}
+
+/**
  * Its test counts.
  */
 export interface TestCounts {
@@ -5954,13 +6064,13 @@ export interface TestCounts {
    */
   skipped: number;
   /**
-   * The first few failing tests. A proof names none.
+   * The first few failing tests. A proof leaves them out.
    */
   failing?: string[];
 }
 
 /**
- * In a proof: the tests that the work touched.
+ * After `finish`: the test files that the work touched.
  */
 export interface TestFiles {
   /**

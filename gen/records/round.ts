@@ -6,7 +6,7 @@ import type { Round } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"start":{"type":"object","additionalProperties":false,"required":["tree"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"testFiles":{"type":"object","additionalProperties":false,"required":[],"properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}}},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}}}},"maxItems":1000}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"start":{"type":"object","additionalProperties":false,"required":["tree"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"testFiles":{"type":"object","additionalProperties":false,"required":[],"properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}}},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","additionalProperties":false,"required":["judgedBy","passing"],"properties":{"judgedBy":{"type":"string","enum":["names","counts","status","seen"]},"passing":{"type":"integer","minimum":0},"shownBy":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"fixed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"added":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"changed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"removed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"silenced":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"edited":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}}}},"flaky":{"type":"boolean"}}},"maxItems":1000},"branch":{"type":"string"},"basis":{"type":"string"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -1078,9 +1078,12 @@ vErrors.push(err83);
 errors++;
 }
 }
-}
-else {
-const err84 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+if(data26.account !== undefined){
+let data48 = data26.account;
+if(data48 && typeof data48 == "object" && !Array.isArray(data48)){
+for(const prop5 of schema11.properties.checks.items.properties.account.required){
+if(data48[prop5] === undefined){
+const err84 = {instancePath:instancePath+"/checks/" + i4+"/account",schemaPath:"#/properties/checks/items/properties/account/required",keyword:"required",params:{missingProperty: prop5}};
 if(vErrors === null){
 vErrors = [err84];
 }
@@ -1090,9 +1093,9 @@ vErrors.push(err84);
 errors++;
 }
 }
-}
-else {
-const err85 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+for(const key8 in data48){
+if(!(func2.call(schema11.properties.checks.items.properties.account.properties, key8))){
+const err85 = {instancePath:instancePath+"/checks/" + i4+"/account",schemaPath:"#/properties/checks/items/properties/account/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key8}};
 if(vErrors === null){
 vErrors = [err85];
 }
@@ -1102,9 +1105,10 @@ vErrors.push(err85);
 errors++;
 }
 }
-}
-else {
-const err86 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data48.judgedBy !== undefined){
+let data49 = data48.judgedBy;
+if(typeof data49 !== "string"){
+const err86 = {instancePath:instancePath+"/checks/" + i4+"/account/judgedBy",schemaPath:"#/properties/checks/items/properties/account/properties/judgedBy/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err86];
 }
@@ -1113,12 +1117,1083 @@ vErrors.push(err86);
 }
 errors++;
 }
+if(!((((data49 === "names") || (data49 === "counts")) || (data49 === "status")) || (data49 === "seen"))){
+const err87 = {instancePath:instancePath+"/checks/" + i4+"/account/judgedBy",schemaPath:"#/properties/checks/items/properties/account/properties/judgedBy/enum",keyword:"enum",params:{allowedValues: schema11.properties.checks.items.properties.account.properties.judgedBy.enum}};
+if(vErrors === null){
+vErrors = [err87];
+}
+else {
+vErrors.push(err87);
+}
+errors++;
+}
+}
+if(data48.passing !== undefined){
+let data50 = data48.passing;
+if(!(((typeof data50 == "number") && (!(data50 % 1) && !isNaN(data50))) && (isFinite(data50)))){
+const err88 = {instancePath:instancePath+"/checks/" + i4+"/account/passing",schemaPath:"#/properties/checks/items/properties/account/properties/passing/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err88];
+}
+else {
+vErrors.push(err88);
+}
+errors++;
+}
+if((typeof data50 == "number") && (isFinite(data50))){
+if(data50 < 0 || isNaN(data50)){
+const err89 = {instancePath:instancePath+"/checks/" + i4+"/account/passing",schemaPath:"#/properties/checks/items/properties/account/properties/passing/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(vErrors === null){
+vErrors = [err89];
+}
+else {
+vErrors.push(err89);
+}
+errors++;
+}
+}
+}
+if(data48.shownBy !== undefined){
+let data51 = data48.shownBy;
+if(Array.isArray(data51)){
+if(data51.length > 201){
+const err90 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err90];
+}
+else {
+vErrors.push(err90);
+}
+errors++;
+}
+const len7 = data51.length;
+for(let i7=0; i7<len7; i7++){
+let data52 = data51[i7];
+if(data52 && typeof data52 == "object" && !Array.isArray(data52)){
+if(data52.name === undefined){
+const err91 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7,schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err91];
+}
+else {
+vErrors.push(err91);
+}
+errors++;
+}
+for(const key9 in data52){
+if(!(((((key9 === "name") || (key9 === "file")) || (key9 === "count")) || (key9 === "isGone")) || (key9 === "message"))){
+const err92 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7,schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
+if(vErrors === null){
+vErrors = [err92];
+}
+else {
+vErrors.push(err92);
+}
+errors++;
+}
+}
+if(data52.name !== undefined){
+if(typeof data52.name !== "string"){
+const err93 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err93];
+}
+else {
+vErrors.push(err93);
+}
+errors++;
+}
+}
+if(data52.file !== undefined){
+if(typeof data52.file !== "string"){
+const err94 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err94];
+}
+else {
+vErrors.push(err94);
+}
+errors++;
+}
+}
+if(data52.count !== undefined){
+let data55 = data52.count;
+if(!(((typeof data55 == "number") && (!(data55 % 1) && !isNaN(data55))) && (isFinite(data55)))){
+const err95 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err95];
+}
+else {
+vErrors.push(err95);
+}
+errors++;
+}
+if((typeof data55 == "number") && (isFinite(data55))){
+if(data55 < 1 || isNaN(data55)){
+const err96 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err96];
+}
+else {
+vErrors.push(err96);
+}
+errors++;
+}
+}
+}
+if(data52.isGone !== undefined){
+if(typeof data52.isGone !== "boolean"){
+const err97 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err97];
+}
+else {
+vErrors.push(err97);
+}
+errors++;
+}
+}
+if(data52.message !== undefined){
+if(typeof data52.message !== "string"){
+const err98 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err98];
+}
+else {
+vErrors.push(err98);
+}
+errors++;
+}
+}
+}
+else {
+const err99 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7,schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err99];
+}
+else {
+vErrors.push(err99);
+}
+errors++;
+}
+}
+}
+else {
+const err100 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err100];
+}
+else {
+vErrors.push(err100);
+}
+errors++;
+}
+}
+if(data48.fixed !== undefined){
+let data58 = data48.fixed;
+if(Array.isArray(data58)){
+if(data58.length > 201){
+const err101 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err101];
+}
+else {
+vErrors.push(err101);
+}
+errors++;
+}
+const len8 = data58.length;
+for(let i8=0; i8<len8; i8++){
+let data59 = data58[i8];
+if(data59 && typeof data59 == "object" && !Array.isArray(data59)){
+if(data59.name === undefined){
+const err102 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err102];
+}
+else {
+vErrors.push(err102);
+}
+errors++;
+}
+for(const key10 in data59){
+if(!(((((key10 === "name") || (key10 === "file")) || (key10 === "count")) || (key10 === "isGone")) || (key10 === "message"))){
+const err103 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
+if(vErrors === null){
+vErrors = [err103];
+}
+else {
+vErrors.push(err103);
+}
+errors++;
+}
+}
+if(data59.name !== undefined){
+if(typeof data59.name !== "string"){
+const err104 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err104];
+}
+else {
+vErrors.push(err104);
+}
+errors++;
+}
+}
+if(data59.file !== undefined){
+if(typeof data59.file !== "string"){
+const err105 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err105];
+}
+else {
+vErrors.push(err105);
+}
+errors++;
+}
+}
+if(data59.count !== undefined){
+let data62 = data59.count;
+if(!(((typeof data62 == "number") && (!(data62 % 1) && !isNaN(data62))) && (isFinite(data62)))){
+const err106 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err106];
+}
+else {
+vErrors.push(err106);
+}
+errors++;
+}
+if((typeof data62 == "number") && (isFinite(data62))){
+if(data62 < 1 || isNaN(data62)){
+const err107 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err107];
+}
+else {
+vErrors.push(err107);
+}
+errors++;
+}
+}
+}
+if(data59.isGone !== undefined){
+if(typeof data59.isGone !== "boolean"){
+const err108 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err108];
+}
+else {
+vErrors.push(err108);
+}
+errors++;
+}
+}
+if(data59.message !== undefined){
+if(typeof data59.message !== "string"){
+const err109 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err109];
+}
+else {
+vErrors.push(err109);
+}
+errors++;
+}
+}
+}
+else {
+const err110 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err110];
+}
+else {
+vErrors.push(err110);
+}
+errors++;
+}
+}
+}
+else {
+const err111 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err111];
+}
+else {
+vErrors.push(err111);
+}
+errors++;
+}
+}
+if(data48.added !== undefined){
+let data65 = data48.added;
+if(Array.isArray(data65)){
+if(data65.length > 201){
+const err112 = {instancePath:instancePath+"/checks/" + i4+"/account/added",schemaPath:"#/properties/checks/items/properties/account/properties/added/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err112];
+}
+else {
+vErrors.push(err112);
+}
+errors++;
+}
+const len9 = data65.length;
+for(let i9=0; i9<len9; i9++){
+let data66 = data65[i9];
+if(data66 && typeof data66 == "object" && !Array.isArray(data66)){
+if(data66.name === undefined){
+const err113 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err113];
+}
+else {
+vErrors.push(err113);
+}
+errors++;
+}
+for(const key11 in data66){
+if(!(((((key11 === "name") || (key11 === "file")) || (key11 === "count")) || (key11 === "isGone")) || (key11 === "message"))){
+const err114 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
+if(vErrors === null){
+vErrors = [err114];
+}
+else {
+vErrors.push(err114);
+}
+errors++;
+}
+}
+if(data66.name !== undefined){
+if(typeof data66.name !== "string"){
+const err115 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err115];
+}
+else {
+vErrors.push(err115);
+}
+errors++;
+}
+}
+if(data66.file !== undefined){
+if(typeof data66.file !== "string"){
+const err116 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err116];
+}
+else {
+vErrors.push(err116);
+}
+errors++;
+}
+}
+if(data66.count !== undefined){
+let data69 = data66.count;
+if(!(((typeof data69 == "number") && (!(data69 % 1) && !isNaN(data69))) && (isFinite(data69)))){
+const err117 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err117];
+}
+else {
+vErrors.push(err117);
+}
+errors++;
+}
+if((typeof data69 == "number") && (isFinite(data69))){
+if(data69 < 1 || isNaN(data69)){
+const err118 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err118];
+}
+else {
+vErrors.push(err118);
+}
+errors++;
+}
+}
+}
+if(data66.isGone !== undefined){
+if(typeof data66.isGone !== "boolean"){
+const err119 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err119];
+}
+else {
+vErrors.push(err119);
+}
+errors++;
+}
+}
+if(data66.message !== undefined){
+if(typeof data66.message !== "string"){
+const err120 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err120];
+}
+else {
+vErrors.push(err120);
+}
+errors++;
+}
+}
+}
+else {
+const err121 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err121];
+}
+else {
+vErrors.push(err121);
+}
+errors++;
+}
+}
+}
+else {
+const err122 = {instancePath:instancePath+"/checks/" + i4+"/account/added",schemaPath:"#/properties/checks/items/properties/account/properties/added/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err122];
+}
+else {
+vErrors.push(err122);
+}
+errors++;
+}
+}
+if(data48.changed !== undefined){
+let data72 = data48.changed;
+if(Array.isArray(data72)){
+if(data72.length > 201){
+const err123 = {instancePath:instancePath+"/checks/" + i4+"/account/changed",schemaPath:"#/properties/checks/items/properties/account/properties/changed/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err123];
+}
+else {
+vErrors.push(err123);
+}
+errors++;
+}
+const len10 = data72.length;
+for(let i10=0; i10<len10; i10++){
+let data73 = data72[i10];
+if(data73 && typeof data73 == "object" && !Array.isArray(data73)){
+if(data73.name === undefined){
+const err124 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err124];
+}
+else {
+vErrors.push(err124);
+}
+errors++;
+}
+for(const key12 in data73){
+if(!(((((key12 === "name") || (key12 === "file")) || (key12 === "count")) || (key12 === "isGone")) || (key12 === "message"))){
+const err125 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
+if(vErrors === null){
+vErrors = [err125];
+}
+else {
+vErrors.push(err125);
+}
+errors++;
+}
+}
+if(data73.name !== undefined){
+if(typeof data73.name !== "string"){
+const err126 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err126];
+}
+else {
+vErrors.push(err126);
+}
+errors++;
+}
+}
+if(data73.file !== undefined){
+if(typeof data73.file !== "string"){
+const err127 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err127];
+}
+else {
+vErrors.push(err127);
+}
+errors++;
+}
+}
+if(data73.count !== undefined){
+let data76 = data73.count;
+if(!(((typeof data76 == "number") && (!(data76 % 1) && !isNaN(data76))) && (isFinite(data76)))){
+const err128 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err128];
+}
+else {
+vErrors.push(err128);
+}
+errors++;
+}
+if((typeof data76 == "number") && (isFinite(data76))){
+if(data76 < 1 || isNaN(data76)){
+const err129 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err129];
+}
+else {
+vErrors.push(err129);
+}
+errors++;
+}
+}
+}
+if(data73.isGone !== undefined){
+if(typeof data73.isGone !== "boolean"){
+const err130 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err130];
+}
+else {
+vErrors.push(err130);
+}
+errors++;
+}
+}
+if(data73.message !== undefined){
+if(typeof data73.message !== "string"){
+const err131 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err131];
+}
+else {
+vErrors.push(err131);
+}
+errors++;
+}
+}
+}
+else {
+const err132 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err132];
+}
+else {
+vErrors.push(err132);
+}
+errors++;
+}
+}
+}
+else {
+const err133 = {instancePath:instancePath+"/checks/" + i4+"/account/changed",schemaPath:"#/properties/checks/items/properties/account/properties/changed/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err133];
+}
+else {
+vErrors.push(err133);
+}
+errors++;
+}
+}
+if(data48.removed !== undefined){
+let data79 = data48.removed;
+if(Array.isArray(data79)){
+if(data79.length > 201){
+const err134 = {instancePath:instancePath+"/checks/" + i4+"/account/removed",schemaPath:"#/properties/checks/items/properties/account/properties/removed/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err134];
+}
+else {
+vErrors.push(err134);
+}
+errors++;
+}
+const len11 = data79.length;
+for(let i11=0; i11<len11; i11++){
+let data80 = data79[i11];
+if(data80 && typeof data80 == "object" && !Array.isArray(data80)){
+if(data80.name === undefined){
+const err135 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err135];
+}
+else {
+vErrors.push(err135);
+}
+errors++;
+}
+for(const key13 in data80){
+if(!(((((key13 === "name") || (key13 === "file")) || (key13 === "count")) || (key13 === "isGone")) || (key13 === "message"))){
+const err136 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
+if(vErrors === null){
+vErrors = [err136];
+}
+else {
+vErrors.push(err136);
+}
+errors++;
+}
+}
+if(data80.name !== undefined){
+if(typeof data80.name !== "string"){
+const err137 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err137];
+}
+else {
+vErrors.push(err137);
+}
+errors++;
+}
+}
+if(data80.file !== undefined){
+if(typeof data80.file !== "string"){
+const err138 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err138];
+}
+else {
+vErrors.push(err138);
+}
+errors++;
+}
+}
+if(data80.count !== undefined){
+let data83 = data80.count;
+if(!(((typeof data83 == "number") && (!(data83 % 1) && !isNaN(data83))) && (isFinite(data83)))){
+const err139 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err139];
+}
+else {
+vErrors.push(err139);
+}
+errors++;
+}
+if((typeof data83 == "number") && (isFinite(data83))){
+if(data83 < 1 || isNaN(data83)){
+const err140 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err140];
+}
+else {
+vErrors.push(err140);
+}
+errors++;
+}
+}
+}
+if(data80.isGone !== undefined){
+if(typeof data80.isGone !== "boolean"){
+const err141 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err141];
+}
+else {
+vErrors.push(err141);
+}
+errors++;
+}
+}
+if(data80.message !== undefined){
+if(typeof data80.message !== "string"){
+const err142 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err142];
+}
+else {
+vErrors.push(err142);
+}
+errors++;
+}
+}
+}
+else {
+const err143 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err143];
+}
+else {
+vErrors.push(err143);
+}
+errors++;
+}
+}
+}
+else {
+const err144 = {instancePath:instancePath+"/checks/" + i4+"/account/removed",schemaPath:"#/properties/checks/items/properties/account/properties/removed/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err144];
+}
+else {
+vErrors.push(err144);
+}
+errors++;
+}
+}
+if(data48.silenced !== undefined){
+let data86 = data48.silenced;
+if(Array.isArray(data86)){
+if(data86.length > 201){
+const err145 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err145];
+}
+else {
+vErrors.push(err145);
+}
+errors++;
+}
+const len12 = data86.length;
+for(let i12=0; i12<len12; i12++){
+let data87 = data86[i12];
+if(data87 && typeof data87 == "object" && !Array.isArray(data87)){
+if(data87.name === undefined){
+const err146 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err146];
+}
+else {
+vErrors.push(err146);
+}
+errors++;
+}
+for(const key14 in data87){
+if(!(((((key14 === "name") || (key14 === "file")) || (key14 === "count")) || (key14 === "isGone")) || (key14 === "message"))){
+const err147 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
+if(vErrors === null){
+vErrors = [err147];
+}
+else {
+vErrors.push(err147);
+}
+errors++;
+}
+}
+if(data87.name !== undefined){
+if(typeof data87.name !== "string"){
+const err148 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err148];
+}
+else {
+vErrors.push(err148);
+}
+errors++;
+}
+}
+if(data87.file !== undefined){
+if(typeof data87.file !== "string"){
+const err149 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err149];
+}
+else {
+vErrors.push(err149);
+}
+errors++;
+}
+}
+if(data87.count !== undefined){
+let data90 = data87.count;
+if(!(((typeof data90 == "number") && (!(data90 % 1) && !isNaN(data90))) && (isFinite(data90)))){
+const err150 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err150];
+}
+else {
+vErrors.push(err150);
+}
+errors++;
+}
+if((typeof data90 == "number") && (isFinite(data90))){
+if(data90 < 1 || isNaN(data90)){
+const err151 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err151];
+}
+else {
+vErrors.push(err151);
+}
+errors++;
+}
+}
+}
+if(data87.isGone !== undefined){
+if(typeof data87.isGone !== "boolean"){
+const err152 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err152];
+}
+else {
+vErrors.push(err152);
+}
+errors++;
+}
+}
+if(data87.message !== undefined){
+if(typeof data87.message !== "string"){
+const err153 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err153];
+}
+else {
+vErrors.push(err153);
+}
+errors++;
+}
+}
+}
+else {
+const err154 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err154];
+}
+else {
+vErrors.push(err154);
+}
+errors++;
+}
+}
+}
+else {
+const err155 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err155];
+}
+else {
+vErrors.push(err155);
+}
+errors++;
+}
+}
+if(data48.edited !== undefined){
+let data93 = data48.edited;
+if(Array.isArray(data93)){
+if(data93.length > 201){
+const err156 = {instancePath:instancePath+"/checks/" + i4+"/account/edited",schemaPath:"#/properties/checks/items/properties/account/properties/edited/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err156];
+}
+else {
+vErrors.push(err156);
+}
+errors++;
+}
+const len13 = data93.length;
+for(let i13=0; i13<len13; i13++){
+let data94 = data93[i13];
+if(data94 && typeof data94 == "object" && !Array.isArray(data94)){
+if(data94.name === undefined){
+const err157 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err157];
+}
+else {
+vErrors.push(err157);
+}
+errors++;
+}
+for(const key15 in data94){
+if(!(((((key15 === "name") || (key15 === "file")) || (key15 === "count")) || (key15 === "isGone")) || (key15 === "message"))){
+const err158 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
+if(vErrors === null){
+vErrors = [err158];
+}
+else {
+vErrors.push(err158);
+}
+errors++;
+}
+}
+if(data94.name !== undefined){
+if(typeof data94.name !== "string"){
+const err159 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err159];
+}
+else {
+vErrors.push(err159);
+}
+errors++;
+}
+}
+if(data94.file !== undefined){
+if(typeof data94.file !== "string"){
+const err160 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err160];
+}
+else {
+vErrors.push(err160);
+}
+errors++;
+}
+}
+if(data94.count !== undefined){
+let data97 = data94.count;
+if(!(((typeof data97 == "number") && (!(data97 % 1) && !isNaN(data97))) && (isFinite(data97)))){
+const err161 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err161];
+}
+else {
+vErrors.push(err161);
+}
+errors++;
+}
+if((typeof data97 == "number") && (isFinite(data97))){
+if(data97 < 1 || isNaN(data97)){
+const err162 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err162];
+}
+else {
+vErrors.push(err162);
+}
+errors++;
+}
+}
+}
+if(data94.isGone !== undefined){
+if(typeof data94.isGone !== "boolean"){
+const err163 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err163];
+}
+else {
+vErrors.push(err163);
+}
+errors++;
+}
+}
+if(data94.message !== undefined){
+if(typeof data94.message !== "string"){
+const err164 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err164];
+}
+else {
+vErrors.push(err164);
+}
+errors++;
+}
+}
+}
+else {
+const err165 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err165];
+}
+else {
+vErrors.push(err165);
+}
+errors++;
+}
+}
+}
+else {
+const err166 = {instancePath:instancePath+"/checks/" + i4+"/account/edited",schemaPath:"#/properties/checks/items/properties/account/properties/edited/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err166];
+}
+else {
+vErrors.push(err166);
+}
+errors++;
+}
+}
+}
+else {
+const err167 = {instancePath:instancePath+"/checks/" + i4+"/account",schemaPath:"#/properties/checks/items/properties/account/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err167];
+}
+else {
+vErrors.push(err167);
+}
+errors++;
+}
+}
+if(data26.flaky !== undefined){
+if(typeof data26.flaky !== "boolean"){
+const err168 = {instancePath:instancePath+"/checks/" + i4+"/flaky",schemaPath:"#/properties/checks/items/properties/flaky/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err168];
+}
+else {
+vErrors.push(err168);
+}
+errors++;
+}
+}
+}
+else {
+const err169 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err169];
+}
+else {
+vErrors.push(err169);
+}
+errors++;
+}
+}
+}
+else {
+const err170 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err170];
+}
+else {
+vErrors.push(err170);
+}
+errors++;
+}
+}
+if(data.branch !== undefined){
+if(typeof data.branch !== "string"){
+const err171 = {instancePath:instancePath+"/branch",schemaPath:"#/properties/branch/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err171];
+}
+else {
+vErrors.push(err171);
+}
+errors++;
+}
+}
+if(data.basis !== undefined){
+if(typeof data.basis !== "string"){
+const err172 = {instancePath:instancePath+"/basis",schemaPath:"#/properties/basis/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err172];
+}
+else {
+vErrors.push(err172);
+}
+errors++;
+}
+}
+}
+else {
+const err173 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err173];
+}
+else {
+vErrors.push(err173);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Round> = {
-  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}}}}}}},
+  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","properties":{"judgedBy":{"type":"string","required":true,"enum":["names","counts","status","seen"]},"passing":{"type":"integer","required":true},"shownBy":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"fixed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"added":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"changed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"removed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"silenced":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"edited":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}}}},"flaky":{"type":"boolean"}}}},"branch":{"type":"string"},"basis":{"type":"string"}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[0-9a-f]{16}$":"16 lower-case hex digits"},
 };
