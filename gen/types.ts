@@ -3326,7 +3326,7 @@ export interface LedgerView {
    */
   testFiles?: TestFiles;
   /**
-   * Of an achieved goal: the command that ran each check, if it was not `sh -c`.
+   * Of an achieved goal: the command that ran each check, if one was given.
    */
   shell?: string;
   /**
@@ -4936,7 +4936,7 @@ export interface RunInput {
    */
   timeout: number;
   /**
-   * Run each check as the last argument of this command, in place of `sh -c`.
+   * Run each check as the last argument of this command, in place of `bash -c`.
    */
   checkShell?: string;
   /**

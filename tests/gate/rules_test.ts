@@ -1,6 +1,7 @@
 // The pure rules behind the gate.
 import assert from "node:assert/strict";
-import { inFolder, judgedBy, maskedBy, scriptOf } from "../../src/gate/checks/commands.ts";
+import { inFolder, judgedBy, maskedBy } from "../../src/gate/checks/commands.ts";
+import { argvOf } from "../../src/gate/checks/shell.ts";
 import { assertsNothing, mixedFormat, roleOf } from "../../src/gate/ecosystems/files.ts";
 import { readSummary } from "../../src/gate/ecosystems/summary.ts";
 import { askQuestions } from "../../src/gate/verdict/questions.ts";
@@ -41,10 +42,13 @@ Deno.test("maskedBy() finds what hides a status, and leaves sound checks alone",
   assert.deepEqual(sound.filter(maskedBy), []);
 });
 
-Deno.test("scriptOf() stops at the first line that fails", () => {
+Deno.test("a check of several lines stops at the first line that fails", () => {
   const statuses = {
     "false\ntrue": 1,
     "! true\ntrue": 1,
+    "x=$(\n  # don't\n  echo 1\n)\nfalse\ntrue": 1,
+    "true\n# the end": 0,
+    "[[ a ]] && source /dev/null": 0,
     "false && true\ntrue": 1,
     "(exit 3)\ntrue": 3,
     "{ false; }\ntrue": 1,
@@ -65,7 +69,7 @@ Deno.test("scriptOf() stops at the first line that fails", () => {
   };
   for (const [command, status] of Object.entries(statuses)) {
     assert.equal(
-      new Deno.Command("sh", { args: ["-c", scriptOf(command)] }).outputSync().code,
+      new Deno.Command("env", { args: argvOf(command) }).outputSync().code,
       status,
       command,
     );

@@ -71,7 +71,7 @@ sandboxTest("bad flags are named, all at once, and change nothing", async (box) 
   await box.refused(
     ["init", "--title", "T", "--item", "x", "--verify", "echo 'open"],
     "invalid-input",
-    /not valid sh/,
+    /not valid shell/,
   );
   await box.refused("init --title T --goals-root ../out", "outside-workspace");
   assert.deepEqual(box.snapshot(), {});

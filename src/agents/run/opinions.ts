@@ -1,7 +1,7 @@
 // The second opinions on work that has passed the gate: a model's review, and a check that the agent never sees.
 import path from "path-browserify";
 import type { Setback } from "../../../gen/types.ts";
-import { argvOf } from "../../gate/checks/command.ts";
+import { argvOf } from "../../gate/checks/shell.ts";
 import { unifiedDiff } from "../../gate/lab/changes.ts";
 import { withCopy } from "../../gate/lab/scratch.ts";
 import type { OwnWork } from "../../gate/work/own-work.ts";

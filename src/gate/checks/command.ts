@@ -10,13 +10,14 @@ import { plainText, redact } from "../../system/secrets/leaks.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { declaresTests } from "../ecosystems/files.ts";
 import { readSummary } from "../ecosystems/summary.ts";
-import { mayExpectFailure, reportingEnv, scriptOf } from "./commands.ts";
+import { mayExpectFailure, reportingEnv } from "./commands.ts";
+import { argvOf } from "./shell.ts";
 
 export interface CheckSettings {
   root: string;
   env: Record<string, string>;
   timeoutSeconds: number;
-  /** A command that takes each check as its last argument. Default: `sh -c`. */
+  /** A command that takes each check as its last argument. Default: `bash -c`. */
   shell?: string;
   /** A program and its arguments, through which the shell is started. */
   wrap?: readonly string[];
@@ -35,11 +36,6 @@ const SIGN_OF_LIFE_MS = 30_000;
 function resultOf({ code, timedOut }: Exit): CheckResult {
   if (timedOut) return "timeout";
   return code === 0 ? "pass" : code === 126 || code === 127 ? "not-run" : "fail";
-}
-
-export function argvOf(command: string, shell?: string): string[] {
-  const script = scriptOf(command);
-  return shell ? ["/bin/sh", "-c", `${shell} "$1"`, "sh", script] : ["sh", "-c", script];
 }
 
 /** Runs one command in `settings.root`. `goal` must be on the PATH in `settings.env`. */

@@ -3,37 +3,24 @@ import type { ItemDraft } from "../../../gen/types.ts";
 import { refuseAll } from "../../system/errors.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { maskedBy } from "./commands.ts";
+import { syntaxProblem } from "./shell.ts";
 
-/** Prints, for each argument, the first line of what `sh` finds wrong with it. */
-const PARSE_EACH = `for check do problem=$(/bin/sh -n -c -- "$check" 2>&1); printf '%s\\0' "$problem"; done`;
-const BATCH = 30;
+/** Words alone, which start with no keyword, always parse. That spares a large import a process for each check. */
+const PLAIN =
+  /^(?!(?:if|then|el(?:se|if)|fi|do|done|case|esac|while|until|for|in|function|select)\b)[\w./][\w ./:=@,+*-]*$/;
 
-function syntaxProblems(commands: readonly string[]): string[] {
-  const problems: string[] = [];
-  for (let at = 0; at < commands.length; at += BATCH) {
-    const args = ["-c", PARSE_EACH, "sh", ...commands.slice(at, at + BATCH)];
-    const { stdout } = new Deno.Command("/bin/sh", { args, stdin: "null" }).outputSync();
-    problems.push(...new TextDecoder().decode(stdout).split("\0").slice(0, -1));
-  }
-  return problems.map((problem) => problem.split("\n")[0].replace(/^\/bin\/sh: /, "line "));
+function faultOf(command: string): string | undefined {
+  const syntax = !command.split(" && ").every((step) => PLAIN.test(step)) && syntaxProblem(command);
+  if (syntax) return `is not valid shell: ${syntax}`;
+  const mask = maskedBy(command);
+  return mask && `cannot fail: \`${mask}\` hides the status of what comes before it`;
 }
 
-/** The checks that `sh` cannot parse, or whose status is masked. It runs none of them. */
+/** The checks that the shell cannot parse, or whose status is masked. It runs none of them. */
 export function draftProblems(commands: readonly string[]): { index: number; problem: string }[] {
-  // Words alone, joined by && and starting with no keyword, always parse.
-  const isPlain = (command: string) =>
-    command.split(" && ").every((step) =>
-      /^(?!(?:if|then|el(?:se|if)|fi|do|done|case|esac|while|until|for|in)\b)[\w./][\w ./:=@,+*-]*$/.test(
-        step,
-      )
-    );
-  const doubtful = [...new Set(commands)].filter((command) => !isPlain(command));
-  const syntax = new Map(syntaxProblems(doubtful).map((cause, index) => [doubtful[index], cause]));
+  const faults = new Map([...new Set(commands)].map((command) => [command, faultOf(command)]));
   return commands.flatMap((command, index) => {
-    const mask = !syntax.get(command) && maskedBy(command);
-    const fault = mask
-      ? `cannot fail: \`${mask}\` hides the status of what comes before it`
-      : syntax.get(command) && `is not valid sh: ${syntax.get(command)}`;
+    const fault = faults.get(command);
     return fault ? [{ index, problem: `The check \`${clip(oneLine(command), 60)}\` ${fault}` }] : [];
   });
 }
@@ -45,6 +32,6 @@ export function requireSoundChecks(drafts: readonly ItemDraft[]): void {
     problems,
     problems[0]?.includes("` cannot fail: ")
       ? "Leave that part out, or join the commands with &&. goal shortens long output by itself"
-      : "Correct its quoting. For bash syntax, use bash -c '...'",
+      : "Correct its quoting",
   );
 }

@@ -1,91 +1,54 @@
-// Just enough of sh's grammar to see a check's commands, and what joins them.
+// The shell that runs checks. It is also the one to say whether a check parses, and where its lines end.
+import { lstat } from "../../system/files.ts";
 
-export interface ShellCommand {
-  /** Without their quotes. Keywords, assignments and redirections are left out. */
-  words: string[];
-  /** What follows it: `&&`, `||`, `|`, `;`, `&`, a newline, or nothing. */
-  then: string;
-  /** Where that ends in the text, after any here-document. */
-  end: number;
-  /** The constructs that it lies in, outermost first, such as `if`, `then`, `do` and `(`. */
-  within: string[];
+/** Bash where there is one, since `sh` is bash on some systems and dash on others. */
+function defaultShell(): string[] {
+  const bash = Deno.env.get("PATH")?.split(":").filter((folder) => folder.startsWith("/"))
+    .map((folder) => `${folder}/bash`).find((file) => lstat(file));
+  // Without --norc, bash reads ~/.bashrc when it seems to run under ssh.
+  return bash ? [bash, "--norc"] : ["/bin/sh"];
 }
 
-const OPERATOR = /&&|\|\||;;|[;|&\n()]/y;
-const REDIRECTION = /\d*(?:<<-?|[<>]&|>>|>\||[<>])[ \t]*/y;
-const BLANK = /(?:[ \t\r]|\\\n)+|#.*/y;
-const OPENERS = ["if", "while", "until", "for", "case", "{"];
-const CLOSERS = ["fi", "done", "esac", "}"];
-const TURNS: Record<string, string> = { then: "then", else: "then", elif: "if", do: "do" };
-const CLOSING: Record<string, string> = { "\"": "\"", "`": "`", "$(": ")", "${": "}", "(": ")" };
-
-/** Where the quoted or substituted text that begins at `from` ends. */
-function skip(text: string, from: number, inQuotes = false): number {
-  if (text[from] === "\\") return from + 2;
-  if (text[from] === "'" && !inQuotes) return text.indexOf("'", from + 1) + 1 || text.length;
-  const opener = text[from] === "$" ? text.slice(from, from + 2) : text[from];
-  if (!CLOSING[opener] || (inQuotes && opener === "(")) return from + 1;
-  let at = from + opener.length;
-  while (at < text.length && text[at] !== CLOSING[opener]) at = skip(text, at, opener === "\"");
-  return at + 1;
+/** The first line of what the shell finds wrong with `script`, or "". Nothing is run. */
+export function syntaxProblem(script: string): string {
+  const [program, ...flags] = defaultShell();
+  const args = [...flags, "-n", "-c", "--", script];
+  const { success, stderr } = new Deno.Command(program, { args, stdin: "null" }).outputSync();
+  return success ? "" : new TextDecoder().decode(stderr).replace(/^.*?(?:line |: )(\d+:.*)[^]*/, "line $1");
 }
 
-function unquoted(word: string): string {
-  return word.replace(
-    /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs,
-    (_, a, b, c) => a ?? b?.replace(/\\(["\\$])/g, "$1") ?? c,
-  );
+/** Splits a check at each line end that closes a command. A loop or a here-document stays whole. */
+function statementsOf(command: string): string[] {
+  const statements: string[] = [];
+  let open: string[] = [];
+  for (const line of command.split("\n")) {
+    open.push(line);
+    if (syntaxProblem(`{ ${open.join("\n")}\n}`)) continue;
+    statements.push(open.join("\n"));
+    open = [];
+  }
+  return open.length > 0
+    ? [...statements.slice(0, -1), [...statements.slice(-1), ...open].join("\n")]
+    : statements;
 }
 
-export function stepsOf(text: string): ShellCommand[] {
-  const steps: ShellCommand[] = [];
-  const within: string[] = [];
-  const documents: string[] = [];
-  let [at, words, started] = [0, [] as string[], false];
+/**
+ * The script to run for a check: one of several lines stops at the first that fails, unless the next reads `$?`.
+ * `set -e` alone would overlook lines such as `! grep x file` and `a && b`, so it serves only inside blocks.
+ */
+export function scriptOf(command: string): string {
+  if (!command.includes("\n") || /\bset \+e/.test(command)) return command;
+  const stopsItself = /\bset -\w*e/.test(command);
+  return statementsOf(command).map((statement, index, all) => {
+    if (/^(?:\s|#.*\n)*[^;&|\n]*\$\?/.test(all[index + 1] ?? "")) return statement;
+    const stopping = `${statement}\n(exit $?) || exit`;
+    const isBlock = /^(?:\s|#.*\n)*(?:for|while|until|if|case|[{(])\s[^]*\n/.test(statement);
+    return isBlock && !stopsItself && !statement.includes("$?") ? `set -e\n${stopping}\nset +e` : stopping;
+  }).join("\n");
+}
 
-  function take(pattern: RegExp): string | undefined {
-    pattern.lastIndex = at;
-    const [found] = pattern.exec(text) ?? [];
-    at += found?.length ?? 0;
-    return found;
-  }
-  function word(): string {
-    const from = at;
-    while (at < text.length && !/[\s;|&()<>]/.test(text[at])) at = skip(text, at);
-    return text.slice(from, at === from ? ++at : at);
-  }
-  function close(then: string): void {
-    for (const delimiter of then === "\n" ? documents.splice(0) : []) {
-      while (at < text.length && take(/.*\n?/y)!.trim() !== delimiter);
-    }
-    if (started) steps.push({ words, then, end: at, within: [...within] });
-    [words, started] = [[], false];
-  }
-
-  while (at < text.length) {
-    if (take(BLANK)) continue;
-    const redirection = take(REDIRECTION);
-    const operator = redirection ? undefined : take(OPERATOR);
-    if (redirection) {
-      const target = unquoted(word());
-      if (redirection.includes("<<")) documents.push(target);
-    } else if (operator === "(") within.push("(");
-    else if (operator === ")") {
-      close(")");
-      started = within.at(-1) === "(" && !!within.pop();
-    } else if (operator) close(operator);
-    else {
-      const next = word();
-      if (words.length > 0) words.push(unquoted(next));
-      else if (OPENERS.includes(next)) within.push(next);
-      else if (Object.hasOwn(TURNS, next)) within.splice(-1, 1, TURNS[next]);
-      else if (CLOSERS.includes(next)) started = !!within.pop();
-      else {
-        started = true;
-        if (!/^\w+=/.test(next)) words.push(unquoted(next));
-      }
-    }
-  }
-  close("");
-  return steps;
+/** `shell` is a command that takes the check as its last argument. */
+export function argvOf(command: string, shell?: string): string[] {
+  const script = scriptOf(command);
+  return shell ? ["/bin/sh", "-c", `${shell} "$1"`, "sh", script] : [...defaultShell(), "-c", script];
 }

@@ -12,9 +12,8 @@ import { readTypedFile } from "../../system/formats/typed-file.ts";
 import { validated } from "../../system/formats/validate.ts";
 import { plural, trim } from "../../system/text.ts";
 import { isWithin, type Workspace } from "../../system/workspace.ts";
-import { inFolder } from "../checks/commands.ts";
+import { foldersEntered, inFolder } from "../checks/commands.ts";
 import { requireSoundChecks } from "../checks/drafts.ts";
-import { stepsOf } from "../checks/shell.ts";
 import { markStart } from "../work/start.ts";
 
 export interface ItemFlags {
@@ -56,10 +55,7 @@ function protect(ws: Workspace, tree: Tree, given: string): ItemDraft {
 
 /** Refuses a check that would run where the tree does not reach, as no proof could notice a change there. */
 async function requireInTree(ws: Workspace, folder: string, drafts: readonly ItemDraft[]): Promise<void> {
-  const entered = drafts.flatMap(({ verify }) => stepsOf(verify)).filter(({ words }) =>
-    words[0] === "cd" && words[1]
-  )
-    .map(({ words }) => path.join(folder, words[1]))
+  const entered = drafts.flatMap(({ verify }) => foldersEntered(verify)).map((it) => path.join(folder, it))
     .filter((it) => !/^\.\.?(\/|$)/.test(it) && ws.disk.stat(`${ws.root}/${it}/.git`));
   for (const place of new Set([...folder === "." || drafts.length === 0 ? [] : [folder], ...entered])) {
     if (!await isIgnoredFolder(ws.root, place)) continue;

@@ -174,7 +174,7 @@ sandboxTest("bad planner output goes back with its reason, and duplicates count 
   const { items, steps } = await box.ok(["plan", ...flags.slice(0, -1)]);
   assert.deepEqual([items.length, steps, calls(box)], [3, 0, "plan plan plan"]);
   assert.match(box.read("../prompt-plan-2"), /refused[^]*no JSON list/);
-  assert.match(box.read("../prompt-plan-3"), /not valid sh/);
+  assert.match(box.read("../prompt-plan-3"), /not valid shell/);
   await box.ok([
     ...agent(box, { plan: `echo '[{"item": "More", "verify": "test -f f1 -a -f f2"}]'` }),
     "--replan",
