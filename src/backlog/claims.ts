@@ -201,17 +201,24 @@ function dropClaim(home: Home, key: string, claim: Claim): void {
 
 /** The variable that each agent host sets in the shells that it starts. */
 const AGENT_SHELLS = {
-  CLAUDECODE: "claude",
+  CLAUDE_CODE_CHILD_SESSION: "claude",
   CODEX_SANDBOX: "codex",
   CODEX_SANDBOX_NETWORK_DISABLED: "codex",
   CODEX_THREAD_ID: "codex",
   GEMINI_CLI: "gemini",
   CURSOR_AGENT: "cursor",
+  COPILOT_AGENT: "copilot",
+  COPILOT_CLI: "copilot",
+  OPENCODE: "opencode",
+  PI_CODING_AGENT: "pi",
+  AI_AGENT: "agent",
   GOAL_PHASE: "agent",
 };
 
 /** The agent in whose shell this is, if it is in one. */
-export function agentName({ env }: System): string | undefined {
+export function agentName({ env, confined }: System): string | undefined {
+  // An MCP server gets only this from Claude Code, whose editor extensions also set it in the person's own terminal.
+  if (confined && env("CLAUDECODE")) return "claude";
   return Object.entries(AGENT_SHELLS).find(([variable]) => env(variable))?.[1];
 }
 

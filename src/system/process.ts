@@ -4,9 +4,14 @@
  * Prints the processes whose environment holds the mark `$mark`. Each command gets one and its descendants inherit
  * it, so this finds those that left the group too. The brackets keep the search from finding itself.
  */
-const LIST_MARKED = Deno.build.os === "linux"
-  ? `grep -ls "[G]OAL_PROCESS_$mark=" /proc/[0-9]*/environ | cut -d/ -f3`
-  : `ps -AEww -o pid= -o command= | awk "/[G]OAL_PROCESS_$mark=/ { print \\$1 }"`;
+export const LISTINGS = {
+  linux: `grep -ls "[G]OAL_PROCESS_$mark=" /proc/[0-9]*/environ | cut -d/ -f3`,
+  // macOS hides the environment of its own programs, such as sh, so the members of `$group` count too. The watcher,
+  // whose command line holds the brackets, does not.
+  darwin: `ps -AEww -o pid= -o pgid= -o command= | awk -v group="$group" `
+    + `"/[G]OAL_PROCESS_$mark=/ || (\\$2 == group && !index(\\$0, \\"[G]OAL_\\")) { print \\$1 }"`,
+};
+const LIST_MARKED = LISTINGS[Deno.build.os === "linux" ? "linux" : "darwin"];
 
 /**
  * Our end of stdin is a lifeline. The command starts when a line arrives on it. If it closes because we died, a
@@ -15,7 +20,7 @@ const LIST_MARKED = Deno.build.os === "linux"
  */
 const WRAPPER = `exec 3<&0 </dev/null
 read -r _ <&3 || exit
-( (trap '' HUP INT TERM; read -r _ <&3; mark=$3; kill -s KILL $(${LIST_MARKED}) 0) >/dev/null 2>&1 & )
+( (trap '' HUP INT TERM; read -r _ <&3; mark=$3 group=$$; kill -s KILL $(${LIST_MARKED}) 0) >/dev/null 2>&1 & )
 exec <"$1" 3<&-
 [ "$2" = apart ] || exec 2>&1
 export "GOAL_PROCESS_$3=1"
@@ -65,9 +70,9 @@ export function signalGroup(pid: number, signal: Signal): void {
   signalProcess(-pid, signal);
 }
 
-async function listMarked(mark: string): Promise<number[]> {
+async function listMarked(group: number, mark: string): Promise<number[]> {
   const { stdout } = await new Deno.Command("/bin/sh", {
-    args: ["-c", `mark=$1; ${LIST_MARKED}`, "sh", mark],
+    args: ["-c", `group=$1 mark=$2; ${LIST_MARKED}`, "sh", String(group), mark],
     stderr: "null",
   }).output();
   return new TextDecoder().decode(stdout).split("\n").filter(Boolean).map(Number);
@@ -77,11 +82,11 @@ async function listMarked(mark: string): Promise<number[]> {
 async function endAll(group: number, mark: string, graceMs: number): Promise<void> {
   const deadline = performance.now() + graceMs;
   // Signal each process once, and not the group too, as a second signal often means "skip the clean-up".
-  let left = await listMarked(mark);
+  let left = await listMarked(group, mark);
   for (const pid of left) signalProcess(pid, "SIGTERM");
   while (left.length > 0 && performance.now() < deadline) {
     await new Promise((done) => setTimeout(done, POLL_MS));
-    left = await listMarked(mark);
+    left = await listMarked(group, mark);
   }
   signalGroup(group, "SIGKILL");
   for (const pid of left) signalProcess(pid, "SIGKILL");

@@ -54,6 +54,12 @@ Deno.test("claude: a call that was stopped before its result still has its token
   assert.equal(replay("claude", printed("claude-ok").slice(0, -1), 143).tokens, 505);
 });
 
+Deno.test("claude: a limit that paid overage covers is no cause of a failure", () => {
+  const rate_limit_info = { status: "rejected", resetsAt: NOW / 1000 + 432_000, isUsingOverage: true };
+  const line = JSON.stringify({ type: "rate_limit_event", rate_limit_info });
+  assert.equal(replay("claude", [line, "Connection lost"], 1).failure.kind, "passing");
+});
+
 Deno.test("a command that prints a host's events is read as that host", () => {
   assert.equal(hostOf("claude -p --model opus --output-format stream-json --verbose"), hostOf("claude"));
   assert.equal(hostOf("npx codex exec --json -"), hostOf("codex"));
@@ -70,6 +76,7 @@ for (
     ["FAIL rate limit exceeded\n1\n2\n3 tests failed", 1, "passing"],
     ["Maximum call stack size exceeded", 1, "passing"],
     ["Credit balance is too low", 1, "permanent"],
+    ["You're out of usage credits. Run /usage-credits to keep using it", 1, "permanent"],
     ["Quota exceeded. Check your plan and billing details.", 1, "permanent"],
     ["Not logged in · Please run /login", 1, "permanent"],
     ["sh: 1: agent: not found", 127, "permanent"],

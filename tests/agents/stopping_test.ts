@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { runProcess } from "../../src/system/process.ts";
+import { LISTINGS, runProcess } from "../../src/system/process.ts";
 import { hasProgram, isAlive, sandboxTest, until } from "../support/sandbox.ts";
 
 const DETACH = "setsid sh -c 'echo $$ > pid; mv pid detached; exec sleep 600' >/dev/null 2>&1 &";
@@ -39,3 +39,14 @@ for (const leavesNothing of [true, false]) {
     if (!leavesNothing) Deno.kill(Number(box.read("detached")), "SIGKILL");
   }, options);
 }
+
+sandboxTest("on macOS, a command's processes are found although ps hides their environment", async (box) => {
+  box.write(
+    "rows",
+    `   10    10 /bin/sh agent.sh
+   11    10 /bin/sh -c ${LISTINGS.darwin}
+   12    12 node daemon.js GOAL_PROCESS_abc=1
+   13    13 node other.js GOAL_PROCESS_def=1\n`,
+  );
+  assert.equal(await box.sh(`ps() { cat rows; }; group=10 mark=abc; ${LISTINGS.darwin}`), "10\n12\n");
+}, { git: false });

@@ -119,7 +119,10 @@ sandboxTest("only a person at a terminal approves, and only the tree that they s
   box.write("done", "");
   await box.refused("finish --pass approval-001 --evidence goals/g/README.md", "approval-needed");
   await box.refused("approve", "approval-needed", /no terminal/);
-  assert.match((await approve(box, "g", { env: { CLAUDECODE: "1" } })).screen, /agent's shell/);
+  assert.match(
+    (await approve(box, "g", { env: { CLAUDE_CODE_CHILD_SESSION: "1" } })).screen,
+    /agent's shell/,
+  );
   assert.equal((await approve(box, "g", { typed: "n\n" })).code, 1);
   await box.ok("pause --reason x");
   box.write("../none.yaml", "items: []");

@@ -44,7 +44,10 @@ type Counts = Record<string, number | undefined>;
 type ClaudeEvent =
   | { type: "assistant"; message: { id: string; content: Block[]; usage?: Counts } }
   | { type: "system"; subtype: string; error?: string; message?: string }
-  | { type: "rate_limit_event"; rate_limit_info: { status: string; resetsAt?: number } }
+  | {
+    type: "rate_limit_event";
+    rate_limit_info: { status: string; resetsAt?: number; isUsingOverage?: boolean };
+  }
   | ClaudeResult;
 
 interface ClaudeResult {
@@ -95,8 +98,10 @@ function claudeReader(): (event: ClaudeEvent) => HostReading | undefined {
         if (event.subtype === "api_retry") return { shown: `Retrying: ${event.error}` };
         return event.subtype === "permission_denied" ? { shown: `Denied: ${event.message}` } : undefined;
       case "rate_limit_event": {
-        const { status, resetsAt } = event.rate_limit_info;
-        return status === "rejected" && resetsAt ? { resetsAt: resetsAt * 1000 } : undefined;
+        const { status, resetsAt, isUsingOverage } = event.rate_limit_info;
+        // Paid overage lets calls through although the plan's limit is reached.
+        const isRefused = status === "rejected" && !isUsingOverage;
+        return isRefused && resetsAt ? { resetsAt: resetsAt * 1000 } : undefined;
       }
       case "result":
         return readClaudeResult(event);

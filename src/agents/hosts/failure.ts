@@ -31,7 +31,7 @@ const LIMIT = new RegExp(
 );
 /** These look like limits, but only a payment ends them. */
 const UNPAID =
-  /credit balance is too low|insufficient_quota|out of credits|quota exceeded\. check your plan/i;
+  /credit balance is too low|insufficient_quota|out of (usage )?credits|quota exceeded\. check your plan/i;
 const NOT_SIGNED_IN = /invalid api key|not logged in|please run \/login|401 unauthorized/i;
 const PERMANENT_STATUSES = [401, 402, 403, 404];
 

@@ -57,6 +57,8 @@ function claude({ rights, budgetUSD }: PresetSettings): string {
     autoAllowBashIfSandboxed: true,
     allowUnsandboxedCommands: false,
     filesystem: { allowWrite: [rights.home] },
+    // On macOS, a test could otherwise not start a server on loopback.
+    network: { allowLocalBinding: true },
   };
   return `if ${CLAUDE_CAN_SANDBOX}; then set -- --settings ${shellWord(JSON.stringify({ sandbox }))}; fi; `
     + `${base} --permission-mode acceptEdits "$@" --allowedTools `

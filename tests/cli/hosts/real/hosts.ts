@@ -93,8 +93,7 @@ trust_level = "trusted"
 };
 
 /** A test of one host, whose scripted model must be asked for every step that the test gives it. */
-export function testOn(name, title, body) {
-  const host = HOSTS[name];
+export function testOn(name, title, body, host = HOSTS[name]) {
   sandboxTest(`${name}: ${title}`, async (box) => {
     const model = scriptedModel();
     const PATH = `${Deno.env.get("HOST_PROGRAMS")}:${dirname(GOAL)}:${box.env.PATH}`;

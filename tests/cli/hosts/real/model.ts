@@ -92,7 +92,9 @@ export function scriptedModel() {
       return Response.json({ type: "error", error: step.error }, step);
     }
     const answer = wire(step, requests.length);
-    return new Response(events(answer), { headers: { "content-type": "text/event-stream" } });
+    return new Response(events(answer), {
+      headers: { "content-type": "text/event-stream", ...step.headers },
+    });
   });
   return { url: `http://127.0.0.1:${server.addr.port}`, steps, requests, close: () => server.shutdown() };
 }

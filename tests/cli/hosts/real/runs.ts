@@ -46,7 +46,7 @@ for (const [name, host] of Object.entries(HOSTS)) {
       const { json, stderr } = await box.run(run);
       assert.deepEqual([json.outcome, json.steps, json.review?.verdict], ["achieved", 1, "accept"], stderr);
       assert.match(model.requests[0], /Plan this goal/);
-      assert.match(model.requests[5], /# pass 1/);
+      assert.match(model.requests[5], / pass 1/);
       assert.match(model.requests[6], /passed\W+true/);
       assert.match(model.requests[8], /Review the work[^]*It is polite[^]*\+hello/);
       assert.doesNotMatch(model.requests[8], /Greeted/);
@@ -176,10 +176,26 @@ testOn(
     await box.init("greet", { checks: ["npm test"] });
     model.steps.push(write(box.path("greeting")), shell("npm test"), shell("npm init -y"), DONE);
     assert.equal((await box.ok(`run --agent claude --reviewer none ${FLAGS}`)).outcome, "achieved");
-    assert.match(model.requests[2], /# pass 1/);
+    assert.match(model.requests[2], / pass 1/);
     assert.match(model.requests[3], /requires approval/);
   },
 );
+
+testOn("claude", "a limit that paid overage covers is not waited for", async ({ box, model }) => {
+  const { subscription, limit, shell } = HOSTS.claude;
+  Object.assign(box.env, subscription);
+  await box.init("greet", { checks: ["false"] });
+  const { headers } = limit(Math.floor(Date.now() / 1000) + 5 * 24 * 3600);
+  headers["anthropic-ratelimit-unified-overage-status"] = "allowed";
+  model.steps.push(
+    { ...shell("goal note --message Hello"), headers },
+    { status: 400, error: { type: "invalid_request_error", message: "A passing fault" } },
+  );
+  const { json } = await box.run(`run --agent claude --max-time 600 ${FLAGS}`);
+  assert.match(`${json.reason} ${json.message}`, /^StepFailed/);
+  assert.match(JSON.stringify(box.snapshot(".git/goal/runs")), /rejected[^}]*isUsingOverage\W+true/);
+  assert.equal((await box.ok("show greet")).continuation.notes[0].author, "claude");
+});
 
 testOn("claude", "--max-cost stops a call that is under way", async ({ box, model }) => {
   await box.init("greet", { checks: ["false"] });
