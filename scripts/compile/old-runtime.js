@@ -3,13 +3,9 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import process from "node:process";
 
-const crypto = {
-  createHash,
-  hash: (algorithm, data) => createHash(algorithm).update(data).digest("hex"),
-};
 // deno-lint-ignore no-deprecated-deno-api -- This runs only on Deno 1.41.
 const fs = { fstatSync: (descriptor) => Deno.fstatSync(descriptor) };
-process.getBuiltinModule = (name) => ({ "node:crypto": crypto, "node:fs": fs })[name];
+process.getBuiltinModule = (name) => ({ "node:crypto": { createHash }, "node:fs": fs })[name];
 Object.assign(globalThis, { Buffer, process });
 
 function setsid() {

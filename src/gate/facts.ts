@@ -118,7 +118,7 @@ export async function gather(input: ReplayInput, shell?: string): Promise<GateFa
   const { root } = work.goal.ws;
   const ignored = seen ? ignoredIn(root, work.today.files) : [];
   const changes = await changesWithHidden(work, ignored);
-  const startTree = seen && (await treeOf(work.base)).fingerprint;
+  const startTree = seen && treeOf(work.base).fingerprint;
   const failures = new Failures(input, ignored);
   const checks: Check[] = [];
   for (const { verify: command, isForeign, ...today } of input.checks) {

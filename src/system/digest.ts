@@ -1,22 +1,22 @@
+// The one SHA-256. It runs in JavaScript: Web Crypto cannot serve rules that do not wait, and loading `node:crypto`
+// takes as long as hashing several megabytes here.
 import { encode as toHex } from "@stablelib/hex";
-import { hash as sha256 } from "@stablelib/sha256";
+import { SHA256 } from "@stablelib/sha256";
 import { encode, escapeUnicode } from "./text.ts";
 
-/** Loading the native hash costs as much as hashing this many bytes in JavaScript, and most commands hash far less. */
-const NATIVE_BREAK_EVEN = 256 * 1024;
+/** Hashes the parts one after another, so that a large input need not be in memory at once. */
+export function sha256OfParts(parts: Iterable<string | Uint8Array>): string {
+  const hash = new SHA256();
+  for (const part of parts) hash.update(typeof part === "string" ? encode(part) : part);
+  return toHex(hash.digest(), true);
+}
 
 export function sha256Hex(data: string | Uint8Array): string {
-  if (data.length > NATIVE_BREAK_EVEN) return process.getBuiltinModule("node:crypto").hash("sha256", data);
-  return toHex(sha256(typeof data === "string" ? encode(data) : data), true);
+  return sha256OfParts([data]);
 }
 
 export function digest(data: string | Uint8Array): string {
   return `sha256:${sha256Hex(data)}`;
-}
-
-/** The same digest, for callers that can wait: Web Crypto is native and costs nothing to load. */
-export async function digestLater(text: string): Promise<string> {
-  return `sha256:${toHex(new Uint8Array(await crypto.subtle.digest("SHA-256", encode(text))), true)}`;
 }
 
 /** JSON byte for byte as Go's `encoding/json` writes it, on which the format's digests are defined. */
@@ -26,12 +26,12 @@ export function goJson(value: unknown): string {
 
 /** Digests a domain name and then each file's name and content, each preceded by its 64-bit length. */
 export function framedDigest(domain: string, files: ReadonlyMap<string, string>): string {
-  const hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  const length = new DataView(new ArrayBuffer(8));
-  for (const part of [domain, ...[...files.keys()].sort().flatMap((name) => [name, files.get(name)!])]) {
-    const bytes = encode(part);
-    length.setBigUint64(0, BigInt(bytes.length));
-    hash.update(length).update(bytes);
-  }
-  return `sha256:${hash.digest("hex")}`;
+  const framed = [domain, ...[...files.keys()].sort().flatMap((name) => [name, files.get(name)!])].flatMap(
+    (part) => {
+      const [length, bytes] = [new Uint8Array(8), encode(part)];
+      new DataView(length.buffer).setBigUint64(0, BigInt(bytes.length));
+      return [length, bytes];
+    },
+  );
+  return `sha256:${sha256OfParts(framed)}`;
 }

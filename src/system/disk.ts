@@ -1,3 +1,5 @@
+import pLimit from "p-limit";
+
 /** Every file operation of the store. Tests wrap it to fail, or to forget, any one of them. */
 export interface Disk {
   /** Does not follow a final symlink. Gives nothing when the path does not exist. */
@@ -90,13 +92,10 @@ function sync(path: string): void {
 const SYNCS_AT_ONCE = 64;
 
 async function syncAll(paths: readonly string[]): Promise<void> {
-  const waiting = paths.values();
-  await Promise.all(Array.from({ length: SYNCS_AT_ONCE }, async () => {
-    for (const path of waiting) {
-      const file = Deno.openSync(path);
-      await file.sync().catch((error) => syncIfRefused(path, error)).finally(() => file.close());
-    }
-  }));
+  await pLimit(SYNCS_AT_ONCE).map(paths, async (path) => {
+    const file = Deno.openSync(path);
+    await file.sync().catch((error) => syncIfRefused(path, error)).finally(() => file.close());
+  });
 }
 
 export const realDisk: Disk = {

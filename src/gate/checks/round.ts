@@ -1,4 +1,5 @@
 // Running a round. Each distinct command runs once, however many items share it.
+import pLimit from "p-limit";
 import type { CheckRun, LedgerItem } from "../../../gen/types.ts";
 import type { RoundResult } from "../../record/format/round.ts";
 import type { Tree } from "../../record/tree/listing.ts";
@@ -48,16 +49,13 @@ async function runChecks(
     const durationMs = Math.round(performance.now() - started);
     return { result: output ? "fail" : "pass", exitCode: output ? 1 : 0, durationMs, output };
   }
-  const queue = distinct.entries();
-  async function work(): Promise<void> {
-    for (const [index, item] of queue) {
-      const failed = [...runs.values()].filter(({ result }) => result !== "pass").length;
-      const position = `${index + 1}/${distinct.length}${failed ? `, ${failed} failed` : ""}`;
-      settings.progress(`Check ${position}: ${oneLine(item.item)}`, runs.size / distinct.length);
-      runs.set(item.verify, await check(item));
-    }
-  }
-  await Promise.all(Array.from({ length: Math.min(settings.jobs, distinct.length) }, work));
+  const limit = pLimit(settings.jobs);
+  await limit.map(distinct, async (item, index) => {
+    const failed = [...runs.values()].filter(({ result }) => result !== "pass").length;
+    const position = `${index + 1}/${distinct.length}${failed ? `, ${failed} failed` : ""}`;
+    settings.progress(`Check ${position}: ${oneLine(item.item)}`, runs.size / distinct.length);
+    runs.set(item.verify, await check(item));
+  }).finally(limit.clearQueue);
   return items.map((item) => ({ ...item, ...runs.get(item.verify)! }));
 }
 

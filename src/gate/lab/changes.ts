@@ -2,6 +2,7 @@
 import path from "path-browserify";
 import { git } from "../../git/git.ts";
 import { changedPaths, type Listing, modeIn, SUBMODULE } from "../../record/tree/listing.ts";
+import { sha256Hex } from "../../system/digest.ts";
 import { withTemporaryFolder } from "../../system/files.ts";
 import { withLf } from "../../system/text.ts";
 import type { Change, Version } from "../verdict/versions.ts";
@@ -23,11 +24,9 @@ function versionOf(entry: string | undefined, bytes: Uint8Array | undefined): Ve
 }
 
 /** Git LFS commits a pointer in a file's place. */
-async function pointsTo(pointer: Version, bytes: Uint8Array | undefined): Promise<boolean> {
+function pointsTo(pointer: Version, bytes: Uint8Array | undefined): boolean {
   const hash = /^version https:\/\/git-lfs.*\noid sha256:(\w+)/.exec(pointer.text)?.[1];
-  if (!hash || !bytes) return false;
-  const actual = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as BufferSource));
-  return hash === Array.from(actual, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return !!hash && !!bytes && hash === sha256Hex(bytes);
 }
 
 /** The files that differ between `earlier` and `today`, which lies in `root`, with both contents. */
@@ -50,7 +49,7 @@ export async function changesSince(
     const after = versionOf(today.get(file), today.has(file) ? readContent(`${root}/${file}`) : undefined);
     // Hashes also differ when the folder has since become a repository.
     const isSame = before && after && before.mode === after.mode
-      && (sameBytes(before, after) || await pointsTo(before, after.bytes));
+      && (sameBytes(before, after) || pointsTo(before, after.bytes));
     if (!isSame) changes.push({ path: file, before, after });
   }
   return changes;

@@ -37,7 +37,7 @@ async function startAt({ ws, home }: Context, snapshot: Snapshot): Promise<Omit<
 }
 
 export async function snapshotAt(root: string, commit: string, files: FileEntry[] = []): Promise<Snapshot> {
-  const { fingerprint } = await treeOf(await listingOf(root, { commit, files }));
+  const { fingerprint } = treeOf(await listingOf(root, { commit, files }));
   return { commit, tree: fingerprint, files };
 }
 
@@ -121,7 +121,7 @@ export async function moveStart(goal: GoalHandle, commit?: string): Promise<void
 /** Guesses a start that was not stored: a commit with the ledger's first tree, or else the likeliest commit. */
 async function likelyStart({ ws: { root }, goals, id }: GoalHandle, { goal }: GoalRecord): Promise<Snapshot> {
   const head = await headOf(root);
-  if (!head) return { tree: goal.status.baselineTree ?? (await treeOf(new Map())).fingerprint, files: [] };
+  if (!head) return { tree: goal.status.baselineTree ?? treeOf(new Map()).fingerprint, files: [] };
   const first = async (...args: string[]) => (await git(root, args, { allow: "any" })).split("\n")[0];
   const branch = await branchOf(root);
   const [fork, added, current] = await Promise.all([

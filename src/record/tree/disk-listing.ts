@@ -110,7 +110,7 @@ export async function readPaths(
   // A tracked file counts even if a rule matches it.
   const missed = tracked.filter((path) => !files.has(path) && !lstat(`${root}/${path}`)?.isDirectory);
   for (const [path, entry] of diskListing(root, missed).files) files.set(path, entry);
-  return { ...await treeOf(files, `${JSON.stringify(rules)}\0`), rules };
+  return { ...treeOf(files, `${JSON.stringify(rules)}\0`), rules };
 }
 
 export async function isUnchanged(

@@ -1,5 +1,5 @@
 // A listing is what a fingerprint is made of: each file's mode and content hash, by path.
-import { digestLater } from "../../system/digest.ts";
+import { digest } from "../../system/digest.ts";
 import { lstat, startOf, unlessGone } from "../../system/files.ts";
 import { encode } from "../../system/text.ts";
 import { STATE_FOLDER } from "../../system/workspace.ts";
@@ -79,10 +79,10 @@ export function ownFiles(root: string): (path: string) => boolean {
   };
 }
 
-export async function treeOf(files: Listing, salt = ""): Promise<Tree> {
+export function treeOf(files: Listing, salt = ""): Tree {
   let text = salt;
   for (const path of [...files.keys()].sort()) text += `${files.get(path)}\t${path}\0`;
-  return { fingerprint: await digestLater(text), files };
+  return { fingerprint: digest(text), files };
 }
 
 export function changedPaths(before: Pick<Tree, "files">, after: Pick<Tree, "files">): string[] {
