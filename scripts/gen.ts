@@ -23,10 +23,15 @@ function emit(path: string, text: string): void {
 
 const schemas = loadSchemas(join(ROOT, "schemas"));
 const published = [...schemas].map(([name, schema]) => `  "${name}": ${JSON.stringify(schema)},\n`).join("");
+const inputs = [...schemas.keys()].filter((name) => name.startsWith("commands/")).map((name) => {
+  const key = name.split("/")[1].replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+  return `export { contract as ${key} } from "./${name}.ts";\n`;
+});
 const modules = new Map([
   ["gen/runtime.ts", readFileSync(join(ROOT, "scripts/codegen/runtime.ts"), "utf8")],
   ["gen/types.ts", await generateTypes(schemas.values())],
   ["gen/schemas.ts", `export const schemas: Record<string, Record<string, unknown>> = {\n${published}};\n`],
+  ["gen/commands.ts", inputs.join("")],
   ["gen/skill.ts", generateSkill(join(ROOT, "skill"))],
   // Outputs get no validator: the compiler holds the code to their types, and the tests to their schemas.
   ...[...schemas].filter(([name]) => !name.startsWith("outputs/"))

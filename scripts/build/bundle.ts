@@ -45,8 +45,8 @@ export async function bundle(
     },
     external: oldRuntime ? /^node:(buffer|crypto|process)$/ : [],
     transform: oldRuntime ? { target: "es2022", define: { "Deno.build.standalone": "true" } } : {},
-    // Without this, a command that only writes YAML would load the library's parser too.
-    treeshake: { moduleSideEffects: [{ test: /node_modules\/yaml\//, sideEffects: false }] },
+    // Without this, a command that only writes YAML would load the library's parser too, and every command's validator.
+    treeshake: { moduleSideEffects: [{ test: /node_modules\/yaml\/|\/gen\/commands/, sideEffects: false }] },
     preserveEntrySignatures: false,
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   });

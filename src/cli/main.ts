@@ -6,8 +6,7 @@ import { realSystem } from "../system/system.ts";
 import { kebabCase, mapStrings, printable } from "../system/text.ts";
 import { Workspace } from "../system/workspace.ts";
 import { type Flag, noSuchCommand, parseArguments, parseFlags, splitName } from "./command-line.ts";
-import { type AnyCommand, checkInput } from "./commands/command.ts";
-import { execute, explain } from "./commands/execute.ts";
+import { type AnyCommand, checkInput, execute, explain } from "./commands/command.ts";
 import { COMMANDS, isGroup, loadCommand } from "./commands/table.ts";
 import { Terminal, watch } from "./terminal.ts";
 

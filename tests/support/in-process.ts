@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { checkInput } from "../../src/cli/commands/command.ts";
-import { execute } from "../../src/cli/commands/execute.ts";
+import { checkInput, execute } from "../../src/cli/commands/command.ts";
 import { loadCommand } from "../../src/cli/commands/table.ts";
 import { realDisk } from "../../src/system/disk.ts";
 import { realSystem } from "../../src/system/system.ts";

@@ -1,73 +1,75 @@
 import type { AnyCommand } from "./command.ts";
 
-type Loader = () => Promise<{ default: AnyCommand }>;
+type Loader = () => Promise<AnyCommand>;
 
-/** Every command, grouped by task. Each is loaded only when it is used. */
+/** Every command, grouped by task. A file of commands is loaded only when one of them is used. */
 export const GROUPS: Record<string, Record<string, Loader>> = {
   "Set a goal and prove it": {
-    init: () => import("./init.ts"),
-    import: () => import("./import.ts"),
-    "ledger add": () => import("./ledger-add.ts"),
-    "ledger list": () => import("./ledger-list.ts"),
-    verify: () => import("./verify.ts"),
-    finish: () => import("./finish.ts"),
-    approve: () => import("./approve.ts"),
-    restore: () => import("./restore.ts"),
-    log: () => import("./log.ts"),
-    fingerprint: () => import("./fingerprint.ts"),
+    init: async () => (await import("./terms.ts")).initCommand,
+    import: async () => (await import("./terms.ts")).importCommand,
+    "ledger add": async () => (await import("./terms.ts")).ledgerAddCommand,
+    "ledger list": async () => (await import("./goal.ts")).ledgerListCommand,
+    verify: async () => (await import("./proof.ts")).verifyCommand,
+    finish: async () => (await import("./proof.ts")).finishCommand,
+    approve: async () => (await import("./review.ts")).approveCommand,
+    restore: async () => (await import("./proof.ts")).restoreCommand,
+    log: async () => (await import("./goal.ts")).logCommand,
+    fingerprint: async () => (await import("./proof.ts")).fingerprintCommand,
   },
   "Keep your place": {
-    start: () => import("./start.ts"),
-    unclaim: () => import("./unclaim.ts"),
-    brief: () => import("./brief.ts"),
-    show: () => import("./show.ts"),
-    note: () => import("./note.ts"),
-    pause: () => import("./pause.ts"),
-    unpause: () => import("./unpause.ts"),
-    attach: () => import("./attach.ts"),
+    start: async () => (await import("./progress.ts")).startCommand,
+    unclaim: async () => (await import("./progress.ts")).unclaimCommand,
+    brief: async () => (await import("./goal.ts")).briefCommand,
+    show: async () => (await import("./goal.ts")).showCommand,
+    note: async () => (await import("./progress.ts")).noteCommand,
+    pause: async () => (await import("./progress.ts")).pauseCommand,
+    unpause: async () => (await import("./progress.ts")).unpauseCommand,
+    attach: async () => (await import("./progress.ts")).attachCommand,
   },
   "Change course": {
-    edit: () => import("./edit.ts"),
-    supersede: () => import("./supersede.ts"),
-    reopen: () => import("./reopen.ts"),
-    abandon: () => import("./abandon.ts"),
-    checkpoint: () => import("./checkpoint.ts"),
-    "set-relationships": () => import("./set-relationships.ts"),
+    edit: async () => (await import("./progress.ts")).editCommand,
+    supersede: async () => (await import("./terms.ts")).supersedeCommand,
+    reopen: async () => (await import("./terms.ts")).reopenCommand,
+    abandon: async () => (await import("./progress.ts")).abandonCommand,
   },
   "See many goals": {
-    status: () => import("./status.ts"),
-    list: () => import("./list.ts"),
-    ready: () => import("./ready.ts"),
-    graph: () => import("./graph.ts"),
-    report: () => import("./report.ts"),
-    resume: () => import("./resume.ts"),
-    catalog: () => import("./catalog.ts"),
+    status: async () => (await import("./backlog.ts")).statusCommand,
+    list: async () => (await import("./backlog.ts")).listCommand,
+    ready: async () => (await import("./backlog.ts")).readyCommand,
+    graph: async () => (await import("./backlog.ts")).graphCommand,
+    report: async () => (await import("./review.ts")).reportCommand,
   },
   "Work with agents": {
-    setup: () => import("./setup.ts"),
-    plan: () => import("./plan.ts"),
-    run: () => import("./run.ts"),
-    dispatch: () => import("./dispatch.ts"),
-    "hook session-start": () => import("./hook-session-start.ts"),
-    "hook stop": () => import("./hook-stop.ts"),
-    mcp: () => import("./mcp.ts"),
+    setup: async () => (await import("./hosts.ts")).setupCommand,
+    plan: async () => (await import("./agents.ts")).planCommand,
+    run: async () => (await import("./agents.ts")).runCommand,
+    dispatch: async () => (await import("./agents.ts")).dispatchCommand,
+    "hook session-start": async () => (await import("./hosts.ts")).hookSessionStartCommand,
+    "hook stop": async () => (await import("./hosts.ts")).hookStopCommand,
+    mcp: async () => (await import("./hosts.ts")).mcpCommand,
   },
   "Work on branches": {
-    merge: () => import("./merge.ts"),
-    audit: () => import("./audit.ts"),
+    merge: async () => (await import("./records.ts")).mergeCommand,
+    audit: async () => (await import("./review.ts")).auditCommand,
   },
   "Look after records": {
-    validate: () => import("./validate.ts"),
-    doctor: () => import("./doctor.ts"),
-    recover: () => import("./recover.ts"),
-    render: () => import("./render.ts"),
-    promote: () => import("./promote.ts"),
-    migrate: () => import("./migrate.ts"),
-    "learning-proposal": () => import("./learning-proposal.ts"),
+    validate: async () => (await import("./records.ts")).validateCommand,
+    doctor: async () => (await import("./records.ts")).doctorCommand,
+    recover: async () => (await import("./records.ts")).recoverCommand,
+    promote: async () => (await import("./records.ts")).promoteCommand,
   },
   "Set up": {
-    schema: () => import("./schema.ts"),
-    completion: () => import("./completion.ts"),
+    schema: async () => (await import("./hosts.ts")).schemaCommand,
+    completion: async () => (await import("./hosts.ts")).completionCommand,
+  },
+  "For users of the Go format": {
+    checkpoint: async () => (await import("./go-format.ts")).checkpointCommand,
+    "set-relationships": async () => (await import("./go-format.ts")).setRelationshipsCommand,
+    catalog: async () => (await import("./go-format.ts")).catalogCommand,
+    resume: async () => (await import("./go-format.ts")).resumeCommand,
+    render: async () => (await import("./go-format.ts")).renderCommand,
+    migrate: async () => (await import("./go-format.ts")).migrateCommand,
+    "learning-proposal": async () => (await import("./go-format.ts")).learningProposalCommand,
   },
 };
 
@@ -96,6 +98,6 @@ export function isGroup(word: string): boolean {
   return [...COMMANDS.keys()].some((name) => name.startsWith(`${word} `));
 }
 
-export async function loadCommand(name: string): Promise<AnyCommand> {
-  return (await COMMANDS.get(name)!()).default;
+export function loadCommand(name: string): Promise<AnyCommand> {
+  return COMMANDS.get(name)!();
 }

@@ -12,8 +12,7 @@ import { type GoalError, refuseAll } from "../../system/errors.ts";
 import type { System } from "../../system/system.ts";
 import { clip } from "../../system/text.ts";
 import { Workspace } from "../../system/workspace.ts";
-import { checkInput } from "../commands/command.ts";
-import { execute, explain } from "../commands/execute.ts";
+import { checkInput, execute, explain } from "../commands/command.ts";
 import { instructions, offeredTools, type Tool } from "./tools.ts";
 
 /** Each command validates its own input, and refuses it with a code and a hint. */

@@ -1,8 +1,7 @@
 // Runs a command in this process, on a disk of the caller's choice and with a fixed clock, so that bytes repeat.
 import assert from "node:assert/strict";
 import { parseArguments, splitName } from "../../../../src/cli/command-line.ts";
-import { checkInput } from "../../../../src/cli/commands/command.ts";
-import { execute } from "../../../../src/cli/commands/execute.ts";
+import { checkInput, execute } from "../../../../src/cli/commands/command.ts";
 import { loadCommand } from "../../../../src/cli/commands/table.ts";
 import { realDisk } from "../../../../src/system/disk.ts";
 import { Workspace } from "../../../../src/system/workspace.ts";
