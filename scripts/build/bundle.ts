@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Plugin, rolldown } from "rolldown";
+import { type OutputChunk, type Plugin, rolldown } from "rolldown";
 import { ROOT } from "../paths.ts";
 
 export interface BundleOptions {
@@ -23,13 +23,10 @@ function hideImports(code: string): string {
   return code.replace(/\bimport\((["`]\.\/[\w.-]+\.js["`])\)/g, "import(String($1))");
 }
 
-/** Bundles the program into `outdir`, as `cli.js` and the chunks that it loads on demand. */
-export async function bundle(
-  outdir: string,
-  { entry = "cli.ts", oldRuntime }: BundleOptions = {},
-): Promise<void> {
+/** The program as `cli.js` and the chunks that it loads on demand. */
+export async function build({ entry = "cli.ts", oldRuntime }: BundleOptions = {}): Promise<OutputChunk[]> {
   const first = [...oldRuntime ? ["scripts/compile/old-runtime.js"] : [], "src/system/prelude.ts", entry];
-  await using build = await rolldown({
+  await using bundler = await rolldown({
     cwd: ROOT,
     input: { cli: "entry" },
     plugins: [madeUp({
@@ -50,12 +47,16 @@ export async function bundle(
     preserveEntrySignatures: false,
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   });
-  const { output } = await build.generate({
+  const { output } = await bundler.generate({
     minify: true,
     comments: { legal: true },
   });
+  return output.filter((file) => file.type === "chunk");
+}
+
+export async function bundle(outdir: string, options?: BundleOptions): Promise<void> {
   mkdirSync(outdir, { recursive: true });
-  for (const chunk of output) {
-    if (chunk.type === "chunk") writeFileSync(join(outdir, chunk.fileName), hideImports(chunk.code));
+  for (const { fileName, code } of await build(options)) {
+    writeFileSync(join(outdir, fileName), hideImports(code));
   }
 }

@@ -6,10 +6,9 @@ import type { Context } from "../record/context.ts";
 import { PROJECT_ROOT } from "../record/format/layout.ts";
 import type { GoalSummary } from "../record/format/summary.ts";
 import { openRevision } from "../record/stores/revision/store.ts";
-import { formatTime } from "../system/clock.ts";
+import { formatTime, persistently, queue } from "../system/clock.ts";
 import { sha256Hex } from "../system/digest.ts";
 import { GoalError } from "../system/errors.ts";
-import { persistently, queue } from "../system/waiting.ts";
 import { CLAIMS, type RefChange, Remote } from "./remote.ts";
 
 export interface RemoteClaim {

@@ -2,8 +2,8 @@
 import { targetBranch } from "../git/branch.ts";
 import { commitOf } from "../git/commits.ts";
 import { tryGit, writeGit } from "../git/git.ts";
+import { persistently, queue } from "../system/clock.ts";
 import { GoalError } from "../system/errors.ts";
-import { persistently, queue } from "../system/waiting.ts";
 
 export const CLAIMS = "refs/claims";
 

@@ -1,13 +1,13 @@
 // The gate: runs a goal's checks, then asks the three questions about them. It changes no record.
 import type { Caveat, LedgerItem } from "../../gen/types.ts";
-import { Waits } from "../backlog/states/waits.ts";
+import { Waits } from "../backlog/states/graph.ts";
 import type { Context, GoalHandle } from "../record/context.ts";
 import { ALREADY_MET, caveat } from "../record/format/caveats.ts";
 import { itemStatuses } from "../record/format/ledger-view.ts";
-import { isProtection, workItems } from "../record/format/protection.ts";
 import { goalID, type GoalRecord } from "../record/format/record.ts";
 import { covers, nameless, type Proof, roundHeader, type RoundResult } from "../record/format/round.ts";
 import type { GoalSummary } from "../record/format/summary.ts";
+import { isProtection, workItems } from "../record/format/terms.ts";
 import { roundsOf } from "../record/ledger.ts";
 import type { Backlog } from "../record/stores/store.ts";
 import type { Tree } from "../record/tree/listing.ts";

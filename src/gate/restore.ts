@@ -1,7 +1,7 @@
 import path from "path-browserify";
 import type { Restoration, RestoreInput } from "../../gen/types.ts";
 import type { GoalHandle } from "../record/context.ts";
-import { protectedPath, workItems } from "../record/format/protection.ts";
+import { protectedPath, workItems } from "../record/format/terms.ts";
 import { requireOpen } from "../record/transitions/guards.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { lstat } from "../system/files.ts";

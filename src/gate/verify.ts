@@ -9,9 +9,9 @@ import {
   warnOfBroken,
 } from "../record/context.ts";
 import type { KeptRound } from "../record/format/ledger-view.ts";
-import { isProtection, protectedPath, protections, workItems } from "../record/format/protection.ts";
 import { goalID, type GoalRecord } from "../record/format/record.ts";
 import { type RoundResult, toRound } from "../record/format/round.ts";
+import { isProtection, protectedPath, protections, workItems } from "../record/format/terms.ts";
 import { keepRound, nextRoundNumber } from "../record/home/rounds.ts";
 import { requireActive, requireVersion } from "../record/transitions/guards.ts";
 import { selectItems } from "../record/transitions/items.ts";

@@ -1,6 +1,6 @@
 // Moving a local branch, which the user may have checked out and be working on.
+import { queue } from "../system/clock.ts";
 import { GoalError } from "../system/errors.ts";
-import { queue } from "../system/waiting.ts";
 import { commitOf } from "./commits.ts";
 import { tryGit, writeGit } from "./git.ts";
 

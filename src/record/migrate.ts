@@ -1,7 +1,7 @@
 import path from "path-browserify";
 import type { MigrateInput } from "../../gen/types.ts";
 import { GoalError, refuseAll } from "../system/errors.ts";
-import { parseFrontMatter } from "../system/formats/front-matter.ts";
+import { parseFrontMatter } from "../system/formats/read-yaml.ts";
 import { LIMITS, requireAtMost } from "../system/limits.ts";
 import { requireFolder } from "../system/locks.ts";
 import { decode, listSome, oneLine, trim, withLf, withoutBom } from "../system/text.ts";
@@ -13,8 +13,13 @@ import { README_FILE } from "./format/layout.ts";
 import { splitFrontMatter } from "./format/markdown.ts";
 import type { GoalRecord } from "./format/record.ts";
 import { alreadyExists } from "./stores/store.ts";
-import { parseLegacyReadme } from "./transitions/legacy-readme.ts";
-import { isSameMigration, legacyDigest, type LegacyGoal, migrate } from "./transitions/migration.ts";
+import {
+  isSameMigration,
+  legacyDigest,
+  type LegacyGoal,
+  migrate,
+  parseLegacyReadme,
+} from "./transitions/migration.ts";
 
 function frontMatterTitle(readme: string, name: string): string | undefined {
   const { matter } = splitFrontMatter(withLf(withoutBom(readme)));

@@ -12,9 +12,9 @@ import {
   warnOfBroken,
   withGoalInHints,
 } from "../record/context.ts";
-import { summarizeWhole } from "../record/format/details.ts";
+import { criteriaWithVerdicts } from "../record/format/approvals.ts";
 import { ledgerView, needsTree } from "../record/format/ledger-view.ts";
-import { criteriaWithVerdicts } from "../record/format/verdicts.ts";
+import { summarizeWhole } from "../record/format/summary.ts";
 import { writeOutput } from "../record/home/user-files.ts";
 import { roundsOf } from "../record/ledger.ts";
 import { brokenRecord } from "../record/stores/store.ts";

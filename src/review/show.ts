@@ -1,12 +1,12 @@
 import type { GoalSessionBinding, GoalView, ShowInput } from "../../gen/types.ts";
 import { shownRun } from "../backlog/run-state.ts";
 import type { GoalHandle } from "../record/context.ts";
+import { criteriaWithVerdicts } from "../record/format/approvals.ts";
 import { attemptNotes, continuation } from "../record/format/continuation.ts";
 import { attemptPath } from "../record/format/layout.ts";
 import { itemStatuses } from "../record/format/ledger-view.ts";
 import { activeAttempt, API_VERSION, currentCriteria, type GoalRecord } from "../record/format/record.ts";
 import { isStale } from "../record/format/session.ts";
-import { criteriaWithVerdicts } from "../record/format/verdicts.ts";
 import { currentLedger, roundsOf } from "../record/ledger.ts";
 import { DEFAULT_LIMIT, LIMITS } from "../system/limits.ts";
 import { byteLength, headBytes } from "../system/text.ts";

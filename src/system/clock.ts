@@ -1,3 +1,5 @@
+// Time: how it is written, and waiting for it to pass.
+
 /** The form in which times are written: UTC, with trailing zeros dropped. */
 export function formatTime(date: Date): string {
   return date.toISOString().replace(/\.?0*Z$/, "Z");
@@ -35,4 +37,43 @@ export interface Moment {
   now: string;
   /** The name for an attempt, should the transition open one. */
   newAttemptID: string;
+}
+
+export type Queue = <T>(action: () => Promise<T>) => Promise<T>;
+
+/** Gives a function that runs actions one at a time, in the order in which they arrive. */
+export function queue(): Queue {
+  let last: Promise<unknown> = Promise.resolve();
+  return (action) => {
+    const result = last.then(action);
+    last = result.catch(() => {});
+    return result;
+  };
+}
+
+const TRIES = 4;
+
+/** Tries an action a few times, for failures that pass: a dropped connection, or a lock that git holds briefly. */
+export async function persistently<T>(action: () => Promise<T>): Promise<T> {
+  for (let tried = 1;; tried++) {
+    try {
+      return await action();
+    } catch (error) {
+      if (tried === TRIES) throw error;
+      await sleep(0.05 * 3 ** tried * (0.5 + Math.random()));
+    }
+  }
+}
+
+const FIRST_POLL_SECONDS = 0.25;
+const LAST_POLL_SECONDS = 15;
+
+/** Gives a function that says how long to wait before looking again: longer and longer while `seen` stays the same. */
+export function polling(longestSeconds = LAST_POLL_SECONDS): (seen: string) => number {
+  let [last, seconds] = ["", 0];
+  return (seen) => {
+    seconds = seen === last ? Math.min(1.5 * seconds, longestSeconds, LAST_POLL_SECONDS) : FIRST_POLL_SECONDS;
+    last = seen;
+    return seconds;
+  };
 }

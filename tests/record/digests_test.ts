@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { NO_RESULT, NO_RESULT_DIGEST } from "../../src/record/format/continuation.ts";
-import { criteriaDigest, goalStateDigest } from "../../src/record/format/digests.ts";
+import { criteriaDigest, goalStateDigest } from "../../src/record/format/record.ts";
 import { newRecord } from "../../src/record/transitions/create.ts";
 import { toItem } from "../../src/record/transitions/items.ts";
 import { digest, framedDigest, goJson } from "../../src/system/digest.ts";

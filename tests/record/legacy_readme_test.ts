@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseLegacyReadme } from "../../src/record/transitions/legacy-readme.ts";
+import { parseLegacyReadme } from "../../src/record/transitions/migration.ts";
 
 const README = `---
 tags: draft

@@ -1,32 +1,32 @@
-// One stray import between the bundle's layers would slow every quick command, and nothing else would notice.
+// One stray import would make a quick command load a large library, and nothing else would notice.
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import { join } from "node:path";
-import { PROJECT } from "../support/sandbox.ts";
+import { build } from "../../scripts/build/bundle.ts";
 
-const LIB = join(PROJECT, "dist/lib");
-const nameOf = (file) => file.replace(/-[\w-]{8}\.js$/, "");
+const chunks = await build();
 
-/** The names of the chunks that are loaded together with those called `name`. */
-function loadedWith(name) {
-  const files = new Set(fs.readdirSync(LIB).filter((file) => nameOf(file) === name));
-  assert.ok(files.size > 0, `No chunk is called ${name}`);
-  for (const file of files) {
-    const code = fs.readFileSync(join(LIB, file), "utf8");
-    for (const [, target] of code.matchAll(/\b(?:from|import)"\.\/([\w.-]+)"/g)) files.add(target);
+/** The modules that are loaded together with a file of `src/cli/`. */
+function loadedWith(file) {
+  const loaded = new Set(
+    chunks.filter(({ moduleIds }) => moduleIds.some((id) => id.endsWith(`/cli/${file}`))),
+  );
+  assert.equal(loaded.size, 1, file);
+  for (const { imports } of loaded) {
+    for (const name of imports) loaded.add(chunks.find(({ fileName }) => fileName === name));
   }
-  return [...files].map(nameOf);
+  return [...loaded].flatMap(({ moduleIds }) => moduleIds);
 }
 
-for (const [name, needed, spared] of [
-  ["backlog", "start", ["rules", "goal", "read", "write"]],
-  ["goal", "rules", ["read", "write"]],
-  ["tree", "git", ["read", "write"]],
-  ["write", "read", ["backlog", "goal"]],
+const LARGE = /secretlint|modelcontextprotocol|mdast|dagre|yaml\/.*\/parser\.js|gen\/schemas\.ts/;
+const WRITING = /node_modules\/yaml\/|src\/agents\/run\//;
+
+for (const [file, spared] of [
+  ["main.ts", [LARGE, WRITING, /js-yaml/]],
+  ["commands/backlog.ts", [LARGE, WRITING]],
+  ["commands/goal.ts", [LARGE, WRITING]],
+  ["commands/progress.ts", [LARGE]],
+  ["commands/proof.ts", [LARGE]],
 ]) {
-  Deno.test(`the bundle's ${name} chunk loads none of ${spared.join(", ")}`, () => {
-    const loaded = loadedWith(name);
-    assert.ok(loaded.includes(needed));
-    assert.deepEqual(spared.filter((it) => loaded.includes(it)), []);
+  Deno.test(`${file} loads no library that it can do without`, () => {
+    assert.deepEqual(loadedWith(file).filter((id) => spared.some((pattern) => pattern.test(id))), []);
   });
 }

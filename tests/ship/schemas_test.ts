@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { schemas } from "../../gen/schemas.ts";
-import { criteriaDigest, goalStateDigest } from "../../src/record/format/digests.ts";
+import { criteriaDigest, goalStateDigest } from "../../src/record/format/record.ts";
 import { itemID } from "../../src/record/format/terms.ts";
 import { digest, framedDigest } from "../../src/system/digest.ts";
 import { realDisk } from "../../src/system/disk.ts";

@@ -2,14 +2,13 @@
 import type { DispatchInput, RunResult, RunResults } from "../../../gen/types.ts";
 import { Remote } from "../../backlog/remote.ts";
 import type { Context } from "../../record/context.ts";
-import { sleep } from "../../system/clock.ts";
+import { polling, sleep } from "../../system/clock.ts";
 import { refuseAll } from "../../system/errors.ts";
 import { toYaml } from "../../system/formats/write-yaml.ts";
 import { inputName, readInput } from "../../system/input.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { credentialsIn } from "../../system/secrets/leaks.ts";
 import { kebabCase, plural, sortedSet } from "../../system/text.ts";
-import { polling } from "../../system/waiting.ts";
 import { isHeldByRemoteRun, TargetBacklog, type TargetSurvey, whyNot } from "../fleet/backlog.ts";
 import { Board } from "../fleet/board.ts";
 import { remoteTarget } from "../fleet/target.ts";

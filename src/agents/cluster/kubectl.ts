@@ -1,8 +1,8 @@
 // The cluster, through `kubectl`, which knows every way of logging in. We only ever list Jobs and create them.
+import { persistently } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { valueAt } from "../../system/formats/conform.ts";
 import { encode } from "../../system/text.ts";
-import { persistently } from "../../system/waiting.ts";
 import { BACKLOG_LABEL, backlogKey, GOAL_ANNOTATION, type JobSettings, type Manifest } from "./manifest.ts";
 
 export interface JobState {

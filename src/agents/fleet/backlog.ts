@@ -9,8 +9,8 @@ import { type Context, readMending, warnOfBroken } from "../../record/context.ts
 import { WORKSPACE_ROOT } from "../../record/format/layout.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
 import { openRevision } from "../../record/stores/revision/store.ts";
+import { queue } from "../../system/clock.ts";
 import { sortedBy, sortedSet } from "../../system/text.ts";
-import { queue } from "../../system/waiting.ts";
 import type { Target } from "./target.ts";
 
 /** A goal counts as achieved here only once its work is on the target. */

@@ -1,7 +1,7 @@
 // What a person sees of many goals at once: a live line for each, under a count.
+import { queue } from "../../system/clock.ts";
 import type { Observer } from "../../system/system.ts";
 import { oneLine } from "../../system/text.ts";
-import { queue } from "../../system/waiting.ts";
 
 export class Board {
   private readonly lines = new Map<string, string>();

@@ -6,7 +6,7 @@ import { moveStart } from "../../gate/work/start.ts";
 import { commitMessage } from "../../git/commits.ts";
 import { contextOf, type GoalHandle, limitedToRoot, readMending } from "../../record/context.ts";
 import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../record/format/layout.ts";
-import { workItems } from "../../record/format/protection.ts";
+import { workItems } from "../../record/format/terms.ts";
 import { rewrittenHistory } from "../../record/merge/history.ts";
 import type { Observer } from "../../system/system.ts";
 import { listSome } from "../../system/text.ts";

@@ -2,10 +2,9 @@
 import type { RunResult, RunResults } from "../../../gen/types.ts";
 import type { Context, GoalHandle } from "../../record/context.ts";
 import { WORKSPACE_ROOT } from "../../record/format/layout.ts";
-import { sleep } from "../../system/clock.ts";
+import { polling, sleep } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { sortedSet } from "../../system/text.ts";
-import { polling } from "../../system/waiting.ts";
 import { confirmTerms } from "../run/all.ts";
 import type { RunOptions } from "../run/runner.ts";
 import type { Supervisor } from "../run/supervisor.ts";

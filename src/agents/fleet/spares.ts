@@ -2,8 +2,8 @@
 // is done with is kept as a spare, and the next one starts from its files, of which git rewrites only those that differ.
 // A spare holds its index in place of `.git`. Each is taken or discarded by one rename, so fleets can share them.
 import path from "path-browserify";
+import { queue } from "../../system/clock.ts";
 import { entriesOf, lstat, removeAll } from "../../system/files.ts";
-import { queue } from "../../system/waiting.ts";
 
 const SPARES = ".spares";
 

@@ -4,8 +4,8 @@ import { foldersOf } from "../../gate/lab/ignored.ts";
 import { amongWorktrees } from "../../git/branch.ts";
 import { commitMessage, commitOf, committerEnv } from "../../git/commits.ts";
 import { tryGit, writeGit } from "../../git/git.ts";
+import { persistently, queue } from "../../system/clock.ts";
 import { lstat, removeAll } from "../../system/files.ts";
-import { persistently, queue } from "../../system/waiting.ts";
 import { fillFromSpare, gitFolderOf, keepAsSpare } from "./spares.ts";
 import { ignoredFiles, stageAll, unstageNew } from "./staging.ts";
 

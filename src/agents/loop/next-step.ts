@@ -1,10 +1,9 @@
 // What a run does next. It goes by the record and by checks that it has just run, so resuming is running again.
 import type { ConfirmedLedger, LedgerItem, RunResult, RunStatus, StallReason } from "../../../gen/types.ts";
 import { isOwnStall } from "../../backlog/run-state.ts";
-import { workItems } from "../../record/format/protection.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import type { RoundResult } from "../../record/format/round.ts";
-import { regressions } from "../../record/format/terms.ts";
+import { regressions, workItems } from "../../record/format/terms.ts";
 import { suspend, wake } from "../../record/transitions/lifecycle.ts";
 import type { Moment } from "../../system/clock.ts";
 import { digest } from "../../system/digest.ts";

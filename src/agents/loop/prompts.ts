@@ -1,8 +1,8 @@
 // What `goal run` tells an agent.
 import type { LedgerView, Setback } from "../../../gen/types.ts";
+import { BY_LEDGER } from "../../record/format/approvals.ts";
 import { objectiveOf } from "../../record/format/continuation.ts";
 import { criteriaItems, type GoalRecord } from "../../record/format/record.ts";
-import { BY_LEDGER } from "../../record/format/verdicts.ts";
 import { itemWords } from "../../record/format/wording.ts";
 import { renderBrief } from "../../review/views/brief.ts";
 import { code, section } from "../../system/formats/markdown.ts";

@@ -1,8 +1,8 @@
 // Backlog.md: `backlog/`, with one Markdown file for each task.
 import type { NoteDraft } from "../../record/format/evidence.ts";
 import { joinSections, sections, splitFrontMatter } from "../../record/format/markdown.ts";
-import { namesCriteria } from "../../record/transitions/legacy-readme.ts";
-import { parseFrontMatter } from "../../system/formats/front-matter.ts";
+import { namesCriteria } from "../../record/transitions/migration.ts";
+import { parseFrontMatter } from "../../system/formats/read-yaml.ts";
 import { sortedBy, trim } from "../../system/text.ts";
 import type { Source, Task } from "../tasks/task.ts";
 import type { Entry } from "./entry.ts";

@@ -1,7 +1,7 @@
 // What every importer is, and the mappings that trackers share.
 import { evidenceName, type NoteDraft } from "../../record/format/evidence.ts";
 import { Markdown } from "../../record/format/markdown.ts";
-import { namesCriteria, parseLegacyReadme } from "../../record/transitions/legacy-readme.ts";
+import { namesCriteria, parseLegacyReadme } from "../../record/transitions/migration.ts";
 import { GoalError } from "../../system/errors.ts";
 import { trim } from "../../system/text.ts";
 import type { Source, Task } from "../tasks/task.ts";

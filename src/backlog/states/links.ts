@@ -1,14 +1,12 @@
 import type { EditInput, SetRelationshipsInput } from "../../../gen/types.ts";
-import { goalID, type GoalRecord } from "../../record/format/record.ts";
+import { goalID, type GoalRecord, withLinks } from "../../record/format/record.ts";
 import { type GoalSummary, summarize } from "../../record/format/summary.ts";
 import { tagsOf, withTags } from "../../record/format/tags.ts";
 import { requireNoOpenAttempt } from "../../record/transitions/guards.ts";
-import { withLinks } from "../../record/transitions/links.ts";
 import { GoalError, problemsWhere, refuseAll, THE_GOAL } from "../../system/errors.ts";
 import { nonBlank } from "../../system/formats/validate.ts";
 import { listSome, oneLine, sortedSet, trim } from "../../system/text.ts";
-import { byID, cycleThrough, RELATIONSHIPS } from "./graph.ts";
-import { Waits } from "./waits.ts";
+import { byID, cycleThrough, RELATIONSHIPS, Waits } from "./graph.ts";
 
 /** A goal may stay in a cycle that it was already in, if the cycle does not grow. `before` is absent for a new goal. */
 export function refuseNewCycle(

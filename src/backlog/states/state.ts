@@ -3,7 +3,7 @@ import type { Claim, State } from "../../../gen/types.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
 import { DEFAULT_PRIORITY } from "../../record/format/tags.ts";
 import { listSome, plural } from "../../system/text.ts";
-import { Waits } from "./waits.ts";
+import { Waits } from "./graph.ts";
 
 /** What the home knows, by goal ID. */
 export interface Facts {

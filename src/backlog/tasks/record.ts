@@ -12,9 +12,8 @@ import {
   setResult,
 } from "../../record/transitions/attempts.ts";
 import { newRecord, numberedCriteria } from "../../record/transitions/create.ts";
-import { replaceCriteria } from "../../record/transitions/criteria.ts";
 import { seal } from "../../record/transitions/guards.ts";
-import { withInitialItems, withLedgerCriterion } from "../../record/transitions/items.ts";
+import { replaceCriteria, withInitialItems, withLedgerCriterion } from "../../record/transitions/items.ts";
 import { achieve, giveUp, note, suspend, unpause } from "../../record/transitions/lifecycle.ts";
 import type { Moment } from "../../system/clock.ts";
 import { digest, sha256Hex } from "../../system/digest.ts";

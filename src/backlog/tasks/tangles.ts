@@ -2,8 +2,7 @@
 import type { GoalSummary } from "../../record/format/summary.ts";
 import type { Mark } from "../../record/format/tags.ts";
 import { listSome } from "../../system/text.ts";
-import { cycles } from "../states/graph.ts";
-import { Waits } from "../states/waits.ts";
+import { cycles, Waits } from "../states/graph.ts";
 import { blockedBy } from "./links.ts";
 import type { Task } from "./task.ts";
 

@@ -8,7 +8,7 @@ import { writeCheckpoint } from "../../record/checkpoint.ts";
 import { API_VERSION, referenceTo } from "../../record/format/record.ts";
 import { migrateNotes } from "../../record/migrate.ts";
 import { checkProposal } from "../../record/proposal.ts";
-import { checkFlags } from "../../record/transitions/checkpoint-flags.ts";
+import { checkFlags } from "../../record/transitions/checkpoint.ts";
 import { plural } from "../../system/text.ts";
 import { confirmation, defineCommand } from "./command.ts";
 

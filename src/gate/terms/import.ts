@@ -17,7 +17,7 @@ import { hasProjectChecks } from "../../record/settings.ts";
 import { refuseBroken } from "../../record/stores/store.ts";
 import { seal } from "../../record/transitions/guards.ts";
 import { DAMAGE, GoalError } from "../../system/errors.ts";
-import { findSecrets } from "../../system/secrets/secrets.ts";
+import { findSecrets } from "../../system/secrets/leaks.ts";
 import { mapStrings, sortedSet } from "../../system/text.ts";
 import { draftProblems } from "../checks/drafts.ts";
 

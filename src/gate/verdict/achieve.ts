@@ -1,6 +1,6 @@
 // The rule for "done".
 import type { Caveat, Round, Verdict } from "../../../gen/types.ts";
-import { BY_APPROVAL } from "../../record/format/approvals.ts";
+import { BY_APPROVAL, BY_LEDGER } from "../../record/format/approvals.ts";
 import { assertedCaveats, droppedCaveats } from "../../record/format/caveats.ts";
 import { NO_RESULT_DIGEST } from "../../record/format/continuation.ts";
 import { type EvidenceFile, ownEvidenceFile } from "../../record/format/evidence.ts";
@@ -14,7 +14,6 @@ import {
 } from "../../record/format/record.ts";
 import { formatProof, type Proof, type RoundResult, toRound } from "../../record/format/round.ts";
 import { nameItem, regressions } from "../../record/format/terms.ts";
-import { BY_LEDGER } from "../../record/format/verdicts.ts";
 import {
   addEvidence,
   attemptWithRoom,

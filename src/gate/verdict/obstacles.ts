@@ -1,12 +1,10 @@
 // What can stand between a goal and "done". Each gives the refusal, or nothing.
 import type { CheckRun } from "../../../gen/types.ts";
-import { BY_APPROVAL } from "../../record/format/approvals.ts";
+import { BY_APPROVAL, BY_LEDGER } from "../../record/format/approvals.ts";
 import type { EvidenceFile } from "../../record/format/evidence.ts";
-import { isProtection } from "../../record/format/protection.ts";
 import { criteriaItems, goalID, type GoalRecord } from "../../record/format/record.ts";
 import { type RoundResult, testWords } from "../../record/format/round.ts";
-import { nameItem, shortID } from "../../record/format/terms.ts";
-import { BY_LEDGER } from "../../record/format/verdicts.ts";
+import { isProtection, nameItem, shortID } from "../../record/format/terms.ts";
 import { GoalError, THE_GOAL } from "../../system/errors.ts";
 import { excerpt, quotedOutput } from "../../system/excerpt.ts";
 import { clip, listSome, oneLine, plural } from "../../system/text.ts";

@@ -1,9 +1,9 @@
 // What rounds have seen of each command. A failure that was seen can spare `finish` a replay.
 import type { Sighting, Sightings } from "../../../gen/types.ts";
 import { type GoalHandle, keyOf } from "../../record/context.ts";
-import { isProtection } from "../../record/format/protection.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import type { RoundResult } from "../../record/format/round.ts";
+import { isProtection } from "../../record/format/terms.ts";
 import type { Tree } from "../../record/tree/listing.ts";
 import { sha256Hex } from "../../system/digest.ts";
 import { lacksPackage } from "../ecosystems/summary.ts";

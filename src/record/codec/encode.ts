@@ -9,9 +9,8 @@ import { refuseAll } from "../../system/errors.ts";
 import { encodeStored } from "../../system/formats/write-yaml.ts";
 import { tooLarge } from "../../system/limits.ts";
 import { byteLength } from "../../system/text.ts";
-import { goalProblems, recordProblems } from "../format/integrity.ts";
+import { goalProblems, ledgerProblems, recordProblems } from "../format/integrity.ts";
 import * as layout from "../format/layout.ts";
-import { ledgerProblems } from "../format/ledger-integrity.ts";
 import { goalID, type GoalRecord } from "../format/record.ts";
 import type { WholeRecord } from "./load.ts";
 

@@ -1,36 +1,80 @@
+// From a goal's files to its record, checking every rule on the way.
 import { contract as attemptContract } from "../../../gen/records/goal-attempt.ts";
 import { contract as criteriaContract } from "../../../gen/records/goal-criteria.ts";
 import { contract as witnessContract } from "../../../gen/records/goal-ledger-witness.ts";
-import type { GoalAttempt, GoalCriteria } from "../../../gen/types.ts";
+import { contract as goalContract } from "../../../gen/records/goal.ts";
+import type { Contract } from "../../../gen/runtime.ts";
+import type { Goal, GoalAttempt, GoalCriteria } from "../../../gen/types.ts";
 import { digest } from "../../system/digest.ts";
-import { GoalError, RECOVER_HINT, refuseAll } from "../../system/errors.ts";
+import { GoalError, RECOVER_HINT, refuseAll, THE_GOAL } from "../../system/errors.ts";
 import { decodeStored, refuseConflictMarkers } from "../../system/formats/read-yaml.ts";
 import { LIMITS, requireAtMost } from "../../system/limits.ts";
-import { withLf } from "../../system/text.ts";
+import { decode, withLf } from "../../system/text.ts";
 import { quotedPaths } from "../format/continuation.ts";
-import { recordProblems } from "../format/integrity.ts";
+import { citedRoundPaths, goalProblems, ledgerProblems, recordProblems } from "../format/integrity.ts";
 import {
   ATTEMPTS,
   CRITERIA_FILE,
   documentPaths,
   GOAL_FILE,
+  INTENT_FILE,
   manifest,
   snapshotPath,
   SNAPSHOTS,
   STAGE,
   WITNESS_FILE,
 } from "../format/layout.ts";
-import { citedRoundPaths, ledgerProblems } from "../format/ledger-integrity.ts";
 import { findAttempt, type GoalRecord, newestFirst } from "../format/record.ts";
-import {
-  decodeRecordFile,
-  readDocument,
-  readGoalFile,
-  readText,
-  refuseInvalid,
-  refusePending,
-} from "./documents.ts";
+import { type GoalSummary, summarize, summarizeWhole } from "../format/summary.ts";
+import { catalogEntry } from "./catalog.ts";
 import { type Entries, type FileSource, Folder } from "./folder.ts";
+
+// Reading the single files of a record.
+
+export function decodeRecordFile(folder: Folder, path: string, bytes: Uint8Array): string {
+  try {
+    return decode(bytes, path);
+  } catch {
+    throw folder.invalid(path, "is not UTF-8 text without NUL");
+  }
+}
+
+export function readText(folder: Folder, path: string, entry: { isFile: boolean } | undefined): string {
+  return decodeRecordFile(folder, path, folder.bytes(path, entry));
+}
+
+export function readDocument<T>(
+  folder: Folder,
+  contract: Contract<T>,
+  path: string,
+  entry: { isFile: boolean } | undefined,
+): T {
+  return decodeStored(contract, readText(folder, path, entry), folder.label(path));
+}
+
+/** Refuses problems whose messages start with a path inside the goal's folder. */
+export function refuseInvalid(folder: Folder, problems: Iterable<string>): void {
+  refuseAll("invalid-record", [...problems].map((problem) => `${folder.label("")}/${problem}`), RECOVER_HINT);
+}
+
+export function incomplete(folder: Folder, detail: string): GoalError {
+  return new GoalError(
+    "publication-incomplete",
+    `${folder.label("")}: goal publication is incomplete: ${detail}`,
+    `Run \`goal recover ${THE_GOAL}\``,
+  );
+}
+
+export function refusePending(folder: Folder, top: Entries): void {
+  if (top.has(INTENT_FILE)) throw incomplete(folder, "a write was cut short");
+}
+
+/** Reads `goal.yaml`, and checks what can be checked without the other files. */
+export function readGoalFile(folder: Folder, top: Entries): Goal {
+  const goal = readDocument(folder, goalContract, GOAL_FILE, top.get(GOAL_FILE));
+  refuseInvalid(folder, goalProblems(goal, folder.name));
+  return goal;
+}
 
 export interface LoadOptions {
   /** Which artifacts to keep in `texts`. By default, those that views quote. */
@@ -264,4 +308,23 @@ function loadAttempt(
     keep(`${attemptDir}/${name}`, readArtifact(folder, `${attemptDir}/${name}`, files.get(name), expected));
   }
   return attempt;
+}
+
+/** From `goal.yaml` alone, unless it is to be `checked` against every other file. */
+export function readGoalSummary(
+  folder: Folder,
+  { checked, catalogued, cache }: Pick<LoadOptions, "cache"> & { checked?: boolean; catalogued?: boolean },
+  top = folder.list(""),
+): GoalSummary {
+  refusePending(folder, top);
+  if (!checked) return summarize(readGoalFile(folder, top));
+  const record = loadRecord(folder, { texts: "none", cache }, top);
+  if (!catalogued) return summarizeWhole(record);
+  const [goalDigest, criteriaDigest] = [GOAL_FILE, CRITERIA_FILE].map((file) =>
+    digest(folder.bytes(file, top.get(file)))
+  );
+  return {
+    ...summarizeWhole(record),
+    catalogued: { entry: catalogEntry(record, ""), goalDigest, criteriaDigest },
+  };
 }

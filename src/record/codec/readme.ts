@@ -1,15 +1,13 @@
 // The README in each goal's folder: a bounded page derived from the record alone.
 import { code, inline, section } from "../../system/formats/markdown.ts";
 import { DEFAULT_LIMIT } from "../../system/limits.ts";
-import { approvalsOf, unapproved } from "../format/approvals.ts";
+import { approvalsOf, criteriaWithVerdicts, unapproved } from "../format/approvals.ts";
 import { caveatsOf } from "../format/caveats.ts";
 import { continuation } from "../format/continuation.ts";
-import { sortedRefs } from "../format/digests.ts";
 import { attemptPath } from "../format/layout.ts";
 import { ledgerView } from "../format/ledger-view.ts";
-import type { GoalRecord } from "../format/record.ts";
+import { type GoalRecord, sortedRefs } from "../format/record.ts";
 import { tagsOf } from "../format/tags.ts";
-import { criteriaWithVerdicts } from "../format/verdicts.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "../format/wording.ts";
 
 const TEXT_LIMIT = 240;

@@ -1,7 +1,7 @@
 // A person's word. Each approval is an annotation of its own, so two branches' approvals merge as a set, and a goal
 // that has one stays readable by the Go implementation.
 import { contract } from "../../../gen/records/approval.ts";
-import type { Approval, Caveat, Criterion, Goal } from "../../../gen/types.ts";
+import type { Approval, Caveat, Criterion, CriterionView, Goal, LedgerView } from "../../../gen/types.ts";
 import { instantKey, type Moment } from "../../system/clock.ts";
 import { sha256Hex } from "../../system/digest.ts";
 import { conform } from "../../system/formats/conform.ts";
@@ -66,4 +66,37 @@ export function approve(
     { by, at: now, tree, criteria, caveats: caveats.map(caveatID) } satisfies Approval,
   );
   return withAnnotations(record, { [KEY_PREFIX + sha256Hex(text).slice(0, 12)]: text });
+}
+
+/** The evidence method of a criterion that the ledger decides. */
+export const BY_LEDGER = "ledger";
+
+/** The current criteria, each with the ledger's verdict or else the latest that a review gave. */
+export function criteriaWithVerdicts(
+  record: GoalRecord,
+  ledger: LedgerView | undefined,
+  isApproved = record.goal.status.outcome === "achieved",
+): CriterionView[] {
+  return criteriaItems(record).map((item): CriterionView => {
+    if (item.evidenceMethod === BY_LEDGER && ledger?.total) {
+      const ledgerProven = ledger.proven === ledger.total;
+      const failing = ledger.items.some(({ latest, state }) => latest && state === "unproven");
+      if (!ledgerProven && !failing) return { ...item, verdict: "unverified" };
+      return { ...item, verdict: ledgerProven ? "pass" : "fail", basis: "executed" };
+    }
+    if (item.evidenceMethod === BY_APPROVAL && item.required) {
+      return isApproved
+        ? { ...item, verdict: "pass", basis: "approved" }
+        : { ...item, verdict: "unverified" };
+    }
+    for (const attempt of record.attempts) {
+      const entry = attempt.status.review.criteria.find(({ criterionID, criterionRevision, verdict }) =>
+        criterionID === item.criterionID && criterionRevision === item.revision && verdict !== "unverified"
+      );
+      if (entry) {
+        return { ...item, verdict: entry.verdict, basis: ledger?.reviewer ? "reviewed" : "asserted" };
+      }
+    }
+    return { ...item, verdict: "unverified" };
+  });
 }

@@ -1,11 +1,10 @@
 // Reasons to look twice at an achieved goal.
 import type { Caveat } from "../../../gen/types.ts";
 import { clip, listSome, oneLine, trim } from "../../system/text.ts";
-import { BY_APPROVAL } from "./approvals.ts";
-import { acceptingRound } from "./ledger-integrity.ts";
+import { BY_APPROVAL, BY_LEDGER } from "./approvals.ts";
+import { acceptingRound } from "./integrity.ts";
 import { criteriaItems, type GoalRecord } from "./record.ts";
 import { IMPORTED_AS_DONE } from "./tags.ts";
-import { BY_LEDGER } from "./verdicts.ts";
 
 const LONGEST_DETAIL = 1000;
 

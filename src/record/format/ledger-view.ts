@@ -1,7 +1,7 @@
 // What rounds say of each item. Rounds observe one working copy, so the home keeps them and the record does not.
 import type { ItemStatus, ItemView, LedgerView, Round } from "../../../gen/types.ts";
 import { excerpt } from "../../system/excerpt.ts";
-import { acceptingRound, acceptingRoundPath } from "./ledger-integrity.ts";
+import { acceptingRound, acceptingRoundPath } from "./integrity.ts";
 import { goalID, type GoalRecord } from "./record.ts";
 import { roundOutputs } from "./round.ts";
 

@@ -1,6 +1,14 @@
 import type { GoalSessionBinding } from "../../../gen/types.ts";
-import { criteriaDigest, goalStateDigest } from "./digests.ts";
-import { API_VERSION, currentCriteria, goalID, type GoalRecord, newMetadata, nextVersion } from "./record.ts";
+import {
+  API_VERSION,
+  criteriaDigest,
+  currentCriteria,
+  goalID,
+  type GoalRecord,
+  goalStateDigest,
+  newMetadata,
+  nextVersion,
+} from "./record.ts";
 
 const GOAL_PATH_KEY = "goals.alwaldend.com/local-goal-ref";
 

@@ -1,5 +1,9 @@
+// What the views of many goals need to know of each.
 import type { CatalogEntry, Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
-import { approvalsOf, NEEDS_APPROVAL_KEY } from "./approvals.ts";
+import { clip, oneLine } from "../../system/text.ts";
+import { approvalsOf, NEEDS_APPROVAL_KEY, unapproved } from "./approvals.ts";
+import { caveatsOf } from "./caveats.ts";
+import type { GoalRecord } from "./record.ts";
 import { type Mark, markOf, type Tags, tagsOf } from "./tags.ts";
 
 /** What backlog-wide questions need from one `goal.yaml`. Small, because the index keeps one for each goal. */
@@ -67,5 +71,23 @@ export function summarize(goal: Goal): GoalSummary {
     needsApproval: metadata.annotations?.[NEEDS_APPROVAL_KEY] ? true : undefined,
     doubtfulSince: mayHaveCaveats(goal) ? status.observedAt : undefined,
     ...tagsOf(goal),
+  };
+}
+
+const CAUSE_LIMIT = 300;
+
+/** A goal's summary, with what only its whole record can tell. */
+export function summarizeWhole(record: GoalRecord): GoalSummary {
+  const { outcome, execution } = record.goal.status;
+  const caveats = outcome === "achieved" ? caveatsOf(record) : [];
+  const doubts = unapproved(caveats, record.goal);
+  const stopped = outcome === "open" && execution !== "active"
+    && record.attempts.find(({ spec }) => spec.blocker);
+  return {
+    ...summarize(record.goal),
+    cause: stopped ? clip(oneLine(stopped.spec.blocker!), CAUSE_LIMIT) : undefined,
+    caveats: caveats.length || undefined,
+    unapproved: doubts.length || undefined,
+    doubts: doubts.map(({ kind, detail }) => `${kind}: ${clip(detail, CAUSE_LIMIT)}`).join("\n") || undefined,
   };
 }

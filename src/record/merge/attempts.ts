@@ -5,10 +5,8 @@ import { sha256Hex } from "../../system/digest.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { repeated, sortedBy } from "../../system/text.ts";
 import { NO_RESULT_DIGEST } from "../format/continuation.ts";
-import { criteriaDigest } from "../format/digests.ts";
-import { criteriaItems, type GoalRecord, nextVersion } from "../format/record.ts";
-import { replaceCriteria } from "../transitions/criteria.ts";
-import { withLedgerCriterion } from "../transitions/items.ts";
+import { criteriaDigest, criteriaItems, type GoalRecord, nextVersion } from "../format/record.ts";
+import { replaceCriteria, withLedgerCriterion } from "../transitions/items.ts";
 import { type Lacking, lackingIn, originOf, saysTheSame } from "./history.ts";
 import { canonical, mergeValue, same, type Sides, union, type Versions, withinLimit } from "./values.ts";
 

@@ -5,15 +5,16 @@ import { refuseAll } from "../../system/errors.ts";
 import { LIMITS, requireAtMost } from "../../system/limits.ts";
 import { repeated, sortedBy, sortedSet } from "../../system/text.ts";
 import { type AttemptNotes, NO_RESULT, NO_RESULT_DIGEST } from "../format/continuation.ts";
-import { criteriaDigest, goalStateDigest } from "../format/digests.ts";
 import type { EvidenceFile } from "../format/evidence.ts";
 import { attemptPath } from "../format/layout.ts";
 import {
   activeAttempt,
   API_VERSION,
+  criteriaDigest,
   currentCriteria,
   goalID,
   type GoalRecord,
+  goalStateDigest,
   newMetadata,
   withStatus,
 } from "../format/record.ts";

@@ -1,7 +1,6 @@
 import type { GoalAttempt } from "../../../gen/types.ts";
 import { GoalError, refuseAll, THE_GOAL } from "../../system/errors.ts";
-import { sortedRefs } from "../format/digests.ts";
-import { goalID, type GoalRecord, newestFirst, nextVersion } from "../format/record.ts";
+import { goalID, type GoalRecord, newestFirst, nextVersion, sortedRefs } from "../format/record.ts";
 import { tagsOf } from "../format/tags.ts";
 import { storedRegressions, withWitness } from "../format/terms.ts";
 

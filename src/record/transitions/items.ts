@@ -1,13 +1,75 @@
-import type { CriterionDraft, ItemDraft, LedgerItem, Protection } from "../../../gen/types.ts";
+// Changes to a goal's criteria, and additions to its ledger.
+import type { Criterion, CriterionDraft, ItemDraft, LedgerItem, Protection } from "../../../gen/types.ts";
 import type { Moment } from "../../system/clock.ts";
-import { GoalError, THE_GOAL } from "../../system/errors.ts";
-import { listSome, trim } from "../../system/text.ts";
-import { criteriaItems, type GoalRecord, withSpec, withStatus } from "../format/record.ts";
+import { GoalError, refuseAll, THE_GOAL } from "../../system/errors.ts";
+import { LIMITS, requireAtMost } from "../../system/limits.ts";
+import { listSome, repeated, trim } from "../../system/text.ts";
+import { approvalCriteria, BY_LEDGER, withApprovalMark } from "../format/approvals.ts";
+import {
+  criteriaItems,
+  currentCriteria,
+  type GoalRecord,
+  nextVersion,
+  withSpec,
+  withStatus,
+} from "../format/record.ts";
 import { itemID, withWitness } from "../format/terms.ts";
-import { BY_LEDGER } from "../format/verdicts.ts";
 import { closeAttempt } from "./attempts.ts";
-import { replaceCriteria } from "./criteria.ts";
 import { wake } from "./lifecycle.ts";
+
+/** A criterion keeps its revision, even across a removal, until its meaning changes. */
+function revise(draft: CriterionDraft, known: Criterion | undefined): Criterion {
+  const { criterionID, required, statement, evidenceMethod } = draft;
+  const same = known?.required === required && known.statement === statement
+    && known.evidenceMethod === evidenceMethod;
+  return {
+    criterionID,
+    revision: (known?.revision ?? 0) + (same ? 0 : 1),
+    required,
+    statement,
+    evidenceMethod,
+  };
+}
+
+/** Adds a revision of the criteria. No attempt may be open. */
+export function replaceCriteria(record: GoalRecord, drafts: readonly CriterionDraft[]): GoalRecord {
+  refuseAll(
+    "invalid-input",
+    repeated(drafts.map((draft) => draft.criterionID)).map((id) => `The criterionID "${id}" is used twice`),
+    "Give each criterion its own ID",
+  );
+  const isKept = (it: Criterion) =>
+    drafts.some((draft) =>
+      draft.criterionID === it.criterionID && revise(draft, it).revision === it.revision
+    );
+  refuseAll(
+    "ledger-regressed",
+    approvalCriteria(record).filter((it) => !isKept(it)).map((it) =>
+      `Cannot remove or reword the approval "${it.criterionID}"`
+    ),
+    `Keep it as it is. Only \`goal supersede\` drops one`,
+  );
+  const current = currentCriteria(record);
+  const revision = current.spec.revision + 1;
+  requireAtMost(revision, LIMITS.criteriaRevisions, "criteria revisions", "Continue in a new goal");
+  const known = new Map(
+    record.snapshots.flatMap(({ spec }) => spec.items ?? []).map((it) => [it.criterionID, it]),
+  );
+  const { metadata } = current;
+  const snapshot = {
+    ...current,
+    metadata: { ...metadata, resourceVersion: nextVersion(metadata), generation: metadata.generation + 1 },
+    spec: {
+      ...current.spec,
+      revision,
+      items: drafts.map((draft) => revise(draft, known.get(draft.criterionID))),
+    },
+  };
+  return withStatus(
+    withApprovalMark({ ...record, snapshots: [...record.snapshots, snapshot] }),
+    { criteriaRevision: revision, lifecycleGeneration: record.goal.status.lifecycleGeneration + 1 },
+  );
+}
 
 /** Items on their way into a ledger, with what was observed outside the record when they were made. */
 export interface Additions {

@@ -1,10 +1,11 @@
 import { framedDigest } from "../../system/digest.ts";
 import { GoalError, THE_GOAL } from "../../system/errors.ts";
-import { criteriaDigest, goalStateDigest } from "../format/digests.ts";
 import {
+  criteriaDigest,
   currentCriteria,
   goalID,
   type GoalRecord,
+  goalStateDigest,
   OWNER_ROOT_KEY,
   withSpec,
   withStatus,

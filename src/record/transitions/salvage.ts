@@ -5,9 +5,8 @@ import { digest } from "../../system/digest.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { headBytes, withLf } from "../../system/text.ts";
 import { type EvidenceFile, isNoteName, ownEvidence } from "../format/evidence.ts";
-import { attemptProblems, goalProblems, recordProblems } from "../format/integrity.ts";
+import { attemptProblems, goalProblems, ledgerProblems, recordProblems } from "../format/integrity.ts";
 import { attemptPath, manifest, sizeLimit } from "../format/layout.ts";
-import { ledgerProblems } from "../format/ledger-integrity.ts";
 import {
   activeAttempt,
   goalID,

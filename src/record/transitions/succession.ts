@@ -4,9 +4,9 @@ import type { Moment } from "../../system/clock.ts";
 import { GoalError, THE_GOAL } from "../../system/errors.ts";
 import { nonBlank } from "../../system/formats/validate.ts";
 import { headBytes } from "../../system/text.ts";
+import { BY_LEDGER } from "../format/approvals.ts";
 import { continuation } from "../format/continuation.ts";
 import { inheritedNotes, type NoteDraft, noteFile } from "../format/evidence.ts";
-import { protections } from "../format/protection.ts";
 import {
   activeAttempt,
   asNew,
@@ -14,15 +14,14 @@ import {
   goalID,
   type GoalRecord,
   OWNER_ROOT_KEY,
+  withLinks,
 } from "../format/record.ts";
 import { summarize } from "../format/summary.ts";
 import { withTags } from "../format/tags.ts";
-import { loosens, typeOf } from "../format/terms.ts";
-import { BY_LEDGER } from "../format/verdicts.ts";
+import { loosens, protections, typeOf } from "../format/terms.ts";
 import { addEvidenceFiles, annotate } from "./attempts.ts";
 import { type GoalSeed, newRecord, numberedCriteria } from "./create.ts";
 import { type Additions, selectItems, toItem, withInitialItems, withLedgerCriterion } from "./items.ts";
-import { withLinks } from "./links.ts";
 
 const LONGEST_ID = 63;
 

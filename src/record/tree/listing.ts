@@ -3,8 +3,7 @@ import { digest } from "../../system/digest.ts";
 import { lstat, startOf, unlessGone } from "../../system/files.ts";
 import { encode } from "../../system/text.ts";
 import { STATE_FOLDER } from "../../system/workspace.ts";
-import { CATALOG_VERSION, SNAPSHOTS } from "../format/layout.ts";
-import { isOwnSettings, SETTINGS_NAMES } from "../format/root-settings.ts";
+import { CATALOG_VERSION, isOwnSettings, SETTINGS_NAMES, SNAPSHOTS } from "../format/layout.ts";
 
 export type Listing = Map<string, string>;
 export type Algorithm = "sha1" | "sha256";

@@ -3,7 +3,7 @@ import type { AuditFinding, Caveat, TestFiles } from "../../../gen/types.ts";
 import { proseCriteria } from "../../gate/verdict/obstacles.ts";
 import { unapproved } from "../../record/format/approvals.ts";
 import { assertedCaveats, caveatsOf, droppedCaveats } from "../../record/format/caveats.ts";
-import { acceptingRound } from "../../record/format/ledger-integrity.ts";
+import { acceptingRound } from "../../record/format/integrity.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import type { Proof } from "../../record/format/round.ts";
 import { IMPORTED_AS_DONE } from "../../record/format/tags.ts";

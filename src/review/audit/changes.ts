@@ -1,9 +1,8 @@
 // Changes to a goal that an audit allows, but points out to the reviewer.
 import type { AuditFinding, Caveat, Goal } from "../../../gen/types.ts";
-import { approvalsOf } from "../../record/format/approvals.ts";
+import { approvalsOf, BY_LEDGER } from "../../record/format/approvals.ts";
 import { ownEvidence } from "../../record/format/evidence.ts";
 import { criteriaItems, goalID, type GoalRecord } from "../../record/format/record.ts";
-import { BY_LEDGER } from "../../record/format/verdicts.ts";
 import type { History } from "../../record/merge/history.ts";
 import { shortTime } from "../../system/clock.ts";
 import { clip, oneLine, trim } from "../../system/text.ts";

@@ -1,7 +1,7 @@
 // A goal's terms, each with how it stands.
 import type { ItemView } from "../../../gen/types.ts";
+import { BY_LEDGER } from "../../record/format/approvals.ts";
 import { testWords } from "../../record/format/round.ts";
-import { BY_LEDGER } from "../../record/format/verdicts.ts";
 import { itemWords, verdictWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import type { Colour } from "../pictures/picture.ts";

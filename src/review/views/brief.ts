@@ -7,13 +7,12 @@ import type {
   LedgerView,
   LinkedGoal,
 } from "../../../gen/types.ts";
+import { BY_LEDGER, criteriaWithVerdicts } from "../../record/format/approvals.ts";
 import { continuation, objectiveOf } from "../../record/format/continuation.ts";
 import { isProven } from "../../record/format/ledger-view.ts";
-import { workItems } from "../../record/format/protection.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { testWords } from "../../record/format/round.ts";
-import { shortID } from "../../record/format/terms.ts";
-import { BY_LEDGER, criteriaWithVerdicts } from "../../record/format/verdicts.ts";
+import { shortID, workItems } from "../../record/format/terms.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { code, inline, section } from "../../system/formats/markdown.ts";

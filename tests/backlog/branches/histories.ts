@@ -11,9 +11,8 @@ import {
 } from "../../../src/record/transitions/attempts.ts";
 import { changePlan } from "../../../src/record/transitions/checkpoint.ts";
 import { newRecord } from "../../../src/record/transitions/create.ts";
-import { replaceCriteria } from "../../../src/record/transitions/criteria.ts";
 import { requireActive, requireOpen, seal } from "../../../src/record/transitions/guards.ts";
-import { appendItems } from "../../../src/record/transitions/items.ts";
+import { appendItems, replaceCriteria } from "../../../src/record/transitions/items.ts";
 import { achieve, giveUp, note, suspend, unpause } from "../../../src/record/transitions/lifecycle.ts";
 import { digest } from "../../../src/system/digest.ts";
 import { GoalError } from "../../../src/system/errors.ts";

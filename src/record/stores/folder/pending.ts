@@ -4,9 +4,8 @@ import type { Diagnosis, GoalPublication, PublicationState, Recovery } from "../
 import { GoalError, THE_GOAL } from "../../../system/errors.ts";
 import { LIMITS } from "../../../system/limits.ts";
 import { listSome, repeated, withLf } from "../../../system/text.ts";
-import { readDocument, refuseInvalid } from "../../codec/documents.ts";
 import type { DiskFolder } from "../../codec/folder.ts";
-import { loadFiles, loadRecord } from "../../codec/load.ts";
+import { loadFiles, loadRecord, readDocument, refuseInvalid } from "../../codec/load.ts";
 import { renderReadme } from "../../codec/readme.ts";
 import { INTENT_FILE, README_FILE, STAGE } from "../../format/layout.ts";
 import type { GoalRecord } from "../../format/record.ts";

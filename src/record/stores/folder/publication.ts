@@ -11,9 +11,9 @@ import {
 } from "../../../system/durable.ts";
 import { GoalError, THE_GOAL } from "../../../system/errors.ts";
 import { encodeStored } from "../../../system/formats/write-yaml.ts";
-import { incomplete } from "../../codec/documents.ts";
 import { afterImages, evidenceFolders } from "../../codec/encode.ts";
 import type { DiskFolder } from "../../codec/folder.ts";
+import { incomplete } from "../../codec/load.ts";
 import { renderReadme } from "../../codec/readme.ts";
 import { INTENT_FILE, README_FILE, sizeLimit, STAGE } from "../../format/layout.ts";
 import { API_VERSION, goalID, type GoalRecord, newMetadata } from "../../format/record.ts";

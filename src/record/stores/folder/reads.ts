@@ -101,7 +101,7 @@ export async function scanRoot(
   if (!goals.includes(undefined)) return { goals: goals as GoalSummary[], broken };
 
   // Loaded only when the index falls short, which keeps parsers and validators off the warm path.
-  const { readGoalSummary } = await import("../../codec/summary.ts");
+  const { readGoalSummary } = await import("../../codec/load.ts");
   const worth = names.length <= SMALL_INDEX ? SPARES_LOADING : 1;
   for (const [position, name] of names.entries()) {
     if (goals[position]) continue;

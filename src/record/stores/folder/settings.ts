@@ -4,8 +4,15 @@ import { isOccupied, replaceFile } from "../../../system/durable.ts";
 import { withLf } from "../../../system/text.ts";
 import { Workspace } from "../../../system/workspace.ts";
 import type { DiskFolder } from "../../codec/folder.ts";
-import { isLitter, README_FILE, SNAPSHOTS } from "../../format/layout.ts";
-import { FIRST_SETTINGS, GOAL_SETTINGS, ROOT_SETTINGS, SETTINGS_NAMES } from "../../format/root-settings.ts";
+import {
+  FIRST_SETTINGS,
+  GOAL_SETTINGS,
+  isLitter,
+  README_FILE,
+  ROOT_SETTINGS,
+  SETTINGS_NAMES,
+  SNAPSHOTS,
+} from "../../format/layout.ts";
 
 const SETTINGS_BYTES = 4096;
 
