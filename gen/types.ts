@@ -1386,6 +1386,7 @@ export type ErrorCode =
   | "interrupted"
   | "audit-failed"
   | "cluster-failed"
+  | "forge-failed"
   | "git-failed"
   | "io-error"
   | "internal";
@@ -5366,6 +5367,10 @@ export interface SetupInput {
    * An agent's host, or `github` for the workflow that audits pull requests.
    */
   host: SetupHost;
+  /**
+   * For `github`: the git URL that the workflow installs `goal` from, unless the project depends on it.
+   */
+  from?: string;
   /**
    * Say what would change, and write nothing.
    */

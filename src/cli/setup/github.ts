@@ -1,70 +1,88 @@
-// The workflow that audits each pull request. It runs the goals' checks, so it first installs what they need.
+// The workflow that audits each pull request. It runs the project's checks, so it first installs what they need.
+import { stringify } from "yaml";
+import { type ReadFile, type Step, TOOLCHAINS } from "../../gate/ecosystems/toolchains.ts";
+import { readSettings } from "../../record/settings.ts";
+import { GoalError } from "../../system/errors.ts";
+import { withoutBom } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
 import type { HostFiles } from "./hosts.ts";
 
-/** For each ecosystem, the command that goes with each file. The first file that exists decides. */
-const INSTALLS: Record<string, string>[] = [
-  {
-    "package-lock.json": "npm ci",
-    "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
-    "yarn.lock": "corepack enable && yarn install",
-    "package.json": "npm install --no-package-lock",
-  },
-  {
-    "uv.lock": "pipx install uv && uv sync --frozen",
-    "poetry.lock": "pipx install poetry && poetry install",
-    "requirements.txt": "pip install -r requirements.txt",
-  },
-];
+const FILE = ".github/workflows/goal.yml";
 
-const FROM_PROJECT = `      - name: Use the project's own goal
-        run: echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"`;
+const USE_DEPENDENCY = {
+  name: "Use the project's own goal",
+  run: `echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"`,
+};
 
-/** The install step. goal is in no registry, so installing it by name would fetch an unrelated package. */
-const FROM_VARIABLE = `      - name: Install goal
-        env:
-          GOAL_PACKAGE: \${{ vars.GOAL_PACKAGE }}
-        run: npm install --global --install-links "\${GOAL_PACKAGE:?Set this repository variable to the git URL of goal}"`;
+/**
+ * goal is in no registry, so installing it by name would fetch an unrelated package. Its address stands in the file,
+ * because pull requests from forks get no repository variables.
+ */
+const installFrom = (address: string) => ({
+  name: "Install goal",
+  env: { GOAL_PACKAGE: address },
+  run: `npm install --global --prefix "$RUNNER_TEMP/goal" --install-links --allow-git=root \\
+  "\${GOAL_PACKAGE:?Put the git URL of goal in this workflow}"
+echo "$RUNNER_TEMP/goal/bin" >> "$GITHUB_PATH"`,
+});
 
-function workflow(steps: readonly string[]): string {
-  return `# Written by \`goal setup github\`. Add a step for anything else that your goals' checks need.
-name: Goals
+/** A merge queue has no base branch, only the commit that it builds on. */
+const AUDIT = {
+  env: { QUEUE_BASE: "${{ github.event.merge_group.base_sha }}" },
+  run: `goal audit "\${QUEUE_BASE:-origin/$GITHUB_BASE_REF}"`,
+};
 
-on: pull_request
-
-permissions:
-  contents: read
-
-jobs:
-  audit:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v7
-      - uses: actions/setup-node@v7
-        with:
-          node-version: 24
-${steps.join("\n")}
-      - run: goal audit "origin/$GITHUB_BASE_REF"
-`;
+function checkout(read: ReadFile): Step {
+  const needs = {
+    ...read(".gitmodules") && { submodules: "recursive" },
+    ...read(".gitattributes")?.includes("filter=lfs") && { lfs: true },
+  };
+  return { uses: "actions/checkout@v7", with: Object.keys(needs).length > 0 ? needs : undefined };
 }
 
-export function githubFiles({ root, disk }: Workspace): HostFiles {
-  const has = (name: string) => disk.stat(`${root}/${name}`);
-  const installs = INSTALLS.flatMap((commands) =>
-    Object.entries(commands).find(([file]) => has(file))?.[1] ?? []
-  );
-  const isDependency = has("node_modules/goal-ledger");
+/** The address as npm wants it. With none given, the one in the workflow stands. */
+function packageAddress(from: string | undefined, read: ReadFile): string | undefined {
+  if (from === undefined) return /^ +GOAL_PACKAGE: "?([^\s"$]+)/m.exec(read(FILE) ?? "")?.[1];
+  if (/^(git\+)?https?:\/\/[^/]*@/.test(from)) {
+    throw new GoalError(
+      "usage",
+      "--from holds a login, and the workflow gets committed",
+      "Leave the login out",
+    );
+  }
+  if (from.endsWith(".tgz")) return from;
+  return from.replace(/^(\w+@[\w.-]+):/, "ssh://$1/").replace(/^(https?|ssh|file):/, "git+$&");
+}
+
+export async function githubFiles(ws: Workspace, from?: string): Promise<HostFiles> {
+  const read: ReadFile = (name) =>
+    ws.disk.stat(`${ws.root}/${name}`)?.isFile
+      ? withoutBom(Deno.readTextFileSync(`${ws.root}/${name}`))
+      : undefined;
+  const { setup } = await readSettings(ws);
+  const toolchains = TOOLCHAINS.flatMap((toolchainOf) => toolchainOf(read) ?? []);
+  const isDependency = !from && /"goal-ledger"\s*:/.test(read("package.json") ?? "");
+  const address = packageAddress(from, read);
   const steps = [
-    ...installs.map((command) => `      - run: ${command}`),
-    isDependency ? FROM_PROJECT : FROM_VARIABLE,
+    checkout(read),
+    // This comes before the project's own Node, which may be too old to install it.
+    isDependency ? USE_DEPENDENCY : installFrom(address ?? ""),
+    ...toolchains.flatMap(({ tools }) => tools),
+    ...(setup ? [setup] : toolchains.flatMap(({ install }) => install)).map((run) => ({ run })),
+    AUDIT,
   ];
+  const workflow = {
+    name: "Goals",
+    on: ["pull_request", "merge_group"],
+    permissions: { contents: "read" },
+    jobs: { audit: { "runs-on": "ubuntu-24.04", steps } },
+  };
+  const heading = "# Written by `goal setup github`. Add a step for anything else that your checks need.\n";
   return {
     settings: [],
-    pages: { ".github/workflows/goal.yml": workflow(steps) },
-    next: `Check that the workflow installs what your checks need, and commit it.${
-      isDependency
-        ? ""
-        : " Set the repository variable GOAL_PACKAGE to the git URL that goal is installed from."
-    }`,
+    pages: { [FILE]: heading + stringify(workflow, { lineWidth: 0 }) },
+    next: address || isDependency
+      ? "Check that the workflow installs what your checks need, and commit it."
+      : "The workflow cannot install goal yet. Run `goal setup github --from GIT_URL` with the address of goal's repository.",
   };
 }

@@ -4,7 +4,6 @@ import { ensureFolder, replaceFile } from "../../system/durable.ts";
 import { launchLine, selfCommand } from "../../system/self.ts";
 import { shellWord, sortedSet } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
-import { githubFiles } from "./github.ts";
 import { HOSTS, localFolder } from "./hosts.ts";
 import { type FileEdit, Installer, parentsOf } from "./installer.ts";
 
@@ -20,11 +19,16 @@ function removeIfEmpty(ws: Workspace, folder: string): void {
   if (ws.disk.stat(folder)?.isDirectory && ws.disk.list(folder).length === 0) ws.disk.remove(folder);
 }
 
-export default function setup({ host, dryRun, remove }: SetupInput, ws: Workspace): SetupResult {
+export default async function setup(
+  { host, from, dryRun, remove }: SetupInput,
+  ws: Workspace,
+): Promise<SetupResult> {
   const needsLauncher = host !== "github" && !isOnPath(ws);
   // Where the launcher is absent, as in a colleague's clone, these words still find `goal` on the PATH.
   const start = (root: string) => needsLauncher ? `PATH="${root}/${localFolder(host)}:$PATH" goal` : "goal";
-  const files = host === "github" ? githubFiles(ws) : HOSTS[host](start);
+  const files = host === "github"
+    ? await (await import("./github.ts")).githubFiles(ws, from)
+    : HOSTS[host](start);
   const installer = new Installer(ws, host, files);
   const changes = remove
     ? installer.removal(Object.values(HOSTS).map((filesOf) => filesOf(start)))

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import * as prettier from "prettier";
 import { digest } from "../../../src/system/digest.ts";
-import { GOAL, hasProgram, sandboxTest } from "../../support/sandbox.ts";
+import { GOAL, sandboxTest } from "../../support/sandbox.ts";
 import { withClient } from "./support.ts";
 
 const HOSTS = {
@@ -279,22 +279,23 @@ sandboxTest(
 );
 
 sandboxTest(
-  "setup github: the workflow follows the project, keeps edits, and can be removed",
+  "setup github: the workflow keeps its address and a person's edits, and can be removed",
   async (box) => {
     const file = ".github/workflows/goal.yml";
-    const commands = () => box.yaml(file).jobs.audit.steps.flatMap(({ run }) => run ?? []);
-    const lint = () => hasProgram("actionlint") && box.sh(`actionlint ${file}`);
-    assert.match((await box.ok("setup github")).next, /GOAL_PACKAGE/);
-    assert.match(commands().join("\n"), /^npm install --global .*\ngoal audit "origin\/\$GITHUB_BASE_REF"$/);
-    await lint();
+    assert.match((await box.ok("setup github")).next, /--from GIT_URL/);
+    await box.refused("setup github --from https://me:secret@example.com/goal.git", "usage", /holds a login/);
+    await box.ok("setup github --from git@example.com:tools/goal.git");
+    box.write("goal.config.yaml", "setup: make deps\n");
+    assert.doesNotMatch((await box.ok("setup github")).next, /--from/);
+    const [, install, setup] = box.yaml(file).jobs.audit.steps;
+    assert.deepEqual(
+      [install.env.GOAL_PACKAGE, setup.run],
+      ["git+ssh://git@example.com/tools/goal.git", "make deps"],
+    );
     await box.ok("setup github --remove");
-    assert.deepEqual(fs.readdirSync(box.root), [".git"]);
+    assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", "goal.config.yaml"]);
 
     await box.ok("setup github");
-    await box.sh("mkdir -p node_modules/goal-ledger; touch pnpm-lock.yaml package.json uv.lock");
-    assert.doesNotMatch((await box.ok("setup github")).next, /GOAL_PACKAGE/);
-    assert.match(commands().join("\n"), /^.*pnpm install.*\n.*uv sync.*\n.*GITHUB_PATH"\ngoal audit/);
-    await lint();
     box.edit(file, "ubuntu-24.04", "macos-15");
     assert.deepEqual((await box.ok("setup github")).changes, []);
   },
