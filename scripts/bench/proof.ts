@@ -1,7 +1,7 @@
-// What a replay's scratch copy costs. Run it alone with: deno run -A scripts/bench/proof.ts
+// What a run in the lab costs. Run it alone with: deno run -A scripts/bench/proof.ts
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { withCopy } from "../../src/gate/lab/scratch.ts";
+import { withLab } from "../../src/gate/lab/lab.ts";
 import { writeGit } from "../../src/git/git.ts";
 import { withTemporaryFolder } from "../../src/system/files.ts";
 import { median } from "./measure.ts";
@@ -11,7 +11,7 @@ const DEPENDENCY_BYTES = 300e6;
 const ROUNDS = 5;
 
 export async function benchScratch(scratch: string): Promise<void> {
-  console.log("\n| Source files | Dependencies | Copy, ms |\n| --- | --- | --- |");
+  console.log("\n| Source files | Dependencies | An empty run in the lab, ms |\n| --- | --- | --- |");
   for (const count of [3000, 30_000]) {
     const root = join(scratch, `project-${count}`);
     const write = (name: string, content: string) => {
@@ -29,7 +29,9 @@ export async function benchScratch(scratch: string): Promise<void> {
     const times: number[] = [];
     while (times.length < ROUNDS) {
       const started = performance.now();
-      times.push(await withCopy(root, () => Promise.resolve(performance.now() - started)));
+      const run = { root, env: {}, timeoutSeconds: 60, signal: new AbortController().signal, say() {} };
+      await withLab({ root }, (lab) => lab.run("true", {}, run));
+      times.push(performance.now() - started);
     }
     console.log(`| ${SOURCE_FILES} | 300 MB in ${count} files | ${median(times).toFixed(0)} |`);
   }

@@ -4,15 +4,19 @@ import type { GoalHandle } from "../record/context.ts";
 import { protectedPath, workItems } from "../record/format/terms.ts";
 import { requireOpen } from "../record/transitions/guards.ts";
 import { readTree } from "../record/tree/tree.ts";
-import { lstat } from "../system/files.ts";
+import { lstat, withTemporaryFolder } from "../system/files.ts";
 import { isWithin } from "../system/workspace.ts";
 import { steersRunner } from "./ecosystems/files.ts";
 import { changesWithHidden, scriptsOf } from "./facts.ts";
-import { writeVersion } from "./lab/changes.ts";
-import { copyFile } from "./lab/dependencies.ts";
-import { requireContent } from "./replay.ts";
+import { labOverlay } from "./lab/changes.ts";
 import { classifyChanges, type Overlay, startingTests } from "./verdict/versions.ts";
 import { OwnWork } from "./work/own-work.ts";
+
+function copy(from: string, to: string): void {
+  Deno.mkdirSync(path.dirname(to), { recursive: true });
+  if (lstat(from)?.isSymlink) Deno.symlinkSync(Deno.readLinkSync(from), to);
+  else Deno.copyFileSync(from, to);
+}
 
 /** Puts the tests and the protected files back as they were at the start. What it replaces is kept in the home. */
 export async function restoreTests(goal: GoalHandle, input: RestoreInput): Promise<Restoration> {
@@ -36,24 +40,23 @@ export async function restoreTests(goal: GoalHandle, input: RestoreInput): Promi
   const chosen = [...overlay].filter(([file]) =>
     only.length === 0 || only.some((it) => it === "." || isWithin(it, file))
   );
-  requireContent(chosen);
 
   let kept: string | undefined;
-  for (const [file, version] of chosen) {
-    const place = `${ws.resolve(path.dirname(file), ws.root)}/${path.basename(file)}`;
-    const info = lstat(place);
-    if (info) {
-      kept ??= home.ensure(
-        `replaced/${ws.system.now().slice(0, 19).replace(/\D/g, "")}-${ws.system.randomHex(4)}`,
-      );
-      // The copy gets the suffix `.kept`, so that a test runner does not pick it up.
-      Deno.mkdirSync(path.dirname(`${kept}/${file}`), { recursive: true });
-      copyFile(ws.root, kept, file, info.isSymlink);
-      Deno.renameSync(`${kept}/${file}`, `${kept}/${file}.kept`);
-      Deno.removeSync(place);
+  await withTemporaryFolder(async (stage) => {
+    await work.contents.checkOut(labOverlay(chosen), stage, work.today.files);
+    for (const [file, version] of chosen) {
+      const place = `${ws.resolve(path.dirname(file), ws.root)}/${path.basename(file)}`;
+      if (lstat(place)) {
+        kept ??= home.ensure(
+          `replaced/${ws.system.now().slice(0, 19).replace(/\D/g, "")}-${ws.system.randomHex(4)}`,
+        );
+        // The copy gets the suffix `.kept`, so that a test runner does not pick it up.
+        copy(place, `${kept}/${file}.kept`);
+        Deno.removeSync(place);
+      }
+      if (version) copy(`${stage}/${file}`, place);
     }
-    if (version) writeVersion(place, version);
-  }
+  });
   const names = (isBack: boolean) =>
     chosen.filter(([, version]) => !!version === isBack).map(([file]) => file).sort();
   return { goalID: goal.id, restored: names(true), removed: names(false), keptIn: kept && ws.relative(kept) };

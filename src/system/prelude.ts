@@ -27,6 +27,12 @@ function needsDev(): boolean {
 }
 
 restoreRuntimeSettings();
+// Git's hooks get these. They would point git, ours or a test's, at the hook's repository wherever it runs.
+for (const name of Object.keys(Deno.env.toObject())) {
+  if (/^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|QUARANTINE_PATH)$/.test(name)) {
+    Deno.env.delete(name);
+  }
+}
 // No stack is ever shown, and every look for a file that is not there would record one.
 Error.stackTraceLimit = 0;
 // goal never uses the network. Without the permission, no library in it can either.

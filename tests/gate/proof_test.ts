@@ -85,17 +85,6 @@ sandboxTest("an item may use what an earlier one builds", async (box) => {
   assert.deepEqual((await box.ok("finish")).items.map(({ role }) => role), ["guard", "work"]);
 });
 
-sandboxTest("a check that cannot be replayed is refused, unless its failure was seen", async (box) => {
-  box.write("../beside", "");
-  await box.init("g", { checks: ["test -f ../beside && test -f done"] });
-  box.write("done", "");
-  await box.refused("finish", "replay-failed", /not in a scratch copy/);
-  box.remove("done");
-  await box.refused("verify", "checks-failed");
-  box.write("done", "");
-  assert.deepEqual(kinds(await box.ok("finish")), []);
-});
-
 sandboxTest("work in an ignored nested repository proves nothing", async (box) => {
   await box.sh(
     "echo nested/ > .gitignore; git init -q nested; echo a > nested/a; mkdir ignored; echo ignored >> .gitignore",

@@ -1,13 +1,11 @@
 // The second opinions on work that has passed the gate: a model's review, and a check that the agent never sees.
 import path from "path-browserify";
 import type { Setback } from "../../../gen/types.ts";
-import { argvOf } from "../../gate/checks/shell.ts";
 import { unifiedDiff } from "../../gate/lab/changes.ts";
-import { withCopy } from "../../gate/lab/scratch.ts";
+import { withLab } from "../../gate/lab/lab.ts";
 import type { OwnWork } from "../../gate/work/own-work.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
-import { entriesOf, isOwnOutput } from "../../system/files.ts";
-import { runProcess } from "../../system/process.ts";
+import { isOwnOutput } from "../../system/files.ts";
 import { redact } from "../../system/secrets/leaks.ts";
 import { listSome, oneLine } from "../../system/text.ts";
 import { agentFor, isPreset } from "../hosts/presets.ts";
@@ -67,15 +65,6 @@ export async function review(
     };
 }
 
-/** Puts links to what lies beside the project beside its copy, so that a path such as `../hidden/check.sh` works. */
-function linkSiblings(root: string, copy: string): void {
-  const [from, to] = [path.dirname(root), path.dirname(copy)];
-  const taken = new Set(entriesOf(to).map(({ name }) => name));
-  for (const { name } of entriesOf(from).filter(({ name }) => !taken.has(name))) {
-    Deno.symlinkSync(`${from}/${name}`, `${to}/${name}`);
-  }
-}
-
 /**
  * Runs the holdout in a copy of the project, as it may bring in tests or leave caches that name them. Its output is
  * not even shown, because what we print may be going to a file that the agent can read.
@@ -85,22 +74,25 @@ export async function runHoldout(runner: Runner, { rejections }: RunState): Prom
   if (!holdout) return undefined;
   runner.announce("Running the holdout");
   goal.ws.system.progress("Holdout");
-  const { code, timedOut } = await withCopy(goal.ws.root, ({ root, env }) => {
-    if (holdout.includes("../")) linkSiblings(supervisor.ws.root, root);
-    return runProcess({
-      argv: argvOf(holdout, checkShell),
-      cwd: root,
-      env: { ...goal.ws.system.overrides, ...env, GOAL_ID: goal.id },
-      timeoutMs: timeout * 1000,
-      signal: interruption,
-      leavesNothing: true,
-      onOutput() {},
-    });
-  });
-  if (interruption.aborted) return STOPPED;
-  if (code === 0 && !timedOut) return undefined;
+  const settings = {
+    root: goal.ws.root,
+    env: { ...goal.ws.system.overrides, GOAL_ID: goal.id },
+    timeoutSeconds: timeout,
+    shell: checkShell,
+    signal: interruption,
+    say() {},
+  };
+  // A path such as `../hidden/check.sh` is meant from the user's checkout, which may not be where the work was done.
+  const beside = `${path.dirname(supervisor.ws.root)}/`;
+  const command = supervisor.ws.root === goal.ws.root
+    ? holdout
+    : holdout.replace(/(?<![\w./-])\.\.\//g, () => beside);
+  const run = await withLab({ root: goal.ws.root }, (lab) => lab.run(command, {}, settings))
+    .catch((error) => interruption.aborted ? undefined : Promise.reject(error));
+  if (!run) return STOPPED;
+  if (run.result === "pass") return undefined;
   runner.announce("The holdout failed");
-  if (code === 126 || code === 127) {
+  if (run.result === "not-run") {
     const hint = "Correct --holdout, which runs in a copy of the project, then run again";
     return { reason: "HoldoutFailed", message: "The holdout could not be started", hint };
   }

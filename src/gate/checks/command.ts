@@ -21,6 +21,10 @@ export interface CheckSettings {
   shell?: string;
   /** A program and its arguments, through which the shell is started. */
   wrap?: readonly string[];
+  /** Where the files that the command writes under `root` are found afterwards. Default: there. */
+  writesTo?: string;
+  /** End daemons that the command started, too. */
+  leavesNothing?: boolean;
   signal: AbortSignal;
   say(text: string): void;
 }
@@ -56,6 +60,7 @@ export async function runCommand(command: string, settings: CheckSettings): Prom
     },
     timeoutMs: settings.timeoutSeconds * 1000,
     signal,
+    leavesNothing: settings.leavesNothing,
     onOutput: (chunk) => tail.add(chunk),
   }).finally(() => clearInterval(ticker));
   if (signal.aborted) {

@@ -1,35 +1,27 @@
 // How today's files differ from an earlier tree's.
-import path from "path-browserify";
 import { git } from "../../git/git.ts";
-import { changedPaths, type Listing, modeIn, SUBMODULE } from "../../record/tree/listing.ts";
-import { sha256Hex } from "../../system/digest.ts";
-import { withTemporaryFolder } from "../../system/files.ts";
+import { changedPaths, entryOf, type Listing, modeIn, SUBMODULE } from "../../record/tree/listing.ts";
+import { lstat, withTemporaryFolder } from "../../system/files.ts";
 import { withLf } from "../../system/text.ts";
 import type { Change, Version } from "../verdict/versions.ts";
-import { type Contents, isInstalled, readContent } from "./snapshot.ts";
+import { type Contents, isInstalled, type Overlay, readContent, writeContent } from "./contents.ts";
 
-const LARGEST_TEXT = 4 * 1024 * 1024;
 /** Python's bytecode folders. They never count as changes, even if git does not ignore them. */
-export const BYTECODE = /(?:^|\/)__pycache__\//;
+const BYTECODE = /(?:^|\/)__pycache__\//;
 
-function versionOf(entry: string | undefined, bytes: Uint8Array | undefined): Version | undefined {
+function versionOf(entry: string | undefined, file: string): Version | undefined {
   if (!entry) return undefined;
-  const isText = bytes && bytes.length <= LARGEST_TEXT && !bytes.includes(0);
-  return {
-    id: entry,
-    mode: modeIn(entry),
-    bytes,
-    text: isText ? withLf(new TextDecoder().decode(bytes)) : "",
-  };
+  const bytes = readContent(file);
+  const text = bytes && !bytes.includes(0) ? withLf(new TextDecoder().decode(bytes)) : "";
+  return { id: entry, mode: modeIn(entry), bytes, text };
 }
 
-/** Git LFS commits a pointer in a file's place. */
-function pointsTo(pointer: Version, bytes: Uint8Array | undefined): boolean {
-  const hash = /^version https:\/\/git-lfs.*\noid sha256:(\w+)/.exec(pointer.text)?.[1];
-  return !!hash && !!bytes && hash === sha256Hex(bytes);
+function areAlike(one: string, other: string): boolean {
+  const [a, b] = [lstat(one), lstat(other)];
+  return !!a && a.size === b?.size && entryOf(one, a, "sha1") === entryOf(other, b, "sha1");
 }
 
-/** The files that differ between `earlier` and `today`, which lies in `root`, with both contents. */
+/** The files that differ between `earlier` and `today`, which lies in `root`, with both contents if they are small. */
 export async function changesSince(
   root: string,
   earlier: Listing,
@@ -40,23 +32,24 @@ export async function changesSince(
     !isInstalled(file) && !BYTECODE.test(file)
     && ![earlier, today].some((files) => files.get(file)?.startsWith(SUBMODULE))
   );
-  const old = await contents.read(
-    new Map(paths.flatMap((it) => earlier.has(it) ? [[it, earlier.get(it)!]] : [])),
-  );
-  const changes: Change[] = [];
-  for (const file of paths) {
-    const before = versionOf(earlier.get(file), old.get(file));
-    const after = versionOf(today.get(file), today.has(file) ? readContent(`${root}/${file}`) : undefined);
-    // Hashes also differ when the folder has since become a repository.
-    const isSame = before && after && before.mode === after.mode
-      && (sameBytes(before, after) || pointsTo(before, after.bytes));
-    if (!isSame) changes.push({ path: file, before, after });
-  }
-  return changes;
+  return await withTemporaryFolder(async (old) => {
+    await contents.write(
+      new Map(paths.flatMap((it) => earlier.has(it) ? [[it, earlier.get(it)!]] : [])),
+      old,
+    );
+    // Hashes also differ for a file that git filters, and when the folder has since become a repository.
+    return paths.filter((it) => !today.has(it) || !areAlike(`${old}/${it}`, `${root}/${it}`)).map((path) => ({
+      path,
+      before: versionOf(earlier.get(path), `${old}/${path}`),
+      after: versionOf(today.get(path), `${root}/${path}`),
+    }));
+  });
 }
 
-function sameBytes({ bytes: a }: Version, { bytes: b }: Version): boolean {
-  return !!a && a.length === b?.length && a.every((byte, index) => byte === b[index]);
+/** Versions as an overlay. Those that are in a tree go by their entry, so that large ones need not be read. */
+export function labOverlay(versions: Iterable<[string, Version | undefined]>): Overlay {
+  const contentOf = ({ id, mode, bytes }: Version) => id.startsWith(`${mode} `) ? id : bytes;
+  return new Map([...versions].map(([file, version]) => [file, version && contentOf(version)]));
 }
 
 /** The changes as a unified diff. */
@@ -64,21 +57,10 @@ export function unifiedDiff(changes: readonly Change[]): Promise<string> {
   return withTemporaryFolder((folder) => {
     for (const side of ["a", "b"]) Deno.mkdirSync(`${folder}/${side}`);
     for (const { path: file, before, after } of changes) {
-      if (before?.bytes) writeVersion(path.join(folder, "a", file), before);
-      if (after?.bytes) writeVersion(path.join(folder, "b", file), after);
+      if (before?.bytes) writeContent(`${folder}/a/${file}`, before.mode, before.bytes);
+      if (after?.bytes) writeContent(`${folder}/b/${file}`, after.mode, after.bytes);
     }
     const plain = ["--no-index", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv"];
     return git(folder, ["diff", ...plain, "a", "b"], { allow: [1] });
   });
-}
-
-/** Writes a file or a link where there is none. `relink` may point a link elsewhere. */
-export function writeVersion(
-  file: string,
-  { mode, bytes, text }: Version,
-  relink = (target: string) => target,
-): void {
-  Deno.mkdirSync(file.slice(0, file.lastIndexOf("/")), { recursive: true });
-  if (mode === "120000") Deno.symlinkSync(relink(text), file);
-  else Deno.writeFileSync(file, bytes!, { mode: mode === "100755" ? 0o755 : 0o644 });
 }

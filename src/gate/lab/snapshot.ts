@@ -1,24 +1,17 @@
 // A snapshot keeps a tree as a commit, plus copies of the files that differed from it.
-import path from "path-browserify";
 import type { Snapshot } from "../../../gen/types.ts";
 import { commitOf, headOf } from "../../git/commits.ts";
-import { gitList, isGitTree, readBlobs } from "../../git/git.ts";
+import { gitList } from "../../git/git.ts";
 import {
   changedPaths,
-  idOf,
   type Listing,
   ownFiles,
   SUBMODULE,
   type Tree,
   withEntries,
 } from "../../record/tree/listing.ts";
-import { lstat, unlessGone } from "../../system/files.ts";
-import { mayJudge } from "../ecosystems/files.ts";
-
-/** A larger file is known by its hash alone. A replay that needs it says so. */
-const LARGEST_COPY = 32 * 1024 * 1024;
-/** Beyond this, only tests are copied. */
-const MOST_COPIED = 256 * 1024 * 1024;
+import { lstat } from "../../system/files.ts";
+import { copyFiles } from "./contents.ts";
 
 /** A cache of the last listing, since one command asks for the same commit several times. */
 let lastListed: { key: string; files: Listing } | undefined;
@@ -60,98 +53,6 @@ export async function takeSnapshot(root: string, tree: Tree, folder: () => strin
   return snapshot;
 }
 
-/** Copies are compressed, so that a search or a replacement across the project does not find them. */
-export async function copyFiles(root: string, files: Snapshot["files"], folder: () => string): Promise<void> {
-  let [copies, room] = ["", MOST_COPIED];
-  for (const { path, entry } of files) {
-    const size = lstat(`${root}/${path}`)?.size ?? 0;
-    if (!entry || isInstalled(path) || size > LARGEST_COPY || (size > room && !mayJudge(path))) continue;
-    room -= size;
-    const copy = `${copies ||= folder()}/${idOf(entry)}`;
-    const bytes = !lstat(copy)?.size && readContent(`${root}/${path}`);
-    if (!bytes) continue;
-    Deno.writeFileSync(`${copy}.${Deno.pid}`, await piped(bytes, new CompressionStream("gzip")), {
-      mode: 0o600,
-    });
-    Deno.renameSync(`${copy}.${Deno.pid}`, copy);
-  }
-}
-
-async function piped(
-  bytes: Uint8Array,
-  stream: CompressionStream | DecompressionStream,
-): Promise<Uint8Array> {
-  return new Uint8Array(
-    await new Response(new Blob([bytes as BlobPart]).stream().pipeThrough(stream)).arrayBuffer(),
-  );
-}
-
-/** Copies are not synced, so a power cut may damage one. Its checksum then fails, and it counts as missing. */
-async function readCopy(copy: string | undefined): Promise<Uint8Array | undefined> {
-  const bytes = copy ? readContent(copy) : undefined;
-  return bytes?.length
-    ? await piped(bytes, new DecompressionStream("gzip")).catch(() => undefined)
-    : undefined;
-}
-
-/** Whether a file is an installed dependency that nothing ignores. Vendored code is the project's own. */
-export function isInstalled(path: string): boolean {
-  return /(?:^|\/)(?:node_modules|site-packages)\//.test(path);
-}
-
-/** A file's bytes, or a symlink's target, as git would store it. */
-export function readContent(file: string): Uint8Array | undefined {
-  const info = lstat(file);
-  if (info?.isSymlink) return new TextEncoder().encode(Deno.readLinkSync(file));
-  return info?.isFile ? unlessGone(() => Deno.readFileSync(file)) : undefined;
-}
-
 export async function listingOf(root: string, { commit, files }: Omit<Snapshot, "tree">): Promise<Listing> {
   return withEntries(commit ? await commitListing(root, commit) : new Map(), files);
-}
-
-/** Finds the content of files in earlier trees: among the snapshots' copies, or in git. */
-export class Contents {
-  private readonly made = new Map<string, Uint8Array>();
-
-  constructor(private readonly root: string, private readonly folders: readonly string[]) {}
-
-  /** Remembers content that exists nowhere else, and gives its entry. */
-  add(mode: string, bytes: Uint8Array): string {
-    const id = `made-${this.made.size}`;
-    this.made.set(id, bytes);
-    return `${mode} ${id}`;
-  }
-
-  /** The content of as many of `files` as can be found, by path. */
-  async read(files: Listing): Promise<Map<string, Uint8Array>> {
-    const found = new Map<string, Uint8Array>();
-    const byRepository = new Map<string, string[]>();
-    for (const [file, entry] of files) {
-      const id = idOf(entry);
-      const copy = this.folders.map((folder) => `${folder}/${id}`).find((it) => lstat(it)?.size);
-      const bytes = this.made.get(id) ?? await readCopy(copy);
-      if (bytes) found.set(file, bytes);
-      else {
-        const repository = this.repositoryOf(file);
-        if (!byRepository.has(repository)) byRepository.set(repository, []);
-        byRepository.get(repository)!.push(file);
-      }
-    }
-    for (const [repository, names] of byRepository) {
-      if (!await isGitTree(repository)) continue;
-      const blobs = await readBlobs(repository, names.map((name) => idOf(files.get(name)!)));
-      for (const name of names) {
-        const bytes = blobs.get(idOf(files.get(name)!));
-        if (bytes) found.set(name, bytes);
-      }
-    }
-    return found;
-  }
-
-  private repositoryOf(file: string): string {
-    let folder = path.dirname(`${this.root}/${file}`);
-    while (folder !== this.root && !lstat(`${folder}/.git`)) folder = path.dirname(folder);
-    return folder;
-  }
 }

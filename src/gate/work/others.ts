@@ -5,7 +5,8 @@ import type { GoalHandle } from "../../record/context.ts";
 import { changedPaths, type Listing, modeIn, withEntries } from "../../record/tree/listing.ts";
 import { encode } from "../../system/text.ts";
 import { mayJudge, mixedFormat, roleOf } from "../ecosystems/files.ts";
-import { type Contents, listingOf } from "../lab/snapshot.ts";
+import type { Contents } from "../lab/contents.ts";
+import { listingOf } from "../lab/snapshot.ts";
 import { readMilestones, readStart } from "./starts.ts";
 import { versionsSince, withUpstream } from "./upstream.ts";
 

@@ -8,7 +8,7 @@ import { unlessGone } from "../../system/files.ts";
 import { listSome } from "../../system/text.ts";
 import { isWithin, type Workspace } from "../../system/workspace.ts";
 import { changesSince } from "../lab/changes.ts";
-import { Contents } from "../lab/snapshot.ts";
+import { Contents } from "../lab/contents.ts";
 import type { Change } from "../verdict/versions.ts";
 import { type Bases, readBases } from "./others.ts";
 import { lineageKeys, readStartOf, snapshotAt } from "./start.ts";
@@ -27,7 +27,7 @@ export class OwnWork implements Bases {
     readonly goal: GoalHandle,
     readonly start: Start,
     readonly today: Tree,
-    private readonly contents: Contents,
+    readonly contents: Contents,
     bases: Bases,
   ) {
     ({ original: this.original, withOthers: this.withOthers, base: this.base } = bases);

@@ -11,7 +11,8 @@ import { hasProjectChecks } from "../../record/settings.ts";
 import { changedPaths, type Tree, treeOf } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
 import { isWithin } from "../../system/workspace.ts";
-import { commitListing, copyFiles, listingOf, takeSnapshot } from "../lab/snapshot.ts";
+import { copyFiles } from "../lab/contents.ts";
+import { commitListing, listingOf, takeSnapshot } from "../lab/snapshot.ts";
 import { blobFolder, readSightings, readStart, writeStart, writeStarts } from "./starts.ts";
 import { mergeBase } from "./upstream.ts";
 

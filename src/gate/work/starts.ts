@@ -8,6 +8,7 @@ import type { Home } from "../../record/home/home.ts";
 import { idOf } from "../../record/tree/listing.ts";
 import { sha256Hex } from "../../system/digest.ts";
 import { bestEffort } from "../../system/durable.ts";
+import { idOfCopy } from "../lab/contents.ts";
 
 const SHARED_COPIES = "snapshots";
 const MOST_MILESTONES = 200;
@@ -47,7 +48,9 @@ function sweep(home: Home, folder: string, kept: () => readonly Snapshot["files"
   );
   if (old.length === 0) return;
   const needed = new Set(kept().flat().map(({ entry }) => idOf(entry ?? "")));
-  for (const name of old) if (!needed.has(name)) bestEffort(home.ws, () => home.remove(`${folder}/${name}`));
+  for (const name of old) {
+    if (!needed.has(idOfCopy(name))) bestEffort(home.ws, () => home.remove(`${folder}/${name}`));
+  }
 }
 
 export function writeSightings(home: Home, key: string, sightings: Sightings): void {

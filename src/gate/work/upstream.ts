@@ -3,7 +3,7 @@ import { branchOf, lines } from "../../git/commits.ts";
 import { git, gitList } from "../../git/git.ts";
 import { type Listing, modeIn, ownFiles } from "../../record/tree/listing.ts";
 import { withTemporaryFolder } from "../../system/files.ts";
-import type { Contents } from "../lab/snapshot.ts";
+import type { Contents } from "../lab/contents.ts";
 
 const TRUNKS = ["main", "master", "trunk", "develop"];
 /** Reflog entries for a commit that was made here, and not merely fetched or checked out. */
