@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type OutputChunk, type Plugin, rolldown } from "rolldown";
 import { ROOT } from "../paths.ts";
@@ -29,11 +29,20 @@ export async function build({ entry = "cli.ts", oldRuntime }: BundleOptions = {}
   await using bundler = await rolldown({
     cwd: ROOT,
     input: { cli: "entry" },
-    plugins: [madeUp({
-      entry: first.map((file) => `import ${JSON.stringify(resolve(ROOT, file))};`).join(""),
-      // secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it.
-      "@secretlint/profiler": "export const secretLintProfiler = { mark() {} };",
-    })],
+    plugins: [
+      madeUp({
+        entry: first.map((file) => `import ${JSON.stringify(resolve(ROOT, file))};`).join(""),
+        // secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it.
+        "@secretlint/profiler": "export const secretLintProfiler = { mark() {} };",
+      }),
+      {
+        name: "listeners-as-text",
+        load: (id) =>
+          id.includes("/ecosystems/listeners/")
+            ? { code: readFileSync(id, "utf8"), moduleType: "text" }
+            : null,
+      },
+    ],
     // Libraries' browser builds import nothing from `node:`, and each such import costs milliseconds at start.
     platform: "browser",
     resolve: {

@@ -2,7 +2,6 @@
 import type { CheckRun, Sighting, Sightings } from "../../gen/types.ts";
 import { changedPaths, type Listing, treeOf } from "../record/tree/listing.ts";
 import { lstat, startOf } from "../system/files.ts";
-import { foundMuteChildren } from "./checks/command.ts";
 import { namesFile } from "./checks/commands.ts";
 import { mayJudge, mixedFormat, roleOf } from "./ecosystems/files.ts";
 import { isInstalled } from "./lab/contents.ts";
@@ -105,15 +104,6 @@ export function scriptsOf({ goal: { ws }, today }: OwnWork): string {
   }).join("\n");
 }
 
-/** Counts that were seen outside a sandbox cannot be compared with a run inside it, which has none. */
-function withoutCounts({ atStart, failure, ...check }: Check): Check {
-  return {
-    ...check,
-    atStart: atStart && { result: atStart.result },
-    failure: failure && { ...failure, tests: undefined },
-  };
-}
-
 export async function gather(input: ReplayInput, shell?: string): Promise<GateFacts> {
   const { work, seen, isShownElsewhere } = input;
   const { root } = work.goal.ws;
@@ -139,7 +129,7 @@ export async function gather(input: ReplayInput, shell?: string): Promise<GateFa
       failure,
       firstNamed: await failures.firstNamed(sighting),
     };
-    checks.push(!today.tests && foundMuteChildren() ? withoutCounts(check) : check);
+    checks.push(check);
   }
   return { checks, changes, scripts: scriptsOf(work), isShownElsewhere, byOthers: work.byOthers };
 }

@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { inFolder, judgedBy, maskedBy } from "../../src/gate/checks/commands.ts";
 import { argvOf } from "../../src/gate/checks/shell.ts";
 import { assertsNothing, mixedFormat, roleOf } from "../../src/gate/ecosystems/files.ts";
-import { readSummary } from "../../src/gate/ecosystems/summary.ts";
 import { askQuestions } from "../../src/gate/verdict/questions.ts";
 import { excerpt } from "../../src/system/excerpt.ts";
 
@@ -154,12 +153,6 @@ Deno.test("restoring scripts keeps the new ones, unless they hook into an old on
     ...[today, start].map((scripts) => JSON.stringify({ scripts })),
   );
   assert.deepEqual(JSON.parse(restored).scripts, { ...start, dev: "d" });
-});
-
-Deno.test("readSummary() takes no other program's closing line for a runner's", () => {
-  for (const line of ["12 pages built in 0.4s", "0 errors in 1.2s", "3 warnings in 2s", "ok 1 thing"]) {
-    assert.equal(readSummary(`${line}\n`), undefined, line);
-  }
 });
 
 Deno.test("excerpt() keeps the first failure and the end", () => {

@@ -36,7 +36,7 @@ const RUNNERS = [
 test("group", (t) => { t.ok(true, "good"); t.equal(41, 42, "bad one"); t.end(); });
 `,
     },
-    { skipped: 0 },
+    { passed: 0, skipped: 0 },
   ],
   ["perl a.t", undefined, {
     "a.t": `use Test::More tests => 3; ok(1); is(41, 42, "bad one"); SKIP: { skip "later", 1 }`,
@@ -83,7 +83,7 @@ for (const [command, filter, files, counts] of RUNNERS) {
     const [all, good, none] = (await box.run("verify --json")).json.items;
     const { failing, ...found } = all.tests;
     assert.deepEqual(found, { passed: 1, failed: 1, skipped: 1, ...counts });
-    assert.match(failing.join(), /bad.one/);
+    assert.match(failing.join(), /bad.one|^group$/);
     assert.match(all.output, /41[^]*42|42[^]*41/);
     if (!good) return;
     assert.deepEqual([good.result, good.tests.passed], ["pass", 1]);

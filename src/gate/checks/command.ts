@@ -1,16 +1,16 @@
 // Running one check.
-import type { CheckResult, CheckRun, LedgerItem } from "../../../gen/types.ts";
+import type { CheckResult, CheckRun, LedgerItem, TestCounts } from "../../../gen/types.ts";
 import { testsRun } from "../../record/format/round.ts";
 import { GoalError } from "../../system/errors.ts";
 import { excerpt } from "../../system/excerpt.ts";
-import { lstat, startOf } from "../../system/files.ts";
+import { withTemporaryFolder } from "../../system/files.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { type Exit, runProcess, Tail } from "../../system/process.ts";
 import { plainText, redact } from "../../system/secrets/leaks.ts";
-import { clip, oneLine } from "../../system/text.ts";
-import { declaresTests } from "../ecosystems/files.ts";
-import { readSummary } from "../ecosystems/summary.ts";
-import { mayExpectFailure, reportingEnv } from "./commands.ts";
+import { clip, mapStrings, oneLine } from "../../system/text.ts";
+import { askForNames, projectAt, readReport, tracesIn } from "../ecosystems/names.ts";
+import type { TestReport } from "../ecosystems/report.ts";
+import { mayExpectFailure } from "./commands.ts";
 import { argvOf } from "./shell.ts";
 
 export interface CheckSettings {
@@ -29,12 +29,13 @@ export interface CheckSettings {
   say(text: string): void;
 }
 
-export type CommandRun = Omit<CheckRun, keyof LedgerItem>;
+export type CommandRun = Omit<CheckRun, keyof LedgerItem> & { report: TestReport };
 
 /** How much of the end of the output is searched for summaries and failures. */
 const KEPT_BYTES = 8 * 1024 * 1024;
 /** Redact a wider window than is stored, so that a secret which straddles the cut is still recognised. */
 const REDACTION_WINDOW = 8 * LIMITS.excerptBytes;
+const MOST_FAILING = 10;
 const SIGN_OF_LIFE_MS = 30_000;
 
 function resultOf({ code, timedOut }: Exit): CheckResult {
@@ -42,9 +43,12 @@ function resultOf({ code, timedOut }: Exit): CheckResult {
   return code === 0 ? "pass" : code === 126 || code === 127 ? "not-run" : "fail";
 }
 
-/** Runs one command in `settings.root`. `goal` must be on the PATH in `settings.env`. */
-export async function runCommand(command: string, settings: CheckSettings): Promise<CommandRun> {
-  const { root, shell, signal, env } = settings;
+async function execute(
+  command: string,
+  settings: CheckSettings,
+  env: Record<string, string>,
+): Promise<Exit & { output: string }> {
+  const { root, shell, signal, leavesNothing } = settings;
   const tail = new Tail(KEPT_BYTES);
   let waited = 0;
   const ticker = setInterval(() => {
@@ -54,56 +58,61 @@ export async function runCommand(command: string, settings: CheckSettings): Prom
   const exit = await runProcess({
     argv: [...settings.wrap ?? [], ...argvOf(command, shell)],
     cwd: root,
-    env: {
-      ...env,
-      ...reportingEnv(command, !!lstat(`${root}/go.mod`), (name) => env[name] ?? Deno.env.get(name)),
-    },
+    env: { ...settings.env, ...env },
     timeoutMs: settings.timeoutSeconds * 1000,
     signal,
-    leavesNothing: settings.leavesNothing,
+    leavesNothing,
     onOutput: (chunk) => tail.add(chunk),
   }).finally(() => clearInterval(ticker));
   if (signal.aborted) {
     throw new GoalError("interrupted", "Interrupted: the round was not recorded", "Run it again");
   }
-
-  const text = plainText(tail.text());
-  let hasSilentFile = false;
-  const counted = readSummary(text, (file) => {
-    const shouldReport = declaresTests(startOf(file[0] === "/" ? file : `${root}/${file}`, 65536));
-    hasSilentFile ||= shouldReport;
-    return shouldReport;
-  });
-  const tests = hasSilentFile && probeMuteChildren() ? undefined : counted;
-  if (tests?.failing) tests.failing = (await redact(tests.failing.join("\n"), root)).split("\n");
-  const isEmptyPass = exit.code === 0 && tests && !exit.timedOut
-    && (testsRun(tests) === 0 || (tests.failed > 0 && !mayExpectFailure(command)));
-  const window = excerpt(text, REDACTION_WINDOW, { wholeLines: true });
-  return {
-    result: isEmptyPass ? "fail" : resultOf(exit),
-    exitCode: exit.code,
-    durationMs: exit.durationMs,
-    tests,
-    output: excerpt(await redact(window, root), LIMITS.excerptBytes),
-  };
+  return { ...exit, output: plainText(tail.text()) };
 }
 
-// Codex's sandbox discards what a Node process prints to its parent. node:test then gets its files' statuses but none
-// of their tests, so its counts mean nothing there.
-
-const PROBE =
-  `process.exit(require("child_process").spawnSync(process.execPath, ["-p", "1"]).stdout?.length ? 0 : 7)`;
-
-let isMute: boolean | undefined;
-
-/** Finds out whether that is so here. It costs two starts of Node, so ask only when a file has reported no test. */
-function probeMuteChildren(): boolean {
-  try {
-    return isMute ??=
-      new Deno.Command("node", { args: ["-e", PROBE], stdin: "null" }).outputSync().code === 7;
-  } catch {
-    return false;
+/** Redacts all of a report's texts in one pass. If a secret seems to span two of them, each gets its own. */
+async function redacted(report: TestReport, root: string): Promise<TestReport> {
+  const texts = new Set<string>();
+  mapStrings(report, (text) => (texts.add(text), text));
+  const clean = (await redact([...texts].join("\n\u241e\n"), root)).split("\n\u241e\n");
+  const pairs = new Map<string, string>();
+  for (const [index, text] of [...texts].entries()) {
+    pairs.set(text, clean.length === texts.size ? clean[index] : await redact(text, root));
   }
+  return mapStrings(report, (text) => pairs.get(text)!);
 }
 
-export const foundMuteChildren = (): boolean => !!isMute;
+/** The counts, with the names of the first few tests and files that failed. */
+function countsOf({ counts, tests = [], unloaded }: TestReport): TestCounts | undefined {
+  const failed = tests.filter(({ status }) => status === "fail").map(({ name }) => name);
+  const failing = [...failed, ...unloaded.flatMap(({ file }) => file ?? [])].slice(0, MOST_FAILING);
+  return counts && failing.length > 0
+    ? { ...counts, failing: failing.map((name) => clip(name, 120)) }
+    : counts;
+}
+
+/** Runs one command in `settings.root`. `goal` must be on the PATH in `settings.env`. */
+export function runCommand(command: string, settings: CheckSettings): Promise<CommandRun> {
+  const { root } = settings;
+  return withTemporaryFolder(async (folder) => {
+    const exit = await execute(command, settings, askForNames(command, folder, root, settings.env));
+    const traces = tracesIn(folder, {
+      output: exit.output,
+      hasFailed: exit.code !== 0,
+      roots: [Deno.realPathSync(root), root],
+    });
+    const report = await redacted(readReport(traces, projectAt(root)), root);
+    const tests = countsOf(report);
+    const isEmptyPass = exit.code === 0 && tests && !exit.timedOut
+      && (testsRun(tests) === 0 || (tests.failed > 0 && !mayExpectFailure(command)));
+    const window = excerpt(exit.output, REDACTION_WINDOW, { wholeLines: true });
+    return {
+      result: isEmptyPass ? "fail" : resultOf(exit),
+      exitCode: exit.code,
+      durationMs: exit.durationMs,
+      tests,
+      report,
+      output: excerpt(await redact(window, root), LIMITS.excerptBytes),
+    };
+  });
+}

@@ -82,15 +82,3 @@ export function namesFile(text: string, path: string): boolean {
       && (endsWith(path, word) || word.endsWith(`/${path}`) || (stem !== path && endsWith(stem, module)));
   });
 }
-
-/** Variables that make a runner in the check say which tests it ran. */
-export function reportingEnv(
-  command: string,
-  isGoModule: boolean,
-  env: (name: string) => string | undefined,
-): Record<string, string> {
-  const isPlainGo =
-    (/\bgo test\b/.test(command) || (isGoModule && /\b(?:make|just|task) test\b/.test(command)))
-    && !/ test\b[^&;\n]*(?:\|(?!\|)|>(?!&))|\$\(|-json/.test(command);
-  return isPlainGo ? { GOFLAGS: `${env("GOFLAGS") ?? ""} -v`.trim() } : {};
-}

@@ -47,7 +47,13 @@ async function runChecks(
     const output = await settings.protection(item, tree);
     if (output === undefined) return runCommand(item.verify, settings);
     const durationMs = Math.round(performance.now() - started);
-    return { result: output ? "fail" : "pass", exitCode: output ? 1 : 0, durationMs, output };
+    return {
+      result: output ? "fail" : "pass",
+      exitCode: output ? 1 : 0,
+      durationMs,
+      output,
+      report: { unloaded: [] },
+    };
   }
   const limit = pLimit(settings.jobs);
   await limit.map(distinct, async (item, index) => {
@@ -56,7 +62,10 @@ async function runChecks(
     settings.progress(`Check ${position}: ${oneLine(item.item)}`, runs.size / distinct.length);
     runs.set(item.verify, await check(item));
   }).finally(limit.clearQueue);
-  return items.map((item) => ({ ...item, ...runs.get(item.verify)! }));
+  return items.map((item) => {
+    const { report: _, ...run } = runs.get(item.verify)!;
+    return { ...item, ...run };
+  });
 }
 
 /** Runs checks on one tree, and gives that tree too. If they change it, as a first build may, they get one more try. */

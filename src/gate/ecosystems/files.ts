@@ -1,21 +1,18 @@
 // Tells tests, fixtures and runner settings from the code under test.
+import type { Ecosystem } from "./ecosystem.ts";
 import { ECOSYSTEMS } from "./ecosystems.ts";
 import type { Mixed } from "./mixed.ts";
 
-const ALL = Object.values(ECOSYSTEMS);
-type Column = Exclude<keyof typeof ALL[number], "mixed">;
+type Column = {
+  [Key in keyof Ecosystem]-?: Required<Ecosystem>[Key] extends RegExp ? Key : never;
+}[keyof Ecosystem];
 
-const matches = (column: Column, text: string): boolean => ALL.some((row) => row[column]?.test(text));
+const matches = (column: Column, text: string): boolean => ECOSYSTEMS.some((it) => it[column]?.test(text));
 
 /** `case`: holds tests. `support`: a fixture, snapshot or helper. `setting`: steers the runner. */
 export type TestRole = "case" | "support" | "setting";
 
-/** The start of one test, in any ecosystem. */
-const DECLARATION =
-  /(?<![.\w])(?:[xf]?(?:it|describe)|test|specify|Deno\.test)(?:\.\w+)*\s*\(\s*["'`{]|node:test["']\)[.\w]*\(|\bdef test|\bfunc (?:Test|Example|Fuzz)|#\[(?:\w+::)?test\b|@Test\b/;
-/** Text by which one test file can keep others from running, such as `.only` or `process.exit`. */
-const STEERING =
-  /\b(?:it|test|describe|context|suite)\.only\b|\bonly:\s*true|(?<![.\w])f(?:it|describe)\(["'`]|\bfunc (?:TestMain|init)\(|\b(?:process|os|Deno|pytest)\._?[eE]xit\(|\bdef load_tests\b|\bpytest_plugins\b/;
+const MIXED = ECOSYSTEMS.flatMap(({ mixed }) => mixed ?? []);
 const ASSERTION =
   /assert|expect|should|must|check|verif|equal|match|throw|raise|reject|panic|fail|fatal|error|snapshot|unwrap|exit|\bok\(|\b(?:st?|t|require|is)\.(?!end|Run|Log|Parallel|Skip)\w+\(|\?;|\/\/ Output:/i;
 const NOT_STATEMENTS =
@@ -23,24 +20,30 @@ const NOT_STATEMENTS =
 
 export function roleOf(path: string, text = ""): TestRole | undefined {
   if (matches("settings", path)) return "setting";
-  if (matches("cases", path) || (/\.(?:[cm]?[jt]sx?|py)$/.test(path) && matches("imports", text))) {
+  if (
+    matches("cases", path)
+    || ECOSYSTEMS.some(({ imports }) => imports?.[0].test(path) && imports[1].test(text))
+  ) {
     return "case";
   }
-  if (matches("support", path)) return DECLARATION.test(text) ? "case" : "support";
+  if (matches("support", path)) return declaresTests(text) ? "case" : "support";
   return /^(?:support|helpers?)\//.test(path) && matches("asserts", text) ? "support" : undefined;
 }
 
 export function mixedFormat(path: string): Mixed | undefined {
-  return ALL.flatMap((row) => row.mixed ?? []).find(([pattern]) => pattern.test(path))?.[1];
+  return MIXED.find(([pattern]) => pattern.test(path))?.[1];
 }
 
-export const declaresTests = (text: string): boolean => DECLARATION.test(text);
-export const steersRunner = (text: string): boolean => STEERING.test(text);
+export const declaresTests = (text: string): boolean => matches("declaration", text);
+export const steersRunner = (text: string): boolean => matches("steering", text);
 export const isLintSetting = (path: string): boolean => matches("lintSettings", path);
 export const isManifest = (path: string): boolean => matches("manifests", path);
 
 export function countDeclarations(text: string): number {
-  return text.split(DECLARATION).length - 1;
+  return ECOSYSTEMS.reduce(
+    (sum, it) => sum + (it.declaration ? text.split(it.declaration).length - 1 : 0),
+    0,
+  );
 }
 
 /** Whether a file declares tests, but holds nothing that could be an assertion. */

@@ -1,4 +1,5 @@
 // Files that are part test and part code, such as manifests and makefiles.
+import { parse as parseJsonc } from "jsonc-parser";
 import { withLf, withoutBom } from "../../system/text.ts";
 
 export interface Mixed {
@@ -20,15 +21,7 @@ type Json = Record<string, unknown>;
 
 const format = (json: Json): string => `${JSON.stringify(json, null, 2)}\n`;
 
-function parsed(text: string): Json {
-  // Comments and trailing commas are allowed in some manifests.
-  const plain = withoutBom(text).replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\/|,(?=\s*[\]}])/g, "$1");
-  try {
-    return Object(JSON.parse(plain));
-  } catch {
-    return {};
-  }
-}
+const parsed = (text: string): Json => ({ ...parseJsonc(withoutBom(text)) });
 
 /** A JSON manifest whose named commands lie under `scripts`, and whose runners' settings under `others`. */
 export function jsonKeys(scripts: string, others: readonly string[]): Mixed {

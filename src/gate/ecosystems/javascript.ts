@@ -1,0 +1,75 @@
+import { type Ecosystem, named, type Project, wordFirst } from "./ecosystem.ts";
+import { braced, vitestBlocks } from "./inline.ts";
+import listener from "./listeners/node.cjs" with { type: "text" };
+import { jsonKeys, jsonOptions } from "./mixed.ts";
+
+function suite(project: Project): string | undefined {
+  if (!/"test"\s*:\s*"(?!echo \\"Error: no test)/.test(project.read("package.json"))) return undefined;
+  if (project.has("pnpm-lock.yaml")) return "pnpm test";
+  if (project.has("yarn.lock")) return "yarn test";
+  return project.has("bun.lock") || project.has("bun.lockb") ? "bun run test" : "npm test";
+}
+
+export const javascript: Ecosystem = {
+  cases: named(/(?:[^/]+[._-](?:test|spec)|test(?:[-_][^/]+|s)?|[^/]+\.(?:test-d|cy))\.[cm]?[jt]sx?/),
+  imports: [
+    /\.[cm]?[jt]sx?$/,
+    /^(?:import\b|const\b|var\b|let\b|require\(|\} from).*["'](?:node:test|@jest\/globals|tape|ava)["']/m,
+  ],
+  declaration:
+    /(?<![.\w])(?:[xf]?(?:it|describe)|test|specify|Deno\.test)(?:\.\w+)*\s*\(\s*["'`{]|node:test["']\)[.\w]*\(/,
+  steering:
+    /\b(?:it|test|describe|context|suite)\.only\b|\bonly:\s*true|(?<![.\w])f(?:it|describe)\(["'`]|\b(?:process|Deno)\.exit\(/,
+  asserts: /(?:\bfrom |\brequire\()["'](?:(?:node:)?assert(?:\/strict)?|chai|expect|sinon|vitest)["']/,
+  support: named(/__(?:tests?|snapshots|fixtures)__\//, /cypress\//, /specs?\/.*\.[cm]?[jt]sx?/),
+  settings: named(
+    /(?:jest|vitest|ava|playwright|cypress|karma|node)[.-](?:[\w-]+\.)?(?:conf|config|setup|workspace)\.[\w.]+/,
+    /\.(?:mocha|nyc|c8|tap|npm|yarn)rc(?:\.\w+)?/,
+    /(?:mocha\.opts|jasmine\.json|bunfig\.toml|setupTests\.\w+)/,
+    /__mocks__\//,
+  ),
+  lintSettings: named(
+    /\.(?:eslint|prettier)(?:rc(?:\.\w+)?|ignore)/,
+    /(?:eslint|prettier)\.config\.\w+/,
+    /biome\.jsonc?/,
+  ),
+  mixed: [
+    [named(/package\.json/), jsonKeys("scripts", ["jest", "mocha", "ava", "tap", "nyc", "c8", "config"])],
+    [
+      named(/tsconfig[\w.-]*\.json/),
+      jsonOptions("compilerOptions", /^(?:(?:in|ex)clude$|files$|strict|no(?!Emit$)|skip|check)/),
+    ],
+    [named(/deno\.jsonc?/), jsonKeys("tasks", ["test", "exclude"])],
+    [named(/vite\.config\.\w+/), braced(/\b(?:test|resolve)\s*:\s*(?=\{)/g)],
+    [/\.[cm]?[jt]sx?$/, vitestBlocks],
+  ],
+  manifests: named(/package(?:-lock)?\.json/, /(?:yarn|deno|bun)\.lockb?/, /pnpm-lock\.yaml/),
+  dependencies: /^(?:node_modules|\.yarn|\.pnp\..*)$/,
+  outputs: /^(?:\.(?:next|nuxt|turbo|vite|vite-temp|nyc_output|eslintcache|parcel-cache)|.*\.tsbuildinfo)$/,
+
+  suite,
+  ask: ({ folder, project, env }) => ({
+    files: { "node.cjs": listener },
+    env: {
+      NODE_OPTIONS: `${env("NODE_OPTIONS")} --require ${JSON.stringify(`${folder}/node.cjs`)}`.trim(),
+      TURBO_FORCE: "true",
+      NX_SKIP_NX_CACHE: "true",
+      // The daemon would outlive the listener that its NODE_OPTIONS names.
+      NX_DAEMON: "false",
+    },
+    // Scripts often set NODE_OPTIONS outright.
+    shims: {
+      node: project.has("package.json")
+        ? `case $NODE_OPTIONS in *"$folder"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \\"$folder/node.cjs\\"" ;; esac`
+        : undefined,
+    },
+  }),
+  summaries: [
+    { pattern: /^[#ℹ] tests +\d+\n(?:[#ℹ] \w+ +[\d.]+\n)+/gm, counts: wordFirst },
+    { pattern: /^Tests: +(?:\d+ \w+, )*\d+ total$/gm },
+    { pattern: /^ +Tests +(?:\d+ .*\(\d+\)|no tests)$/gm },
+    { pattern: /^ +\d+ passing \(\w+\)\n(?: +\d+ (?:pending|failing)\n)*/gm },
+    { pattern: /^(?:ok|FAILED) \| \d+ passed.*/gm },
+  ],
+  nothingToRun: /^Could not find '|No test(?:s| files| modules) found|no test specified/m,
+};

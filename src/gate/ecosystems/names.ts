@@ -1,0 +1,176 @@
+// Asks the runners in a check for their tests' names, without changing the check, and reads their answers.
+import { dirname, normalize } from "node:path";
+import type { TestCounts } from "../../../gen/types.ts";
+import { entriesOf, lstat, startOf } from "../../system/files.ts";
+import { plainText } from "../../system/secrets/leaks.ts";
+import { clip, shellWord } from "../../system/text.ts";
+import { numberFirst, type Project } from "./ecosystem.ts";
+import { ECOSYSTEMS } from "./ecosystems.ts";
+import { NAME_SEPARATOR, type Result, tally, type TestReport } from "./report.ts";
+
+const LONGEST_MESSAGE = 300;
+const SCRIPT_FILES = ["package.json", "Makefile", "justfile", "pyproject.toml"];
+
+export function projectAt(root: string): Project {
+  return {
+    has: (path) => !!lstat(`${root}/${path}`),
+    read: (path) => startOf(`${root}/${path}`, 1 << 18),
+    list: (folder) =>
+      lstat(`${root}/${folder}`)?.isDirectory
+        ? entriesOf(`${root}/${folder}`).map(({ name }) => name).sort()
+        : [],
+  };
+}
+
+/** Stands in for a program on the PATH. A runner that a test starts is left alone. */
+function shim(folder: string, program: string, lines: string): string {
+  return `#!/bin/sh
+folder=${shellWord(folder)}
+real=$(PATH=\${PATH#*"$folder/bin:"}; command -v ${program})
+[ "$GOAL_LISTENING" = "$folder" ] || { ${lines}
+}
+exec "$real" "$@"
+`;
+}
+
+/** Puts the listeners in `folder`, and gives the variables through which the runners of `command` find them. */
+export function askForNames(
+  command: string,
+  folder: string,
+  root: string,
+  given: Record<string, string>,
+): Record<string, string> {
+  const project = projectAt(root);
+  const env = (name: string) => given[name] ?? Deno.env.get(name) ?? "";
+  const scripts = [command, ...SCRIPT_FILES.map(project.read)].join("\n");
+  const isInstalled = (program: string) => env("PATH").split(":").some((bin) => lstat(`${bin}/${program}`));
+  function write(path: string, text: string): void {
+    Deno.mkdirSync(dirname(`${folder}/${path}`), { recursive: true });
+    Deno.writeTextFileSync(`${folder}/${path}`, text, { mode: 0o755 });
+  }
+  write("journal", "");
+  Deno.mkdirSync(`${folder}/logs`);
+  const variables = { PATH: `${folder}/bin:${env("PATH")}` };
+  for (const { ask } of ECOSYSTEMS) {
+    const request = ask?.({ folder, project, scripts, env }) ?? {};
+    Object.assign(variables, request.env);
+    for (const [path, text] of Object.entries(request.files ?? {})) write(path, text);
+    for (const [program, lines] of Object.entries(request.shims ?? {})) {
+      if (lines && isInstalled(program)) write(`bin/${program}`, shim(folder, program, lines));
+    }
+  }
+  return variables;
+}
+
+/** What a run left behind. */
+export interface Traces {
+  /** As plain text. */
+  output: string;
+  hasFailed: boolean;
+  /** Lines of JSON from the listeners. Each has a `key`, and replaces an earlier line with that key. */
+  journal: string;
+  /** What runners would have printed, had they been verbose. */
+  logs: string[];
+  /** Each path that the project's root had for the check. */
+  roots: string[];
+}
+
+export function tracesIn(folder: string, run: Omit<Traces, "journal" | "logs">): Traces {
+  const read = (path: string) => lstat(`${folder}/${path}`) ? Deno.readTextFileSync(`${folder}/${path}`) : "";
+  const logs = entriesOf(`${folder}/logs`).map(({ name }) => plainText(read(`logs/${name}`))).sort();
+  return { ...run, journal: read("journal"), logs };
+}
+
+function readJournal(journal: string): Result[][] {
+  const entries = new Map<string, Partial<Result>>();
+  // A kill may have cut the last line short.
+  for (const line of journal.split("\n").slice(0, -1)) {
+    const { key, ...entry } = JSON.parse(line);
+    entries.set(key, entry);
+  }
+  return entries.size > 0 ? [[...entries.values()].filter((entry): entry is Result => !!entry.status)] : [];
+}
+
+/** pnpm and turbo announce each task, and then put its name before each of its lines. Gives each task's own output. */
+function splitByTask(output: string): string[] {
+  const announced = output.matchAll(/^(\S+ [\w:.-]+)\$ |^(\S+:\S+): cache (?:bypass|miss|hit)/gm);
+  const tasks = new Map([...announced].map(([, pnpm, turbo]) => [`${pnpm ?? turbo}:`, ""]));
+  if (tasks.size === 0) return [output];
+  for (const line of output.split("\n")) {
+    const task = [...tasks.keys()].find((prefix) => prefix && line.startsWith(prefix)) ?? "";
+    tasks.set(task, `${tasks.get(task) ?? ""}${line.slice(task && task.length + 1 || 0)}\n`);
+  }
+  return [...tasks.keys()].sort().map((task) => tasks.get(task)!).filter((text) =>
+    !text.startsWith("cache hit")
+  );
+}
+
+/**
+ * Adds those of `runs` that are not known yet. One runner may be heard by a listener, print its tests and write them
+ * to a file too, each time with other suites before a test's own title.
+ */
+function withNew(known: Result[][], runs: Result[][]): Result[][] {
+  const titles = new Set(
+    known.flat().map((it) => "name" in it ? it.name.split(NAME_SEPARATOR).at(-1) : undefined),
+  );
+  const isKnown = (name: string) =>
+    [...name.matchAll(/^|[ .:]/g)].some(({ index, 0: gap }) => titles.has(name.slice(index + gap.length)));
+  return [
+    ...known,
+    ...runs.filter((run) => {
+      const names = run.flatMap((it) => "name" in it ? [it.name] : []);
+      return names.length === 0 || names.filter(isKnown).length < names.length / 2;
+    }),
+  ];
+}
+
+function printedCounts(outputs: readonly string[]): TestCounts | undefined {
+  const all = ECOSYSTEMS.flatMap(({ summaries }) => summaries ?? []).flatMap((
+    { pattern, counts = numberFirst },
+  ) => outputs.flatMap((output) => output.match(pattern) ?? []).map((summary) => counts(summary)));
+  const sum = (kind: "passed" | "failed" | "skipped") => all.reduce((total, it) => total + it[kind], 0);
+  return all.length > 0
+    ? { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") }
+    : undefined;
+}
+
+export function readReport(
+  { output, hasFailed, journal, logs, roots }: Traces,
+  project: Project,
+): TestReport {
+  const outputs = splitByTask(output);
+  const readAll = (texts: readonly string[]) =>
+    texts.flatMap((text) => ECOSYSTEMS.flatMap(({ read }) => read?.(text, project) ?? []));
+  const runs = withNew([...readJournal(journal), ...readAll(logs)], readAll(outputs));
+
+  const unrooted = (text: string) => roots.reduce((rest, root) => rest.replaceAll(`${root}/`, ""), text);
+  const brief = (text: string) =>
+    clip(plainText(unrooted(text)).replace(/\s+/g, " ").trim(), LONGEST_MESSAGE);
+  const report: TestReport = { unloaded: [] };
+  const tests: TestReport["tests"] = [];
+  const occurrences = new Map<string, number>();
+  for (const result of runs.flat()) {
+    const file = result.file ? normalize(unrooted(result.file)) : undefined;
+    if (result.status === "unloaded") {
+      const isKnown = report.unloaded.some((it) => it.file === file);
+      if (!isKnown) report.unloaded.push({ ...file && { file }, message: brief(result.message ?? "") });
+      continue;
+    }
+    const title = unrooted(result.name).replace(/\b0x[\da-f]{12,}/g, "0x…");
+    const count = (occurrences.get(`${file}\0${title}`) ?? 0) + 1;
+    occurrences.set(`${file}\0${title}`, count);
+    const message = result.status === "fail" && result.message && brief(result.message);
+    const name = count > 1 ? `${title} (${count})` : title;
+    tests.push({ name, ...file && { file }, status: result.status, ...message && { message } });
+  }
+
+  const printed = tests.length > 0 ? undefined : printedCounts(outputs);
+  const ran = (counts?: TestCounts) => counts && counts.passed + counts.failed;
+  if (runs.length > 0 && (!ran(printed) || report.unloaded.length > 0)) report.tests = tests;
+  report.counts = report.tests ? tally(tests) : printed;
+  const saysNothing = hasFailed && ECOSYSTEMS.some(({ nothingToRun }) => nothingToRun?.test(output));
+  report.foundNothing = report.counts
+    ? ran(report.counts) === 0 && report.unloaded.length === 0
+    : saysNothing;
+  return report;
+}
