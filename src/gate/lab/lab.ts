@@ -139,7 +139,7 @@ export class Lab {
   /** What must be written or removed, to turn today's files into the scenario's. */
   private differences(overlay: Overlay = new Map()): Overlay {
     const [today, tree] = [this.today!.files, this.tree!];
-    const paths = tree === today ? [] : changedPaths({ files: today }, { files: tree });
+    const paths = changedPaths({ files: today }, { files: tree });
     const differences: Overlay = new Map(
       paths.filter((it) => !isInstalled(it)).map((it) => [it, tree.get(it)]),
     );

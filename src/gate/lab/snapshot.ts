@@ -1,7 +1,7 @@
 // A snapshot keeps a tree as a commit, plus copies of the files that differed from it.
 import type { Snapshot } from "../../../gen/types.ts";
 import { commitOf, headOf } from "../../git/commits.ts";
-import { gitList } from "../../git/git.ts";
+import { git } from "../../git/git.ts";
 import {
   changedPaths,
   type Listing,
@@ -27,8 +27,8 @@ export async function commitListing(root: string, commit: string): Promise<Listi
 async function listCommit(root: string, commit: string): Promise<Listing> {
   const isOwn = ownFiles(root);
   const files: Listing = new Map();
-  for (const line of await gitList(root, ["ls-tree", "-r", "-z", commit])) {
-    const [, mode, id, name] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line)!;
+  const printed = await git(root, ["ls-tree", "-r", "-z", commit]);
+  for (const [, mode, id, name] of printed.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)) {
     const inner = `${root}/${name}`;
     if (mode === SUBMODULE && lstat(`${inner}/.git`) && await commitOf(inner, id)) {
       for (const [file, entry] of await listCommit(inner, id)) files.set(`${name}/${file}`, entry);

@@ -85,8 +85,11 @@ export function treeOf(files: Listing, salt = ""): Tree {
 }
 
 export function changedPaths(before: Pick<Tree, "files">, after: Pick<Tree, "files">): string[] {
-  const paths = new Set([...before.files.keys(), ...after.files.keys()]);
-  return [...paths].filter((path) => before.files.get(path) !== after.files.get(path)).sort();
+  if (before.files === after.files) return [];
+  const paths: string[] = [];
+  for (const [path, entry] of before.files) if (after.files.get(path) !== entry) paths.push(path);
+  for (const path of after.files.keys()) if (!before.files.has(path)) paths.push(path);
+  return paths.sort();
 }
 
 /** A copy of `listing` with `files` in it. A file without an entry is taken out. */

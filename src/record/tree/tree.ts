@@ -1,4 +1,5 @@
 // Today's tree, in git or outside it.
+import type { FileEntry } from "../../../gen/types.ts";
 import { filterNames, filtersOff, git, gitList, isGitTree } from "../../git/git.ts";
 import { GoalError } from "../../system/errors.ts";
 import { isOwnOutput, lstat, startOf } from "../../system/files.ts";
@@ -12,6 +13,7 @@ import {
   SUBMODULE,
   type Tree,
   treeOf,
+  withEntries,
 } from "./listing.ts";
 
 // The listing of a git work tree. The index supplies the hashes of unchanged files, so only edits are read.
@@ -66,9 +68,39 @@ async function keepingCrlf(root: string, paths: readonly string[]): Promise<Set<
   );
 }
 
-export async function gitListing(root: string): Promise<Listing> {
-  const indexed = gitList(root, ["ls-files", "-z", "--stage", "-v"]);
-  const untracked = gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]);
+/** What git's index says. */
+interface Index {
+  printed: string;
+  files: Listing;
+  /** The files for which it may be wrong, although git sees no edit. */
+  doubtful: string[];
+}
+
+const INDEX_ENTRY =
+  /(\S) (\d+ \w+) \d\t([^\0]*)\0(?:  ctime: (\d+).*\n  mtime: (\d+).*\n.*\n.*\n  size: (\d+))?/g;
+const MOST_BACKDATED = 100;
+const LARGEST_BACKDATED = 1024 * 1024;
+
+async function readIndex(root: string, known?: Index): Promise<Index> {
+  const printed = await git(root, ["ls-files", "-z", "--stage", "-v", "--debug"]);
+  if (printed === known?.printed) return known;
+  const index: Index = { printed, files: new Map(), doubtful: [] };
+  const backdated: [path: string, changed: number][] = [];
+  for (const [, tag, entry, path, changed, modified, size] of printed.matchAll(INDEX_ENTRY)) {
+    index.files.set(path, entry);
+    // A tag other than H means assume-unchanged, skip-worktree or unmerged.
+    if (tag !== "H" || entry.startsWith(SUBMODULE)) index.doubtful.push(path);
+    else if (changed !== modified && +size <= LARGEST_BACKDATED) backdated.push([path, +changed]);
+  }
+  // Git compares times to the second. If a file's time is put back, it misses an edit in the second of the last one.
+  index.doubtful.push(
+    ...backdated.sort((a, b) => b[1] - a[1]).slice(0, MOST_BACKDATED).map(([path]) => path),
+  );
+  return index;
+}
+
+/** The index, and how the files differ from it. */
+async function readWorkTree(root: string, known?: Index): Promise<{ index: Index; edits: FileEntry[] }> {
   const filtered = filterNames(root).then(async (filters) => {
     const settings = filtersOff(filters);
     const pathspecs = filters.map((name) => `:(attr:filter=${name.replace(/[^\w-]/g, "\\$&")})`);
@@ -78,60 +110,66 @@ export async function gitListing(root: string): Promise<Listing> {
     ]);
     return { settings, paths: [...edited, ...unfiltered] };
   });
-
+  const [index, untracked, { settings, paths }] = await Promise.all([
+    readIndex(root, known),
+    gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]),
+    filtered,
+  ]);
   const isOwn = ownFiles(root);
-  const files: Listing = new Map();
-  const doubtful = new Set<string>();
-  const readIndex = indexed.then((lines) => {
-    for (const line of lines) {
-      const tab = line.indexOf("\t");
-      const path = line.slice(tab + 1);
-      if (isOwn(path)) continue;
-      files.set(path, line.slice(2, tab - 2));
-      // A tag other than H means assume-unchanged, skip-worktree or unmerged, so the index's hash may be wrong.
-      if (line[0] !== "H" || line.startsWith(SUBMODULE, 2)) doubtful.add(path);
-    }
-  });
-  const [others, { settings, paths }] = await Promise.all([untracked, filtered, readIndex]);
-  for (const path of [...others, ...paths]) if (!isOwn(path)) doubtful.add(path.replace(/\/$/, ""));
+  const edits: FileEntry[] = [...index.files.keys()].filter(isOwn).map((path) => ({ path }));
+  const doubtful = [...index.doubtful, ...untracked, ...paths].filter((path) => !isOwn(path));
 
   const toHash = new Map<string, string>();
   let algorithm: Algorithm | undefined;
-  for (const path of doubtful) {
+  for (const path of new Set(doubtful.map((it) => it.replace(/\/$/, "")))) {
     const info = lstat(`${root}/${path}`);
     if (!info && path.includes("\ufffd")) {
+      // Deno cannot open such a name, so the index must be believed.
+      if (!paths.includes(path) && index.files.has(path)) continue;
       throw new GoalError(
         "invalid-input",
         `Cannot fingerprint ${path}: its name is not UTF-8`,
         "Rename, commit or ignore it",
       );
     }
-    const recorded = files.get(path);
-    files.delete(path);
+    const isUnfilled = info?.isDirectory && !lstat(`${root}/${path}/.git`);
+    if (isUnfilled && index.files.get(path)?.startsWith(SUBMODULE)) continue;
+    edits.push({ path });
     if (info?.isFile) toHash.set(path, modeOf(info));
     else if (info?.isSymlink) {
       algorithm ??= (await git(root, ["rev-parse", "--show-object-format"])).trim() as Algorithm;
-      const entry = entryOf(`${root}/${path}`, info, algorithm);
-      if (entry) files.set(path, entry);
-    } else if (lstat(`${root}/${path}/.git`)) {
-      for (const [inner, entry] of await gitListing(`${root}/${path}`)) files.set(`${path}/${inner}`, entry);
-    } else if (info && recorded?.startsWith(SUBMODULE)) files.set(path, recorded);
+      edits.push({ path, entry: entryOf(`${root}/${path}`, info, algorithm) });
+    } else if (info?.isDirectory && !isUnfilled) {
+      const inner = await readWorkTree(`${root}/${path}`);
+      for (const [file, entry] of withEntries(inner.index.files, inner.edits)) {
+        edits.push({ path: `${path}/${file}`, entry });
+      }
+    }
   }
   const verbatim = await keepingCrlf(root, [...toHash.keys()]);
   for (const asIs of [false, true]) {
     const group = [...toHash.keys()].filter((path) => verbatim.has(path) === asIs);
     for (const [path, hash] of await hashFiles(root, group, settings, asIs)) {
-      files.set(path, `${toHash.get(path)} ${hash}`);
+      edits.push({ path, entry: `${toHash.get(path)} ${hash}` });
     }
   }
-  return files;
+  return { index, edits };
 }
+
+/** What the last tree was made from. One command reads the same tree several times, and hashing a large one is slow. */
+let last: { index: Index; edits: string; tree: Tree } | undefined;
 
 /** The content and mode of every tracked or unignored file, goal records aside. */
 export async function readTree(root: string): Promise<Tree> {
-  if (await isGitTree(root)) return treeOf(await gitListing(root));
-  const { diskListing } = await import("./disk-listing.ts");
-  return treeOf(diskListing(root, ["."]).files);
+  if (!await isGitTree(root)) {
+    return treeOf((await import("./disk-listing.ts")).diskListing(root, ["."]).files);
+  }
+  const { index, edits } = await readWorkTree(root, last?.index);
+  const key = JSON.stringify(edits);
+  if (last?.index !== index || last.edits !== key) {
+    last = { index, edits: key, tree: treeOf(withEntries(index.files, edits)) };
+  }
+  return last.tree;
 }
 
 /** Whether the files in `folder`, which is relative to `root`, are left out of the tree. */
