@@ -9,8 +9,10 @@ import { tryFlock } from "../../system/locks.ts";
 import { listSome } from "../../system/text.ts";
 import { type CheckSettings, type CommandRun, runCommand } from "../checks/command.ts";
 import { Contents, isInstalled, type Overlay } from "./contents.ts";
+import { copiedView } from "./copied.ts";
+import { mountedView } from "./mounted.ts";
 import { commitListing } from "./snapshot.ts";
-import { copiedView, mountedView, type Project, projectAt, shell, type View } from "./view.ts";
+import { type Project, projectAt, shell, type View } from "./view.ts";
 
 export interface LabOptions {
   root: string;
@@ -42,12 +44,17 @@ const TIME_FACTOR = 5;
 const LEAST_SECONDS = 20;
 /** A run is repeated if the project's files changed under it. */
 const MOST_TRIES = 3;
+/** In a large tree, looking for such changes costs more than a quick run, so it waits for a slow run or the end. */
+const [LARGE_TREE, QUICK_MS] = [20_000, 2000];
 
 /** $1 holds the list `gone` and the folder `files`, and $2 is the commit for HEAD. */
 const LAY_OUT = `xargs -0 rm -rf -- <"$1/gone"
 xargs -0 rmdir -p -- <"$1/emptied" 2>/dev/null || true
 cp -pRP "$1/files/." .
-[ -z "$2" ] || { git update-ref --no-deref HEAD "$2" && git read-tree --reset --no-recurse-submodules HEAD; }`;
+[ -n "$2" ] || exit 0
+rm -f "$(git rev-parse --git-path index.lock)"
+git update-ref --no-deref HEAD "$2"
+git read-tree --reset --no-recurse-submodules HEAD`;
 
 /** Removes the labs that a kill left behind. A lab in use is locked before anything is put in it. */
 async function sweep(parent: string): Promise<void> {
@@ -69,6 +76,9 @@ function obstacleTo(root: string, file: string): string {
 }
 
 export class Lab {
+  /** Some runs have not been followed by `confirm`. */
+  isUnconfirmed = false;
+  private mayMount = true;
   private folder?: { path: string; lock: Deno.FsFile };
   private view?: View;
   private project?: Project;
@@ -86,16 +96,28 @@ export class Lab {
     this.tree ??= this.options.tree ?? (commit ? await commitListing(root, commit) : this.today.files);
     for (let tries = 1;; tries++) {
       const run = await this.runOnce(command, scenario, settings);
-      const { tree, paths } = await changedSince(root, this.today);
-      if (paths.length === 0) return run;
-      const needed = new Map([...this.tree].filter(([file]) => paths.includes(file)));
-      const lost = await withTemporaryFolder((folder) => this.contents.write(needed, folder));
-      if (lost.length > 0 || tries === MOST_TRIES) {
-        throw new GoalError("tree-unstable", `${listSome(paths)} changed meanwhile`, "Try again");
-      }
+      if (this.view!.hindered(run)) this.mayMount = false;
+      else if (this.today.files.size > LARGE_TREE && run.durationMs < QUICK_MS) {
+        this.isUnconfirmed = true;
+        return run;
+      } else if (await this.confirm(tries < MOST_TRIES)) return run;
       this.close();
-      this.today = tree;
     }
+  }
+
+  /** Whether the project's files stayed as they were under the last runs. It fails unless a new run can make up for it. */
+  async confirm(mayRepeat: boolean): Promise<boolean> {
+    const { tree, paths } = await changedSince(this.options.root, this.today!);
+    const canRepeat = mayRepeat && !this.isUnconfirmed;
+    this.isUnconfirmed = false;
+    if (paths.length === 0) return true;
+    const needed = new Map([...this.tree!].filter(([file]) => paths.includes(file)));
+    const lost = await withTemporaryFolder((folder) => this.contents.write(needed, folder));
+    if (lost.length > 0 || !canRepeat) {
+      throw new GoalError("tree-unstable", `${listSome(paths)} changed meanwhile`, "Try again");
+    }
+    this.today = tree;
+    return false;
   }
 
   close(): void {
@@ -133,7 +155,7 @@ export class Lab {
     const folder = Deno.makeTempDirSync({ dir: parent, prefix: PREFIX });
     this.folder = { path: folder, lock: Deno.openSync(folder) };
     await this.folder.lock.lock(true);
-    return await mountedView(project, folder) ?? await copiedView(project, folder);
+    return (this.mayMount && await mountedView(project, folder)) || await copiedView(project, folder);
   }
 
   /** What must be written or removed, to turn today's files into the scenario's. */
@@ -187,7 +209,9 @@ function stamp(file: string, replaced: string): void {
 export async function withLab<T>(options: LabOptions, action: (lab: Lab) => Promise<T>): Promise<T> {
   const lab = new Lab(options);
   try {
-    return await action(lab);
+    const result = await action(lab);
+    if (lab.isUnconfirmed) await lab.confirm(false);
+    return result;
   } finally {
     lab.close();
   }
