@@ -30,7 +30,8 @@ export async function changesSince(
 ): Promise<Change[]> {
   const paths = changedPaths({ files: earlier }, { files: today }).filter((file) =>
     !isInstalled(file) && !BYTECODE.test(file)
-    && ![earlier, today].some((files) => files.get(file)?.startsWith(SUBMODULE))
+    // A submodule counts by its files. Only one that is gone counts itself, as those cannot be listed any more.
+    && !([earlier, today].some((files) => files.get(file)?.startsWith(SUBMODULE)) && lstat(`${root}/${file}`))
   );
   return await withTemporaryFolder(async (old) => {
     await contents.write(

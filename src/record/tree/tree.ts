@@ -19,6 +19,8 @@ import {
 // The listing of a git work tree. The index supplies the hashes of unchanged files, so only edits are read.
 
 const MOST_ARGUMENTS = 500;
+/** Git hashes a large file in flat memory, and does not compress what it will throw away. */
+const STREAMING = ["core.bigFileThreshold=16m", "pack.compression=0"];
 
 /** Hashes by path. Git does the hashing, so that line ends convert as they will when the file is committed. */
 async function hashFiles(
@@ -102,7 +104,7 @@ async function readIndex(root: string, known?: Index): Promise<Index> {
 /** The index, and how the files differ from it. */
 async function readWorkTree(root: string, known?: Index): Promise<{ index: Index; edits: FileEntry[] }> {
   const filtered = filterNames(root).then(async (filters) => {
-    const settings = filtersOff(filters);
+    const settings = [...filtersOff(filters), ...STREAMING];
     const pathspecs = filters.map((name) => `:(attr:filter=${name.replace(/[^\w-]/g, "\\$&")})`);
     const [edited, unfiltered] = await Promise.all([
       gitList(root, ["diff-files", "-z", "--name-only", "--relative", "--ignore-submodules"], { settings }),
