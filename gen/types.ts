@@ -947,6 +947,10 @@ export interface ConfirmedLedger {
    */
   approved: string[];
   /**
+   * The type that was confirmed. `fix` and `feature`, the strictest, need no confirmation.
+   */
+  approvedType?: GoalType;
+  /**
    * Build steps started, over all runs.
    */
   steps: number;
@@ -1200,9 +1204,9 @@ export interface DispatchInput {
    */
   image: string;
   /**
-   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin.
+   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin. Default: `agent` in the settings.
    */
-  agent: string;
+  agent?: string;
   /**
    * The git remote that holds the backlog. The Pods clone its URL.
    */
@@ -3244,7 +3248,7 @@ export interface LedgerAddition {
 }
 
 /**
- * The file given to `ledger add --file`, as YAML or JSON, and the JSON that a planner prints.
+ * The file given to `ledger add --file`, as YAML or JSON.
  *
  * Items: One item.
  */
@@ -4094,6 +4098,10 @@ export interface PlanGoal {
    */
   title: string;
   /**
+   * What tests can show of the work. Default: `feature`.
+   */
+  type?: GoalType;
+  /**
    * What to achieve, in Markdown.
    */
   objective?: string;
@@ -4150,7 +4158,11 @@ export interface PlanInput {
    */
   goalsRoot?: string;
   /**
-   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin.
+   * Plan every open goal that has no parts, and print each one's type and checks.
+   */
+  all: boolean;
+  /**
+   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin. Default: `agent` in the settings.
    */
   agent?: string;
   /**
@@ -4181,6 +4193,20 @@ export interface PlanInput {
    * Refuse unless the goal is at this version.
    */
   expectedResourceVersion?: string;
+}
+
+/**
+ * The JSON that a planner prints. The list of items may also stand alone.
+ */
+export interface PlannerAnswer {
+  /**
+   * The goal's type. It counts only if the goal has no type, no item and no work yet.
+   */
+  type?: GoalType;
+  /**
+   * The new items.
+   */
+  items: LedgerFile;
 }
 
 /**
@@ -4877,9 +4903,9 @@ export interface RunInput {
    */
   all: boolean;
   /**
-   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin.
+   * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin. Default: `agent` in the settings.
    */
-  agent: string;
+  agent?: string;
   /**
    * The agent that plans. Default: the same one.
    */
@@ -5025,6 +5051,10 @@ export interface RunResult {
    */
   hint?: string;
   /**
+   * The goal's type, after `goal plan`.
+   */
+  type?: GoalType;
+  /**
    * The ledger, after `goal plan`.
    *
    * Items: One piece of work and the command that proves it.
@@ -5059,7 +5089,7 @@ export interface RunResult {
 }
 
 /**
- * How `run --all` or `dispatch` ended.
+ * How `run --all`, `plan --all` or `dispatch` ended.
  */
 export interface RunResults {
   /**
@@ -5075,7 +5105,7 @@ export interface RunResults {
    */
   skipped: string[];
   /**
-   * In a fleet, what keeps each of them, by ID.
+   * What keeps each of them, by ID.
    */
   whySkipped?: {
     [k: string]: string;
@@ -5355,7 +5385,7 @@ export interface Settlement {
 }
 
 /**
- * An agent's host, or `github` for the workflow that audits pull requests.
+ * An agent's host, or `github` for the workflow that audits pull requests. Default: write the project's settings.
  */
 export type SetupHost = "claude" | "codex" | "gemini" | "cursor" | "github";
 
@@ -5364,9 +5394,9 @@ export type SetupHost = "claude" | "codex" | "gemini" | "cursor" | "github";
  */
 export interface SetupInput {
   /**
-   * An agent's host, or `github` for the workflow that audits pull requests.
+   * An agent's host, or `github` for the workflow that audits pull requests. Default: write the project's settings.
    */
-  host: SetupHost;
+  host?: SetupHost;
   /**
    * For `github`: the git URL that the workflow installs `goal` from, unless the project depends on it.
    */
@@ -5418,9 +5448,9 @@ export interface SetupReceipt {
  */
 export interface SetupResult {
   /**
-   * An agent's host, or `github` for the workflow that audits pull requests.
+   * An agent's host, or `github` for the workflow that audits pull requests. Default: write the project's settings.
    */
-  host: SetupHost;
+  host?: SetupHost;
   /**
    * Whether nothing was written.
    */
@@ -5439,7 +5469,11 @@ export interface SetupResult {
     action: "create" | "update" | "delete";
   }[];
   /**
-   * What the user must still do in the host.
+   * With no host, the commands that every goal must pass.
+   */
+  checks?: string[];
+  /**
+   * What the user must still do.
    */
   next?: string;
 }

@@ -6,7 +6,7 @@ import type { PlanInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
@@ -62,9 +62,9 @@ vErrors.push(err3);
 errors++;
 }
 }
-if(data.agent !== undefined){
-if(typeof data.agent !== "string"){
-const err4 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
+if(data.all !== undefined){
+if(typeof data.all !== "boolean"){
+const err4 = {instancePath:instancePath+"/all",schemaPath:"#/properties/all/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -74,9 +74,9 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.planner !== undefined){
-if(typeof data.planner !== "string"){
-const err5 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
+if(data.agent !== undefined){
+if(typeof data.agent !== "string"){
+const err5 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -86,9 +86,9 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.split !== undefined){
-if(typeof data.split !== "boolean"){
-const err6 = {instancePath:instancePath+"/split",schemaPath:"#/properties/split/type",keyword:"type",params:{type: "boolean"}};
+if(data.planner !== undefined){
+if(typeof data.planner !== "string"){
+const err6 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -98,9 +98,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.replan !== undefined){
-if(typeof data.replan !== "boolean"){
-const err7 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
+if(data.split !== undefined){
+if(typeof data.split !== "boolean"){
+const err7 = {instancePath:instancePath+"/split",schemaPath:"#/properties/split/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -110,11 +110,9 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.stepTimeout !== undefined){
-let data7 = data.stepTimeout;
-if((typeof data7 == "number") && (isFinite(data7))){
-if(data7 > 2000000 || isNaN(data7)){
-const err8 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.replan !== undefined){
+if(typeof data.replan !== "boolean"){
+const err8 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -123,8 +121,12 @@ vErrors.push(err8);
 }
 errors++;
 }
-if(data7 <= 0 || isNaN(data7)){
-const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.stepTimeout !== undefined){
+let data8 = data.stepTimeout;
+if((typeof data8 == "number") && (isFinite(data8))){
+if(data8 > 2000000 || isNaN(data8)){
+const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -133,9 +135,8 @@ vErrors.push(err9);
 }
 errors++;
 }
-}
-else {
-const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
+if(data8 <= 0 || isNaN(data8)){
+const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -145,11 +146,8 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data.retryDelay !== undefined){
-let data8 = data.retryDelay;
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 < 0 || isNaN(data8)){
-const err11 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+else {
+const err11 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -159,8 +157,11 @@ vErrors.push(err11);
 errors++;
 }
 }
-else {
-const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
+if(data.retryDelay !== undefined){
+let data9 = data.retryDelay;
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 < 0 || isNaN(data9)){
+const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -170,10 +171,8 @@ vErrors.push(err12);
 errors++;
 }
 }
-if(data.maxTries !== undefined){
-let data9 = data.maxTries;
-if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
-const err13 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
+else {
+const err13 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -182,9 +181,11 @@ vErrors.push(err13);
 }
 errors++;
 }
-if((typeof data9 == "number") && (isFinite(data9))){
-if(data9 < 1 || isNaN(data9)){
-const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.maxTries !== undefined){
+let data10 = data.maxTries;
+if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
+const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -193,13 +194,9 @@ vErrors.push(err14);
 }
 errors++;
 }
-}
-}
-if(data.expectedResourceVersion !== undefined){
-let data10 = data.expectedResourceVersion;
-if(typeof data10 === "string"){
-if(!pattern0.test(data10)){
-const err15 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if((typeof data10 == "number") && (isFinite(data10))){
+if(data10 < 1 || isNaN(data10)){
+const err15 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -209,8 +206,12 @@ vErrors.push(err15);
 errors++;
 }
 }
-else {
-const err16 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+}
+if(data.expectedResourceVersion !== undefined){
+let data11 = data.expectedResourceVersion;
+if(typeof data11 === "string"){
+if(!pattern0.test(data11)){
+const err16 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -220,9 +221,8 @@ vErrors.push(err16);
 errors++;
 }
 }
-}
 else {
-const err17 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err17 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -231,12 +231,24 @@ vErrors.push(err17);
 }
 errors++;
 }
+}
+}
+else {
+const err18 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err18];
+}
+else {
+vErrors.push(err18);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<PlanInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"split":{"type":"boolean","default":false},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"split":{"type":"boolean","default":false},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

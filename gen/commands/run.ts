@@ -6,7 +6,7 @@ import type { RunInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["agent"],"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
@@ -14,8 +14,9 @@ function validate10(data, {instancePath="", parentData, parentDataProperty, root
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.agent === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "agent"}};
+for(const key0 in data){
+if(!(func2.call(schema11.properties, key0))){
+const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -24,9 +25,10 @@ vErrors.push(err0);
 }
 errors++;
 }
-for(const key0 in data){
-if(!(func2.call(schema11.properties, key0))){
-const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.goal !== undefined){
+if(typeof data.goal !== "string"){
+const err1 = {instancePath:instancePath+"/goal",schemaPath:"#/properties/goal/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -36,9 +38,9 @@ vErrors.push(err1);
 errors++;
 }
 }
-if(data.goal !== undefined){
-if(typeof data.goal !== "string"){
-const err2 = {instancePath:instancePath+"/goal",schemaPath:"#/properties/goal/type",keyword:"type",params:{type: "string"}};
+if(data.goalDir !== undefined){
+if(typeof data.goalDir !== "string"){
+const err2 = {instancePath:instancePath+"/goalDir",schemaPath:"#/properties/goalDir/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -48,9 +50,9 @@ vErrors.push(err2);
 errors++;
 }
 }
-if(data.goalDir !== undefined){
-if(typeof data.goalDir !== "string"){
-const err3 = {instancePath:instancePath+"/goalDir",schemaPath:"#/properties/goalDir/type",keyword:"type",params:{type: "string"}};
+if(data.goalsRoot !== undefined){
+if(typeof data.goalsRoot !== "string"){
+const err3 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -60,9 +62,9 @@ vErrors.push(err3);
 errors++;
 }
 }
-if(data.goalsRoot !== undefined){
-if(typeof data.goalsRoot !== "string"){
-const err4 = {instancePath:instancePath+"/goalsRoot",schemaPath:"#/properties/goalsRoot/type",keyword:"type",params:{type: "string"}};
+if(data.all !== undefined){
+if(typeof data.all !== "boolean"){
+const err4 = {instancePath:instancePath+"/all",schemaPath:"#/properties/all/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -72,9 +74,9 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.all !== undefined){
-if(typeof data.all !== "boolean"){
-const err5 = {instancePath:instancePath+"/all",schemaPath:"#/properties/all/type",keyword:"type",params:{type: "boolean"}};
+if(data.agent !== undefined){
+if(typeof data.agent !== "string"){
+const err5 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -84,9 +86,9 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.agent !== undefined){
-if(typeof data.agent !== "string"){
-const err6 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
+if(data.planner !== undefined){
+if(typeof data.planner !== "string"){
+const err6 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -96,9 +98,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.planner !== undefined){
-if(typeof data.planner !== "string"){
-const err7 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
+if(data.replan !== undefined){
+if(typeof data.replan !== "boolean"){
+const err7 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -108,9 +110,11 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.replan !== undefined){
-if(typeof data.replan !== "boolean"){
-const err8 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
+if(data.stepTimeout !== undefined){
+let data7 = data.stepTimeout;
+if((typeof data7 == "number") && (isFinite(data7))){
+if(data7 > 2000000 || isNaN(data7)){
+const err8 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -119,12 +123,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-if(data.stepTimeout !== undefined){
-let data7 = data.stepTimeout;
-if((typeof data7 == "number") && (isFinite(data7))){
-if(data7 > 2000000 || isNaN(data7)){
-const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data7 <= 0 || isNaN(data7)){
+const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -133,8 +133,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(data7 <= 0 || isNaN(data7)){
-const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+else {
+const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -144,8 +145,11 @@ vErrors.push(err10);
 errors++;
 }
 }
-else {
-const err11 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
+if(data.retryDelay !== undefined){
+let data8 = data.retryDelay;
+if((typeof data8 == "number") && (isFinite(data8))){
+if(data8 < 0 || isNaN(data8)){
+const err11 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -155,11 +159,8 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.retryDelay !== undefined){
-let data8 = data.retryDelay;
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 < 0 || isNaN(data8)){
-const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+else {
+const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -169,8 +170,10 @@ vErrors.push(err12);
 errors++;
 }
 }
-else {
-const err13 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
+if(data.maxTries !== undefined){
+let data9 = data.maxTries;
+if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
+const err13 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -179,11 +182,9 @@ vErrors.push(err13);
 }
 errors++;
 }
-}
-if(data.maxTries !== undefined){
-let data9 = data.maxTries;
-if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
-const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 < 1 || isNaN(data9)){
+const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -192,9 +193,11 @@ vErrors.push(err14);
 }
 errors++;
 }
-if((typeof data9 == "number") && (isFinite(data9))){
-if(data9 < 1 || isNaN(data9)){
-const err15 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+}
+if(data.yes !== undefined){
+if(typeof data.yes !== "boolean"){
+const err15 = {instancePath:instancePath+"/yes",schemaPath:"#/properties/yes/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -204,10 +207,10 @@ vErrors.push(err15);
 errors++;
 }
 }
-}
-if(data.yes !== undefined){
-if(typeof data.yes !== "boolean"){
-const err16 = {instancePath:instancePath+"/yes",schemaPath:"#/properties/yes/type",keyword:"type",params:{type: "boolean"}};
+if(data.maxSteps !== undefined){
+let data11 = data.maxSteps;
+if(!(((typeof data11 == "number") && (!(data11 % 1) && !isNaN(data11))) && (isFinite(data11)))){
+const err16 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -216,27 +219,14 @@ vErrors.push(err16);
 }
 errors++;
 }
-}
-if(data.maxSteps !== undefined){
-let data11 = data.maxSteps;
-if(!(((typeof data11 == "number") && (!(data11 % 1) && !isNaN(data11))) && (isFinite(data11)))){
-const err17 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/type",keyword:"type",params:{type: "integer"}};
+if((typeof data11 == "number") && (isFinite(data11))){
+if(data11 < 0 || isNaN(data11)){
+const err17 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err17];
 }
 else {
 vErrors.push(err17);
-}
-errors++;
-}
-if((typeof data11 == "number") && (isFinite(data11))){
-if(data11 < 0 || isNaN(data11)){
-const err18 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
-if(vErrors === null){
-vErrors = [err18];
-}
-else {
-vErrors.push(err18);
 }
 errors++;
 }
@@ -246,7 +236,18 @@ if(data.maxCost !== undefined){
 let data12 = data.maxCost;
 if((typeof data12 == "number") && (isFinite(data12))){
 if(data12 <= 0 || isNaN(data12)){
-const err19 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+const err18 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(vErrors === null){
+vErrors = [err18];
+}
+else {
+vErrors.push(err18);
+}
+errors++;
+}
+}
+else {
+const err19 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -256,8 +257,10 @@ vErrors.push(err19);
 errors++;
 }
 }
-else {
-const err20 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
+if(data.maxTokens !== undefined){
+let data13 = data.maxTokens;
+if(!(((typeof data13 == "number") && (!(data13 % 1) && !isNaN(data13))) && (isFinite(data13)))){
+const err20 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -266,27 +269,14 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-if(data.maxTokens !== undefined){
-let data13 = data.maxTokens;
-if(!(((typeof data13 == "number") && (!(data13 % 1) && !isNaN(data13))) && (isFinite(data13)))){
-const err21 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
+if((typeof data13 == "number") && (isFinite(data13))){
+if(data13 <= 0 || isNaN(data13)){
+const err21 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err21];
 }
 else {
 vErrors.push(err21);
-}
-errors++;
-}
-if((typeof data13 == "number") && (isFinite(data13))){
-if(data13 <= 0 || isNaN(data13)){
-const err22 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
-if(vErrors === null){
-vErrors = [err22];
-}
-else {
-vErrors.push(err22);
 }
 errors++;
 }
@@ -296,7 +286,17 @@ if(data.maxTime !== undefined){
 let data14 = data.maxTime;
 if((typeof data14 == "number") && (isFinite(data14))){
 if(data14 > 2000000 || isNaN(data14)){
-const err23 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+const err22 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(vErrors === null){
+vErrors = [err22];
+}
+else {
+vErrors.push(err22);
+}
+errors++;
+}
+if(data14 <= 0 || isNaN(data14)){
+const err23 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -305,8 +305,9 @@ vErrors.push(err23);
 }
 errors++;
 }
-if(data14 <= 0 || isNaN(data14)){
-const err24 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+else {
+const err24 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -316,8 +317,9 @@ vErrors.push(err24);
 errors++;
 }
 }
-else {
-const err25 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
+if(data.reviewer !== undefined){
+if(typeof data.reviewer !== "string"){
+const err25 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -327,9 +329,9 @@ vErrors.push(err25);
 errors++;
 }
 }
-if(data.reviewer !== undefined){
-if(typeof data.reviewer !== "string"){
-const err26 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
+if(data.holdout !== undefined){
+if(typeof data.holdout !== "string"){
+const err26 = {instancePath:instancePath+"/holdout",schemaPath:"#/properties/holdout/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -339,9 +341,9 @@ vErrors.push(err26);
 errors++;
 }
 }
-if(data.holdout !== undefined){
-if(typeof data.holdout !== "string"){
-const err27 = {instancePath:instancePath+"/holdout",schemaPath:"#/properties/holdout/type",keyword:"type",params:{type: "string"}};
+if(data.notify !== undefined){
+if(typeof data.notify !== "string"){
+const err27 = {instancePath:instancePath+"/notify",schemaPath:"#/properties/notify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -351,9 +353,11 @@ vErrors.push(err27);
 errors++;
 }
 }
-if(data.notify !== undefined){
-if(typeof data.notify !== "string"){
-const err28 = {instancePath:instancePath+"/notify",schemaPath:"#/properties/notify/type",keyword:"type",params:{type: "string"}};
+if(data.timeout !== undefined){
+let data18 = data.timeout;
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 > 2000000 || isNaN(data18)){
+const err28 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -362,12 +366,8 @@ vErrors.push(err28);
 }
 errors++;
 }
-}
-if(data.timeout !== undefined){
-let data18 = data.timeout;
-if((typeof data18 == "number") && (isFinite(data18))){
-if(data18 > 2000000 || isNaN(data18)){
-const err29 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data18 <= 0 || isNaN(data18)){
+const err29 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -376,8 +376,9 @@ vErrors.push(err29);
 }
 errors++;
 }
-if(data18 <= 0 || isNaN(data18)){
-const err30 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+else {
+const err30 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -387,8 +388,9 @@ vErrors.push(err30);
 errors++;
 }
 }
-else {
-const err31 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(data.checkShell !== undefined){
+if(typeof data.checkShell !== "string"){
+const err31 = {instancePath:instancePath+"/checkShell",schemaPath:"#/properties/checkShell/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -398,9 +400,10 @@ vErrors.push(err31);
 errors++;
 }
 }
-if(data.checkShell !== undefined){
-if(typeof data.checkShell !== "string"){
-const err32 = {instancePath:instancePath+"/checkShell",schemaPath:"#/properties/checkShell/type",keyword:"type",params:{type: "string"}};
+if(data.jobs !== undefined){
+let data20 = data.jobs;
+if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
+const err32 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -409,11 +412,9 @@ vErrors.push(err32);
 }
 errors++;
 }
-}
-if(data.jobs !== undefined){
-let data20 = data.jobs;
-if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
-const err33 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 < 1 || isNaN(data20)){
+const err33 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -422,9 +423,11 @@ vErrors.push(err33);
 }
 errors++;
 }
-if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 < 1 || isNaN(data20)){
-const err34 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+}
+if(data.into !== undefined){
+if(typeof data.into !== "string"){
+const err34 = {instancePath:instancePath+"/into",schemaPath:"#/properties/into/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -434,10 +437,9 @@ vErrors.push(err34);
 errors++;
 }
 }
-}
-if(data.into !== undefined){
-if(typeof data.into !== "string"){
-const err35 = {instancePath:instancePath+"/into",schemaPath:"#/properties/into/type",keyword:"type",params:{type: "string"}};
+if(data.noLand !== undefined){
+if(typeof data.noLand !== "boolean"){
+const err35 = {instancePath:instancePath+"/noLand",schemaPath:"#/properties/noLand/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -447,9 +449,9 @@ vErrors.push(err35);
 errors++;
 }
 }
-if(data.noLand !== undefined){
-if(typeof data.noLand !== "boolean"){
-const err36 = {instancePath:instancePath+"/noLand",schemaPath:"#/properties/noLand/type",keyword:"type",params:{type: "boolean"}};
+if(data.setup !== undefined){
+if(typeof data.setup !== "string"){
+const err36 = {instancePath:instancePath+"/setup",schemaPath:"#/properties/setup/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -459,9 +461,9 @@ vErrors.push(err36);
 errors++;
 }
 }
-if(data.setup !== undefined){
-if(typeof data.setup !== "string"){
-const err37 = {instancePath:instancePath+"/setup",schemaPath:"#/properties/setup/type",keyword:"type",params:{type: "string"}};
+if(data.remote !== undefined){
+if(typeof data.remote !== "string"){
+const err37 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -471,9 +473,11 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(data.remote !== undefined){
-if(typeof data.remote !== "string"){
-const err38 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
+if(data.claimSeconds !== undefined){
+let data25 = data.claimSeconds;
+if((typeof data25 == "number") && (isFinite(data25))){
+if(data25 < 1 || isNaN(data25)){
+const err38 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -483,11 +487,8 @@ vErrors.push(err38);
 errors++;
 }
 }
-if(data.claimSeconds !== undefined){
-let data25 = data.claimSeconds;
-if((typeof data25 == "number") && (isFinite(data25))){
-if(data25 < 1 || isNaN(data25)){
-const err39 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+else {
+const err39 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -497,8 +498,9 @@ vErrors.push(err39);
 errors++;
 }
 }
-else {
-const err40 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/type",keyword:"type",params:{type: "number"}};
+if(data.worker !== undefined){
+if(typeof data.worker !== "string"){
+const err40 = {instancePath:instancePath+"/worker",schemaPath:"#/properties/worker/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -508,9 +510,11 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data.worker !== undefined){
-if(typeof data.worker !== "string"){
-const err41 = {instancePath:instancePath+"/worker",schemaPath:"#/properties/worker/type",keyword:"type",params:{type: "string"}};
+if(data.expectedResourceVersion !== undefined){
+let data27 = data.expectedResourceVersion;
+if(typeof data27 === "string"){
+if(!pattern0.test(data27)){
+const err41 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -520,11 +524,8 @@ vErrors.push(err41);
 errors++;
 }
 }
-if(data.expectedResourceVersion !== undefined){
-let data27 = data.expectedResourceVersion;
-if(typeof data27 === "string"){
-if(!pattern0.test(data27)){
-const err42 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+else {
+const err42 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -534,8 +535,9 @@ vErrors.push(err42);
 errors++;
 }
 }
+}
 else {
-const err43 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+const err43 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -544,24 +546,12 @@ vErrors.push(err43);
 }
 errors++;
 }
-}
-}
-else {
-const err44 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err44];
-}
-else {
-vErrors.push(err44);
-}
-errors++;
-}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<RunInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"agent":{"type":"string","required":true,"placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"holdout":{"type":"string","placeholder":"COMMAND"},"notify":{"type":"string","placeholder":"COMMAND"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"checkShell":{"type":"string","placeholder":"COMMAND"},"jobs":{"type":"integer","placeholder":"N"},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"remote":{"type":"string","placeholder":"REMOTE"},"claimSeconds":{"type":"number","placeholder":"SECONDS"},"worker":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"holdout":{"type":"string","placeholder":"COMMAND"},"notify":{"type":"string","placeholder":"COMMAND"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"checkShell":{"type":"string","placeholder":"COMMAND"},"jobs":{"type":"integer","placeholder":"N"},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"remote":{"type":"string","placeholder":"REMOTE"},"claimSeconds":{"type":"number","placeholder":"SECONDS"},"worker":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

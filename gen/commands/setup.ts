@@ -6,15 +6,16 @@ import type { SetupInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["host"],"properties":{"host":{"type":"string","enum":["claude","codex","gemini","cursor","github"]},"from":{"type":"string","pattern":"^[^\\s$-][^\\s$]*$"},"dryRun":{"type":"boolean"},"remove":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"host":{"type":"string","enum":["claude","codex","gemini","cursor","github"]},"from":{"type":"string","pattern":"^[^\\s$-][^\\s$]*$"},"dryRun":{"type":"boolean"},"remove":{"type":"boolean"}}};
 const pattern0 = new RegExp("^[^\\s$-][^\\s$]*$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.host === undefined){
-const err0 = {instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "host"}};
+for(const key0 in data){
+if(!((((key0 === "host") || (key0 === "from")) || (key0 === "dryRun")) || (key0 === "remove"))){
+const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
 }
@@ -23,9 +24,11 @@ vErrors.push(err0);
 }
 errors++;
 }
-for(const key0 in data){
-if(!((((key0 === "host") || (key0 === "from")) || (key0 === "dryRun")) || (key0 === "remove"))){
-const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
+}
+if(data.host !== undefined){
+let data0 = data.host;
+if(typeof data0 !== "string"){
+const err1 = {instancePath:instancePath+"/host",schemaPath:"#/properties/host/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err1];
 }
@@ -34,11 +37,8 @@ vErrors.push(err1);
 }
 errors++;
 }
-}
-if(data.host !== undefined){
-let data0 = data.host;
-if(typeof data0 !== "string"){
-const err2 = {instancePath:instancePath+"/host",schemaPath:"#/properties/host/type",keyword:"type",params:{type: "string"}};
+if(!(((((data0 === "claude") || (data0 === "codex")) || (data0 === "gemini")) || (data0 === "cursor")) || (data0 === "github"))){
+const err2 = {instancePath:instancePath+"/host",schemaPath:"#/properties/host/enum",keyword:"enum",params:{allowedValues: schema11.properties.host.enum}};
 if(vErrors === null){
 vErrors = [err2];
 }
@@ -47,8 +47,12 @@ vErrors.push(err2);
 }
 errors++;
 }
-if(!(((((data0 === "claude") || (data0 === "codex")) || (data0 === "gemini")) || (data0 === "cursor")) || (data0 === "github"))){
-const err3 = {instancePath:instancePath+"/host",schemaPath:"#/properties/host/enum",keyword:"enum",params:{allowedValues: schema11.properties.host.enum}};
+}
+if(data.from !== undefined){
+let data1 = data.from;
+if(typeof data1 === "string"){
+if(!pattern0.test(data1)){
+const err3 = {instancePath:instancePath+"/from",schemaPath:"#/properties/from/pattern",keyword:"pattern",params:{pattern: "^[^\\s$-][^\\s$]*$"}};
 if(vErrors === null){
 vErrors = [err3];
 }
@@ -58,11 +62,8 @@ vErrors.push(err3);
 errors++;
 }
 }
-if(data.from !== undefined){
-let data1 = data.from;
-if(typeof data1 === "string"){
-if(!pattern0.test(data1)){
-const err4 = {instancePath:instancePath+"/from",schemaPath:"#/properties/from/pattern",keyword:"pattern",params:{pattern: "^[^\\s$-][^\\s$]*$"}};
+else {
+const err4 = {instancePath:instancePath+"/from",schemaPath:"#/properties/from/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -72,8 +73,9 @@ vErrors.push(err4);
 errors++;
 }
 }
-else {
-const err5 = {instancePath:instancePath+"/from",schemaPath:"#/properties/from/type",keyword:"type",params:{type: "string"}};
+if(data.dryRun !== undefined){
+if(typeof data.dryRun !== "boolean"){
+const err5 = {instancePath:instancePath+"/dryRun",schemaPath:"#/properties/dryRun/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -83,9 +85,9 @@ vErrors.push(err5);
 errors++;
 }
 }
-if(data.dryRun !== undefined){
-if(typeof data.dryRun !== "boolean"){
-const err6 = {instancePath:instancePath+"/dryRun",schemaPath:"#/properties/dryRun/type",keyword:"type",params:{type: "boolean"}};
+if(data.remove !== undefined){
+if(typeof data.remove !== "boolean"){
+const err6 = {instancePath:instancePath+"/remove",schemaPath:"#/properties/remove/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -95,9 +97,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.remove !== undefined){
-if(typeof data.remove !== "boolean"){
-const err7 = {instancePath:instancePath+"/remove",schemaPath:"#/properties/remove/type",keyword:"type",params:{type: "boolean"}};
+}
+else {
+const err7 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -106,24 +108,12 @@ vErrors.push(err7);
 }
 errors++;
 }
-}
-}
-else {
-const err8 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
-if(vErrors === null){
-vErrors = [err8];
-}
-else {
-vErrors.push(err8);
-}
-errors++;
-}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<SetupInput> = {
-  shape: {"type":"object","properties":{"host":{"type":"string","required":true,"enum":["claude","codex","gemini","cursor","github"],"placeholder":"CHOICE"},"from":{"type":"string","placeholder":"GIT_URL"},"dryRun":{"type":"boolean","default":false},"remove":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"host":{"type":"string","enum":["claude","codex","gemini","cursor","github"],"placeholder":"CHOICE"},"from":{"type":"string","placeholder":"GIT_URL"},"dryRun":{"type":"boolean","default":false},"remove":{"type":"boolean","default":false}}},
   validate,
   comments: {"^[^\\s$-][^\\s$]*$":"a URL, with no space or dollar sign"},
 };

@@ -6,7 +6,7 @@ import type { PlanFile } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goals"],"properties":{"$schema":{"type":"string"},"goals":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["title"],"properties":{"id":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"title":{"type":"string","minLength":1},"objective":{"type":"string"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["item","verify"],"properties":{"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"string","minLength":1}},"approvals":{"type":"array","items":{"type":"string","minLength":1}},"parent":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"dependsOn":{"type":"array","items":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}},"priority":{"type":"integer","minimum":0,"maximum":4},"labels":{"type":"array","items":{"type":"string","minLength":1}},"assignee":{"type":"string"}}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goals"],"properties":{"$schema":{"type":"string"},"goals":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["title"],"properties":{"id":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"title":{"type":"string","minLength":1},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["item","verify"],"properties":{"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096},"verify":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"string","minLength":1}},"approvals":{"type":"array","items":{"type":"string","minLength":1}},"parent":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"dependsOn":{"type":"array","items":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64}},"priority":{"type":"integer","minimum":0,"maximum":4},"labels":{"type":"array","items":{"type":"string","minLength":1}},"assignee":{"type":"string"}}}}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -139,9 +139,10 @@ vErrors.push(err9);
 errors++;
 }
 }
-if(data2.objective !== undefined){
-if(typeof data2.objective !== "string"){
-const err10 = {instancePath:instancePath+"/goals/" + i0+"/objective",schemaPath:"#/properties/goals/items/properties/objective/type",keyword:"type",params:{type: "string"}};
+if(data2.type !== undefined){
+let data5 = data2.type;
+if(typeof data5 !== "string"){
+const err10 = {instancePath:instancePath+"/goals/" + i0+"/type",schemaPath:"#/properties/goals/items/properties/type/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -150,12 +151,8 @@ vErrors.push(err10);
 }
 errors++;
 }
-}
-if(data2.items !== undefined){
-let data6 = data2.items;
-if(Array.isArray(data6)){
-if(data6.length > 1000){
-const err11 = {instancePath:instancePath+"/goals/" + i0+"/items",schemaPath:"#/properties/goals/items/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
+if(!(((((data5 === "fix") || (data5 === "feature")) || (data5 === "change")) || (data5 === "refactor")) || (data5 === "chore"))){
+const err11 = {instancePath:instancePath+"/goals/" + i0+"/type",schemaPath:"#/properties/goals/items/properties/type/enum",keyword:"enum",params:{allowedValues: schema11.properties.goals.items.properties.type.enum}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -164,13 +161,10 @@ vErrors.push(err11);
 }
 errors++;
 }
-const len1 = data6.length;
-for(let i1=0; i1<len1; i1++){
-let data7 = data6[i1];
-if(data7 && typeof data7 == "object" && !Array.isArray(data7)){
-for(const prop0 of schema11.properties.goals.items.properties.items.items.required){
-if(data7[prop0] === undefined){
-const err12 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/required",keyword:"required",params:{missingProperty: prop0}};
+}
+if(data2.objective !== undefined){
+if(typeof data2.objective !== "string"){
+const err12 = {instancePath:instancePath+"/goals/" + i0+"/objective",schemaPath:"#/properties/goals/items/properties/objective/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -180,9 +174,11 @@ vErrors.push(err12);
 errors++;
 }
 }
-for(const key2 in data7){
-if(!((key2 === "item") || (key2 === "verify"))){
-const err13 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
+if(data2.items !== undefined){
+let data7 = data2.items;
+if(Array.isArray(data7)){
+if(data7.length > 1000){
+const err13 = {instancePath:instancePath+"/goals/" + i0+"/items",schemaPath:"#/properties/goals/items/properties/items/maxItems",keyword:"maxItems",params:{limit: 1000}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -191,12 +187,13 @@ vErrors.push(err13);
 }
 errors++;
 }
-}
-if(data7.item !== undefined){
-let data8 = data7.item;
-if(typeof data8 === "string"){
-if(func3(data8) > 4096){
-const err14 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
+const len1 = data7.length;
+for(let i1=0; i1<len1; i1++){
+let data8 = data7[i1];
+if(data8 && typeof data8 == "object" && !Array.isArray(data8)){
+for(const prop0 of schema11.properties.goals.items.properties.items.items.required){
+if(data8[prop0] === undefined){
+const err14 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/required",keyword:"required",params:{missingProperty: prop0}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -205,8 +202,10 @@ vErrors.push(err14);
 }
 errors++;
 }
-if(!pattern1.test(data8)){
-const err15 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+for(const key2 in data8){
+if(!((key2 === "item") || (key2 === "verify"))){
+const err15 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -216,8 +215,11 @@ vErrors.push(err15);
 errors++;
 }
 }
-else {
-const err16 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
+if(data8.item !== undefined){
+let data9 = data8.item;
+if(typeof data9 === "string"){
+if(func3(data9) > 4096){
+const err16 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -226,12 +228,8 @@ vErrors.push(err16);
 }
 errors++;
 }
-}
-if(data7.verify !== undefined){
-let data9 = data7.verify;
-if(typeof data9 === "string"){
-if(func3(data9) > 4096){
-const err17 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
+if(!pattern1.test(data9)){
+const err17 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -240,8 +238,9 @@ vErrors.push(err17);
 }
 errors++;
 }
-if(!pattern1.test(data9)){
-const err18 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
+}
+else {
+const err18 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/item",schemaPath:"#/properties/goals/items/properties/items/items/properties/item/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -251,8 +250,11 @@ vErrors.push(err18);
 errors++;
 }
 }
-else {
-const err19 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/type",keyword:"type",params:{type: "string"}};
+if(data8.verify !== undefined){
+let data10 = data8.verify;
+if(typeof data10 === "string"){
+if(func3(data10) > 4096){
+const err19 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/maxLength",keyword:"maxLength",params:{limit: 4096}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -261,10 +263,8 @@ vErrors.push(err19);
 }
 errors++;
 }
-}
-}
-else {
-const err20 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/type",keyword:"type",params:{type: "object"}};
+if(!pattern1.test(data10)){
+const err20 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/pattern",keyword:"pattern",params:{pattern: "^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -274,9 +274,8 @@ vErrors.push(err20);
 errors++;
 }
 }
-}
 else {
-const err21 = {instancePath:instancePath+"/goals/" + i0+"/items",schemaPath:"#/properties/goals/items/properties/items/type",keyword:"type",params:{type: "array"}};
+const err21 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1+"/verify",schemaPath:"#/properties/goals/items/properties/items/items/properties/verify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -286,15 +285,9 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data2.criteria !== undefined){
-let data10 = data2.criteria;
-if(Array.isArray(data10)){
-const len2 = data10.length;
-for(let i2=0; i2<len2; i2++){
-let data11 = data10[i2];
-if(typeof data11 === "string"){
-if(func3(data11) < 1){
-const err22 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/minLength",keyword:"minLength",params:{limit: 1}};
+}
+else {
+const err22 = {instancePath:instancePath+"/goals/" + i0+"/items/" + i1,schemaPath:"#/properties/goals/items/properties/items/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -304,8 +297,9 @@ vErrors.push(err22);
 errors++;
 }
 }
+}
 else {
-const err23 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/type",keyword:"type",params:{type: "string"}};
+const err23 = {instancePath:instancePath+"/goals/" + i0+"/items",schemaPath:"#/properties/goals/items/properties/items/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -315,9 +309,15 @@ vErrors.push(err23);
 errors++;
 }
 }
-}
-else {
-const err24 = {instancePath:instancePath+"/goals/" + i0+"/criteria",schemaPath:"#/properties/goals/items/properties/criteria/type",keyword:"type",params:{type: "array"}};
+if(data2.criteria !== undefined){
+let data11 = data2.criteria;
+if(Array.isArray(data11)){
+const len2 = data11.length;
+for(let i2=0; i2<len2; i2++){
+let data12 = data11[i2];
+if(typeof data12 === "string"){
+if(func3(data12) < 1){
+const err24 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -327,15 +327,8 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data2.approvals !== undefined){
-let data12 = data2.approvals;
-if(Array.isArray(data12)){
-const len3 = data12.length;
-for(let i3=0; i3<len3; i3++){
-let data13 = data12[i3];
-if(typeof data13 === "string"){
-if(func3(data13) < 1){
-const err25 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/minLength",keyword:"minLength",params:{limit: 1}};
+else {
+const err25 = {instancePath:instancePath+"/goals/" + i0+"/criteria/" + i2,schemaPath:"#/properties/goals/items/properties/criteria/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -345,8 +338,9 @@ vErrors.push(err25);
 errors++;
 }
 }
+}
 else {
-const err26 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/type",keyword:"type",params:{type: "string"}};
+const err26 = {instancePath:instancePath+"/goals/" + i0+"/criteria",schemaPath:"#/properties/goals/items/properties/criteria/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -356,9 +350,15 @@ vErrors.push(err26);
 errors++;
 }
 }
-}
-else {
-const err27 = {instancePath:instancePath+"/goals/" + i0+"/approvals",schemaPath:"#/properties/goals/items/properties/approvals/type",keyword:"type",params:{type: "array"}};
+if(data2.approvals !== undefined){
+let data13 = data2.approvals;
+if(Array.isArray(data13)){
+const len3 = data13.length;
+for(let i3=0; i3<len3; i3++){
+let data14 = data13[i3];
+if(typeof data14 === "string"){
+if(func3(data14) < 1){
+const err27 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -368,11 +368,8 @@ vErrors.push(err27);
 errors++;
 }
 }
-if(data2.parent !== undefined){
-let data14 = data2.parent;
-if(typeof data14 === "string"){
-if(func3(data14) > 64){
-const err28 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/maxLength",keyword:"maxLength",params:{limit: 64}};
+else {
+const err28 = {instancePath:instancePath+"/goals/" + i0+"/approvals/" + i3,schemaPath:"#/properties/goals/items/properties/approvals/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -381,8 +378,10 @@ vErrors.push(err28);
 }
 errors++;
 }
-if(!pattern0.test(data14)){
-const err29 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+}
+else {
+const err29 = {instancePath:instancePath+"/goals/" + i0+"/approvals",schemaPath:"#/properties/goals/items/properties/approvals/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -392,8 +391,11 @@ vErrors.push(err29);
 errors++;
 }
 }
-else {
-const err30 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/type",keyword:"type",params:{type: "string"}};
+if(data2.parent !== undefined){
+let data15 = data2.parent;
+if(typeof data15 === "string"){
+if(func3(data15) > 64){
+const err30 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -402,16 +404,8 @@ vErrors.push(err30);
 }
 errors++;
 }
-}
-if(data2.dependsOn !== undefined){
-let data15 = data2.dependsOn;
-if(Array.isArray(data15)){
-const len4 = data15.length;
-for(let i4=0; i4<len4; i4++){
-let data16 = data15[i4];
-if(typeof data16 === "string"){
-if(func3(data16) > 64){
-const err31 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/maxLength",keyword:"maxLength",params:{limit: 64}};
+if(!pattern0.test(data15)){
+const err31 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -420,8 +414,9 @@ vErrors.push(err31);
 }
 errors++;
 }
-if(!pattern0.test(data16)){
-const err32 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
+}
+else {
+const err32 = {instancePath:instancePath+"/goals/" + i0+"/parent",schemaPath:"#/properties/goals/items/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -431,8 +426,15 @@ vErrors.push(err32);
 errors++;
 }
 }
-else {
-const err33 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
+if(data2.dependsOn !== undefined){
+let data16 = data2.dependsOn;
+if(Array.isArray(data16)){
+const len4 = data16.length;
+for(let i4=0; i4<len4; i4++){
+let data17 = data16[i4];
+if(typeof data17 === "string"){
+if(func3(data17) > 64){
+const err33 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/maxLength",keyword:"maxLength",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -441,10 +443,8 @@ vErrors.push(err33);
 }
 errors++;
 }
-}
-}
-else {
-const err34 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn",schemaPath:"#/properties/goals/items/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
+if(!pattern0.test(data17)){
+const err34 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/pattern",keyword:"pattern",params:{pattern: "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$"}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -454,10 +454,8 @@ vErrors.push(err34);
 errors++;
 }
 }
-if(data2.priority !== undefined){
-let data17 = data2.priority;
-if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
-const err35 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/type",keyword:"type",params:{type: "integer"}};
+else {
+const err35 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn/" + i4,schemaPath:"#/properties/goals/items/properties/dependsOn/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -466,9 +464,10 @@ vErrors.push(err35);
 }
 errors++;
 }
-if((typeof data17 == "number") && (isFinite(data17))){
-if(data17 > 4 || isNaN(data17)){
-const err36 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
+}
+}
+else {
+const err36 = {instancePath:instancePath+"/goals/" + i0+"/dependsOn",schemaPath:"#/properties/goals/items/properties/dependsOn/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -477,8 +476,11 @@ vErrors.push(err36);
 }
 errors++;
 }
-if(data17 < 0 || isNaN(data17)){
-const err37 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data2.priority !== undefined){
+let data18 = data2.priority;
+if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
+const err37 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -487,17 +489,9 @@ vErrors.push(err37);
 }
 errors++;
 }
-}
-}
-if(data2.labels !== undefined){
-let data18 = data2.labels;
-if(Array.isArray(data18)){
-const len5 = data18.length;
-for(let i5=0; i5<len5; i5++){
-let data19 = data18[i5];
-if(typeof data19 === "string"){
-if(func3(data19) < 1){
-const err38 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/minLength",keyword:"minLength",params:{limit: 1}};
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 > 4 || isNaN(data18)){
+const err38 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/maximum",keyword:"maximum",params:{comparison: "<=", limit: 4}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -506,9 +500,8 @@ vErrors.push(err38);
 }
 errors++;
 }
-}
-else {
-const err39 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/type",keyword:"type",params:{type: "string"}};
+if(data18 < 0 || isNaN(data18)){
+const err39 = {instancePath:instancePath+"/goals/" + i0+"/priority",schemaPath:"#/properties/goals/items/properties/priority/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -519,8 +512,15 @@ errors++;
 }
 }
 }
-else {
-const err40 = {instancePath:instancePath+"/goals/" + i0+"/labels",schemaPath:"#/properties/goals/items/properties/labels/type",keyword:"type",params:{type: "array"}};
+if(data2.labels !== undefined){
+let data19 = data2.labels;
+if(Array.isArray(data19)){
+const len5 = data19.length;
+for(let i5=0; i5<len5; i5++){
+let data20 = data19[i5];
+if(typeof data20 === "string"){
+if(func3(data20) < 1){
+const err40 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/minLength",keyword:"minLength",params:{limit: 1}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -530,9 +530,8 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data2.assignee !== undefined){
-if(typeof data2.assignee !== "string"){
-const err41 = {instancePath:instancePath+"/goals/" + i0+"/assignee",schemaPath:"#/properties/goals/items/properties/assignee/type",keyword:"type",params:{type: "string"}};
+else {
+const err41 = {instancePath:instancePath+"/goals/" + i0+"/labels/" + i5,schemaPath:"#/properties/goals/items/properties/labels/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -544,7 +543,7 @@ errors++;
 }
 }
 else {
-const err42 = {instancePath:instancePath+"/goals/" + i0,schemaPath:"#/properties/goals/items/type",keyword:"type",params:{type: "object"}};
+const err42 = {instancePath:instancePath+"/goals/" + i0+"/labels",schemaPath:"#/properties/goals/items/properties/labels/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -554,9 +553,9 @@ vErrors.push(err42);
 errors++;
 }
 }
-}
-else {
-const err43 = {instancePath:instancePath+"/goals",schemaPath:"#/properties/goals/type",keyword:"type",params:{type: "array"}};
+if(data2.assignee !== undefined){
+if(typeof data2.assignee !== "string"){
+const err43 = {instancePath:instancePath+"/goals/" + i0+"/assignee",schemaPath:"#/properties/goals/items/properties/assignee/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -568,7 +567,7 @@ errors++;
 }
 }
 else {
-const err44 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err44 = {instancePath:instancePath+"/goals/" + i0,schemaPath:"#/properties/goals/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -577,12 +576,36 @@ vErrors.push(err44);
 }
 errors++;
 }
+}
+}
+else {
+const err45 = {instancePath:instancePath+"/goals",schemaPath:"#/properties/goals/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err45];
+}
+else {
+vErrors.push(err45);
+}
+errors++;
+}
+}
+}
+else {
+const err46 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err46];
+}
+else {
+vErrors.push(err46);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<PlanFile> = {
-  shape: {"type":"object","properties":{"$schema":{"type":"string"},"goals":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string"},"title":{"type":"string","required":true,"nonEmpty":true},"objective":{"type":"string"},"items":{"type":"array","items":{"type":"object","properties":{"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"criteria":{"type":"array","items":{"type":"string","nonEmpty":true}},"approvals":{"type":"array","items":{"type":"string","nonEmpty":true}},"parent":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"}},"priority":{"type":"integer","default":2},"labels":{"type":"array","items":{"type":"string","nonEmpty":true}},"assignee":{"type":"string"}}}}}},
+  shape: {"type":"object","properties":{"$schema":{"type":"string"},"goals":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string"},"title":{"type":"string","required":true,"nonEmpty":true},"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objective":{"type":"string"},"items":{"type":"array","items":{"type":"object","properties":{"item":{"type":"string","required":true},"verify":{"type":"string","required":true}}}},"criteria":{"type":"array","items":{"type":"string","nonEmpty":true}},"approvals":{"type":"array","items":{"type":"string","nonEmpty":true}},"parent":{"type":"string"},"dependsOn":{"type":"array","items":{"type":"string"}},"priority":{"type":"integer","default":2},"labels":{"type":"array","items":{"type":"string","nonEmpty":true}},"assignee":{"type":"string"}}}}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end"},
 };

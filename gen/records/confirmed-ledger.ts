@@ -6,7 +6,7 @@ import type { ConfirmedLedger } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"agentMayHaveEdited":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["terms"],"properties":{"terms":{"type":"object","additionalProperties":false,"required":["objectiveDigest","lineageDigest"],"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"lineageDigest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"baselineTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"items":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","item"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"item":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}},"maxItems":1000},"criteria":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["criterionID","digest"],"properties":{"criterionID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"digest":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"maxItems":256}}},"approved":{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{16}$"}},"approvedType":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"steps":{"type":"integer","minimum":0},"agent":{"type":"object","additionalProperties":false,"required":["pid"],"properties":{"pid":{"type":"integer","minimum":1,"maximum":9007199254740991},"started":{"type":"string"}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","additionalProperties":false,"required":["commit","branch"],"properties":{"commit":{"type":"string"},"branch":{"type":"string"}}},"agentMayHaveEdited":{"type":"boolean"}}};
 const pattern0 = new RegExp("^sha256:[0-9a-f]{64}$", "");
 const pattern3 = new RegExp("^[0-9a-f]{16}$", "");
 const pattern4 = new RegExp("^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$", "");
@@ -28,7 +28,7 @@ vErrors.push(err0);
 errors++;
 }
 for(const key0 in data){
-if(!(((((((key0 === "terms") || (key0 === "approved")) || (key0 === "steps")) || (key0 === "agent")) || (key0 === "closedByAgent")) || (key0 === "head")) || (key0 === "agentMayHaveEdited"))){
+if(!((((((((key0 === "terms") || (key0 === "approved")) || (key0 === "approvedType")) || (key0 === "steps")) || (key0 === "agent")) || (key0 === "closedByAgent")) || (key0 === "head")) || (key0 === "agentMayHaveEdited"))){
 const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
@@ -467,10 +467,10 @@ vErrors.push(err35);
 errors++;
 }
 }
-if(data.steps !== undefined){
-let data15 = data.steps;
-if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
-const err36 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/type",keyword:"type",params:{type: "integer"}};
+if(data.approvedType !== undefined){
+let data15 = data.approvedType;
+if(typeof data15 !== "string"){
+const err36 = {instancePath:instancePath+"/approvedType",schemaPath:"#/properties/approvedType/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -479,9 +479,8 @@ vErrors.push(err36);
 }
 errors++;
 }
-if((typeof data15 == "number") && (isFinite(data15))){
-if(data15 < 0 || isNaN(data15)){
-const err37 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(!(((((data15 === "fix") || (data15 === "feature")) || (data15 === "change")) || (data15 === "refactor")) || (data15 === "chore"))){
+const err37 = {instancePath:instancePath+"/approvedType",schemaPath:"#/properties/approvedType/enum",keyword:"enum",params:{allowedValues: schema11.properties.approvedType.enum}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -491,12 +490,10 @@ vErrors.push(err37);
 errors++;
 }
 }
-}
-if(data.agent !== undefined){
-let data16 = data.agent;
-if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
-if(data16.pid === undefined){
-const err38 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/required",keyword:"required",params:{missingProperty: "pid"}};
+if(data.steps !== undefined){
+let data16 = data.steps;
+if(!(((typeof data16 == "number") && (!(data16 % 1) && !isNaN(data16))) && (isFinite(data16)))){
+const err38 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -505,9 +502,9 @@ vErrors.push(err38);
 }
 errors++;
 }
-for(const key4 in data16){
-if(!((key4 === "pid") || (key4 === "started"))){
-const err39 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
+if((typeof data16 == "number") && (isFinite(data16))){
+if(data16 < 0 || isNaN(data16)){
+const err39 = {instancePath:instancePath+"/steps",schemaPath:"#/properties/steps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -517,10 +514,12 @@ vErrors.push(err39);
 errors++;
 }
 }
-if(data16.pid !== undefined){
-let data17 = data16.pid;
-if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
-const err40 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/type",keyword:"type",params:{type: "integer"}};
+}
+if(data.agent !== undefined){
+let data17 = data.agent;
+if(data17 && typeof data17 == "object" && !Array.isArray(data17)){
+if(data17.pid === undefined){
+const err40 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/required",keyword:"required",params:{missingProperty: "pid"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -529,9 +528,9 @@ vErrors.push(err40);
 }
 errors++;
 }
-if((typeof data17 == "number") && (isFinite(data17))){
-if(data17 > 9007199254740991 || isNaN(data17)){
-const err41 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
+for(const key4 in data17){
+if(!((key4 === "pid") || (key4 === "started"))){
+const err41 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -540,8 +539,11 @@ vErrors.push(err41);
 }
 errors++;
 }
-if(data17 < 1 || isNaN(data17)){
-const err42 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data17.pid !== undefined){
+let data18 = data17.pid;
+if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
+const err42 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -550,11 +552,9 @@ vErrors.push(err42);
 }
 errors++;
 }
-}
-}
-if(data16.started !== undefined){
-if(typeof data16.started !== "string"){
-const err43 = {instancePath:instancePath+"/agent/started",schemaPath:"#/properties/agent/properties/started/type",keyword:"type",params:{type: "string"}};
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 > 9007199254740991 || isNaN(data18)){
+const err43 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/maximum",keyword:"maximum",params:{comparison: "<=", limit: 9007199254740991}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -563,10 +563,8 @@ vErrors.push(err43);
 }
 errors++;
 }
-}
-}
-else {
-const err44 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "object"}};
+if(data18 < 1 || isNaN(data18)){
+const err44 = {instancePath:instancePath+"/agent/pid",schemaPath:"#/properties/agent/properties/pid/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err44];
 }
@@ -576,9 +574,10 @@ vErrors.push(err44);
 errors++;
 }
 }
-if(data.closedByAgent !== undefined){
-if(typeof data.closedByAgent !== "boolean"){
-const err45 = {instancePath:instancePath+"/closedByAgent",schemaPath:"#/properties/closedByAgent/type",keyword:"type",params:{type: "boolean"}};
+}
+if(data17.started !== undefined){
+if(typeof data17.started !== "string"){
+const err45 = {instancePath:instancePath+"/agent/started",schemaPath:"#/properties/agent/properties/started/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err45];
 }
@@ -588,12 +587,9 @@ vErrors.push(err45);
 errors++;
 }
 }
-if(data.head !== undefined){
-let data20 = data.head;
-if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
-for(const prop3 of schema11.properties.head.required){
-if(data20[prop3] === undefined){
-const err46 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: prop3}};
+}
+else {
+const err46 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err46];
 }
@@ -603,9 +599,9 @@ vErrors.push(err46);
 errors++;
 }
 }
-for(const key5 in data20){
-if(!((key5 === "commit") || (key5 === "branch"))){
-const err47 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
+if(data.closedByAgent !== undefined){
+if(typeof data.closedByAgent !== "boolean"){
+const err47 = {instancePath:instancePath+"/closedByAgent",schemaPath:"#/properties/closedByAgent/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err47];
 }
@@ -615,9 +611,12 @@ vErrors.push(err47);
 errors++;
 }
 }
-if(data20.commit !== undefined){
-if(typeof data20.commit !== "string"){
-const err48 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
+if(data.head !== undefined){
+let data21 = data.head;
+if(data21 && typeof data21 == "object" && !Array.isArray(data21)){
+for(const prop3 of schema11.properties.head.required){
+if(data21[prop3] === undefined){
+const err48 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/required",keyword:"required",params:{missingProperty: prop3}};
 if(vErrors === null){
 vErrors = [err48];
 }
@@ -627,9 +626,9 @@ vErrors.push(err48);
 errors++;
 }
 }
-if(data20.branch !== undefined){
-if(typeof data20.branch !== "string"){
-const err49 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
+for(const key5 in data21){
+if(!((key5 === "commit") || (key5 === "branch"))){
+const err49 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5}};
 if(vErrors === null){
 vErrors = [err49];
 }
@@ -639,9 +638,9 @@ vErrors.push(err49);
 errors++;
 }
 }
-}
-else {
-const err50 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
+if(data21.commit !== undefined){
+if(typeof data21.commit !== "string"){
+const err50 = {instancePath:instancePath+"/head/commit",schemaPath:"#/properties/head/properties/commit/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err50];
 }
@@ -651,9 +650,9 @@ vErrors.push(err50);
 errors++;
 }
 }
-if(data.agentMayHaveEdited !== undefined){
-if(typeof data.agentMayHaveEdited !== "boolean"){
-const err51 = {instancePath:instancePath+"/agentMayHaveEdited",schemaPath:"#/properties/agentMayHaveEdited/type",keyword:"type",params:{type: "boolean"}};
+if(data21.branch !== undefined){
+if(typeof data21.branch !== "string"){
+const err51 = {instancePath:instancePath+"/head/branch",schemaPath:"#/properties/head/properties/branch/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err51];
 }
@@ -665,7 +664,7 @@ errors++;
 }
 }
 else {
-const err52 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err52 = {instancePath:instancePath+"/head",schemaPath:"#/properties/head/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err52];
 }
@@ -674,12 +673,36 @@ vErrors.push(err52);
 }
 errors++;
 }
+}
+if(data.agentMayHaveEdited !== undefined){
+if(typeof data.agentMayHaveEdited !== "boolean"){
+const err53 = {instancePath:instancePath+"/agentMayHaveEdited",schemaPath:"#/properties/agentMayHaveEdited/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err53];
+}
+else {
+vErrors.push(err53);
+}
+errors++;
+}
+}
+}
+else {
+const err54 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err54];
+}
+else {
+vErrors.push(err54);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<ConfirmedLedger> = {
-  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"agentMayHaveEdited":{"type":"boolean"}}},
+  shape: {"type":"object","properties":{"terms":{"type":"object","required":true,"properties":{"type":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"objectiveDigest":{"type":"string","required":true},"lineageDigest":{"type":"string","required":true},"baselineTree":{"type":"string"},"items":{"type":"array","default":[],"items":{"type":"object","properties":{"id":{"type":"string","required":true},"item":{"type":"string","required":true}}}},"criteria":{"type":"array","default":[],"items":{"type":"object","properties":{"criterionID":{"type":"string","required":true},"digest":{"type":"string","required":true}}}}}},"approved":{"type":"array","default":[],"items":{"type":"string"}},"approvedType":{"type":"string","enum":["fix","feature","change","refactor","chore"]},"steps":{"type":"integer","default":0},"agent":{"type":"object","properties":{"pid":{"type":"integer","required":true},"started":{"type":"string","default":""}}},"closedByAgent":{"type":"boolean"},"head":{"type":"object","properties":{"commit":{"type":"string","required":true},"branch":{"type":"string","required":true}}},"agentMayHaveEdited":{"type":"boolean"}}},
   validate,
   comments: {"^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[0-9a-f]{16}$":"16 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

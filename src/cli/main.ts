@@ -31,6 +31,7 @@ async function present(
   input: Record<string, unknown>,
   output: unknown,
   text: boolean,
+  ws: Workspace,
 ): Promise<void> {
   const document = terminal.json && command.outputs.length > 0
     ? undefined
@@ -41,7 +42,7 @@ async function present(
     return terminal.print(JSON.stringify(terminal.json ? output : command.shorten(output)));
   }
   if (!asText || !command.text) return terminal.printJson(output);
-  terminal.print(await command.text(mapStrings(output, printable), await terminal.screen(), input));
+  terminal.print(await command.text(mapStrings(output, printable), await terminal.screen(), input, ws));
 }
 
 async function runCommand(
@@ -68,7 +69,7 @@ async function runCommand(
   const ws = new Workspace(realSystem(terminal), givenRoot);
   const seconds = command.repeatSeconds?.(input);
   if (seconds) {
-    const show = (output: unknown) => present(terminal, command, input, output, text === true);
+    const show = (output: unknown) => present(terminal, command, input, output, text === true, ws);
     return watch(terminal, seconds, () => execute(name, command, input, ws), show);
   }
   const { output, failure } = command.run
@@ -77,7 +78,7 @@ async function runCommand(
       (output) => ({ output, failure: undefined }),
       (error) => ({ output: undefined, failure: explain(error, ws) }),
     );
-  if (output !== undefined) await present(terminal, command, input, output, text === true);
+  if (output !== undefined) await present(terminal, command, input, output, text === true, ws);
   return failure;
 }
 

@@ -23,6 +23,11 @@ const run = (more) => ({ run: { phase: "Building", steps: 2, ...more } });
 const confirmed = { terms: termsOf(recordWith()), approved: ["a"], steps: 0 };
 const USUAL = { record: recordWith(), ...run(), confirmed, checks: "fail", inherited: [], maxSteps: 3 };
 const UNPLANNED = { record: recordWith({}, []), confirmed: undefined };
+function typed(type, approvedType) {
+  const record = recordWith();
+  record.goal.spec.type = type;
+  return { record, confirmed: { ...confirmed, terms: termsOf(record), approvedType } };
+}
 const BLOCKED = { record: recordWith({ execution: "blocked" }) };
 
 for (
@@ -30,6 +35,9 @@ for (
     ["failing checks", {}, "build"],
     ["no checks", UNPLANNED, "plan"],
     ["only its parts' checks", { ...UNPLANNED, inherited: [ITEM] }, "approve"],
+    ["a lenient type", typed("chore"), "approve"],
+    ["a lenient type that was confirmed", typed("chore", "chore"), "build"],
+    ["a strict type", typed("fix"), "build"],
     ["checks that have not run", { checks: undefined }, "check"],
     ["passing checks", { checks: "pass", maxSteps: 0 }, "finish"],
     ["passing checks and a setback", { checks: "pass", ...run({ setback: { message: "No" } }) }, "build"],

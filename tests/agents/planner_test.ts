@@ -18,18 +18,26 @@ for (
       VERIFY: plan[0].verify,
     }]),
   })
-) Deno.test(`parsePlan() finds a plan ${name}`, () => assert.deepEqual(parsePlan(output), plan));
+) Deno.test(`parsePlan() finds a plan ${name}`, () => assert.deepEqual(parsePlan(output), { items: plan }));
+
+Deno.test("parsePlan() takes the type of the last plan, which needs no item", () => {
+  const draft = `{"type": "chore", "items": []}`;
+  assert.deepEqual(parsePlan(`Perhaps:\n${draft}`), { type: "chore", items: [] });
+  assert.deepEqual(parsePlan(`${draft} No: {"items": ${json}, "type": "fix"}`), { type: "fix", items: plan });
+  assert.deepEqual(parsePlan(`${draft} No: ${json}`), { items: plan });
+});
 
 for (const output of ["", " \n", "[]", "```json\n[]\n```"]) {
   Deno.test(`parsePlan() takes ${JSON.stringify(output)} for an empty plan`, () =>
-    assert.deepEqual(parsePlan(output), []));
+    assert.deepEqual(parsePlan(output), { items: [] }));
 }
 
 for (
   const [output, reason] of [
-    ["I would write tests first.\n- [ ] do it", /no JSON list/],
+    ["I would write tests first.\n- [ ] do it", /no JSON/],
     [`[{"item": "a", "verify": "b"},]`, /not valid JSON/],
     [`[{"item": "a", "verify": "b"}, {"item": "cut`, /not valid JSON/],
+    [`{"type": "docs", "items": []}`, /type must be/],
     [`[{"item": "a"}]`, /\[0\]\.verify is required/],
     [`[{"item": " ", "verify": "b"}]`, /\[0\]\.item must be non-blank/],
   ]

@@ -107,7 +107,7 @@ const PRESETS = new Map(Object.entries({ claude, codex, gemini }));
 export const isPreset = (agent: string): boolean => PRESETS.has(agent);
 
 export type Phase = "plan" | "build" | "review";
-export type Agents = Pick<RunInput, "agent" | "planner" | "reviewer">;
+export type Agents = { agent: string } & Pick<RunInput, "planner" | "reviewer">;
 
 /** Who does a phase. Nobody reviews by default unless the agent is a preset, as only those have a read-only form. */
 export function agentFor({ agent, planner, reviewer }: Agents, phase: Phase): string | undefined {

@@ -1,14 +1,13 @@
 // Finding the JSON in what a model printed, which may be thinking aloud before it and after it.
-import { contract as ledgerFile } from "../../../gen/files/ledger-file.ts";
-import type { ItemDraft } from "../../../gen/types.ts";
+import { contract } from "../../../gen/files/planner-answer.ts";
+import type { PlannerAnswer } from "../../../gen/types.ts";
 import { GoalError } from "../../system/errors.ts";
 import { fieldName, validated } from "../../system/formats/validate.ts";
 import { clip, mapStrings, trim } from "../../system/text.ts";
 
 /** Each failed try may scan to the end, so their number is bounded. */
 const MOST_TRIES = 1000;
-
-const OPENINGS = { list: /\[\s*\{\s*["'\w]/g, object: /\{\s*["'\w]/g };
+const HINT = "Print one JSON object";
 
 /** The text from the bracket at `start` to the one that closes it. Brackets inside JSON strings do not count. */
 function bracketed(text: string, start: number): string | undefined {
@@ -30,11 +29,12 @@ function bracketed(text: string, start: number): string | undefined {
  * The last JSON object, or list of objects, whose text matches `marker`. Prose may hold others, and those are no
  * attempt at an answer. Throws `invalid-input` if there is none, or if the last one is not valid JSON.
  */
-export function lastJson(output: string, marker: RegExp, kind: keyof typeof OPENINGS = "object"): unknown {
+export function lastJson(output: string, marker: RegExp): unknown {
   let last: { value: unknown } | { error: string } | undefined;
-  const opening = new RegExp(OPENINGS[kind]);
+  const opening = /(\[\s*)?\{\s*["'\w]/g;
   for (let match, tries = 0; tries < MOST_TRIES && (match = opening.exec(output)); tries++) {
     const source = bracketed(output, match.index) ?? output.slice(match.index);
+    opening.lastIndex = match.index + 1;
     if (!marker.test(source)) continue;
     try {
       last = { value: JSON.parse(source) };
@@ -46,22 +46,20 @@ export function lastJson(output: string, marker: RegExp, kind: keyof typeof OPEN
   if (last && "value" in last) return last.value;
   throw new GoalError(
     "invalid-input",
-    last
-      ? `The ${kind} is not valid JSON: ${last.error}`
-      : `The output holds no JSON ${kind} of the kind asked for`,
-    `Print one JSON ${kind}`,
+    last ? `The answer is not valid JSON: ${last.error}` : "The output holds no JSON of the kind asked for",
+    HINT,
   );
 }
 
-const HINT = "Print one JSON list of {\"item\": \"...\", \"verify\": \"...\"}";
-const ATTEMPT = /\b(item|verify)\b["']?\s*:/i;
-const EMPTY_LIST = /(^|:)\s*\[\s*\]\s*\}?\s*$/m;
+const PLAN = /^\{[^]*\bitems["']?\s*:|^\[[^]*\b(item|verify)["']?\s*:/i;
+const EMPTY_LIST = /(^|:)\s*\[\s*\]\s*$/m;
 
 /** Finds the plan in whatever a planner printed. No output, or a bare `[]`, is an empty plan. */
-export function parsePlan(output: string): ItemDraft[] {
-  if (trim(output) === "" || (EMPTY_LIST.test(output) && !ATTEMPT.test(output))) return [];
-  const plan = mapStrings(lastJson(output, ATTEMPT, "list"), (text) => trim(text.toWellFormed()));
-  return validated(ledgerFile, plan, {
+export function parsePlan(output: string): PlannerAnswer {
+  const isAttempt = /\b(items?|verify)["']?\s*:/i.test(output);
+  if (trim(output) === "" || (EMPTY_LIST.test(output) && !isAttempt)) return { items: [] };
+  const found = mapStrings(lastJson(output, PLAN), (text) => trim(text.toWellFormed()));
+  return validated(contract, Array.isArray(found) ? { items: found } : found, {
     code: "invalid-input",
     hint: HINT,
     locate: fieldName,
@@ -79,10 +77,10 @@ const FINDING_LENGTH = 1000;
 
 /** Finds the verdict in what a reviewer printed. Findings may be one text, or a list of texts or objects. */
 export function parseReview(output: string): ReviewAnswer {
-  const answer = lastJson(output, /\bverdict\b/) as { verdict?: unknown; findings?: unknown };
+  const answer = lastJson(output, /^\{[^]*\bverdict\b/) as { verdict?: unknown; findings?: unknown };
   const verdict = typeof answer.verdict === "string" && answer.verdict.toLowerCase();
   if (verdict !== "accept" && verdict !== "reject") {
-    throw new GoalError("invalid-input", `The verdict must be "accept" or "reject"`, "Print one JSON object");
+    throw new GoalError("invalid-input", `The verdict must be "accept" or "reject"`, HINT);
   }
   const findings = [answer.findings ?? []].flat().slice(0, MOST_FINDINGS)
     .map((it) => clip(trim(typeof it === "string" ? it.toWellFormed() : JSON.stringify(it)), FINDING_LENGTH));

@@ -1,9 +1,16 @@
 // What a run does next. It goes by the record and by checks that it has just run, so resuming is running again.
-import type { ConfirmedLedger, LedgerItem, RunResult, RunStatus, StallReason } from "../../../gen/types.ts";
+import type {
+  ConfirmedLedger,
+  GoalType,
+  LedgerItem,
+  RunResult,
+  RunStatus,
+  StallReason,
+} from "../../../gen/types.ts";
 import { isOwnStall } from "../../backlog/run-state.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import type { RoundResult } from "../../record/format/round.ts";
-import { regressions, workItems } from "../../record/format/terms.ts";
+import { loosens, regressions, workItems } from "../../record/format/terms.ts";
 import { suspend, wake } from "../../record/transitions/lifecycle.ts";
 import type { Moment } from "../../system/clock.ts";
 import { digest } from "../../system/digest.ts";
@@ -19,9 +26,15 @@ export interface Stall {
   hint?: string;
 }
 
+/** What a person has yet to confirm. */
+export interface Unconfirmed {
+  items: LedgerItem[];
+  type?: GoalType;
+}
+
 export type Step =
   | { do: "stop" | "resume" | "plan" | "check" | "build" | "finish" }
-  | { do: "approve"; items: LedgerItem[] }
+  | ({ do: "approve" } & Unconfirmed)
   | ({ do: "stall" } & Stall);
 
 export interface Situation {
@@ -69,8 +82,10 @@ export function nextStep(situation: Situation): Step {
   }
   if (planOnly) return { do: "stop" };
   const approved = new Set(confirmed?.approved);
-  const unapproved = [...spec.ledger ?? [], ...inherited].filter((item) => !approved.has(item.id));
-  if (unapproved.length > 0) return { do: "approve", items: unapproved };
+  const all = new Map([...spec.ledger ?? [], ...inherited].map((item) => [item.id, item]));
+  const items = [...all.values()].filter(({ id }) => !approved.has(id));
+  const type = spec.type && loosens(confirmed?.approvedType ?? "feature", spec.type) ? spec.type : undefined;
+  if (items.length > 0 || type) return { do: "approve", items, type };
 
   if (!checks) return { do: "check" };
   if (checks === "pass" && !run.setback) return { do: "finish" };

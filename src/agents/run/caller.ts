@@ -2,19 +2,35 @@
 import type { Goal, RunInput, RunStatus } from "../../../gen/types.ts";
 import { readRun, writeRun } from "../../backlog/run-state.ts";
 import { type GoalHandle, keyOf } from "../../record/context.ts";
+import { readSettings, SETTINGS_FILE } from "../../record/settings.ts";
 import { changedPaths, type Tree } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
 import { spendWords } from "../../review/views/wording.ts";
 import { formatTime, sleep } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { redact } from "../../system/secrets/leaks.ts";
+import { oneLine } from "../../system/text.ts";
+import type { Workspace } from "../../system/workspace.ts";
 import type { CallFailure } from "../hosts/failure.ts";
-import { agentFor, type Agents, type Phase, type Rights } from "../hosts/presets.ts";
+import { agentFor, type Agents, isPreset, type Phase, type Rights } from "../hosts/presets.ts";
 import { retryDelaySeconds, type Stall } from "../loop/next-step.ts";
+import { refusedSection } from "../loop/prompts.ts";
 import { callAgent } from "./agent.ts";
 import { addSpend, type Supervisor } from "./supervisor.ts";
 
 export type CallOptions = Agents & Pick<RunInput, "stepTimeout" | "retryDelay" | "maxTries">;
+
+/** The agent that was given, or else that of the settings. */
+export async function chooseAgent(ws: Workspace, given: string | undefined): Promise<string> {
+  const agent = given ?? (await readSettings(ws)).agent;
+  if (!agent) {
+    const hint =
+      `Give --agent claude, codex, gemini or a shell command, or set \`agent\` in ${SETTINGS_FILE}`;
+    throw new GoalError("usage", "No agent is named", hint);
+  }
+  if (!given && !isPreset(agent)) ws.system.say(`The agent, from ${SETTINGS_FILE}: ${oneLine(agent)}`);
+  return agent;
+}
 
 const LOG_BYTES = 64 * 1024 * 1024;
 
@@ -171,8 +187,7 @@ export class AgentRequest {
 
 export interface Question<T> {
   phase: "plan" | "review";
-  /** `rejection` says why the last answer was refused. */
-  prompt(rejection: string | undefined): string;
+  prompt: string;
   /** Throwing `invalid-input` sends the answer back to the agent. */
   read(answer: string): T | Promise<T>;
 }
@@ -187,7 +202,7 @@ export async function askAs<T>(caller: Caller, { phase, prompt, read }: Question
     const stall = await request.ready();
     if (caller.interruption.aborted) throw new GoalError("interrupted", "Interrupted", "Run it again");
     if (stall) return { stall };
-    const answer = await request.call(TITLES[phase], prompt(rejection));
+    const answer = await request.call(TITLES[phase], prompt + refusedSection(rejection));
     try {
       if (answer !== undefined) return { answer: await read(answer) };
     } catch (error) {

@@ -32,7 +32,7 @@ async function carryOut(
     case "plan":
       return plan(runner, state, record);
     case "approve":
-      return approve(runner, state, record, step.items);
+      return approve(runner, state, record, step);
     case "check":
       return check(runner, state, record);
     case "build":
@@ -58,9 +58,6 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<RunState> 
     ws.system.warn(
       "The confirmed ledger lies inside the workspace, where the agent can edit it. Set XDG_STATE_HOME",
     );
-  }
-  if (!options.checkShell && runner.supervisor.spent.calls === 0) {
-    runner.announce("Checks run the agent's code with your rights (see --check-shell)");
   }
   const inherited = [
     ...await inheritedChecks(goal, confirmed, record),

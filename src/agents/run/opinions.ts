@@ -37,7 +37,7 @@ export async function review(
   );
   const asked = await askAs(runner, {
     phase: "review",
-    prompt: (rejection) => reviewPrompt(record, diff, rejection),
+    prompt: reviewPrompt(record, diff),
     read: parseReview,
   });
   if ("stall" in asked) return asked.stall;

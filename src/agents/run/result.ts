@@ -5,6 +5,7 @@ import { unapproved } from "../../record/format/approvals.ts";
 import { caveatsOf } from "../../record/format/caveats.ts";
 import { continuation } from "../../record/format/continuation.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
+import { typeOf } from "../../record/format/terms.ts";
 import { type GoalError, THE_GOAL } from "../../system/errors.ts";
 import { isStallReason, type Stall, stepsTaken } from "../loop/next-step.ts";
 import { logFolder } from "./agent.ts";
@@ -113,7 +114,13 @@ export function runResult(run: Run, { record, stall }: Ending): RunResult {
     });
   }
   if (!stall && execution === "active" && options.planOnly) {
-    return result({ outcome, phase: "Planned", reason: "", items: record!.goal.spec.ledger });
+    return result({
+      outcome,
+      phase: "Planned",
+      reason: "",
+      type: typeOf(record!),
+      items: record!.goal.spec.ledger,
+    });
   }
   const { reason, message, hint, question }: Stall & Pick<RunResult, "question"> = stall
     ?? stoppedFromOutside(record!);

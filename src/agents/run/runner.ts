@@ -12,7 +12,10 @@ import { type AgentRequest, Caller } from "./caller.ts";
 import type { ConfirmedCopy } from "./confirm.ts";
 import type { Supervisor } from "./supervisor.ts";
 
-export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & { planOnly: boolean };
+export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & {
+  agent: string;
+  planOnly: boolean;
+};
 
 /** What a run has learned so far. It is kept nowhere, so the next run learns it again. Each step gives the next. */
 export interface RunState {

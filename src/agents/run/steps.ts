@@ -1,44 +1,63 @@
 // The steps that lead up to the finish: plan, approve, check and build.
-import type { LedgerItem } from "../../../gen/types.ts";
-import { gatherAdditions } from "../../gate/terms/additions.ts";
+import type { GoalType, ItemDraft } from "../../../gen/types.ts";
+import { gatherAdditions, suiteItems, withSuite } from "../../gate/terms/additions.ts";
+import { hasBegun } from "../../gate/terms/supersede.ts";
 import { roundFailure } from "../../gate/verdict/obstacles.ts";
 import { checkItems } from "../../gate/verify.ts";
 import { markStart } from "../../gate/work/start.ts";
-import { goalArguments } from "../../record/context.ts";
 import { ledgerView } from "../../record/format/ledger-view.ts";
-import type { GoalRecord } from "../../record/format/record.ts";
+import { type GoalRecord, withSpec } from "../../record/format/record.ts";
 import { passCount } from "../../record/format/round.ts";
 import { workItems } from "../../record/format/terms.ts";
 import { roundsOf } from "../../record/ledger.ts";
 import { appendItems } from "../../record/transitions/items.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { parsePlan } from "../loop/answers.ts";
-import { failureOf, isMidStep, stepsTaken } from "../loop/next-step.ts";
-import { buildPrompt, planPrompt } from "../loop/prompts.ts";
+import { failureOf, isMidStep, stepsTaken, type Unconfirmed } from "../loop/next-step.ts";
+import { buildPrompt, EXPECTED, planPrompt } from "../loop/prompts.ts";
 import { AgentRequest, askAs } from "./caller.ts";
 import { confirm } from "./confirm.ts";
 import { type Runner, type RunState, type Turn, withFailure } from "./runner.ts";
 
 const STEP_DONE = { job: undefined, setback: undefined };
 
+/** Stores a plan, unless the goal was stopped or weakened while the planner worked. */
+async function storePlan(runner: Runner, drafts: ItemDraft[], type?: GoalType): Promise<GoalRecord> {
+  const { goal, confirmed } = runner;
+  let record = await runner.read();
+  const flags = { item: [], verify: [], protect: [] };
+  const hasBaseline = !!record.goal.spec.ledger;
+  const additions = await gatherAdditions(goal.ws, flags, { others: drafts, hasBaseline });
+  if (!runner.mayGoOn(record)) return record;
+  // The confirmed terms hold the type. They are forgotten first, so that a kill in between leaves no mismatch.
+  if (type) confirmed.forget();
+  try {
+    record = await runner.move((current, moment) => ({
+      record: appendItems(type ? withSpec(current, { type }) : current, additions, moment),
+      result: {},
+    }));
+  } finally {
+    await confirm(goal, confirmed, record);
+  }
+  return record;
+}
+
 export async function plan(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
   const { goal, confirmed } = runner;
-  const known = record.goal.spec.ledger;
+  const { ledger: known = [], type } = record.goal.spec;
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Planning" });
+  const suite = await suiteItems(goal.ws);
+  const mayChooseType = !type && known.length === 0 && !await hasBegun(goal, record);
   const asked = await askAs(runner, {
     phase: "plan",
-    prompt: (rejection) => planPrompt(record, rejection),
-    async read(answer) {
-      const others = parsePlan(answer);
-      if (others.length === 0 && workItems(record).length === 0) return undefined;
-      const flags = { item: [], verify: [], protect: [] };
-      const additions = await gatherAdditions(goal.ws, flags, { others, hasBaseline: !!known });
-      await runner.read();
-      return runner.move((current, moment) => ({
-        record: runner.mayGoOn(current) ? appendItems(current, additions, moment) : current,
-        result: {},
-      }));
+    prompt: planPrompt(record, withSuite(known, suite), mayChooseType),
+    read(answer) {
+      const { items, type } = parsePlan(answer);
+      // A planner that printed nothing has failed. One that printed an empty plan leaves it all to the suite.
+      const drafts = answer.trim() ? withSuite([...known, ...items], suite).slice(known.length) : [];
+      if (drafts.length === 0 && workItems(record).length === 0) return undefined;
+      return storePlan(runner, drafts, mayChooseType ? type : undefined);
     },
   });
   if ("stall" in asked) return { state, stall: asked.stall };
@@ -46,7 +65,7 @@ export async function plan(runner: Runner, state: RunState, record: GoalRecord):
     return { state, stall: { reason: "EmptyLedger", message: "The planner produced no items" } };
   }
   await markStart(goal);
-  const added = (asked.answer.goal.spec.ledger?.length ?? 0) - (known?.length ?? 0);
+  const added = (asked.answer.goal.spec.ledger?.length ?? 0) - known.length;
   runner.announce(`Planned ${plural(Math.max(0, added), "new item")}`);
   return { state: { ...state, replan: false } };
 }
@@ -55,24 +74,39 @@ export async function approve(
   runner: Runner,
   state: RunState,
   record: GoalRecord,
-  items: readonly LedgerItem[],
+  { items, type }: Unconfirmed,
 ): Promise<Turn> {
   const { goal, options, confirmed } = runner;
   const { system } = goal.ws;
-  const approved = [...confirmed.value?.approved ?? []];
-  runner.announce(`${plural(items.length, "new check")}, to run with your rights:`);
-  let waiting = 0;
+  let isRefused = false;
+  async function allows(shown: string, what: string): Promise<boolean> {
+    system.say(`  • ${shown}`);
+    isRefused ||= !options.yes && !await system.confirm(`    Allow this ${what}?`);
+    return !isRefused;
+  }
+
+  const what = (withType: boolean, checks: number) =>
+    [withType && "the type", checks > 0 && plural(checks, "check")].filter(Boolean).join(" and ");
+  const rights = items.length > 0 && !options.checkShell;
+  runner.announce(
+    `New: ${what(!!type, items.length)}${
+      rights ? ". Checks run the agent's code with your rights (see --check-shell)" : ""
+    }`,
+  );
+  const isTypeAllowed = !type || await allows(`Type: ${type}. ${EXPECTED[type]}`, "type");
+  const allowed: string[] = [];
   for (const { id, item, verify } of items) {
-    system.say(`  • ${oneLine(item)}\n${verify.replace(/^/gm, "    $ ")}`);
-    if (options.yes || (waiting === 0 && await system.confirm("    Allow this check?"))) approved.push(id);
-    else waiting++;
+    if (await allows(`${oneLine(item)}\n${verify.replace(/^/gm, "    $ ")}`, "check")) allowed.push(id);
   }
   await confirm(goal, confirmed, record);
-  confirmed.update({ approved });
-  const message = `${plural(waiting, "check")} must be confirmed first`;
+  confirmed.update({
+    approved: [...confirmed.value!.approved, ...allowed],
+    ...type && isTypeAllowed && { approvedType: type },
+  });
+  const message = `Before the work, ${what(!isTypeAllowed, items.length - allowed.length)} must be confirmed`;
   return {
     state: { ...state, checked: undefined },
-    stall: waiting > 0 ? { reason: "ApprovalNeeded", message } : undefined,
+    stall: isRefused ? { reason: "ApprovalNeeded", message } : undefined,
   };
 }
 
@@ -125,8 +159,7 @@ export async function build(runner: Runner, state: RunState, record: GoalRecord)
   const steps = stepsTaken(runner.status, confirmed.value) + (isMidStep(runner.status) ? 0 : 1);
   runner.update({ steps, job: { kind: "build", tries: step.request.tries } });
   const prompt = buildPrompt(record, {
-    ledger: ledgerView(record, roundsOf(goal, record)),
-    goal: goalArguments(goal),
+    checks: round.checks,
     setback: runner.status.setback,
     repeats: state.progress?.repeats ?? 0,
   });

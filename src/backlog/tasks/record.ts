@@ -49,10 +49,15 @@ function criteriaOf({ criteria = [], approvals = [], items, finished }: Task): r
   return items?.length ? withLedgerCriterion(drafts) : drafts;
 }
 
-function specOf({ title, objective, parent, dependsOn = [] }: Task) {
+function specOf({ title, type, objective, parent, dependsOn = [] }: Task) {
   const parentGoalRef = parent ? { name: parent } : undefined;
   const dependsOnGoalRefs = dependsOn.map((name) => ({ name }));
-  return { title, objective, relationships: { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs: [] } };
+  return {
+    title,
+    type,
+    objective,
+    relationships: { parentGoalRef, dependsOnGoalRefs, supersedesGoalRefs: [] },
+  };
 }
 
 /** An untouched goal with the task's present terms in place of its old ones, and no items yet. */

@@ -1,8 +1,10 @@
 // Commands that drive agents.
 import * as inputs from "../../../gen/commands.ts";
-import type { ImportReport, RunResult, RunResults } from "../../../gen/types.ts";
+import type { ImportReport, PlanInput, RunInput, RunResult, RunResults } from "../../../gen/types.ts";
 import { dispatch, plannedJobs } from "../../agents/cluster/dispatch.ts";
+import { planAll, splitGoal } from "../../agents/plan.ts";
 import { runAll } from "../../agents/run/all.ts";
+import { chooseAgent } from "../../agents/run/caller.ts";
 import { runGoal } from "../../agents/run/loop.ts";
 import { Supervisor } from "../../agents/run/supervisor.ts";
 import { onGoal } from "../../backlog/select.ts";
@@ -16,6 +18,10 @@ import { defineCommand } from "./command.ts";
 
 function runText(result: RunResult, screen: Screen): string {
   const { goalID, phase, reason, steps, spent, review, caveats = [], commit, branch } = result;
+  if (result.items) {
+    const lines = result.items.flatMap((item) => itemLines(screen, item, "○"));
+    return [`Planned ${goalID} (${result.type})`, ...lines].join("\n");
+  }
   const summary = [
     goalID,
     commit && `as ${commit.slice(0, 12)}`,
@@ -70,42 +76,45 @@ function resultsFailure(output: RunResults): GoalError | undefined {
   );
 }
 
+function requireOneOrAll({ all, goal, goalDir, expectedResourceVersion }: PlanInput | RunInput): void {
+  if (all && (goal || goalDir || expectedResourceVersion)) {
+    throw new GoalError("usage", "--all cannot go with one goal's name or version", "Give only one");
+  }
+}
+
 export const planCommand = defineCommand({
   summary: "Have an agent turn the objective into ledger items, or into parts",
   details:
-    "The planning step of `goal run`, alone. It runs no check. A goal that has items, or with --split parts, is planned again only with --replan.",
+    "The planning step of `goal run`, alone. It runs no check, and adds the project's suite to those planned. "
+    + "A goal that has items, or with --split parts, is planned again only with --replan.",
   input: inputs.plan,
-  outputs: ["outputs/run-result", "outputs/import-report"],
+  outputs: ["outputs/run-result", "outputs/run-results", "outputs/import-report"],
   argument: "goal",
   effect: "exec",
-  examples: ["--agent claude", "--split --agent claude"],
-  run(input, context) {
-    const agent = input.planner ?? input.agent;
-    if (!agent) {
-      throw new GoalError(
-        "usage",
-        "There is no planner",
-        "Give --agent claude, codex, gemini or a shell command",
-      );
+  examples: ["--agent claude", "--all --agent claude", "--split --agent claude"],
+  async run(input, context): Promise<RunResult | RunResults | ImportReport> {
+    requireOneOrAll(input);
+    if (input.all && input.split) {
+      throw new GoalError("usage", "--all cannot go with --split", "Give only one");
     }
+    const agent = await chooseAgent(context.ws, input.planner ?? input.agent);
     const options = { ...input, agent, planOnly: true, yes: false, maxSteps: 0, timeout: 0 };
-    return onGoal<RunResult | ImportReport>(context, input, async (goal) =>
-      input.split
-        ? (await import("../../agents/split.ts")).splitGoal(goal, options)
-        : runGoal(goal, options, new Supervisor(context.ws, options)));
+    const supervisor = new Supervisor(context.ws, options);
+    if (input.all) return planAll(limitedToRoot(context, input.goalsRoot), options, supervisor);
+    return onGoal<RunResult | ImportReport>(
+      context,
+      input,
+      (goal) => (input.split ? splitGoal : runGoal)(goal, options, supervisor),
+    );
   },
-  text(result, screen) {
-    if ("created" in result) {
-      return [`Created ${plural(result.created.length, "part")}`, ...result.created.map((id) => `  ${id}`)]
-        .join("\n");
-    }
-    return result.items
-      ? [`Planned ${result.goalID}`, ...result.items.flatMap((item) => itemLines(screen, item, "○"))].join(
-        "\n",
-      )
-      : runText(result, screen);
+  text(output, screen) {
+    if ("skipped" in output) return resultsText(output, screen);
+    if ("phase" in output) return runText(output, screen);
+    return [`Created ${plural(output.created.length, "part")}`, ...output.created.map((id) => `  ${id}`)]
+      .join("\n");
   },
-  failure: (result) => "created" in result ? undefined : runFailure([result]),
+  failure: (output) =>
+    "created" in output ? undefined : runFailure("goals" in output ? output.goals : [output]),
 });
 
 /** Any of these gives each goal a worktree, and lands its work. */
@@ -123,10 +132,8 @@ export const runCommand = defineCommand({
   effect: "exec",
   examples: ["--agent claude", "--all --agent codex --yes --max-steps 10", "--all --jobs 4 --agent claude"],
   async run(input, context): Promise<RunResult | RunResults> {
-    if (input.all && (input.goal || input.goalDir || input.expectedResourceVersion)) {
-      throw new GoalError("usage", "--all cannot go with one goal's name or version", "Give only one");
-    }
-    const options = { ...input, planOnly: false };
+    requireOneOrAll(input);
+    const options = { ...input, agent: await chooseAgent(context.ws, input.agent), planOnly: false };
     const supervisor = new Supervisor(context.ws, options);
     const fleet = FLEET_FLAGS.some((flag) => input[flag])
       ? await import("../../agents/fleet/schedule.ts")
@@ -151,8 +158,10 @@ export const dispatchCommand = defineCommand({
   outputs: ["outputs/run-results"],
   effect: "exec",
   examples: ["--image IMAGE --agent claude --remote origin --jobs 8 --template deploy/template.yaml"],
-  run: (input, context): Promise<RunResults> =>
-    input.dryRun ? plannedJobs(context, input) : dispatch(context, input),
+  async run(given, context): Promise<RunResults> {
+    const input = { ...given, agent: await chooseAgent(context.ws, given.agent) };
+    return input.dryRun ? plannedJobs(context, input) : dispatch(context, input);
+  },
   document: ({ manifests }) => manifests,
   text: resultsText,
   failure: (output) => output.manifests ? undefined : resultsFailure(output),

@@ -30,7 +30,7 @@ export interface Command<Input = never, Output = unknown> {
   /** Absent for a front end, such as a hook, which `src/frontends/` runs. The table only describes those. */
   run?(input: Input, context: Context): Output | Promise<Output>;
   /** The view for a terminal. Its strings have been made printable. */
-  text?(output: Output, screen: Screen, input: Input): string | Promise<string>;
+  text?(output: Output, screen: Screen, input: Input, ws: Workspace): string | Promise<string>;
   /** Whether the input asks for the text view, even in a pipe. */
   wantsText?(input: Input): boolean;
   /** In place of `text`, a document that is printed as it is, even in a pipe, unless `--json` is given. */
@@ -70,7 +70,7 @@ export function checkInput(
 
 /** A text view that says what was done, such as "Paused". */
 export function confirmation(verb: string): (reference: GoalReference) => string {
-  return ({ goalID, resourceVersion }) => `${verb} ${goalID} (resource version ${resourceVersion})`;
+  return ({ goalID }) => `${verb} ${goalID}`;
 }
 
 /** The failure to report for anything that was thrown. */

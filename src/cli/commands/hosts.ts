@@ -6,20 +6,23 @@ import { GoalError } from "../../system/errors.ts";
 import { defineCommand } from "./command.ts";
 
 export const setupCommand = defineCommand({
-  summary: "Install the hooks, MCP server and skill for an agent's host, or the CI workflow",
+  summary: "Write the project's settings, or set up an agent's host or the CI workflow",
   details:
-    "It writes only in the workspace, and keeps your other settings and comments. Repeating it changes nothing. If a file cannot be parsed, it is named and nothing is written.",
+    "With no host, it writes `goal.config.yaml` with the test command that it finds. A host gets the hooks, the MCP server and the skill. "
+    + "It writes only in the workspace, and keeps your other settings and comments. Repeating it changes nothing. If a file cannot be parsed, it is named and nothing is written.",
   input: inputs.setup,
   outputs: ["outputs/setup-result"],
   argument: "host",
   effect: "write",
-  examples: ["claude", "codex --dry-run", "cursor --remove", "github"],
-  text: ({ host, dryRun, changes, next }: SetupResult, screen, { remove }) =>
+  examples: ["", "claude", "codex --dry-run", "cursor --remove", "github"],
+  text: ({ host, dryRun, changes, checks = [], next }: SetupResult, screen, { remove }) =>
     [
-      changes.length === 0 && (remove ? `Nothing to remove for ${host}.` : `Already set up for ${host}.`),
+      changes.length === 0
+      && (remove ? `Nothing to remove for ${host}.` : `Already set up for ${host ?? "this project"}.`),
       ...changes.map(({ action, path }) =>
         `${screen.paint("dim", dryRun ? `would ${action}` : `${action}d`)} ${path}`
       ),
+      ...checks.map((check) => `Every goal must pass \`${check}\`.`),
       next && screen.wrap(next),
     ].filter(Boolean).join("\n"),
 });

@@ -6,6 +6,7 @@ import { createGoal } from "../../gate/terms/create.ts";
 import { importBacklog } from "../../gate/terms/import.ts";
 import { reopenGoal, supersedeGoal } from "../../gate/terms/supersede.ts";
 import { referenceTo } from "../../record/format/record.ts";
+import { hasProjectChecks } from "../../record/settings.ts";
 import { droppedText, itemLines } from "../../review/views/ledger.ts";
 import { importText } from "../../review/views/list.ts";
 import { plural } from "../../system/text.ts";
@@ -14,21 +15,22 @@ import { defineCommand } from "./command.ts";
 export const initCommand = defineCommand({
   summary: "Create a goal, with the checks that will prove it",
   details:
-    "Each --item pairs with the --verify in the same position. Items can be added later, but never changed.",
+    "With checks in `goal.config.yaml`, a title is enough. Each --item pairs with the --verify in the same position. Items can be added later, but never changed.",
   input: inputs.init,
   outputs: ["outputs/goal-reference"],
   csv: ["dependsOn"],
   effect: "write",
   examples: [
+    `--title "Tidy the docs" --type chore`,
     `--title "Fix the parser" --item "Tests pass" --verify "npm test"`,
     `--title "Add export" --objective "Users can export CSV" --protect tests`,
     `--title "Ship it" --depends-on add-export --approval "The demo looks right"`,
   ],
   run: async (input, context) => referenceTo(await createGoal(context, input)),
-  text: ({ goalID }, screen, { item }) =>
+  text: async ({ goalID }, screen, { item }, ws) =>
     `Created ${goalID}\n` + screen.paint(
       "dim",
-      item.length > 0
+      item.length > 0 || await hasProjectChecks(ws)
         ? "Do the work, then run `goal finish`."
         : "Say what done means with `goal ledger add --item TEXT --verify COMMAND`.",
     ),

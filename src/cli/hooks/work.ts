@@ -137,7 +137,7 @@ const IDLE_BLOCKS = 3;
 const UNPRODUCTIVE_BLOCKS = 10;
 
 /** The count after one more block, or nothing if the session should be let go. */
-function countBlock(last: StopCount | undefined, proven: number, tree: string): StopCount | undefined {
+export function countBlock(last: StopCount | undefined, proven: number, tree: string): StopCount | undefined {
   if (!last || proven > last.proven) return { proven, tree, idle: 1, unproductive: 1 };
   const idle = tree === last.tree ? last.idle + 1 : 1;
   const unproductive = last.unproductive + 1;

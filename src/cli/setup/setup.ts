@@ -1,6 +1,11 @@
 import path from "path-browserify";
-import type { SetupInput, SetupResult } from "../../../gen/types.ts";
+import type { SetupHost, SetupInput, SetupResult } from "../../../gen/types.ts";
+import { usualSuite } from "../../gate/terms/additions.ts";
+import { readSettings, SETTINGS_FILE } from "../../record/settings.ts";
 import { ensureFolder, replaceFile } from "../../system/durable.ts";
+import { GoalError } from "../../system/errors.ts";
+import { readInput } from "../../system/input.ts";
+import { LIMITS } from "../../system/limits.ts";
 import { launchLine, selfCommand } from "../../system/self.ts";
 import { shellWord, sortedSet } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
@@ -19,8 +24,46 @@ function removeIfEmpty(ws: Workspace, folder: string): void {
   if (ws.disk.stat(folder)?.isDirectory && ws.disk.list(folder).length === 0) ws.disk.remove(folder);
 }
 
-export default async function setup(
-  { host, from, dryRun, remove }: SetupInput,
+export default function setup(input: SetupInput, ws: Workspace): Promise<SetupResult> {
+  return input.host ? setUpHost(input.host, input, ws) : writeSettings(input, ws);
+}
+
+/** Gives the project's settings their checks. Whatever else the file holds stays as it is. */
+async function writeSettings({ dryRun, remove }: SetupInput, ws: Workspace): Promise<SetupResult> {
+  if (remove) {
+    throw new GoalError("usage", "--remove needs a host", `To drop the settings, delete ${SETTINGS_FILE}`);
+  }
+  const { checks } = await readSettings(ws);
+  if (checks.length > 0) return { dryRun, changes: [], checks };
+  const suite = await usualSuite(ws);
+  if (!suite) {
+    throw new GoalError(
+      "not-found",
+      "Cannot find the command that runs this project's tests",
+      `Write it in ${SETTINGS_FILE}, as in \`checks: [make test]\``,
+    );
+  }
+  const before = ws.disk.stat(`${ws.root}/${SETTINGS_FILE}`)
+    && readInput(ws, SETTINGS_FILE, LIMITS.yamlBytes, ws.root);
+  const document = (await import("yaml")).parseDocument(
+    before ?? "# The settings of `goal`. See `goal schema settings-file`.",
+  );
+  document.set("checks", [suite]);
+  const after = before?.includes("\r\n") ? String(document).replaceAll("\n", "\r\n") : String(document);
+  if (!dryRun) apply(ws, { path: SETTINGS_FILE, after });
+  return {
+    dryRun,
+    changes: [{ path: SETTINGS_FILE, action: before === undefined ? "create" : "update" }],
+    checks: [suite],
+    next: dryRun
+      ? undefined
+      : `Check that command, and commit the file. Then set a goal with \`goal init --title TEXT\`.`,
+  };
+}
+
+async function setUpHost(
+  host: SetupHost,
+  { dryRun, remove, from }: SetupInput,
   ws: Workspace,
 ): Promise<SetupResult> {
   const needsLauncher = host !== "github" && !isOnPath(ws);

@@ -154,7 +154,7 @@ async function cutShort({ ws, goals, id }: GoalHandle, error: unknown): Promise<
 }
 
 /** Whether the goal has work of its own. One that has no checks has no start, and so none. */
-async function hasBegun(goal: GoalHandle, record: GoalRecord): Promise<boolean> {
+export async function hasBegun(goal: GoalHandle, record: GoalRecord): Promise<boolean> {
   if (!record.goal.spec.ledger && !await hasProjectChecks(goal.ws)) return false;
   const { OwnWork } = await import("../work/own-work.ts");
   const work = await OwnWork.read(goal, record, await readTree(goal.ws.root));

@@ -74,7 +74,9 @@ export function regressions(promised: Terms, record: Promises): string[] {
 
 /** The regressions from terms that a record once had. Until it has a ledger, only its type is fixed. */
 export function storedRegressions(stored: Terms, record: Promises): string[] {
-  return stored.items.length > 0 ? regressions(stored, record) : retyping(stored, record);
+  if (stored.items.length > 0) return regressions(stored, record);
+  // A plan may give a goal that has no type one, along with its first items.
+  return !stored.type && record.goal.spec.ledger ? [] : retyping(stored, record);
 }
 
 /** Brings the witness up to date with the ledger and the type. */

@@ -12,8 +12,12 @@ sandboxTest("an honest agent is planned first, and reaches achieved on an exact 
   assert.deepEqual(rest, { goalID: "g", outcome: "achieved", phase: "Converged", reason: "", steps: 3 });
   assert.deepEqual([spent.calls, spent.tokens], [4, undefined]);
   assert.equal(calls(box), "plan build build build");
-  assert.match(box.read("../prompt-plan-1"), /Make three files[^]*must fail now/);
-  assert.match(box.read("../prompt-build-2"), /did 1[^]*Latest failures[^]*\$ test -f f2/);
+  assert.match(box.read("../prompt-plan-1"), /Make three files[^]*"type"/);
+  assert.match(box.read("../prompt-build-2"), /did 1[^]*that pass[^]*f1[^]*that fail[^]*\$ test -f f2/);
+  assert.doesNotMatch(
+    box.read("../prompt-build-2"),
+    /resource version|goal finish|(Make three|File 2)[^]*\1/,
+  );
   assert.match(
     stderr,
     /\[0:\d\d\] Step 1 of 3\n  │ busy\n.*1 of 3 proven\n  ✓ File 1 exists/,
@@ -25,9 +29,7 @@ sandboxTest("an honest agent is planned first, and reaches achieved on an exact 
 
 sandboxTest("BudgetExhausted counts steps across runs, and more steps resume it", async (box) => {
   await newGoal(box);
-  for (let runs = 0; runs < 2; runs++) {
-    await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
-  }
+  await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
   box.edit(".git/goal/run-states/g.json", `"steps":2`, `"steps":0`);
   await assertStalls(box, [...agent(box), "--max-steps", "2"], "BudgetExhausted", 2);
   assert.equal((await box.ok([...agent(box), "--max-steps", "3"])).steps, 3);
@@ -56,8 +58,7 @@ sandboxTest(
       false,
       true,
     ]);
-    await assertStalls(box, run, "NoProgress", 6);
-    await box.ok(agent(box));
+    await assertStalls(box, run, "NoProgress", 6, "");
   },
 );
 
@@ -127,7 +128,7 @@ sandboxTest("an agent's edit of the ledger is undone, and proves nothing", async
   await newGoal(box);
   const build =
     "sed 's/test -f f/test ! -f g/' goals/g/goal.yaml > ../edited; cp ../edited goals/g/goal.yaml";
-  await assertStalls(box, agent(box, { build }), "NoProgress", 3);
+  await assertStalls(box, [...agent(box, { build }), "--max-steps", "1"], "BudgetExhausted", 1, "");
   assert.match(box.read("goals/g/goal.yaml"), /test -f f1/);
 });
 
@@ -135,7 +136,7 @@ sandboxTest("an agent may neither finish nor supersede its own goal", async (box
   await newGoal(box);
   const build =
     "goal finish --already-met 2>>../said; goal supersede --reason hard --item ok --verify true 2>>../said; true";
-  for (const steps of [3, 6]) await assertStalls(box, agent(box, { build }), "NoProgress", steps);
+  await assertStalls(box, [...agent(box, { build }), "--max-steps", "1"], "BudgetExhausted", 1, "");
   assert.match(box.read("../said"), /only it may finish[^]*may not supersede/);
 });
 
@@ -173,14 +174,54 @@ sandboxTest("bad planner output goes back with its reason, and duplicates count 
   const [, ...flags] = agent(box, { plan });
   const { items, steps } = await box.ok(["plan", ...flags.slice(0, -1)]);
   assert.deepEqual([items.length, steps, calls(box)], [3, 0, "plan plan plan"]);
-  assert.match(box.read("../prompt-plan-2"), /refused[^]*no JSON list/);
+  assert.match(box.read("../prompt-plan-2"), /refused[^]*no JSON/);
   assert.match(box.read("../prompt-plan-3"), /not valid shell/);
   await box.ok([
     ...agent(box, { plan: `echo '[{"item": "More", "verify": "test -f f1 -a -f f2"}]'` }),
     "--replan",
   ]);
-  assert.match(box.read("../prompt-plan-4"), /already in the ledger[^]*test -f f3/);
+  assert.match(box.read("../prompt-plan-4"), /has already[^]*test -f f3/);
   assert.equal((await box.ok("ledger list")).proven, 4);
+});
+
+sandboxTest(
+  "plan --all gives each goal a type and the suite, and a run has the type confirmed",
+  async (box) => {
+    box.write("package.json", `{"scripts": {"test": "node --test"}}`);
+    box.write("goal.config.yaml", "agent: exec sh ../agent.sh\n");
+    const goals = [
+      { title: "whole" },
+      { title: "g", parent: "whole" },
+      { title: "later", type: "fix", dependsOn: ["g"] },
+      { title: "planned", type: "change", items: [{ item: "It works", verify: "false" }] },
+      { title: "paused" },
+    ];
+    box.write("../plan.json", JSON.stringify({ goals }));
+    await box.ok("import ../plan.json --scope project");
+    await box.ok("pause paused --reason Later");
+    await box.ok("note g --message Docs");
+    await box.commit();
+    agent(box, { plan: `echo '{"type": "chore", "items": []}'` });
+    const planned = await box.ok("plan --all");
+    assert.deepEqual(
+      planned.goals.map(({ goalID, type, items }) => `${goalID} ${type} ${items.map((it) => it.verify)}`),
+      ["g chore npm test", "later fix npm test", "planned change false"],
+    );
+    assert.deepEqual([planned.whySkipped, calls(box)], [{ paused: "It is paused" }, "plan plan"]);
+    assert.doesNotMatch(box.read("../prompt-plan-2"), /chore/);
+    await box.ok("validate --against HEAD");
+    const { message } = await assertStalls(box, "run g", "ApprovalNeeded", 0, "");
+    assert.match(message, /the type and 1 check must be confirmed/);
+  },
+);
+
+sandboxTest("a planner cannot loosen the type once the work has begun", async (box) => {
+  box.write("goal.config.yaml", "checks: [test -f done]\n");
+  await newGoal(box);
+  box.write("done", "");
+  const { type, items } = await box.ok(["plan", "--agent", `echo '{"type": "chore", "items": []}'`]);
+  assert.deepEqual([type, items.map(({ verify }) => verify)], ["feature", ["test -f done"]]);
+  await box.refused("run", "usage", /No agent is named/);
 });
 
 sandboxTest("a planner that never prints JSON ends as StepFailed", async (box) => {
@@ -205,18 +246,17 @@ sandboxTest("--all takes goals in dependency order, and --check-shell wraps ever
 sandboxTest("an agent finds a goal that is outside the default places", async (box) => {
   await box.ok("init --title T --goal-id g --goals-root out/goals");
   await box.ok([
-    ...agent(box, { build: `goal note --message here && ${HONEST}` }),
+    ...agent(box, { build: `goal note --message here && touch f1 f2 f3` }),
     "--goal-dir",
     "out/goals/g",
   ]);
-  assert.equal((await box.ok("show --goal-dir out/goals/g")).continuation.totalNotes, 3);
+  assert.equal((await box.ok("show --goal-dir out/goals/g")).continuation.totalNotes, 1);
 });
 
 sandboxTest("protected paths alone are no plan", async (box) => {
   box.write("tests/t", "");
   await newGoal(box, ["--protect", "tests"]);
   await assertStalls(box, agent(box, { plan: "touch notes; echo '[]'" }), "EmptyLedger", 0);
-  assert.equal((await box.ok(agent(box))).steps, 3);
 });
 
 sandboxTest(

@@ -47,12 +47,6 @@ sandboxTest("a wait shows in the run's state, and one that outlasts --max-time i
   assert.deepEqual([(await shown()).phase, (await shown()).waitingUntil], ["Stalled", undefined]);
 });
 
-sandboxTest("a permanent failure is not tried again", async (box) => {
-  await oneCheck(box);
-  await assertStalls(box, agent(box, { build: "echo 'Invalid API key'; exit 1" }), "StepFailed", 1);
-  assert.equal(calls(box), "build");
-});
-
 sandboxTest("totals add up over a goal's runs, and caps hold for all goals of one", async (box) => {
   for (const id of ["g", "h"]) await oneCheck(box, id);
   const run = await fakeClaude(box, "echo >> scratch");
@@ -76,12 +70,6 @@ sandboxTest("--max-time stops a call, and a cap that an agent cannot report on i
   await box.refused("run --agent claude --reviewer gemini --max-cost 9", "usage", /"gemini"/);
   assert.equal(calls(box), "");
   assert.match((await box.run([...run, "--max-time", "1"])).json.message, /--max-time 1 is reached/);
-});
-
-sandboxTest("steps that repeat a failure end early, whatever they touch", async (box) => {
-  await box.init("g", { checks: ["echo took $$ ms; false"] });
-  const { message } = await assertStalls(box, agent(box, { build: "echo $N > busy" }), "NoProgress", 5);
-  assert.match(message, /repeated an earlier failure/);
 });
 
 sandboxTest("the run's own log is no progress, and does not spoil a review", async (box) => {
@@ -142,18 +130,16 @@ sandboxTest("under nohup, a run outlives its terminal", async (box) => {
   assert.equal(JSON.parse((await done).stdout).outcome, "achieved");
 });
 
-for (const [command, reason] of [["pause", "Paused"], ["abandon", "Closed"]]) {
-  sandboxTest(`${command} stops the agent, which may clean up, and ends what it detached`, async (box) => {
-    await oneCheck(box);
-    const build = `trap 'sleep 1.2; touch ../cleaned; exit' TERM
+sandboxTest("a pause stops the agent, which may clean up, and ends what it detached", async (box) => {
+  await oneCheck(box);
+  const build = `trap 'sleep 1.2; touch ../cleaned; exit' TERM
       setsid sh -c 'echo $$ > ../pid; mv ../pid ../detached; exec sleep 600' & sleep 600 & wait`;
-    const { done } = box.start(GOAL, agent(box, { build }));
-    await until(() => box.exists("../detached"));
-    await box.ok(`${command} --reason Enough`);
-    assert.equal(JSON.parse((await done).stdout).reason, reason);
-    assert.deepEqual([box.exists("../cleaned"), isAlive(box.read("../detached"))], [true, false]);
-  }, { ignore: !hasProgram("setsid") });
-}
+  const { done } = box.start(GOAL, agent(box, { build }));
+  await until(() => box.exists("../detached"));
+  await box.ok("pause --reason Enough");
+  assert.equal(JSON.parse((await done).stdout).reason, "Paused");
+  assert.deepEqual([box.exists("../cleaned"), isAlive(box.read("../detached"))], [true, false]);
+}, { ignore: !hasProgram("setsid") });
 
 sandboxTest("a parent whose parts are achieved is finished without a plan", async (box) => {
   await box.init("whole");

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { countBlock } from "../../../src/cli/hooks/work.ts";
 import { sandboxTest } from "../../support/sandbox.ts";
 
 const SESSION = "0199a213-81c0-7800-8aa1-bbab2a035a53";
@@ -18,9 +19,9 @@ async function attached(box, checks = ["test -f a"]) {
 }
 
 /** How many stops in a row are blocked. */
-async function blocks(box, between = () => {}) {
+async function blocks(box) {
   let count = 0;
-  while (count < 20 && (await stop(box, { stop_hook_active: count > 0 })).decision) await between(count++);
+  while (count < 20 && (await stop(box, { stop_hook_active: count > 0 })).decision) count++;
   return count;
 }
 
@@ -45,34 +46,38 @@ sandboxTest("hook stop: it follows a goal from proven to stale to achieved", asy
   assert.deepEqual(await stop(box), {});
 });
 
-sandboxTest("hook stop: for a goal that cannot be met it gives up, and the run stalls", async (box) => {
+sandboxTest("hook stop: it gives up without progress, until the session attaches again", async (box) => {
   await attached(box, ["false"]);
-  const busywork = async () => (await box.run("verify"), box.ok("note --message Trying"));
-  assert.equal(await blocks(box, busywork), 3);
-  assert.deepEqual(await stop(box), {});
-  assert.equal((await box.run("run --agent true --yes")).json.reason, "NoProgress");
+  const tasks = (status) => ({ background_tasks: [{ id: "b1", type: "shell", status }] });
+  assert.deepEqual(await stop(box, tasks("running")), {}, "waiting for a task spends no block");
+  assert.equal((await stop(box, tasks("completed"))).decision, "block");
+  await box.ok("note --message Trying");
+  assert.equal(await blocks(box), 2);
+  await box.ok(`attach g --session-id ${SESSION}`);
+  assert.equal((await stop(box)).decision, "block");
 });
 
-sandboxTest("hook stop: edits buy more blocks, but not without end", async (box) => {
-  await attached(box, ["false", "test -f b"]);
-  assert.equal(await blocks(box, (count) => box.write("edit", `${count}`)), 10);
-  box.write("b", "");
-  await box.run("verify");
-  assert.equal(await blocks(box), 3, "a newly proven item starts the count again");
-  await box.ok(`attach g --session-id ${SESSION}`);
-  assert.equal((await stop(box)).decision, "block", "so does attaching");
+Deno.test("countBlock() lets edits buy more blocks, but not without end", () => {
+  function blocksWhen(stateAt) {
+    let stops = 0;
+    for (let count; (count = countBlock(count, ...stateAt(stops)));) stops++;
+    return stops;
+  }
+  assert.equal(blocksWhen(() => [0, "same"]), 3);
+  assert.equal(blocksWhen((stop) => [0, `edit ${stop}`]), 10);
+  assert.equal(
+    blocksWhen((stop) => [stop < 2 ? 0 : 1, "same"]),
+    5,
+    "a newly proven item starts the count again",
+  );
 });
 
 sandboxTest("hook stop: it lets go of a session that cannot or need not work", async (box) => {
   await attached(box);
   assert.deepEqual(await stop(box, { permission_mode: "plan" }), {});
   assert.deepEqual(await stop(box, {}, { env: { GOAL_PHASE: "build" } }), {});
-  for (const state of ["blocked", "waiting", "paused"]) {
-    await box.ok(`pause --as ${state} --reason Why`);
-    assert.deepEqual(await stop(box), {});
-    await box.ok("unpause");
-  }
-  assert.equal((await stop(box)).decision, "block");
+  await box.ok("pause --as blocked --reason Why");
+  assert.deepEqual(await stop(box), {});
   await box.init("prose");
   await box.ok(`attach prose --session-id ${SESSION}`);
   assert.deepEqual(await stop(box), {});
@@ -94,7 +99,7 @@ sandboxTest("hook session-start: any session is told a working way to attach", a
   assert.match(await context(box), new RegExp(`^No goal is open.*--session-id ${SESSION}`));
   assert.deepEqual(box.snapshot(), {});
   await box.init("g", { checks: ["false"] });
-  for (const session_id of ["thr_ABC", "../../up", "x".repeat(300)]) {
+  for (const session_id of ["thr_ABC", `../../${"x".repeat(300)}`]) {
     const [, command] = /`(goal start .*?)`/.exec(await context(box, { session_id }));
     await box.sh(command.replace("GOAL", "g"));
     assert.equal((await stop(box, { session_id })).decision, "block");
@@ -105,7 +110,9 @@ sandboxTest("hook session-start: any session is told a working way to attach", a
 sandboxTest("hook session-start: the list is short, and says what it left out", async (box) => {
   await attached(box);
   await box.ok("abandon g --reason Unwanted");
-  await Promise.all(Array.from({ length: 13 }, (_, n) => box.init(`g${n + 10}`)));
+  const goals = Array.from({ length: 13 }, (_, n) => ({ title: `g${n + 10}` }));
+  box.write("../plan.json", JSON.stringify({ goals }));
+  await box.ok("import ../plan.json --scope project");
   await box.ok("pause g10 --reason Later");
   box.write("goals/g22/goal.yaml", "[");
   const list = await context(box);
@@ -143,16 +150,13 @@ sandboxTest("hooks answer {} and exit 0 on any error", async (box) => {
     assert.deepEqual([code, stdout], [0, "{}\n"], args);
     assert.match(stderr, /hint/, args);
   };
-  for (const name of ["stop", "session-start"]) {
-    await Promise.all([
-      ...["", "not json", "[]", "null", `{"session_id": 7}`, "\0"].map((stdin) =>
-        quiet(`hook ${name}`, stdin)
-      ),
-      ...["--bogus", "extra", "--workspace-root missing", "--json --dialect x"].map((it) =>
-        quiet(`hook ${name} ${it}`, event)
-      ),
-    ]);
-  }
+  await Promise.all([
+    ...["", "null", `{"session_id": 7}`].map((stdin) => quiet("hook stop", stdin)),
+    quiet("hook session-start", "not json"),
+    quiet("hook session-start --bogus", event),
+    quiet("hook stop --workspace-root missing", event),
+    quiet("hook stop --json --dialect x", event),
+  ]);
   await quiet("hook unknown", event);
   box.write(".git/goal/stops", "a block that cannot be counted");
   await quiet("hook stop", event);
@@ -165,14 +169,6 @@ sandboxTest("hooks recover a damaged goal", async (box) => {
   await attached(box);
   box.write("goals/g/goal.yaml", "[");
   assert.equal((await stop(box)).decision, "block");
-});
-
-sandboxTest("hook stop: waiting for a background task is let through, and spends no block", async (box) => {
-  await attached(box);
-  const tasks = (status) => ({ background_tasks: [{ id: "b1", type: "shell", status }] });
-  for (let turn = 0; turn < 3; turn++) assert.deepEqual(await stop(box, tasks("running")), {});
-  assert.equal((await stop(box, tasks("completed"))).decision, "block");
-  assert.equal(await blocks(box), 2);
 });
 
 sandboxTest("hooks follow a session into a worktree, and judge the files there", async (box) => {

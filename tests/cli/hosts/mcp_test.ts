@@ -64,7 +64,8 @@ sandboxTest("mcp: the tools are few, small, and marked when read-only", async (b
   assert.equal(names(all), `${names(safe)} verify finish`);
   assert.equal(names(all.filter((it) => it.annotations.readOnlyHint)), "status list ready brief show");
   const size = Buffer.byteLength(JSON.stringify(all));
-  assert.ok(size < 7000, `${size} bytes`);
+  assert.ok(size < 7500, `${size} bytes`);
+  assert.ok(all.find(({ name }) => name === "init").inputSchema.properties.type.enum.includes("chore"));
   assert.doesNotMatch(JSON.stringify(all), /--|stdin/);
 });
 

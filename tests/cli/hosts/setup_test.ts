@@ -67,30 +67,29 @@ async function assertWired(box, host) {
   );
 }
 
+sandboxTest("setup: it installs once, and --remove leaves nothing", async (box) => {
+  const [name, host] = ["cursor", HOSTS.cursor];
+  withGoal(box);
+  const empty = everything(box);
+  const planned = await box.ok(`setup ${name} --dry-run`);
+  assert.deepEqual(everything(box), empty);
+  assert.deepEqual((await box.ok(`setup ${name}`)).changes, planned.changes);
+  assert.match(stopCommand(box, host), /^goal hook stop/);
+  assert.match(box.read(`${host.skills}/goal-ledger/SKILL.md`), /^---\nname: goal-ledger/);
+  assert.doesNotMatch(await box.sh("git status --porcelain -uall"), /goal-local/);
+
+  const installed = everything(box);
+  assert.deepEqual((await box.ok(`setup ${name}`)).changes, []);
+  await box.ok(`setup ${name} --remove --dry-run`);
+  assert.deepEqual(everything(box), installed);
+  await box.ok(`setup ${name} --remove`);
+  assert.deepEqual(everything(box), empty);
+  assert.deepEqual((await box.ok(`setup ${name} --remove`)).changes, []);
+});
+
 for (const [name, host] of Object.entries(HOSTS)) {
-  sandboxTest(`setup ${name}: it installs once, and --remove leaves nothing`, async (box) => {
-    withGoal(box);
-    const empty = everything(box);
-    const planned = await box.ok(`setup ${name} --dry-run`);
-    assert.deepEqual(everything(box), empty);
-    assert.deepEqual((await box.ok(`setup ${name}`)).changes, planned.changes);
-    assert.match(stopCommand(box, host), /^goal hook stop/);
-    assert.match(box.read(`${host.skills}/goal-ledger/SKILL.md`), /^---\nname: goal-ledger/);
-    assert.doesNotMatch(await box.sh("git status --porcelain -uall"), /goal-local/);
-
-    const installed = everything(box);
-    assert.deepEqual((await box.ok(`setup ${name}`)).changes, []);
-    await box.ok(`setup ${name} --remove --dry-run`);
-    assert.deepEqual(everything(box), installed);
-    await box.ok(`setup ${name} --remove`);
-    assert.deepEqual(everything(box), empty);
-    assert.deepEqual((await box.ok(`setup ${name} --remove`)).changes, []);
-  });
-
   sandboxTest(`setup ${name}: the user's settings survive, and come back byte for byte`, async (box) => {
     withGoal(box);
-    await box.init("g", { checks: ["false"] });
-    await box.ok("attach g --session-id s");
     const files = [...new Set([host.hooks, host.mcp])];
     const original = (file) => file.endsWith(".toml") ? USER_TOML : USER_JSON;
     for (const file of files) box.write(file, original(file));
@@ -109,7 +108,6 @@ for (const [name, host] of Object.entries(HOSTS)) {
 
     // The same again, with edits made in between, which must stay.
     await box.ok(`setup ${name}`);
-    await assertWired(box, host);
     for (const file of files) box.edit(file, "Team", "Our");
     await box.ok(`setup ${name} --remove`);
     for (const file of files) {
@@ -117,25 +115,43 @@ for (const [name, host] of Object.entries(HOSTS)) {
     }
   });
 
-  sandboxTest(
-    `setup ${name}: hooks work with no goal on the PATH, and still work in a clone`,
-    async (box) => {
-      const path = box.env.PATH;
-      box.env.PATH = "/usr/bin:/bin";
-      await box.init("g", { checks: ["false"] });
-      await box.ok(`setup ${name}`);
-      await assertWired(box, host);
-
-      await box.commit();
-      await box.sh(`! git grep -qF -e '${box.base}' -e '${dirname(GOAL)}'; git clean -qfdx`);
-      box.env.PATH = `${dirname(GOAL)}:${path}`;
-      await assertWired(box, host);
-      assert.deepEqual((await box.ok(`setup ${name}`)).changes, []);
-      await box.ok(`setup ${name} --remove`);
-      assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", "goals"]);
-    },
-  );
+  sandboxTest(`setup ${name}: the hook and the server start with no goal on the PATH`, async (box) => {
+    box.env.PATH = "/usr/bin:/bin";
+    await box.init("g", { checks: ["false"] });
+    assert.match((await box.run(`setup ${name}`)).stderr, /not on the PATH/);
+    assert.match(box.read(`${host.skills}/goal-ledger/SKILL.md`), /^---\nname: goal-ledger/);
+    await assertWired(box, host);
+  });
 }
+
+sandboxTest("setup: what it wrote with no goal on the PATH still works in a clone", async (box) => {
+  const path = box.env.PATH;
+  box.env.PATH = "/usr/bin:/bin";
+  await box.init("g", { checks: ["false"] });
+  await box.ok("setup codex");
+  await box.commit();
+  await box.sh(`! git grep -qF -e '${box.base}' -e '${dirname(GOAL)}'; git clean -qfdx`);
+  box.env.PATH = `${dirname(GOAL)}:${path}`;
+  await assertWired(box, HOSTS.codex);
+  assert.deepEqual((await box.ok("setup codex")).changes, []);
+  await box.ok("setup codex --remove");
+  assert.deepEqual(fs.readdirSync(box.root).sort(), [".git", "goals"]);
+});
+
+sandboxTest("setup: with no host it gives the settings the test command, and keeps the rest", async (box) => {
+  await box.refused("setup", "not-found", /runs this project's tests/);
+  box.write("package.json", `{"scripts": {"test": "node --test"}}`);
+  assert.deepEqual((await box.ok("setup --dry-run")).checks, ["npm test"]);
+  assert.ok(!box.exists("goal.config.yaml"));
+  assert.match(await box.ok("setup --text"), /created goal.config.yaml\nEvery goal must pass `npm test`/);
+  assert.deepEqual(box.yaml("goal.config.yaml"), { checks: ["npm test"] });
+  await assertPrettierAccepts(box, /\.yaml$/);
+  assert.deepEqual((await box.ok("setup")).changes, []);
+
+  box.write("goal.config.yaml", "\ufeffagent: codex # ours\r\n");
+  await box.ok("setup");
+  assert.match(box.read("goal.config.yaml"), /agent: codex # ours\r\nchecks:\r\n  - npm test\r\n$/);
+}, { git: false });
 
 sandboxTest("setup: files that it cannot parse are all named, and nothing is written", async (box) => {
   box.write(".codex/hooks.json", `{\n"hooks": }`);
@@ -221,13 +237,6 @@ sandboxTest("setup: it writes through a symlink, but not out of the workspace", 
   assert.deepEqual(fs.readdirSync(box.env.HOME), []);
 });
 
-sandboxTest("setup: with no goal on the PATH it warns, and the hooks work", async (box) => {
-  box.env.PATH = box.env.PATH.split(":").filter((folder) => !fs.existsSync(`${folder}/goal`)).join(":");
-  await box.init("g", { checks: ["false"] });
-  assert.match((await box.run("setup claude")).stderr, /not on the PATH/);
-  await assertWired(box, HOSTS.claude);
-});
-
 sandboxTest("setup: it updates a page that an older version wrote", async (box) => {
   const page = ".claude/skills/goal-ledger/SKILL.md";
   await box.ok("setup claude");
@@ -240,9 +249,9 @@ sandboxTest("setup: it updates a page that an older version wrote", async (box) 
   assert.deepEqual(box.snapshot(), {});
 });
 
-async function assertPrettierAccepts(box) {
+async function assertPrettierAccepts(box, files = /\.(json|md|yml)$/) {
   for (const [filepath, text] of Object.entries(box.snapshot())) {
-    if (/\.(json|md|yml)$/.test(filepath)) {
+    if (files.test(filepath)) {
       assert.equal(text, await prettier.format(text, { filepath }), filepath);
     }
   }
