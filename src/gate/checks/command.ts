@@ -8,7 +8,7 @@ import { LIMITS } from "../../system/limits.ts";
 import { type Exit, runProcess, Tail } from "../../system/process.ts";
 import { plainText, redact } from "../../system/secrets/leaks.ts";
 import { clip, mapStrings, oneLine } from "../../system/text.ts";
-import { askForNames, projectAt, readReport, tracesIn } from "../ecosystems/names.ts";
+import { askForNames, gatherTraces, projectAt, readReport } from "../ecosystems/names.ts";
 import type { TestReport } from "../ecosystems/report.ts";
 import { mayExpectFailure } from "./commands.ts";
 import { argvOf } from "./shell.ts";
@@ -46,7 +46,7 @@ function resultOf({ code, timedOut }: Exit): CheckResult {
 async function execute(
   command: string,
   settings: CheckSettings,
-  env: Record<string, string>,
+  asking: ReturnType<typeof askForNames>,
 ): Promise<Exit & { output: string }> {
   const { root, shell, signal, leavesNothing } = settings;
   const tail = new Tail(KEPT_BYTES);
@@ -56,9 +56,9 @@ async function execute(
     settings.say(`Still running after ${waited} s: ${clip(oneLine(command), 40)}`);
   }, SIGN_OF_LIFE_MS);
   const exit = await runProcess({
-    argv: [...settings.wrap ?? [], ...argvOf(command, shell)],
+    argv: [...settings.wrap ?? [], ...asking.wrap, ...argvOf(command, shell)],
     cwd: root,
-    env: { ...settings.env, ...env },
+    env: { ...settings.env, ...asking.env },
     timeoutMs: settings.timeoutSeconds * 1000,
     signal,
     leavesNothing,
@@ -96,12 +96,13 @@ export function runCommand(command: string, settings: CheckSettings): Promise<Co
   const { root } = settings;
   return withTemporaryFolder(async (folder) => {
     const exit = await execute(command, settings, askForNames(command, folder, root, settings.env));
-    const traces = tracesIn(folder, {
+    const traces = {
+      ...await gatherTraces(folder, settings.writesTo ?? root),
       output: exit.output,
       hasFailed: exit.code !== 0,
       roots: [Deno.realPathSync(root), root],
-    });
-    const report = await redacted(readReport(traces, projectAt(root)), root);
+    };
+    const report = await redacted(await readReport(traces, projectAt(root)), root);
     const tests = countsOf(report);
     const isEmptyPass = exit.code === 0 && tests && !exit.timedOut
       && (testsRun(tests) === 0 || (tests.failed > 0 && !mayExpectFailure(command)));

@@ -74,11 +74,13 @@ export const common: Ecosystem = {
   cases: named(
     /[^/]+\.(?:bats|feature)/,
     /t\/[^/]+\.t/,
-    /(?:test[-_][^/]+|[^/]+[-_.]test)\.(?:sh|c|cc|cpp)/,
+    /(?:test[-_][^/]+|[^/]+[-_.]test)\.sh/,
+    /[^/]+(?:Tests?|Spec)\.(?:cs|swift)/,
+    /[^/]+_test\.(?:exs|dart)/,
   ),
   mixed: [[named(/(?:GNUm|[Mm])akefile/, /\.?[Jj]ustfile/), makeRules(/test|check|verify|lint|^ci$/i)]],
   dependencies: /^(?:vendor|deps|third_party)$/,
-  outputs: /^(?:dist|build|_build|out|obj|coverage|tmp|logs?|\.cache|.*\.(?:log|o|pid|sock))$/,
+  outputs: /^(?:dist|build|_build|out|obj|coverage|tmp|logs?|\.cache|.*\.(?:log|pid|sock))$/,
 
   suite: (project) => /^test *:/m.test(project.read("Makefile")) ? "make test" : undefined,
   read: readTap,

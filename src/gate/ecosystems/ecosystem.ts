@@ -26,9 +26,14 @@ export interface Asking {
 /** How runners are made to give names, and to run their tests although they have cached results. */
 export interface Request {
   env?: Record<string, string>;
+  /** A line of shell to run in the project before the check. */
+  before?: string;
   /** Files to write in the folder. */
   files?: Record<string, string>;
-  /** Lines of shell to run before a program that the check finds on the PATH. They may use `$real` and `$folder`. */
+  /**
+   * Lines of shell to run before a program that the check finds on the PATH, which is `$real`. `junit` prints a path
+   * for JUnit XML, and `claim` keeps runners that the tests start from being heard.
+   */
   shims?: Record<string, string | undefined>;
 }
 
@@ -70,6 +75,8 @@ export interface Ecosystem {
   ask?(asking: Asking): Request;
   /** The results in a check's output, or in a log that a listener wrote: one list for each run of a runner. */
   read?(output: string, project: Project): Result[][];
+  /** The file of a test that the JUnit XML at `path` gives none. */
+  locate?(test: { classname: string; name: string; path: string }, project: Project): string | undefined;
   summaries?: Summary[];
   /** What a runner prints when it finds no test to run. */
   nothingToRun?: RegExp;

@@ -39,7 +39,6 @@ export const javascript: Ecosystem = {
       named(/tsconfig[\w.-]*\.json/),
       jsonOptions("compilerOptions", /^(?:(?:in|ex)clude$|files$|strict|no(?!Emit$)|skip|check)/),
     ],
-    [named(/deno\.jsonc?/), jsonKeys("tasks", ["test", "exclude"])],
     [named(/vite\.config\.\w+/), braced(/\b(?:test|resolve)\s*:\s*(?=\{)/g)],
     [/\.[cm]?[jt]sx?$/, vitestBlocks],
   ],
@@ -59,6 +58,8 @@ export const javascript: Ecosystem = {
     },
     // Scripts often set NODE_OPTIONS outright.
     shims: {
+      bun: `case "$1 $* " in *" --reporter"[-=\\ ]*) ;;
+"test "*) shift; set -- test --reporter=junit --reporter-outfile="$(junit)" "$@"; claim ;; esac`,
       node: project.has("package.json")
         ? `case $NODE_OPTIONS in *"$folder"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \\"$folder/node.cjs\\"" ;; esac`
         : undefined,
@@ -69,7 +70,7 @@ export const javascript: Ecosystem = {
     { pattern: /^Tests: +(?:\d+ \w+, )*\d+ total$/gm },
     { pattern: /^ +Tests +(?:\d+ .*\(\d+\)|no tests)$/gm },
     { pattern: /^ +\d+ passing \(\w+\)\n(?: +\d+ (?:pending|failing)\n)*/gm },
-    { pattern: /^(?:ok|FAILED) \| \d+ passed.*/gm },
+    { pattern: /^ \d+ pass\n(?: \d+ (?:skip|todo)\n)* \d+ fail$/gm },
   ],
   nothingToRun: /^Could not find '|No test(?:s| files| modules) found|no test specified/m,
 };

@@ -1,14 +1,18 @@
 // Asks the runners in a check for their tests' names, without changing the check, and reads their answers.
-import { dirname, normalize } from "node:path";
+import { dirname, normalize, relative } from "node:path";
 import type { TestCounts } from "../../../gen/types.ts";
 import { entriesOf, lstat, startOf } from "../../system/files.ts";
 import { plainText } from "../../system/secrets/leaks.ts";
 import { clip, shellWord } from "../../system/text.ts";
 import { numberFirst, type Project } from "./ecosystem.ts";
 import { ECOSYSTEMS } from "./ecosystems.ts";
+import type { JunitFile } from "./junit.ts";
 import { NAME_SEPARATOR, type Result, tally, type TestReport } from "./report.ts";
 
 const LONGEST_MESSAGE = 300;
+const FIRST_ERROR = /(?:\w*Error|\berror)\b.*: .+/;
+/** An object's address, as Ruby, Python and Java print it. */
+const ADDRESS = /(?<=\b0x)[\da-f]{12,}|(?<=[\w;]@)[\da-f]{6,8}\b(?![.-])/g;
 const SCRIPT_FILES = ["package.json", "Makefile", "justfile", "pyproject.toml"];
 
 export function projectAt(root: string): Project {
@@ -27,19 +31,24 @@ function shim(folder: string, program: string, lines: string): string {
   return `#!/bin/sh
 folder=${shellWord(folder)}
 real=$(PATH=\${PATH#*"$folder/bin:"}; command -v ${program})
+junit() { pwd -P >"$folder/$$.xml.cwd"; echo "$folder/logs/$$.xml"; }
+claim() { export GOAL_LISTENING="$folder"; }
 [ "$GOAL_LISTENING" = "$folder" ] || { ${lines}
 }
 exec "$real" "$@"
 `;
 }
 
-/** Puts the listeners in `folder`, and gives the variables through which the runners of `command` find them. */
+/**
+ * Puts the listeners in `folder`. Gives the variables through which the runners of `command` find them, and a program
+ * to start its shell through.
+ */
 export function askForNames(
   command: string,
   folder: string,
   root: string,
   given: Record<string, string>,
-): Record<string, string> {
+): { env: Record<string, string>; wrap: string[] } {
   const project = projectAt(root);
   const env = (name: string) => given[name] ?? Deno.env.get(name) ?? "";
   const scripts = [command, ...SCRIPT_FILES.map(project.read)].join("\n");
@@ -49,17 +58,23 @@ export function askForNames(
     Deno.writeTextFileSync(`${folder}/${path}`, text, { mode: 0o755 });
   }
   write("journal", "");
+  write("start", "");
+  // File times are coarse, and a check may write its results within the same tick.
+  const start = new Date(Deno.statSync(`${folder}/start`).mtime!.getTime() - 1);
+  Deno.utimeSync(`${folder}/start`, start, start);
   Deno.mkdirSync(`${folder}/logs`);
+  const wrap: string[] = [];
   const variables = { PATH: `${folder}/bin:${env("PATH")}` };
   for (const { ask } of ECOSYSTEMS) {
     const request = ask?.({ folder, project, scripts, env }) ?? {};
     Object.assign(variables, request.env);
+    if (request.before) wrap.push("/bin/sh", "-c", `${request.before}; exec "$@"`, "sh");
     for (const [path, text] of Object.entries(request.files ?? {})) write(path, text);
     for (const [program, lines] of Object.entries(request.shims ?? {})) {
       if (lines && isInstalled(program)) write(`bin/${program}`, shim(folder, program, lines));
     }
   }
-  return variables;
+  return { env: variables, wrap };
 }
 
 /** What a run left behind. */
@@ -71,14 +86,35 @@ export interface Traces {
   journal: string;
   /** What runners would have printed, had they been verbose. */
   logs: string[];
+  junit: JunitFile[];
   /** Each path that the project's root had for the check. */
   roots: string[];
 }
 
-export function tracesIn(folder: string, run: Omit<Traces, "journal" | "logs">): Traces {
+/** The JUnit files under `root` that were written since `askForNames`. An older one says nothing of this run. */
+async function freshJunit(folder: string, root: string): Promise<JunitFile[]> {
+  const search = "( -name node_modules -o -name .git ) -prune -o -name *.xml -type f -newer".split(" ");
+  const args = [`${root}/`, ...search, `${folder}/start`, "-print0"];
+  const { stdout } = await new Deno.Command("find", { args, stderr: "null" }).output();
+  return new TextDecoder().decode(stdout).split("\0").filter((path) =>
+    startOf(path, 4096).includes("<testsuite")
+  )
+    .sort().map((path) => ({ path: relative(root, path), text: Deno.readTextFileSync(path) }));
+}
+
+/** `writesTo` is where the files that the check wrote in the project are now. */
+export async function gatherTraces(
+  folder: string,
+  writesTo: string,
+): Promise<Pick<Traces, "journal" | "logs" | "junit">> {
   const read = (path: string) => lstat(`${folder}/${path}`) ? Deno.readTextFileSync(`${folder}/${path}`) : "";
-  const logs = entriesOf(`${folder}/logs`).map(({ name }) => plainText(read(`logs/${name}`))).sort();
-  return { ...run, journal: read("journal"), logs };
+  const logs: string[] = [];
+  const junit = await freshJunit(folder, writesTo);
+  for (const { name } of entriesOf(`${folder}/logs`)) {
+    if (name.endsWith(".xml")) junit.push({ text: read(`logs/${name}`), cwd: read(`${name}.cwd`).trimEnd() });
+    else logs.push(plainText(read(`logs/${name}`)));
+  }
+  return { journal: read("journal"), logs: logs.sort(), junit };
 }
 
 function readJournal(journal: string): Result[][] {
@@ -134,15 +170,23 @@ function printedCounts(outputs: readonly string[]): TestCounts | undefined {
     : undefined;
 }
 
-export function readReport(
-  { output, hasFailed, journal, logs, roots }: Traces,
+async function readRuns(
+  { journal, logs, junit }: Traces,
+  outputs: string[],
   project: Project,
-): TestReport {
-  const outputs = splitByTask(output);
+): Promise<Result[][]> {
   const readAll = (texts: readonly string[]) =>
     texts.flatMap((text) => ECOSYSTEMS.flatMap(({ read }) => read?.(text, project) ?? []));
-  const runs = withNew([...readJournal(journal), ...readAll(logs)], readAll(outputs));
+  const { readJunit } = junit.length > 0 ? await import("./junit.ts") : {};
+  const asked = junit.flatMap((file) => file.path ? [] : readJunit!(file, project));
+  const found = junit.flatMap((file) => file.path ? readJunit!(file, project) : []);
+  return withNew(withNew([...readJournal(journal), ...readAll(logs), ...asked], found), readAll(outputs));
+}
 
+export async function readReport(traces: Traces, project: Project): Promise<TestReport> {
+  const { output, hasFailed, roots } = traces;
+  const outputs = splitByTask(output);
+  const runs = await readRuns(traces, outputs, project);
   const unrooted = (text: string) => roots.reduce((rest, root) => rest.replaceAll(`${root}/`, ""), text);
   const brief = (text: string) =>
     clip(plainText(unrooted(text)).replace(/\s+/g, " ").trim(), LONGEST_MESSAGE);
@@ -153,10 +197,15 @@ export function readReport(
     const file = result.file ? normalize(unrooted(result.file)) : undefined;
     if (result.status === "unloaded") {
       const isKnown = report.unloaded.some((it) => it.file === file);
-      if (!isKnown) report.unloaded.push({ ...file && { file }, message: brief(result.message ?? "") });
+      if (!isKnown) {
+        report.unloaded.push({
+          ...file && { file },
+          message: brief(result.message || (FIRST_ERROR.exec(output)?.[0] ?? "It cannot be loaded")),
+        });
+      }
       continue;
     }
-    const title = unrooted(result.name).replace(/\b0x[\da-f]{12,}/g, "0x…");
+    const title = unrooted(result.name).replace(ADDRESS, "…");
     const count = (occurrences.get(`${file}\0${title}`) ?? 0) + 1;
     occurrences.set(`${file}\0${title}`, count);
     const message = result.status === "fail" && result.message && brief(result.message);

@@ -2,9 +2,10 @@
 // prints nothing. Runners are heard through their own events, whichever reporter they were given.
 "use strict";
 const { EventEmitter } = require("events");
+const Module = require("module");
 // Taken now, since tests may replace them.
-const { existsSync, openSync, readFileSync, writeSync } = require("fs");
-const { basename, join, resolve } = require("path");
+const { existsSync, openSync, readFileSync, realpathSync, writeSync } = require("fs");
+const { basename, dirname, join, resolve } = require("path");
 const { stringify } = JSON;
 
 const ENDED_EARLY = "The process ended early";
@@ -31,7 +32,7 @@ const nameOf = (titles) => titles.filter(Boolean).join(" > ");
 
 /** node:test runs each file in a process of its own, which is where it is heard. */
 const nodeTest = {
-  isChild: !!process.env.NODE_TEST_CONTEXT,
+  isChild: false,
   file: process.argv[1],
   hasStream: false,
   reported: 0,
@@ -88,13 +89,18 @@ const nodeTest = {
   },
 };
 
+/** Mocha's root suite tells which file is being loaded, in case Mocha gets no further. */
+function watchMochaLoad(suite) {
+  suite.on("pre-require", (_, file) => file && write("run", { status: "unloaded", file }));
+}
+
 function listenToMocha(runner) {
   const keys = new Map();
   const keyOf = (test) => keys.get(test) || keys.set(test, ++serial).get(test);
   const ended = (status) => (test, error) => {
     const file = test.file || (test.parent && test.parent.file);
     const message = messageOf(error);
-    if (test.type === "hook" || !test.parent) write(++serial, { status: "unloaded", file, message });
+    if (test.type === "hook" || /^Uncaught error outside/.test(test.title)) write(++serial, { status: "unloaded", file, message });
     else write(keyOf(test), { name: nameOf(test.titlePath()), file, status, message });
   };
   claim();
@@ -130,28 +136,105 @@ function listenToTape(test) {
 }
 const tapeParents = new WeakMap();
 
-/** Each runner makes an emitter of a known class, and is heard from when it first gets a listener. */
-function watchEmitters() {
-  const { on } = EventEmitter.prototype;
-  const seen = new WeakSet();
-  function listenerFor(emitter) {
-    const kind = emitter.constructor && emitter.constructor.name;
-    if (kind === "TestsStream") return (stream) => nodeTest.listen(stream);
-    if (/Runner$/.test(kind) && emitter.runSuite && emitter.hookUp) return listenToMocha;
-    if (kind === "Test" && emitter.deepLooseEqual && emitter._end) return listenToTape;
-  }
-  EventEmitter.prototype.on = EventEmitter.prototype.addListener = function addListener(type, listener) {
-    const listen = listenerFor(this);
-    if (listen && !seen.has(this)) {
-      seen.add(this);
-      listen(this);
+/** Jest adds each file's results to one object, which is read when Jest ends. */
+function listenToJest() {
+  const core = Object.keys(require.cache).find((path) => /@jest\/core\/build\//.test(path));
+  if (!core || isClaimed) return;
+  const path = require.resolve("@jest/test-result", { paths: [core] });
+  const original = require(path);
+  let run;
+  const makeEmptyAggregatedTestResult = () => run = original.makeEmptyAggregatedTestResult();
+  require.cache[path].exports = { ...original, makeEmptyAggregatedTestResult };
+  claim();
+  process.on("exit", () => {
+    if (!run) return;
+    write(
+      "run",
+      run.testResults.length < run.numTotalTestSuites ? { status: "unloaded", message: ENDED_EARLY } : {},
+    );
+    for (const { testFilePath: file, testExecError, testResults } of run.testResults) {
+      if (testExecError) write(++serial, { status: "unloaded", file, message: messageOf(testExecError) });
+      for (const { ancestorTitles, title, status: word, failing, failureMessages } of testResults) {
+        const status = word === "failed" ? "fail" : word === "passed" && !failing ? "pass" : "skip";
+        const message = messageOf((failureMessages[0] || "").split(/\n +at /)[0]);
+        write(++serial, { name: nameOf([...ancestorTitles, title]), file, status, message });
+      }
     }
+  });
+}
+
+function writeVitestTask(task, file, titles) {
+  const { state, errors = [] } = task.result || {};
+  const message = messageOf(errors[0]);
+  if (task.tasks) {
+    if (message) write(++serial, { status: "unloaded", file, message });
+    for (const child of task.tasks) writeVitestTask(child, file, [...titles, child.name]);
+  } else if (state === "run" || (!state && task.mode === "run")) {
+    write(file, { status: "unloaded", file, message: ENDED_EARLY });
+  } else {
+    const status = state === "fail" ? "fail" : state === "pass" && !task.fails ? "pass" : "skip";
+    write(++serial, { name: nameOf(titles), file, status, message });
+  }
+}
+
+/** Vitest hands its state to each reporter, and it is read when Vitest ends. Vitest 4 moved the reporters. */
+async function listenToVitest(folder) {
+  const load = (file) => import(require("url").pathToFileURL(join(folder, "dist", file)));
+  const reporters = (await load("node.js")).ReportersMap || (await load("reporters.js")).ReportersMap;
+  let state;
+  for (const { prototype } of Object.values(reporters)) {
+    const { onInit } = prototype;
+    prototype.onInit = function(vitest) {
+      state = vitest.state;
+      return onInit && onInit.call(this, vitest);
+    };
+  }
+  claim();
+  process.on("exit", () => {
+    if (state) write("run", {});
+    for (const file of state ? state.getFiles() : []) writeVitestTask(file, file.filepath, []);
+  });
+}
+
+/** Most runners make an emitter of a known class. */
+function listenerFor(emitter) {
+  const kind = emitter.constructor && emitter.constructor.name;
+  if (kind === "TestsStream") return (stream) => nodeTest.listen(stream);
+  if (kind === "HasteMap") return listenToJest;
+  if (kind === "Suite" && emitter.addTest && emitter.beforeAll) return watchMochaLoad;
+  if (/Runner$/.test(kind) && emitter.runSuite && emitter.hookUp) return listenToMocha;
+  if (kind === "Test" && emitter.deepLooseEqual && emitter._end) return listenToTape;
+}
+
+function watchEmitters() {
+  const { init, prototype: { on } } = EventEmitter;
+  const seen = new WeakSet();
+  function notice(emitter) {
+    const listen = listenerFor(emitter);
+    if (!listen || seen.has(emitter)) return;
+    seen.add(emitter);
+    listen(emitter);
+  }
+  EventEmitter.init = function(options) {
+    init.call(this, options);
+    notice(this);
+  };
+  // tape and older versions of Mocha do not call the emitter's constructor.
+  EventEmitter.prototype.on = EventEmitter.prototype.addListener = function addListener(type, listener) {
+    notice(this);
     return on.call(this, type, listener);
   };
 }
 
-// Deno and Bun obey NODE_OPTIONS too, but are heard in other ways.
+// Deno and Bun obey NODE_OPTIONS too, but are heard in other ways. Deno may not even let us read a variable.
 if (!process.versions.deno && !process.versions.bun && process.env.GOAL_LISTENING !== __dirname) {
+  const program = process.argv[1] || "";
+  nodeTest.isChild = !!process.env.NODE_TEST_CONTEXT;
   if (nodeTest.isChild && require("worker_threads").isMainThread) nodeTest.watchProcess();
+  if (/\/vitest(?:\.mjs)?$/.test(program) && existsSync(program)) {
+    const { runMain } = Module;
+    const start = (main) => () => runMain(main);
+    Module.runMain = (main) => listenToVitest(dirname(realpathSync(program))).then(start(main), start(main));
+  }
   watchEmitters();
 }

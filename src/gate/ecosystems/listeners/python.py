@@ -66,6 +66,9 @@ class PytestListener:
             write(key, **entry)
         write("run")
 
+    def pytest_unconfigure(self):
+        os.environ.pop("GOAL_LISTENING", None)
+
 
 def listen_to_pytest(module):
     get_config = module.get_config
