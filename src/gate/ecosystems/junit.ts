@@ -38,7 +38,9 @@ const NO_TEST = /^(?:|initializationError|classMethod|\(unnamed\)|\(unhandled er
 function casesIn(element: Element, titles: string[] = []): Element[] {
   const suites = [...element.testsuites ?? [], ...element.testsuite ?? []];
   const cases = (element.testcase ?? []).map((test) =>
-    test.classname === [...titles].reverse().join(NAME_SEPARATOR) ? { ...test, classname: titles.join(NAME_SEPARATOR) } : test
+    test.classname === [...titles].reverse().join(NAME_SEPARATOR)
+      ? { ...test, classname: titles.join(NAME_SEPARATOR) }
+      : test
   );
   const inner = suites.flatMap((suite) => casesIn(suite, element.file ? [...titles, suite.name ?? ""] : []));
   return [...cases, ...inner].map((test) => ({ file: element.file, ...test }));
@@ -79,9 +81,9 @@ export function readJunit({ text, path = "", cwd = "." }: JunitFile, project: Pr
     casesIn(root).map((test): Result => {
       const { name = "", classname = "" } = test;
       const given = test.file ?? (/\/.*\.\w+$/.test(classname) ? classname : undefined);
-    const file = given && !isAbsolute(given) ? join(cwd, given) : given
-      ?? ECOSYSTEMS.map(({ locate }) => locate?.({ classname, name, path }, project)).find(Boolean);
-    const [failure] = test.failure ?? test.error ?? [];
+      const file = given && !isAbsolute(given) ? join(cwd, given) : given
+        ?? ECOSYSTEMS.map(({ locate }) => locate?.({ classname, name, path }, project)).find(Boolean);
+      const [failure] = test.failure ?? test.error ?? [];
       const message = failure && messageOf(failure, test["system-out"]?.[0]["#text"]);
       if (failure && NO_TEST.test(name)) return { status: "unloaded", file, message: message ?? "" };
       const group = name.startsWith(classname) || classname === given ? "" : withoutFile(classname, file);

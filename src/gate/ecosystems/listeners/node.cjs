@@ -100,8 +100,9 @@ function listenToMocha(runner) {
   const ended = (status) => (test, error) => {
     const file = test.file || (test.parent && test.parent.file);
     const message = messageOf(error);
-    if (test.type === "hook" || /^Uncaught error outside/.test(test.title)) write(++serial, { status: "unloaded", file, message });
-    else write(keyOf(test), { name: nameOf(test.titlePath()), file, status, message });
+    if (test.type === "hook" || /^Uncaught error outside/.test(test.title)) {
+      write(++serial, { status: "unloaded", file, message });
+    } else write(keyOf(test), { name: nameOf(test.titlePath()), file, status, message });
   };
   claim();
   write("run", { status: "unloaded", message: ENDED_EARLY });
