@@ -8,6 +8,7 @@ import type {
   ResumeInput,
   WrittenFile,
 } from "../../gen/types.ts";
+import { digest } from "../system/digest.ts";
 import { GoalError } from "../system/errors.ts";
 import { decodeJson, fieldName, validated } from "../system/formats/validate.ts";
 import { inputName, readInput } from "../system/input.ts";
@@ -17,7 +18,7 @@ import { buildCatalog, catalogEntry, catalogProblems } from "./codec/catalog.ts"
 import { type Context, limitedToRoot, warnOfBroken } from "./context.ts";
 import { CATALOG_VERSION, CRITERIA_FILE, GOAL_FILE, PROJECT_ROOT, WORKSPACE_ROOT } from "./format/layout.ts";
 import { writeOutput } from "./home/user-files.ts";
-import { refuseBroken } from "./stores/store.ts";
+import { brokenRecord, refuseBroken } from "./stores/store.ts";
 
 /** The folder in which catalog files are looked for. */
 function catalogFolder({ ws, home }: Context, goalsRoot: string | undefined): string {
@@ -31,20 +32,25 @@ export async function writeCatalog(
   { goalsRoot, output }: CatalogInput,
 ): Promise<WrittenFile> {
   const { ws, goals } = limitedToRoot(context, goalsRoot);
-  const { goals: found, broken } = await goals.list({ checked: true, catalogued: true });
+  const { goals: found, broken } = await goals.list();
+  const entries: CatalogEntry[] = [];
+  const inputs: Catalog["inputs"] = [];
+  for (const { id } of found) {
+    try {
+      const [path, { record, files }] = [goals.address(id), await goals.readWhole(id)];
+      entries.push(catalogEntry(record, path));
+      for (
+        const [file, role] of [[CRITERIA_FILE, "criteria-manifest"], [GOAL_FILE, "goal-manifest"]] as const
+      ) {
+        inputs.push({ path: `${path}/${file}`, role, digest: digest(files.get(file)!) });
+      }
+    } catch (error) {
+      broken.push(brokenRecord(id, goals.words(id), ws.failure(error)));
+    }
+  }
   // A failing disk says nothing about a goal, so it must not replace a good catalog with a worse one.
   refuseBroken(broken.filter(({ code }) => code === "io-error"));
   warnOfBroken(context, broken);
-  const entries: CatalogEntry[] = [];
-  const inputs: Catalog["inputs"] = [];
-  for (const { id, catalogued } of found) {
-    const [path, { entry, goalDigest, criteriaDigest }] = [goals.address(id), catalogued!];
-    entries.push({ ...entry, candidatePath: path });
-    inputs.push(
-      { path: `${path}/${CRITERIA_FILE}`, role: "criteria-manifest", digest: criteriaDigest },
-      { path: `${path}/${GOAL_FILE}`, role: "goal-manifest", digest: goalDigest },
-    );
-  }
   for (const { goalID, message } of broken) {
     entries.push({ candidatePath: goals.address(goalID), availability: "unavailable", reason: message });
   }

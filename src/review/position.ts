@@ -17,7 +17,10 @@ const MOST_CHECKED = 100;
 
 export async function positionOf(goal: GoalHandle, record: GoalRecord, backlog?: Backlog): Promise<Position> {
   const subject = summarizeWhole(record);
-  const { standings, claims } = await readStandings(goal, backlog);
+  const { standings, claims } = await readStandings(
+    goal,
+    backlog ?? await goal.goals.list({ around: goal.id }),
+  );
   const parts = standings.waits.parts(goal.id).filter((part) => !standings.successor(part)).map(({ id }) =>
     id
   );

@@ -1,14 +1,16 @@
 // The one SHA-256. It runs in JavaScript: Web Crypto cannot serve rules that do not wait, and loading `node:crypto`
 // takes as long as hashing several megabytes here.
-import { encode as toHex } from "@stablelib/hex";
 import { SHA256 } from "@stablelib/sha256";
 import { encode, escapeUnicode } from "./text.ts";
 
-/** Hashes the parts one after another, so that a large input need not be in memory at once. */
-export function sha256OfParts(parts: Iterable<string | Uint8Array>): string {
-  const hash = new SHA256();
+/** Shared, since making its buffers takes longer than hashing a short text. */
+const hash = new SHA256();
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+export function sha256OfParts(parts: readonly (string | Uint8Array)[]): string {
+  hash.reset();
   for (const part of parts) hash.update(typeof part === "string" ? encode(part) : part);
-  return toHex(hash.digest(), true);
+  return hash.digest().reduce((text, byte) => text + HEX[byte], "");
 }
 
 export function sha256Hex(data: string | Uint8Array): string {

@@ -14,9 +14,9 @@ export interface Disk {
   rename(from: string, to: string): void;
   /** Removes one file or one empty folder. */
   remove(path: string): void;
-  /** Makes a file's content, or a folder's entries, survive a power cut. */
-  sync(path: string): void;
-  /** The same for many paths at once, so that they share the file system's commits. */
+  /** Makes files' content, and folders' entries, survive a power cut. They lie on one device, and have no order. */
+  sync(...paths: string[]): void;
+  /** The same for very many paths, in threads, so that they share the file system's commits. */
   syncAll(paths: readonly string[]): Promise<void>;
   /** Opens a folder so that it can be locked. */
   open(path: string): Deno.FsFile;
@@ -59,42 +59,54 @@ function withFile<T>(file: Deno.FsFile, use: (file: Deno.FsFile) => T): T {
   }
 }
 
-/** The C library's `fsync`, which Deno does not offer on macOS. Gives whether it worked. */
-function ordinarySync(path: string): boolean {
+/** The C library's `fsync`, which Deno does not offer on macOS. There it hands data to the drive, and no further. */
+function ordinarySync(paths: readonly string[]): void {
   const library = Deno.dlopen(Deno.build.os === "darwin" ? "/usr/lib/libSystem.B.dylib" : "libc.so.6", {
     open: { parameters: ["buffer", "i32"], result: "i32" },
     fsync: { parameters: ["i32"], result: "i32" },
     close: { parameters: ["i32"], result: "i32" },
   });
   const { open, fsync, close } = library.symbols;
-  const descriptor = open(new TextEncoder().encode(`${path}\0`), 0);
-  const synced = fsync(descriptor) === 0;
-  close(descriptor);
+  const failed = paths.find((path) => {
+    const descriptor = open(new TextEncoder().encode(`${path}\0`), 0);
+    const status = fsync(descriptor);
+    close(descriptor);
+    return status !== 0;
+  });
   library.close();
-  return synced;
+  if (failed) throw Object.assign(new Error(`Cannot sync '${failed}'`), { code: "EIO" });
 }
 
-/** On macOS Deno asks the drive to empty its cache too, which some file systems, such as SMB shares, refuse. */
-function syncIfRefused(path: string, error: unknown): void {
-  // After any other failure the data may be lost, and a second try could wrongly report success.
-  const refused = /not supported|not implemented|inappropriate ioctl|invalid argument/i.test(String(error));
-  if (!refused || !ordinarySync(path)) throw error;
-}
-
-function sync(path: string): void {
-  try {
-    withFile(Deno.openSync(path), (file) => file.syncSync());
-  } catch (error) {
-    syncIfRefused(path, error);
+/**
+ * On macOS Deno's sync has the drive empty its whole cache, which takes many milliseconds and also covers whatever had
+ * an ordinary sync before. So only the last path needs it.
+ */
+export function syncWithOneFlush(...paths: string[]): void {
+  if (paths.length > 1) ordinarySync(paths.slice(0, -1));
+  for (const last of paths.slice(-1)) {
+    try {
+      syncEach(last);
+    } catch (error) {
+      // Some file systems, such as SMB shares, refuse. After any other failure, a second try could wrongly succeed.
+      if (!/not supported|not implemented|inappropriate ioctl|invalid argument/i.test(String(error))) {
+        throw error;
+      }
+      ordinarySync([last]);
+    }
   }
+}
+
+function syncEach(...paths: string[]): void {
+  for (const path of paths) withFile(Deno.openSync(path), (file) => file.syncSync());
 }
 
 const SYNCS_AT_ONCE = 64;
 
 async function syncAll(paths: readonly string[]): Promise<void> {
+  if (Deno.build.os === "darwin") return syncWithOneFlush(...paths);
   await pLimit(SYNCS_AT_ONCE).map(paths, async (path) => {
     const file = Deno.openSync(path);
-    await file.sync().catch((error) => syncIfRefused(path, error)).finally(() => file.close());
+    await file.sync().finally(() => file.close());
   });
 }
 
@@ -116,7 +128,7 @@ export const realDisk: Disk = {
   mkdir: (path) => Deno.mkdirSync(path),
   rename: (from, to) => Deno.renameSync(from, to),
   remove: (path) => Deno.removeSync(path),
-  sync,
+  sync: Deno.build.os === "darwin" ? syncWithOneFlush : syncEach,
   syncAll,
   open: (path) => Deno.openSync(path),
 };

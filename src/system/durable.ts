@@ -43,9 +43,9 @@ export function makeFolders(ws: Workspace, folder: string): string {
 
 /** Syncs the entries that lead from `top` down to `folder`. */
 function syncWayTo(ws: Workspace, folder: string, top: string): void {
-  for (let inner = folder; inner !== top && inner !== "/"; inner = path.dirname(inner)) {
-    ws.disk.sync(path.dirname(inner));
-  }
+  const way = [];
+  for (let inner = folder; inner !== top && inner !== "/";) way.push(inner = path.dirname(inner));
+  ws.disk.sync(...way);
 }
 
 /** Creates the missing parts of a folder's path, durably. */
@@ -86,7 +86,12 @@ export function readFiles(ws: Workspace, top: string, paths = filesBelow(ws, top
 type Files = ReadonlyMap<string, string | Uint8Array>;
 
 /** Writes a new tree at `top`, and gives the paths that must be synced. */
-function createTree(ws: Workspace, top: string, files: Files, emptyFolders: readonly string[]): string[] {
+export function createTree(
+  ws: Workspace,
+  top: string,
+  files: Files,
+  emptyFolders: readonly string[],
+): string[] {
   const folders = new Set<string>();
   const make = (folder: string): void => {
     if (folders.has(folder)) return;
@@ -104,8 +109,7 @@ function createTree(ws: Workspace, top: string, files: Files, emptyFolders: read
 
 /** Writes a new tree at `top` and syncs all of it. The caller syncs the entry for `top` itself. */
 export function writeTree(ws: Workspace, top: string, files: Files, emptyFolders: string[] = []): void {
-  // Syncing last lets the file system commit everything in one go.
-  for (const place of createTree(ws, top, files, emptyFolders)) ws.disk.sync(place);
+  ws.disk.sync(...createTree(ws, top, files, emptyFolders));
 }
 
 /** With fewer files than this, starting threads costs more than it saves. */
@@ -129,11 +133,17 @@ function renameInto(ws: Workspace, file: string, fill: (temporary: string) => vo
   }
 }
 
-/** Replaces one file, all or nothing. */
-export function replaceFile(ws: Workspace, file: string, text: string | Uint8Array, mode?: number): void {
+/** Replaces one file, all or nothing. The paths `along` are synced too, before the file gets its name. */
+export function replaceFile(
+  ws: Workspace,
+  file: string,
+  text: string | Uint8Array,
+  mode?: number,
+  along: string[] = [],
+): void {
   renameInto(ws, file, (temporary) => {
     ws.disk.create(temporary, bytesOf(text), mode);
-    ws.disk.sync(temporary);
+    ws.disk.sync(...along, temporary);
   });
   ws.disk.sync(path.dirname(file));
 }

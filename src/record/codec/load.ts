@@ -26,7 +26,6 @@ import {
 } from "../format/layout.ts";
 import { findAttempt, type GoalRecord, newestFirst } from "../format/record.ts";
 import { type GoalSummary, summarize, summarizeWhole } from "../format/summary.ts";
-import { catalogEntry } from "./catalog.ts";
 import { type Entries, type FileSource, Folder } from "./folder.ts";
 
 // Reading the single files of a record.
@@ -84,10 +83,10 @@ export interface LoadOptions {
 
 /** Remembers attempts between loads. `recall` gives those whose files have not changed. */
 export interface AttemptCache {
-  recall(name: string): GoalAttempt | undefined;
+  recall<T>(name: string): T | undefined;
   /** The paths that a recalled attempt came from. */
   pathsOf(name: string): readonly string[];
-  learn(name: string, paths: readonly string[], attempt: GoalAttempt): void;
+  learn(name: string, paths: readonly string[], json: string): void;
   save(): void;
 }
 
@@ -153,12 +152,12 @@ function loadAttempts(
   requireAtMost(entries.size, LIMITS.attempts, `attempts in ${folder.label("")}`, "Continue in a new goal");
   const known = entries.size >= WORTH_CACHING ? cache?.() : undefined;
   const attempts = [...entries.values()].map((entry) => {
-    const recalled = known?.recall(entry.name);
+    const recalled = known?.recall<GoalAttempt>(entry.name);
     if (recalled) folder.touched.push(...known!.pathsOf(entry.name));
     return recalled ?? found.problems.attempt(() => {
       const mark = folder.touched.length;
       const attempt = loadAttempt(folder, entry, found.keep);
-      if (attempt) known?.learn(entry.name, folder.touched.slice(mark), attempt);
+      if (attempt) known?.learn(entry.name, folder.touched.slice(mark), JSON.stringify(attempt));
       return attempt;
     });
   });
@@ -313,18 +312,11 @@ function loadAttempt(
 /** From `goal.yaml` alone, unless it is to be `checked` against every other file. */
 export function readGoalSummary(
   folder: Folder,
-  { checked, catalogued, cache }: Pick<LoadOptions, "cache"> & { checked?: boolean; catalogued?: boolean },
+  { checked, cache }: Pick<LoadOptions, "cache"> & { checked?: boolean },
   top = folder.list(""),
 ): GoalSummary {
   refusePending(folder, top);
-  if (!checked) return summarize(readGoalFile(folder, top));
-  const record = loadRecord(folder, { texts: "none", cache }, top);
-  if (!catalogued) return summarizeWhole(record);
-  const [goalDigest, criteriaDigest] = [GOAL_FILE, CRITERIA_FILE].map((file) =>
-    digest(folder.bytes(file, top.get(file)))
-  );
-  return {
-    ...summarizeWhole(record),
-    catalogued: { entry: catalogEntry(record, ""), goalDigest, criteriaDigest },
-  };
+  return checked
+    ? summarizeWhole(loadRecord(folder, { texts: "none", cache }, top))
+    : summarize(readGoalFile(folder, top));
 }

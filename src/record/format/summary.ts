@@ -1,5 +1,5 @@
 // What the views of many goals need to know of each.
-import type { CatalogEntry, Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
+import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { approvalsOf, NEEDS_APPROVAL_KEY, unapproved } from "./approvals.ts";
 import { caveatsOf } from "./caveats.ts";
@@ -37,8 +37,6 @@ export interface GoalSummary extends Tags {
   unapproved?: number;
   /** The unapproved caveats, one to a line. */
   doubts?: string;
-  /** What a catalog file says of it, if that was asked for. The entry lacks its path. */
-  catalogued?: { entry: CatalogEntry; goalDigest: string; criteriaDigest: string };
 }
 
 function mayHaveCaveats(goal: Goal): boolean {

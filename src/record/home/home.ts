@@ -125,11 +125,11 @@ export class Home {
     this.writeText(name, `${JSON.stringify(value)}\n`);
   }
 
-  /** Like `write`, but with no sync: a power cut may lose the document, or leave one that does not parse. */
-  writeCache(name: string, value: unknown): void {
+  /** Like `writeText`, but with no sync: a power cut may lose the file, or tear it. */
+  writeCache(name: string, text: string): void {
     const file = this.path(name);
     makeFolders(this.ws, path.dirname(file));
-    replaceUnsynced(this.ws, file, JSON.stringify(value));
+    replaceUnsynced(this.ws, file, text);
     this.dropLocal(name);
   }
 

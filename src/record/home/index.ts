@@ -2,130 +2,113 @@
 // entry in git's index does. It is never the truth: a missing, damaged or unwritable index changes no result.
 import type { Disk } from "../../system/disk.ts";
 import { bestEffort } from "../../system/durable.ts";
-import { Home } from "./home.ts";
+import type { Home } from "./home.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
-const FORMAT = 4;
-/** With fewer new answers than this, writing the index costs more than it saves. */
-const WORTH_SAVING = 16;
-/** The worth of an answer that spares later commands from loading the parser and the validators. */
-export const SPARES_LOADING = Infinity;
+const FORMAT = 5;
+/** Outside git a saved index puts a folder in the work tree, which fewer new answers than this are not worth. */
+const WORTH_A_FOLDER = 16;
 const LARGEST_INDEX = 256 * 1024 * 1024;
 /** A file this fresh could change again without its times changing, on the coarsest file systems. */
 const SETTLE_MS = 2000;
-
-/** For each file: its inode, its size, its change time, and how far its modification time is from that. */
-type Stamp = number[];
-
-/** Flat, with the paths in one string, since a large index costs by the object to parse. */
-type Entry<T> = [name: string, value: T, paths: string, ...stamp: Stamp];
-
 /** No path holds this. */
 const BETWEEN_PATHS = "//";
 
+/** For a goals root: each `goal.yaml` summarized, or each whole record. For one goal: its record and its attempts. */
+export type IndexKind = "summaries" | "checked" | "record";
+
+/** One step of a 32-bit hash. Two different values never lead from one state to the same next state. */
+function mix(state: number, value: number): number {
+  const product = Math.imul(state ^ value, 0x9e3779b1);
+  return product ^ product >>> 15;
+}
+
 /** Gives nothing if a file is missing, or changed at or after `changedBefore`. */
-function stampOf(
-  disk: Disk,
-  dir: string,
-  paths: readonly string[],
-  changedBefore: number,
-): Stamp | undefined {
-  const stamp: Stamp = [];
+function stampOf(disk: Disk, dir: string, paths: string, changedBefore: number): number | undefined {
+  // The paths come from a file that anyone may have written, so they are never followed out of `dir`.
+  if (paths.includes("..")) return undefined;
+  let stamp = 0;
   try {
-    for (const path of paths) {
-      // The paths come from a file that anyone may have written, so they are never followed out of `dir`.
-      const info = path.includes("..") ? undefined : disk.stat(path ? `${dir}/${path}` : dir);
+    for (const path of paths.split(BETWEEN_PATHS)) {
+      const info = disk.stat(path ? `${dir}/${path}` : dir);
       const changed = info?.ctime?.getTime();
       if (!info || !changed || changed >= changedBefore) return undefined;
-      stamp.push(info.ino!, info.size, changed / 1000, info.mtime!.getTime() - changed);
+      stamp = mix(mix(mix(mix(stamp, info.ino!), info.size), changed), info.mtime!.getTime());
     }
   } catch {
     return undefined;
   }
-  return stamp.length > 0 ? stamp : undefined;
+  return stamp;
 }
 
-const pathsIn = (entry: Entry<unknown>): string[] => String(entry[2]).split(BETWEEN_PATHS);
-
-function hasStamp(entry: Entry<unknown>, stamp: Stamp): boolean {
-  for (let position = 0; position < stamp.length; position++) {
-    if (stamp[position] !== entry[position + 3]) return false;
-  }
-  return true;
-}
-
-function readEntries<T>(home: Home, name: string): Map<string, Entry<T>> {
-  const entries = new Map<string, Entry<T>>();
-  try {
-    const [file] = home.find(name);
-    const bytes = file && home.ws.disk.stat(file)?.isFile && home.ws.disk.read(file, LARGEST_INDEX);
-    for (const entry of bytes ? JSON.parse(new TextDecoder().decode(bytes)) as Entry<T>[] : []) {
-      entries.set(entry[0], entry);
-    }
-    return entries;
-  } catch {
-    return new Map();
-  }
-}
-
-/** A server or a run reads each index once. Its entries are checked against the files at every use all the same. */
-const inMemory = new WeakMap<Disk, Map<string, Map<string, Entry<unknown>>>>();
-
-export class StampIndex<T> {
-  private readonly known: Map<string, Entry<T>>;
-  private readonly name: string;
+/** Each entry is four lines: its name, stamp, paths and answer. So only the answers that are wanted get parsed. */
+export class StampIndex {
+  private lines: string[] = [];
+  /** Each entry's first line, by name. */
+  private readonly places = new Map<string, number>();
+  private readonly file: string;
   private readonly opened = Date.now();
   private learned = 0;
 
-  /** Holds one `kind` of answer about things under `folder`, which `dirOf` finds by name. */
+  /** Holds answers about things under `folder`, which `dirOf` finds by name. */
   constructor(
     private readonly home: Home,
-    kind: string,
+    kind: IndexKind,
     folder: string,
-    private readonly dirOf: (name: string) => string,
+    private readonly dirOf = (_name: string) => folder,
   ) {
-    const { ws } = home;
-    this.name = `index/${FORMAT}-${kind}-${home.worktree}-${
-      encodeURIComponent(ws.relative(folder)).slice(-120)
-    }`;
-    const remembered = inMemory.get(ws.disk) ?? new Map<string, Map<string, Entry<unknown>>>();
-    const key = `${kind} ${folder}`;
-    this.known = remembered.get(key) as Map<string, Entry<T>> | undefined ?? readEntries(home, this.name);
-    inMemory.set(ws.disk, remembered.set(key, this.known));
+    const { ws, worktree } = home;
+    this.file = `index/${FORMAT}-${kind}-${worktree}-${encodeURIComponent(ws.relative(folder)).slice(-120)}`;
+    bestEffort(ws, () => {
+      const [file] = home.find(this.file);
+      const bytes = file && ws.disk.stat(file)?.isFile && ws.disk.read(file, LARGEST_INDEX);
+      if (bytes) this.lines = new TextDecoder().decode(bytes).split("\n");
+    });
+    for (let line = 0; line + 3 < this.lines.length; line += 4) this.places.set(this.lines[line], line);
   }
 
-  /** The answer for a name, if the files that it came from are unchanged. */
-  recall(name: string): T | undefined {
-    const entry = this.known.get(name);
-    if (!entry) return undefined;
-    const stamp = stampOf(this.home.ws.disk, this.dirOf(name), pathsIn(entry), Infinity);
-    if (stamp && hasStamp(entry, stamp)) return entry[1];
-    this.known.delete(name);
+  /** The answer for a name as JSON, which may be damaged, if the files that it came from are unchanged. */
+  recallJson(name: string): string | undefined {
+    const line = this.places.get(name);
+    if (line === undefined) return undefined;
+    const stamp = stampOf(this.home.ws.disk, this.dirOf(name), this.lines[line + 2], Infinity);
+    if (stamp === Number(this.lines[line + 1])) return this.lines[line + 3];
+    this.places.delete(name);
+  }
+
+  recall<T>(name: string): T | undefined {
+    try {
+      return JSON.parse(this.recallJson(name) ?? "null") ?? undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   /** The files that a recalled answer came from. */
-  pathsOf(name: string): readonly string[] {
-    return pathsIn(this.known.get(name)!);
+  pathsOf(name: string): string[] {
+    return this.lines[this.places.get(name)! + 2].split(BETWEEN_PATHS);
   }
 
-  /** Remembers an answer, if its files have settled. `worth` is how many answers it stands for. */
-  learn(name: string, paths: readonly string[], value: T, worth = 1): void {
-    const stamp = stampOf(this.home.ws.disk, this.dirOf(name), paths, this.opened - SETTLE_MS);
-    if (!stamp) return;
-    this.known.set(name, [name, value, paths.join(BETWEEN_PATHS), ...stamp]);
-    // Outside git a saved index puts a folder in the work tree, which a few answers are not worth.
-    this.learned += worth === SPARES_LOADING && !this.home.canShare ? 1 : worth;
+  /** Remembers an answer, if its files have settled. */
+  learn(name: string, paths: readonly string[], json: string): void {
+    const joined = paths.join(BETWEEN_PATHS);
+    const stamp = stampOf(this.home.ws.disk, this.dirOf(name), joined, this.opened - SETTLE_MS);
+    if (stamp === undefined || (name + joined).includes("\n")) return;
+    this.places.set(name, this.lines.length);
+    this.lines.push(name, String(stamp), joined, json);
+    this.learned++;
   }
 
-  /** The `count` names whose answers were cached most recently. */
-  latest(count: number): string[] {
-    return [...this.known.keys()].slice(-count);
-  }
-
-  /** Saves what is known of `names`, or of every name. */
-  save(names: Iterable<string> = this.known.keys()): void {
-    if (this.learned < WORTH_SAVING) return;
-    const entries = [...names].map((name) => this.known.get(name)).filter(Boolean);
-    bestEffort(this.home.ws, () => this.home.writeCache(this.name, entries));
+  /** Saves what is known of `names`, or of every name, if anything was learned. */
+  save(names: Iterable<string> = this.places.keys()): void {
+    const { home, lines, places } = this;
+    if (this.learned === 0) return;
+    bestEffort(home.ws, () => {
+      if (this.learned < WORTH_A_FOLDER && !home.canShare) return;
+      const entries = [...names].filter((name) => places.has(name))
+        .map((name) => lines.slice(places.get(name), places.get(name)! + 4).join("\n"));
+      home.writeCache(this.file, entries.join("\n"));
+    });
+    this.learned = 0;
   }
 }

@@ -17,8 +17,8 @@ export interface ListOptions {
   only?: readonly string[];
   /** Validate every file of each record, and not just `goal.yaml`. */
   checked?: boolean;
-  /** With `checked`, also give each goal's `catalogued` facts. */
-  catalogued?: boolean;
+  /** Only this goal and those on which its standing can depend. Every broken record is still named. */
+  around?: string;
   /** Read the files, whatever an index says. */
   fromFiles?: boolean;
 }

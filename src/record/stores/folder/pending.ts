@@ -97,7 +97,7 @@ function syncPending(folder: DiskFolder, intent: GoalPublication, { paths }: Ins
   const files = paths.flatMap(({ path, remaining }) =>
     remaining.length === 0 ? [path] : remaining.map((image) => stagedPath(intent, image.stagedRelative))
   );
-  for (const file of [...files, INTENT_FILE]) folder.ws.disk.sync(folder.absolute(file));
+  folder.ws.disk.sync(...[...files, INTENT_FILE].map((file) => folder.absolute(file)));
   syncFolders(folder, files);
 }
 

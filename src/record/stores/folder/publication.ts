@@ -5,9 +5,9 @@ import { digest } from "../../../system/digest.ts";
 import {
   addMissingFolders,
   bestEffort,
+  createTree,
   removeTree,
   replaceFile,
-  writeTree,
 } from "../../../system/durable.ts";
 import { GoalError, THE_GOAL } from "../../../system/errors.ts";
 import { encodeStored } from "../../../system/formats/write-yaml.ts";
@@ -66,13 +66,13 @@ export function inspect(folder: DiskFolder, intent: GoalPublication): Inspection
   return { paths, unstaged };
 }
 
-/** Syncs every folder on the way to `files`, the goal's own last. */
+/** Syncs every folder on the way to `files`, the goal's own included. */
 export function syncFolders(folder: DiskFolder, files: readonly string[]): void {
   const folders = new Set<string>();
   for (const file of files) {
     for (let parent = path.dirname(file); parent !== "."; parent = path.dirname(parent)) folders.add(parent);
   }
-  for (const parent of [...folders, ""]) folder.ws.disk.sync(folder.absolute(parent));
+  folder.ws.disk.sync(...[...folders, ""].map((parent) => folder.absolute(parent)));
 }
 
 /** Moves the remaining images into place, durably, and lists what the publication has installed. */
@@ -157,14 +157,16 @@ function isUnwritten({ goal: { metadata, status } }: GoalRecord): boolean {
   return metadata.resourceVersion === "1" || status.promotion.promotedAt === status.observedAt;
 }
 
-/** Everything that needs space comes first, the README included, so a full disk leaves the record as it was. */
-function stage(folder: DiskFolder, { spec }: GoalPublication, files: ReadonlyMap<string, string>): void {
+/**
+ * Everything that needs space comes first, the README included, so a full disk leaves the record as it was. Gives the
+ * paths that must be synced before the intent.
+ */
+function stage(folder: DiskFolder, { spec }: GoalPublication, files: ReadonlyMap<string, string>): string[] {
   const { ws } = folder;
   sweep(folder);
   removeTree(ws, folder.absolute(STAGE));
   const images = new Map([...files].map(([name, text]) => [`${spec.operationID}/${name}`, text]));
-  writeTree(ws, folder.absolute(STAGE), images, evidenceFolders(images.keys()));
-  ws.disk.sync(folder.dir);
+  return createTree(ws, folder.absolute(STAGE), images, evidenceFolders(images.keys()));
 }
 
 export interface Publication {
@@ -194,11 +196,11 @@ export function publish(folder: DiskFolder, before: GoalRecord, after: GoalRecor
   let paths: PathProgress[];
   let announced = false;
   try {
+    const unsynced = stage(folder, intent, new Map(files).set(README_FILE, renderReadme(after)));
     // The goal's creator may have died before syncing its name, and this write would be lost with it.
-    if (isUnwritten(before)) ws.disk.sync(path.dirname(folder.dir));
-    stage(folder, intent, new Map(files).set(README_FILE, renderReadme(after)));
+    if (isUnwritten(before)) unsynced.push(path.dirname(folder.dir));
     announced = true;
-    replaceFile(ws, folder.absolute(INTENT_FILE), intentText);
+    replaceFile(ws, folder.absolute(INTENT_FILE), intentText, undefined, unsynced);
     const found = inspect(folder, intent);
     if (found.unstaged.length > 0 || found.paths.some(({ state }) => state === "conflict")) {
       throw new GoalError("io-error", `${folder.label("")}: changed on disk during the write`, "Try again");

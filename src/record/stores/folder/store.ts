@@ -1,6 +1,7 @@
 // Goals as folders on disk. Parsing and writing them is loaded only when it is used.
 import path from "path-browserify";
 import type { BrokenRecord, Diagnosis, Recovery, Scope } from "../../../../gen/types.ts";
+import { bestEffort } from "../../../system/durable.ts";
 import { GoalError } from "../../../system/errors.ts";
 import { holding, lockFolder } from "../../../system/locks.ts";
 import { shellWord, sortedBy, sortedSet } from "../../../system/text.ts";
@@ -9,6 +10,7 @@ import { type DiskFolder, Folder } from "../../codec/folder.ts";
 import type { WholeRecord } from "../../codec/load.ts";
 import { PROJECT_ROOT, WORKSPACE_ROOT } from "../../format/layout.ts";
 import type { GoalRecord } from "../../format/record.ts";
+import type { GoalSummary } from "../../format/summary.ts";
 import { EVERY_WORKTREE, Home, SAFETY_COPIES } from "../../home/home.ts";
 import type {
   Backlog,
@@ -20,7 +22,7 @@ import type {
   Updated,
   UpdateOptions,
 } from "../store.ts";
-import { candidateNames, readRecord, scanRoot } from "./reads.ts";
+import { candidateNames, goalsAround, readRecord, type Scan, scanRoot } from "./reads.ts";
 
 /** The folders in which a store looks. */
 export interface Roots {
@@ -84,30 +86,18 @@ export class FolderStore implements GoalStore {
       : `--goal-dir ${shellWord(path.relative(this.ws.base, this.folder(id)) || ".")}`;
   }
 
-  /** Lists both roots. An ID that is in both is reported as broken, unless the project goal was promoted. */
   async list(options: ListOptions = {}): Promise<Backlog> {
-    const roots = this.presentRoots();
-    const found: Backlog[] = [];
-    for (const root of roots) found.push(await scanRoot(this.home, root, options, (id) => this.words(id)));
-    const filled = found.filter(({ goals, broken }) => goals.length + broken.length > 0);
-    if (filled.length <= 1) return filled[0] ?? { goals: [], broken: [] };
-
-    const idsOf = ({ goals, broken }: Backlog) => [
-      ...goals.map(({ id }) => id),
-      ...broken.map(({ goalID }) => goalID),
-    ];
-    const elsewhere = new Set(roots[0] === this.roots.project ? found.slice(1).flatMap(idsOf) : []);
-    const clashes = found[0].goals.filter(({ id, promoted }) => elsewhere.has(id) && !promoted).map((
-      { id },
-    ) => id);
-    const taken = new Set(clashes);
-    const backlog: Backlog = { goals: [], broken: clashes.map((id) => this.clash(id)) };
-    for (const part of found) {
-      backlog.goals = backlog.goals.concat(part.goals.filter(({ id }) => !taken.has(id)));
-      backlog.broken = backlog.broken.concat(part.broken.filter(({ goalID }) => !taken.has(goalID)));
-      for (const id of idsOf(part)) taken.add(id);
+    const { found, broken } = await this.scan(options);
+    try {
+      const goals: GoalSummary[] = options.around
+        ? goalsAround(options.around, found)
+        : JSON.parse(`[${[...found.values()].join()}]`);
+      return { goals: options.around ? sortedBy(goals, ({ id }) => id) : goals, broken };
+    } catch (error) {
+      if (options.fromFiles) throw error;
+      bestEffort(this.ws, () => this.home.remove("index"));
+      return this.list({ ...options, fromFiles: true });
     }
-    return { ...backlog, goals: sortedBy(backlog.goals, ({ id }) => id) };
   }
 
   read(id: string, options?: ReadOptions): Promise<GoalRecord> {
@@ -188,14 +178,14 @@ export class FolderStore implements GoalStore {
       .filter((root) => this.ws.disk.stat(root)?.isDirectory);
   }
 
-  private clash(id: string): BrokenRecord {
-    const message = `The ID "${id}" is used by both ${PROJECT_ROOT}/${id} and ${WORKSPACE_ROOT}/${id}`;
-    return {
-      goalID: id,
-      code: "ambiguous-goal",
-      message,
-      hint: "Name one with --goal-dir, or move one away",
-    };
+  /** Scans every root. An ID that is in both is reported as broken, unless the project goal was promoted. */
+  private async scan(options: ListOptions): Promise<Scan> {
+    let all: Scan = { found: new Map(), broken: [] };
+    for (const root of this.presentRoots().reverse()) {
+      const scan = await scanRoot(this.home, root, options, (id) => this.words(id));
+      all = all.found.size + all.broken.length === 0 ? scan : overlay(scan, all, root === this.roots.project);
+    }
+    return all;
   }
 
   private async reading<T>(id: string, action: (folder: DiskFolder) => T | Promise<T>): Promise<T> {
@@ -213,6 +203,30 @@ export class FolderStore implements GoalStore {
   }
 }
 
-export function isRecord(ws: Workspace, dir: string): boolean {
+/** The goals of two roots, of which `top` wins. */
+function overlay(top: Scan, below: Scan, isProject: boolean): Scan {
+  const [topBroken, belowBroken] = [top, below].map(({ broken }) =>
+    new Set(broken.map(({ goalID }) => goalID))
+  );
+  const clashes = [...below.found.keys(), ...belowBroken]
+    .filter((id) => isProject && top.found.get(id)?.includes(`"promoted":true`) === false);
+  const found = new Map(sortedBy([...below.found, ...top.found], ([id]) => id));
+  for (const id of [...clashes, ...topBroken]) found.delete(id);
+  return {
+    found,
+    broken: [
+      ...clashes.map((id): BrokenRecord => ({
+        goalID: id,
+        code: "ambiguous-goal",
+        message: `The ID "${id}" is used by both ${PROJECT_ROOT}/${id} and ${WORKSPACE_ROOT}/${id}`,
+        hint: "Name one with --goal-dir, or move one away",
+      })),
+      ...top.broken,
+      ...below.broken.filter(({ goalID }) => !top.found.has(goalID) && !topBroken.has(goalID)),
+    ],
+  };
+}
+
+function isRecord(ws: Workspace, dir: string): boolean {
   return !!ws.disk.stat(dir)?.isDirectory && new Folder(ws, dir).isRecord();
 }

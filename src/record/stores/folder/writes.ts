@@ -23,14 +23,14 @@ import {
 import { keepCopy } from "./copies.ts";
 import { type NewGoal, publishNew } from "./create.ts";
 import { publish, writeReadme } from "./publication.ts";
-import { loadCurrent } from "./reads.ts";
+import { readRecord } from "./reads.ts";
 import { ensureGoalSettings } from "./settings.ts";
 
 export { withWriteLocks } from "../../../system/locks.ts";
 
 async function loadVersion(home: Home, folder: DiskFolder, options: UpdateOptions): Promise<GoalRecord> {
   requireFolder(folder.ws, folder.dir);
-  const record = await loadCurrent(home, folder, { fromFiles: options.fromFiles });
+  const record = await readRecord(home, folder, { fromFiles: options.fromFiles });
   requireVersion(record, options.expectedResourceVersion);
   return record;
 }

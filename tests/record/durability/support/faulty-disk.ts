@@ -48,7 +48,9 @@ export class FaultyDisk {
         throw fault.error({ kind, path });
       };
     }
-    this.syncAll = (paths) => Promise.try(() => paths.forEach((path) => this.sync(path)));
+    const syncOne = this.sync;
+    this.sync = (...paths) => paths.forEach((path) => syncOne(path));
+    this.syncAll = (paths) => Promise.try(() => this.sync(...paths));
   }
 
   watch(file) {

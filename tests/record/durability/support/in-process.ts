@@ -9,7 +9,7 @@ import { Workspace } from "../../../../src/system/workspace.ts";
 /** Real syncs would only cost time where power cuts are modelled. */
 export const quickDisk = {
   ...realDisk,
-  sync: (path) => void Deno.statSync(path),
+  sync: (...paths) => paths.forEach((path) => Deno.statSync(path)),
   syncAll: () => Promise.resolve(),
 };
 
