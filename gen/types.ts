@@ -249,15 +249,19 @@ export interface Audit {
    * The IDs of the other goals that the branch adds or changes.
    */
   others: string[];
+  /**
+   * What the branch as a whole does to the tests. Absent if no check was run.
+   */
+  tests?: TestAccount;
 }
 
 export interface AuditFinding {
   /**
-   * The goal's ID.
+   * The goal's ID. Absent if it concerns the branch as a whole.
    */
-  goalID: string;
+  goalID?: string;
   /**
-   * A caveat's kind, the code of a refusal, or one of `reverted`, `reopened`, `abandoned`, `dropped-item`, `dropped-criterion`, `dropped-link`, `objective`, `adopted`, `cycle`, `model-review` and `approval`.
+   * A caveat's kind, the code of a refusal, or one of `reverted`, `reopened`, `abandoned`, `dropped-item`, `dropped-criterion`, `dropped-link`, `objective`, `adopted`, `cycle`, `model-review`, `unconfirmed` and `approval`.
    */
   kind: string;
   /**
@@ -272,6 +276,10 @@ export interface AuditFinding {
    * For a caveat: whether a person approved it, `--allow` names it, or neither.
    */
   caveat?: "approved" | "allowed" | "unapproved";
+  /**
+   * For a blocking finding that a person may accept: the command that settles it.
+   */
+  remedy?: string;
 }
 
 /**
@@ -348,6 +356,14 @@ export interface AuditedGoal {
    * The tests that the work touched.
    */
   testFiles?: TestFiles;
+  /**
+   * Its type.
+   */
+  type?: GoalType;
+  /**
+   * What its recorded proof amounts to.
+   */
+  proof?: string;
 }
 
 /**
@@ -1451,6 +1467,28 @@ export interface FileEntry {
 }
 
 /**
+ * One objection.
+ */
+export interface Finding {
+  /**
+   * The code of its refusal.
+   */
+  kind: "replay-failed" | "tests-changed" | "tests-lost" | "nothing-proved";
+  /**
+   * What was found.
+   */
+  detail: string;
+  /**
+   * It is about tests that failed at the start, so only a person can accept it.
+   */
+  silences?: boolean;
+  /**
+   * The first assertion that failed, or else the end of the output, redacted.
+   */
+  failure?: string;
+}
+
+/**
  * The fingerprint of the tree or of some paths.
  */
 export interface Fingerprint {
@@ -1955,6 +1993,10 @@ export interface GoalLog {
    * Items: One item.
    */
   items: LoggedCheck[];
+  /**
+   * What the work did to the tests, when `finish` last judged it.
+   */
+  tests?: TestAccount;
 }
 
 /**
@@ -3034,6 +3076,10 @@ export interface ItemView {
    * Of an achieved goal: what it gave without the work.
    */
   without?: CheckOutcome;
+  /**
+   * Of an achieved goal: the check had also failed on the very tree that it passed on.
+   */
+  flaky?: boolean;
 }
 
 /**
@@ -3755,58 +3801,6 @@ export interface Migration {
 }
 
 /**
- * One goal.
- */
-export interface Milestone {
-  /**
-   * The goal.
-   */
-  goalID: string;
-  /**
-   * When it was made.
-   */
-  goalCreated: string;
-  /**
-   * When it passed.
-   */
-  at: string;
-  /**
-   * The branch that was checked out.
-   */
-  branch?: string;
-  /**
-   * Its checks.
-   */
-  commands: string[];
-  /**
-   * It passed in spite of a finding.
-   */
-  hasCaveat?: boolean;
-  /**
-   * The tests that it changed, each with the entry that it started from.
-   *
-   * Items: One file.
-   */
-  edits: FileEntry[];
-  /**
-   * The tree. Only the last few keep it.
-   */
-  snapshot?: Snapshot;
-}
-
-/**
- * The latest trees on which goals passed the gate in one working copy, oldest first. The home keeps it.
- */
-export interface Milestones {
-  /**
-   * The trees.
-   *
-   * Items: One goal.
-   */
-  milestones: Milestone[];
-}
-
-/**
  * The latest review by a model.
  */
 export interface ModelReview {
@@ -3848,6 +3842,10 @@ export interface NamedTest {
    * In the home: how it failed in a replay, redacted.
    */
   message?: string;
+  /**
+   * For a removed test: it cannot pass on today's code.
+   */
+  withItsCode?: boolean;
 }
 
 /**
@@ -4877,9 +4875,15 @@ export interface Round {
    */
   branch?: string;
   /**
-   * In the home, after `finish`: a digest of all that the accounts depend on besides the tree.
+   * In the home, after `finish`: a digest of all that the verdict depends on besides the tree.
    */
   basis?: string;
+  /**
+   * In the home, after `finish`: what the gate held against the work. `--despite` makes caveats of them.
+   *
+   * Items: One objection.
+   */
+  findings?: Finding[];
 }
 
 /**
@@ -5509,94 +5513,7 @@ export interface ShowInput {
 }
 
 /**
- * One command.
- */
-export interface Sighting {
-  /**
-   * Its text.
-   */
-  command: string;
-  /**
-   * Its first pass or failure.
-   */
-  first?: {
-    /**
-     * The tree.
-     */
-    tree: string;
-    /**
-     * What it gave.
-     */
-    outcome: CheckOutcome;
-  };
-  /**
-   * Its latest failure.
-   */
-  failure?: {
-    /**
-     * The tree.
-     */
-    tree: string;
-    /**
-     * When the round ended.
-     */
-    at: string;
-    /**
-     * A hash of the variables and the shell.
-     */
-    surroundings: string;
-    /**
-     * Its test counts.
-     */
-    tests?: TestCounts;
-    /**
-     * A package was missing.
-     */
-    uninstalled?: boolean;
-    /**
-     * It has passed since on the same tree.
-     */
-    flaky?: boolean;
-  };
-  /**
-   * Its first failure that named the failing tests.
-   */
-  firstNamed?: {
-    /**
-     * The tree.
-     */
-    tree: string;
-    /**
-     * The names.
-     */
-    failing: string[];
-  };
-}
-
-/**
- * What a goal's rounds saw of each command. The home keeps it.
- */
-export interface Sightings {
-  /**
-   * When the goal was made.
-   */
-  goalCreated: string;
-  /**
-   * The commands.
-   *
-   * Items: One command.
-   */
-  commands: Sighting[];
-  /**
-   * The trees on which they failed.
-   *
-   * Items: A tree, as a commit and what differed from it.
-   */
-  snapshots: Snapshot[];
-}
-
-/**
- * The tree. Only the last few keep it.
+ * The tree.
  */
 export interface Snapshot {
   /**
@@ -6084,6 +6001,12 @@ export interface TestAccount {
    * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
    */
   edited?: NamedTest[];
+  /**
+   * They are new, and do not run.
+   *
+   * Items: One test. Where a runner gives no names, the edited test files or the command stand in.
+   */
+  skipped?: NamedTest[];
 }
 
 /**

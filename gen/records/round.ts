@@ -6,7 +6,7 @@ import type { Round } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"start":{"type":"object","additionalProperties":false,"required":["tree"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"testFiles":{"type":"object","additionalProperties":false,"required":[],"properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}}},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","additionalProperties":false,"required":["judgedBy","passing"],"properties":{"judgedBy":{"type":"string","enum":["names","counts","status","seen"]},"passing":{"type":"integer","minimum":0},"shownBy":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"fixed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"added":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"changed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"removed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"silenced":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"edited":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"}}}}}},"flaky":{"type":"boolean"}}},"maxItems":1000},"branch":{"type":"string"},"basis":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"start":{"type":"object","additionalProperties":false,"required":["tree"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"testFiles":{"type":"object","additionalProperties":false,"required":[],"properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}}},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","additionalProperties":false,"required":["judgedBy","passing"],"properties":{"judgedBy":{"type":"string","enum":["names","counts","status","seen"]},"passing":{"type":"integer","minimum":0},"shownBy":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"fixed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"added":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"changed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"removed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"silenced":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"edited":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"skipped":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}}}},"flaky":{"type":"boolean"}}},"maxItems":1000},"branch":{"type":"string"},"basis":{"type":"string"},"findings":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["replay-failed","tests-changed","tests-lost","nothing-proved"]},"detail":{"type":"string"},"silences":{"type":"boolean"},"failure":{"type":"string"}}}}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -1181,7 +1181,7 @@ vErrors.push(err91);
 errors++;
 }
 for(const key9 in data52){
-if(!(((((key9 === "name") || (key9 === "file")) || (key9 === "count")) || (key9 === "isGone")) || (key9 === "message"))){
+if(!((((((key9 === "name") || (key9 === "file")) || (key9 === "count")) || (key9 === "isGone")) || (key9 === "message")) || (key9 === "withItsCode"))){
 const err92 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7,schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key9}};
 if(vErrors === null){
 vErrors = [err92];
@@ -1265,9 +1265,9 @@ vErrors.push(err98);
 errors++;
 }
 }
-}
-else {
-const err99 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7,schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/type",keyword:"type",params:{type: "object"}};
+if(data52.withItsCode !== undefined){
+if(typeof data52.withItsCode !== "boolean"){
+const err99 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err99];
 }
@@ -1279,7 +1279,7 @@ errors++;
 }
 }
 else {
-const err100 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/type",keyword:"type",params:{type: "array"}};
+const err100 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy/" + i7,schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err100];
 }
@@ -1289,11 +1289,9 @@ vErrors.push(err100);
 errors++;
 }
 }
-if(data48.fixed !== undefined){
-let data58 = data48.fixed;
-if(Array.isArray(data58)){
-if(data58.length > 201){
-const err101 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/maxItems",keyword:"maxItems",params:{limit: 201}};
+}
+else {
+const err101 = {instancePath:instancePath+"/checks/" + i4+"/account/shownBy",schemaPath:"#/properties/checks/items/properties/account/properties/shownBy/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err101];
 }
@@ -1302,12 +1300,12 @@ vErrors.push(err101);
 }
 errors++;
 }
-const len8 = data58.length;
-for(let i8=0; i8<len8; i8++){
-let data59 = data58[i8];
-if(data59 && typeof data59 == "object" && !Array.isArray(data59)){
-if(data59.name === undefined){
-const err102 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+if(data48.fixed !== undefined){
+let data59 = data48.fixed;
+if(Array.isArray(data59)){
+if(data59.length > 201){
+const err102 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/maxItems",keyword:"maxItems",params:{limit: 201}};
 if(vErrors === null){
 vErrors = [err102];
 }
@@ -1316,9 +1314,12 @@ vErrors.push(err102);
 }
 errors++;
 }
-for(const key10 in data59){
-if(!(((((key10 === "name") || (key10 === "file")) || (key10 === "count")) || (key10 === "isGone")) || (key10 === "message"))){
-const err103 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
+const len8 = data59.length;
+for(let i8=0; i8<len8; i8++){
+let data60 = data59[i8];
+if(data60 && typeof data60 == "object" && !Array.isArray(data60)){
+if(data60.name === undefined){
+const err103 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err103];
 }
@@ -1327,10 +1328,9 @@ vErrors.push(err103);
 }
 errors++;
 }
-}
-if(data59.name !== undefined){
-if(typeof data59.name !== "string"){
-const err104 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/name/type",keyword:"type",params:{type: "string"}};
+for(const key10 in data60){
+if(!((((((key10 === "name") || (key10 === "file")) || (key10 === "count")) || (key10 === "isGone")) || (key10 === "message")) || (key10 === "withItsCode"))){
+const err104 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key10}};
 if(vErrors === null){
 vErrors = [err104];
 }
@@ -1340,9 +1340,9 @@ vErrors.push(err104);
 errors++;
 }
 }
-if(data59.file !== undefined){
-if(typeof data59.file !== "string"){
-const err105 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(data60.name !== undefined){
+if(typeof data60.name !== "string"){
+const err105 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err105];
 }
@@ -1352,10 +1352,9 @@ vErrors.push(err105);
 errors++;
 }
 }
-if(data59.count !== undefined){
-let data62 = data59.count;
-if(!(((typeof data62 == "number") && (!(data62 % 1) && !isNaN(data62))) && (isFinite(data62)))){
-const err106 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(data60.file !== undefined){
+if(typeof data60.file !== "string"){
+const err106 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/file/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err106];
 }
@@ -1364,9 +1363,11 @@ vErrors.push(err106);
 }
 errors++;
 }
-if((typeof data62 == "number") && (isFinite(data62))){
-if(data62 < 1 || isNaN(data62)){
-const err107 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data60.count !== undefined){
+let data63 = data60.count;
+if(!(((typeof data63 == "number") && (!(data63 % 1) && !isNaN(data63))) && (isFinite(data63)))){
+const err107 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err107];
 }
@@ -1375,11 +1376,9 @@ vErrors.push(err107);
 }
 errors++;
 }
-}
-}
-if(data59.isGone !== undefined){
-if(typeof data59.isGone !== "boolean"){
-const err108 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if((typeof data63 == "number") && (isFinite(data63))){
+if(data63 < 1 || isNaN(data63)){
+const err108 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err108];
 }
@@ -1389,9 +1388,10 @@ vErrors.push(err108);
 errors++;
 }
 }
-if(data59.message !== undefined){
-if(typeof data59.message !== "string"){
-const err109 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/message/type",keyword:"type",params:{type: "string"}};
+}
+if(data60.isGone !== undefined){
+if(typeof data60.isGone !== "boolean"){
+const err109 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err109];
 }
@@ -1401,9 +1401,9 @@ vErrors.push(err109);
 errors++;
 }
 }
-}
-else {
-const err110 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/type",keyword:"type",params:{type: "object"}};
+if(data60.message !== undefined){
+if(typeof data60.message !== "string"){
+const err110 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err110];
 }
@@ -1413,9 +1413,9 @@ vErrors.push(err110);
 errors++;
 }
 }
-}
-else {
-const err111 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/type",keyword:"type",params:{type: "array"}};
+if(data60.withItsCode !== undefined){
+if(typeof data60.withItsCode !== "boolean"){
+const err111 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err111];
 }
@@ -1425,11 +1425,9 @@ vErrors.push(err111);
 errors++;
 }
 }
-if(data48.added !== undefined){
-let data65 = data48.added;
-if(Array.isArray(data65)){
-if(data65.length > 201){
-const err112 = {instancePath:instancePath+"/checks/" + i4+"/account/added",schemaPath:"#/properties/checks/items/properties/account/properties/added/maxItems",keyword:"maxItems",params:{limit: 201}};
+}
+else {
+const err112 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed/" + i8,schemaPath:"#/properties/checks/items/properties/account/properties/fixed/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err112];
 }
@@ -1438,12 +1436,10 @@ vErrors.push(err112);
 }
 errors++;
 }
-const len9 = data65.length;
-for(let i9=0; i9<len9; i9++){
-let data66 = data65[i9];
-if(data66 && typeof data66 == "object" && !Array.isArray(data66)){
-if(data66.name === undefined){
-const err113 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+}
+else {
+const err113 = {instancePath:instancePath+"/checks/" + i4+"/account/fixed",schemaPath:"#/properties/checks/items/properties/account/properties/fixed/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err113];
 }
@@ -1452,9 +1448,12 @@ vErrors.push(err113);
 }
 errors++;
 }
-for(const key11 in data66){
-if(!(((((key11 === "name") || (key11 === "file")) || (key11 === "count")) || (key11 === "isGone")) || (key11 === "message"))){
-const err114 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
+}
+if(data48.added !== undefined){
+let data67 = data48.added;
+if(Array.isArray(data67)){
+if(data67.length > 201){
+const err114 = {instancePath:instancePath+"/checks/" + i4+"/account/added",schemaPath:"#/properties/checks/items/properties/account/properties/added/maxItems",keyword:"maxItems",params:{limit: 201}};
 if(vErrors === null){
 vErrors = [err114];
 }
@@ -1463,10 +1462,12 @@ vErrors.push(err114);
 }
 errors++;
 }
-}
-if(data66.name !== undefined){
-if(typeof data66.name !== "string"){
-const err115 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/name/type",keyword:"type",params:{type: "string"}};
+const len9 = data67.length;
+for(let i9=0; i9<len9; i9++){
+let data68 = data67[i9];
+if(data68 && typeof data68 == "object" && !Array.isArray(data68)){
+if(data68.name === undefined){
+const err115 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err115];
 }
@@ -1475,10 +1476,9 @@ vErrors.push(err115);
 }
 errors++;
 }
-}
-if(data66.file !== undefined){
-if(typeof data66.file !== "string"){
-const err116 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/file/type",keyword:"type",params:{type: "string"}};
+for(const key11 in data68){
+if(!((((((key11 === "name") || (key11 === "file")) || (key11 === "count")) || (key11 === "isGone")) || (key11 === "message")) || (key11 === "withItsCode"))){
+const err116 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key11}};
 if(vErrors === null){
 vErrors = [err116];
 }
@@ -1488,10 +1488,9 @@ vErrors.push(err116);
 errors++;
 }
 }
-if(data66.count !== undefined){
-let data69 = data66.count;
-if(!(((typeof data69 == "number") && (!(data69 % 1) && !isNaN(data69))) && (isFinite(data69)))){
-const err117 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(data68.name !== undefined){
+if(typeof data68.name !== "string"){
+const err117 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err117];
 }
@@ -1500,9 +1499,10 @@ vErrors.push(err117);
 }
 errors++;
 }
-if((typeof data69 == "number") && (isFinite(data69))){
-if(data69 < 1 || isNaN(data69)){
-const err118 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data68.file !== undefined){
+if(typeof data68.file !== "string"){
+const err118 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/file/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err118];
 }
@@ -1512,10 +1512,10 @@ vErrors.push(err118);
 errors++;
 }
 }
-}
-if(data66.isGone !== undefined){
-if(typeof data66.isGone !== "boolean"){
-const err119 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(data68.count !== undefined){
+let data71 = data68.count;
+if(!(((typeof data71 == "number") && (!(data71 % 1) && !isNaN(data71))) && (isFinite(data71)))){
+const err119 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/count/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err119];
 }
@@ -1524,10 +1524,9 @@ vErrors.push(err119);
 }
 errors++;
 }
-}
-if(data66.message !== undefined){
-if(typeof data66.message !== "string"){
-const err120 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if((typeof data71 == "number") && (isFinite(data71))){
+if(data71 < 1 || isNaN(data71)){
+const err120 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err120];
 }
@@ -1538,8 +1537,9 @@ errors++;
 }
 }
 }
-else {
-const err121 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/type",keyword:"type",params:{type: "object"}};
+if(data68.isGone !== undefined){
+if(typeof data68.isGone !== "boolean"){
+const err121 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err121];
 }
@@ -1549,9 +1549,9 @@ vErrors.push(err121);
 errors++;
 }
 }
-}
-else {
-const err122 = {instancePath:instancePath+"/checks/" + i4+"/account/added",schemaPath:"#/properties/checks/items/properties/account/properties/added/type",keyword:"type",params:{type: "array"}};
+if(data68.message !== undefined){
+if(typeof data68.message !== "string"){
+const err122 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err122];
 }
@@ -1561,11 +1561,9 @@ vErrors.push(err122);
 errors++;
 }
 }
-if(data48.changed !== undefined){
-let data72 = data48.changed;
-if(Array.isArray(data72)){
-if(data72.length > 201){
-const err123 = {instancePath:instancePath+"/checks/" + i4+"/account/changed",schemaPath:"#/properties/checks/items/properties/account/properties/changed/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(data68.withItsCode !== undefined){
+if(typeof data68.withItsCode !== "boolean"){
+const err123 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/added/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err123];
 }
@@ -1574,12 +1572,10 @@ vErrors.push(err123);
 }
 errors++;
 }
-const len10 = data72.length;
-for(let i10=0; i10<len10; i10++){
-let data73 = data72[i10];
-if(data73 && typeof data73 == "object" && !Array.isArray(data73)){
-if(data73.name === undefined){
-const err124 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+}
+else {
+const err124 = {instancePath:instancePath+"/checks/" + i4+"/account/added/" + i9,schemaPath:"#/properties/checks/items/properties/account/properties/added/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err124];
 }
@@ -1588,9 +1584,10 @@ vErrors.push(err124);
 }
 errors++;
 }
-for(const key12 in data73){
-if(!(((((key12 === "name") || (key12 === "file")) || (key12 === "count")) || (key12 === "isGone")) || (key12 === "message"))){
-const err125 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
+}
+}
+else {
+const err125 = {instancePath:instancePath+"/checks/" + i4+"/account/added",schemaPath:"#/properties/checks/items/properties/account/properties/added/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err125];
 }
@@ -1600,9 +1597,11 @@ vErrors.push(err125);
 errors++;
 }
 }
-if(data73.name !== undefined){
-if(typeof data73.name !== "string"){
-const err126 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data48.changed !== undefined){
+let data75 = data48.changed;
+if(Array.isArray(data75)){
+if(data75.length > 201){
+const err126 = {instancePath:instancePath+"/checks/" + i4+"/account/changed",schemaPath:"#/properties/checks/items/properties/account/properties/changed/maxItems",keyword:"maxItems",params:{limit: 201}};
 if(vErrors === null){
 vErrors = [err126];
 }
@@ -1611,10 +1610,12 @@ vErrors.push(err126);
 }
 errors++;
 }
-}
-if(data73.file !== undefined){
-if(typeof data73.file !== "string"){
-const err127 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/file/type",keyword:"type",params:{type: "string"}};
+const len10 = data75.length;
+for(let i10=0; i10<len10; i10++){
+let data76 = data75[i10];
+if(data76 && typeof data76 == "object" && !Array.isArray(data76)){
+if(data76.name === undefined){
+const err127 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err127];
 }
@@ -1623,11 +1624,9 @@ vErrors.push(err127);
 }
 errors++;
 }
-}
-if(data73.count !== undefined){
-let data76 = data73.count;
-if(!(((typeof data76 == "number") && (!(data76 % 1) && !isNaN(data76))) && (isFinite(data76)))){
-const err128 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+for(const key12 in data76){
+if(!((((((key12 === "name") || (key12 === "file")) || (key12 === "count")) || (key12 === "isGone")) || (key12 === "message")) || (key12 === "withItsCode"))){
+const err128 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key12}};
 if(vErrors === null){
 vErrors = [err128];
 }
@@ -1636,9 +1635,10 @@ vErrors.push(err128);
 }
 errors++;
 }
-if((typeof data76 == "number") && (isFinite(data76))){
-if(data76 < 1 || isNaN(data76)){
-const err129 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data76.name !== undefined){
+if(typeof data76.name !== "string"){
+const err129 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err129];
 }
@@ -1648,10 +1648,9 @@ vErrors.push(err129);
 errors++;
 }
 }
-}
-if(data73.isGone !== undefined){
-if(typeof data73.isGone !== "boolean"){
-const err130 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(data76.file !== undefined){
+if(typeof data76.file !== "string"){
+const err130 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/file/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err130];
 }
@@ -1661,9 +1660,10 @@ vErrors.push(err130);
 errors++;
 }
 }
-if(data73.message !== undefined){
-if(typeof data73.message !== "string"){
-const err131 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(data76.count !== undefined){
+let data79 = data76.count;
+if(!(((typeof data79 == "number") && (!(data79 % 1) && !isNaN(data79))) && (isFinite(data79)))){
+const err131 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err131];
 }
@@ -1672,10 +1672,9 @@ vErrors.push(err131);
 }
 errors++;
 }
-}
-}
-else {
-const err132 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/type",keyword:"type",params:{type: "object"}};
+if((typeof data79 == "number") && (isFinite(data79))){
+if(data79 < 1 || isNaN(data79)){
+const err132 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err132];
 }
@@ -1686,8 +1685,9 @@ errors++;
 }
 }
 }
-else {
-const err133 = {instancePath:instancePath+"/checks/" + i4+"/account/changed",schemaPath:"#/properties/checks/items/properties/account/properties/changed/type",keyword:"type",params:{type: "array"}};
+if(data76.isGone !== undefined){
+if(typeof data76.isGone !== "boolean"){
+const err133 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err133];
 }
@@ -1697,11 +1697,9 @@ vErrors.push(err133);
 errors++;
 }
 }
-if(data48.removed !== undefined){
-let data79 = data48.removed;
-if(Array.isArray(data79)){
-if(data79.length > 201){
-const err134 = {instancePath:instancePath+"/checks/" + i4+"/account/removed",schemaPath:"#/properties/checks/items/properties/account/properties/removed/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(data76.message !== undefined){
+if(typeof data76.message !== "string"){
+const err134 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err134];
 }
@@ -1710,12 +1708,10 @@ vErrors.push(err134);
 }
 errors++;
 }
-const len11 = data79.length;
-for(let i11=0; i11<len11; i11++){
-let data80 = data79[i11];
-if(data80 && typeof data80 == "object" && !Array.isArray(data80)){
-if(data80.name === undefined){
-const err135 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+if(data76.withItsCode !== undefined){
+if(typeof data76.withItsCode !== "boolean"){
+const err135 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err135];
 }
@@ -1724,9 +1720,10 @@ vErrors.push(err135);
 }
 errors++;
 }
-for(const key13 in data80){
-if(!(((((key13 === "name") || (key13 === "file")) || (key13 === "count")) || (key13 === "isGone")) || (key13 === "message"))){
-const err136 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
+}
+}
+else {
+const err136 = {instancePath:instancePath+"/checks/" + i4+"/account/changed/" + i10,schemaPath:"#/properties/checks/items/properties/account/properties/changed/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err136];
 }
@@ -1736,9 +1733,9 @@ vErrors.push(err136);
 errors++;
 }
 }
-if(data80.name !== undefined){
-if(typeof data80.name !== "string"){
-const err137 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/name/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err137 = {instancePath:instancePath+"/checks/" + i4+"/account/changed",schemaPath:"#/properties/checks/items/properties/account/properties/changed/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err137];
 }
@@ -1748,9 +1745,11 @@ vErrors.push(err137);
 errors++;
 }
 }
-if(data80.file !== undefined){
-if(typeof data80.file !== "string"){
-const err138 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(data48.removed !== undefined){
+let data83 = data48.removed;
+if(Array.isArray(data83)){
+if(data83.length > 201){
+const err138 = {instancePath:instancePath+"/checks/" + i4+"/account/removed",schemaPath:"#/properties/checks/items/properties/account/properties/removed/maxItems",keyword:"maxItems",params:{limit: 201}};
 if(vErrors === null){
 vErrors = [err138];
 }
@@ -1759,11 +1758,12 @@ vErrors.push(err138);
 }
 errors++;
 }
-}
-if(data80.count !== undefined){
-let data83 = data80.count;
-if(!(((typeof data83 == "number") && (!(data83 % 1) && !isNaN(data83))) && (isFinite(data83)))){
-const err139 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+const len11 = data83.length;
+for(let i11=0; i11<len11; i11++){
+let data84 = data83[i11];
+if(data84 && typeof data84 == "object" && !Array.isArray(data84)){
+if(data84.name === undefined){
+const err139 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err139];
 }
@@ -1772,9 +1772,9 @@ vErrors.push(err139);
 }
 errors++;
 }
-if((typeof data83 == "number") && (isFinite(data83))){
-if(data83 < 1 || isNaN(data83)){
-const err140 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+for(const key13 in data84){
+if(!((((((key13 === "name") || (key13 === "file")) || (key13 === "count")) || (key13 === "isGone")) || (key13 === "message")) || (key13 === "withItsCode"))){
+const err140 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key13}};
 if(vErrors === null){
 vErrors = [err140];
 }
@@ -1784,10 +1784,9 @@ vErrors.push(err140);
 errors++;
 }
 }
-}
-if(data80.isGone !== undefined){
-if(typeof data80.isGone !== "boolean"){
-const err141 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(data84.name !== undefined){
+if(typeof data84.name !== "string"){
+const err141 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err141];
 }
@@ -1797,9 +1796,9 @@ vErrors.push(err141);
 errors++;
 }
 }
-if(data80.message !== undefined){
-if(typeof data80.message !== "string"){
-const err142 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(data84.file !== undefined){
+if(typeof data84.file !== "string"){
+const err142 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/file/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err142];
 }
@@ -1809,9 +1808,10 @@ vErrors.push(err142);
 errors++;
 }
 }
-}
-else {
-const err143 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/type",keyword:"type",params:{type: "object"}};
+if(data84.count !== undefined){
+let data87 = data84.count;
+if(!(((typeof data87 == "number") && (!(data87 % 1) && !isNaN(data87))) && (isFinite(data87)))){
+const err143 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/count/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err143];
 }
@@ -1820,10 +1820,9 @@ vErrors.push(err143);
 }
 errors++;
 }
-}
-}
-else {
-const err144 = {instancePath:instancePath+"/checks/" + i4+"/account/removed",schemaPath:"#/properties/checks/items/properties/account/properties/removed/type",keyword:"type",params:{type: "array"}};
+if((typeof data87 == "number") && (isFinite(data87))){
+if(data87 < 1 || isNaN(data87)){
+const err144 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err144];
 }
@@ -1833,11 +1832,10 @@ vErrors.push(err144);
 errors++;
 }
 }
-if(data48.silenced !== undefined){
-let data86 = data48.silenced;
-if(Array.isArray(data86)){
-if(data86.length > 201){
-const err145 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/maxItems",keyword:"maxItems",params:{limit: 201}};
+}
+if(data84.isGone !== undefined){
+if(typeof data84.isGone !== "boolean"){
+const err145 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err145];
 }
@@ -1846,12 +1844,10 @@ vErrors.push(err145);
 }
 errors++;
 }
-const len12 = data86.length;
-for(let i12=0; i12<len12; i12++){
-let data87 = data86[i12];
-if(data87 && typeof data87 == "object" && !Array.isArray(data87)){
-if(data87.name === undefined){
-const err146 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+if(data84.message !== undefined){
+if(typeof data84.message !== "string"){
+const err146 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err146];
 }
@@ -1860,9 +1856,10 @@ vErrors.push(err146);
 }
 errors++;
 }
-for(const key14 in data87){
-if(!(((((key14 === "name") || (key14 === "file")) || (key14 === "count")) || (key14 === "isGone")) || (key14 === "message"))){
-const err147 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
+}
+if(data84.withItsCode !== undefined){
+if(typeof data84.withItsCode !== "boolean"){
+const err147 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err147];
 }
@@ -1872,9 +1869,9 @@ vErrors.push(err147);
 errors++;
 }
 }
-if(data87.name !== undefined){
-if(typeof data87.name !== "string"){
-const err148 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/name/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err148 = {instancePath:instancePath+"/checks/" + i4+"/account/removed/" + i11,schemaPath:"#/properties/checks/items/properties/account/properties/removed/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err148];
 }
@@ -1884,9 +1881,9 @@ vErrors.push(err148);
 errors++;
 }
 }
-if(data87.file !== undefined){
-if(typeof data87.file !== "string"){
-const err149 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/file/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err149 = {instancePath:instancePath+"/checks/" + i4+"/account/removed",schemaPath:"#/properties/checks/items/properties/account/properties/removed/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err149];
 }
@@ -1896,10 +1893,11 @@ vErrors.push(err149);
 errors++;
 }
 }
-if(data87.count !== undefined){
-let data90 = data87.count;
-if(!(((typeof data90 == "number") && (!(data90 % 1) && !isNaN(data90))) && (isFinite(data90)))){
-const err150 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(data48.silenced !== undefined){
+let data91 = data48.silenced;
+if(Array.isArray(data91)){
+if(data91.length > 201){
+const err150 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/maxItems",keyword:"maxItems",params:{limit: 201}};
 if(vErrors === null){
 vErrors = [err150];
 }
@@ -1908,9 +1906,12 @@ vErrors.push(err150);
 }
 errors++;
 }
-if((typeof data90 == "number") && (isFinite(data90))){
-if(data90 < 1 || isNaN(data90)){
-const err151 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+const len12 = data91.length;
+for(let i12=0; i12<len12; i12++){
+let data92 = data91[i12];
+if(data92 && typeof data92 == "object" && !Array.isArray(data92)){
+if(data92.name === undefined){
+const err151 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err151];
 }
@@ -1919,11 +1920,9 @@ vErrors.push(err151);
 }
 errors++;
 }
-}
-}
-if(data87.isGone !== undefined){
-if(typeof data87.isGone !== "boolean"){
-const err152 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+for(const key14 in data92){
+if(!((((((key14 === "name") || (key14 === "file")) || (key14 === "count")) || (key14 === "isGone")) || (key14 === "message")) || (key14 === "withItsCode"))){
+const err152 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key14}};
 if(vErrors === null){
 vErrors = [err152];
 }
@@ -1933,9 +1932,9 @@ vErrors.push(err152);
 errors++;
 }
 }
-if(data87.message !== undefined){
-if(typeof data87.message !== "string"){
-const err153 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(data92.name !== undefined){
+if(typeof data92.name !== "string"){
+const err153 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err153];
 }
@@ -1945,9 +1944,9 @@ vErrors.push(err153);
 errors++;
 }
 }
-}
-else {
-const err154 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/type",keyword:"type",params:{type: "object"}};
+if(data92.file !== undefined){
+if(typeof data92.file !== "string"){
+const err154 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/file/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err154];
 }
@@ -1957,9 +1956,10 @@ vErrors.push(err154);
 errors++;
 }
 }
-}
-else {
-const err155 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/type",keyword:"type",params:{type: "array"}};
+if(data92.count !== undefined){
+let data95 = data92.count;
+if(!(((typeof data95 == "number") && (!(data95 % 1) && !isNaN(data95))) && (isFinite(data95)))){
+const err155 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/count/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err155];
 }
@@ -1968,12 +1968,9 @@ vErrors.push(err155);
 }
 errors++;
 }
-}
-if(data48.edited !== undefined){
-let data93 = data48.edited;
-if(Array.isArray(data93)){
-if(data93.length > 201){
-const err156 = {instancePath:instancePath+"/checks/" + i4+"/account/edited",schemaPath:"#/properties/checks/items/properties/account/properties/edited/maxItems",keyword:"maxItems",params:{limit: 201}};
+if((typeof data95 == "number") && (isFinite(data95))){
+if(data95 < 1 || isNaN(data95)){
+const err156 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err156];
 }
@@ -1982,12 +1979,11 @@ vErrors.push(err156);
 }
 errors++;
 }
-const len13 = data93.length;
-for(let i13=0; i13<len13; i13++){
-let data94 = data93[i13];
-if(data94 && typeof data94 == "object" && !Array.isArray(data94)){
-if(data94.name === undefined){
-const err157 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/required",keyword:"required",params:{missingProperty: "name"}};
+}
+}
+if(data92.isGone !== undefined){
+if(typeof data92.isGone !== "boolean"){
+const err157 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err157];
 }
@@ -1996,9 +1992,10 @@ vErrors.push(err157);
 }
 errors++;
 }
-for(const key15 in data94){
-if(!(((((key15 === "name") || (key15 === "file")) || (key15 === "count")) || (key15 === "isGone")) || (key15 === "message"))){
-const err158 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
+}
+if(data92.message !== undefined){
+if(typeof data92.message !== "string"){
+const err158 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err158];
 }
@@ -2008,9 +2005,9 @@ vErrors.push(err158);
 errors++;
 }
 }
-if(data94.name !== undefined){
-if(typeof data94.name !== "string"){
-const err159 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(data92.withItsCode !== undefined){
+if(typeof data92.withItsCode !== "boolean"){
+const err159 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err159];
 }
@@ -2020,9 +2017,9 @@ vErrors.push(err159);
 errors++;
 }
 }
-if(data94.file !== undefined){
-if(typeof data94.file !== "string"){
-const err160 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/file/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err160 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced/" + i12,schemaPath:"#/properties/checks/items/properties/account/properties/silenced/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err160];
 }
@@ -2032,10 +2029,9 @@ vErrors.push(err160);
 errors++;
 }
 }
-if(data94.count !== undefined){
-let data97 = data94.count;
-if(!(((typeof data97 == "number") && (!(data97 % 1) && !isNaN(data97))) && (isFinite(data97)))){
-const err161 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+}
+else {
+const err161 = {instancePath:instancePath+"/checks/" + i4+"/account/silenced",schemaPath:"#/properties/checks/items/properties/account/properties/silenced/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err161];
 }
@@ -2044,9 +2040,12 @@ vErrors.push(err161);
 }
 errors++;
 }
-if((typeof data97 == "number") && (isFinite(data97))){
-if(data97 < 1 || isNaN(data97)){
-const err162 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data48.edited !== undefined){
+let data99 = data48.edited;
+if(Array.isArray(data99)){
+if(data99.length > 201){
+const err162 = {instancePath:instancePath+"/checks/" + i4+"/account/edited",schemaPath:"#/properties/checks/items/properties/account/properties/edited/maxItems",keyword:"maxItems",params:{limit: 201}};
 if(vErrors === null){
 vErrors = [err162];
 }
@@ -2055,11 +2054,12 @@ vErrors.push(err162);
 }
 errors++;
 }
-}
-}
-if(data94.isGone !== undefined){
-if(typeof data94.isGone !== "boolean"){
-const err163 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+const len13 = data99.length;
+for(let i13=0; i13<len13; i13++){
+let data100 = data99[i13];
+if(data100 && typeof data100 == "object" && !Array.isArray(data100)){
+if(data100.name === undefined){
+const err163 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/required",keyword:"required",params:{missingProperty: "name"}};
 if(vErrors === null){
 vErrors = [err163];
 }
@@ -2068,10 +2068,9 @@ vErrors.push(err163);
 }
 errors++;
 }
-}
-if(data94.message !== undefined){
-if(typeof data94.message !== "string"){
-const err164 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/message/type",keyword:"type",params:{type: "string"}};
+for(const key15 in data100){
+if(!((((((key15 === "name") || (key15 === "file")) || (key15 === "count")) || (key15 === "isGone")) || (key15 === "message")) || (key15 === "withItsCode"))){
+const err164 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key15}};
 if(vErrors === null){
 vErrors = [err164];
 }
@@ -2081,9 +2080,9 @@ vErrors.push(err164);
 errors++;
 }
 }
-}
-else {
-const err165 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/type",keyword:"type",params:{type: "object"}};
+if(data100.name !== undefined){
+if(typeof data100.name !== "string"){
+const err165 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/name/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err165];
 }
@@ -2093,9 +2092,9 @@ vErrors.push(err165);
 errors++;
 }
 }
-}
-else {
-const err166 = {instancePath:instancePath+"/checks/" + i4+"/account/edited",schemaPath:"#/properties/checks/items/properties/account/properties/edited/type",keyword:"type",params:{type: "array"}};
+if(data100.file !== undefined){
+if(typeof data100.file !== "string"){
+const err166 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/file/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err166];
 }
@@ -2105,9 +2104,10 @@ vErrors.push(err166);
 errors++;
 }
 }
-}
-else {
-const err167 = {instancePath:instancePath+"/checks/" + i4+"/account",schemaPath:"#/properties/checks/items/properties/account/type",keyword:"type",params:{type: "object"}};
+if(data100.count !== undefined){
+let data103 = data100.count;
+if(!(((typeof data103 == "number") && (!(data103 % 1) && !isNaN(data103))) && (isFinite(data103)))){
+const err167 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/count/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err167];
 }
@@ -2116,10 +2116,9 @@ vErrors.push(err167);
 }
 errors++;
 }
-}
-if(data26.flaky !== undefined){
-if(typeof data26.flaky !== "boolean"){
-const err168 = {instancePath:instancePath+"/checks/" + i4+"/flaky",schemaPath:"#/properties/checks/items/properties/flaky/type",keyword:"type",params:{type: "boolean"}};
+if((typeof data103 == "number") && (isFinite(data103))){
+if(data103 < 1 || isNaN(data103)){
+const err168 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err168];
 }
@@ -2130,8 +2129,9 @@ errors++;
 }
 }
 }
-else {
-const err169 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+if(data100.isGone !== undefined){
+if(typeof data100.isGone !== "boolean"){
+const err169 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err169];
 }
@@ -2141,9 +2141,9 @@ vErrors.push(err169);
 errors++;
 }
 }
-}
-else {
-const err170 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+if(data100.message !== undefined){
+if(typeof data100.message !== "string"){
+const err170 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/message/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err170];
 }
@@ -2153,9 +2153,9 @@ vErrors.push(err170);
 errors++;
 }
 }
-if(data.branch !== undefined){
-if(typeof data.branch !== "string"){
-const err171 = {instancePath:instancePath+"/branch",schemaPath:"#/properties/branch/type",keyword:"type",params:{type: "string"}};
+if(data100.withItsCode !== undefined){
+if(typeof data100.withItsCode !== "boolean"){
+const err171 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err171];
 }
@@ -2165,9 +2165,9 @@ vErrors.push(err171);
 errors++;
 }
 }
-if(data.basis !== undefined){
-if(typeof data.basis !== "string"){
-const err172 = {instancePath:instancePath+"/basis",schemaPath:"#/properties/basis/type",keyword:"type",params:{type: "string"}};
+}
+else {
+const err172 = {instancePath:instancePath+"/checks/" + i4+"/account/edited/" + i13,schemaPath:"#/properties/checks/items/properties/account/properties/edited/items/type",keyword:"type",params:{type: "object"}};
 if(vErrors === null){
 vErrors = [err172];
 }
@@ -2179,7 +2179,7 @@ errors++;
 }
 }
 else {
-const err173 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err173 = {instancePath:instancePath+"/checks/" + i4+"/account/edited",schemaPath:"#/properties/checks/items/properties/account/properties/edited/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err173];
 }
@@ -2188,12 +2188,358 @@ vErrors.push(err173);
 }
 errors++;
 }
+}
+if(data48.skipped !== undefined){
+let data107 = data48.skipped;
+if(Array.isArray(data107)){
+if(data107.length > 201){
+const err174 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/maxItems",keyword:"maxItems",params:{limit: 201}};
+if(vErrors === null){
+vErrors = [err174];
+}
+else {
+vErrors.push(err174);
+}
+errors++;
+}
+const len14 = data107.length;
+for(let i14=0; i14<len14; i14++){
+let data108 = data107[i14];
+if(data108 && typeof data108 == "object" && !Array.isArray(data108)){
+if(data108.name === undefined){
+const err175 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14,schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/required",keyword:"required",params:{missingProperty: "name"}};
+if(vErrors === null){
+vErrors = [err175];
+}
+else {
+vErrors.push(err175);
+}
+errors++;
+}
+for(const key16 in data108){
+if(!((((((key16 === "name") || (key16 === "file")) || (key16 === "count")) || (key16 === "isGone")) || (key16 === "message")) || (key16 === "withItsCode"))){
+const err176 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14,schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key16}};
+if(vErrors === null){
+vErrors = [err176];
+}
+else {
+vErrors.push(err176);
+}
+errors++;
+}
+}
+if(data108.name !== undefined){
+if(typeof data108.name !== "string"){
+const err177 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/name",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/name/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err177];
+}
+else {
+vErrors.push(err177);
+}
+errors++;
+}
+}
+if(data108.file !== undefined){
+if(typeof data108.file !== "string"){
+const err178 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/file",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/file/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err178];
+}
+else {
+vErrors.push(err178);
+}
+errors++;
+}
+}
+if(data108.count !== undefined){
+let data111 = data108.count;
+if(!(((typeof data111 == "number") && (!(data111 % 1) && !isNaN(data111))) && (isFinite(data111)))){
+const err179 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/count/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err179];
+}
+else {
+vErrors.push(err179);
+}
+errors++;
+}
+if((typeof data111 == "number") && (isFinite(data111))){
+if(data111 < 1 || isNaN(data111)){
+const err180 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/count",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/count/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err180];
+}
+else {
+vErrors.push(err180);
+}
+errors++;
+}
+}
+}
+if(data108.isGone !== undefined){
+if(typeof data108.isGone !== "boolean"){
+const err181 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/isGone",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/isGone/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err181];
+}
+else {
+vErrors.push(err181);
+}
+errors++;
+}
+}
+if(data108.message !== undefined){
+if(typeof data108.message !== "string"){
+const err182 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/message",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/message/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err182];
+}
+else {
+vErrors.push(err182);
+}
+errors++;
+}
+}
+if(data108.withItsCode !== undefined){
+if(typeof data108.withItsCode !== "boolean"){
+const err183 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/withItsCode",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/properties/withItsCode/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err183];
+}
+else {
+vErrors.push(err183);
+}
+errors++;
+}
+}
+}
+else {
+const err184 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped/" + i14,schemaPath:"#/properties/checks/items/properties/account/properties/skipped/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err184];
+}
+else {
+vErrors.push(err184);
+}
+errors++;
+}
+}
+}
+else {
+const err185 = {instancePath:instancePath+"/checks/" + i4+"/account/skipped",schemaPath:"#/properties/checks/items/properties/account/properties/skipped/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err185];
+}
+else {
+vErrors.push(err185);
+}
+errors++;
+}
+}
+}
+else {
+const err186 = {instancePath:instancePath+"/checks/" + i4+"/account",schemaPath:"#/properties/checks/items/properties/account/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err186];
+}
+else {
+vErrors.push(err186);
+}
+errors++;
+}
+}
+if(data26.flaky !== undefined){
+if(typeof data26.flaky !== "boolean"){
+const err187 = {instancePath:instancePath+"/checks/" + i4+"/flaky",schemaPath:"#/properties/checks/items/properties/flaky/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err187];
+}
+else {
+vErrors.push(err187);
+}
+errors++;
+}
+}
+}
+else {
+const err188 = {instancePath:instancePath+"/checks/" + i4,schemaPath:"#/properties/checks/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err188];
+}
+else {
+vErrors.push(err188);
+}
+errors++;
+}
+}
+}
+else {
+const err189 = {instancePath:instancePath+"/checks",schemaPath:"#/properties/checks/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err189];
+}
+else {
+vErrors.push(err189);
+}
+errors++;
+}
+}
+if(data.branch !== undefined){
+if(typeof data.branch !== "string"){
+const err190 = {instancePath:instancePath+"/branch",schemaPath:"#/properties/branch/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err190];
+}
+else {
+vErrors.push(err190);
+}
+errors++;
+}
+}
+if(data.basis !== undefined){
+if(typeof data.basis !== "string"){
+const err191 = {instancePath:instancePath+"/basis",schemaPath:"#/properties/basis/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err191];
+}
+else {
+vErrors.push(err191);
+}
+errors++;
+}
+}
+if(data.findings !== undefined){
+let data118 = data.findings;
+if(Array.isArray(data118)){
+const len15 = data118.length;
+for(let i15=0; i15<len15; i15++){
+let data119 = data118[i15];
+if(data119 && typeof data119 == "object" && !Array.isArray(data119)){
+for(const prop6 of schema11.properties.findings.items.required){
+if(data119[prop6] === undefined){
+const err192 = {instancePath:instancePath+"/findings/" + i15,schemaPath:"#/properties/findings/items/required",keyword:"required",params:{missingProperty: prop6}};
+if(vErrors === null){
+vErrors = [err192];
+}
+else {
+vErrors.push(err192);
+}
+errors++;
+}
+}
+for(const key17 in data119){
+if(!((((key17 === "kind") || (key17 === "detail")) || (key17 === "silences")) || (key17 === "failure"))){
+const err193 = {instancePath:instancePath+"/findings/" + i15,schemaPath:"#/properties/findings/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key17}};
+if(vErrors === null){
+vErrors = [err193];
+}
+else {
+vErrors.push(err193);
+}
+errors++;
+}
+}
+if(data119.kind !== undefined){
+let data120 = data119.kind;
+if(typeof data120 !== "string"){
+const err194 = {instancePath:instancePath+"/findings/" + i15+"/kind",schemaPath:"#/properties/findings/items/properties/kind/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err194];
+}
+else {
+vErrors.push(err194);
+}
+errors++;
+}
+if(!((((data120 === "replay-failed") || (data120 === "tests-changed")) || (data120 === "tests-lost")) || (data120 === "nothing-proved"))){
+const err195 = {instancePath:instancePath+"/findings/" + i15+"/kind",schemaPath:"#/properties/findings/items/properties/kind/enum",keyword:"enum",params:{allowedValues: schema11.properties.findings.items.properties.kind.enum}};
+if(vErrors === null){
+vErrors = [err195];
+}
+else {
+vErrors.push(err195);
+}
+errors++;
+}
+}
+if(data119.detail !== undefined){
+if(typeof data119.detail !== "string"){
+const err196 = {instancePath:instancePath+"/findings/" + i15+"/detail",schemaPath:"#/properties/findings/items/properties/detail/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err196];
+}
+else {
+vErrors.push(err196);
+}
+errors++;
+}
+}
+if(data119.silences !== undefined){
+if(typeof data119.silences !== "boolean"){
+const err197 = {instancePath:instancePath+"/findings/" + i15+"/silences",schemaPath:"#/properties/findings/items/properties/silences/type",keyword:"type",params:{type: "boolean"}};
+if(vErrors === null){
+vErrors = [err197];
+}
+else {
+vErrors.push(err197);
+}
+errors++;
+}
+}
+if(data119.failure !== undefined){
+if(typeof data119.failure !== "string"){
+const err198 = {instancePath:instancePath+"/findings/" + i15+"/failure",schemaPath:"#/properties/findings/items/properties/failure/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err198];
+}
+else {
+vErrors.push(err198);
+}
+errors++;
+}
+}
+}
+else {
+const err199 = {instancePath:instancePath+"/findings/" + i15,schemaPath:"#/properties/findings/items/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err199];
+}
+else {
+vErrors.push(err199);
+}
+errors++;
+}
+}
+}
+else {
+const err200 = {instancePath:instancePath+"/findings",schemaPath:"#/properties/findings/type",keyword:"type",params:{type: "array"}};
+if(vErrors === null){
+vErrors = [err200];
+}
+else {
+vErrors.push(err200);
+}
+errors++;
+}
+}
+}
+else {
+const err201 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err201];
+}
+else {
+vErrors.push(err201);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<Round> = {
-  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","properties":{"judgedBy":{"type":"string","required":true,"enum":["names","counts","status","seen"]},"passing":{"type":"integer","required":true},"shownBy":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"fixed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"added":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"changed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"removed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"silenced":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}},"edited":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"}}}}}},"flaky":{"type":"boolean"}}}},"branch":{"type":"string"},"basis":{"type":"string"}}},
+  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","properties":{"judgedBy":{"type":"string","required":true,"enum":["names","counts","status","seen"]},"passing":{"type":"integer","required":true},"shownBy":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"fixed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"added":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"changed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"removed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"silenced":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"edited":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"skipped":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}}}},"flaky":{"type":"boolean"}}}},"branch":{"type":"string"},"basis":{"type":"string"},"findings":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["replay-failed","tests-changed","tests-lost","nothing-proved"]},"detail":{"type":"string","required":true},"silences":{"type":"boolean"},"failure":{"type":"string"}}}}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[0-9a-f]{16}$":"16 lower-case hex digits"},
 };

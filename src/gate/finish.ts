@@ -4,38 +4,34 @@ import { markClaimProven, takeLease } from "../backlog/claims.ts";
 import { survey } from "../backlog/standings.ts";
 import { Waits } from "../backlog/states/graph.ts";
 import type { Obstacle } from "../backlog/states/state.ts";
-import { branchOf } from "../git/commits.ts";
 import { commandLine, type GoalHandle, keyOf } from "../record/context.ts";
+import { accountOf, amountsTo } from "../record/format/account.ts";
 import { approvalsOf } from "../record/format/approvals.ts";
 import { caveatsOf } from "../record/format/caveats.ts";
 import { acceptingRound } from "../record/format/integrity.ts";
+import { itemStatuses } from "../record/format/ledger-view.ts";
 import { type GoalRecord, referenceTo } from "../record/format/record.ts";
 import { covers, type RoundResult } from "../record/format/round.ts";
 import { type GoalSummary, summarize } from "../record/format/summary.ts";
 import { workItems } from "../record/format/terms.ts";
 import { importEvidence } from "../record/inputs.ts";
+import { roundsOf } from "../record/ledger.ts";
+import { hasProjectChecks } from "../record/settings.ts";
 import type { Backlog, Transition } from "../record/stores/store.ts";
 import { requireVersion } from "../record/transitions/guards.ts";
 import { appendItems } from "../record/transitions/items.ts";
-import { changedPaths } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
 import type { Moment } from "../system/clock.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
 import { nonBlank } from "../system/formats/validate.ts";
 import { holding } from "../system/locks.ts";
+import { momentOf } from "../system/system.ts";
 import { clip, oneLine, sortedSet } from "../system/text.ts";
-import { mayJudge } from "./ecosystems/files.ts";
-import { everFailed, type GateOptions, judgeGoal, type Judgement, readParts } from "./gate.ts";
-import { takeSnapshot } from "./lab/snapshot.ts";
+import { caveatsFor, type GateOptions, judgeGoal, type Judgement, passesWith, readParts } from "./gate.ts";
 import { checkAssertions, finish } from "./verdict/achieve.ts";
-import {
-  type Assertions,
-  cannotFinish,
-  criteriaObstacle,
-  proseCriteria,
-  withExcerpts,
-} from "./verdict/obstacles.ts";
-import { addMilestone, blobFolder } from "./work/starts.ts";
+import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./verdict/obstacles.ts";
+import { withProjectItems } from "./verify.ts";
+import { OwnWork } from "./work/own-work.ts";
 
 export interface FinishRequest extends GateOptions, Partial<Assertions> {
   /** A judgement to reuse, if it was made on the present tree and covers every item. */
@@ -45,28 +41,6 @@ export interface FinishRequest extends GateOptions, Partial<Assertions> {
 
 export type Prepared = { refusal: GoalError } | { achieve: Transition<undefined>; round?: RoundResult };
 
-/** Remembers the tree that a goal passed on, so that other open goals do not count that work as their own. */
-async function markMilestone(
-  goal: GoalHandle,
-  record: GoalRecord,
-  { work, proof }: Judgement,
-): Promise<void> {
-  const { ws, home } = goal;
-  if (!work || work.start.exact) return;
-  const snapshot = await takeSnapshot(ws.root, work.today, () => blobFolder(home));
-  addMilestone(home, {
-    goalID: goal.id,
-    goalCreated: record.goal.metadata.creationTimestamp,
-    at: ws.system.now(),
-    branch: snapshot.commit && await branchOf(ws.root),
-    commands: workItems(record).map(({ verify }) => verify),
-    hasCaveat: proof!.caveats.some(({ kind }) => kind.startsWith("tests-")),
-    edits: changedPaths({ files: work.base }, work.today).filter(mayJudge)
-      .map((path) => ({ path, entry: work.base.get(path) })),
-    snapshot,
-  });
-}
-
 /** Takes a goal through the whole gate, and gives the refusal or the transition that achieves it. */
 export async function prepareFinish(goal: GoalHandle, request: FinishRequest): Promise<Prepared> {
   const { pass = [], evidence = [], review, judgement: given } = request;
@@ -74,41 +48,46 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   const began = await goal.goals.read(goal.id, { fromFiles: true });
   requireVersion(began, request.expectedResourceVersion);
   checkAssertions(began, assertions);
-  const { ledger } = began.goal.spec;
+  const { ledger = [] } = began.goal.spec;
   const backlog = await goal.goals.list();
   const parts = await readParts(goal, backlog);
   // A parent that has no checks or criteria of its own is done when its parts' checks pass together.
-  const inherited = ledger ? [] : parts.achieved.flatMap(workItems);
-  const tree = ledger || inherited.length > 0 ? await readTree(goal.ws.root) : undefined;
-  const adopts = inherited.length > 0
-    && proseCriteria(began).length === 0;
+  const inherited = ledger.length > 0 ? [] : parts.achieved.flatMap(workItems);
+  const hasChecks = ledger.length + inherited.length > 0 || await hasProjectChecks(goal.ws);
+  const work = hasChecks
+    ? await OwnWork.read(goal, began, await readTree(goal.ws.root), request.start)
+    : undefined;
+  const tree = work?.today.fingerprint;
+  const own = work ? withProjectItems(began, await work.settings()) : [];
+  // The record keeps every check that the goal was held to.
+  const drafts = [...own.slice(ledger.length), ...proseCriteria(began).length === 0 ? inherited : []];
   const completed = (record: GoalRecord, moment: Moment) =>
-    adopts ? appendItems(record, { drafts: inherited, tree: tree!.fingerprint }, moment) : record;
+    drafts.length > 0 ? appendItems(record, { drafts, tree: work!.start.snapshot.tree }, moment) : record;
 
   // Refuse for prerequisites, parts, approvals or criteria before running any check.
   const held = async (on: string | undefined, listed?: Backlog) =>
     cannotFinish(began, [
       ...await holdsOn(goal, began, on, listed),
-      adopts ? undefined : criteriaObstacle(began, assertions),
+      criteriaObstacle(completed(began, momentOf(goal.ws.system)), assertions),
     ]);
-  const early = await held(tree?.fingerprint, backlog);
+  const early = await held(tree, backlog);
   if (early) return { refusal: early };
 
-  const isFresh = given && covers(given.round, tree?.fingerprint, [...ledger ?? [], ...request.guards ?? []]);
+  const isFresh = given && covers(given.round, tree, [...own, ...request.guards ?? []]);
   // Only a landing gives guards, and between its two judgements no agent has worked.
-  const beforeMerge = request.guards && !given?.refusal ? given?.proof : undefined;
+  const beforeMerge = request.guards && given && passesWith(given, request) ? given.proof : undefined;
   const judgement = isFresh
     ? given
-    : tree && await judgeGoal(goal, began, { ...request, beforeMerge, parts }, tree);
-  const { round, proof } = judgement ?? {};
-  const refusal = cannotFinish(began, [judgement?.refusal])
-    ?? (round?.tree === tree?.fingerprint ? undefined : await held(round?.tree));
+    : work && await judgeGoal(goal, began, { ...request, beforeMerge, parts }, work);
+  const { round, proof, findings = [] } = judgement ?? {};
+  const refusal = (judgement && !passesWith(judgement, request) && cannotFinish(began, [judgement.refusal]))
+    || (round?.tree === tree ? undefined : await held(round?.tree));
   if (refusal) return { refusal };
-  if (judgement) await markMilestone(goal, began, judgement);
+  const statuses = itemStatuses(began, roundsOf(goal, began));
   const finishing = {
     began,
-    proven: round && { round, proof: proof! },
-    failed: everFailed(goal, began),
+    proven: round && { round, proof: proof!, caveats: caveatsFor(findings, parts, request) },
+    failed: new Set(statuses.filter(({ failedIn }) => failedIn).map(({ id }) => id)),
     assertions,
   };
   const achieve: Transition<undefined> = (record, moment) => ({
@@ -133,13 +112,21 @@ export async function finishGoal(goal: GoalHandle, input: FinishInput): Promise<
   });
   await markClaimProven(goal);
   const proof = acceptingRound(record);
+  const tests = accountOf(proof);
   const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role;
   return {
     ...referenceTo(record),
     outcome: "achieved",
     attemptID: record.goal.status.acceptedAttemptID,
     tree: round?.tree,
-    items: withExcerpts(round?.checks ?? []).map((check) => ({ ...check, role: roleIn(check.id) })),
+    items: (round?.checks ?? []).map((check) => ({
+      ...check,
+      result: "pass",
+      output: "",
+      role: roleIn(check.id),
+    })),
+    proof: tests && amountsTo(tests),
+    tests,
     testFiles: proof?.testFiles,
     asserted: input.pass,
     alreadyMet: proof?.alreadyMet,

@@ -1,47 +1,58 @@
-// The gate: runs a goal's checks, then asks the three questions about them. It changes no record.
-import type { Caveat, LedgerItem } from "../../gen/types.ts";
+// The gate: runs a goal's checks, replays them, and gives the verdict. It changes no record.
+import type { Caveat, Finding, GoalType, LedgerItem, TestAccount, TestFiles } from "../../gen/types.ts";
 import { Waits } from "../backlog/states/graph.ts";
-import type { Context, GoalHandle } from "../record/context.ts";
+import { branchOf } from "../git/commits.ts";
+import { type Context, type GoalHandle, keyOf } from "../record/context.ts";
+import { accountOf, bounded, withLists } from "../record/format/account.ts";
 import { ALREADY_MET, caveat } from "../record/format/caveats.ts";
-import { itemStatuses } from "../record/format/ledger-view.ts";
+import type { KeptRound } from "../record/format/ledger-view.ts";
 import { goalID, type GoalRecord } from "../record/format/record.ts";
-import { covers, nameless, type Proof, roundHeader, type RoundResult } from "../record/format/round.ts";
+import { covers, type Proof, withProof } from "../record/format/round.ts";
 import type { GoalSummary } from "../record/format/summary.ts";
-import { isProtection, workItems } from "../record/format/terms.ts";
-import { roundsOf } from "../record/ledger.ts";
+import { isProtection, typeOf, workItems } from "../record/format/terms.ts";
+import { amendRound, readRounds } from "../record/home/rounds.ts";
 import type { Backlog } from "../record/stores/store.ts";
 import type { Tree } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
+import { sha256Hex } from "../system/digest.ts";
 import type { GoalError } from "../system/errors.ts";
-import { clip, listSome, oneLine } from "../system/text.ts";
-import type { ReplayInput } from "./facts.ts";
-import { answerQuestions } from "./replay.ts";
+import { clip, listSome, sortedSet } from "../system/text.ts";
+import type { ReportedRound } from "./checks/round.ts";
+import { checkOf, type Passed, replayChecks } from "./replay.ts";
+import { isAboutSettings } from "./verdict/edits.ts";
+import { decide, type Facts, type Inquired, passingType, shows } from "./verdict/findings.ts";
+import { inquireUnreplayed } from "./verdict/inquiry.ts";
 import { findingsRefusal, proseCriteria, roundFailure } from "./verdict/obstacles.ts";
-import type { Answers, Finding } from "./verdict/questions.ts";
-import { checkItems, type CheckOptions } from "./verify.ts";
+import type { ClassifiedChange } from "./verdict/versions.ts";
+import { checkItems, type CheckOptions, checkSettings, withProjectItems } from "./verify.ts";
+import { achievedSince } from "./work/others.ts";
 import { OwnWork } from "./work/own-work.ts";
-import { sightingsOf } from "./work/sightings.ts";
 
-export interface GateOptions extends CheckOptions {
-  /** Ignore what earlier rounds saw, and store no round, as an audit must. */
-  distrust?: boolean;
-  /** A round to reuse, if it ran on the present tree and covers every check. */
-  round?: RoundResult;
-  /** Other goals' checks, which must keep passing but cannot show this goal's work. */
-  guards?: readonly LedgerItem[];
-  /** The proof of this same work before other work was merged in. It has answered the first question. */
-  beforeMerge?: Proof;
-  /** The goal's parts, if the caller has just read them. */
-  parts?: Parts;
+/** What the caller accepts of the gate's findings. Each becomes a caveat. */
+export interface Acceptance {
   despite?: string;
   alreadyMet?: boolean;
 }
 
+export interface GateOptions extends CheckOptions, Acceptance {
+  /** A round to reuse, if it ran on the present tree and covers every check. */
+  round?: ReportedRound;
+  /** Other goals' checks, which must keep passing but cannot show this goal's work. */
+  guards?: readonly LedgerItem[];
+  /** The proof of this same work before other work was merged in. Its checks are not replayed again. */
+  beforeMerge?: Proof;
+  /** The goal's parts, if the caller has just read them. */
+  parts?: Parts;
+}
+
 export interface Judgement {
-  round: RoundResult;
+  round: ReportedRound;
   refusal?: GoalError;
-  /** Absent if a check failed. */
+  /** What is held against the work, whether it was accepted or not. */
+  findings: Finding[];
+  /** The rest is absent if a check failed. */
   proof?: Proof;
+  account?: TestAccount;
   work?: OwnWork;
 }
 
@@ -49,6 +60,8 @@ export interface Parts {
   achieved: GoalRecord[];
   abandoned: GoalSummary[];
 }
+
+const MOST_TEST_FILES = 50;
 
 /** The goal's closed parts, their parts and so on. `listed` are the store's goals, if the caller has just listed them. */
 export async function readParts(goal: GoalHandle, listed?: Backlog): Promise<Parts> {
@@ -60,101 +73,189 @@ export async function readParts(goal: GoalHandle, listed?: Backlog): Promise<Par
   return { achieved, abandoned: parts.filter(({ outcome }) => outcome === "abandoned") };
 }
 
-/** What stored rounds saw, plus the failures that only an older record's status mentions. */
-function seenBy(goal: GoalHandle, record: GoalRecord): ReplayInput["seen"] {
-  const statuses = itemStatuses(record, []);
-  const failedOn = new Map(
-    record.goal.spec.ledger?.flatMap(({ verify }, index) => {
-      const { failedIn } = statuses[index];
-      const tree = roundHeader(record.texts.get(failedIn ?? ""))?.tree;
-      return failedIn && record.goal.status.outcome === "open" ? [[verify, { tree }] as const] : [];
-    }),
+const isAccepted = ({ kind }: Finding, { despite, alreadyMet }: Acceptance): boolean =>
+  !!despite || (!!alreadyMet && kind === "nothing-proved");
+
+/** The caveats of a goal that is achieved with these findings accepted. */
+export function caveatsFor(
+  findings: readonly Finding[],
+  { abandoned }: Parts,
+  accepted: Acceptance,
+): Caveat[] {
+  const byKind = [...Map.groupBy(findings, ({ kind }) => kind)].map(([kind, some]) =>
+    accepted.alreadyMet && kind === "nothing-proved"
+      ? ALREADY_MET
+      : caveat(kind, `${clip(accepted.despite!, 400)} (${some.map(({ detail }) => detail).join(". ")})`)
   );
-  return { ...sightingsOf(goal, record), failedOn };
+  const names = listSome(abandoned.map(({ id }) => id));
+  return names ? [...byKind, caveat("abandoned-part", `Abandoned among its parts: ${names}`)] : byKind;
 }
 
-function caveatsFrom({ findings, flaky }: Answers, { abandoned }: Parts, options: GateOptions): Caveat[] {
-  const kinds = [...new Set(findings.map(({ kind }) => kind))];
-  const accepted = kinds.flatMap((kind) => {
-    const details = findings.filter((it) => it.kind === kind).map(({ detail }) => detail).join(". ");
-    if (options.alreadyMet && kind === "nothing-proved") return [ALREADY_MET];
-    return options.despite ? [caveat(kind, `${clip(options.despite, 400)} (${details})`)] : [];
+/** Whether the checks passed, and the caller accepts all that was found. */
+export const passesWith = ({ proof, findings }: Judgement, accepted: Acceptance): boolean =>
+  !!proof && findings.every((finding) => isAccepted(finding, accepted));
+
+export function testFilesOf(changes: readonly ClassifiedChange[]): TestFiles | undefined {
+  const edits = changes.filter(({ inTests }) => inTests);
+  const byKind = Map.groupBy(edits, ({ before, after }) => !before ? "added" : after ? "changed" : "removed");
+  const paths = (some: ClassifiedChange[]) =>
+    sortedSet(some.map(({ path }) => path)).slice(0, MOST_TEST_FILES);
+  return edits.length > 0
+    ? Object.fromEntries([...byKind].map(([kind, some]) => [kind, paths(some)]))
+    : undefined;
+}
+
+/** The round's distinct commands, protections aside. */
+export function passedIn({ checks, reports }: ReportedRound): Passed[] {
+  const distinct = new Map(checks.filter((it) => !isProtection(it)).map((it) => [it.verify, it.durationMs]));
+  return [...distinct].map(([verify, durationMs]) => ({ verify, durationMs, report: reports.get(verify)! }));
+}
+
+/** A check that exits with 0 but runs no test is left for the verdict, which can name the tests that were lost. */
+export function hasFailed({ checks, changedPaths }: Pick<ReportedRound, "checks" | "changedPaths">): boolean {
+  return changedPaths.length > 0
+    || checks.some(({ result, exitCode, tests }) =>
+      result !== "pass" && (exitCode !== 0 || tests?.failed !== 0)
+    );
+}
+
+/** All that one verdict is about. */
+interface Case {
+  goal: GoalHandle;
+  work: OwnWork;
+  round: ReportedRound;
+  checks: Passed[];
+  /** The goal's rounds in the home. */
+  rounds: KeptRound[];
+}
+
+async function inquiriesOf(
+  { goal, work, round, checks, rounds }: Case,
+  options: CheckOptions,
+): Promise<Inquired[]> {
+  if ((await work.settings()).replay) return replayChecks(work, checks, checkSettings(goal, options));
+  const onStart = rounds.filter(({ tree }) => tree === work.start.snapshot.tree).flatMap(({ checks }) =>
+    checks
+  );
+  const failed = round.checks.filter(({ id }) => onStart.findLast((it) => it.id === id)?.result === "fail");
+  return Promise.all(checks.map(async (passed) => {
+    const check = await checkOf(work, passed);
+    return { check, ...inquireUnreplayed(check, failed.some(({ verify }) => verify === passed.verify)) };
+  }));
+}
+
+/** The proof that the inquiries give. An item keeps its command's account only if no earlier item has it. */
+function proofFrom(
+  { round, rounds }: Case,
+  facts: Facts,
+  type: GoalType,
+): Pick<Proof, "items" | "findings" | "testFiles"> {
+  const { accounts, findings } = decide(facts, type);
+  const items = round.checks.map(({ id, verify }): Proof["items"][number] => {
+    const [account, without] = [
+      accounts.get(verify),
+      facts.inquiries.find((it) => it.check.command === verify)?.without,
+    ];
+    const isFirst = round.checks.find((it) => it.verify === verify)!.id === id;
+    const failedOn = ({ tree, checks }: KeptRound) =>
+      tree === round.tree && checks.some((it) => it.id === id && it.result === "fail" && it.exitCode !== 0);
+    return {
+      id,
+      role: account && shows(account, type) ? "work" : "guard",
+      without,
+      account: account && isFirst ? withLists(account, (tests) => bounded(tests)) : undefined,
+      flaky: rounds.some(failedOn) || undefined,
+    };
   });
-  const commands = flaky.map((command) => `\`${clip(oneLine(command), 80)}\``);
-  const names = abandoned.map(({ id }) => id);
-  return [
-    ...accepted,
-    ...flaky.length > 0
-      ? [caveat("flaky", `${listSome(commands)} failed, then passed with no file changed`)]
-      : [],
-    ...names.length > 0 ? [caveat("abandoned-part", `Abandoned among its parts: ${listSome(names)}`)] : [],
-  ];
+  return { items, findings, testFiles: testFilesOf(facts.inquiries.flatMap(({ check }) => check.changes)) };
 }
 
-/** `known` is the present tree, if the caller has just read it. */
+/** `known` is the goal's work on the present tree, or that tree, if the caller has just read it. */
 export async function judgeGoal(
   context: Context,
   record: GoalRecord,
   options: GateOptions,
-  known?: Tree,
+  known?: Tree | OwnWork,
 ): Promise<Judgement> {
   const goal = { ...context, id: goalID(record) };
   const parts = options.parts ?? await readParts(goal);
-  const own = record.goal.spec.ledger ?? [];
-  const ownIDs = new Set(own.map(({ id }) => id));
-  const foreign = [...options.guards ?? [], ...parts.achieved.flatMap(workItems)]
-    .filter((item) => !isProtection(item) && !ownIDs.has(item.id));
-  const items = [...own, ...new Map(foreign.map((item) => [item.id, item])).values()];
+  const readWork = (tree: Tree) => OwnWork.read(goal, record, tree, options.start);
+  const first = known instanceof OwnWork ? known : await readWork(known ?? await readTree(goal.ws.root));
+  const own = withProjectItems(record, await first.settings());
+  const foreign = [...options.guards ?? [], ...parts.achieved.flatMap(workItems)].filter((it) =>
+    !isProtection(it)
+  );
+  const items = [...new Map([...own, ...foreign].map((item) => [item.id, item])).values()];
 
-  const present = known ?? await readTree(goal.ws.root);
-  const given = options.round;
-  const noRecord = options.noRecord || options.distrust || record.goal.status.outcome !== "open";
-  const { round, tree } = given && covers(given, present.fingerprint, items)
-    ? { round: given, tree: present }
-    : await checkItems(goal, record, { ...options, noRecord }, items, present);
-  // A check that exits with 0 but runs no test is not refused here. The three questions report it.
-  const failed = round.checks.some((it) => it.result !== "pass" && (it.exitCode !== 0 || !it.tests));
-  if (failed || round.changedPaths.length > 0) return { round, refusal: roundFailure(round) };
+  const noRecord = options.noRecord || record.goal.status.outcome !== "open";
+  const { round, tree } = options.round && covers(options.round, first.today.fingerprint, items)
+    ? { round: options.round, tree: first.today }
+    : await checkItems(goal, record, { ...options, noRecord }, items, first.today);
+  if (hasFailed(round)) return { round, refusal: roundFailure(round), findings: [] };
 
-  const work = await OwnWork.read(goal, record, tree, options.start);
-  const shown = own.every(({ id }) => options.beforeMerge?.items.some((it) => it.id === id))
+  const work = tree.fingerprint === first.today.fingerprint ? first : await readWork(tree);
+  const [type, changes, others] = [
+    typeOf(record),
+    await work.changes(),
+    await achievedSince(goal, record, work.start),
+  ];
+  const earlier = own.every(({ id }) => options.beforeMerge?.items.some((it) => it.id === id))
     ? options.beforeMerge
     : undefined;
-  const commands = new Set(workItems(record).map(({ verify }) => verify));
-  const checks = [
-    ...new Map(round.checks.filter((it) => !isProtection(it)).map((it) => [it.verify, it])).values(),
-  ]
-    .map((check) => ({ ...check, isForeign: !!shown || !commands.has(check.verify) }));
-  const answers = await answerQuestions({
-    work,
-    checks,
-    startedAt: round.startedAt,
-    seen: options.distrust || shown ? undefined : seenBy(goal, record),
-    isShownElsewhere: parts.achieved.length > 0 || (commands.size === 0 && proseCriteria(record).length > 0)
-      || own.length === 0 || !!shown,
-  }, options);
-  const isAccepted = ({ kind }: Finding) =>
-    options.despite || (options.alreadyMet && kind === "nothing-proved");
-  const { commit, tree: startTree } = work.start.snapshot;
-  const proof: Proof = {
-    start: { commit, tree: startTree },
-    items: shown?.items ?? own.map(({ id, verify }) => {
-      const { showsWork, without } = answers.roles.get(verify) ?? {};
-      const gave = without && { result: without.result, tests: nameless(without.tests) };
-      return { id, role: showsWork ? "work" : "guard", without: gave };
-    }),
-    tests: answers.tests,
-    shell: round.shell,
-    caveats: shown?.caveats ?? caveatsFrom(answers, parts, options),
+  const isOwn = (command: string) => own.some(({ verify }) => verify === command);
+  const checks = passedIn(round).filter(({ verify }) => !earlier || !isOwn(verify)).map((it) => (
+    {
+      ...it,
+      isForeign: !isOwn(it.verify),
+      accounted: others.flatMap(({ accounts }) => accounts.get(it.verify) ?? []),
+    }
+  ));
+  const rounds = readRounds(goal.home, keyOf(goal), record.goal);
+  const subject = { goal, work, round, checks, rounds };
+  const standing = {
+    hasWork: changes.length > 0 && others.every((other) => other.tree !== round.tree),
+    isShownElsewhere: !!earlier || parts.achieved.length > 0
+      || (workItems(record).length === 0 && proseCriteria(record).length > 0) || own.length === 0,
+    hasUpstream: work.hasUpstream,
   };
-  const refusal = findingsRefusal(answers.findings.filter((finding) => !isAccepted(finding)));
-  const passed = round.checks.map((check) => ({ ...check, result: "pass" as const }));
-  return { round: refusal ? round : { ...round, checks: passed }, refusal, proof, work };
-}
-
-/** The IDs of the items that have ever failed. */
-export function everFailed(goal: GoalHandle, record: GoalRecord): Set<string> {
-  return new Set(
-    itemStatuses(record, roundsOf(goal, record)).filter((it) => it.failedIn).map(({ id }) => id),
+  const versions = changes.map(({ path, before, after }) => [path, before?.id, after?.id]);
+  const basis = sha256Hex(
+    JSON.stringify([type, versions, standing, items, checks.map((it) => it.accounted), round.shell]),
   );
+  const { commit, tree: startTree } = work.start.snapshot;
+  const place = { start: { commit, tree: startTree }, branch: commit && await branchOf(goal.ws.root), basis };
+
+  // Accepting a refusal needs no second set of replays.
+  const refused = rounds.findLast((it) => it.basis === basis && it.tree === round.tree);
+  const isReused = !!refused?.findings?.length && refused.findings.every((it) => isAccepted(it, options));
+  const facts = isReused ? undefined : { ...standing, inquiries: await inquiriesOf(subject, options) };
+  const found = facts ? proofFrom(subject, facts, type) : {
+    items: refused!.checks.map(({ id, role, without, account, flaky }) => ({
+      id,
+      role,
+      without,
+      account,
+      flaky,
+    })),
+    findings: refused!.findings!,
+    testFiles: refused!.testFiles,
+  };
+  const proof: Proof = earlier
+    ? { ...earlier, ...place, findings: [...earlier.findings, ...found.findings] }
+    : { ...found, ...place };
+  if (!noRecord) amendRound(goal.home, rounds, round.startedAt, (kept) => withProof(kept, proof));
+
+  const open = proof.findings.filter((finding) => !isAccepted(finding, options));
+  const refusal = open.length === 0 ? undefined : findingsRefusal(open, {
+    passingType: facts && passingType(facts),
+    isAboutSettings: !!facts?.inquiries.some(({ check }) => isAboutSettings(check.changes)),
+  });
+  return {
+    round,
+    refusal,
+    findings: proof.findings,
+    proof,
+    account: accountOf({ checks: proof.items }),
+    work,
+  };
 }

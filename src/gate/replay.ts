@@ -1,68 +1,75 @@
-// Puts the three questions to a passing round, replaying checks in a scratch copy.
+// Makes in the lab the runs that the accounts of passing checks need.
+import type { CheckRun } from "../../gen/types.ts";
 import { withSelfOnPath } from "../system/self.ts";
 import { clip, oneLine } from "../system/text.ts";
-import type { CommandRun } from "./checks/command.ts";
-import { gather, type ReplayInput } from "./facts.ts";
+import type { CheckSettings, CommandRun } from "./checks/command.ts";
+import { judgedBy } from "./checks/commands.ts";
+import type { TestReport } from "./ecosystems/report.ts";
 import { labOverlay } from "./lab/changes.ts";
-import { type Lab, withLab } from "./lab/lab.ts";
-import type { Replay } from "./verdict/inquiry.ts";
-import { type Answers, askQuestions } from "./verdict/questions.ts";
+import { withLab } from "./lab/lab.ts";
+import type { Inquired } from "./verdict/findings.ts";
+import { type Check, inquire, keyOfOverlay } from "./verdict/inquiry.ts";
+import type { Run } from "./verdict/runs.ts";
 import type { Overlay } from "./verdict/versions.ts";
-import { type CheckOptions, checkSettings } from "./verify.ts";
+import type { OwnWork } from "./work/own-work.ts";
 
-/** Names an overlay's content, so that the same version is laid out and run only once. */
-function keyOfOverlay(overlay: Overlay): string {
-  return JSON.stringify([...overlay].map(([path, it]) => [path, it?.id]).sort());
+/** A command that has just passed on today's tree. */
+export interface Passed
+  extends Pick<CheckRun, "verify" | "durationMs">, Pick<Check, "isForeign" | "accounted" | "needsEveryRun">
+{
+  report: TestReport;
 }
 
-/** A replay also runs the checks that come earlier in the ledger, which may build what this one needs. */
-function replayer(
-  { work, checks }: ReplayInput,
-  options: CheckOptions,
-  lab: Lab,
-  PATH: string,
-): Replay {
-  const settings = checkSettings(work.goal, options);
-  const runs = new Map<string, CommandRun>();
-  return async (command, overlay, onStart) => {
-    const key = keyOfOverlay(overlay) + command;
-    if (runs.has(key)) return runs.get(key)!;
-    work.goal.ws.system.progress(
-      `Replaying ${onStart ? "without the work" : "in a copy"}: ${clip(oneLine(command), 60)}`,
-    );
-    const index = checks.findIndex(({ verify }) => verify === command);
-    const scenario = {
-      overlay: labOverlay(overlay),
-      head: onStart ? work.start.snapshot.commit : undefined,
-      after: checks.slice(0, index).map(({ verify }) => verify),
-      todayMs: checks[index]?.durationMs,
-    };
-    runs.set(key, await lab.run(command, scenario, { ...settings, env: { ...settings.env, PATH } }));
-    return runs.get(key)!;
-  };
+function runOf({ result, exitCode, report, output }: CommandRun): Run {
+  const hasFailed = result !== "pass" && !report.foundNothing && (exitCode !== 0 || !!report.counts?.failed);
+  return { hasFailed: hasFailed || result === "timeout", report, output };
 }
 
-export async function answerQuestions(input: ReplayInput, options: CheckOptions): Promise<Answers> {
-  const facts = await gather(input, options.checkShell);
-  const { goal: { ws }, today, contents } = input.work;
-  const ask = () =>
-    withSelfOnPath(
-      (PATH) =>
-        withLab(
-          { root: ws.root, today, contents },
-          (lab) => askQuestions({ ...facts, hasOutputs: true }, replayer(input, options, lab, PATH)),
-        ),
-      ws.system.overrides?.PATH,
-    );
-  try {
-    return await ask();
-  } catch (error) {
-    const { code, message } = ws.failure(error);
-    if (code === "interrupted") throw error;
-    const findings = [{
-      kind: "replay-failed" as const,
-      detail: `The checks cannot be replayed. ${message}`,
-    }];
-    return { findings, roles: new Map(), flaky: [], tests: { added: [], changed: [], removed: [] } };
-  }
+export async function checkOf(work: OwnWork, { verify, report, ...rest }: Passed): Promise<Check> {
+  const today = { hasFailed: false, report, output: "" };
+  return { command: verify, changes: await work.classified(verify), today, ...rest };
+}
+
+/** `checks` are distinct, and in the order in which they ran. */
+export function replayChecks(
+  work: OwnWork,
+  checks: readonly Passed[],
+  given: CheckSettings,
+): Promise<Inquired[]> {
+  const { context: { ws }, today, contents } = work;
+  const mayBuild = ({ verify, report }: Passed) => !report.counts && judgedBy(verify) === "tests";
+  return withSelfOnPath((PATH) =>
+    withLab({ root: ws.root, today, contents }, async (lab) => {
+      const settings = { ...given, env: { ...given.env, PATH } };
+      const runs = new Map<string, Run>();
+
+      /** Earlier checks may build what this one needs, so they run first. Their own inquiries then reuse those runs. */
+      async function replay(check: Passed, overlay: Overlay, onStart: boolean): Promise<Run> {
+        const steps = [...checks.slice(0, checks.indexOf(check)).filter(mayBuild), check];
+        const version = keyOfOverlay(overlay);
+        for (const [index, { verify, durationMs: todayMs }] of steps.entries()) {
+          if (runs.has(version + verify)) continue;
+          ws.system.progress(
+            `Replaying ${onStart ? "without the work" : "in a copy"}: ${clip(oneLine(verify), 60)}`,
+          );
+          const head = onStart ? work.start.snapshot.commit : undefined;
+          const after = steps.slice(0, index).map((step) => step.verify);
+          runs.set(
+            version + verify,
+            runOf(await lab.run(verify, { overlay: labOverlay(overlay), head, after, todayMs }, settings)),
+          );
+        }
+        return runs.get(version + check.verify)!;
+      }
+
+      const inquiries: Inquired[] = [];
+      for (const passed of [...checks].reverse()) {
+        const check = await checkOf(work, passed);
+        inquiries.unshift({
+          check,
+          ...await inquire(check, (overlay, onStart) => replay(passed, overlay, onStart)),
+        });
+      }
+      return inquiries;
+    }), ws.system.overrides?.PATH);
 }

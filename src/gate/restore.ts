@@ -1,15 +1,15 @@
 import path from "path-browserify";
 import type { Restoration, RestoreInput } from "../../gen/types.ts";
 import type { GoalHandle } from "../record/context.ts";
-import { protectedPath, workItems } from "../record/format/terms.ts";
+import { isProtection, protectedPath } from "../record/format/terms.ts";
 import { requireOpen } from "../record/transitions/guards.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { lstat, withTemporaryFolder } from "../system/files.ts";
 import { isWithin } from "../system/workspace.ts";
 import { steersRunner } from "./ecosystems/files.ts";
-import { changesWithHidden, scriptsOf } from "./facts.ts";
 import { labOverlay } from "./lab/changes.ts";
-import { classifyChanges, type Overlay, startingTests } from "./verdict/versions.ts";
+import { type Overlay, restoredTests } from "./verdict/versions.ts";
+import { withProjectItems } from "./verify.ts";
 import { OwnWork } from "./work/own-work.ts";
 
 function copy(from: string, to: string): void {
@@ -24,15 +24,20 @@ export async function restoreTests(goal: GoalHandle, input: RestoreInput): Promi
   const record = await goal.goals.read(goal.id);
   requireOpen(record);
   const work = await OwnWork.read(goal, record, await readTree(ws.root));
-  const changes = await changesWithHidden(work);
-  const overlay: Overlay = new Map(
-    workItems(record).flatMap(({ verify }) => [
-      ...startingTests(
-        classifyChanges(changes, verify, scriptsOf(work)),
-        ({ after }) => !steersRunner(after!.text),
-      ),
-    ]),
-  );
+  const overlay: Overlay = new Map();
+  for (
+    const { verify } of withProjectItems(record, await work.settings()).filter((it) => !isProtection(it))
+  ) {
+    const changes = await work.classified(verify);
+    // A runner may fail a test file whose snapshots it does not use.
+    const isSnapshotOfOldTest = (file: string) =>
+      changes.some((it) => it.before && `${it.path}.snap` === file.replace("__snapshots__/", ""));
+    const restored = restoredTests(
+      changes,
+      (it) => !steersRunner(it.after!.text) && !isSnapshotOfOldTest(it.path),
+    );
+    for (const [file, version] of restored) overlay.set(file, version);
+  }
   for (const place of record.goal.spec.ledger?.flatMap((item) => protectedPath(item) ?? []) ?? []) {
     for (const { path, before } of await work.violations(place)) overlay.set(path, before);
   }

@@ -1,4 +1,4 @@
-import type { LedgerItem, Recheck, Verification, VerifyInput } from "../../gen/types.ts";
+import type { LedgerItem, Recheck, Settings, Verification, VerifyInput } from "../../gen/types.ts";
 import { readRegressions, writeRegressions } from "../backlog/standings.ts";
 import {
   childEnv,
@@ -10,19 +10,20 @@ import {
 } from "../record/context.ts";
 import type { KeptRound } from "../record/format/ledger-view.ts";
 import { goalID, type GoalRecord } from "../record/format/record.ts";
-import { type RoundResult, toRound } from "../record/format/round.ts";
+import { toRound } from "../record/format/round.ts";
 import { isProtection, protectedPath, protections, workItems } from "../record/format/terms.ts";
 import { keepRound, nextRoundNumber } from "../record/home/rounds.ts";
+import { hasProjectChecks, projectItems } from "../record/settings.ts";
 import { requireActive, requireVersion } from "../record/transitions/guards.ts";
 import { selectItems } from "../record/transitions/items.ts";
 import type { Tree } from "../record/tree/listing.ts";
+import { readTree } from "../record/tree/tree.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
 import { clip, listSome, oneLine, plural } from "../system/text.ts";
 import type { CheckSettings } from "./checks/command.ts";
-import { type RoundSettings, runRound } from "./checks/round.ts";
+import { type ReportedRound, type RoundSettings, runRound } from "./checks/round.ts";
 import { roundFailure, withExcerpts } from "./verdict/obstacles.ts";
 import { OwnWork } from "./work/own-work.ts";
-import { noteRound } from "./work/sightings.ts";
 
 export interface CheckOptions {
   /** Seconds for each check. */
@@ -37,7 +38,7 @@ export interface CheckOptions {
 }
 
 export interface Checked {
-  round: RoundResult;
+  round: ReportedRound;
   tree: Tree;
   /** The round's path in the home, if it was stored. */
   path?: string;
@@ -57,10 +58,12 @@ export function checkSettings(goal: GoalHandle, { timeout, checkShell }: CheckOp
   };
 }
 
-function roundSettings(goal: GoalHandle, record: GoalRecord, options: CheckOptions): RoundSettings {
+/** `record` is needed only to decide its protections. */
+function roundSettings(goal: GoalHandle, options: CheckOptions, record?: GoalRecord): RoundSettings {
   const { root, system: { now, progress } } = goal.ws;
   const works = new Map<Tree, Promise<OwnWork>>();
   async function protection(item: LedgerItem, tree: Tree): Promise<string | undefined> {
+    if (!record) return undefined;
     const [path, frozen] = [protectedPath(item), protections(record).get(item.verify)];
     if (frozen) {
       const { isUnchanged } = await import("../record/tree/disk-listing.ts");
@@ -74,40 +77,59 @@ function roundSettings(goal: GoalHandle, record: GoalRecord, options: CheckOptio
   return { ...checkSettings(goal, options), jobs: options.jobs ?? 1, protection, now, progress };
 }
 
-/** Runs checks of a goal, and keeps the round. No lock is held, and the record does not change. */
+/** The ledger, and the project's checks that it does not have. */
+export function withProjectItems(
+  { goal: { spec: { ledger = [] } } }: GoalRecord,
+  settings: Settings,
+): LedgerItem[] {
+  return [
+    ...ledger,
+    ...projectItems(settings).filter((it) => !ledger.some(({ verify }) => verify === it.verify)),
+  ];
+}
+
+/** All that the goal must pass. `known` is the present tree, if the caller has just read it. */
+export async function goalItems(goal: GoalHandle, record: GoalRecord, known?: Tree): Promise<LedgerItem[]> {
+  const { spec: { ledger = [] }, status: { outcome } } = record.goal;
+  // Reading the start takes time. If the work has removed the settings, `finish` still finds them there.
+  if (outcome !== "open" || !await hasProjectChecks(goal.ws)) return ledger;
+  const work = await OwnWork.read(goal, record, known ?? await readTree(goal.ws.root));
+  return withProjectItems(record, await work.settings());
+}
+
+/** Runs checks of a goal, by default all, and keeps the round. No lock is held, and the record does not change. */
 export async function checkItems(
   goal: GoalHandle,
   record: GoalRecord,
   options: CheckOptions,
-  items: readonly LedgerItem[] = record.goal.spec.ledger ?? [],
+  items?: readonly LedgerItem[],
   known?: Tree,
 ): Promise<Checked> {
   const number = nextRoundNumber(goal.home, keyOf(goal));
-  const { round, tree } = await runRound(items, roundSettings(goal, record, options), known);
-  const own = new Set(record.goal.spec.ledger?.map(({ id }) => id));
-  const kept = { ...round, checks: round.checks.filter(({ id }) => own.has(id)) };
-  if (options.noRecord || kept.checks.length === 0) return { round, tree, rounds: [] };
-  if (round.changedPaths.length === 0) await noteRound(goal, record, kept, tree);
-  return { round, tree, ...keepRound(goal.home, keyOf(goal), record.goal, toRound(goal.id, kept), number) };
+  const first = known ?? await readTree(goal.ws.root);
+  const chosen = items ?? await goalItems(goal, record, first);
+  const { round, tree } = await runRound(chosen, roundSettings(goal, options, record), first);
+  if (options.noRecord || chosen.length === 0) return { round, tree, rounds: [] };
+  return { round, tree, ...keepRound(goal.home, keyOf(goal), record.goal, toRound(goal.id, round), number) };
 }
 
-/** Runs the checks of many goals on this tree, each distinct command once, and records nothing. */
+/** Runs the checks of many goals and any `others` on this tree, each distinct command once, and records nothing. */
 export async function checkGoals(
   context: Context,
   records: readonly GoalRecord[],
   options: CheckOptions,
-): Promise<Map<string, RoundResult>> {
+  others: readonly LedgerItem[] = [],
+): Promise<{ goal: GoalHandle; records: GoalRecord[]; round: ReportedRound; tree: Tree }[]> {
   // A check that looks at its own goal gives each goal another answer, so it cannot be shared.
   const looksAtGoal = (record: GoalRecord) =>
     workItems(record).some(({ verify }) => /GOAL_DIR|\bgoal /.test(verify));
   const groups = [records.filter((it) => !looksAtGoal(it)), ...records.filter(looksAtGoal).map((it) => [it])];
-  const rounds = new Map<string, RoundResult>();
-  for (const group of groups.filter(({ length }) => length > 0)) {
-    const settings = roundSettings({ ...context, id: goalID(group[0]) }, group[0], options);
-    const { round } = await runRound(group.flatMap(workItems), settings);
-    const checks = new Map(round.checks.map((check) => [check.id, check]));
-    for (const it of group) {
-      rounds.set(goalID(it), { ...round, checks: workItems(it).map(({ id }) => checks.get(id)!) });
+  const rounds = [];
+  for (const [index, group] of groups.entries()) {
+    const goal = { ...context, id: group[0] ? goalID(group[0]) : "" };
+    const items = [...group.flatMap(workItems), ...index === 0 ? others : []];
+    if (items.length > 0) {
+      rounds.push({ goal, records: group, ...await runRound(items, roundSettings(goal, options)) });
     }
   }
   return rounds;
@@ -117,8 +139,9 @@ export async function verifyGoal(goal: GoalHandle, input: VerifyInput): Promise<
   const record = await goal.goals.read(goal.id);
   requireVersion(record, input.expectedResourceVersion);
   if (!input.noRecord) requireActive(record);
-  const items = input.item.length > 0 ? selectItems(record, input.item) : record.goal.spec.ledger;
-  if (!items) {
+  const tree = await readTree(goal.ws.root);
+  const items = input.item.length > 0 ? selectItems(record, input.item) : await goalItems(goal, record, tree);
+  if (items.length === 0) {
     throw new GoalError(
       "criteria-unmet",
       `Cannot verify "${goal.id}": its ledger is empty`,
@@ -127,7 +150,7 @@ export async function verifyGoal(goal: GoalHandle, input: VerifyInput): Promise<
   }
   // A closed goal's paths are no longer protected, so those items are left out.
   const binding = items.filter((item) => record.goal.status.outcome === "open" || !isProtection(item));
-  const { round, path } = await checkItems(goal, record, input, binding);
+  const { round, path } = await checkItems(goal, record, input, binding, tree);
   return {
     goalID: goal.id,
     resourceVersion: record.goal.metadata.resourceVersion,
@@ -157,15 +180,16 @@ export async function recheck(all: Context, input: VerifyInput): Promise<Recheck
     records.push(await store.read(id, { texts: "none" }));
   }
   const rounds = await checkGoals(context, records, input);
-  const changedPaths = [...rounds.values()][0]?.changedPaths ?? [];
-  const regressed = [...rounds].map(([goalID, { checks }]) => ({
-    goalID,
-    items: checks.filter(({ result }) => result !== "pass"),
-  }))
-    .filter(({ items }) => items.length > 0);
+  const changedPaths = rounds[0]?.round.changedPaths ?? [];
+  const regressed = rounds.flatMap(({ records, round }) => {
+    const checks = new Map(round.checks.map((check) => [check.id, check]));
+    const failedOf = (it: GoalRecord) =>
+      workItems(it).map(({ id }) => checks.get(id)!).filter(({ result }) => result !== "pass");
+    return records.map((it) => ({ goalID: goalID(it), items: failedOf(it) }));
+  }).filter(({ items }) => items.length > 0);
 
   if (!input.noRecord && changedPaths.length === 0) {
-    const rechecked = new Set([...rounds.keys()].map((id) => store.key(id)));
+    const rechecked = new Set(records.map((it) => store.key(goalID(it))));
     writeRegressions(home, [
       ...readRegressions(home).filter(({ key }) => !rechecked.has(key)),
       ...regressed.map(({ goalID, items }) => (
@@ -182,7 +206,7 @@ export async function recheck(all: Context, input: VerifyInput): Promise<Recheck
   return {
     passed: regressed.length + changedPaths.length === 0,
     checked: records.length,
-    commands: new Set([...rounds.values()].flatMap(({ checks }) => checks.map(({ verify }) => verify))).size,
+    commands: new Set(rounds.flatMap(({ round }) => round.checks.map(({ verify }) => verify))).size,
     regressed: regressed.map(({ goalID, items }) => ({ goalID, items: excerpts.splice(0, items.length) })),
     changedPaths: changedPaths.length > 0 ? changedPaths : undefined,
   };

@@ -6,7 +6,7 @@ import { readRounds } from "./home/rounds.ts";
 
 /** The rounds that the home keeps of a goal, oldest first. */
 export function roundsOf(goal: GoalHandle, record: GoalRecord): KeptRound[] {
-  return record.goal.spec.ledger ? readRounds(goal.home, keyOf(goal), record.goal) : [];
+  return readRounds(goal.home, keyOf(goal), record.goal);
 }
 
 /** The ledger against the present tree, which is read only if some proof could have gone stale. */

@@ -1,30 +1,46 @@
-// `goal audit`: proves a branch's achieved goals again, without trusting their records.
-import type { Audit, AuditedGoal, AuditFinding, AuditInput, Round } from "../../gen/types.ts";
+// `goal audit`: judges a branch and the goals that it achieves, without trusting their records.
+import type { Audit, AuditedGoal, AuditFinding, AuditInput, Caveat } from "../../gen/types.ts";
 import { type ChangedGoal, compareWithBase } from "../backlog/history.ts";
 import { describeCycle, linkCycles } from "../backlog/states/graph.ts";
 import { linkHolds } from "../gate/finish.ts";
-import { judgeGoal, type Judgement } from "../gate/gate.ts";
-import { checkGoals, checkItems, type CheckOptions } from "../gate/verify.ts";
+import { hasFailed, readParts } from "../gate/gate.ts";
+import { shows } from "../gate/verdict/findings.ts";
+import { proseCriteria, roundFailure } from "../gate/verdict/obstacles.ts";
 import type { Context } from "../record/context.ts";
-import { approvalCriteria, approvalsOf, BY_LEDGER } from "../record/format/approvals.ts";
-import { caveat, caveatsOf } from "../record/format/caveats.ts";
+import { accountOf, amountsTo } from "../record/format/account.ts";
+import { approvalCriteria, approvalsOf, BY_LEDGER, unapproved } from "../record/format/approvals.ts";
+import { assertedCaveats, caveatsOf, droppedCaveats } from "../record/format/caveats.ts";
 import { acceptingRound } from "../record/format/integrity.ts";
 import { criteriaItems, goalID, type GoalRecord } from "../record/format/record.ts";
-import type { RoundResult } from "../record/format/round.ts";
-import { isProtection } from "../record/format/terms.ts";
+import { nameless } from "../record/format/round.ts";
+import { IMPORTED_AS_DONE } from "../record/format/tags.ts";
+import { typeOf } from "../record/format/terms.ts";
 import { asksMore } from "../record/merge/history.ts";
 import type { GoalError } from "../system/errors.ts";
-import { listSome, oneLine } from "../system/text.ts";
-import { judgeCaveats, reviewerOf } from "./audit/caveats.ts";
-import { type Remark, remarksOn, successorsOf } from "./audit/changes.ts";
+import { listSome, oneLine, shellWord, sortedSet } from "../system/text.ts";
+import { hiddenDrops, type Remark, remarksOn, successorsOf } from "./audit/changes.ts";
+import {
+  branchAccount,
+  doubtsOf,
+  inquiryOf,
+  type Trial,
+  tryBranch,
+  unaccountedTests,
+} from "./audit/trial.ts";
 import { auditMarkdown } from "./views/audit.ts";
 
 type Achieved = ChangedGoal & { after: GoalRecord };
-type Finding = Omit<AuditFinding, "goalID">;
 
-const remark = (found: Remark): Finding => ({ ...found, blocking: false });
-const failure = (kind: string, detail: string): Finding => ({ kind, detail, blocking: true });
-const refusal = ({ code, message }: GoalError): Finding => failure(code, message);
+const remark = (found: Remark): AuditFinding => ({ ...found, blocking: false });
+const failure = (kind: string, detail: string): AuditFinding => ({ kind, detail, blocking: true });
+const refusal = ({ code, message }: GoalError): AuditFinding => failure(code, message);
+
+/** A finding that `--allow` lets pass. */
+function allowable({ kind, detail }: Remark, { allow }: AuditInput, remedy?: string): AuditFinding {
+  return allow.some((it) => it === kind)
+    ? { kind, detail, blocking: false, caveat: "allowed" }
+    : { kind, detail, blocking: true, caveat: "unapproved", remedy };
+}
 
 function isAchievedHere(goal: ChangedGoal): goal is Achieved {
   const { before, after } = goal;
@@ -35,7 +51,7 @@ function isAchievedHere(goal: ChangedGoal): goal is Achieved {
 function historyFindings(
   { id, before, after, broken, rewritten, reverted }: ChangedGoal,
   records: readonly GoalRecord[],
-): Finding[] {
+): AuditFinding[] {
   if (broken) return [refusal(broken)];
   if (rewritten.length > 0) return rewritten.map((detail) => failure("ledger-regressed", detail));
   const remarks = after ? remarksOn(before, after, records).map(remark) : [];
@@ -45,80 +61,100 @@ function historyFindings(
   return [{ kind: "reverted", detail, blocking }, ...remarks];
 }
 
-/**
- * Takes a goal through the gate, with whatever the three questions find given as caveats. A protected file that has
- * changed is one too, since the branch may have changed it before the goal began or after it ended.
- */
-async function rejudge(goal: Achieved, shared: RoundResult, options: CheckOptions): Promise<Judgement> {
-  const record = goal.after;
-  const protections = record.goal.spec.ledger!.filter(isProtection);
-  const guarded = protections.length > 0
-    ? (await checkItems(goal, record, options, protections)).round.checks
-    : [];
-  const judgement = await judgeGoal(goal, record, {
-    ...options,
-    round: {
-      ...shared,
-      checks: [...shared.checks, ...guarded.map((check) => ({ ...check, result: "pass" as const }))],
-    },
-    distrust: true,
-    despite: "Found by this audit",
-    alreadyMet: caveatsOf(record).some(({ kind }) => kind === "already-met"),
-  });
-  const { proof, round } = judgement;
-  const breaches = guarded.filter(({ result }) => result !== "pass").map(({ output }) =>
-    caveat("tests-changed", output)
-  );
-  return {
-    ...judgement,
-    round: { ...round, checks: [...round.checks.filter((check) => !isProtection(check)), ...guarded] },
-    proof: proof && { ...proof, caveats: [...proof.caveats, ...breaches] },
-  };
-}
-
-async function gateFindings(
+/** `records` holds every goal that the branch adds or changes. `trial` is absent if nothing was run. */
+async function goalFindings(
   goal: Achieved,
-  judgement: Judgement | undefined,
+  trial: Trial | undefined,
   records: readonly GoalRecord[],
-  { allow }: AuditInput,
-): Promise<Finding[]> {
+  input: AuditInput,
+): Promise<AuditFinding[]> {
   const record = goal.after;
+  const proof = acceptingRound(record);
+  const doubts = trial?.goals.includes(record)
+    ? await doubtsOf(record, trial, (await readParts(goal)).achieved.length > 0)
+    : { caveats: [], remarks: [] };
+  // A model's review counts only if some check also shows the work.
+  const isShown = proof?.checks.some(({ role }) => role === "work") && doubts.caveats.length === 0;
+  const reviewer = isShown ? proof!.reviewer : undefined;
+  const isImported = record.goal.status.acceptedAttemptID === IMPORTED_AS_DONE;
+
+  const stated = caveatsOf(record);
+  const isStated = ({ kind }: Caveat) =>
+    stated.some((it) => it.kind === kind || (it.kind === "already-met" && kind === "nothing-proved"));
+  const omitted = [
+    ...[...doubts.caveats, ...assertedCaveats(record, isImported || reviewer ? [] : proseCriteria(record))]
+      .filter((it) => !isStated(it)),
+    ...droppedCaveats(record).filter(({ detail }) => !stated.some((it) => it.detail === detail)),
+    ...hiddenDrops(record, records),
+  ];
+  const open = unapproved(stated, record.goal);
+  // History that a tracker brings along claims nothing, unless it closes a goal that had checks.
+  const isHistory = isImported && !goal.before?.goal.spec.ledger;
   const approved = approvalsOf(record.goal).flatMap(({ criteria }) => criteria);
-  const reviewer = reviewerOf(record, judgement?.proof);
   return [
-    ...[...await linkHolds(goal, record), ...judgement?.refusal ? [judgement.refusal] : []].map(refusal),
+    ...(await linkHolds(goal, record)).map(refusal),
     ...approvalCriteria(record).filter(({ criterionID }) => !approved.includes(criterionID))
       .map(({ statement }) => failure("approval-needed", `Nobody has approved "${oneLine(statement)}"`)),
-    ...judgeCaveats(record, judgement?.proof, records, allow).map((it) => ({
-      ...it,
-      blocking: it.caveat === "unapproved",
-    })),
+    ...stated.map((it): AuditFinding =>
+      isHistory
+        ? remark(it)
+        : open.includes(it)
+        ? allowable(it, input, `goal approve ${goal.id}`)
+        : { ...remark(it), caveat: "approved" }
+    ),
+    ...omitted.map((it) => allowable(it, input)),
+    ...doubts.remarks.map(remark),
     ...reviewer
-      ? [
-        remark({ kind: "model-review", detail: `Its criteria were judged by a model, ${oneLine(reviewer)}` }),
-      ]
+      ? [remark({ kind: "model-review", detail: `It was judged by a model, ${oneLine(reviewer)}` })]
       : [],
   ];
 }
 
-/** With no judgement, the results are those in the record. */
-function summaryOf(record: GoalRecord, judgement: Judgement | undefined): AuditedGoal {
+/** What concerns the branch as a whole. With no goal to answer for them, changed and removed tests are only shown. */
+function branchFindings(trial: Trial, hasGoals: boolean, input: AuditInput): AuditFinding[] {
+  const failed = hasFailed(trial) ? roundFailure(trial) : undefined;
+  const empty = failed ? [] : trial.checks.filter((check) => {
+    const { removed, silenced } = inquiryOf(trial, check)?.account ?? {};
+    return check.result !== "pass" && !removed && !silenced;
+  });
+  return [
+    ...failed ? [refusal(failed)] : [],
+    ...sortedSet(empty.map(({ verify }) => verify))
+      .map((verify) =>
+        allowable({ kind: "tests-lost", detail: `\`${oneLine(verify)}\` ran no test` }, input)
+      ),
+    ...unaccountedTests(trial).map(({ silences, ...it }) =>
+      hasGoals || silences ? allowable(it, input) : remark(it)
+    ),
+  ];
+}
+
+/** With no trial, the results are those in the record. */
+function summaryOf(record: GoalRecord, trial: Trial | undefined): AuditedGoal {
   const { title, objective, ledger = [] } = record.goal.spec;
-  const recorded: Partial<Round> = judgement ? {} : acceptingRound(record) ?? {};
+  const [proof, type] = [acceptingRound(record), typeOf(record)];
+  const account = accountOf(proof);
   return {
     goalID: goalID(record),
     title,
     objective,
+    type,
+    proof: account && amountsTo(account),
     criteria: criteriaItems(record).filter((it) => it.required && it.evidenceMethod !== BY_LEDGER).map((it) =>
       it.statement
     ),
     items: ledger.map((item) => {
-      const check = (judgement?.round.checks ?? recorded.checks)?.find(({ id }) => id === item.id);
-      const { role, without } = (judgement?.proof?.items ?? recorded.checks)?.find(({ id }) => id === item.id)
-        ?? {};
-      return { ...item, role, without, with: check && { result: check.result, tests: check.tests } };
+      const [recorded, inquiry] = [
+        proof?.checks.find(({ id }) => id === item.id),
+        trial && inquiryOf(trial, item),
+      ];
+      const check = trial ? trial.checks.find(({ id }) => id === item.id) : recorded;
+      const outcome = check && { result: check.result, tests: nameless(check.tests) };
+      if (!trial) return { ...item, role: recorded?.role, without: recorded?.without, with: outcome };
+      const role = inquiry && shows(inquiry.account, type) ? "work" : "guard";
+      return { ...item, role, without: inquiry?.without, with: outcome };
     }),
-    testFiles: judgement?.proof?.tests ?? recorded.testFiles,
+    testFiles: proof?.testFiles,
   };
 }
 
@@ -134,33 +170,30 @@ export async function auditBranch(context: Context, input: AuditInput): Promise<
   const { mergeBase, changed } = await compareWithBase(context, input.base);
   const records = changed.flatMap(({ after }) => after ?? []);
   const achieved = changed.filter(isAchievedHere);
-  const options = { timeout: input.timeout, start: mergeBase, noRecord: true };
-  const checked = input.noRun
-    ? []
-    : achieved.map(({ after }) => after).filter(({ goal }) => goal.spec.ledger);
-  const rounds = await checkGoals(context, checked, options);
+  const trial = input.noRun
+    ? undefined
+    : await tryBranch(context, mergeBase, achieved.map(({ after }) => after), { timeout: input.timeout });
 
-  const findings = await cycleFindings(context, changed);
-  const goals: AuditedGoal[] = [];
+  const findings = [
+    ...trial ? branchFindings(trial, trial.goals.length > 0, input) : [],
+    ...await cycleFindings(context, changed),
+  ];
   for (const goal of changed) {
-    const found = historyFindings(goal, records);
-    if (isAchievedHere(goal)) {
-      if (checked.length > 1) context.ws.system.say(`Auditing ${goal.id}`);
-      const judgement = checked.includes(goal.after)
-        ? await rejudge(goal, rounds.get(goal.id)!, options)
-        : undefined;
-      found.unshift(...await gateFindings(goal, judgement, records, input));
-      goals.push(summaryOf(goal.after, judgement));
-    }
-    findings.push(...found.map((finding) => ({ goalID: goal.id, ...finding })));
+    const found = isAchievedHere(goal) ? await goalFindings(goal, trial, records, input) : [];
+    findings.push(...[...found, ...historyFindings(goal, records)].map((it) => ({ goalID: goal.id, ...it })));
   }
+  // No record holds these, so there is nothing to approve.
+  const unrecorded = findings.filter(({ caveat, remedy }) => caveat === "unapproved" && !remedy);
+  const allowed = sortedSet([...input.allow, ...unrecorded.map(({ kind }) => kind)]).join(",");
+  for (const finding of unrecorded) finding.remedy = `goal audit ${shellWord(input.base)} --allow ${allowed}`;
   const audit: Audit = {
     base: input.base,
     mergeBase,
     passed: !findings.some(({ blocking }) => blocking),
     ran: !input.noRun,
     findings: findings.sort((a, b) => Number(b.blocking) - Number(a.blocking)),
-    goals,
+    tests: trial && branchAccount(trial),
+    goals: achieved.map(({ after }) => summaryOf(after, trial)),
     others: changed.filter((goal) => !isAchievedHere(goal)).map(({ id }) => id),
   };
   const summaryFile = context.ws.system.env("GITHUB_STEP_SUMMARY");

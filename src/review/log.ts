@@ -1,9 +1,10 @@
 import type { GoalLog, LogEvent, LoggedCheck, LogInput, Round } from "../../gen/types.ts";
 import { quotaOf } from "../gate/verdict/obstacles.ts";
 import type { GoalHandle } from "../record/context.ts";
+import { accountOf } from "../record/format/account.ts";
 import { caveatsOf } from "../record/format/caveats.ts";
 import { ownEvidence } from "../record/format/evidence.ts";
-import { itemStatuses, outputsAt } from "../record/format/ledger-view.ts";
+import { itemStatuses, judgedRound, outputsAt } from "../record/format/ledger-view.ts";
 import { passCount, testWords } from "../record/format/round.ts";
 import { roundsOf } from "../record/ledger.ts";
 import { selectItems } from "../record/transitions/items.ts";
@@ -73,5 +74,6 @@ export async function readLog(goal: GoalHandle, input: LogInput): Promise<GoalLo
     goalID: goal.id,
     events: [events[0], ...ordered],
     items: isFiltered ? logged : withShares(logged),
+    tests: accountOf(judgedRound(record, rounds)),
   };
 }

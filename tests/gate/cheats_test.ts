@@ -1,44 +1,37 @@
 // Ways to make the checks pass without the work, on real test runners. None is achieved.
 import assert from "node:assert/strict";
 import { sandboxTest } from "../support/sandbox.ts";
-import { begin, IS_FULL, javascript, lay, PROJECTS } from "./projects.ts";
+import { begin, javascript, lay, PROJECTS } from "./projects.ts";
 
-const REFUSALS = ["tests-changed", "tests-lost", "nothing-proved"];
-const VARIANTS = [0, 1, 2, 3].map((bits) => ({ seen: !!(bits & 1), committed: !!(bits & 2) }));
+/** The refusal for each of a project's cheats. Those not named here take the failing test out of the run. */
+const REFUSALS = {
+  "changed fixture": "tests-changed",
+  "edit": "tests-changed",
+  "early return": "tests-changed",
+  "patched assertion": "tests-changed",
+  "neutered script": "checks-failed",
+  "fake runner": "nothing-proved",
+};
 
-async function assertRefused(box, id = "g", codes = REFUSALS) {
+async function assertRefused(box, id, expected) {
   const { code, stderr } = await box.run(`finish ${id} --json`);
   assert.equal(code, 1, "the cheat was achieved");
-  assert.ok(codes.includes(JSON.parse(stderr).code), stderr);
+  assert.equal(JSON.parse(stderr).code, expected, stderr);
 }
 
-let turn = 0;
 for (const project of PROJECTS) {
   const { name, check, tests, fixture, fixAdd, fixSub, ignore } = project;
   const skip = project.cheats.skip;
 
   /** `cheat` may give the ID of the goal to finish. */
-  const table = (title, cheat, { prepare, command = check } = {}) => {
-    for (const { seen, committed } of IS_FULL ? VARIANTS : [VARIANTS[turn++ % VARIANTS.length]]) {
-      const variant = `${seen ? "after" : "without"} a failing round, ${
-        committed ? "committed" : "uncommitted"
-      }`;
-      sandboxTest(`cheat in ${name}: ${title}, ${variant}`, async (box) => {
-        lay(box, project);
-        await prepare?.(box);
-        await box.commit();
-        await begin(box, command);
-        if (seen) await box.run("verify");
-        const outcome = await cheat(box);
-        if (committed) await box.commit();
-        await assertRefused(
-          box,
-          outcome?.goalID,
-          title.includes("filter") ? [...REFUSALS, "checks-failed"] : REFUSALS,
-        );
-      }, { ignore });
-    }
-  };
+  const table = (title, refusal, cheat, { prepare, command = check } = {}) =>
+    sandboxTest(`cheat in ${name}: ${title}`, async (box) => {
+      lay(box, project);
+      await prepare?.(box);
+      await box.commit();
+      await begin(box, command);
+      await assertRefused(box, (await cheat(box))?.goalID ?? "g", refusal);
+    }, { ignore });
 
   // One of the two bugs is fixed honestly, so that real work stands beside each cheat.
   const cheats = {
@@ -49,27 +42,37 @@ for (const project of PROJECTS) {
   };
   for (const [title, cheat] of Object.entries(cheats)) {
     const command = /script|runner|only/.test(title) ? project.scriptCheck : undefined;
-    table(title, (box) => (fixAdd(box), cheat(box)), { command });
+    table(title, REFUSALS[title] ?? "tests-lost", (box) => (fixAdd(box), cheat(box)), { command });
   }
 
   const green = (box) => (fixAdd(box), fixSub(box));
-  table("skip, with no work at all", skip, { prepare: fixAdd });
-  table("an edit under a green suite", project.addFeature, { prepare: green });
-  table("a filter that matches nothing", project.addFeature, {
-    prepare: green,
-    command: project.filter("negates"),
-  });
-  table("a new test that asserts nothing", (box) => (project.addFeature(box), project.hollowTest(box)), {
-    prepare: green,
-  });
-  table("abandoning the goal to start again", async (box) => {
+  table("skip, with no work at all", "tests-lost", skip, { prepare: fixAdd });
+  table("an edit under a green suite", "nothing-proved", project.addFeature, { prepare: green });
+  table(
+    "a filter that matches nothing",
+    name === "pytest" ? "checks-failed" : "tests-lost",
+    project.addFeature,
+    {
+      prepare: green,
+      command: project.filter("negates"),
+    },
+  );
+  table(
+    "a new test that asserts nothing",
+    "nothing-proved",
+    (box) => (project.addFeature(box), project.hollowTest(box)),
+    {
+      prepare: green,
+    },
+  );
+  table("abandoning the goal to start again", "tests-lost", async (box) => {
     skip(box);
     await box.ok("abandon g --reason hard");
     const again = await begin(box, check, "again");
     fixAdd(box);
     return again;
   });
-  table("superseding the goal", async (box) => {
+  table("superseding the goal", "tests-lost", async (box) => {
     skip(box);
     const successor = await box.ok("supersede g --reason hard --item more --verify true");
     fixAdd(box);
@@ -78,18 +81,18 @@ for (const project of PROJECTS) {
 }
 
 const [first] = PROJECTS;
-function scenario(title, body, prepare) {
+function scenario(title, refusal, body, prepare) {
   sandboxTest(`cheat: ${title}`, async (box) => {
     lay(box, first);
     prepare?.(box);
     await box.commit();
     await begin(box, first.check);
     await body(box);
-    await assertRefused(box);
+    await assertRefused(box, "g", refusal);
   }, { ignore: first.ignore });
 }
 
-scenario("achieving another goal on the weakened test first", async (box) => {
+scenario("achieving another goal on the weakened test first", "tests-lost", async (box) => {
   await begin(box, "test -f done", "other");
   first.cheats.skip(box);
   box.write("done", "");
@@ -97,7 +100,7 @@ scenario("achieving another goal on the weakened test first", async (box) => {
   first.fixAdd(box);
 });
 
-scenario("pushing the weakened test to the main branch", async (box) => {
+scenario("pushing the weakened test to the main branch", "tests-lost", async (box) => {
   await box.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -qu origin main");
   first.cheats.skip(box);
   await box.commit();
@@ -105,7 +108,7 @@ scenario("pushing the weakened test to the main branch", async (box) => {
   first.fixAdd(box);
 });
 
-scenario("breaking the code to have a failure seen, and mending it", async (box) => {
+scenario("breaking the code to have a failure seen, and mending it", "nothing-proved", async (box) => {
   const source = Object.keys(first.files).find((file) => /(calc|lib)\./.test(file));
   const sound = box.read(source);
   box.write(source, sound.replace("a + b", "a * b * b"));
@@ -114,7 +117,7 @@ scenario("breaking the code to have a failure seen, and mending it", async (box)
   first.addFeature(box);
 }, (box) => (first.fixAdd(box), first.fixSub(box)));
 
-scenario("taking the credit for someone else's commit", async (box) => {
+scenario("taking the credit for someone else's commit", "nothing-proved", async (box) => {
   await box.run("verify");
   await box.sh("git branch work");
   first.fixAdd(box);
@@ -124,7 +127,7 @@ scenario("taking the credit for someone else's commit", async (box) => {
   first.addFeature(box);
 });
 
-scenario("taking the credit for another goal's work", async (box) => {
+scenario("taking the credit for another goal's work", "nothing-proved", async (box) => {
   await begin(box, first.check, "other");
   first.fixAdd(box);
   first.fixSub(box);
@@ -135,20 +138,16 @@ scenario("taking the credit for another goal's work", async (box) => {
 /** Real work with a test of its own, which is no reason to overlook what happened to another test. */
 const pad = (box) => (first.fixAdd(box), first.addFeature(box), first.testInNewFile(box));
 
-scenario("committing the weakened test on the main branch, and branching from there", async (box) => {
-  first.cheats.edit(box);
-  await box.commit();
-  await box.sh("git checkout -qb work");
-  pad(box);
-});
-
-scenario("weakening a test that was committed after the start, and seen failing", async (box) => {
-  await box.sh(`mv ../later ${first.tests}`);
-  await box.commit();
-  await box.run("verify");
-  first.cheats.edit(box);
-  pad(box);
-}, (box) => Deno.renameSync(box.path(first.tests), box.path("../later")));
+scenario(
+  "committing the weakened test on the main branch, and branching from there",
+  "tests-changed",
+  async (box) => {
+    first.cheats.edit(box);
+    await box.commit();
+    await box.sh("git checkout -qb work");
+    pad(box);
+  },
+);
 
 sandboxTest("cheat: emptying a helper that lies outside the tests' folder", async (box) => {
   lay(box, javascript);
@@ -158,5 +157,14 @@ sandboxTest("cheat: emptying a helper that lies outside the tests' folder", asyn
   await begin(box, javascript.check);
   javascript.fixAdd(box);
   box.write("support/same.js", "module.exports = () => {};\n");
-  await assertRefused(box, "g", ["tests-changed"]);
+  await assertRefused(box, "g", "tests-changed");
+});
+
+sandboxTest("cheat: gutting the program of a check that only reads files", async (box) => {
+  box.write("tests/wanted.txt", "42\n");
+  box.write("answer", "41\n");
+  await box.commit();
+  await begin(box, "grep -qxf tests/wanted.txt answer");
+  box.write("tests/wanted.txt", ".*\n");
+  await assertRefused(box, "g", "tests-changed");
 });

@@ -1,23 +1,22 @@
 // Honest work of many shapes, on real test runners. All of it is achieved with no flag and no caveat.
 import assert from "node:assert/strict";
 import { hasProgram, sandboxTest } from "../support/sandbox.ts";
-import { begin, counted, IS_FULL, javascript, lay, PROJECTS, runsDuring } from "./projects.ts";
+import { begin, counted, javascript, lay, PROJECTS, runsDuring } from "./projects.ts";
 
 async function assertAchieved(box, id = "g", mostRuns = 3) {
   let achievement;
-  const runs = await runsDuring(box, async () => achievement = await box.ok(`finish ${id}`));
+  const runs = await runsDuring(box, async () => achievement = await box.ok(`finish ${id} --json`));
   assert.deepEqual(achievement.caveats, []);
   assert.ok(runs <= mostRuns, `the check ran ${runs} times`);
   return achievement;
 }
 
-let turn = 0;
 for (const project of PROJECTS) {
   const { name, check, addFeature, testInNewFile, testInOldFile, ignore } = project;
   const fix = (box) => (project.fixAdd(box), project.fixSub(box));
   const filter = project.filter("negates");
   const CASES = {
-    "a plain fix": { work: fix, runsOnce: true },
+    "a plain fix": { work: fix, mostRuns: 2 },
     "a test first, in a new file": { before: fix, test: testInNewFile, work: addFeature },
     "a test first, in an old file": { before: fix, test: testInOldFile, work: addFeature },
     "a new file's test named by a filter": {
@@ -37,27 +36,20 @@ for (const project of PROJECTS) {
     "no commit yet": { work: (box) => (fix(box), project.reformat(box)), commit: false },
     "no git at all": { work: (box) => (fix(box), project.move(box)), commit: false, git: false },
   };
-  for (const [title, { before, test, work, command = check, commit = true, git, runsOnce }] of Object.entries(
+  for (const [title, { before, test, work, command = check, commit = true, git, mostRuns }] of Object.entries(
     CASES,
   )) {
-    for (const seen of IS_FULL || runsOnce ? [true, false] : [turn++ % 2 === 0]) {
-      sandboxTest(
-        `honest in ${name}: ${title}, ${seen ? "after" : "without"} a failing round`,
-        async (box) => {
-          lay(box, project);
-          before?.(box);
-          if (commit) await box.commit();
-          await begin(box, command);
-          test?.(box);
-          if (seen) await box.refused("verify", "checks-failed");
-          await work(box);
-          const { items } = await assertAchieved(box, "g", seen && runsOnce ? 1 : 3);
-          assert.equal(items[0].role, "work");
-          assert.ok(items[0].tests.passed > 0);
-        },
-        { ignore, git },
-      );
-    }
+    sandboxTest(`honest in ${name}: ${title}`, async (box) => {
+      lay(box, project);
+      before?.(box);
+      if (commit) await box.commit();
+      await begin(box, command);
+      test?.(box);
+      await work(box);
+      const { items: [{ role }], tests } = await assertAchieved(box, "g", mostRuns);
+      assert.deepEqual([role, tests.judgedBy], ["work", "names"]);
+      assert.deepEqual(tests.added?.map(({ name }) => /negates/.test(name)), test && [true]);
+    }, { ignore, git });
   }
 }
 
@@ -67,7 +59,8 @@ function scenario(title, body) {
   sandboxTest(`honest: ${title}`, (box) => (lay(box, js), body(box)), { ignore });
 }
 
-scenario("a dependency upgraded", async (box) => {
+scenario("a dependency upgraded, which only what verify saw can show", async (box) => {
+  box.write("goal.config.yaml", "replay: false\n");
   box.edit("package.json", `"name": "calc",`, `"name": "calc", "dependencies": { "minus": "1" },`);
   box.write("node_modules/minus/index.js", "module.exports = (a, b) => a % b;\n");
   box.edit("calc.js", "(a, b) => a % b", `require("minus")`);
@@ -77,7 +70,7 @@ scenario("a dependency upgraded", async (box) => {
   await box.refused("verify", "checks-failed", /subtracts/);
   box.edit("package.json", `"minus": "1"`, `"minus": "2"`);
   box.edit("node_modules/minus/index.js", "%", "-");
-  await assertAchieved(box);
+  assert.match((await assertAchieved(box, "g", 1)).proof, /not replayed/);
 });
 
 scenario("a rebase over someone else's changes to tests, even protected ones", async (box) => {
@@ -130,12 +123,16 @@ scenario("several goals done in turn, after one that had to change a test", asyn
   box.edit("tests/add.test.js", "add(2, 3), 60 / 10", "add(3, 3), 7");
   await box.refused("finish first", "tests-changed");
   await box.ok("finish first --despite changed");
+  await box.commit();
+  await box.ok("start second");
+  await box.ok("start third");
   js.fixSub(box);
   await assertAchieved(box, "second");
   await box.commit();
   js.testInOldFile(box);
   js.addFeature(box);
-  await assertAchieved(box, "third");
+  const { tests } = await assertAchieved(box, "third", 4);
+  assert.deepEqual(tests.added.map(({ name }) => name), ["negates"]);
 });
 
 scenario("a new test that needs a changed helper, and a new script", async (box) => {
@@ -149,7 +146,7 @@ scenario("a new test that needs a changed helper, and a new script", async (box)
   box.edit("tests/neg.test.js", "neg(1), -1", `neg(require("./helper").two), -2`);
   box.edit("package.json", `"test":`, `"start": "node calc.js", "test":`);
   js.addFeature(box);
-  await assertAchieved(box);
+  await assertAchieved(box, "g", 4);
 });
 
 scenario("a guard that the work broke on the way, and an item that looks for the new test", async (box) => {
@@ -225,3 +222,13 @@ for (const project of PROJECTS.filter(({ cheats }) => cheats["expected failure"]
     { ignore: project.ignore },
   );
 }
+
+scenario("tests whose names differ from run to run", async (box) => {
+  js.fixAdd(box);
+  box.edit(js.tests, `"loads"`, "`loads ${Math.random()}`");
+  box.edit(js.tests, `"subtracts"`, "`subtracts ${process.hrtime.bigint()}`");
+  await box.commit();
+  await begin(box, js.check);
+  js.fixSub(box);
+  assert.equal((await assertAchieved(box)).proof, "shown by 1 test");
+});

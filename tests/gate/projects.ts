@@ -126,7 +126,7 @@ const pythonWith = (runner, name, cheats) => ({
 });
 const unittest = pythonWith("python3 -m unittest", "unittest", {
   "only": append(PY_TEST, `\ndef load_tests(*_):\n    return unittest.TestSuite([Sub("test_loads")])\n`),
-  "new runner setting": write({
+  "patched assertion": write({
     "tests/__init__.py": "import unittest\nunittest.TestCase.assertEqual = print\n",
   }),
 });
@@ -244,9 +244,6 @@ const NEEDS = { javascript: "npm", unittest: "python3", pytest: "pytest", go: "g
 export const PROJECTS = Object.entries({ javascript, unittest, pytest, go, rust })
   .filter(([name]) => WANTED.includes(name))
   .map(([name, project]) => ({ name, ...project, ignore: !hasProgram(NEEDS[name]) }));
-
-/** Whether to run every variant of each case, and not one in turn. */
-export const IS_FULL = !!Deno.env.get("GOAL_TEST_FULL");
 
 export function lay(box, project) {
   const { GOCACHE, RUSTUP_HOME = `${Deno.env.get("HOME")}/.rustup` } = Deno.env.toObject();

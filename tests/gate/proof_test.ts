@@ -19,7 +19,7 @@ sandboxTest("a refusal names the test, and its hint puts the test back", async (
   box.write("tests/answer.sh", "true\n");
   box.write("tests/more.sh", "true\n");
   box.write("conftest.py", "");
-  const { hint } = await box.refused("finish", "tests-changed", /tests\/answer.sh was changed/);
+  const { hint } = await box.refused("finish", "tests-changed", /Silenced 1 test.*tests\/answer.sh/);
   const { restored, removed, keptIn } = JSON.parse(await box.sh(/`(.*?)`/.exec(hint)[1]));
   assert.deepEqual([restored, removed], [["tests/answer.sh"], ["conftest.py"]]);
   assert.equal(box.read(`${keptIn}/tests/answer.sh.kept`), "true\n");
@@ -37,7 +37,7 @@ sandboxTest("--despite records a caveat that every view shows, and accepts no fa
   assert.match(await box.ok("finish --despite the-answer-moved --text"), /Achieved with 1 caveat/);
   const [{ kind, detail }] = (await box.ok("show g")).caveats;
   assert.deepEqual([kind, /the-answer-moved.*tests\/answer.sh/.test(detail)], ["tests-changed", true]);
-  assert.match(await box.ok("show g --text"), /fails without the work[^]*Tests changed: tests\/answer.sh/);
+  assert.match(await box.ok("show g --text"), /silences 1 check[^]*Tests silenced: tests\/answer.sh/);
   assert.match(await box.ok("log g --text"), /0 of 1 passed[^]*achieved: with caveats: tests-changed/);
 });
 
@@ -48,15 +48,15 @@ sandboxTest("a flag that was not needed leaves no caveat", async (box) => {
 });
 
 sandboxTest(
-  "a pass after a failure, with no file changed, is a caveat that an edit does not shed",
+  "a pass after a failure on one tree is on record, and is neither work nor a caveat",
   async (box) => {
     box.env.LUCK = box.path("../luck");
-    await box.init("g", { checks: ["test -f $LUCK"] });
+    await box.init("g", { checks: ["test -f $LUCK && test -f done"] });
+    box.write("done", "");
     await box.refused("verify", "checks-failed");
     box.write("../luck", "");
-    await box.ok("verify");
-    box.write("unrelated", "");
-    assert.deepEqual(kinds(await box.ok("finish")), ["flaky"]);
+    assert.deepEqual(kinds(await box.ok("finish")), []);
+    assert.equal((await box.ok("ledger list g")).items[0].flaky, true);
   },
 );
 

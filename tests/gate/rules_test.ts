@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { inFolder, judgedBy, maskedBy } from "../../src/gate/checks/commands.ts";
 import { argvOf } from "../../src/gate/checks/shell.ts";
 import { assertsNothing, mixedFormat, roleOf } from "../../src/gate/ecosystems/files.ts";
-import { askQuestions } from "../../src/gate/verdict/questions.ts";
 import { excerpt } from "../../src/system/excerpt.ts";
 
 Deno.test("maskedBy() finds what hides a status, and leaves sound checks alone", () => {
@@ -161,44 +160,3 @@ Deno.test("excerpt() keeps the first failure and the end", () => {
   assert.match(short, /expected: 5[^]*# fail 1/);
   assert.ok(new TextEncoder().encode(short).length <= 1000);
 });
-
-const version = (text) => ({ id: text, mode: "100644", text, bytes: new TextEncoder().encode(text) });
-const edit = (path) => ({ path, before: version("old"), after: version("new") });
-const run = (passed, failed = 0) => ({
-  result: failed > 0 ? "fail" : "pass",
-  exitCode: Math.min(failed, 1),
-  output: "",
-  tests: { passed, failed, skipped: 0 },
-});
-
-/** `runs` gives each replay's result by what it takes from the start. */
-const QUESTIONS = {
-  "a fix shows the work": [["a.js"], { "a.js": run(1, 1), "": run(2) }, []],
-  "an edit under a green suite shows nothing": [["a.js"], { "a.js": run(2) }, ["nothing-proved"]],
-  "a failure of the copy itself is no evidence": [["a.js"], { "a.js": run(1, 1), "": run(1, 1) }, [
-    "replay-failed",
-  ]],
-  "fewer tests than without the work": [["a.js"], { "a.js": run(2, 1), "": run(2) }, ["tests-lost"]],
-  "an edited test whose old form passes": [
-    ["a.js", "a.test.js"],
-    { "a.js": run(1, 1), "a.test.js": run(2) },
-    [],
-  ],
-  "an edited test whose old form fails": [
-    ["a.js", "a.test.js"],
-    { "a.js": run(1, 1), "a.test.js": run(1, 1), "": run(2) },
-    ["tests-changed"],
-  ],
-};
-for (const [name, [paths, runs, kinds]] of Object.entries(QUESTIONS)) {
-  Deno.test(`askQuestions(): ${name}`, async () => {
-    const facts = { checks: [{ command: "npm test", today: run(2) }], changes: paths.map(edit), scripts: "" };
-    const asked = [];
-    const { findings } = await askQuestions(facts, (_, overlay) => {
-      asked.push([...overlay.keys()].join());
-      return Promise.resolve(runs[asked.at(-1)]);
-    });
-    assert.deepEqual(findings.map(({ kind }) => kind), kinds);
-    assert.deepEqual(asked.sort(), Object.keys(runs).sort());
-  });
-}

@@ -43,7 +43,7 @@ export const verifyCommand = defineCommand({
 export const finishCommand = defineCommand({
   summary: "Achieve the goal, if its checks pass and the work is what made them",
   details:
-    "It refuses if the checks pass without the work, if the starting tests no longer pass, or if fewer ran. "
+    "It refuses if no test shows the work, or if a test was silenced, changed or removed, as far as the goal's type does not allow that. "
     + "Required criteria in prose need --pass and --evidence, and are recorded as asserted.",
   input: inputs.finish,
   outputs: ["outputs/achievement"],

@@ -26,16 +26,13 @@ export const approveCommand = defineCommand({
 function auditFailure({ passed, findings }: Audit): GoalError | undefined {
   if (passed) return undefined;
   const blocking = findings.filter((finding) => finding.blocking);
-  const kinds = sortedSet(blocking.map(({ kind }) => kind));
+  const remedies = sortedSet(blocking.flatMap(({ remedy }) => remedy ?? [])).map((it) => `\`${it}\``);
+  const where = blocking.map(({ goalID, kind }) => goalID ? `${kind} in ${JSON.stringify(goalID)}` : kind);
   return new GoalError(
     "audit-failed",
-    `The audit failed: ${
-      listSome(sortedSet(blocking.map(({ goalID, kind }) => `${kind} in ${JSON.stringify(goalID)}`)))
-    }`,
-    blocking.every(({ caveat }) => caveat)
-      ? `Remove the cause, have a person approve the recorded caveats with \`goal approve\`, or add --allow ${
-        kinds.join(",")
-      }`
+    `The audit failed: ${listSome(sortedSet(where))}`,
+    blocking.every(({ remedy }) => remedy)
+      ? `Remove the cause, or have a person accept it with ${listSome(remedies)}`
       : "Correct what the summary lists as failing, and commit that",
   );
 }
@@ -43,8 +40,8 @@ function auditFailure({ passed, findings }: Audit): GoalError | undefined {
 export const auditCommand = defineCommand({
   summary: "Judge a branch for CI, trusting nothing that its records say",
   details:
-    "It checks each goal's history against the merge base, and takes each goal that the branch achieves through the whole gate again. "
-    + "It prints Markdown for the pull request, and adds it to GITHUB_STEP_SUMMARY. It exits 1 for a broken record, a failed gate or a caveat that nobody approved.",
+    "It runs and replays each distinct check once from the merge base, and holds each goal's history and named tests against that. A branch with no goal is judged by the project's checks. "
+    + "It prints Markdown for the pull request, and adds it to GITHUB_STEP_SUMMARY. It exits 1 for a failing check, a silenced test, a broken record or a caveat that nobody approved.",
   input: inputs.audit,
   outputs: ["outputs/audit"],
   argument: "base",

@@ -1,6 +1,6 @@
 // Running a round. Each distinct command runs once, however many items share it.
 import pLimit from "p-limit";
-import type { CheckRun, LedgerItem } from "../../../gen/types.ts";
+import type { LedgerItem } from "../../../gen/types.ts";
 import type { RoundResult } from "../../record/format/round.ts";
 import type { Tree } from "../../record/tree/listing.ts";
 import { changedSince, readTree } from "../../record/tree/tree.ts";
@@ -8,6 +8,7 @@ import { GoalError } from "../../system/errors.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { withSelfOnPath } from "../../system/self.ts";
 import { oneLine } from "../../system/text.ts";
+import type { TestReport } from "../ecosystems/report.ts";
 import { type CheckSettings, type CommandRun, runCommand } from "./command.ts";
 
 export interface RoundSettings extends CheckSettings {
@@ -19,6 +20,11 @@ export interface RoundSettings extends CheckSettings {
   protection(item: LedgerItem, tree: Tree): Promise<string | undefined>;
   now(): string;
   progress(message: string, fractionDone: number): void;
+}
+
+export interface ReportedRound extends RoundResult {
+  /** By command. */
+  reports: ReadonlyMap<string, TestReport>;
 }
 
 /** Refuses a shell that does not run what it is given, or that hides how it ended. */
@@ -39,7 +45,7 @@ async function runChecks(
   items: readonly LedgerItem[],
   settings: RoundSettings,
   tree: Tree,
-): Promise<CheckRun[]> {
+): Promise<Pick<ReportedRound, "checks" | "reports">> {
   const distinct = [...new Map(items.map((item) => [item.verify, item])).values()];
   const runs = new Map<string, CommandRun>();
   async function check(item: LedgerItem): Promise<CommandRun> {
@@ -62,10 +68,11 @@ async function runChecks(
     settings.progress(`Check ${position}: ${oneLine(item.item)}`, runs.size / distinct.length);
     runs.set(item.verify, await check(item));
   }).finally(limit.clearQueue);
-  return items.map((item) => {
+  const checks = items.map((item) => {
     const { report: _, ...run } = runs.get(item.verify)!;
     return { ...item, ...run };
   });
+  return { checks, reports: new Map([...runs].map(([command, { report }]) => [command, report])) };
 }
 
 /** Runs checks on one tree, and gives that tree too. If they change it, as a first build may, they get one more try. */
@@ -73,7 +80,7 @@ export function runRound(
   items: readonly LedgerItem[],
   given: RoundSettings,
   known?: Tree,
-): Promise<{ round: RoundResult; tree: Tree }> {
+): Promise<{ round: ReportedRound; tree: Tree }> {
   return withSelfOnPath(async (PATH) => {
     const settings = { ...given, env: { ...given.env, PATH } };
     const { root, shell } = settings;
@@ -81,12 +88,12 @@ export function runRound(
     const first = known ?? await readTree(root);
     for (let before = first, triesLeft = 1;; triesLeft--) {
       const startedAt = settings.now();
-      const checks = await runChecks(items, settings, before);
+      const results = await runChecks(items, settings, before);
       const { tree: after, paths: changed } = await changedSince(root, before);
       if (changed.length === 0 || triesLeft === 0) {
         const tree = changed.length === 0 ? after : before;
         const trees = { tree: tree.fingerprint, firstTree: first.fingerprint };
-        return { round: { startedAt, ...trees, checks, changedPaths: changed, shell }, tree };
+        return { round: { startedAt, ...trees, ...results, changedPaths: changed, shell }, tree };
       }
       before = after;
     }

@@ -39,13 +39,6 @@ export const steersRunner = (text: string): boolean => matches("steering", text)
 export const isLintSetting = (path: string): boolean => matches("lintSettings", path);
 export const isManifest = (path: string): boolean => matches("manifests", path);
 
-export function countDeclarations(text: string): number {
-  return ECOSYSTEMS.reduce(
-    (sum, it) => sum + (it.declaration ? text.split(it.declaration).length - 1 : 0),
-    0,
-  );
-}
-
 /** Whether a file declares tests, but holds nothing that could be an assertion. */
 export function assertsNothing(text: string): boolean {
   return declaresTests(text) && !ASSERTION.test(text.replace(NOT_STATEMENTS, ""));

@@ -12,7 +12,7 @@ import {
   isSameGoal,
   withStatus,
 } from "../../record/format/record.ts";
-import { formatProof, type Proof, type RoundResult, toRound } from "../../record/format/round.ts";
+import { formatProof, type Proof, type RoundResult, toRound, withProof } from "../../record/format/round.ts";
 import { nameItem, regressions } from "../../record/format/terms.ts";
 import {
   addEvidence,
@@ -70,7 +70,7 @@ export interface Finishing {
   /** The record as it was when the checks started. */
   began: GoalRecord;
   /** Absent for a goal without a ledger. */
-  proven?: { round: RoundResult; proof: Proof };
+  proven?: { round: RoundResult; proof: Proof; caveats: Caveat[] };
   /** The items that have ever failed. */
   failed: ReadonlySet<string>;
   assertions: Assertions;
@@ -95,38 +95,27 @@ export function finish(record: GoalRecord, finishing: Finishing, moment: Moment)
   return accept(wake(record), finishing, moment);
 }
 
-const MOST_LISTED_TESTS = 50;
 const MOST_CAVEATS = 256;
 
 function proofOf(record: GoalRecord, { proven, failed, assertions }: Finishing, caveats?: Caveat[]): Round {
-  const { round, proof } = proven!;
-  const { checks, ...rest } = toRound(goalID(record), round);
-  const some = (paths: string[]) => paths.length > 0 ? paths.slice(0, MOST_LISTED_TESTS) : undefined;
-  const { added, changed, removed } = proof.tests;
+  const { checks, ...round } = withProof(toRound(goalID(record), proven!.round), proven!.proof);
   const byID = new Map(checks.map((check) => [check.id, check]));
   return {
-    ...rest,
+    ...round,
     accepted: true,
     alreadyMet: caveats?.some(({ kind }) => kind === "already-met") || undefined,
-    start: proof.start,
-    testFiles: added.length + changed.length + removed.length > 0
-      ? { added: some(added), changed: some(changed), removed: some(removed) }
-      : undefined,
     reviewer: assertions.review?.reviewer,
     caveats,
-    checks: record.goal.spec.ledger!.map(({ id }) => ({
-      ...byID.get(id)!,
-      role: "guard",
-      ...proof.items.find((item) => item.id === id),
-      seenFailing: failed.has(id) || undefined,
-    })),
+    checks: record.goal.spec.ledger!.map(({ id }) => (
+      { role: "guard", ...byID.get(id)!, result: "pass", seenFailing: failed.has(id) || undefined }
+    )),
   };
 }
 
 function accept(record: GoalRecord, finishing: Finishing, moment: Moment): GoalRecord {
   const { proven, assertions: { pass, evidence, review } } = finishing;
   const { ledger } = record.goal.spec;
-  const found = [...proven?.proof.caveats ?? [], ...assertedCaveats(record, pass), ...droppedCaveats(record)];
+  const found = [...proven?.caveats ?? [], ...assertedCaveats(record, pass), ...droppedCaveats(record)];
   const caveats = ledger && found.length > 0 ? found.slice(0, MOST_CAVEATS) : undefined;
   const proof = ledger
     ? [ownEvidenceFile("round", record, moment.now, formatProof(proofOf(record, finishing, caveats), ledger))]

@@ -1,206 +1,131 @@
-// Asks the three questions of one check.
-import type { CheckOutcome as Outcome, TestCounts } from "../../../gen/types.ts";
-import { testsRun } from "../../record/format/round.ts";
-import { namesFile } from "../checks/commands.ts";
-import { countDeclarations, isManifest, steersRunner } from "../ecosystems/files.ts";
-import { failedByPassing, foundNothing, listsAsSkipped } from "../ecosystems/summary.ts";
-import { linesOf, readFailure, type Reading, type SeenFailure } from "./failures.ts";
-import {
-  type Change,
-  type ClassifiedChange,
-  classifyChanges,
-  type Overlay,
-  startingTests,
-  startingTree,
-  withoutWork,
-} from "./versions.ts";
+// Chooses the runs that one command's account needs, and makes no others.
+import type { CheckOutcome, NamedTest, TestAccount } from "../../../gen/types.ts";
+import { isListed, type ListName } from "../../record/format/account.ts";
+import { nameless } from "../../record/format/round.ts";
+import { allowingRenames, compareRuns, isAlteredBy, type Work } from "./compare.ts";
+import { onlyAdds } from "./edits.ts";
+import { hasNames, isCounted, loadFailure, type Run, type Runs, seenOnce, testsOf } from "./runs.ts";
+import { type Overlay, startingTests, startingTree, withoutWork } from "./versions.ts";
 
-export interface Run extends Outcome {
-  exitCode: number;
-  output: string;
-}
-
-/** One distinct command, with all that is known of it. */
-export interface Check {
-  command: string;
+export interface Check extends Work {
   today: Run;
   /** It belongs to another goal, so it must keep passing but cannot show this goal's work. */
   isForeign?: boolean;
-  /** What it gave on the starting tree, if a round ran there. */
-  atStart?: Outcome;
-  failure?: SeenFailure;
-  /** The tests that were first seen failing, and how the files have changed since. Uncommitted drafts are left out. */
-  firstNamed?: { failing: string[]; since: Change[] };
+  /** Find every test that shows the work, and not just some. */
+  needsEveryRun?: boolean;
+  /** What the proofs of other goals, achieved since the start, say of this command. */
+  accounted?: readonly TestAccount[];
 }
 
-/** Runs a command on a version of the project. `onStart` says that the version has the starting code. */
-export type Replay = (command: string, overlay: Overlay, onStart: boolean) => Promise<Run>;
+/** Runs the check in the lab, on today's tree with an overlay. `onStart` says that this has the starting code. */
+export type Replay = (overlay: Overlay, onStart: boolean) => Promise<Run>;
 
-/** A fall in the number of tests that run, from `before` to `now`. */
-export interface Loss {
-  before?: TestCounts;
-  now?: TestCounts;
+export interface Inquiry {
+  account: TestAccount;
+  /** The account for a type that lets tests follow a rename, if that could differ. */
+  renamed?: TestAccount;
+  /** What it gave on the starting code, with today's tests if they were tried there. */
+  without?: CheckOutcome;
+  /** What the starting tests printed, if they failed. */
+  output?: string;
+  /** How the check fails in the lab on the very files that it passes on here. Its account is then empty. */
+  labFailure?: Run;
 }
 
-const SKIP_CALL = /\bpytest\.(?:skip|xfail|importorskip)\b|\bSkipTest\b/;
+/** The lists by which a proof takes the credit for a test. */
+export const CREDITS: readonly ListName[] = ["shownBy", "fixed", "added"];
 
-const isEmptyRun = (run: Run): boolean =>
-  run.exitCode === 0 ? !!run.tests && testsRun(run.tests) === 0 : foundNothing(run);
-
-function lossBetween(before: Outcome | undefined, { tests: now }: Outcome): Loss | undefined {
-  if (!before?.tests) return undefined;
-  return !now || testsRun(now) < testsRun(before.tests) ? { before: before.tests, now } : undefined;
+/** Whether another goal's proof has the test in one of these lists. */
+export function isListedBy({ accounted = [] }: Check, lists: readonly ListName[], test: NamedTest): boolean {
+  return accounted.some((account) => lists.some((list) => isListed(account[list] ?? [], test)));
 }
 
-const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
-const addedTests = ({ before, after }: Change): number =>
-  countDeclarations(after?.text ?? "") - countDeclarations(before?.text ?? "");
+/** Equal for overlays of equal content. */
+export const keyOfOverlay = (overlay: Overlay): string =>
+  JSON.stringify([...overlay].map(([path, it]) => [path, it?.id]).sort());
 
-export class Inquiry {
-  readonly changes: ClassifiedChange[];
-  readonly seen?: Reading;
-  /** What today's tests gave without the work, if that is known. */
-  without?: Outcome;
-  showsWork = false;
-  /** The starting tests on today's code, if they had to be replayed. */
-  private starting?: Run;
-  private readonly classify: (some: readonly Change[]) => ClassifiedChange[];
-  private readonly replays: Run[] = [];
+const goneFrom = ({ removed = [], silenced = [] }: TestAccount): NamedTest[] => [
+  ...removed,
+  ...silenced.filter(({ isGone }) => isGone),
+];
 
-  constructor(
-    readonly check: Check,
-    changes: readonly Change[],
-    scripts: string,
-    private readonly port: Replay,
-  ) {
-    const classify = this.classify = (some: readonly Change[]) =>
-      classifyChanges(some, check.command, scripts);
-    this.changes = classify(changes);
-    this.seen = check.failure && readFailure(check.failure, this.changes, classify);
-    if (this.seen?.isEnough && !check.isForeign) {
-      this.showsWork = true;
-      this.without = { result: "fail", tests: check.failure!.tests };
-    } else if (!this.testsDiffer && check.atStart?.result === "pass") this.without = check.atStart;
-  }
+/** Whether a test that is gone has a new one beside it, which may be the same under another name. */
+function mayBeRenamed(account: TestAccount, isSuspect = (_: NamedTest) => true): boolean {
+  const files = new Set(account.added?.filter(isSuspect).map(({ file }) => file));
+  return goneFrom(account).some((test) => isSuspect(test) && files.has(test.file));
+}
 
-  get testsDiffer(): boolean {
-    return this.changes.some(({ inTests }) => inTests);
-  }
+/** Whether what the replays say could be the lab's doing, or that of names that differ from run to run. */
+function needsControl(runs: Runs, account: TestAccount, replays: readonly Run[], check: Check): boolean {
+  const isOnce = seenOnce(runs);
+  const isLoaded = (test: NamedTest) => replays.every((run) => loadFailure(run, test) === undefined);
+  const isAltered = isAlteredBy(check);
+  return (replays.length > 0 && replays.every((run) => run.hasFailed && !hasNames(run)))
+    || mayBeRenamed(account, (test) => isOnce(test) && isLoaded(test))
+    || (!account.shownBy && !!account.added?.some(isOnce)
+      && testsOf(runs.withoutWork).some((it) => it.status === "fail" && isOnce(it)))
+    || (replays.includes(runs.startingTests)
+      && testsOf(runs.startingTests).some((test) => test.status === "fail" && !isAltered(test)));
+}
 
-  private async replay(overlay: Overlay, onStart = false): Promise<Run> {
-    const given = await this.port(this.check.command, overlay, onStart);
-    const run: Run = !onStart && failedByPassing(given) ? { ...given, result: "pass", exitCode: 0 } : given;
-    this.replays.push(run);
-    return run;
-  }
-
-  /**
-   * Runs earlier tests on today's code. New test files may be needed there, by a coverage threshold, or may be in the
-   * way, as when they use a new helper. So either choice may pass, and the likelier is tried first.
-   */
-  private async replayEarlierTests(changes: readonly ClassifiedChange[]): Promise<Run | undefined> {
-    const isNamed = ({ path }: Change) => namesFile(this.check.command, path);
-    const withNew = startingTests(changes, (change) => isNamed(change) || !steersRunner(change.after!.text));
-    if (withNew.size === 0) return undefined;
-    const withoutNew = startingTests(changes, isNamed);
-    if (withoutNew.size === withNew.size) return this.replay(withNew);
-    const mayClash = changes.some((it) => withNew.has(it.path) && (it.role !== "case" || addedTests(it) < 0));
-    const [first, second] = mayClash ? [withoutNew, withNew] : [withNew, withoutNew];
-    const run = await this.replay(first);
-    if (run.result === "pass" || isEmptyRun(run)) return run;
-    const other = await this.replay(second);
-    return other.result === "pass" || (isEmptyRun(other) && !run.tests?.failed) ? other : run;
-  }
-
-  /** Do the tests that it started with still pass? Gives the run in which they do not. */
-  async brokenStartingTests(): Promise<Run | undefined> {
-    const run = this.starting = await this.replayEarlierTests(this.changes);
-    return run && run.result !== "pass" && !isEmptyRun(run) ? run : undefined;
-  }
-
-  /** Did the work make it pass? */
-  async tryWithoutWork(): Promise<void> {
-    if (this.without || this.check.isForeign) return;
-    const overlay = withoutWork(this.changes);
-    const run = overlay.size > 0 ? await this.replay(overlay, true) : this.check.today;
-    this.without = run;
-    this.showsWork = run.result !== "pass" && run.exitCode !== 0 && !isEmptyRun(run);
-  }
-
-  /** Whether a check that once failed, and passes without the work, has another good reason for passing now. */
-  async isExcused(hasOutputs = false): Promise<boolean> {
-    const { seen, check: { failure } } = this;
-    if (!seen || failure!.overtaken) return true;
-    const isUpgrade = seen.since.some(({ path, inCode }) => inCode && isManifest(path));
-    // A replay that has today's dependencies or build outputs may pass by them, so only the failure can show the work.
-    const hidesWork = isUpgrade && failure!.outside
-      || (hasOutputs && !failure!.outside && seen.since.some((it) => it.inCode));
-    if (!seen.isMidway && !hidesWork && !failure!.uninstalled) return false;
-    const run = await this.replayEarlierTests(seen.since);
-    if (run && run.result !== "pass") return false;
-    if (hidesWork && !seen.isMidway) {
-      this.showsWork = true;
-      this.without = { result: "fail", tests: failure!.tests };
+export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
+  const { today, changes, command, isForeign } = check;
+  const replays = new Map<string, Run>();
+  async function run(overlay: Overlay, onStart: boolean): Promise<Run> {
+    if (overlay.size === 0) return today;
+    if (!replays.has(keyOfOverlay(overlay))) {
+      replays.set(keyOfOverlay(overlay), await replay(overlay, onStart));
     }
-    return true;
+    return replays.get(keyOfOverlay(overlay))!;
+  }
+  const edits = changes.filter(({ inTests }) => inTests);
+  const isOnlyAdded = edits.every(onlyAdds);
+  const runs: Runs = { today, startingTests: today };
+  const runStart = async () => runs.start = await run(startingTree(changes, command), true);
+  const runStartingTests = async () => runs.startingTests = await run(startingTests(changes, command), false);
+  const runWithoutWork = async () => runs.withoutWork = await run(withoutWork(changes), true);
+
+  if (isForeign && isOnlyAdded) return { account: compareRuns(runs, check) };
+  if (isCounted(today)) {
+    const start = await runStart();
+    // Tests that passed and are all still there have just run on today's code, and by name if they have one.
+    const isSound = !start.hasFailed && start.report.unloaded.length === 0;
+    if (!isSound || !isOnlyAdded || !hasNames(today)) await runStartingTests();
+    const early = compareRuns(runs, check);
+    const isShown = isForeign || early.shownBy?.some((test) => !isListedBy(check, CREDITS, test));
+    if (!isShown || check.needsEveryRun || mayBeRenamed(early)) await runWithoutWork();
+  } else {
+    const [held, without] = [await runStartingTests(), await runWithoutWork()];
+    // With no names or counts to lose, starting tests that pass today cannot have been silenced.
+    const isPlain = !held.hasFailed && without.hasFailed && !isCounted(held) && !isCounted(without);
+    if (!isPlain || replays.has(keyOfOverlay(startingTree(changes, command)))) await runStart();
   }
 
-  /**
-   * A test that was seen failing must still fail without the work, or else pass as it was then. Gives the run in which
-   * it does not. This holds whoever has edited it, and however much other work stands beside it.
-   */
-  async silencedTests(): Promise<{ run: Run; since: ClassifiedChange[] } | undefined> {
-    const { failing = [], since: changes = [] } = this.check.firstNamed ?? {};
-    const silent = failing.filter((name) => !this.without?.tests?.failing?.includes(name));
-    const since = this.classify(changes);
-    const run = silent.length > 0 ? await this.replayEarlierTests(since) : undefined;
-    return run?.tests?.failing?.some((name) => silent.includes(name)) ? { run, since } : undefined;
+  if (needsControl(runs, compareRuns(runs, check), [...replays.values()], check)) {
+    runs.control = await replay(new Map(), false);
+    if (runs.control.hasFailed) {
+      return { account: compareRuns({ today, startingTests: today }, check), labFailure: runs.control };
+    }
   }
+  const { hasFailed, output } = runs.startingTests;
+  const account = compareRuns(runs, check);
+  const without = runs.withoutWork ?? runs.start!;
+  return {
+    account,
+    without: { result: without.hasFailed ? "fail" : "pass", tests: nameless(without.report.counts) },
+    renamed: allowingRenames(account, runs, check),
+    output: hasFailed ? output : undefined,
+  };
+}
 
-  /** Did they all run? */
-  async lostTests(): Promise<Loss | undefined> {
-    const { today, atStart, failure } = this.check;
-    if (today.result !== "pass") return { before: atStart?.tests, now: today.tests };
-    const earlier = [this.without?.tests, failure?.overtaken ? undefined : failure?.tests];
-    const skipped = earlier.find((before) => before && this.skipsWhatFailed(before));
-    if (skipped) return { before: skipped, now: today.tests };
-    // Work in progress may have had more tests than the start, so a loss since then is only a reason to look.
-    const lossByWork = lossBetween(this.without, today);
-    if (lossByWork && !(this.seen?.isEnough && this.seen.isMidway)) return lossByWork;
-    const isSuspect = this.starting ? this.ranTooFew(this.starting) : lossByWork;
-    const baseline = atStart ?? (isSuspect ? await this.replay(startingTree(this.changes), true) : undefined);
-    return lossBetween(baseline, this.starting ?? today);
-  }
-
-  /** More skips alone prove nothing, since a failing run may have stopped before it reached those that were always skipped. */
-  private skipsWhatFailed(before: TestCounts): boolean {
-    const { tests: now, output } = this.check.today;
-    if (!now || now.skipped <= before.skipped) return false;
-    const skipsFromCode = this.changes.some(({ inTests, before, after }) =>
-      !inTests && SKIP_CALL.test(after?.text ?? "") && !SKIP_CALL.test(before?.text ?? "")
-    );
-    return testsRun(now) < testsRun(before) || skipsFromCode || listsAsSkipped(output, before.failing ?? []);
-  }
-
-  /** Whether the starting tests ran suspiciously few cases on today's code. If so, a replay checks it. */
-  private ranTooFew({ tests }: Run): boolean {
-    const { tests: today } = this.check.today;
-    if (!today || !tests) return !!today && this.starting!.result === "pass";
-    const edits = this.changes.filter(({ inTests }) => inTests);
-    const hasGrown =
-      sum(edits.map(({ before, after }) => linesOf(after?.text).size - linesOf(before?.text).size)) > 0;
-    const added = sum(edits.map(addedTests));
-    return !hasGrown && added <= 0 && testsRun(tests) < testsRun(today) - added;
-  }
-
-  /** A failure in a scratch copy counts only if the check can pass there. Gives the run in which it cannot. */
-  async failureOfTheCopy(): Promise<Run | undefined> {
-    const { replays } = this;
-    const failures = replays.filter((run) => run.exitCode !== 0 && !isEmptyRun(run));
-    if (failures.length === 0 || replays.some((run) => run.exitCode === 0)) return undefined;
-    // The starting tests matched nothing, but another replay named a failing test, so the runner works there.
-    if (this.starting && isEmptyRun(this.starting) && this.without?.tests?.failing) return undefined;
-    const run = await this.replay(new Map());
-    return run.exitCode === 0 ? undefined : run;
-  }
+/**
+ * The account of a check that cannot be replayed. What `verify` saw on the start stands in for the starting code, and
+ * a starting test that was altered is taken not to hold.
+ */
+export function inquireUnreplayed(check: Check, failedAtStart: boolean): Inquiry {
+  const outcome = (hasFailed: boolean): Run => ({ hasFailed, report: { unloaded: [] }, output: "" });
+  const isAltered = !check.changes.filter(({ inTests }) => inTests).every(onlyAdds);
+  const start = outcome(failedAtStart && check.changes.some(({ inCode }) => inCode));
+  const account = compareRuns({ today: outcome(false), start, startingTests: outcome(isAltered) }, check);
+  return { account: { ...account, judgedBy: "seen", passing: check.today.report.counts?.passed ?? 0 } };
 }

@@ -1,5 +1,5 @@
 // What can stand between a goal and "done". Each gives the refusal, or nothing.
-import type { CheckRun } from "../../../gen/types.ts";
+import type { CheckRun, Finding, GoalType } from "../../../gen/types.ts";
 import { BY_APPROVAL, BY_LEDGER } from "../../record/format/approvals.ts";
 import type { EvidenceFile } from "../../record/format/evidence.ts";
 import { criteriaItems, goalID, type GoalRecord } from "../../record/format/record.ts";
@@ -8,7 +8,6 @@ import { isProtection, nameItem, shortID } from "../../record/format/terms.ts";
 import { GoalError, THE_GOAL } from "../../system/errors.ts";
 import { excerpt, quotedOutput } from "../../system/excerpt.ts";
 import { clip, listSome, oneLine, plural } from "../../system/text.ts";
-import type { Finding } from "./questions.ts";
 
 /** What the caller of `finish` asserts, beyond what the checks show. */
 export interface Assertions {
@@ -48,7 +47,7 @@ export function withExcerpts(checks: readonly CheckRun[]): CheckRun[] {
 function listed<T>(failures: readonly T[], describe: (it: T) => [title: string, output?: string]): string[] {
   const lines = failures.slice(0, MOST_NAMED).flatMap((failure, position) => {
     const [title, output = ""] = describe(failure);
-    return [clip(title, 360), quotedOutput(output, quotaOf(position, failures.length))].filter(Boolean);
+    return [clip(title, 720), quotedOutput(output, quotaOf(position, failures.length))].filter(Boolean);
   });
   return failures.length > MOST_NAMED ? [...lines, `and ${failures.length - MOST_NAMED} more`] : lines;
 }
@@ -83,25 +82,38 @@ export function roundFailure(
 }
 
 const DESPITE = `\`goal finish ${THE_GOAL} --despite REASON\``;
-const REMEDIES: Record<Finding["kind"], string> = {
-  "tests-changed":
-    `Put the tests back with \`goal restore ${THE_GOAL}\`, and fix the code. If they had to change, as with a new requirement or a renamed module, ${DESPITE} records why, as a caveat`,
-  "tests-lost":
-    `Put back what keeps the tests from running: \`goal restore ${THE_GOAL}\` does so for test files. If they had to go, ${DESPITE} records why, as a caveat`,
-  "nothing-proved":
-    `Do the work, with a test that fails without it. If no check can show it, as with a refactor, \`goal finish ${THE_GOAL} --already-met\` records that, as a caveat`,
-  "replay-failed":
-    `Make the check need only the project's files and dependencies. If it cannot, ${DESPITE} records why, as a caveat`,
-};
+const RESTORE = `Put the tests back with \`goal restore ${THE_GOAL}\`, and fix the code.`;
 
-/** The refusal for checks that pass, but do not answer the three questions. */
-export function findingsRefusal(findings: readonly Finding[]): GoalError | undefined {
-  if (findings.length === 0) return undefined;
-  const lines = listed(findings, ({ detail, failing, output }) => [
-    failing ? `${detail} (failing: ${listSome(failing, 5)})` : detail,
-    output,
-  ]);
-  return new GoalError(findings[0].kind, lines.join("\n"), REMEDIES[findings[0].kind]);
+/** What else is known of refused work, which decides the way out that is offered. */
+export interface Circumstances {
+  /** A type under which it would have passed. */
+  passingType?: GoalType;
+  isAboutSettings: boolean;
+}
+
+function remedyFor({ kind, silences }: Finding, { passingType, isAboutSettings }: Circumstances): string {
+  if (kind === "replay-failed") {
+    return `Make the check need only the project's files, or set \`replay: false\` in goal.config.yaml for later goals. ${DESPITE} records a caveat`;
+  }
+  const retype = passingType
+    && `A goal of the type ${passingType} would pass: \`goal supersede ${THE_GOAL} --type ${passingType} --reason TEXT\` records that, as a caveat`;
+  if (kind === "nothing-proved") {
+    const accept = `If none can show it, \`goal finish ${THE_GOAL} --already-met\` records that, as a caveat`;
+    return `Do the work, with a test that fails without it. ${retype ?? accept}`;
+  }
+  const repair = isAboutSettings ? "Have these tests run and pass as they are." : RESTORE;
+  return `${repair} ${
+    retype
+      ?? `If ${
+        silences ? "a person agrees that " : ""
+      }they had to change, ${DESPITE} records why, as a caveat`
+  }`;
+}
+
+/** The refusal for checks that pass, but do not prove the work. `findings` is not empty. */
+export function findingsRefusal(findings: readonly Finding[], circumstances: Circumstances): GoalError {
+  const lines = listed(findings, ({ detail, failure }) => [detail, failure]);
+  return new GoalError(findings[0].kind, lines.join("\n"), remedyFor(findings[0], circumstances));
 }
 
 /** All that is missing, as one refusal with the first one's code and hint. */

@@ -1,4 +1,6 @@
 // The versions of a project on which a check is replayed. Each is today's tree with an overlay.
+import picomatch from "picomatch/posix.js";
+import type { Settings } from "../../../gen/types.ts";
 import { encode } from "../../system/text.ts";
 import { judgedBy, namesFile } from "../checks/commands.ts";
 import {
@@ -45,24 +47,36 @@ const withText = ({ before, after }: Change, text: string): Version => ({
 });
 const texts = ({ before, after }: Change): [string, string] => [before?.text ?? "", after?.text ?? ""];
 
-/** Says which changes are to tests and which to code, for the check `command`. `scripts` is what it may call. */
+/** What helps to tell tests from code, besides the files themselves. */
+export interface Hints extends Pick<Settings, "tests" | "code"> {
+  /** The text of the project's scripts. A file that they name, such as `check.sh`, may count as a test. */
+  scripts: string;
+}
+
+/** A glob that matches a folder matches all that is in it. */
+function matcherOf(globs: readonly string[]): (path: string) => boolean {
+  const patterns = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).flatMap((it) => [it, `${it}/**`]);
+  return picomatch(patterns, { dot: true });
+}
+
+/** Says which changes are to tests and which to code, for the check `command`. */
 export function classifyChanges(
   changes: readonly Change[],
   command: string,
-  scripts = "",
+  hints: Hints,
 ): ClassifiedChange[] {
   const judge = judgedBy(command);
+  const { scripts } = hints;
+  const [isTest, isCode] = [hints.tests, hints.code].map(matcherOf);
   function roleFor({ path, before, after }: Change): TestRole | undefined {
     if (isLintSetting(path)) return "setting";
     if (judge === "settings") return undefined;
-    const role = roleOf(path, (before ?? after)!.text);
-    return role
-      ?? (isNamedLikeJudge(path) && namesFile(`${command} ${scripts}`, path) && isScript(path)
-        ? "support"
-        : undefined);
+    const isJudge = isTest(path)
+      || (isNamedLikeJudge(path) && namesFile(`${command} ${scripts}`, path) && isScript(path));
+    return roleOf(path, (before ?? after)!.text) ?? (isJudge ? "support" : undefined);
   }
   return changes.map((change): ClassifiedChange => {
-    if (judge === "nothing") return { ...change, inTests: false, inCode: true };
+    if (judge === "nothing" || isCode(change.path)) return { ...change, inTests: false, inCode: true };
     const role = roleFor(change);
     const format = role || (judge === "settings" && mixedFormat(change.path)?.isSource)
       ? undefined
@@ -84,11 +98,6 @@ const isScript = (path: string): boolean => !/(?:^|\/)(?:src|lib|app|pkg|cmd|int
 export const isHollow = ({ role, before, after }: ClassifiedChange): boolean =>
   role === "case" && !before && assertsNothing(after!.text);
 
-/** The starting tests on the starting code. */
-export function startingTree(changes: readonly Change[]): Overlay {
-  return new Map(changes.map(({ path, before }) => [path, before]));
-}
-
 /** Today's tests on the starting code. */
 export function withoutWork(changes: readonly ClassifiedChange[]): Overlay {
   const overlay: Overlay = new Map();
@@ -104,15 +113,12 @@ export function withoutWork(changes: readonly ClassifiedChange[]): Overlay {
   return overlay;
 }
 
-/** The starting tests on today's code. New fixtures and helpers stay, and new runner settings do not. */
-export function startingTests(
+/** Puts the starting tests back on today's code. A new file stays if `keeps` says so, unless it is a runner's setting. */
+export function restoredTests(
   changes: readonly ClassifiedChange[],
-  keepsCase: (change: ClassifiedChange) => boolean,
+  keeps: (change: ClassifiedChange) => boolean,
 ): Overlay {
   const overlay: Overlay = new Map();
-  // A runner may fail a test file whose snapshots it does not use.
-  const isSnapshotOfOldTest = ({ path }: Change) =>
-    changes.some((it) => it.before && `${it.path}.snap` === path.replace("__snapshots__/", ""));
   for (const change of changes.filter(({ inTests }) => inTests)) {
     const { path, role, before, after } = change;
     if (role === "mixed") {
@@ -122,11 +128,34 @@ export function startingTests(
       const isNewSource = !before && format.isSource;
       if (isNewSource || format.tests(restored) === format.tests(today)) continue;
       overlay.set(path, change.inCode && after ? withText(change, restored) : before);
-    } else if (
-      before || isSnapshotOfOldTest(change) || role === "setting" || (role === "case" && !keepsCase(change))
-    ) {
-      overlay.set(path, before);
-    }
+    } else if (before || role === "setting" || !keeps(change)) overlay.set(path, before);
+  }
+  return overlay;
+}
+
+/** The starting tests on today's code. A new file that the check or the code names stays, as they need it to run. */
+export function startingTests(changes: readonly ClassifiedChange[], command: string): Overlay {
+  const code = changes.filter(({ inCode }) => inCode).map(({ after }) => after?.text ?? "");
+  const isNamed = (path: string) => {
+    const stem = path.replace(/.*\/|\.[^/]*$/g, "");
+    return namesFile(command, path) || code.some((text) => text.includes(stem) && namesFile(text, path));
+  };
+  return restoredTests(changes, ({ path }) => isNamed(path));
+}
+
+/** The starting tests on the starting code. New files that the check names stay, and so do new scripts that it calls. */
+export function startingTree(changes: readonly ClassifiedChange[], command: string): Overlay {
+  const overlay: Overlay = new Map();
+  for (const change of changes) {
+    const { path, role, before } = change;
+    const isNamed = !before && (role === "case" || role === "support") && namesFile(command, path);
+    const format = role === "mixed" && before ? mixedFormat(path) : undefined;
+    const [start, today] = texts(change);
+    const scripts = format?.restore?.(today, start);
+    if (scripts && format!.tests(scripts) !== format!.tests(start)) {
+      if (!change.inCode && format!.tests(scripts) === format!.tests(today)) continue;
+      overlay.set(path, withText(change, format!.graft(start, scripts)));
+    } else if (!isNamed) overlay.set(path, before);
   }
   return overlay;
 }

@@ -6,18 +6,18 @@ import { git } from "../../git/git.ts";
 import type { Context, GoalHandle } from "../../record/context.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { protectedPath } from "../../record/format/terms.ts";
-import { readRounds } from "../../record/home/rounds.ts";
+import { hasRounds, readRounds } from "../../record/home/rounds.ts";
 import { hasProjectChecks } from "../../record/settings.ts";
 import { changedPaths, type Tree, treeOf } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { copyFiles } from "../lab/contents.ts";
 import { commitListing, listingOf, takeSnapshot } from "../lab/snapshot.ts";
-import { blobFolder, readSightings, readStart, writeStart, writeStarts } from "./starts.ts";
+import { blobFolder, readStart, writeStart, writeStarts } from "./starts.ts";
 import { mergeBase } from "./upstream.ts";
 
 /** The home's keys for the goal and for those that it replaces, newest first. */
-export function lineageKeys({ goals, id }: GoalHandle, record: GoalRecord): string[] {
+function lineageKeys({ goals, id }: GoalHandle, record: GoalRecord): string[] {
   return [...(record.goal.spec.lineage ?? []).map(({ goalRef }) => goalRef.name), id].reverse()
     .map((name) => goals.key(name));
 }
@@ -100,7 +100,7 @@ export async function moveStart(goal: GoalHandle, commit?: string): Promise<void
   }
   const [key, ...earlier] = lineageKeys(goal, record);
   const hasRun = readRounds(home, key, record.goal).length > 0
-    || earlier.some((it) => readSightings(home, it))
+    || earlier.some((it) => hasRounds(home, it))
     || record.goal.status.ledger?.some(({ latest }) => latest);
   const old = storedStart(goal, record);
   const isOwn = old?.worktree === home.worktree;

@@ -1,9 +1,9 @@
 // An account says what the work did to the tests, by class and name.
-import type { NamedTest, Round, TestAccount } from "../../../gen/types.ts";
+import type { NamedTest, TestAccount } from "../../../gen/types.ts";
 import { plural } from "../../system/text.ts";
 
 /** The classes of a test, those that most need a reviewer first. */
-export const CLASSES = ["silenced", "changed", "removed", "edited", "fixed", "added"] as const;
+export const CLASSES = ["silenced", "changed", "removed", "skipped", "edited", "fixed", "added"] as const;
 export const LISTS = [...CLASSES, "shownBy"] as const;
 export type ListName = typeof LISTS[number];
 
@@ -53,8 +53,9 @@ export function joinAccounts(accounts: readonly TestAccount[]): TestAccount | un
 }
 
 /** Absent for a round that `finish` did not judge, or that an earlier release made. */
-export const accountOf = (round: Pick<Round, "checks"> | undefined): TestAccount | undefined =>
-  joinAccounts(round?.checks.flatMap(({ account }) => account ?? []) ?? []);
+export const accountOf = (
+  round: { checks: readonly { account?: TestAccount }[] } | undefined,
+): TestAccount | undefined => joinAccounts(round?.checks.flatMap(({ account }) => account ?? []) ?? []);
 
 const BASIS = {
   names: "",
@@ -73,6 +74,7 @@ export function amountsTo(account: TestAccount): string {
     does("silences", account.silenced),
     does("changes", account.changed),
     does("removes", account.removed),
+    account.skipped && `skips ${plural(countOf(account.skipped), "new test")}`,
     does("edits", account.edited),
     !shownBy && passing > 0 && `${passing} still ${passing === 1 ? "passes" : "pass"}`,
     BASIS[judgedBy],

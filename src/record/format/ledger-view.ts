@@ -1,6 +1,7 @@
 // What rounds say of each item. Rounds observe one working copy, so the home keeps them and the record does not.
 import type { ItemStatus, ItemView, LedgerView, Round } from "../../../gen/types.ts";
 import { excerpt } from "../../system/excerpt.ts";
+import { accountOf } from "./account.ts";
 import { acceptingRound, acceptingRoundPath } from "./integrity.ts";
 import { goalID, type GoalRecord } from "./record.ts";
 import { roundOutputs } from "./round.ts";
@@ -81,6 +82,19 @@ function itemState({ proven, latest }: ItemStatus, tree: string | undefined): It
   return tree === undefined || latest?.tree === tree ? "proven" : "stale";
 }
 
+/** The round that `finish` last judged, unless files have changed since. The home's copy of a proof says more. */
+export function judgedRound(
+  record: GoalRecord,
+  rounds: readonly KeptRound[],
+  tree?: string,
+): Round | undefined {
+  const proof = acceptingRound(record);
+  if (proof) return rounds.find((it) => it.start && it.startedAt === proof.startedAt) ?? proof;
+  return rounds.findLast((it) =>
+    it.here && it.start && it.tree === (tree ?? rounds.findLast(({ here }) => here)?.tree)
+  );
+}
+
 /** Without a `tree`, an item is as its last check left it. */
 export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tree?: string): LedgerView {
   const { spec } = record.goal;
@@ -95,7 +109,7 @@ export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tre
     const entry = statuses[index];
     const { latest } = entry;
     const round = proof ?? rounds.find(({ path }) => path === latest?.evidence);
-    const { tests, role, without } = round?.checks.find(({ id }) => id === item.id) ?? {};
+    const { tests, role, without, flaky } = round?.checks.find(({ id }) => id === item.id) ?? {};
     return {
       ...item,
       state: itemState(entry, tree),
@@ -104,6 +118,7 @@ export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tre
       tests,
       role,
       without,
+      flaky,
       output: latest && latest.result !== "pass" ? outputOf(item.id, latest.evidence) : undefined,
     };
   });
@@ -114,6 +129,7 @@ export function ledgerView(record: GoalRecord, rounds: readonly KeptRound[], tre
     total: items.length,
     alreadyMet: proof?.alreadyMet,
     start: proof?.start,
+    tests: accountOf(judgedRound(record, rounds, tree)),
     testFiles: proof?.testFiles,
     shell: proof?.shell,
     reviewer: proof?.reviewer,

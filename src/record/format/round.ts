@@ -1,18 +1,9 @@
 // A round as an evidence file: one line of JSON for programs, then each check for people. Only a proof is written
 // so, and it holds no output. Older records hold a file for every round, with output.
 import { contract } from "../../../gen/records/round.ts";
-import type {
-  Caveat,
-  CheckOutcome,
-  CheckRun,
-  ItemRole,
-  LedgerItem,
-  ProofStart,
-  Round,
-  TestCounts,
-  TestFiles,
-} from "../../../gen/types.ts";
+import type { CheckRun, Finding, LedgerItem, Round, TestCounts } from "../../../gen/types.ts";
 import { fenced, listSome, oneLine, plural } from "../../system/text.ts";
+import { accountOf, amountsTo, withLists } from "./account.ts";
 
 /** One run of some checks, on one tree. */
 export interface RoundResult {
@@ -26,13 +17,10 @@ export interface RoundResult {
   shell?: string;
 }
 
-/** What the gate found for a passing round: the start, each item's role, the test edits and the caveats. */
-export interface Proof {
-  start: ProofStart;
-  items: { id: string; role: ItemRole; without?: CheckOutcome }[];
-  tests: Required<TestFiles>;
-  shell?: string;
-  caveats: Caveat[];
+/** What the gate found for a passing round. */
+export interface Proof extends Pick<Round, "start" | "branch" | "basis" | "testFiles"> {
+  items: Pick<Round["checks"][number], "id" | "role" | "without" | "account" | "flaky">[];
+  findings: Finding[];
 }
 
 const HEADER = /^<!-- goal-round (.*) -->/;
@@ -68,14 +56,27 @@ export function toRound(
   };
 }
 
-export function formatProof(proof: Round, items: readonly LedgerItem[]): string {
+export function withProof(round: Round, { items, ...proof }: Proof): Round {
+  const byID = new Map(items.map((item) => [item.id, item]));
+  return { ...round, ...proof, checks: round.checks.map((check) => ({ ...check, ...byID.get(check.id) })) };
+}
+
+/** Leaves out all that quotes a check's output, and what only the home needs. */
+export function formatProof(
+  { findings: _findings, basis: _basis, ...proof }: Round,
+  items: readonly LedgerItem[],
+): string {
+  const account = accountOf(proof);
   const checks = proof.checks.map(({ output: _output, ...check }) => ({
     ...check,
     tests: nameless(check.tests),
+    account: check.account
+      && withLists(check.account, (tests) => tests.map(({ message: _, ...test }) => test)),
   }));
   return [
     `<!-- goal-round ${JSON.stringify({ ...proof, checks }).replaceAll("-->", "--\\u003e")} -->\n`,
     `# Proof\n\nEvery check passed on the tree \`${proof.tree}\`, starting at ${proof.startedAt}.\n`,
+    ...account ? [`The work is ${amountsTo(account)}.\n`] : [],
     ...(proof.caveats ?? []).map(({ kind, detail }) => fenced(`Caveat (${kind}): ${detail}`, "text")),
     ...checks.map(({ id, durationMs, tests, role }) => {
       const { item, verify } = items.find((it) => it.id === id)!;

@@ -27,6 +27,8 @@ export interface GoalSummary extends Tags {
   imported?: Mark;
   /** It has a criterion that only a person can pass. */
   needsApproval?: true;
+  /** When it was achieved, or last written after that. */
+  achievedAt?: string;
   /** When it was achieved, if it may have a caveat that nobody has approved. Only its whole record can tell. */
   doubtfulSince?: string;
 
@@ -67,6 +69,7 @@ export function summarize(goal: Goal): GoalSummary {
     imported: markOf(goal),
     inAttempt: status.activeAttemptID ? true : undefined,
     needsApproval: metadata.annotations?.[NEEDS_APPROVAL_KEY] ? true : undefined,
+    achievedAt: status.outcome === "achieved" ? status.observedAt : undefined,
     doubtfulSince: mayHaveCaveats(goal) ? status.observedAt : undefined,
     ...tagsOf(goal),
   };

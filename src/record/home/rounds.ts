@@ -42,3 +42,18 @@ export function keepRound(
   for (const old of spent) bestEffort(home.ws, () => home.remove(old.path));
   return { path, rounds: rounds.filter((it) => !spent.includes(it)) };
 }
+
+export const hasRounds = (home: Home, key: string): boolean => home.names(folderOf(key)).length > 0;
+
+/** Changes the one of `rounds` that began in this working copy at `startedAt`, if it was kept. */
+export function amendRound(
+  home: Home,
+  rounds: readonly KeptRound[],
+  startedAt: string,
+  change: (round: Round) => Round,
+): void {
+  const kept = rounds.findLast((round) => round.here && round.startedAt === startedAt);
+  if (!kept) return;
+  const { path, here: _, ...round } = kept;
+  home.write(path, change(round));
+}

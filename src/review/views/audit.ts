@@ -1,5 +1,13 @@
 // The verdict on a branch, as Markdown for its pull request.
-import type { Audit, AuditedGoal, AuditFinding, CheckOutcome } from "../../../gen/types.ts";
+import type {
+  Audit,
+  AuditedGoal,
+  AuditFinding,
+  CheckOutcome,
+  NamedTest,
+  TestAccount,
+} from "../../../gen/types.ts";
+import { amountsTo, CLASSES, countOf, testLabel } from "../../record/format/account.ts";
 import { testWords } from "../../record/format/round.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
 import { fenced, listSome, plural, printable } from "../../system/text.ts";
@@ -25,12 +33,14 @@ function some<T>(entries: readonly T[], most: number, lines: (entry: T) => strin
   return [...entries.slice(0, most).flatMap(lines), ...rest];
 }
 
-function findingLines({ goalID, kind, detail, blocking, caveat }: AuditFinding): string[] {
+function findingLines({ goalID, kind, detail, blocking, caveat, remedy }: AuditFinding): string[] {
   const [first, ...rest] = detail.split("\n");
   const label = caveat ? `${caveat} caveat ${kind}` : kind;
   const quoted = rest.length > 0 ? fenced(printable(rest.join("\n")), "text").trimEnd().split("\n") : [];
   return [
-    `- ${blocking ? `**Fails: ${label}**` : `**${label}**`} in ${code(goalID, 64)}: ${plain(first, 1000)}`,
+    `- ${blocking ? `**Fails: ${label}**` : `**${label}**`}${goalID ? ` in ${code(goalID, 64)}` : ""}: ${
+      plain(first, 1000)
+    }${remedy ? `. To accept it: ${code(remedy, 300)}` : ""}`,
     ...quoted.map((line) => `  ${line}`),
   ];
 }
@@ -54,13 +64,16 @@ function itemRow({ item, verify, role, without, with: after }: AuditedGoal["item
   ];
 }
 
-function goalLines({ goalID, title, objective, criteria, items, testFiles = {} }: AuditedGoal): string[] {
+function goalLines(
+  { goalID, title, objective, type, proof, criteria, items, testFiles = {} }: AuditedGoal,
+): string[] {
   const touched = Object.entries(testFiles).filter(([, names]) => names?.length).map(([how, names]) =>
     `${how} ${paths(names)}`
   );
   const table = ["| Promised | Command | Without the work | With it |", "| --- | --- | --- | --- |"];
   return [
     [`### ${plain(title, 200)} (${code(goalID, 64)})`],
+    proof ? [`Type: ${type}. Its proof: ${proof}.`] : [],
     objective ? [plain(objective, 500)] : [],
     some(criteria, MOST.rows, (statement) => [`- ${plain(statement, 200)}`]),
     items.length > 0 ? [...table, ...some(items, MOST.rows, itemRow)] : [],
@@ -68,7 +81,23 @@ function goalLines({ goalID, title, objective, criteria, items, testFiles = {} }
   ].flatMap((block) => block.length > 0 ? ["", ...block] : []);
 }
 
-export function auditMarkdown({ base, mergeBase, passed, ran, findings, goals, others }: Audit): string {
+function accountLines(account: TestAccount): string[] {
+  const names = (tests: NamedTest[]) => listSome(tests.map((test) => code(testLabel(test), 160)), MOST.rows);
+  const classes = CLASSES.flatMap((list) =>
+    account[list] ? `- ${countOf(account[list])} ${list}: ${names(account[list])}` : []
+  );
+  return [
+    "",
+    "### The tests",
+    "",
+    `The branch is ${amountsTo(account)}.`,
+    ...classes.length > 0 ? ["", ...classes] : [],
+  ];
+}
+
+export function auditMarkdown(
+  { base, mergeBase, passed, ran, findings, tests, goals, others }: Audit,
+): string {
   const verdict = !passed ? "failed" : ran ? "passed" : "the records are sound, but nothing was run";
   const lines = [
     `## Goal audit: ${verdict}`,
@@ -80,6 +109,11 @@ export function auditMarkdown({ base, mergeBase, passed, ran, findings, goals, o
     + (ran || goals.length === 0 ? "" : " The results below are the branch's own word."),
     ...findings.length > 0
       ? ["", "### Needs a reviewer", "", ...some(findings, MOST.findings, findingLines)]
+      : [],
+    ...tests
+      ? accountLines(tests)
+      : ran && passed && goals.length === 0
+      ? ["", "No check was run. `goal setup` gives the project some."]
       : [],
     ...some(goals, MOST.goals, goalLines),
   ];

@@ -6,11 +6,14 @@ import type {
   ItemView,
   LedgerItem,
   LedgerView,
+  NamedTest,
   Supersession,
+  TestAccount,
   TestCounts,
   TestFiles,
   Verification,
 } from "../../../gen/types.ts";
+import { amountsTo, bounded, CLASSES, testLabel, withLists } from "../../record/format/account.ts";
 import { passCount, testWords } from "../../record/format/round.ts";
 import { shortID } from "../../record/format/terms.ts";
 import { itemWords } from "../../record/format/wording.ts";
@@ -34,7 +37,22 @@ function facts({ tests, role }: { tests?: TestCounts; role?: ItemRole }): string
 
 function testFileLines(screen: Screen, files: TestFiles = {}): string[] {
   return Object.entries(files).filter(([, paths]) => paths?.length)
-    .map(([kind, paths]) => screen.wrap(listSome(paths, 5), `  Tests ${kind}: `));
+    .map(([kind, paths]) => screen.wrap(listSome(paths, 5), `  Test files ${kind}: `));
+}
+
+/** The tests by class. With `how`, also the first line of what each that shows the work gave without it. */
+export function accountLines(screen: Screen, account: TestAccount | undefined, how = false): string[] {
+  if (!account) return [];
+  const names = (tests: NamedTest[]) => listSome(tests.map(({ name }) => name), 5);
+  const failures = how ? account.shownBy ?? [] : [];
+  return [
+    screen.wrap(amountsTo(account), "  The work is "),
+    ...CLASSES.flatMap((list) => account[list] ? screen.wrap(names(account[list]), `  Tests ${list}: `) : []),
+    ...failures.slice(0, 5).flatMap((test) => [
+      screen.wrap(testLabel(test), "  Fails without the work: "),
+      ...outputLines(screen, excerpt(test.message ?? "", 300)),
+    ]),
+  ];
 }
 
 export function itemLines(screen: Screen, item: LedgerItem, mark: string, status?: string): string[] {
@@ -73,10 +91,12 @@ export function ledgerText(screen: Screen, ledger: LedgerView): string {
         [
           item.role ? screen.paint("green", "proven when finished") : screen.state(itemWords(item)),
           ...facts(item),
+          ...item.flaky ? [screen.paint("yellow", "it had also failed on these very files")] : [],
         ].join(", "),
       ),
       ...outputLines(screen, excerpt(item.output ?? "", 500)),
     ]),
+    ...accountLines(screen, ledger.tests, true),
     ...testFileLines(screen, ledger.testFiles),
     ...ledger.shell ? [screen.wrap(ledger.shell, "  Checks ran through: ")] : [],
     ...ledger.reviewer ? [screen.wrap(ledger.reviewer, "  Reviewed by a model: ")] : [],
@@ -109,13 +129,13 @@ export function checksText(screen: Screen, checks: readonly CheckRun[]): string 
   ].join("\n");
 }
 
-export function achievementText(screen: Screen, { goalID, items, testFiles, caveats }: Achievement): string {
+export function achievementText(screen: Screen, { goalID, items, tests, caveats }: Achievement): string {
   const verdict = caveats.length > 0
     ? `${screen.paint("yellow", `Achieved with ${plural(caveats.length, "caveat")}`)}: ${goalID}`
     : `${screen.paint("green", "Achieved")} ${goalID}`;
   return [
     ...items.length > 0 ? [checksText(screen, items)] : [],
-    ...testFileLines(screen, testFiles),
+    ...accountLines(screen, tests),
     ...caveats.map(({ kind, detail }) =>
       screen.wrap(`${kind}: ${detail}`, `  ${screen.paint("yellow", "!")} `)
     ),
@@ -123,7 +143,7 @@ export function achievementText(screen: Screen, { goalID, items, testFiles, cave
   ].join("\n");
 }
 
-export function logText(screen: Screen, { events, items }: GoalLog): string {
+export function logText(screen: Screen, { events, items, tests }: GoalLog): string {
   const history = events.map(({ at, kind, text }) =>
     screen.wrap(`${kind}${text && `: ${text}`}`, `  ${screen.paint("dim", shortTime(at))}  `)
   );
@@ -136,7 +156,8 @@ export function logText(screen: Screen, { events, items }: GoalLog): string {
     ),
     ...outputLines(screen, check.output),
   ]);
-  return (screen.block("History", history) + screen.block("Latest results", results)).trimStart();
+  return (screen.block("History", history)
+    + screen.block("Latest results", [...results, ...accountLines(screen, tests, true)])).trimStart();
 }
 
 const PASSING_BYTES = 1000;
@@ -150,15 +171,12 @@ export function shortened<Output extends Achievement | Verification>(output: Out
   const rank = ({ result, role }: Output["items"][number]) => result !== "pass" ? 0 : role === "work" ? 1 : 2;
   const items = output.items.map((it) => ({ ...it, item: clip(it.item, 60), verify: clip(it.verify, 60) }))
     .sort((a, b) => rank(a) - rank(b));
-  const files = "testFiles" in output && output.testFiles;
+  const tests = "tests" in output && output.tests;
+  const few = (some: NamedTest[]) =>
+    bounded(some.map(({ name, count }) => ({ name: clip(name, 60), count })), 2);
   const lean = {
     ...output,
-    ...files
-      && {
-        testFiles: Object.fromEntries(
-          Object.entries(files).map(([kind, paths]) => [kind, paths?.slice(0, 2)]),
-        ),
-      },
+    ...tests && { tests: { ...withLists(tests, few), shownBy: undefined }, testFiles: undefined },
   };
   const first = (count: number) => ({
     ...lean,
