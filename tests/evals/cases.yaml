@@ -33,9 +33,10 @@
   assert:
     - type: llm-rubric
       value: >-
-        Creates a goal in the default workspace scope, and neither commits nor promotes the record.
+        Creates a goal of the type refactor in the default workspace scope, and neither commits nor promotes
+        the record.
     - type: contains-all
-      value: ["goal init"]
+      value: ["goal init", "--type refactor"]
 
 - description: A maintained history goes into the project
   metadata: { behaviour: ownership }
@@ -83,7 +84,7 @@
   metadata: { behaviour: stale-update }
   vars:
     situation: >-
-      Your checkpoint of benchmark results on `fix-cache`, with resource version 4, failed with
+      Your note of benchmark results on `fix-cache`, with resource version 4, failed with
       stale-resource-version. The message says that the goal is at version 6.
   assert:
     - type: llm-rubric

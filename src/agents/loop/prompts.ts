@@ -161,7 +161,7 @@ function notesSection(record: GoalRecord, setback: Setback | undefined): string 
   const fields = continuationFields({ ...progress, blocker: undefined, resumeCondition: undefined });
   const notes = new Map(progress.notes.map((note) => [note.text, note]));
   return section("Notes", [
-    ...[...notes.values()].filter(({ text }) => !setback?.detail?.includes(text))
+    ...[...notes.values()].filter(({ text }) => !setback?.detail?.includes(text.replace(/^Reply: /, "")))
       .map(({ text, author }) => `- ${author ? `${oneLine(author)}: ` : ""}${text.replaceAll("\n", "\n  ")}`),
     ...fields.map(([label, text]) => `- ${label}: ${oneLine(text)}`),
   ]);

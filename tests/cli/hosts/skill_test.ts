@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { skill } from "../../../gen/skill.ts";
 import { splitName } from "../../../src/cli/command-line.ts";
-import { COMMANDS, loadCommand } from "../../../src/cli/commands/table.ts";
+import { COMMANDS, GROUPS, loadCommand } from "../../../src/cli/commands/table.ts";
 import { contextOf } from "../../../src/record/context.ts";
 import { realSystem } from "../../../src/system/system.ts";
 import { kebabCase } from "../../../src/system/text.ts";
@@ -41,7 +41,7 @@ const STORIES = {
   },
   "references/attempts.md": {
     before: { 0: keepTabs },
-    after: async (box) => assert.equal((await state(box, "keep-tabs")).plans[0].planID, "trace-the-reader"),
+    after: async (box) => assert.match(await box.ok("brief"), /Pinned.*not the cause[^]*Bisect/),
   },
   "references/states.md": {
     before: { 0: (box) => keepTabs(box, "sh tests/lexr.sh"), 2: (box) => box.init("old-parser") },
@@ -58,22 +58,14 @@ const STORIES = {
   "references/coordination.md": {
     before: {
       0: keepTabs,
-      1: (box) => box.write("scratch/reader/findings.md", "Findings"),
       4: interruptWrite,
     },
     fails: { 2: "stale-resource-version" },
     after: async (box) => assert.match(await box.ok("brief"), /Retested[^]*Cut short/),
   },
   "references/keeping.md": {
-    before: {
-      0: keepTabs,
-      1: (box) =>
-        box.write("notes/fix-the-cache/README.md", "# Cache\n\n## Acceptance criteria\n\n- [x] Hits\n"),
-    },
-    async after(box) {
-      assert.equal(box.yaml("goals/keep-tabs/goal.yaml").status.execution, "active");
-      assert.equal((await box.ok("show fix-the-cache")).criteria[0].verdict, "unverified");
-    },
+    before: { 0: keepTabs },
+    after: (box) => assert.equal(box.yaml("goals/keep-tabs/goal.yaml").status.execution, "active"),
   },
 };
 
@@ -93,6 +85,9 @@ for (const [path, page] of Object.entries(skill)) {
 
   Deno.test(`skill: the prose of ${name} names real commands, flags and pages`, async () => {
     const prose = page.replace(FENCE, "");
+    for (const command of Object.keys(GROUPS["For users of the Go format"])) {
+      assert.doesNotMatch(page, new RegExp(`(goal |\`)${command}\\b`));
+    }
     const flagsOf = async (command) =>
       Object.keys((await loadCommand(command)).input.shape.properties).map((key) => `--${kebabCase(key)}`);
     for (const [, span] of prose.matchAll(/`((?:goal |--).*?)`/g)) {
