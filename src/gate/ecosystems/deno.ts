@@ -1,6 +1,6 @@
 // Deno's own runner and settings. Its test files are JavaScript's.
 import { type Ecosystem, named } from "./ecosystem.ts";
-import { jsonKeys } from "./mixed.ts";
+import { jsonScripts } from "./mixed.ts";
 import { NAME_SEPARATOR, type Result } from "./report.ts";
 
 const DENO_LINE = /^(?:(\S+) => )?( *)(.+?) \.\.\.(?: (ok|FAILED|ignored|INCOMPLETE)\b.*)?$/;
@@ -40,7 +40,7 @@ function readDeno(output: string): Result[][] {
 }
 
 export const deno: Ecosystem = {
-  mixed: [[named(/deno\.jsonc?/), jsonKeys("tasks", ["test", "exclude"])]],
+  mixed: [[named(/deno\.jsonc?/), jsonScripts("tasks", ["test", "exclude"])]],
 
   suite(project) {
     const settings = project.read("deno.json") + project.read("deno.jsonc");

@@ -1,7 +1,7 @@
 import { type Ecosystem, named, type Project, wordFirst } from "./ecosystem.ts";
 import { braced, vitestBlocks } from "./inline.ts";
 import listener from "./listeners/node.cjs" with { type: "text" };
-import { jsonKeys, jsonOptions } from "./mixed.ts";
+import { jsonKeys, jsonScripts } from "./mixed.ts";
 
 function suite(project: Project): string | undefined {
   if (!/"test"\s*:\s*"(?!echo \\"Error: no test)/.test(project.read("package.json"))) return undefined;
@@ -34,10 +34,10 @@ export const javascript: Ecosystem = {
     /biome\.jsonc?/,
   ),
   mixed: [
-    [named(/package\.json/), jsonKeys("scripts", ["jest", "mocha", "ava", "tap", "nyc", "c8", "config"])],
+    [named(/package\.json/), jsonScripts("scripts", ["jest", "mocha", "ava", "tap", "nyc", "c8", "config"])],
     [
       named(/tsconfig[\w.-]*\.json/),
-      jsonOptions("compilerOptions", /^(?:(?:in|ex)clude$|files$|strict|no(?!Emit$)|skip|check)/),
+      jsonKeys(/^(?:include|exclude|files|compilerOptions\.(?:strict|no(?!Emit$)|skip|check)\w*)$/),
     ],
     [named(/vite\.config\.\w+/), braced(/\b(?:test|resolve)\s*:\s*(?=\{)/g)],
     [/\.[cm]?[jt]sx?$/, vitestBlocks],

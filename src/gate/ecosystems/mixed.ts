@@ -1,6 +1,7 @@
 // Files that are part test and part code, such as manifests and makefiles.
-import { parse as parseJsonc } from "jsonc-parser";
-import { withLf, withoutBom } from "../../system/text.ts";
+import { applyEdits, modify, parse as parseJsonc } from "jsonc-parser";
+import { parse as parseToml, stringify as stringifyToml } from "smol-toml";
+import { sortedBy, withLf, withoutBom } from "../../system/text.ts";
 
 export interface Mixed {
   /** The file is source code with tests inside, and not a manifest. */
@@ -9,6 +10,8 @@ export interface Mixed {
   onlyFor?: RegExp;
   /** The file's tests and test settings, in a form that can be compared. Empty if it has none. */
   tests(text: string): string;
+  /** All else in the file, in a form that can be compared. */
+  code(text: string): string;
   /** The file with the tests of `tests` and all else of `code`. */
   graft(code: string, tests: string): string;
   /** As `graft`, where the tests are the starting ones and the code is today's. */
@@ -17,43 +20,127 @@ export interface Mixed {
   backport?(start: string, today: string): string;
 }
 
-type Json = Record<string, unknown>;
+type Path = (string | number)[];
+type Table = Record<string | number, unknown>;
 
-const format = (json: Json): string => `${JSON.stringify(json, null, 2)}\n`;
+interface Syntax {
+  parse(text: string): unknown;
+  /** Removes the key if there is no value. */
+  set(text: string, path: Path, value: unknown): string;
+}
 
-const parsed = (text: string): Json => ({ ...parseJsonc(withoutBom(text)) });
+const JSONC: Syntax = {
+  parse: (text) => parseJsonc(withoutBom(text)),
+  set(text, path, value) {
+    const indent = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
+    const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
+    return applyEdits(text, modify(text, path, value, { formattingOptions }));
+  },
+};
 
-/** A JSON manifest whose named commands lie under `scripts`, and whose runners' settings under `others`. */
-export function jsonKeys(scripts: string, others: readonly string[]): Mixed {
-  const pick = (json: Json): Json => Object.fromEntries([scripts, ...others].map((key) => [key, json[key]]));
-  const sorted = (_: string, value: unknown) =>
-    value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
-  return {
-    tests: (text) => JSON.stringify(pick(parsed(text)), sorted).replace(/^\{\}$/, ""),
-    graft: (code, tests) => format({ ...parsed(code), ...pick(parsed(tests)) }),
-    restore(todayText, startText) {
-      const [today, start] = [parsed(todayText), parsed(startText)];
-      const [now, then] = [Object(today[scripts]), Object(start[scripts])];
-      // Keep newly added scripts, except `pre` and `post` hooks of a script that existed at the start.
-      const added = Object.entries(now).filter(([name]) =>
-        !(name in then || name.replace(/^(pre|post)/, "") in then)
+const TOML: Syntax = {
+  parse: (text) => parseToml(withoutBom(text)),
+  set(text, path, value) {
+    const root: Table = parseToml(withoutBom(text));
+    // A setting of a list's element, such as `[[bin]]`, goes with the element.
+    const parent = path.slice(0, -1).reduce<Table | undefined>(
+      (table, key, index) => table && (table[key] ??= path.slice(index).some(Number.isInteger) ? undefined : {}) as Table,
+      root,
+    );
+    if (!parent) return text;
+    parent[path.at(-1)!] = value;
+    return stringifyToml(root);
+  },
+};
+
+/** A file in which the keys whose dotted path matches `judging` are test settings. A broken file has none. */
+function structured(syntax: Syntax, judging: RegExp) {
+  function entriesOf(value: unknown, path: Path): [Path, unknown][] {
+    if (judging.test(path.join(".")) || typeof value !== "object" || !value || value instanceof Date) {
+      return [[path, value]];
+    }
+    const children = Array.isArray(value)
+      ? [...value.entries()]
+      : sortedBy(Object.entries(value), ([key]) => key);
+    return children.flatMap(([key, child]) => entriesOf(child, [...path, key]));
+  }
+  /** By the JSON of their paths. */
+  function settings(text: string, isJudging = true): Map<string, unknown> {
+    const entries = entriesOf(attempt(() => syntax.parse(text)) ?? {}, []);
+    const chosen = entries.filter(([path]) => judging.test(path.join(".")) === isJudging);
+    return new Map(chosen.map(([path, value]) => [JSON.stringify(path), value]));
+  }
+  function withSettings(text: string, wanted: Map<string, unknown>): string {
+    const present = settings(text);
+    return [...new Set([...present.keys(), ...wanted.keys()])]
+      .filter((key) => canonical(present.get(key)) !== canonical(wanted.get(key)))
+      .reduce(
+        (edited, key) => attempt(() => syntax.set(edited, JSON.parse(key), wanted.get(key))) ?? edited,
+        text,
       );
-      const kept = { ...then, ...Object.fromEntries(added) };
-      return format({ ...today, ...pick(start), ...added.length > 0 && { [scripts]: kept } });
+  }
+  const listed = (entries: Map<string, unknown>) =>
+    [...entries].map(([key, value]) => `${key} ${canonical(value)}`).join("\n");
+  const mixed: Mixed = {
+    tests: (text) => listed(settings(text)),
+    code: (text) => listed(settings(text, false)),
+    graft: (code, tests) => withSettings(code, settings(tests)),
+  };
+  return { mixed, settings, withSettings };
+}
+
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** JSON with sorted keys. */
+function canonical(whole: unknown): string {
+  return JSON.stringify(whole, (_, value) => {
+    if (typeof value === "bigint") return String(value);
+    const isTable = typeof value === "object" && value && !Array.isArray(value);
+    return isTable ? Object.fromEntries(sortedBy(Object.entries(value), ([key]) => key)) : value;
+  });
+}
+
+/** Writing TOML anew drops its comments, so whole tables are moved as text where that gives the same values. */
+export function tomlKeys(judging: RegExp): Mixed {
+  const { mixed } = structured(TOML, judging);
+  const tables = iniSections((name) => name.split(".").some((_, last, keys) => judging.test(keys.slice(0, last + 1).join("."))));
+  return {
+    ...mixed,
+    graft(code, tests) {
+      const moved = tables.graft(code, tests);
+      const isExact = mixed.tests(moved) === mixed.tests(tests) && mixed.code(moved) === mixed.code(code);
+      return isExact ? moved : mixed.graft(code, tests);
     },
   };
 }
 
-/** A JSON file in which the keys that match `keys` judge the work, at the top or under `section`. */
-export function jsonOptions(section: string, keys: RegExp): Mixed {
-  const only = (json: unknown, judging: boolean): Json =>
-    Object.fromEntries(Object.entries(Object(json)).filter(([key]) => keys.test(key) === judging).sort());
-  const mix = (code: unknown, tests: unknown): Json => ({ ...only(code, false), ...only(tests, true) });
-  function graft(codeText: string, testsText: string): string {
-    const [code, tests] = [parsed(codeText), parsed(testsText)];
-    return format({ ...mix(code, tests), [section]: mix(code[section], tests[section]) });
-  }
-  return { graft, tests: (text) => graft("", text) === graft("", "") ? "" : graft("", text) };
+export const jsonKeys = (judging: RegExp): Mixed => structured(JSONC, judging).mixed;
+
+/** A JSON manifest with named commands under `scripts`, and its runners' settings under `others`. */
+export function jsonScripts(scripts: string, others: readonly string[]): Mixed {
+  const { mixed, settings, withSettings } = structured(
+    JSONC,
+    new RegExp(`^(?:${scripts}\\..+|${others.join("|")})$`),
+  );
+  return {
+    ...mixed,
+    // Keeps newly added scripts, except `pre` and `post` hooks of a script that existed at the start.
+    restore(today, start) {
+      const then = settings(start);
+      const added = [...settings(today)].filter(([key]) => {
+        const [section, name] = JSON.parse(key);
+        return section === scripts && !then.has(key)
+          && !then.has(JSON.stringify([section, name.replace(/^(?:pre|post)/, "")]));
+      });
+      return withSettings(today, new Map([...then, ...added]));
+    },
+  };
 }
 
 /** A part of a file. One that judges the work has a `place`, which is the same in each version of the file. */
@@ -68,6 +155,8 @@ export function fromParts(split: (text: string) => Part[]): Mixed {
   const testParts = (text: string) => split(withLf(text)).filter(({ place }) => place !== undefined);
   return {
     tests: (text) => testParts(text).map(({ text }) => text.trim()).join("\n"),
+    code: (text) =>
+      split(withLf(text)).map(({ text, place }) => place === undefined ? text : "").join("").trim(),
     graft(code, tests) {
       const pending = testParts(tests);
       // Put each test part where the one that it replaces was, since position can matter.
@@ -87,17 +176,13 @@ export function fromParts(split: (text: string) => Part[]): Mixed {
   };
 }
 
-/** An INI or TOML file: the sections whose name matches `sections`, and elsewhere the keys that match `keys`. */
-export function iniSections(sections: RegExp, keys?: RegExp): Mixed {
+/** An INI file: the sections with the chosen names. */
+export function iniSections(isChosen: (name: string) => boolean): Mixed {
   return fromParts((text) =>
-    text.split(/^(?=\[+[\w.:"' -]+\]+[ \t]*(?:#.*)?$)/m).flatMap((section): Part[] => {
-      const [header = "", name = ""] = /^\[+([^\]]+)\].*\n/.exec(section) ?? [];
-      if (sections.test(name)) return [{ text: section, place: "" }];
-      return section.split(/^/m).map((line) => ({
-        text: line,
-        place: keys?.test(line.split("=")[0].trim()) ? header : undefined,
-      }));
-    })
+    text.split(/^(?=\[.+\])/m).map((section) => ({
+      text: section,
+      place: isChosen(/^\[+([^\]]+)\]/.exec(section)?.[1] ?? "") ? "" : undefined,
+    }))
   );
 }
 

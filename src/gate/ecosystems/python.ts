@@ -2,7 +2,7 @@ import type { TestCounts } from "../../../gen/types.ts";
 import { type Ecosystem, named, type Project, wordFirst } from "./ecosystem.ts";
 import { pythonDoctests } from "./inline.ts";
 import listener from "./listeners/python.py" with { type: "text" };
-import { iniSections } from "./mixed.ts";
+import { iniSections, tomlKeys } from "./mixed.ts";
 
 function suite(project: Project): string | undefined {
   const settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
@@ -36,7 +36,11 @@ export const python: Ecosystem = {
   ),
   lintSettings: named(/\.?(?:mypy\.ini|ruff\.toml|flake8|pylintrc|pyrightconfig\.json)/),
   mixed: [
-    [named(/pyproject\.toml/, /setup\.cfg/), iniSections(/pytest|coverage|tox|poe\.tasks|envs\..*scripts/)],
+    [
+      named(/pyproject\.toml/),
+      tomlKeys(/^tool\.(?:pytest|coverage|tox|mypy|pyright|ruff|poe\.tasks|hatch\.envs\..+\.scripts)$/),
+    ],
+    [named(/setup\.cfg/), iniSections((name) => /pytest|coverage|tox|mypy|flake8/.test(name))],
     [/\.py$/, pythonDoctests],
   ],
   manifests: named(/requirements[^/]*\.txt/, /pyproject\.toml/, /(?:uv|poetry|Pipfile)\.lock/),

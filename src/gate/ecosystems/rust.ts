@@ -1,7 +1,7 @@
 import { type Ecosystem, named, type Project } from "./ecosystem.ts";
 import { rustModules } from "./inline.ts";
 import listener from "./listeners/cargo.sh" with { type: "text" };
-import { iniSections } from "./mixed.ts";
+import { tomlKeys } from "./mixed.ts";
 import type { Result } from "./report.ts";
 
 const RUNNING = /^ +(?:Running (?:unittests )?(\S+) \(.*?([^/]+)-[\da-f]+\)|Doc-tests (\S+))$/;
@@ -73,7 +73,9 @@ export const rust: Ecosystem = {
   mixed: [
     [
       named(/Cargo\.toml/),
-      iniSections(/^test$|^profile\.test/, /^(?:test|doctest|harness|autotests|default-members)$/),
+      tomlKeys(
+        /^(?:test|profile\.test|package\.autotests|workspace\.default-members|(?:lib|bin\.\d+)\.(?:test|doctest|harness))$/,
+      ),
     ],
     [/\.rs$/, rustModules],
   ],

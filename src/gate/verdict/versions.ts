@@ -86,7 +86,7 @@ export function classifyChanges(
     }
     const [before, after] = texts(change);
     const inTests = format.tests(before) !== format.tests(after);
-    const inCode = !inTests || format.graft(before, "").trim() !== format.graft(after, "").trim();
+    const inCode = !inTests || format.code(before) !== format.code(after);
     return { ...change, role: inTests ? "mixed" : undefined, inTests, inCode };
   });
 }
