@@ -44,7 +44,8 @@ const TOML: Syntax = {
     const root: Table = parseToml(withoutBom(text));
     // A setting of a list's element, such as `[[bin]]`, goes with the element.
     const parent = path.slice(0, -1).reduce<Table | undefined>(
-      (table, key, index) => table && (table[key] ??= path.slice(index).some(Number.isInteger) ? undefined : {}) as Table,
+      (table, key, index) =>
+        table && (table[key] ??= path.slice(index).some(Number.isInteger) ? undefined : {}) as Table,
       root,
     );
     if (!parent) return text;
@@ -109,7 +110,9 @@ function canonical(whole: unknown): string {
 /** Writing TOML anew drops its comments, so whole tables are moved as text where that gives the same values. */
 export function tomlKeys(judging: RegExp): Mixed {
   const { mixed } = structured(TOML, judging);
-  const tables = iniSections((name) => name.split(".").some((_, last, keys) => judging.test(keys.slice(0, last + 1).join("."))));
+  const tables = iniSections((name) =>
+    name.split(".").some((_, last, keys) => judging.test(keys.slice(0, last + 1).join(".")))
+  );
   return {
     ...mixed,
     graft(code, tests) {
