@@ -19,7 +19,7 @@ async function behind(box, commits = 3) {
 const clone = (box, flags) => box.sh(`rm -rf ../ci; git clone -q ${flags} --branch pr "file://$PWD" ../ci`);
 
 sandboxTest("the CI recipe in the docs passes in a depth-1 clone of a branch that is behind", async (box) => {
-  const [, recipe] = /```yaml\n([^]*?)```/.exec(fs.readFileSync(`${PROJECT}/docs/branches.md`, "utf8"));
+  const [, recipe] = /```yaml\n([^]*?)```/.exec(fs.readFileSync(`${PROJECT}/docs/gate.md`, "utf8"));
   const { run } = load(recipe).at(-1);
   await behind(box, 70);
   await box.ok("setup github");
