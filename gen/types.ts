@@ -167,6 +167,14 @@ export interface ApproveInput {
    * The folder that holds the goals. Default: `goals/` and the home.
    */
   goalsRoot?: string;
+  /**
+   * The git remote on which the work is parked.
+   */
+  remote?: string;
+  /**
+   * Seconds that each check may take.
+   */
+  timeout: number;
 }
 
 /**
@@ -189,6 +197,14 @@ export interface ApprovedGoal {
    * What was recorded.
    */
   approval: Approval;
+  /**
+   * Why the goal could not be finished yet.
+   */
+  unfinished?: string;
+  /**
+   * The commit that parked work landed as.
+   */
+  commit?: string;
 }
 
 /**
@@ -2259,6 +2275,180 @@ export interface GoalResumePacket {
 }
 
 /**
+ * All that a person needs to judge a goal.
+ */
+export interface GoalReview {
+  /**
+   * The goal.
+   */
+  goalID: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * What it expects of the tests.
+   */
+  type: GoalType;
+  /**
+   * What it is for.
+   */
+  objective?: string;
+  /**
+   * Where it stands.
+   */
+  state: State;
+  /**
+   * Why, in one sentence.
+   */
+  reason: string;
+  /**
+   * What it asks of a person, in full.
+   */
+  question?: string;
+  /**
+   * What it waits for.
+   */
+  until?: string;
+  /**
+   * What the proof amounts to. Absent until the gate has judged this very work.
+   */
+  summary?: string;
+  /**
+   * The names of the tests in each class.
+   */
+  tests: {
+    /**
+     * They failed at the start, and are gone or pass only as edited.
+     */
+    silenced: string[];
+    /**
+     * They passed at the start, and now pass only as edited.
+     */
+    changed: string[];
+    /**
+     * They ran at the start, and are gone or skipped.
+     */
+    removed: string[];
+    /**
+     * They only follow a rename or new settings.
+     */
+    edited: string[];
+    /**
+     * They failed at the start, and pass as they were.
+     */
+    fixed: string[];
+    /**
+     * They are new, and pass.
+     */
+    added: string[];
+    /**
+     * They are new, and do not run.
+     */
+    skipped: string[];
+  };
+  /**
+   * The same tests with their files, and how they were judged.
+   */
+  account?: TestAccount;
+  /**
+   * The builder's reason for changing tests: its latest note that starts with `Tests:`.
+   */
+  explanation?: string;
+  /**
+   * What must hold, and no check decides.
+   */
+  criteria: string[];
+  /**
+   * What it was, or is bound to be, achieved in spite of.
+   *
+   * Items: One caveat.
+   */
+  caveats: {
+    /**
+     * Its kind.
+     */
+    kind: string;
+    /**
+     * What happened.
+     */
+    detail: string;
+    /**
+     * Who accepted it.
+     */
+    approvedBy?: string;
+  }[];
+  /**
+   * Its items, as they did on this work.
+   *
+   * Items: One item and its proof.
+   */
+  checks: ItemView[];
+  /**
+   * The latest review by a model.
+   */
+  modelReview?: ModelReview;
+  /**
+   * Where the work lies.
+   */
+  work: {
+    /**
+     * `tree`: in a working copy. `parked`: on the goal's branch. `landed`: in a commit of its own. `finished`: as it was when the goal was achieved. `none`: this clone has none to show.
+     */
+    place: "tree" | "parked" | "landed" | "finished" | "none";
+    /**
+     * The branch of parked work.
+     */
+    branch?: string;
+    /**
+     * The commit that holds it.
+     */
+    commit?: string;
+    /**
+     * The fingerprint of work in a tree.
+     */
+    tree?: string;
+    /**
+     * The working copy, if it is not this one.
+     */
+    worktree?: string;
+  };
+  /**
+   * The files that the work touched.
+   *
+   * Items: One file.
+   */
+  files: ReviewedFile[];
+  /**
+   * The work as a unified diff.
+   */
+  diff: string;
+  /**
+   * The changes whose absence no check notices, if they were looked for.
+   *
+   * Items: One piece.
+   */
+  untested?: {
+    /**
+     * Its file.
+     */
+    path: string;
+    /**
+     * Its first line.
+     */
+    start: number;
+    /**
+     * Its last line.
+     */
+    end: number;
+  }[];
+  /**
+   * The commands with which a person can answer.
+   */
+  commands: string[];
+}
+
+/**
  * The goal that one agent session works on.
  */
 export interface GoalSessionBinding {
@@ -2907,6 +3097,50 @@ export interface ImportReport {
    * The links that could not be kept, each with its file and line.
    */
   warnings: string[];
+}
+
+/**
+ * What has landed since `goal review` was last run, and what needs a person.
+ */
+export interface Inbox {
+  /**
+   * The goals that were achieved since then, the latest first.
+   *
+   * Items: One goal.
+   */
+  landed: {
+    /**
+     * The goal.
+     */
+    goalID: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * What its proof amounts to.
+     */
+    summary?: string;
+  }[];
+  /**
+   * As in `goal status`.
+   *
+   * Items: One matter.
+   */
+  needsYou: Need[];
+  /**
+   * How long each list is in full.
+   */
+  totals: {
+    /**
+     * Goals that have landed.
+     */
+    landed: number;
+    /**
+     * Matters for a person.
+     */
+    needsYou: number;
+  };
 }
 
 /**
@@ -3871,7 +4105,7 @@ export interface Need {
   /**
    * What it is.
    */
-  kind: "question" | "stall" | "approval" | "regression" | "damage" | "link" | "unlanded" | "caveat";
+  kind: "question" | "stall" | "approval" | "regression" | "damage" | "link" | "unlanded" | "caveat" | "wait";
   /**
    * More, where the reason does not say it all.
    */
@@ -4621,6 +4855,50 @@ export interface ReopenInput {
 }
 
 /**
+ * A reply waits for the next run.
+ */
+export interface Reply {
+  /**
+   * The goal that goes on.
+   */
+  goalID: string;
+  /**
+   * The achieved goal that it reopens.
+   */
+  reopened?: string;
+  /**
+   * The branch on which the work is parked.
+   */
+  branch?: string;
+}
+
+/**
+ * Input of `goal reply`.
+ */
+export interface ReplyInput {
+  /**
+   * The goal's ID or a unique prefix. Default: `GOAL_ID`, the only open goal, or this worktree's own.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * The answer, or what the agent should do.
+   */
+  message: string;
+  /**
+   * The git remote on which the work is parked.
+   */
+  remote?: string;
+}
+
+/**
  * Input of `goal report`.
  */
 export interface ReportInput {
@@ -4755,6 +5033,60 @@ export interface ReviewFile {
      */
     evidenceRefs: string[];
   }[];
+}
+
+/**
+ * Input of `goal review`.
+ */
+export interface ReviewInput {
+  /**
+   * A goal's ID, or a unique start of it. Default: list what has landed and what needs you.
+   */
+  goal?: string;
+  /**
+   * The goal's folder, in place of its ID.
+   */
+  goalDir?: string;
+  /**
+   * The folder that holds the goals. Default: `goals/` and the home.
+   */
+  goalsRoot?: string;
+  /**
+   * The git remote on which the work is parked.
+   */
+  remote?: string;
+}
+
+/**
+ * What `goal review` has shown a person. It lies in the home.
+ */
+export interface Reviewed {
+  /**
+   * For one goal, the commit or tree of its work. For the backlog, the goals that had landed.
+   */
+  shown: string[];
+}
+
+/**
+ * One file.
+ */
+export interface ReviewedFile {
+  /**
+   * Relative to the workspace.
+   */
+  path: string;
+  /**
+   * Lines added.
+   */
+  added: number;
+  /**
+   * Lines removed.
+   */
+  removed: number;
+  /**
+   * It is a test, or decides how tests run.
+   */
+  isTest?: boolean;
 }
 
 /**

@@ -6,14 +6,14 @@ import type { ApproveInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"remote":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000}}};
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!(((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot"))){
+if(!(((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "remote")) || (key0 === "timeout"))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -60,9 +60,9 @@ vErrors.push(err3);
 errors++;
 }
 }
-}
-else {
-const err4 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.remote !== undefined){
+if(typeof data.remote !== "string"){
+const err4 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err4];
 }
@@ -71,12 +71,59 @@ vErrors.push(err4);
 }
 errors++;
 }
+}
+if(data.timeout !== undefined){
+let data4 = data.timeout;
+if((typeof data4 == "number") && (isFinite(data4))){
+if(data4 > 2000000 || isNaN(data4)){
+const err5 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(vErrors === null){
+vErrors = [err5];
+}
+else {
+vErrors.push(err5);
+}
+errors++;
+}
+if(data4 <= 0 || isNaN(data4)){
+const err6 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(vErrors === null){
+vErrors = [err6];
+}
+else {
+vErrors.push(err6);
+}
+errors++;
+}
+}
+else {
+const err7 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err7];
+}
+else {
+vErrors.push(err7);
+}
+errors++;
+}
+}
+}
+else {
+const err8 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err8];
+}
+else {
+vErrors.push(err8);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<ApproveInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"remote":{"type":"string","placeholder":"REMOTE"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"}}},
   validate,
   comments: {},
 };

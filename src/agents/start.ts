@@ -27,7 +27,7 @@ import { type GoalSummary, summarize } from "../record/format/summary.ts";
 import { hasProjectChecks } from "../record/settings.ts";
 import { type Backlog, brokenRecord } from "../record/stores/store.ts";
 import { requireActive } from "../record/transitions/guards.ts";
-import { briefOf } from "../review/brief.ts";
+import { briefOf } from "../review/show.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
 
 interface Taken {

@@ -1,6 +1,6 @@
 // Work that has not landed lies on its goal's branch, and the last commit there says why.
 import type { RunResult } from "../../gen/types.ts";
-import { commitMessage, type GoalRef, goalRefs, isAncestor, refEnding } from "../git/commits.ts";
+import { commitMessage, type GoalRef, goalRefs, isAncestor, lines, refEnding } from "../git/commits.ts";
 
 export interface Parked {
   goalID: string;
@@ -14,6 +14,8 @@ export interface Parked {
   steps: number;
   /** The goal's version on the target when the work stopped. A later one may hold the answer to the question. */
   version?: string;
+  /** What people have answered, and the goal's record has yet to get. */
+  replies: { message: string; author: string }[];
 }
 
 export function goalBranch(goalID: string): string {
@@ -55,6 +57,18 @@ export function stalledMessage(
   });
 }
 
+/** Anybody who can push may have written the trailer. */
+function repliesIn(trailer = "[]"): Parked["replies"] {
+  try {
+    return JSON.parse(trailer).map(({ message, author }: never) => ({
+      message: `${message}`,
+      author: `${author}`,
+    }));
+  } catch {
+    return [];
+  }
+}
+
 /** The work that `target` has not merged: in this clone, or on a remote as it was last fetched. */
 export async function listParked(root: string, remoteName?: string, target = "HEAD"): Promise<Parked[]> {
   const folder = remoteName ? `refs/remotes/${remoteName}/goal` : "refs/heads/goal";
@@ -74,6 +88,22 @@ export async function listParked(root: string, remoteName?: string, target = "HE
       since: time,
       steps: Number(trailers["Goal-Steps"]) || 0,
       version: trailers["Goal-Version"],
+      replies: repliesIn(trailers["Goal-Replies"]),
     };
   });
+}
+
+/** A goal's work in git, as the commits before and after it: parked, or else landed on any branch. */
+export async function findWork(
+  root: string,
+  goalID: string,
+  remoteName?: string,
+): Promise<{ base: string; tip: string; parked?: Parked } | undefined> {
+  const parked = (await listParked(root, remoteName)).find((work) => work.goalID === goalID);
+  const pattern = `--grep=^Goal: ${goalID.replaceAll(".", "\\.")}$`;
+  const [tip] = parked ? [parked.commit] : await lines(root, ["rev-list", "-1", "--branches", pattern]);
+  const [base] = tip
+    ? await lines(root, parked ? ["merge-base", "HEAD", tip] : ["rev-parse", `${tip}^`])
+    : [];
+  return base ? { base, tip, parked } : undefined;
 }

@@ -25,6 +25,9 @@ export interface RemoteTip {
   commit: string;
 }
 
+/** The stalls that leave a goal's record active. */
+const BESIDE_THE_RECORD = ["SetupFailed", "WorkerFailed", "LandingBlocked", "LedgerRegressed"];
+
 /** The work that a fleet left on branches, here or on the remote, and that is still waiting for someone. */
 export async function readParked(
   { ws, home }: Context,
@@ -36,16 +39,33 @@ export async function readParked(
   const known = byID(goals);
   const found = [
     ...await listParked(ws.root),
-    ...remote ? await listParked(ws.root, remote.name, remote.commit) : [],
+    ...remote
+      ? (await listParked(ws.root, remote.name, remote.commit)).map((it) => ({ ...it, remote: remote.name }))
+      : [],
   ];
   const latest = new Map(found.map((work) => [work.goalID, work]));
   return new Map([...latest].filter(([id, { reason, version }]) => {
     const goal = known.get(id);
     if (!goal || !reason) return !!goal;
     // A change to the record since then is taken for the answer.
-    const isAnswered = goal.scope === "project" && !!version && version !== goal.version;
+    const isAnswered = goal.scope === "project"
+      ? !!version && version !== goal.version
+      : goal.execution === "active" && !BESIDE_THE_RECORD.includes(reason);
     return goal.outcome === "open" && reason !== "Interrupted" && !isAnswered;
   }));
+}
+
+/** A revert takes a project goal's proof back with its work. A workspace goal's record lies outside git, and stays. */
+async function revertedPrerequisites({ ws, home }: Context, goals: readonly GoalSummary[]) {
+  const achieved = goals.filter(({ scope, outcome }) => scope === "workspace" && outcome === "achieved");
+  if (achieved.length === 0 || !home.repository || home.find("run-states").length === 0) return [];
+  const needed = new Set(goals.flatMap(({ needs = [] }) => needs));
+  const ids = achieved.map(({ id }) => id).filter((id) => needed.has(id));
+  const reverts = ids.length > 0
+    ? await (await import("../git/commits.ts")).revertedGoals(ws.root)
+    : undefined;
+  return ids.filter((id) => reverts!.has(id))
+    .map((id) => [id, `Its work was reverted by ${reverts!.get(id)!.slice(0, 8)}`] as const);
 }
 
 /**
@@ -62,7 +82,7 @@ export async function survey(
   const claims = new Map([...elsewhere, ...await liveClaims(context)]);
   const regressed = readRegressions(home).flatMap(({ key, cause }) => {
     const id = store.idOf(key);
-    return id ? [[id, cause] as const] : [];
+    return id ? [[id, `It failed its latest recheck: ${cause}`] as const] : [];
   });
   const wanting = goals.filter(({ needsApproval, outcome }) => needsApproval && outcome === "open");
   const proven = [...claims].flatMap(([id, { provenOn: branch, worktree }]) => {
@@ -73,7 +93,7 @@ export async function survey(
   const facts: Facts = {
     claims: new Map([...claims].filter(([id]) => !proven.some(([other]) => other === id))),
     parked: new Map([...parked ?? [], ...proven]),
-    regressed: new Map(regressed),
+    regressed: new Map([...regressed, ...await revertedPrerequisites(context, goals)]),
     awaitingApproval: wanting.length > 0
       ? await (await import("./approvals.ts")).awaitingApproval(context, wanting)
       : undefined,

@@ -78,7 +78,10 @@ async function runCommand(
       (output) => ({ output, failure: undefined }),
       (error) => ({ output: undefined, failure: explain(error, ws) }),
     );
-  if (output !== undefined) await present(terminal, command, input, output, text === true, ws);
+  if (output === undefined) return failure;
+  if (command.onTerminal && !json && Deno.stdout.isTerminal()) {
+    await command.onTerminal(output, input, terminal, ws);
+  } else await present(terminal, command, input, output, text === true, ws);
   return failure;
 }
 

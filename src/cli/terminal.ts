@@ -71,9 +71,7 @@ export class Terminal implements Observer {
   }
 
   async screen(): Promise<Screen> {
-    const { Screen } = await import("../system/screen.ts");
-    const colour = Deno.stdout.isTerminal() && !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb";
-    return new Screen(columns(), colour);
+    return (await import("../system/screen.ts")).outputScreen(columns());
   }
 
   say = (text: string): void => {

@@ -6,7 +6,7 @@ import { Waits } from "../backlog/states/graph.ts";
 import type { Obstacle } from "../backlog/states/state.ts";
 import { commandLine, type GoalHandle, keyOf } from "../record/context.ts";
 import { accountOf, amountsTo } from "../record/format/account.ts";
-import { approvalsOf } from "../record/format/approvals.ts";
+import { approvalsOf, approve, wasFinishedByApproval } from "../record/format/approvals.ts";
 import { caveatsOf } from "../record/format/caveats.ts";
 import { acceptingRound } from "../record/format/integrity.ts";
 import { itemStatuses } from "../record/format/ledger-view.ts";
@@ -28,6 +28,7 @@ import { holding } from "../system/locks.ts";
 import { momentOf } from "../system/system.ts";
 import { clip, oneLine, sortedSet } from "../system/text.ts";
 import { caveatsFor, type GateOptions, judgeGoal, type Judgement, passesWith, readParts } from "./gate.ts";
+import { unifiedDiff } from "./lab/changes.ts";
 import { checkAssertions, finish } from "./verdict/achieve.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./verdict/obstacles.ts";
 import { withProjectItems } from "./verify.ts";
@@ -37,15 +38,19 @@ export interface FinishRequest extends GateOptions, Partial<Assertions> {
   /** A judgement to reuse, if it was made on the present tree and covers every item. */
   judgement?: Judgement;
   expectedResourceVersion?: string;
+  /** The person who approves this finish. They pass every criterion that no check decides, and accept its caveats. */
+  approvedBy?: string;
 }
 
 export type Prepared = { refusal: GoalError } | { achieve: Transition<undefined>; round?: RoundResult };
 
 /** Takes a goal through the whole gate, and gives the refusal or the transition that achieves it. */
 export async function prepareFinish(goal: GoalHandle, request: FinishRequest): Promise<Prepared> {
-  const { pass = [], evidence = [], review, judgement: given } = request;
-  const assertions = { pass, evidence, review };
+  const { pass = [], evidence = [], review, judgement: given, approvedBy: by } = request;
   const began = await goal.goals.read(goal.id, { fromFiles: true });
+  const assertions = by && proseCriteria(began).length > 0
+    ? { pass: proseCriteria(began), evidence: [{ name: "approval.md", text: `Approved by ${by}.\n` }] }
+    : { pass, evidence, review };
   requireVersion(began, request.expectedResourceVersion);
   checkAssertions(began, assertions);
   const { ledger = [] } = began.goal.spec;
@@ -67,7 +72,7 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   // Refuse for prerequisites, parts, approvals or criteria before running any check.
   const held = async (on: string | undefined, listed?: Backlog) =>
     cannotFinish(began, [
-      ...await holdsOn(goal, began, on, listed),
+      ...await (by ? linkHolds(goal, began, listed) : holdsOn(goal, began, on, listed)),
       criteriaObstacle(completed(began, momentOf(goal.ws.system)), assertions),
     ]);
   const early = await held(tree, backlog);
@@ -90,27 +95,52 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
     failed: new Set(statuses.filter(({ failedIn }) => failedIn).map(({ id }) => id)),
     assertions,
   };
-  const achieve: Transition<undefined> = (record, moment) => ({
-    record: finish(completed(record, moment), finishing, moment),
-    result: undefined,
-  });
+  const signed = by && (round?.tree ?? (await readTree(goal.ws.root)).fingerprint);
+  const achieve: Transition<undefined> = (record, moment) => {
+    const done = finish(completed(record, moment), finishing, moment);
+    return {
+      record: by ? approve(done, { by, tree: signed, caveats: caveatsOf(done) }, moment) : done,
+      result: undefined,
+    };
+  };
+  // Work that lands has a commit to show it. Other work may be edited further before anybody reviews it.
+  if (judgement?.work && !request.guards) {
+    goal.home.writeCache(keptDiff(goal), await unifiedDiff(await judgement.work.changes()));
+  }
   return { achieve, round };
+}
+
+/** Where the home keeps the diff of a goal that was finished in a working copy. */
+export const keptDiff = (goal: GoalHandle): string => `diffs/${keyOf(goal)}.patch`;
+
+/** Achieves a goal in this working copy, or gives the refusal. */
+export function finishHere(
+  goal: GoalHandle,
+  request: FinishRequest,
+): Promise<{ refusal: GoalError } | { record: GoalRecord; round?: RoundResult }> {
+  return holding([() => takeLease(goal.home, keyOf(goal), false)], async () => {
+    const prepared = await prepareFinish(goal, request);
+    if ("refusal" in prepared) return prepared;
+    const { expectedResourceVersion } = request;
+    const { record } = await goal.goals.update(goal.id, prepared.achieve, {
+      expectedResourceVersion,
+      fromFiles: true,
+    });
+    await markClaimProven(goal);
+    return { record, round: prepared.round };
+  });
 }
 
 export async function finishGoal(goal: GoalHandle, input: FinishInput): Promise<Achievement> {
   const evidence = await importEvidence(goal.ws, input.evidence);
   const despite = input.despite === undefined ? undefined : nonBlank(input.despite, "--despite");
-  const { record, round } = await holding([() => takeLease(goal.home, keyOf(goal), false)], async () => {
-    const prepared = await prepareFinish(goal, { ...input, evidence, despite });
-    if ("refusal" in prepared) throw prepared.refusal;
-    const { expectedResourceVersion } = input;
-    const { record } = await goal.goals.update(goal.id, prepared.achieve, {
-      expectedResourceVersion,
-      fromFiles: true,
-    });
-    return { record, round: prepared.round };
-  });
-  await markClaimProven(goal);
+  const current = await goal.goals.read(goal.id);
+  // An agent that has asked for an approval goes on to finish, but approving has done that already.
+  const finished = wasFinishedByApproval(current.goal)
+    ? { record: current }
+    : await finishHere(goal, { ...input, evidence, despite });
+  if ("refusal" in finished) throw finished.refusal;
+  const { record, round } = finished;
   const proof = acceptingRound(record);
   const tests = accountOf(proof);
   const roleIn = (id: string) => proof?.checks.find((check) => check.id === id)?.role;
@@ -118,7 +148,7 @@ export async function finishGoal(goal: GoalHandle, input: FinishInput): Promise<
     ...referenceTo(record),
     outcome: "achieved",
     attemptID: record.goal.status.acceptedAttemptID,
-    tree: round?.tree,
+    tree: proof?.tree,
     items: (round?.checks ?? []).map((check) => ({
       ...check,
       result: "pass",
@@ -201,7 +231,7 @@ async function holdsOn(
       pending.map(({ statement }) => `${lapsed}A person must approve: ${clip(oneLine(statement), 120)}`).join(
         "\n",
       ),
-      `Ask a person to run \`goal approve ${THE_GOAL}\` in their own terminal, then finish without changing a file`,
+      `Ask a person to run \`goal approve ${THE_GOAL}\` in their own terminal, which finishes the goal`,
     ),
   ];
 }

@@ -85,3 +85,21 @@ export async function branchOf(root: string): Promise<string | undefined> {
 export async function headOf(root: string): Promise<string | undefined> {
   return await isGitTree(root) ? commitOf(root, "HEAD") : undefined;
 }
+
+/** The goals whose latest landing `git revert` has undone, each with the commit that did. It reads recent history only. */
+export async function revertedGoals(root: string): Promise<Map<string, string>> {
+  const log = await git(root, ["rev-list", "-n1000", "--format=%B%x00", "HEAD", "--"], { allow: "any" });
+  const undoneBy = new Map<string, string>();
+  const landings = new Map<string, string>();
+  for (const entry of log.split("\0")) {
+    const [, commit] = /^\n?commit (\w+)/.exec(entry) ?? [];
+    const [, goalID] = /^Goal: (\S+)$/m.exec(entry) ?? [];
+    if (goalID && !landings.has(goalID)) landings.set(goalID, commit);
+    // The newest come first, so a revert that was itself reverted is known by now.
+    if (undoneBy.has(commit)) continue;
+    for (const [, target] of entry.matchAll(/^This reverts commit (\w+)/gm)) undoneBy.set(target, commit);
+  }
+  return new Map(
+    [...landings].flatMap(([id, commit]) => undoneBy.has(commit) ? [[id, undoneBy.get(commit)!]] : []),
+  );
+}

@@ -24,7 +24,7 @@ import { inputName } from "../system/input.ts";
 import { requireAtMost } from "../system/limits.ts";
 import { stampIn } from "./page/live.ts";
 import { type Report, type ReportedGoal, storyOf } from "./page/report.ts";
-import { isApproved } from "./position.ts";
+import { isApproved } from "./show.ts";
 import { damage, readStatus } from "./status.ts";
 
 /** How much of notes, output and files a page quotes. Its goals share this equally. */

@@ -33,12 +33,18 @@ const STATE_STYLES: Record<string, Style> = {
   "not-run": "red",
 };
 
+/** What a command may do with the terminal. */
+export interface Tty {
+  print(text: string): void;
+  screen(): Promise<Screen>;
+}
+
 const GAP = "  ";
 const NARROWEST_TEXT = 20;
 const BAR_CELLS = 20;
 
 export class Screen {
-  constructor(readonly width: number, private readonly colour: boolean) {}
+  constructor(readonly width: number, readonly colour: boolean) {}
 
   paint(style: Style, text: string): string {
     const [on, off] = STYLES[style];
@@ -115,6 +121,14 @@ export class Screen {
     const present = lines.filter(Boolean);
     return present.length > 0 ? `\n${this.paint("bold", title)}\n${present.join("\n")}\n` : "";
   }
+}
+
+/** A screen for the standard output, in colour if that is wanted there. */
+export function outputScreen(width = 80): Screen {
+  return new Screen(
+    width,
+    Deno.stdout.isTerminal() && !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb",
+  );
 }
 
 function pad(text: string, width: number): string {

@@ -9,7 +9,7 @@ import {
 } from "../../src/agents/loop/next-step.ts";
 import { addSpend, reachedCap } from "../../src/agents/run/supervisor.ts";
 import { termsOf } from "../../src/record/format/terms.ts";
-import { spendWords } from "../../src/review/views/wording.ts";
+import { spendWords } from "../../src/review/views/status.ts";
 
 const ITEM = { id: "a", item: "It works", verify: "npm test" };
 const recordWith = (status = {}, ledger = [ITEM]) => ({

@@ -106,10 +106,10 @@ sandboxTest("six parts take seven commands, and no refusal on the way is unearne
   assert.deepEqual((await box.ok("status")).needsYou.map(({ kind }) => kind), ["approval", "caveat"]);
   assert.match(
     (await approve(box, "release")).screen,
-    /You approve\n +The demo looks right[^]*Approved release/,
+    /For you to judge.*\n +The demo looks right[^]*Approved release/,
   );
-  assert.equal((await box.ok("finish release --json")).items.length, 7);
-  assert.match((await approve(box, "parser")).screen, /dropped: .*A typo/);
+  assert.equal((await box.ok("show release")).ledger.proven, 7);
+  assert.match((await approve(box, "parser")).screen, /dropped: [^]*A typo/);
   assert.doesNotMatch(await box.ok("list --text --match parser"), /caveat/);
   assert.equal((await box.ok("verify --all")).commands, 7);
 }, { ignore: NO_TERMINAL });
@@ -132,10 +132,12 @@ sandboxTest("only a person at a terminal approves, and only the tree that they s
   );
   await box.ok("unpause");
 
-  assert.equal((await approve(box, "g")).code, 0);
-  box.write("late", "");
+  box.remove("done");
+  assert.match((await approve(box, "g")).screen, /Approved g .* not finished/);
+  box.write("done", "");
   await box.refused("finish", "approval-needed", /changed since it was approved/);
-  box.remove("late");
+  assert.equal((await approve(box, "g")).code, 0);
+  assert.equal((await box.ok("show")).state, "achieved");
   assert.deepEqual((await box.ok("finish")).caveats, []);
   const { approvals, criteria } = await box.ok("show");
   assert.deepEqual([approvals[0].by, criteria[0].basis], ["test <test@example.com>", "approved"]);

@@ -88,7 +88,7 @@ const CASES = [
     [closed("a", "achieved")],
     { regressed: new Map([["a", "x"]]) },
     "regressed",
-    /recheck: x/,
+    /^x\.$/,
   ],
   ["a reopening", [closed("a", "achieved", { successor: "b" })], {}, "superseded", /Reopened as b/],
 ];

@@ -87,7 +87,8 @@ for (const seed of [1, 2, 3]) {
       const { needsYou } = await assertViewsAgree(box);
       const suggested = [...hint.matchAll(/`goal ([^`]+)`/g)].map(([, line]) => line).at(-1)
         ?? (follow > 0 ? needsYou[x % needsYou.length]?.command.replace("goal ", "") : undefined);
-      if (!suggested) continue;
+      // Approving needs a terminal, and is tried with the review.
+      if (!suggested || suggested.startsWith("approve ")) continue;
       await goal(box, suggested).catch((error) => assert.fail(`goal ${suggested}: ${error.message}`));
       followed++;
     }

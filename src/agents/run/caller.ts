@@ -5,7 +5,7 @@ import { type GoalHandle, keyOf } from "../../record/context.ts";
 import { readSettings, SETTINGS_FILE } from "../../record/settings.ts";
 import { changedPaths, type Tree } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
-import { spendWords } from "../../review/views/wording.ts";
+import { spendWords } from "../../review/views/status.ts";
 import { formatTime, sleep } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { redact } from "../../system/secrets/leaks.ts";

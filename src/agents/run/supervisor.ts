@@ -1,6 +1,6 @@
 // What all the goals of one invocation share: the caps, the wait for a usage limit, and who is told of the ending.
 import type { RunInput, RunResult, Spend } from "../../../gen/types.ts";
-import { spendWords } from "../../review/views/wording.ts";
+import { spendWords } from "../../review/views/status.ts";
 import { GoalError } from "../../system/errors.ts";
 import { runProcess, Tail } from "../../system/process.ts";
 import { plainText } from "../../system/secrets/leaks.ts";

@@ -8,7 +8,7 @@ import { Waits } from "./graph.ts";
 /** What the home knows, by goal ID. */
 export interface Facts {
   claims?: ReadonlyMap<string, Pick<Claim, "by" | "run">>;
-  /** The achieved goals that failed their latest recheck, each with what failed. */
+  /** The achieved goals that no longer hold, each with the reason. */
   regressed?: ReadonlyMap<string, string>;
   /** The goals that lack nothing but an approval. */
   awaitingApproval?: ReadonlySet<string>;
@@ -24,6 +24,8 @@ interface ParkedWork {
   reason: string;
   message: string;
   question?: string;
+  /** The remote that has the branch, or that the work is for. */
+  remote?: string;
 }
 
 export interface Standing {
@@ -43,12 +45,10 @@ const sentence = (text: string): string => /[.!?…]$/.test(text) ? text : `${te
 const SEVERITY: readonly State[] = ["blocked", "unknown", "waiting"];
 const STOPPED = { paused: "Paused", waiting: "Waiting", blocked: "Blocked" };
 
-export function parkedStanding({ branch, reason, message, question }: ParkedWork): Standing {
+function parkedStanding({ branch, reason, message, question }: ParkedWork): Standing {
   if (!reason) return { state: "waiting", reason: `It is proven on ${branch}, which is not merged.` };
-  const why = `Stalled: ${question ?? message} (on the branch ${branch}).`;
-  return reason === "ReviewNeeded"
-    ? { state: "waiting", reason: `${why} Approve or finish it there, and then merge the branch.` }
-    : { state: "blocked", reason: why };
+  const state = reason === "ReviewNeeded" ? "waiting" : "blocked";
+  return { state, reason: `Stalled: ${question ?? message} (on the branch ${branch}).` };
 }
 
 export class Standings {
@@ -86,6 +86,16 @@ export class Standings {
       this.backlog.flatMap((goal) => (goal.replaces ?? []).map((old) => [old, goal.id])),
     );
     return this.replacedBy.get(id);
+  }
+
+  /** The end of the goal's line of successors. */
+  private lastSuccessor({ id }: GoalSummary): string {
+    const line = new Set([id]);
+    for (const name of line) {
+      const goal = this.waits.goals.get(name);
+      line.add((goal && this.successor(goal)) ?? name);
+    }
+    return [...line].at(-1)!;
   }
 
   /** The worst of the goal's obstacles. */
@@ -153,7 +163,7 @@ export class Standings {
       return { state: "superseded", reason: successor ? `${how} ${successor}.` : "It was replaced." };
     }
     const failure = this.facts.regressed?.get(id);
-    if (failure) return { state: "regressed", reason: sentence(`It failed its latest recheck: ${failure}`) };
+    if (failure) return { state: "regressed", reason: sentence(failure) };
     const basis = items ? "Proven when finished" : "Finished without checks";
     const doubts = unapproved
       ? `, with ${plural(unapproved, "caveat")} that nobody has approved`
@@ -175,9 +185,15 @@ export class Standings {
         ? held("unknown", "is damaged")
         : held("unknown", "is missing", unlink);
     }
-    const successor = this.successor(goal);
-    if (successor) {
-      return held("blocked", `was replaced by ${successor}`, `${unlink} --depends-on ${successor}`);
+    const heir = this.lastSuccessor(goal);
+    if (heir !== id) {
+      const canStandIn = heir !== of
+        && ["open", "achieved"].includes(this.waits.goals.get(heir)?.outcome ?? "");
+      return held(
+        "blocked",
+        `was replaced by ${heir}`,
+        canStandIn ? `${unlink} --depends-on ${heir}` : unlink,
+      );
     }
     return goal.outcome === "achieved"
       ? held("waiting", "has regressed")

@@ -10,7 +10,7 @@ import { Supervisor } from "../../agents/run/supervisor.ts";
 import { onGoal } from "../../backlog/select.ts";
 import { limitedToRoot } from "../../record/context.ts";
 import { itemLines } from "../../review/views/ledger.ts";
-import { spendWords } from "../../review/views/wording.ts";
+import { spendWords } from "../../review/views/status.ts";
 import { GoalError } from "../../system/errors.ts";
 import type { Screen } from "../../system/screen.ts";
 import { listSome, plural, printable } from "../../system/text.ts";

@@ -5,7 +5,7 @@ import type { GoalSelector } from "../../backlog/select.ts";
 import { type Context, withContext } from "../../record/context.ts";
 import { GoalError, THE_COMMAND, THE_GOAL } from "../../system/errors.ts";
 import { validated } from "../../system/formats/validate.ts";
-import type { Screen } from "../../system/screen.ts";
+import type { Screen, Tty } from "../../system/screen.ts";
 import { mapStrings, shellWord } from "../../system/text.ts";
 import { Workspace } from "../../system/workspace.ts";
 
@@ -31,6 +31,8 @@ export interface Command<Input = never, Output = unknown> {
   run?(input: Input, context: Context): Output | Promise<Output>;
   /** The view for a terminal. Its strings have been made printable. */
   text?(output: Output, screen: Screen, input: Input, ws: Workspace): string | Promise<string>;
+  /** Takes the place of `text` on a terminal, for a command that pages or asks. */
+  onTerminal?(output: Output, input: Input, terminal: Tty, ws: Workspace): Promise<void>;
   /** Whether the input asks for the text view, even in a pipe. */
   wantsText?(input: Input): boolean;
   /** In place of `text`, a document that is printed as it is, even in a pipe, unless `--json` is given. */

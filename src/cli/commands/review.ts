@@ -1,26 +1,75 @@
 // Commands for whoever judges the work.
 import * as inputs from "../../../gen/commands.ts";
-import type { Audit } from "../../../gen/types.ts";
-import { onGoal } from "../../backlog/select.ts";
-import { approveGoal } from "../../review/approve.ts";
+import type { Audit, GoalReview, Inbox, ReviewInput } from "../../../gen/types.ts";
+import { type Context, limitedToRoot, withGoalInHints } from "../../record/context.ts";
+import { approveGoal, readInbox, replyTo, showReview } from "../../review/answer.ts";
 import { auditBranch } from "../../review/audit.ts";
 import { writeReport } from "../../review/report.ts";
+import { findSubject, type Subject } from "../../review/review.ts";
+import { approvalText, asking, replyText, reviewOnTerminal } from "../../review/terminal.ts";
 import { auditMarkdown } from "../../review/views/audit.ts";
+import { reviewText } from "../../review/views/review.ts";
+import { inboxText } from "../../review/views/status.ts";
 import { GoalError } from "../../system/errors.ts";
 import { listSome, plural, sortedSet } from "../../system/text.ts";
 import { defineCommand } from "./command.ts";
 
-export const approveCommand = defineCommand({
-  summary: "Give a person's word on a goal's approvals and caveats",
+async function onSubject<T>(context: Context, input: ReviewInput, action: (subject: Subject) => Promise<T>) {
+  const subject = await findSubject(context, input);
+  return withGoalInHints(subject.goal, () => action(subject));
+}
+
+function land(): never {
+  throw new GoalError("usage", "Parked work cannot be landed from here", "Switch to its branch");
+}
+
+export const reviewCommand = defineCommand({
+  summary: "Show a goal's work for judging, or what has landed and what needs you",
   details:
-    "It shows what is being approved, needs a terminal, refuses in an agent's shell, and records your git identity. That stops a careless agent, not a forger.",
+    "The question and the doubtful tests come first, then the files and the diff, in git's pager. It runs no check. "
+    + "Without a goal, on a terminal, it walks through what needs you, with a key for each answer.",
+  input: inputs.review,
+  outputs: ["outputs/review", "outputs/inbox"],
+  argument: "goal",
+  effect: "read",
+  examples: ["", "ship-v2"],
+  run: (input, context): Promise<GoalReview | Inbox> =>
+    input.goal || input.goalDir
+      ? onSubject(context, input, showReview)
+      : readInbox(limitedToRoot(context, input.goalsRoot), input.remote),
+  text: (output, screen) => "goalID" in output ? reviewText(output, screen) : inboxText(output, screen),
+  onTerminal: (output, input, terminal, ws) => reviewOnTerminal(output, ws, { terminal, land, input }),
+});
+
+export const approveCommand = defineCommand({
+  summary: "Accept a goal's work as it is shown, and finish and land it",
+  details:
+    "It needs a terminal, refuses in an agent's shell, and records your git identity. That stops a careless agent, not a forger.",
   input: inputs.approve,
   outputs: ["outputs/approved-goal"],
   argument: "goal",
-  effect: "write",
+  effect: "exec",
   examples: ["ship-v2"],
-  run: (input, context) => onGoal(context, input, approveGoal),
-  text: ({ goalID, approval }) => `Approved ${goalID} as ${approval.by}`,
+  run: (input, context) =>
+    onSubject(
+      context,
+      input,
+      (subject) => approveGoal(subject, { ask: asking(context), land }, input.timeout),
+    ),
+  text: approvalText,
+});
+
+export const replyCommand = defineCommand({
+  summary: "Answer a goal's question, or send its work back",
+  details:
+    "The next run calls the agent with the text, even if the checks pass. An achieved goal is reopened.",
+  input: inputs.reply,
+  outputs: ["outputs/reply"],
+  argument: "goal",
+  effect: "write",
+  examples: ["ship-v2 --message 'Keep the old flag as an alias'"],
+  run: (input, context) => onSubject(context, input, (subject) => replyTo(subject, input.message)),
+  text: replyText,
 });
 
 function auditFailure({ passed, findings }: Audit): GoalError | undefined {

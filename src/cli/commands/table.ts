@@ -11,10 +11,14 @@ export const GROUPS: Record<string, Record<string, Loader>> = {
     "ledger list": async () => (await import("./goal.ts")).ledgerListCommand,
     verify: async () => (await import("./proof.ts")).verifyCommand,
     finish: async () => (await import("./proof.ts")).finishCommand,
-    approve: async () => (await import("./review.ts")).approveCommand,
     restore: async () => (await import("./proof.ts")).restoreCommand,
     log: async () => (await import("./goal.ts")).logCommand,
     fingerprint: async () => (await import("./proof.ts")).fingerprintCommand,
+  },
+  "Judge the work": {
+    review: async () => (await import("./review.ts")).reviewCommand,
+    approve: async () => (await import("./review.ts")).approveCommand,
+    reply: async () => (await import("./review.ts")).replyCommand,
   },
   "Keep your place": {
     start: async () => (await import("./progress.ts")).startCommand,

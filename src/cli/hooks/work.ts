@@ -21,7 +21,7 @@ import { shortID } from "../../record/format/terms.ts";
 import { itemWords } from "../../record/format/wording.ts";
 import { roundsOf } from "../../record/ledger.ts";
 import { readTree } from "../../record/tree/tree.ts";
-import { briefOf } from "../../review/brief.ts";
+import { briefOf } from "../../review/show.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
 import { Workspace } from "../../system/workspace.ts";
 

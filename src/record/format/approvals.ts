@@ -39,12 +39,22 @@ export function approvalsOf({ metadata: { annotations = {} } }: Goal): Approval[
   return sortedBy(approvals, ({ at }) => instantKey(at));
 }
 
+/** Whether the goal's latest change is that `goal approve` achieved it, which accepts every caveat. */
+export function wasFinishedByApproval(goal: Goal): boolean {
+  const { outcome, observedAt } = goal.status;
+  return outcome === "achieved" && approvalsOf(goal).some(({ at, tree }) => tree && at === observedAt);
+}
+
 const caveatID = ({ kind, detail }: Caveat): string => sha256Hex(`${kind}\0${detail}`).slice(0, 16);
+
+/** Who approved the caveat, if anybody has. */
+export function approverOf(caveat: Caveat, goal: Goal): string | undefined {
+  return approvalsOf(goal).find(({ caveats }) => caveats.includes(caveatID(caveat)))?.by;
+}
 
 /** The caveats that no person has approved. */
 export function unapproved(caveats: readonly Caveat[], goal: Goal): Caveat[] {
-  const approved = new Set(approvalsOf(goal).flatMap((approval) => approval.caveats));
-  return caveats.filter((caveat) => approved.size === 0 || !approved.has(caveatID(caveat)));
+  return caveats.filter((caveat) => approverOf(caveat, goal) === undefined);
 }
 
 /** The criteria that still need a person's word. An approval holds only for the tree that the person saw. */

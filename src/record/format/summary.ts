@@ -1,7 +1,7 @@
 // What the views of many goals need to know of each.
 import type { Execution, Goal, Outcome, Scope } from "../../../gen/types.ts";
 import { clip, oneLine } from "../../system/text.ts";
-import { approvalsOf, NEEDS_APPROVAL_KEY, unapproved } from "./approvals.ts";
+import { approvalsOf, NEEDS_APPROVAL_KEY, unapproved, wasFinishedByApproval } from "./approvals.ts";
 import { caveatsOf } from "./caveats.ts";
 import type { GoalRecord } from "./record.ts";
 import { type Mark, markOf, type Tags, tagsOf } from "./tags.ts";
@@ -43,7 +43,8 @@ export interface GoalSummary extends Tags {
 
 function mayHaveCaveats(goal: Goal): boolean {
   const { spec, status } = goal;
-  if (status.outcome !== "achieved" || approvalsOf(goal).some(({ tree }) => !tree)) return false;
+  const isSettled = wasFinishedByApproval(goal) || approvalsOf(goal).some(({ tree }) => !tree);
+  if (status.outcome !== "achieved" || isSettled) return false;
   // A record with a `baselineTree` is of the first format, which notes `--already-met` only in its evidence.
   return !!(status.caveats?.length || !spec.ledger || spec.lineage || status.baselineTree);
 }

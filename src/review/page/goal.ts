@@ -5,7 +5,7 @@ import { attemptPath, manifest } from "../../record/format/layout.ts";
 import { continuationFields } from "../../record/format/wording.ts";
 import type { Box, Colour } from "../pictures/picture.ts";
 import { type Content, type Markup, markup } from "../views/html.ts";
-import { tagWords } from "../views/wording.ts";
+import { tagWords } from "../views/status.ts";
 import { historyPanel } from "./history.ts";
 import { criteriaPanel, droppedPanel, ledgerPanel } from "./ledger.ts";
 import {

@@ -6,7 +6,7 @@ import { stateWords } from "../../record/format/wording.ts";
 import { plural } from "../../system/text.ts";
 import type { Colour } from "../pictures/picture.ts";
 import { type Content, type Markup, markup } from "../views/html.ts";
-import { durationWords } from "../views/wording.ts";
+import { durationWords } from "../views/status.ts";
 import { anchor, badge, block, facts, output, panel, prose, shortDigest, time, tone } from "./parts.ts";
 import type { Event, ReportedGoal } from "./report.ts";
 

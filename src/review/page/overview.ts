@@ -6,7 +6,7 @@ import { clip, compare, oneLine } from "../../system/text.ts";
 import { MOST_BOXES } from "../pictures/picture.ts";
 import { drawing } from "../pictures/svg.ts";
 import { type Content, type Markup, markup } from "../views/html.ts";
-import { NEED_WORDS, tagWords } from "../views/wording.ts";
+import { NEED_WORDS, tagWords } from "../views/status.ts";
 import { progress } from "./ledger.ts";
 import { badge, block, facts, linkTo, panel, stateBadge, URGENCY } from "./parts.ts";
 import type { Lookup, ReportedGoal } from "./report.ts";

@@ -4,7 +4,7 @@ import { isProven } from "../../record/format/ledger-view.ts";
 import { passCount } from "../../record/format/round.ts";
 import { plural } from "../../system/text.ts";
 import { type Content, type Markup, markup } from "../views/html.ts";
-import { durationWords, spendWords } from "../views/wording.ts";
+import { durationWords, spendWords } from "../views/status.ts";
 import { ago, block, facts, time } from "./parts.ts";
 import type { Lookup, ReportedGoal } from "./report.ts";
 
@@ -17,6 +17,7 @@ const REMEDIES: Record<Need["kind"], Content> = {
   regression: markup`Mend the code and run <code>goal verify --all</code>, or take the goal up again:`,
   damage: "Repair its record:",
   link: "Waiting will not help. Correct the link:",
+  wait: "When that has happened, let the work go on:",
   unlanded: "Bring its work in:",
   caveat: "Read the caveats, and approve them if you accept them:",
 };

@@ -64,6 +64,9 @@ function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string, posit
   if (position && position.state !== "ready" && position.state !== "working") {
     return "Do not work on it yet. `goal status` shows what can be done.";
   }
+  if (continuation(record).notes.at(-1)?.text.startsWith("Reply:")) {
+    return `Act on the reply, log that with \`goal note\`, and end with \`goal finish ${goal}\`.`;
+  }
   if (position?.parts && ledger.total === 0) return `Its parts are done: run \`goal finish ${goal}\`.`;
   if (workItems(record).length === 0) {
     return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;

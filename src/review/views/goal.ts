@@ -4,7 +4,7 @@ import { shortTime } from "../../system/clock.ts";
 import type { Screen } from "../../system/screen.ts";
 import { plural } from "../../system/text.ts";
 import { ledgerText } from "./ledger.ts";
-import { spendWords, tagWords } from "./wording.ts";
+import { spendWords, tagWords } from "./status.ts";
 
 const ATTEMPTS_SHOWN = 5;
 

@@ -2,7 +2,7 @@ import type { GoalGraph, GoalList, ImportReport, ListedGoal } from "../../../gen
 import { stateWords } from "../../record/format/wording.ts";
 import type { Screen } from "../../system/screen.ts";
 import { listSome, plural, repeated } from "../../system/text.ts";
-import { tagWords } from "./wording.ts";
+import { tagWords } from "./status.ts";
 
 function linkWords(
   { parent, dependsOn, successor, claimedBy }: ListedGoal,
