@@ -1,5 +1,6 @@
 // Makes in the lab the runs that the accounts of passing checks need.
-import type { CheckRun } from "../../gen/types.ts";
+import type { CheckRun, ErrorCode } from "../../gen/types.ts";
+import { GoalError } from "../system/errors.ts";
 import { withSelfOnPath } from "../system/self.ts";
 import { clip, oneLine } from "../system/text.ts";
 import type { CheckSettings, CommandRun } from "./checks/command.ts";
@@ -8,7 +9,7 @@ import type { TestReport } from "./ecosystems/report.ts";
 import { labOverlay } from "./lab/changes.ts";
 import { withLab } from "./lab/lab.ts";
 import type { Inquired } from "./verdict/findings.ts";
-import { type Check, inquire, keyOfOverlay } from "./verdict/inquiry.ts";
+import { type Check, inquire, keyOfOverlay, unreplayable } from "./verdict/inquiry.ts";
 import type { Run } from "./verdict/runs.ts";
 import type { Overlay } from "./verdict/versions.ts";
 import type { OwnWork } from "./work/own-work.ts";
@@ -19,6 +20,8 @@ export interface Passed
 {
   report: TestReport;
 }
+
+const LASTING: readonly ErrorCode[] = ["not-found", "invalid-input"];
 
 function runOf({ result, exitCode, report, output }: CommandRun): Run {
   const hasFailed = result !== "pass" && !report.foundNothing && (exitCode !== 0 || !!report.counts?.failed);
@@ -54,10 +57,8 @@ export function replayChecks(
           );
           const head = onStart ? work.start.snapshot.commit : undefined;
           const after = steps.slice(0, index).map((step) => step.verify);
-          runs.set(
-            version + verify,
-            runOf(await lab.run(verify, { overlay: labOverlay(overlay), head, after, todayMs }, settings)),
-          );
+          const run = await lab.run(verify, { overlay: labOverlay(overlay), head, after, todayMs }, settings);
+          runs.set(version + verify, { ...runOf(run), isCopy: lab.isCopy });
         }
         return runs.get(version + check.verify)!;
       }
@@ -65,10 +66,16 @@ export function replayChecks(
       const inquiries: Inquired[] = [];
       for (const passed of [...checks].reverse()) {
         const check = await checkOf(work, passed);
-        inquiries.unshift({
-          check,
-          ...await inquire(check, (overlay, onStart) => replay(passed, overlay, onStart)),
-        });
+        const inquiry = await inquire(check, (overlay, onStart) => replay(passed, overlay, onStart)).catch(
+          (error) => {
+            // The lab could not lay a version out. Its other failures, such as a full disk, go away when tried again.
+            if (error instanceof GoalError && LASTING.includes(error.code)) {
+              return unreplayable(check, error.message);
+            }
+            throw error;
+          },
+        );
+        inquiries.unshift({ check, ...inquiry });
       }
       return inquiries;
     }), ws.system.overrides?.PATH);

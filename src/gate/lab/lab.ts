@@ -105,6 +105,11 @@ export class Lab {
     }
   }
 
+  /** The last run did not see the project at its own path, so it is likelier to have failed for the lab's sake. */
+  get isCopy(): boolean {
+    return this.view?.wrap.length === 0;
+  }
+
   /** Whether the project's files stayed as they were under the last runs. It fails unless a new run can make up for it. */
   async confirm(mayRepeat: boolean): Promise<boolean> {
     const { tree, paths } = await changedSince(this.options.root, this.today!);

@@ -115,8 +115,8 @@ export function decide(facts: Facts, type: GoalType): Verdict {
     labFailure && (!isShown || !check.changes.filter(({ inTests }) => inTests).every(onlyAdds))
   ).map((it): Finding => ({
     kind: "replay-failed",
-    detail: `${quoted(it)} passes here, but not in a copy of these same files, so it cannot be replayed`,
-    failure: excerpt(it.labFailure!.output, FAILURE_BYTES),
+    detail: `${quoted(it)} passes here, but cannot be replayed in a copy of the project`,
+    failure: excerpt(it.labFailure!, FAILURE_BYTES),
   }));
   const output = inquiries.find((it) => it.output && it.account.judgedBy !== "names")?.output;
   const joined = joinAccounts([...accounts.values()]);

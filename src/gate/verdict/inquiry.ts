@@ -1,6 +1,6 @@
 // Chooses the runs that one command's account needs, and makes no others.
 import type { CheckOutcome, NamedTest, TestAccount } from "../../../gen/types.ts";
-import { isListed, type ListName } from "../../record/format/account.ts";
+import { isListed, type ListName, withLists } from "../../record/format/account.ts";
 import { nameless } from "../../record/format/round.ts";
 import { allowingRenames, compareRuns, isAlteredBy, type Work } from "./compare.ts";
 import { onlyAdds } from "./edits.ts";
@@ -28,8 +28,8 @@ export interface Inquiry {
   without?: CheckOutcome;
   /** What the starting tests printed, if they failed. */
   output?: string;
-  /** How the check fails in the lab on the very files that it passes on here. Its account is then empty. */
-  labFailure?: Run;
+  /** Why the check cannot pass in the lab, even on today's files. Its account is then empty. */
+  labFailure?: string;
 }
 
 /** The lists by which a proof takes the credit for a test. */
@@ -60,12 +60,19 @@ function needsControl(runs: Runs, account: TestAccount, replays: readonly Run[],
   const isOnce = seenOnce(runs);
   const isLoaded = (test: NamedTest) => replays.every((run) => loadFailure(run, test) === undefined);
   const isAltered = isAlteredBy(check);
-  return (replays.length > 0 && replays.every((run) => run.hasFailed && !hasNames(run)))
+  const works = (run: Run) =>
+    !run.hasFailed || (hasNames(run) && (!run.isCopy || run.report.counts!.passed > 0));
+  return (replays.length > 0 && !replays.some(works))
     || mayBeRenamed(account, (test) => isOnce(test) && isLoaded(test))
     || (!account.shownBy && !!account.added?.some(isOnce)
       && testsOf(runs.withoutWork).some((it) => it.status === "fail" && isOnce(it)))
     || (replays.includes(runs.startingTests)
       && testsOf(runs.startingTests).some((test) => test.status === "fail" && !isAltered(test)));
+}
+
+export function unreplayable(check: Check, cause: string): Inquiry {
+  const account = compareRuns({ today: check.today, startingTests: check.today }, check);
+  return { account: withLists(account, () => []), labFailure: cause.trim() || "It printed nothing" };
 }
 
 export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
@@ -85,7 +92,7 @@ export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
   const runStartingTests = async () => runs.startingTests = await run(startingTests(changes, command), false);
   const runWithoutWork = async () => runs.withoutWork = await run(withoutWork(changes), true);
 
-  if (isForeign && isOnlyAdded) return { account: compareRuns(runs, check) };
+  if (isForeign && isOnlyAdded) return { account: withLists(compareRuns(runs, check), () => []) };
   if (isCounted(today)) {
     const start = await runStart();
     // Tests that passed and are all still there have just run on today's code, and by name if they have one.
@@ -104,7 +111,7 @@ export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
   if (needsControl(runs, compareRuns(runs, check), [...replays.values()], check)) {
     runs.control = await replay(new Map(), false);
     if (runs.control.hasFailed) {
-      return { account: compareRuns({ today, startingTests: today }, check), labFailure: runs.control };
+      return unreplayable(check, runs.control.output);
     }
   }
   const { hasFailed, output } = runs.startingTests;

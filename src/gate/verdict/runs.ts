@@ -8,6 +8,8 @@ export interface Run {
   hasFailed: boolean;
   report: TestReport;
   output: string;
+  /** It ran in a copy of the project, at another path. */
+  isCopy?: boolean;
 }
 
 export interface Runs {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sandboxTest } from "../../support/sandbox.ts";
-import { unpackReleased } from "./fixture.ts";
+import { unpackReleased, unpackSecond } from "./fixture.ts";
 
 /** What a user would miss if it were lost. */
 function substance({ goal: { spec, status }, attempts, continuation, activeAttempt, ledger }) {
@@ -56,3 +56,31 @@ for (const scope of ["project", "workspace"]) {
     }
   });
 }
+
+sandboxTest(
+  "the second release's proofs, caveats, starts, claims and parked work open whole",
+  async (box) => {
+    const said = unpackSecond(box);
+    for (const [command, before] of Object.entries(said)) {
+      const now = await box.ok(command);
+      assert.deepEqual(
+        [substance(now), now.caveats, now.ledger.testFiles],
+        [substance(before), before.caveats, before.ledger.testFiles],
+      );
+    }
+    assert.match(await box.ok("show changed --text"), /The fee rose[^]*tests\/fee.sh/);
+    await box.ok("validate");
+
+    // Only the copy in the home knows that the goal began with this test.
+    box.write("tests/fee.sh", "grep -qx 6 src/fee\n");
+    await box.refused("finish open", "tests-changed");
+    await box.ok("restore open");
+    box.write("src/fee", "7\n");
+    await box.ok("finish open");
+    await box.commit();
+
+    await box.ok(["run", "parked", "--jobs", "2", "--yes", "--agent", "touch src/parked"]);
+    assert.equal(await box.sh("git show main:src/half"), "half\n");
+  },
+  { git: false },
+);
