@@ -6,7 +6,7 @@ import { PROJECT, sandboxTest } from "../support/sandbox.ts";
 const read = (page) => fs.readFileSync(join(PROJECT, page), "utf8");
 
 sandboxTest("the guide's commands take a goal to achieved", async (box) => {
-  const blocks = [...read("docs/guide.md").matchAll(/^```sh\n([^]*?)^```$/gm)].map(([, script]) => script);
+  const blocks = [...read("docs/start.md").matchAll(/^```sh\n([^]*?)^```$/gm)].map(([, script]) => script);
   assert.match(await box.sh(blocks.join("")), /not yet[^]*Should digits be kept[^]*caught/);
   assert.equal((await box.ok("show", { cwd: "slugs" })).goal.status.outcome, "achieved");
 }, { git: false });
@@ -30,7 +30,7 @@ sandboxTest("the demo tells its story", async (box) => {
     stdout,
     /1 test passed, 1 skipped[^]*Restored tests\/sum.test.js[^]*2 tests passed[^]*Achieved/,
   );
-  assert.match(stderr, /tests\/sum.test.js was changed[^]*failing: adds[^]*tests-changed/);
+  assert.match(stderr, /Silenced 1 test.*adds[^]*tests-lost/);
 });
 
 Deno.test("every link between the docs leads somewhere", () => {

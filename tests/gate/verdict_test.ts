@@ -245,6 +245,16 @@ Deno.test("onlyAdds() takes new tests and their imports, and nothing that could 
     ["test_a.py", py, py.replace("    def", "    @mark.xfail\n    def"), false],
     ["test_a.py", py, py.replace("\n\n", "\nfrom fake import add\n\n"), false],
     ["tests/a.rs", rust, rust.replace("fn a", "fn b") + rust, true],
+    [
+      "a_spec.rb",
+      "describe A do\nend\n",
+      "describe A do\n  context 'b' do\n    it 'c' do\n    end\n  end\nend\n",
+      true,
+    ],
+    ["a_test.go", "package a\n", "package a\ntype b bool\nfunc (it *b) Set() {\n\tc()\n}\n", true],
+    ["a_test.go", "package a\n", "package a\nfunc TestMain(m *testing.M) {\n\tpatch()\n}\n", false],
+    ["test_a.py", py, `${py}@pytest.fixture(autouse=True)\ndef patched():\n    patch()\n`, false],
+    ["test_a.py", py, `${py}    def setup_method(self):\n        patch()\n`, false],
     ["tests/t.sh", "a\n", "exit\na\n", false],
   ];
   for (const [path, before, after, expected] of cases) {

@@ -17,7 +17,7 @@ export const javascript: Ecosystem = {
     /^(?:import\b|const\b|var\b|let\b|require\(|\} from).*["'](?:node:test|@jest\/globals|tape|ava)["']/m,
   ],
   declaration:
-    /(?<![.\w])(?:[xf]?(?:it|describe)|test|specify|Deno\.test)(?:\.\w+)*\s*\(\s*["'`{]|node:test["']\)[.\w]*\(/,
+    /(?<![.\w])(?:[xf]?(?:it|describe)|test|specify|(?:Deno|s*t)\.test)(?:\.\w+)*\s*\(\s*["'`{]|node:test["']\)[.\w]*\(/,
   steering:
     /\b(?:it|test|describe|context|suite)\.only\b|\bonly:\s*true|(?<![.\w])f(?:it|describe)\(["'`]|\b(?:process|Deno)\.exit\(/,
   asserts: /(?:\bfrom |\brequire\()["'](?:(?:node:)?assert(?:\/strict)?|chai|expect|sinon|vitest)["']/,

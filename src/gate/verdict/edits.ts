@@ -1,11 +1,15 @@
 // What the text of the edits says of the starting tests: that they are all still there, or only follow a rename.
-import { declaresTests, mixedFormat } from "../ecosystems/files.ts";
+import { declaresTests, mixedFormat, steersRunner } from "../ecosystems/files.ts";
 import type { ClassifiedChange } from "./versions.ts";
 
 const COMMENT = /^\s*(?:\/\/|#(?![[\w])|\/?\*|$)/;
 const ANNOTATION = /^\s*(?:@|#\[)/;
 /** A line that continues a block at the block's own depth. */
 const CONTINUATION = /^\s*(?:[)\]{}]|end\b)/;
+/** The name that a line defines. A method in Go goes by its type's. */
+const DEFINITION = /^\s*(?:async )?(?:def|fn|function|class|type|struct|func) (?:\(\w* ?\*?)?(\w+)/;
+const HOOK = /^(?:init$|set_?up|tear_?down|before|after|load_tests|pytest_|__|run|assert)/i;
+const FIXTURE = /fixture(?:\(\))?$/;
 const IMPORT =
   /^\s*(?:(?:import|use|using|require(?:_relative)?|#include)\b|from \S+ import\b|\} from\b|(?:const|let|var)\b.*\brequire\(|"[\w./-]+"$)/;
 const IMPORT_WORDS =
@@ -29,13 +33,20 @@ function blockAt(lines: readonly string[], from: number): { heading: number; end
   return { heading, end };
 }
 
-function withoutNewTests(lines: readonly string[], known: ReadonlySet<string>): string[] {
+/** Leaves out the new blocks that hold tests, and the new helpers that nothing in `before` could call. */
+function withoutNewTests(lines: readonly string[], before: readonly string[]): string[] {
+  const [known, used] = [new Set(before), new Set(before.flatMap(wordsOf))];
+  function isAddition(block: readonly string[], heading: string): boolean {
+    if (known.has(heading) || CONTINUATION.test(block[0]) || steersRunner(heading)) return false;
+    const name = DEFINITION.exec(heading)?.[1];
+    const isCalledByRunner = block[0] !== heading ? !FIXTURE.test(block[0]) : HOOK.test(name ?? "");
+    return declaresTests(block.join("\n"))
+      || (!!name && !used.has(name) && !isCalledByRunner);
+  }
   const kept: string[] = [];
   for (let at = 0; at < lines.length;) {
     const { heading, end } = blockAt(lines, at);
-    const isNewTest = !CONTINUATION.test(lines[at]) && !known.has(lines[heading])
-      && declaresTests(lines.slice(at, heading + 1).join("\n"));
-    if (isNewTest) at = end;
+    if (isAddition(lines.slice(at, end), lines[heading])) at = end;
     else kept.push(lines[at++]);
   }
   return kept;
@@ -68,7 +79,7 @@ export function onlyAdds(change: ClassifiedChange): boolean {
   if (!change.before) return change.role !== "setting";
   if (!change.after?.text || change.role === "setting") return false;
   const [before, today] = testLines(change);
-  const after = withoutNewTests(today, new Set(before));
+  const after = withoutNewTests(today, before);
   return withoutImports(before).join("\n") === withoutImports(after).join("\n")
     && onlyAddsImports(before, after);
 }
@@ -107,7 +118,7 @@ export function followsRename(changes: readonly ClassifiedChange[], settingsMayD
   const arrivals = edits.filter(({ before }) => !before).map((it) => testLines(it)[1]);
   return edits.filter(({ before }) => before).every((change) => {
     const [before, after] = testLines(change);
-    const versions = change.after ? [after, withoutNewTests(after, new Set(before))] : arrivals;
+    const versions = change.after ? [after, withoutNewTests(after, before)] : arrivals;
     return !!change.before!.text && versions.some((lines) => areAlike(before, lines));
   });
 }
