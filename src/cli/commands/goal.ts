@@ -4,8 +4,7 @@ import { onGoal } from "../../backlog/select.ts";
 import { onSubject } from "../../backlog/subject.ts";
 import { readLedger } from "../../record/ledger.ts";
 import { readLog } from "../../review/log.ts";
-import { readBrief } from "../../review/show.ts";
-import { viewGoal } from "../../review/show.ts";
+import { readBrief, viewGoal } from "../../review/show.ts";
 import { ledgerText, logText } from "../../review/views/ledger.ts";
 import { defineCommand } from "./command.ts";
 

@@ -1,9 +1,10 @@
 // The workflow that audits each pull request. It runs the project's checks, so it first installs what they need.
 import { stringify } from "yaml";
-import { type ReadFile, type Step, TOOLCHAINS } from "../../gate/ecosystems/toolchains.ts";
+import type { Project, Step } from "../../gate/ecosystems/ecosystem.ts";
+import { ECOSYSTEMS } from "../../gate/ecosystems/ecosystems.ts";
+import { projectAt } from "../../gate/ecosystems/names.ts";
 import { readSettings } from "../../record/settings.ts";
 import { GoalError } from "../../system/errors.ts";
-import { withoutBom } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
 import type { HostFiles } from "./hosts.ts";
 
@@ -32,17 +33,17 @@ const AUDIT = {
   run: `goal audit "\${QUEUE_BASE:-origin/$GITHUB_BASE_REF}"`,
 };
 
-function checkout(read: ReadFile): Step {
+function checkout({ read }: Project): Step {
   const needs = {
     ...read(".gitmodules") && { submodules: "recursive" },
-    ...read(".gitattributes")?.includes("filter=lfs") && { lfs: true },
+    ...read(".gitattributes").includes("filter=lfs") && { lfs: true },
   };
   return { uses: "actions/checkout@v7", with: Object.keys(needs).length > 0 ? needs : undefined };
 }
 
 /** The address as npm wants it. With none given, the one in the workflow stands. */
-function packageAddress(from: string | undefined, read: ReadFile): string | undefined {
-  if (from === undefined) return /^ +GOAL_PACKAGE: "?([^\s"$]+)/m.exec(read(FILE) ?? "")?.[1];
+function packageAddress(from: string | undefined, { read }: Project): string | undefined {
+  if (from === undefined) return /^ +GOAL_PACKAGE: "?([^\s"$]+)/m.exec(read(FILE))?.[1];
   if (/^(git\+)?https?:\/\/[^/]*@/.test(from)) {
     throw new GoalError(
       "usage",
@@ -55,20 +56,17 @@ function packageAddress(from: string | undefined, read: ReadFile): string | unde
 }
 
 export async function githubFiles(ws: Workspace, from?: string): Promise<HostFiles> {
-  const read: ReadFile = (name) =>
-    ws.disk.stat(`${ws.root}/${name}`)?.isFile
-      ? withoutBom(Deno.readTextFileSync(`${ws.root}/${name}`))
-      : undefined;
+  const project = projectAt(ws.root);
   const { setup } = await readSettings(ws);
-  const toolchains = TOOLCHAINS.flatMap((toolchainOf) => toolchainOf(read) ?? []);
-  const isDependency = !from && /"goal-ledger"\s*:/.test(read("package.json") ?? "");
-  const address = packageAddress(from, read);
+  const toolchains = ECOSYSTEMS.flatMap(({ toolchain }) => toolchain?.(project) ?? []);
+  const isDependency = !from && /"goal-ledger"\s*:/.test(project.read("package.json"));
+  const address = packageAddress(from, project);
   const steps = [
-    checkout(read),
+    checkout(project),
     // This comes before the project's own Node, which may be too old to install it.
     isDependency ? USE_DEPENDENCY : installFrom(address ?? ""),
     ...toolchains.flatMap(({ tools }) => tools),
-    ...(setup ? [setup] : toolchains.flatMap(({ install }) => install)).map((run) => ({ run })),
+    ...(setup ? [setup] : toolchains.flatMap(({ install }) => install ?? [])).map((run) => ({ run })),
     AUDIT,
   ];
   const workflow = {

@@ -46,6 +46,10 @@ export const deno: Ecosystem = {
     const settings = project.read("deno.json") + project.read("deno.jsonc");
     if (settings) return /"test"\s*:\s*"/.test(settings) ? "deno task test" : "deno test";
   },
+  toolchain: ({ has }) =>
+    ["deno.json", "deno.jsonc", "deno.lock"].some(has)
+      ? { tools: [{ uses: "denoland/setup-deno@v2" }], install: "deno install" }
+      : undefined,
   ask: () => ({
     shims: {
       deno: `case "$1 $* " in *" --junit-path"*) ;;

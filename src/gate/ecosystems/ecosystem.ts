@@ -44,6 +44,17 @@ export interface Summary {
   counts?(summary: string): TestCounts;
 }
 
+/** A step of a GitHub workflow. */
+export type Step = { name?: string; run: string } | { uses: string; with?: Record<string, string | boolean> };
+
+/** What a fresh CI machine needs before the project's checks can run. */
+export interface Toolchain {
+  /** Provide the language and its package manager. */
+  tools: Step[];
+  /** Installs the project's dependencies. The settings' `setup` takes its place. */
+  install?: string;
+}
+
 export interface Ecosystem {
   /** Paths of files that hold tests. */
   cases?: RegExp;
@@ -72,6 +83,7 @@ export interface Ecosystem {
 
   /** The command that usually runs all tests, if the project is of this ecosystem. */
   suite?(project: Project): string | undefined;
+  toolchain?(project: Project): Toolchain | undefined;
   ask?(asking: Asking): Request;
   /** The results in a check's output, or in a log that a listener wrote: one list for each run of a runner. */
   read?(output: string, project: Project): Result[][];

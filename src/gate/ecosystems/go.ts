@@ -61,6 +61,10 @@ export const go: Ecosystem = {
   steering: /\bfunc (?:TestMain|init)\(|\bos\.Exit\(/,
 
   suite: (project) => project.has("go.mod") ? "go test ./..." : undefined,
+  toolchain: ({ has }) =>
+    has("go.mod")
+      ? { tools: [{ uses: "actions/setup-go@v6", with: { "go-version-file": "go.mod" } }] }
+      : undefined,
   // GOFLAGS is set this late because makefiles often pass it on to `go build`, which knows neither flag.
   ask: () => ({
     files: { "go.sh": listener },

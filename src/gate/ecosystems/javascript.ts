@@ -1,13 +1,44 @@
-import { type Ecosystem, named, type Project, wordFirst } from "./ecosystem.ts";
+import { type Ecosystem, named, type Project, type Step, type Toolchain, wordFirst } from "./ecosystem.ts";
 import { braced, vitestBlocks } from "./inline.ts";
 import listener from "./listeners/node.cjs" with { type: "text" };
 import { jsonKeys, jsonScripts } from "./mixed.ts";
 
+const LOCKS = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+};
+
+function managerOf({ has, read }: Project): keyof typeof LOCKS {
+  const isUsed = (name: keyof typeof LOCKS) =>
+    LOCKS[name].some(has) || new RegExp(`"packageManager":\\s*"${name}@`).test(read("package.json"));
+  return (["pnpm", "yarn", "bun"] as const).find(isUsed) ?? "npm";
+}
+
 function suite(project: Project): string | undefined {
   if (!/"test"\s*:\s*"(?!echo \\"Error: no test)/.test(project.read("package.json"))) return undefined;
-  if (project.has("pnpm-lock.yaml")) return "pnpm test";
-  if (project.has("yarn.lock")) return "yarn test";
-  return project.has("bun.lock") || project.has("bun.lockb") ? "bun run test" : "npm test";
+  const manager = managerOf(project);
+  return manager === "bun" ? "bun run test" : `${manager} test`;
+}
+
+function toolchain(project: Project): Toolchain | undefined {
+  if (!project.has("package.json")) return undefined;
+  const pinned = [".nvmrc", ".node-version"].find(project.has);
+  const node: Step = {
+    uses: "actions/setup-node@v7",
+    with: pinned ? { "node-version-file": pinned } : { "node-version": "24" },
+  };
+  const manager = managerOf(project);
+  const isLocked = LOCKS[manager].some(project.has);
+  if (manager === "npm") {
+    const unlocked = project.has("deno.lock") ? undefined : "npm install --no-package-lock";
+    return { tools: [node], install: isLocked ? "npm ci" : unlocked };
+  }
+  const tool = manager === "bun"
+    ? { uses: "oven-sh/setup-bun@v2" }
+    : { run: "npm install --global corepack && corepack enable" };
+  return { tools: [node, tool], install: `${manager} install${isLocked ? " --frozen-lockfile" : ""}` };
 }
 
 export const javascript: Ecosystem = {
@@ -47,6 +78,7 @@ export const javascript: Ecosystem = {
   outputs: /^(?:\.(?:next|nuxt|turbo|vite|vite-temp|nyc_output|eslintcache|parcel-cache)|.*\.tsbuildinfo)$/,
 
   suite,
+  toolchain,
   ask: ({ folder, project, env }) => ({
     files: { "node.cjs": listener },
     env: {

@@ -11,6 +11,7 @@ export const php: Ecosystem = {
   outputs: /^\.phpunit\.(?:result\.)?cache$/,
 
   suite: (project) => SETTINGS.some(project.has) ? "vendor/bin/phpunit" : undefined,
+  toolchain: ({ has }) => has("composer.json") ? { tools: [], install: "composer install" } : undefined,
   // PHPUnit writes one JUnit file at most, so a project that asks for its own keeps it.
   ask: ({ project }) =>
     SETTINGS.some((file) => project.read(file).includes("junit")) ? {} : {

@@ -1,5 +1,5 @@
 import type { TestCounts } from "../../../gen/types.ts";
-import { type Ecosystem, named, type Project, wordFirst } from "./ecosystem.ts";
+import { type Ecosystem, named, type Project, type Step, type Toolchain, wordFirst } from "./ecosystem.ts";
 import { pythonDoctests } from "./inline.ts";
 import listener from "./listeners/python.py" with { type: "text" };
 import { iniSections, tomlKeys } from "./mixed.ts";
@@ -11,6 +11,42 @@ function suite(project: Project): string | undefined {
   if (!usesPytest && !project.list("tests").some((name) => name.endsWith(".py"))) return undefined;
   const launcher = project.has("uv.lock") ? "uv run " : project.has("poetry.lock") ? "poetry run " : "";
   return launcher + (usesPytest ? "pytest" : "python3 -m unittest discover -s tests");
+}
+
+/** uv, Poetry and pip all install into an active `.venv`, so the checks find their programs with each. */
+const VENV = {
+  name: "Activate a virtual environment",
+  run: `python -m venv .venv
+echo '*' > .venv/.gitignore
+echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
+echo "VIRTUAL_ENV=$PWD/.venv" >> "$GITHUB_ENV"`,
+};
+
+function toolchain({ has, read }: Project): Toolchain | undefined {
+  const table = (name: string) =>
+    read("pyproject.toml").split(/^(?=\[)/m).find((it) => it.startsWith(`[${name}]`));
+  const forTests = (name: string) => table(name)?.match(/^(?:dev|tests?|testing)(?=\s*=)/gm) ?? [];
+  const [extras, groups] = [forTests("project.optional-dependencies"), forTests("dependency-groups")];
+  const each = (flag: string, values: string[]) => values.map((it) => ` ${flag} ${it}`).join("");
+  const setup: Step = {
+    uses: "actions/setup-python@v6",
+    with: has(".python-version") ? { "python-version-file": ".python-version" } : { "python-version": "3.x" },
+  };
+  const using = (manager: string, words: string) => (
+    { tools: [setup, { run: `pipx install ${manager}` }, VENV], install: `${manager} ${words}` }
+  );
+  if (has("uv.lock")) return using("uv", `sync --frozen${each("--extra", extras)}${each("--group", groups)}`);
+  if (has("poetry.lock") || table("tool.poetry")) {
+    return using("poetry", `install${each("--extras", extras)}`);
+  }
+
+  const itself = table("project") || has("setup.py") ? [extras.length > 0 ? `'.[${extras}]'` : "."] : [];
+  const files = ["", "-dev", "_dev", "-test", "_test", "/dev", "/tests"].map((it) => `requirements${it}.txt`);
+  const wanted = each("-e", itself) + each("-r", files.filter(has)) + each("--group", groups);
+  // `--group` needs pip 25.1.
+  return wanted
+    ? { tools: [setup, VENV], install: `pip install --upgrade pip && pip install${wanted}` }
+    : undefined;
 }
 
 /** Each failing subtest is counted as a failure, but not as a test. */
@@ -48,6 +84,7 @@ export const python: Ecosystem = {
   outputs: /^(?:__pycache__|.*\.pyc|\.(?:pytest|mypy|ruff)_cache|\.(?:tox|nox|coverage|hypothesis)|htmlcov)$/,
 
   suite,
+  toolchain,
   ask({ folder, scripts, env }) {
     const shim = /\bPYTHONPATH\s*[:?]?=/.test(scripts)
       ? `case $PYTHONPATH in *"$folder"*) ;; *) export PYTHONPATH="$folder/python\${PYTHONPATH:+:$PYTHONPATH}" ;; esac`

@@ -18,6 +18,14 @@ export const ruby: Ecosystem = {
   manifests: named(/Gemfile(?:\.lock)?/, /[^/]+\.gemspec/),
 
   suite,
+  toolchain({ has }) {
+    // "ruby" is the latest release.
+    const tool = {
+      uses: "ruby/setup-ruby@v1",
+      with: { "ruby-version": has(".ruby-version") ? ".ruby-version" : "ruby" },
+    };
+    return has("Gemfile") ? { tools: [tool], install: "bundle install" } : undefined;
+  },
   // RUBYOPT has no way to quote a space.
   ask: ({ folder, env }) =>
     /\s/.test(folder) ? {} : {

@@ -68,20 +68,17 @@ async function runWorkflow(box, { baseRef = "", queueBase = "" }) {
 }
 
 sandboxTest(
-  "the steps install goal and audit a fresh clone, for a pull request and a merge queue",
+  "the steps install goal and audit a fresh clone with no goal, for a pull request and a merge queue",
   async (box) => {
     // `.ci/checks/npm-package` installs the real package. This one only hands over to the build.
     box.write("../goal/package.json", `{"name": "goal-ledger", "version": "1.0.0", "bin": {"goal": "goal"}}`);
     box.write("../goal/goal", `#!/bin/sh\nexec ${GOAL} "$@"\n`);
     await box.sh("git init -q; git add -A; git commit -qm package", { cwd: "../goal" });
     box.write("answer", "41\n");
-    box.write("goal.config.yaml", "setup: echo 42 > $HOME/expected\n");
+    box.write("goal.config.yaml", "setup: echo 42 > $HOME/expected\nchecks: [cmp answer $HOME/expected]\n");
     await box.ok(["setup", "github", "--from", `file://${box.base}/goal`]);
     await box.commit();
-    await box.sh(
-      `echo 42 > $HOME/expected; git checkout -qb pr; goal init --scope project --title Answer --item Right --verify 'cmp answer $HOME/expected'
-    echo 42 > answer; goal finish; rm $HOME/expected`,
-    );
+    await box.sh("git checkout -qb pr; echo 42 > answer");
     await box.commit();
 
     const passed = await runWorkflow(box, { baseRef: "main" });
