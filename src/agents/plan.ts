@@ -4,10 +4,11 @@ import { stalledRun } from "../backlog/run-state.ts";
 import { changesFor, sourceName } from "../backlog/tasks/changes.ts";
 import { partsFrom } from "../backlog/tasks/plan.ts";
 import type { Source } from "../backlog/tasks/task.ts";
-import { suiteItems, withSuite } from "../gate/terms/additions.ts";
+import { suiteChecks } from "../gate/terms/additions.ts";
 import { applyChanges, refuseProblems } from "../gate/terms/import.ts";
 import { type Context, type GoalHandle, warnOfBroken, withGoalInHints } from "../record/context.ts";
 import { OWNER_ROOT_KEY } from "../record/format/record.ts";
+import { withProjectItems } from "../record/settings.ts";
 import type { GoalStore } from "../record/stores/store.ts";
 import { requireOpen, requireVersion } from "../record/transitions/guards.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
@@ -81,14 +82,14 @@ export async function splitGoal(
     return changes;
   }
 
-  const suite = await suiteItems(goal.ws);
+  const suite = await suiteChecks(goal.ws);
   const asked = await ask(goal, options, supervisor, {
     phase: "plan",
     prompt: splitPrompt(record, parts),
     async read(answer) {
       const planned = partsFrom(lastJson(answer, /^\{[^]*\bgoals\b/), record.goal);
       const tasks = planned.tasks.map((task) =>
-        task.items?.length ? { ...task, items: withSuite(task.items, suite) } : task
+        task.items?.length ? { ...task, items: withProjectItems(task.items, suite) } : task
       );
       const source = { ...planned, tasks };
       await changesOf(source, goal.goals);

@@ -7,6 +7,9 @@ import { Home } from "../record/home/home.ts";
 import type { ReadOptions } from "../record/stores/store.ts";
 import { isBeingRun } from "./claims.ts";
 
+/** The message of the setback that `goal reply` leaves. */
+export const REPLIED = "A person replied";
+
 /** The stored run state, shown as stalled if no process holds the lease, as after a kill. */
 export async function shownRun(goal: GoalHandle, record: GoalRecord): Promise<RunStatus | undefined> {
   const run = readRun(goal.home, keyOf(goal), record.goal);

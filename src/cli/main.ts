@@ -13,11 +13,11 @@ import { Terminal, watch } from "./terminal.ts";
 type FrontEnd = (input: never, ws: Workspace, givenRoot?: string) => unknown;
 
 /** What runs the entries of the command table that have no `run` of their own. */
-const FRONT_ENDS: Record<string, () => Promise<{ default: FrontEnd }>> = {
-  "hook session-start": () => import("./hooks/session-start.ts"),
-  "hook stop": () => import("./hooks/stop.ts"),
-  mcp: () => import("./mcp/server.ts"),
-  setup: () => import("./setup/setup.ts"),
+const FRONT_ENDS: Record<string, () => Promise<FrontEnd>> = {
+  "hook session-start": async () => (await import("./hooks/hooks.ts")).sessionStart,
+  "hook stop": async () => (await import("./hooks/hooks.ts")).stop,
+  mcp: async () => (await import("./mcp.ts")).serve,
+  setup: async () => (await import("./setup/setup.ts")).setup,
 };
 
 async function printHelp(terminal: Terminal, topic: string, all = false): Promise<void> {
@@ -74,7 +74,7 @@ async function runCommand(
   }
   const { output, failure } = command.run
     ? await execute(name, command, input, ws)
-    : await FRONT_ENDS[name]().then((it) => it.default(input as never, ws, givenRoot)).then(
+    : await FRONT_ENDS[name]().then((run) => run(input as never, ws, givenRoot)).then(
       (output) => ({ output, failure: undefined }),
       (error) => ({ output: undefined, failure: explain(error, ws) }),
     );

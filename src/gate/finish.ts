@@ -16,7 +16,7 @@ import { type GoalSummary, summarize } from "../record/format/summary.ts";
 import { workItems } from "../record/format/terms.ts";
 import { importEvidence } from "../record/inputs.ts";
 import { roundsOf } from "../record/ledger.ts";
-import { hasProjectChecks } from "../record/settings.ts";
+import { hasProjectChecks, withProjectItems } from "../record/settings.ts";
 import type { Backlog, Transition } from "../record/stores/store.ts";
 import { requireVersion } from "../record/transitions/guards.ts";
 import { appendItems } from "../record/transitions/items.ts";
@@ -31,7 +31,6 @@ import { caveatsFor, type GateOptions, judgeGoal, type Judgement, passesWith, re
 import { unifiedDiff } from "./lab/changes.ts";
 import { checkAssertions, finish } from "./verdict/achieve.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./verdict/obstacles.ts";
-import { withProjectItems } from "./verify.ts";
 import { OwnWork } from "./work/own-work.ts";
 
 export interface FinishRequest extends GateOptions, Partial<Assertions> {
@@ -63,7 +62,7 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
     ? await OwnWork.read(goal, began, await readTree(goal.ws.root), request.start)
     : undefined;
   const tree = work?.today.fingerprint;
-  const own = work ? withProjectItems(began, await work.settings()) : [];
+  const own = work ? withProjectItems(ledger, await work.settings()) : [];
   // The record keeps every check that the goal was held to.
   const drafts = [...own.slice(ledger.length), ...proseCriteria(began).length === 0 ? inherited : []];
   const completed = (record: GoalRecord, moment: Moment) =>

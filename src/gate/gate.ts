@@ -11,6 +11,7 @@ import { covers, type Proof, withProof } from "../record/format/round.ts";
 import type { GoalSummary } from "../record/format/summary.ts";
 import { isProtection, typeOf, workItems } from "../record/format/terms.ts";
 import { amendRound, readRounds } from "../record/home/rounds.ts";
+import { withProjectItems } from "../record/settings.ts";
 import type { Backlog } from "../record/stores/store.ts";
 import type { Tree } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
@@ -24,7 +25,7 @@ import { decide, type Facts, type Inquired, passingType, shows } from "./verdict
 import { inquireUnreplayed } from "./verdict/inquiry.ts";
 import { findingsRefusal, proseCriteria, roundFailure } from "./verdict/obstacles.ts";
 import type { ClassifiedChange } from "./verdict/versions.ts";
-import { checkItems, type CheckOptions, checkSettings, withProjectItems } from "./verify.ts";
+import { checkItems, type CheckOptions, checkSettings } from "./verify.ts";
 import { achievedSince } from "./work/others.ts";
 import { OwnWork } from "./work/own-work.ts";
 
@@ -181,7 +182,7 @@ export async function judgeGoal(
   const parts = options.parts ?? await readParts(goal);
   const readWork = (tree: Tree) => OwnWork.read(goal, record, tree, options.start);
   const first = known instanceof OwnWork ? known : await readWork(known ?? await readTree(goal.ws.root));
-  const own = withProjectItems(record, await first.settings());
+  const own = withProjectItems(record.goal.spec.ledger, await first.settings());
   const foreign = [...options.guards ?? [], ...parts.achieved.flatMap(workItems)].filter((it) =>
     !isProtection(it)
   );

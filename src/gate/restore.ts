@@ -2,6 +2,7 @@ import path from "path-browserify";
 import type { Restoration, RestoreInput } from "../../gen/types.ts";
 import type { GoalHandle } from "../record/context.ts";
 import { isProtection, protectedPath } from "../record/format/terms.ts";
+import { withProjectItems } from "../record/settings.ts";
 import { requireOpen } from "../record/transitions/guards.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { lstat, withTemporaryFolder } from "../system/files.ts";
@@ -9,7 +10,6 @@ import { isWithin } from "../system/workspace.ts";
 import { steersRunner } from "./ecosystems/files.ts";
 import { labOverlay } from "./lab/changes.ts";
 import { type Overlay, restoredTests } from "./verdict/versions.ts";
-import { withProjectItems } from "./verify.ts";
 import { OwnWork } from "./work/own-work.ts";
 
 function copy(from: string, to: string): void {
@@ -26,7 +26,9 @@ export async function restoreTests(goal: GoalHandle, input: RestoreInput): Promi
   const work = await OwnWork.read(goal, record, await readTree(ws.root));
   const overlay: Overlay = new Map();
   for (
-    const { verify } of withProjectItems(record, await work.settings()).filter((it) => !isProtection(it))
+    const { verify } of withProjectItems(record.goal.spec.ledger, await work.settings()).filter((it) =>
+      !isProtection(it)
+    )
   ) {
     const changes = await work.classified(verify);
     // A runner may fail a test file whose snapshots it does not use.

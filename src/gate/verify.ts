@@ -1,4 +1,4 @@
-import type { LedgerItem, Recheck, Settings, Verification, VerifyInput } from "../../gen/types.ts";
+import type { LedgerItem, Recheck, Verification, VerifyInput } from "../../gen/types.ts";
 import { readRegressions, writeRegressions } from "../backlog/standings.ts";
 import {
   childEnv,
@@ -13,7 +13,7 @@ import { goalID, type GoalRecord } from "../record/format/record.ts";
 import { toRound } from "../record/format/round.ts";
 import { isProtection, protectedPath, protections, workItems } from "../record/format/terms.ts";
 import { keepRound, nextRoundNumber } from "../record/home/rounds.ts";
-import { hasProjectChecks, projectItems } from "../record/settings.ts";
+import { hasProjectChecks, withProjectItems } from "../record/settings.ts";
 import { requireActive, requireVersion } from "../record/transitions/guards.ts";
 import { selectItems } from "../record/transitions/items.ts";
 import type { Tree } from "../record/tree/listing.ts";
@@ -77,24 +77,13 @@ function roundSettings(goal: GoalHandle, options: CheckOptions, record?: GoalRec
   return { ...checkSettings(goal, options), jobs: options.jobs ?? 1, protection, now, progress };
 }
 
-/** The ledger, and the project's checks that it does not have. */
-export function withProjectItems(
-  { goal: { spec: { ledger = [] } } }: GoalRecord,
-  settings: Settings,
-): LedgerItem[] {
-  return [
-    ...ledger,
-    ...projectItems(settings).filter((it) => !ledger.some(({ verify }) => verify === it.verify)),
-  ];
-}
-
 /** All that the goal must pass. `known` is the present tree, if the caller has just read it. */
 export async function goalItems(goal: GoalHandle, record: GoalRecord, known?: Tree): Promise<LedgerItem[]> {
   const { spec: { ledger = [] }, status: { outcome } } = record.goal;
   // Reading the start takes time. If the work has removed the settings, `finish` still finds them there.
   if (outcome !== "open" || !await hasProjectChecks(goal.ws)) return ledger;
   const work = await OwnWork.read(goal, record, known ?? await readTree(goal.ws.root));
-  return withProjectItems(record, await work.settings());
+  return withProjectItems(ledger, await work.settings());
 }
 
 /** Runs checks of a goal, by default all, and keeps the round. No lock is held, and the record does not change. */

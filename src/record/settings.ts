@@ -1,5 +1,5 @@
 // The project's settings. Most commands only need to learn that there are none, so the parser is loaded on demand.
-import type { LedgerItem, Settings } from "../../gen/types.ts";
+import type { ItemDraft, LedgerItem, Settings } from "../../gen/types.ts";
 import { readInput } from "../system/input.ts";
 import { LIMITS } from "../system/limits.ts";
 import type { Workspace } from "../system/workspace.ts";
@@ -28,7 +28,22 @@ export async function readSettings(ws: Workspace): Promise<Settings> {
 export const hasProjectChecks = async (ws: Workspace): Promise<boolean> =>
   (await readSettings(ws)).checks.length > 0;
 
+const PROJECT_ITEM = "The project's check passes";
+
+export const isProjectItem = ({ item }: ItemDraft): boolean => item === PROJECT_ITEM;
+
 /** The project's checks, as the items that a run confirms and that an achieved goal adopts. */
 export function projectItems({ checks }: Pick<Settings, "checks">): LedgerItem[] {
-  return [...new Set(checks)].map((verify) => toItem({ item: "The project's check passes", verify }));
+  return [...new Set(checks)].map((verify) => toItem({ item: PROJECT_ITEM, verify }));
+}
+
+/** `items`, followed by those of the project's checks that none of them runs. */
+export function withProjectItems<T extends ItemDraft>(
+  items: readonly T[] = [],
+  settings: Pick<Settings, "checks">,
+): (T | LedgerItem)[] {
+  return [
+    ...items,
+    ...projectItems(settings).filter((it) => !items.some(({ verify }) => verify === it.verify)),
+  ];
 }

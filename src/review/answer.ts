@@ -4,7 +4,7 @@ import type { ApprovedGoal, GoalReview, Inbox, Reply } from "../../gen/types.ts"
 import { agentName, authorOf, gitIdentity, takeLease } from "../backlog/claims.ts";
 import type { Parked } from "../backlog/parked.ts";
 import { Remote } from "../backlog/remote.ts";
-import { readRun, writeRun } from "../backlog/run-state.ts";
+import { readRun, REPLIED, writeRun } from "../backlog/run-state.ts";
 import { parentGoal } from "../backlog/select.ts";
 import { finishHere } from "../gate/finish.ts";
 import { judgeGoal } from "../gate/gate.ts";
@@ -182,8 +182,6 @@ async function deliver(goal: GoalHandle, { message, author }: Message): Promise<
   );
   writeRun(goal.home, keyOf(goal), record.goal, { ...run, setback: { message: REPLIED, detail } });
 }
-
-const REPLIED = "A person replied";
 
 /** Delivers the replies that wait on a parked branch. `goal` is the copy in the workplace that takes the work up. */
 export async function deliverReplies(goal: GoalHandle, { replies }: Parked): Promise<void> {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { acceptorOf } from "../../src/agents/loop/acceptance.ts";
 import { parseReview } from "../../src/agents/loop/answers.ts";
 import {
   advance,
@@ -8,6 +9,7 @@ import {
   whyStuck,
 } from "../../src/agents/loop/next-step.ts";
 import { addSpend, reachedCap } from "../../src/agents/run/supervisor.ts";
+import { REPLIED } from "../../src/backlog/run-state.ts";
 import { termsOf } from "../../src/record/format/terms.ts";
 import { spendWords } from "../../src/review/views/status.ts";
 
@@ -28,6 +30,13 @@ function typed(type, approvedType) {
   record.goal.spec.type = type;
   return { record, confirmed: { ...confirmed, terms: termsOf(record), approvedType } };
 }
+const MID_STEP = run({ job: { kind: "build", tries: 1 } });
+const SUITE_ONLY = {
+  record: recordWith({}, []),
+  confirmed: { ...confirmed, terms: termsOf(recordWith({}, [])) },
+  inherited: [ITEM],
+  checks: "pass",
+};
 const BLOCKED = { record: recordWith({ execution: "blocked" }) };
 
 for (
@@ -41,13 +50,27 @@ for (
     ["checks that have not run", { checks: undefined }, "check"],
     ["passing checks", { checks: "pass", maxSteps: 0 }, "finish"],
     ["passing checks and a setback", { checks: "pass", ...run({ setback: { message: "No" } }) }, "build"],
+    ["a chore that no step has worked on", {
+      ...typed("chore", "chore"),
+      checks: "pass",
+      ...run({ steps: 0 }),
+    }, "build"],
+    ["a chore after a step", { ...typed("chore", "chore"), checks: "pass" }, "finish"],
+    [
+      "a chore whose step was cut short",
+      { ...typed("chore", "chore"), checks: "pass", ...MID_STEP },
+      "build",
+    ],
+    ["only the project's checks, and no step", { ...SUITE_ONLY, ...run({ steps: 0 }) }, "build"],
+    ["achieved parts, and no step", { ...SUITE_ONLY, hasParts: true, ...run({ steps: 0 }) }, "finish"],
+    ["a reply and no steps left", { maxSteps: 2, ...run({ setback: { message: REPLIED } }) }, "build"],
     ["no steps left", { maxSteps: 2 }, "BudgetExhausted"],
     [
       "steps that only the confirmed copy knows",
       { confirmed: { ...confirmed, steps: 3 } },
       "BudgetExhausted",
     ],
-    ["its last step unfinished", { maxSteps: 2, ...run({ job: { kind: "build", tries: 1 } }) }, "build"],
+    ["its last step unfinished", { maxSteps: 2, ...MID_STEP }, "build"],
     ["idle steps", { progress: { idle: 3, repeats: 0 } }, "NoProgress"],
     ["a lost item", { record: recordWith({}, []) }, "LedgerRegressed"],
     ["its own stall", { ...BLOCKED, ...run({ stalledGeneration: 4 }) }, "resume"],
@@ -58,6 +81,32 @@ for (
     const step = nextStep({ ...USUAL, ...situation });
     assert.equal(step.reason ?? step.do, expected);
   });
+}
+
+const TESTS = [{ name: "fee" }];
+const found = (kind, account, silences) => ({ findings: [{ kind, silences }], account });
+const CHANGED = found("tests-changed", { shownBy: TESTS, changed: TESTS });
+const SILENCED = found("tests-lost", { silenced: TESTS }, true);
+const UNSHOWN = found("nothing-proved", {});
+
+for (
+  const [name, judgement, story, expected] of [
+    ["work that a test shows", { findings: [], account: { shownBy: TESTS } }, {}, "gate"],
+    ["a declared change", { ...CHANGED, findings: [] }, { type: "change" }, "reviewer"],
+    ["a chore", { findings: [], account: {} }, { type: "chore" }, "reviewer"],
+    ["a test that nobody meant to change", CHANGED, {}, "reviewer"],
+    ["a test that nobody meant to remove", found("tests-lost", { removed: TESTS }), {}, "reviewer"],
+    ["a check that runs no test", found("tests-lost", {}), {}, "nobody"],
+    ["a feature with no test", UNSHOWN, {}, "nobody"],
+    ["a feature with a reason for having no test", UNSHOWN, { isExplained: true }, "reviewer"],
+    ["a reason and no work", UNSHOWN, { isExplained: true, hasWork: false }, "nobody"],
+    ["a silenced test", SILENCED, { type: "change" }, "nobody"],
+    ["a silenced test with a reason", SILENCED, { isExplained: true }, "person"],
+    ["a test that stays silenced", SILENCED, { wasWarned: true }, "person"],
+  ]
+) {
+  Deno.test(`acceptorOf() ${name} is ${expected}`, () =>
+    assert.equal(acceptorOf(judgement, { type: "feature", hasWork: true, ...story }), expected));
 }
 
 /** The number of the step after which the run gives up, when step `n` changes files and fails as `check(n)`. */

@@ -7,10 +7,12 @@ import type {
   RunStatus,
   StallReason,
 } from "../../../gen/types.ts";
-import { isOwnStall } from "../../backlog/run-state.ts";
+import { isOwnStall, REPLIED } from "../../backlog/run-state.ts";
+import { needsShowing } from "../../gate/verdict/findings.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import type { RoundResult } from "../../record/format/round.ts";
-import { loosens, regressions, workItems } from "../../record/format/terms.ts";
+import { loosens, regressions, typeOf, workItems } from "../../record/format/terms.ts";
+import { isProjectItem } from "../../record/settings.ts";
 import { suspend, wake } from "../../record/transitions/lifecycle.ts";
 import type { Moment } from "../../system/clock.ts";
 import { digest } from "../../system/digest.ts";
@@ -44,8 +46,9 @@ export interface Situation {
   /** How the whole ledger did, if this run has checked it since an agent last worked. */
   checks?: "pass" | "fail";
   progress?: Progress;
-  /** The checks of the goal's achieved parts, which run when it is finished. */
+  /** The checks of the project and of the goal's achieved parts. */
   inherited: readonly LedgerItem[];
+  hasParts?: boolean;
   maxSteps: number;
   /** A plan was asked for, and this run has not made it yet. */
   replan: boolean;
@@ -61,6 +64,15 @@ export function stepsTaken(run: RunStatus, confirmed: ConfirmedLedger | undefine
 /** Whether a step was started and not completed. It is taken up again without being counted again. */
 export function isMidStep({ job }: RunStatus): boolean {
   return job?.kind === "build" && !job.done;
+}
+
+/**
+ * Whether the builder has yet to complete a step, in a goal whose checks would pass without the work. Files that have
+ * changed then prove nothing, as they may be half of the work, or somebody else's.
+ */
+function awaitsBuilder({ record, run, confirmed, hasParts, maxSteps }: Situation): boolean {
+  const checksTell = hasParts || (needsShowing(typeOf(record)) && !workItems(record).every(isProjectItem));
+  return !checksTell && maxSteps > 0 && (stepsTaken(run, confirmed) === 0 || isMidStep(run));
 }
 
 export function nextStep(situation: Situation): Step {
@@ -88,8 +100,9 @@ export function nextStep(situation: Situation): Step {
   if (items.length > 0 || type) return { do: "approve", items, type };
 
   if (!checks) return { do: "check" };
-  if (checks === "pass" && !run.setback) return { do: "finish" };
-  if (isMidStep(run)) return { do: "build" };
+  if (checks === "pass" && !run.setback && !awaitsBuilder(situation)) return { do: "finish" };
+  // A person who replies wants one more step, whatever was spent before.
+  if (isMidStep(run) || run.setback?.message === REPLIED) return { do: "build" };
   const cause = run.setback ? `. Last: ${run.setback.message}` : "";
   const stuck = progress && whyStuck(progress);
   if (stuck) return stall("NoProgress", stuck + cause);

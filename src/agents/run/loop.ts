@@ -1,12 +1,13 @@
 // The worker: it asks for the next step, carries it out, and asks again.
 import type { RunResult } from "../../../gen/types.ts";
 import { whileRunning } from "../../backlog/claims.ts";
+import { REPLIED } from "../../backlog/run-state.ts";
 import { linkHolds } from "../../gate/finish.ts";
 import { roundFailure } from "../../gate/verdict/obstacles.ts";
+import { goalItems } from "../../gate/verify.ts";
 import { moveStart } from "../../gate/work/start.ts";
 import { type GoalHandle, readMending } from "../../record/context.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
-import { projectItems, readSettings } from "../../record/settings.ts";
 import { requireVersion } from "../../record/transitions/guards.ts";
 import { GoalError } from "../../system/errors.ts";
 import { isWithin } from "../../system/workspace.ts";
@@ -50,7 +51,9 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<RunState> 
   const { goal, options, confirmed } = runner;
   const { ws } = goal;
   requireVersion(record, options.expectedResourceVersion);
-  const state = { replan: options.replan, inherited: [], rejections: { review: 0, holdout: 0 } };
+  // Work that already waits for a person is not sent back again.
+  const gate = runner.status.reason === "ReviewNeeded" && !runner.status.setback ? 1 : 0;
+  const state = { replan: options.replan, inherited: [], rejections: { review: 0, holdout: 0, gate } };
   if (options.planOnly || record.goal.status.outcome !== "open") return state;
   const [hold] = await linkHolds(goal, record);
   if (hold) throw hold;
@@ -59,11 +62,9 @@ async function preflight(runner: Runner, record: GoalRecord): Promise<RunState> 
       "The confirmed ledger lies inside the workspace, where the agent can edit it. Set XDG_STATE_HOME",
     );
   }
-  const inherited = [
-    ...await inheritedChecks(goal, confirmed, record),
-    ...projectItems(await readSettings(ws)),
-  ];
-  return { ...state, inherited };
+  const ofParts = await inheritedChecks(goal, confirmed, record);
+  const ofProject = (await goalItems(goal, record)).slice(record.goal.spec.ledger?.length);
+  return { ...state, inherited: [...ofParts, ...ofProject], hasParts: ofParts.length > 0 };
 }
 
 async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Promise<Ending> {
@@ -108,7 +109,11 @@ function isLost(error: unknown, wasConfirmed: boolean): error is GoalError {
 
 async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Promise<Ending> {
   const { goal, confirmed } = runner;
-  if (await followGit(goal, confirmed, record)) runner.update({ job: undefined, setback: undefined });
+  if (await followGit(goal, confirmed, record)) {
+    // The work that was sent back is gone, but what a person said still holds.
+    const { setback } = runner.status;
+    runner.update({ job: undefined, setback: setback?.message === REPLIED ? setback : undefined });
+  }
   const tainted = record.goal.status.outcome === "open" && taintedPredecessor(goal, record);
   if (tainted) {
     const message = `"${tainted.id}" was superseded while an agent was working on it, and items were dropped`;

@@ -46,21 +46,22 @@ export function regressed(message: string, copy: ConfirmedCopy): Stall {
 
 function advice({ goal, supervisor, confirmed }: Run, reason: StallReason, steps: number): string {
   const addItem = `\`goal ledger add ${THE_GOAL} --item TEXT --verify COMMAND\``;
-  const guide =
-    `\`goal unpause ${THE_GOAL}\`, add what helps with \`goal note ${THE_GOAL} --message TEXT\`, and run again`;
+  const guide = `\`goal reply ${THE_GOAL} --message TEXT\`, and run again`;
+  const see = `See the work with \`goal review ${THE_GOAL}\``;
   return {
     EmptyLedger: `Run again with another --planner, or add items yourself with ${addItem}`,
-    NothingToProve:
-      `Add a check that fails now with ${addItem}, or accept it with \`goal finish ${THE_GOAL} --already-met\``,
+    NothingToProve: `Add a check that fails now with ${addItem}, or say what is missing with ${guide}`,
     LedgerRegressed: restoreHint(confirmed),
-    NoProgress: `Read the logs in ${supervisor.ws.relative(goal.home.path(logFolder(goal)))}. Then ${guide}`,
+    NoProgress: `Read the logs in ${
+      supervisor.ws.relative(goal.home.path(logFolder(goal)))
+    }. Then guide the agent with ${guide}`,
     BudgetExhausted: `Run again with more steps, such as --max-steps ${steps + 10}`,
     StepFailed: "Fix the agent's command or its account, then run again",
-    HoldoutFailed: `Run the holdout yourself to see why. Then ${guide}`,
-    ReviewRejected: `Finish it yourself with \`goal finish ${THE_GOAL}\` if you disagree. Otherwise ${guide}`,
+    HoldoutFailed: `Run the holdout yourself to see why. Then guide the agent with ${guide}`,
+    ReviewRejected: `${see}. If you disagree, \`goal approve ${THE_GOAL}\`. Otherwise ${guide}`,
     ApprovalNeeded:
       `Read the checks with \`goal ledger list ${THE_GOAL}\`, then run again on a terminal or with --yes`,
-    ReviewNeeded: `Judge the work yourself, and finish it with \`goal finish ${THE_GOAL}\``,
+    ReviewNeeded: `${see}. Then \`goal approve ${THE_GOAL}\`, or ${guide}`,
   }[reason];
 }
 
@@ -76,11 +77,13 @@ function stoppedFromOutside(record: GoalRecord): Stall & Pick<RunResult, "questi
   }
   const { blocker } = continuation(record);
   const question = execution === "paused" ? undefined : blocker;
-  const answer = question ? `, answer with \`goal note ${THE_GOAL} --message TEXT\`` : "";
+  const remedy = question
+    ? `Answer with \`goal reply ${THE_GOAL} --message TEXT\``
+    : `Run \`goal unpause ${THE_GOAL}\``;
   return {
     reason: "Paused",
     message: `The goal is ${execution}${blocker ? `: ${blocker}` : ""}`,
-    hint: `Run \`goal unpause ${THE_GOAL}\`${answer}, then run again`,
+    hint: `${remedy}, then run again`,
     question,
   };
 }

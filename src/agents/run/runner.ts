@@ -23,6 +23,8 @@ export interface RunState {
   readonly replan: boolean;
   /** The checks of the project and of the goal's achieved parts. */
   readonly inherited: readonly LedgerItem[];
+  /** Achieved parts stand for the goal's work. */
+  readonly hasParts?: boolean;
   /** The latest round of the whole ledger, until an agent works again. */
   readonly checked?: Checked;
   /** The build step under way, with the files and the count of proven items as they were before it. */
@@ -30,8 +32,8 @@ export interface RunState {
   /** Whether the last step changed a file, until that step is counted in `progress`. */
   readonly changedFiles?: boolean;
   readonly progress?: Progress;
-  /** How often each second opinion has sent the work back. */
-  readonly rejections: Readonly<{ review: number; holdout: number }>;
+  /** How often the work was sent back by each second opinion, and by the gate for what only a person can accept. */
+  readonly rejections: Readonly<{ review: number; holdout: number; gate: number }>;
 }
 
 /** What a step leaves: the next state, and perhaps the end of the run. */

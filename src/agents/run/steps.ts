@@ -1,15 +1,15 @@
 // The steps that lead up to the finish: plan, approve, check and build.
 import type { GoalType, ItemDraft } from "../../../gen/types.ts";
-import { gatherAdditions, suiteItems, withSuite } from "../../gate/terms/additions.ts";
+import { gatherAdditions, suiteChecks } from "../../gate/terms/additions.ts";
 import { hasBegun } from "../../gate/terms/supersede.ts";
 import { roundFailure } from "../../gate/verdict/obstacles.ts";
 import { checkItems } from "../../gate/verify.ts";
 import { markStart } from "../../gate/work/start.ts";
-import { ledgerView } from "../../record/format/ledger-view.ts";
 import { type GoalRecord, withSpec } from "../../record/format/record.ts";
 import { passCount } from "../../record/format/round.ts";
 import { workItems } from "../../record/format/terms.ts";
 import { roundsOf } from "../../record/ledger.ts";
+import { withProjectItems } from "../../record/settings.ts";
 import { appendItems } from "../../record/transitions/items.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { parsePlan } from "../loop/answers.ts";
@@ -47,15 +47,15 @@ export async function plan(runner: Runner, state: RunState, record: GoalRecord):
   const { ledger: known = [], type } = record.goal.spec;
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Planning" });
-  const suite = await suiteItems(goal.ws);
+  const suite = await suiteChecks(goal.ws);
   const mayChooseType = !type && known.length === 0 && !await hasBegun(goal, record);
   const asked = await askAs(runner, {
     phase: "plan",
-    prompt: planPrompt(record, withSuite(known, suite), mayChooseType),
+    prompt: planPrompt(record, withProjectItems(known, suite), mayChooseType),
     read(answer) {
       const { items, type } = parsePlan(answer);
       // A planner that printed nothing has failed. One that printed an empty plan leaves it all to the suite.
-      const drafts = answer.trim() ? withSuite([...known, ...items], suite).slice(known.length) : [];
+      const drafts = answer.trim() ? withProjectItems([...known, ...items], suite).slice(known.length) : [];
       if (drafts.length === 0 && workItems(record).length === 0) return undefined;
       return storePlan(runner, drafts, mayChooseType ? type : undefined);
     },
@@ -111,17 +111,10 @@ export async function approve(
 }
 
 /** Ends the current step, unless its call failed without progress, in which case it is tried again. */
-async function settleStep(
-  runner: Runner,
-  state: RunState,
-  proven: number,
-  passed: boolean,
-): Promise<RunState> {
+async function settleStep(runner: Runner, state: RunState, proven: number): Promise<RunState> {
   const { step, checked } = state;
-  if (!step) return state;
+  if (!step || (isMidStep(runner.status) && proven <= step.proven)) return state;
   const changedFiles = (await runner.changedSince(step.tree, checked!.tree)).length > 0;
-  const worked = proven > step.proven || (passed && changedFiles);
-  if (isMidStep(runner.status) && !worked) return state;
   runner.update(STEP_DONE);
   return { ...state, step: undefined, changedFiles };
 }
@@ -130,20 +123,18 @@ export async function check(runner: Runner, state: RunState, record: GoalRecord)
   const { goal, options, confirmed } = runner;
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Building" });
-  const before = ledgerView(record, roundsOf(goal, record)).items;
+  const before = new Map(roundsOf(goal, record).at(-1)?.checks.map(({ id, result }) => [id, result]));
   const checked = await checkItems(goal, record, options);
   const { round } = checked;
   const [proven, failure] = [passCount(round.checks), roundFailure(round)];
-  const settled = await settleStep(runner, { ...state, checked }, proven, !failure);
+  const settled = await settleStep(runner, { ...state, checked }, proven);
 
   runner.announce(
     round.changedPaths.length > 0 ? failure!.message : `${proven} of ${round.checks.length} proven`,
   );
-  round.checks.forEach(({ item, result }, index) => {
-    if (before[index].latest?.result !== result) {
-      goal.ws.system.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
-    }
-  });
+  for (const { item, result } of round.checks.filter(({ id, result }) => before.get(id) !== result)) {
+    goal.ws.system.say(`  ${result === "pass" ? "✓" : "✗"} ${oneLine(item)}`);
+  }
   return { state: failure ? withFailure(settled, failureOf(round), proven) : settled };
 }
 
@@ -163,7 +154,7 @@ export async function build(runner: Runner, state: RunState, record: GoalRecord)
     setback: runner.status.setback,
     repeats: state.progress?.repeats ?? 0,
   });
-  const answer = await step.request.call(`Step ${steps} of ${options.maxSteps}`, prompt, {
+  const answer = await step.request.call(`Step ${steps} of ${Math.max(steps, options.maxSteps)}`, prompt, {
     home: goal.home.ensure("."),
     // With --check-shell, the agent may not run the checks directly, outside that shell.
     checks: options.checkShell ? [] : [...workItems(record), ...state.inherited].map(({ verify }) => verify),

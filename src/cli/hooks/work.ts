@@ -19,7 +19,7 @@ import type { GoalRecord } from "../../record/format/record.ts";
 import { tagsOf } from "../../record/format/tags.ts";
 import { shortID } from "../../record/format/terms.ts";
 import { itemWords } from "../../record/format/wording.ts";
-import { roundsOf } from "../../record/ledger.ts";
+import { roundsOf, withAllChecks } from "../../record/ledger.ts";
 import { readTree } from "../../record/tree/tree.ts";
 import { briefOf } from "../../review/show.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
@@ -92,8 +92,10 @@ export function runBrief(context: Context): Promise<string> {
 export async function objection(context: Context, sessionId: string): Promise<string | undefined> {
   const { ws, home } = context;
   const work = await workOf(context, sessionId);
-  if (work?.record.goal.status.execution !== "active" || !work.record.goal.spec.ledger) return undefined;
-  const { goal, record } = work;
+  if (work?.record.goal.status.execution !== "active") return undefined;
+  const { goal } = work;
+  const record = await withAllChecks(goal, work.record);
+  if (!record.goal.spec.ledger) return undefined;
 
   const { fingerprint } = await readTree(goal.ws.root);
   const ledger = ledgerView(record, roundsOf(goal, record), fingerprint);
@@ -116,7 +118,7 @@ function objectionText(ledger: LedgerView, goal: string): string {
   const wayOut =
     `If it cannot go on without someone else, run \`goal pause ${goal} --as blocked --reason TEXT\` and say so.`;
   if (isProven(ledger)) {
-    return `Every item of goal \`${ledger.goalID}\` is proven, but it is still open. Run \`goal finish ${goal}\`.\n${wayOut}`;
+    return `Every check of goal \`${ledger.goalID}\` passes, but it is still open. Run \`goal finish ${goal}\`.\n${wayOut}`;
   }
   const open = ledger.items.filter(({ state }) => state !== "proven");
   return [

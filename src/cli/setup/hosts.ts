@@ -4,8 +4,7 @@ import { skill } from "../../../gen/skill.ts";
 import type { SetupHost } from "../../../gen/types.ts";
 import { isObject, type Path, valueAt } from "../../system/formats/conform.ts";
 import { withoutBom } from "../../system/text.ts";
-import { json } from "./json.ts";
-import type { Syntax } from "./syntax.ts";
+import { json, type Syntax } from "./json.ts";
 
 export type AgentHost = Exclude<SetupHost, "github">;
 

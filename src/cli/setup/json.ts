@@ -12,7 +12,16 @@ import {
 } from "jsonc-parser";
 import type { Path } from "../../system/formats/conform.ts";
 import { errorWords } from "../../system/formats/jsonc-error.ts";
-import type { Syntax } from "./syntax.ts";
+
+/** Reads and edits one format of settings file. An edit leaves the rest of the text as it was. */
+export interface Syntax {
+  /** Throws a SyntaxError that says where. A file with no content is an empty mapping. */
+  parse(text: string): unknown;
+  /** Adds a last entry to the mapping or list that `path` leads through. */
+  add(text: string, path: Path, value: unknown): string;
+  remove(text: string, path: Path): string;
+  countComments(text: string): number;
+}
 
 const endOf = (node: Node): number => node.offset + node.length;
 const insertion = (offset: number, content: string): Edit => ({ offset, length: 0, content });

@@ -24,7 +24,7 @@ function removeIfEmpty(ws: Workspace, folder: string): void {
   if (ws.disk.stat(folder)?.isDirectory && ws.disk.list(folder).length === 0) ws.disk.remove(folder);
 }
 
-export default function setup(input: SetupInput, ws: Workspace): Promise<SetupResult> {
+export function setup(input: SetupInput, ws: Workspace): Promise<SetupResult> {
   return input.host ? setUpHost(input.host, input, ws) : writeSettings(input, ws);
 }
 

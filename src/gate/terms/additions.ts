@@ -1,10 +1,10 @@
 import path from "path-browserify";
 import { contract as ledgerFile } from "../../../gen/files/ledger-file.ts";
-import type { ItemDraft, LedgerAddInput, LedgerAddition, LedgerItem } from "../../../gen/types.ts";
+import type { ItemDraft, LedgerAddInput, LedgerAddition, Settings } from "../../../gen/types.ts";
 import type { GoalHandle } from "../../record/context.ts";
 import { referenceTo } from "../../record/format/record.ts";
 import { protectionItem } from "../../record/format/terms.ts";
-import { projectItems, readSettings } from "../../record/settings.ts";
+import { readSettings } from "../../record/settings.ts";
 import { type Additions, appendItems, newItems } from "../../record/transitions/items.ts";
 import type { Tree } from "../../record/tree/listing.ts";
 import { isIgnoredFolder, readTree } from "../../record/tree/tree.ts";
@@ -100,10 +100,10 @@ export async function gatherAdditions(
 }
 
 /** The project's suite, which every planned goal has among its checks: that of the settings, or else the usual one. */
-export async function suiteItems(ws: Workspace): Promise<LedgerItem[]> {
+export async function suiteChecks(ws: Workspace): Promise<Pick<Settings, "checks">> {
   const { checks } = await readSettings(ws);
   const usual = checks.length === 0 && await usualSuite(ws);
-  return projectItems({ checks: usual ? [usual] : checks });
+  return { checks: usual ? [usual] : checks };
 }
 
 /** The test command that the project's files suggest. */
@@ -113,11 +113,6 @@ export async function usualSuite({ root }: Workspace): Promise<string | undefine
     import("../ecosystems/names.ts"),
   ]);
   return suiteOf(projectAt(root));
-}
-
-export function withSuite(drafts: readonly ItemDraft[], suite: readonly ItemDraft[]): ItemDraft[] {
-  const missing = suite.filter(({ verify }) => !drafts.some((draft) => draft.verify === verify));
-  return [...drafts, ...missing.map(({ item, verify }) => ({ item, verify }))];
 }
 
 const EXAMPLE = `[{"item": "Tests pass", "verify": "npm test"}]`;

@@ -12,7 +12,7 @@ import { continuation, objectiveOf } from "../../record/format/continuation.ts";
 import { isProven } from "../../record/format/ledger-view.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { testWords } from "../../record/format/round.ts";
-import { shortID, workItems } from "../../record/format/terms.ts";
+import { isProtection, shortID, typeOf } from "../../record/format/terms.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { code, inline, section } from "../../system/formats/markdown.ts";
@@ -68,11 +68,14 @@ function nextCommand(record: GoalRecord, ledger: LedgerView, goal: string, posit
     return `Act on the reply, log that with \`goal note\`, and end with \`goal finish ${goal}\`.`;
   }
   if (position?.parts && ledger.total === 0) return `Its parts are done: run \`goal finish ${goal}\`.`;
-  if (workItems(record).length === 0) {
+  if (ledger.items.every(isProtection)) {
     return `Add checks with \`goal ledger add ${goal} --item TEXT --verify COMMAND\`.`;
   }
   if (isProven(ledger)) return `Every item is proven: run \`goal finish ${goal}\`.`;
-  return `Fix the code, not the tests. Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
+  const rule = typeOf(record) === "change"
+    ? "Change a test only if the objective calls for it"
+    : "Fix the code, not the tests";
+  return `${rule}. Check with \`goal verify ${goal}\`; log with \`goal note\`; end with \`goal finish\`.`;
 }
 
 /** What a brief is made from, worked out once for all the sizes that are tried. */

@@ -98,12 +98,13 @@ sandboxTest("on a terminal, each check is shown and asked about", async (box) =>
   assert.equal((await onTerminal(box, args, { typed: "y\nyes\n" })).code, 0);
 }, { ignore: NO_TERMINAL });
 
-sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose finish then works", async (box) => {
+sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose approval finishes it", async (box) => {
   await newGoal(box, ["--criterion", "It is tidy"]);
-  const { hint } = await assertStalls(box, agent(box), "ReviewNeeded", 3, "waiting");
-  await box.sh(/`(.*)`/.exec(hint)[1].replace("FILE", "../calls"));
+  const { hint } = await assertStalls(box, agent(box, { build: "touch f1 f2 f3" }), "ReviewNeeded", 1, "waiting");
+  assert.match(hint, /`goal approve g`/);
+  await onTerminal(box, ["approve", "g"], { typed: "y\n" });
   assert.equal((await box.ok(agent(box))).outcome, "achieved");
-});
+}, { ignore: NO_TERMINAL });
 
 for (
   const [name, build] of Object.entries({

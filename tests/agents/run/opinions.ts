@@ -56,7 +56,7 @@ sandboxTest("the agent learns only that the holdout failed, and may then do the 
   const { json, stdout, stderr } = await box.run(run, { env });
   assert.deepEqual([json.outcome, json.steps], ["achieved", 2]);
   assert.doesNotMatch(box.read("../prompt-build-1"), /holdout/i);
-  assert.match(box.read("../prompt-build-2"), /sent back\n\nA holdout check, which you cannot see, failed/);
+  assert.match(box.read("../prompt-build-2"), /still needed\n\nA holdout check, which you cannot see, failed/);
   assert.doesNotMatch(stdout + stderr, /marmalade/);
   assert.equal(
     await box.sh("cd ..; grep -rl marmalade . ; find . -name 'marmalade*'"),
@@ -132,7 +132,7 @@ sandboxTest(
     assert.deepEqual([result.review.verdict, result.caveats], ["accept", undefined]);
     assert.match(
       box.read("../prompt-review-1"),
-      /Add two numbers[^]*It is tidy[^]*\+exports\.add = \(a, b\)[^]*new-file/,
+      /It is tidy[^]*\+exports\.add = \(a, b\)[^]*new-file[^]*Add two numbers/,
     );
     assert.doesNotMatch(box.read("../prompt-review-1"), /Trust me/);
     assert.match(box.read("../prompt-review-2"), /last answer was refused/);

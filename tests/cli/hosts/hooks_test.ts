@@ -57,6 +57,13 @@ sandboxTest("hook stop: it gives up without progress, until the session attaches
   assert.equal((await stop(box)).decision, "block");
 });
 
+sandboxTest("hooks hold a goal that has only the project's checks, and show it those", async (box) => {
+  box.write("goal.config.yaml", "checks: [test -f a]\n");
+  await attached(box, []);
+  assert.match((await stop(box)).reason, /0 of 1 proven[^]*test -f a/);
+  assert.match(await context(box), /test -f a[^]*goal verify g/);
+});
+
 Deno.test("countBlock() lets edits buy more blocks, but not without end", () => {
   function blocksWhen(stateAt) {
     let stops = 0;

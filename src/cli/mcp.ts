@@ -1,3 +1,4 @@
+// The MCP server. Its tools are derived from the command table.
 import {
   type CallToolResult,
   fromJsonSchema,
@@ -6,14 +7,102 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import type { McpInput } from "../../../gen/types.ts";
-import manifest from "../../../package.json" with { type: "json" };
-import { type GoalError, refuseAll } from "../../system/errors.ts";
-import type { System } from "../../system/system.ts";
-import { clip } from "../../system/text.ts";
-import { Workspace } from "../../system/workspace.ts";
-import { checkInput, execute, explain } from "../commands/command.ts";
-import { instructions, offeredTools, type Tool } from "./tools.ts";
+import { schemas } from "../../gen/schemas.ts";
+import type { McpInput } from "../../gen/types.ts";
+import manifest from "../../package.json" with { type: "json" };
+import { type GoalError, refuseAll } from "../system/errors.ts";
+import type { System } from "../system/system.ts";
+import { clip, kebabCase } from "../system/text.ts";
+import { Workspace } from "../system/workspace.ts";
+import { type AnyCommand, checkInput, execute, explain } from "./commands/command.ts";
+import { loadCommand } from "./commands/table.ts";
+
+interface Tool {
+  name: string;
+  command: AnyCommand;
+  inputSchema: { type: "object"; properties: Record<string, Property>; required?: string[] };
+}
+
+interface Property {
+  type: string;
+  description?: string;
+  enum?: string[];
+  items?: { type: string };
+}
+
+/** Never `supersede`, `edit`, `approve` or `run`: dropping an item or a link, and starting an agent, are for the user. */
+const OFFERED = [
+  "status",
+  "start",
+  "list",
+  "ready",
+  "brief",
+  "show",
+  "init",
+  "ledger add",
+  "note",
+  "attach",
+  "pause",
+  "unpause",
+  "verify",
+  "finish",
+];
+
+/** Inputs that choose where records lie, or that read from a file what a client can send as text. */
+const WITHHELD = /(Dir|Root|File)$|^(file|retention|remote|watch)$/;
+/** Inputs that get no description, to save tokens: every tool's schema is sent with each model request. */
+const UNDESCRIBED = new Set(
+  ("goal expectedResourceVersion sessionId limit offset parent dependsOn label assignee state outcome execution "
+    + "title message nextAction reason match jobs").split(" "),
+);
+/** For the same reason, these tools leave their rarer inputs to the command line. */
+const LEFT_OUT: Record<string, string[]> = {
+  list: ["dependsOn", "priority", "assignee"],
+  ready: ["dependsOn", "priority", "assignee"],
+  note: ["as"],
+  verify: ["all"],
+};
+
+async function toolFor(name: string): Promise<Tool> {
+  const { properties, required } = schemas[`commands/${name.replace(" ", "-")}`] as Tool["inputSchema"];
+  const keys = Object.keys(properties).filter((key) => !WITHHELD.test(key) && !LEFT_OUT[name]?.includes(key));
+  const reworded = (text: string): string =>
+    text.replace(", or `-` for stdin", "")
+      .replace(/--([\w-]+)/g, (flag, word) => keys.find((key) => kebabCase(key) === word) ?? flag);
+  const compact = (key: string): Property => {
+    const { type, description, enum: choices, items } = properties[key];
+    return {
+      type,
+      enum: choices,
+      items,
+      description: UNDESCRIBED.has(key) ? undefined : reworded(description!),
+    };
+  };
+  return {
+    name: name.replace(" ", "_"),
+    command: await loadCommand(name),
+    inputSchema: {
+      type: "object",
+      properties: Object.fromEntries(keys.map((key) => [key, compact(key)])),
+      required,
+    },
+  };
+}
+
+async function offeredTools(allowExec: boolean): Promise<Tool[]> {
+  const tools = await Promise.all(OFFERED.map(toolFor));
+  return tools.filter(({ command }) => allowExec || command.effect !== "exec");
+}
+
+function instructions(allowExec: boolean): string {
+  return "A goal is done only when its checks pass. `start` claims a goal and gives its brief. "
+    + "`goal` is an ID or a unique prefix, and defaults to the only open goal. "
+    + "With `expectedResourceVersion`, a write is refused if the goal has changed. "
+    + "Hints name shell commands: use the tool of the same name where there is one."
+    + (allowExec ? "" : " Run `goal verify` and `goal finish` in your shell.");
+}
+
+// The server.
 
 /** Each command validates its own input, and refuses it with a code and a hint. */
 const ACCEPT_ALL: jsonSchemaValidator = {
@@ -45,7 +134,7 @@ class PatientTransport extends StdioServerTransport {
 }
 
 /** Serves until the client closes stdin. */
-export default async function serve({ allowExec }: McpInput, ws: Workspace): Promise<void> {
+export async function serve({ allowExec }: McpInput, ws: Workspace): Promise<void> {
   const tools = await offeredTools(allowExec);
   const running = new Set<Promise<unknown>>();
   const register = (server: McpServer, tool: Tool) =>
