@@ -269,6 +269,22 @@ export interface Audit {
    * What the branch as a whole does to the tests. Absent if no check was run.
    */
   tests?: TestAccount;
+  /**
+   * The changes whose absence no check notices, if a probe has looked for them.
+   *
+   * Items: One piece.
+   */
+  untested?: Untested[];
+  /**
+   * The changes on which the probe got no answer from a test.
+   *
+   * Items: One piece.
+   */
+  untried?: Untried[];
+  /**
+   * What the probe amounts to, in lines of code. A rewritten line counts once.
+   */
+  probe?: ProbeTotals;
 }
 
 export interface AuditFinding {
@@ -316,6 +332,10 @@ export interface AuditInput {
    * Only read the records. For a branch whose commands you do not trust.
    */
   noRun: boolean;
+  /**
+   * Also find the changes that no check notices. Under GitHub Actions, they are marked on the pull request's lines.
+   */
+  probe: boolean;
   /**
    * Seconds that each check may take.
    */
@@ -2424,24 +2444,21 @@ export interface GoalReview {
    */
   diff: string;
   /**
-   * The changes whose absence no check notices, if they were looked for.
+   * The changes whose absence no check notices, if a probe has looked for them.
    *
    * Items: One piece.
    */
-  untested?: {
-    /**
-     * Its file.
-     */
-    path: string;
-    /**
-     * Its first line.
-     */
-    start: number;
-    /**
-     * Its last line.
-     */
-    end: number;
-  }[];
+  untested?: Untested[];
+  /**
+   * The changes on which the probe got no answer from a test.
+   *
+   * Items: One piece.
+   */
+  untried?: Untried[];
+  /**
+   * What the probe amounts to, in lines of code. A rewritten line counts once.
+   */
+  probe?: ProbeTotals;
   /**
    * The commands with which a person can answer.
    */
@@ -3354,6 +3371,36 @@ export interface KeptGoal {
    * Why it was not updated.
    */
   reason: string;
+}
+
+/**
+ * What a probe of a goal's work found. The home keeps it.
+ */
+export interface KeptProbe {
+  /**
+   * The digest of the changes that it is about.
+   */
+  work: string;
+  /**
+   * The checks that were run.
+   */
+  commands: string[];
+  /**
+   * The changes whose absence no check notices, if a probe has looked for them.
+   *
+   * Items: One piece.
+   */
+  untested: Untested[];
+  /**
+   * The changes on which the probe got no answer from a test.
+   *
+   * Items: One piece.
+   */
+  untried: Untried[];
+  /**
+   * What the probe amounts to, in lines of code. A rewritten line counts once.
+   */
+  probe: ProbeTotals;
 }
 
 /**
@@ -4442,6 +4489,28 @@ export interface PlannerAnswer {
 }
 
 /**
+ * What the probe amounts to, in lines of code. A rewritten line counts once.
+ */
+export interface ProbeTotals {
+  /**
+   * All that changed. Tests, comments and prose do not count.
+   */
+  changedLines: number;
+  /**
+   * Those whose absence fails a test.
+   */
+  noticedLines: number;
+  /**
+   * Those whose absence no check notices.
+   */
+  untestedLines: number;
+  /**
+   * How often the checks were run.
+   */
+  runs: number;
+}
+
+/**
  * Input of `goal promote`.
  */
 export interface PromoteInput {
@@ -5055,6 +5124,14 @@ export interface ReviewInput {
    * The git remote on which the work is parked.
    */
   remote?: string;
+  /**
+   * First find the changes that no check notices, by taking each back in a copy and running the checks.
+   */
+  probe: boolean;
+  /**
+   * Seconds that each check may take.
+   */
+  timeout: number;
 }
 
 /**
@@ -5663,7 +5740,7 @@ export interface Settings {
    */
   commitMessage?: string;
   /**
-   * How long a run may look for untested changes. 0 turns that off.
+   * How long a probe may look for untested changes. Default: 120. With 0, runs make none.
    */
   probeSeconds?: number;
 }
@@ -6423,6 +6500,46 @@ export interface UnpauseInput {
    * Refuse unless the goal is at this version.
    */
   expectedResourceVersion?: string;
+}
+
+/**
+ * One piece.
+ */
+export interface Untested {
+  /**
+   * Its file.
+   */
+  path: string;
+  /**
+   * Its first line in today's file. Removed lines go by the line that follows them, and a deleted or binary file has 0.
+   */
+  start: number;
+  /**
+   * Its last line.
+   */
+  end: number;
+}
+
+/**
+ * One piece.
+ */
+export interface Untried {
+  /**
+   * Its file.
+   */
+  path: string;
+  /**
+   * Its first line in today's file. Removed lines go by the line that follows them, and a deleted or binary file has 0.
+   */
+  start: number;
+  /**
+   * Its last line.
+   */
+  end: number;
+  /**
+   * `time`: the budget ran out. `build`: without it, the code cannot be built or loaded.
+   */
+  reason: "time" | "build";
 }
 
 /**

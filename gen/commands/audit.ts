@@ -6,7 +6,7 @@ import type { AuditInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["base"],"properties":{"base":{"type":"string"},"allow":{"type":"array","items":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]}},"noRun":{"type":"boolean"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["base"],"properties":{"base":{"type":"string"},"allow":{"type":"array","items":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]}},"noRun":{"type":"boolean"},"probe":{"type":"boolean"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000}}};
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -23,7 +23,7 @@ vErrors.push(err0);
 errors++;
 }
 for(const key0 in data){
-if(!((((key0 === "base") || (key0 === "allow")) || (key0 === "noRun")) || (key0 === "timeout"))){
+if(!(((((key0 === "base") || (key0 === "allow")) || (key0 === "noRun")) || (key0 === "probe")) || (key0 === "timeout"))){
 const err1 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err1];
@@ -97,11 +97,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.timeout !== undefined){
-let data4 = data.timeout;
-if((typeof data4 == "number") && (isFinite(data4))){
-if(data4 > 2000000 || isNaN(data4)){
-const err7 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.probe !== undefined){
+if(typeof data.probe !== "boolean"){
+const err7 = {instancePath:instancePath+"/probe",schemaPath:"#/properties/probe/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -110,8 +108,12 @@ vErrors.push(err7);
 }
 errors++;
 }
-if(data4 <= 0 || isNaN(data4)){
-const err8 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.timeout !== undefined){
+let data5 = data.timeout;
+if((typeof data5 == "number") && (isFinite(data5))){
+if(data5 > 2000000 || isNaN(data5)){
+const err8 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -120,9 +122,8 @@ vErrors.push(err8);
 }
 errors++;
 }
-}
-else {
-const err9 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(data5 <= 0 || isNaN(data5)){
+const err9 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -132,9 +133,8 @@ vErrors.push(err9);
 errors++;
 }
 }
-}
 else {
-const err10 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err10 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -143,12 +143,24 @@ vErrors.push(err10);
 }
 errors++;
 }
+}
+}
+else {
+const err11 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err11];
+}
+else {
+vErrors.push(err11);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<AuditInput> = {
-  shape: {"type":"object","properties":{"base":{"type":"string","required":true,"placeholder":"GIT_REF"},"allow":{"type":"array","default":[],"items":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"placeholder":"CHOICE"},"noRun":{"type":"boolean","default":false},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"}}},
+  shape: {"type":"object","properties":{"base":{"type":"string","required":true,"placeholder":"GIT_REF"},"allow":{"type":"array","default":[],"items":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"placeholder":"CHOICE"},"noRun":{"type":"boolean","default":false},"probe":{"type":"boolean","default":false},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"}}},
   validate,
   comments: {},
 };

@@ -6,14 +6,14 @@ import type { ReviewInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"remote":{"type":"string"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"remote":{"type":"string"},"probe":{"type":"boolean"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000}}};
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 in data){
-if(!((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "remote"))){
+if(!((((((key0 === "goal") || (key0 === "goalDir")) || (key0 === "goalsRoot")) || (key0 === "remote")) || (key0 === "probe")) || (key0 === "timeout"))){
 const err0 = {instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}};
 if(vErrors === null){
 vErrors = [err0];
@@ -72,9 +72,9 @@ vErrors.push(err4);
 errors++;
 }
 }
-}
-else {
-const err5 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.probe !== undefined){
+if(typeof data.probe !== "boolean"){
+const err5 = {instancePath:instancePath+"/probe",schemaPath:"#/properties/probe/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -83,12 +83,59 @@ vErrors.push(err5);
 }
 errors++;
 }
+}
+if(data.timeout !== undefined){
+let data5 = data.timeout;
+if((typeof data5 == "number") && (isFinite(data5))){
+if(data5 > 2000000 || isNaN(data5)){
+const err6 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(vErrors === null){
+vErrors = [err6];
+}
+else {
+vErrors.push(err6);
+}
+errors++;
+}
+if(data5 <= 0 || isNaN(data5)){
+const err7 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(vErrors === null){
+vErrors = [err7];
+}
+else {
+vErrors.push(err7);
+}
+errors++;
+}
+}
+else {
+const err8 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err8];
+}
+else {
+vErrors.push(err8);
+}
+errors++;
+}
+}
+}
+else {
+const err9 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err9];
+}
+else {
+vErrors.push(err9);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<ReviewInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"remote":{"type":"string","placeholder":"REMOTE"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"remote":{"type":"string","placeholder":"REMOTE"},"probe":{"type":"boolean","default":false},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"}}},
   validate,
   comments: {},
 };

@@ -32,6 +32,7 @@ import { unifiedDiff } from "./lab/changes.ts";
 import { checkAssertions, finish } from "./verdict/achieve.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./verdict/obstacles.ts";
 import { OwnWork } from "./work/own-work.ts";
+import { sweepCopies } from "./work/starts.ts";
 
 export interface FinishRequest extends GateOptions, Partial<Assertions> {
   /** A judgement to reuse, if it was made on the present tree and covers every item. */
@@ -126,6 +127,7 @@ export function finishHere(
       fromFiles: true,
     });
     await markClaimProven(goal);
+    await sweepCopies(goal);
     return { record, round: prepared.round };
   });
 }

@@ -16,7 +16,7 @@ import { nameless } from "../record/format/round.ts";
 import { IMPORTED_AS_DONE } from "../record/format/tags.ts";
 import { typeOf } from "../record/format/terms.ts";
 import { asksMore } from "../record/merge/history.ts";
-import type { GoalError } from "../system/errors.ts";
+import { GoalError } from "../system/errors.ts";
 import { listSome, oneLine, shellWord, sortedSet } from "../system/text.ts";
 import { hiddenDrops, type Remark, remarksOn, successorsOf } from "./audit/changes.ts";
 import {
@@ -28,6 +28,7 @@ import {
   unaccountedTests,
 } from "./audit/trial.ts";
 import { auditMarkdown } from "./views/audit.ts";
+import { annotations } from "./views/probe.ts";
 
 type Achieved = ChangedGoal & { after: GoalRecord };
 
@@ -165,7 +166,28 @@ async function cycleFindings({ goals }: Context, changed: readonly ChangedGoal[]
   });
 }
 
+/** What the probe finds or fails to do never changes the verdict. */
+async function probeTrial(context: Context, trial: Trial, { timeout }: AuditInput): Promise<Partial<Audit>> {
+  const { ws, home } = context;
+  if (hasFailed(trial)) return {};
+  const { probeBranch } = await import("./probe/goal.ts");
+  const goal = { ...context, id: trial.goals.map(goalID).at(-1) ?? "" };
+  try {
+    const probed = await probeBranch(goal, trial.work, trial.checks, { timeout });
+    const prefix = `${ws.root}/`.slice(home.repository!.top.length + 1);
+    if (ws.system.env("GITHUB_ACTIONS")) annotations(probed, prefix).forEach((line) => ws.system.say(line));
+    return probed;
+  } catch (error) {
+    if (ws.failure(error).code === "interrupted") throw error;
+    ws.system.warn(ws.failure(error).message);
+    return {};
+  }
+}
+
 export async function auditBranch(context: Context, input: AuditInput): Promise<Audit> {
+  if (input.probe && input.noRun) {
+    throw new GoalError("usage", "--probe runs the checks, which --no-run forbids", "Leave out one of them");
+  }
   // Every record is read before any command of the branch can change one.
   const { mergeBase, changed } = await compareWithBase(context, input.base);
   const records = changed.flatMap(({ after }) => after ?? []);
@@ -193,6 +215,7 @@ export async function auditBranch(context: Context, input: AuditInput): Promise<
     ran: !input.noRun,
     findings: findings.sort((a, b) => Number(b.blocking) - Number(a.blocking)),
     tests: trial && branchAccount(trial),
+    ...trial && input.probe && await probeTrial(context, trial, input),
     goals: achieved.map(({ after }) => summaryOf(after, trial)),
     others: changed.filter((goal) => !isAchievedHere(goal)).map(({ id }) => id),
   };

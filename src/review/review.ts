@@ -30,6 +30,7 @@ import { openRevision } from "../record/stores/revision/store.ts";
 import { treeOf } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { Workspace } from "../system/workspace.ts";
+import { readProbe } from "./probe/kept.ts";
 import { questionOf, summaryOf, surveyOf } from "./status.ts";
 import { fileDiffs } from "./views/diff.ts";
 
@@ -128,15 +129,22 @@ async function workInTree(own: OwnWork, worktree?: string): Promise<Work> {
   };
 }
 
-export async function readWork({ goal, record, survey, commits }: Subject): Promise<Work> {
-  if (commits) return workInCommits(goal, commits);
-  if (record.goal.status.outcome === "achieved") return finishedWork(goal, record);
-  if (record.goal.status.outcome !== "open") return NO_WORK;
+/** The work of an open goal, in the working copy that has claimed it. */
+export async function ownWorkOf({ goal, record, survey }: Subject): Promise<OwnWork> {
   const { folder = goal.ws.root } = survey.claims.get(goal.id) ?? {};
   const isElsewhere = folder !== goal.ws.root && goal.ws.disk.stat(folder);
   const holder = isElsewhere ? { ...contextOf(new Workspace(goal.ws.system, folder)), id: goal.id } : goal;
-  const own = await OwnWork.read(holder, record, await readTree(holder.ws.root));
-  return workInTree(own, isElsewhere ? goal.ws.relative(folder) : undefined);
+  return OwnWork.read(holder, record, await readTree(holder.ws.root));
+}
+
+export async function readWork(subject: Subject): Promise<Work> {
+  const { goal, record, commits } = subject;
+  if (commits) return workInCommits(goal, commits);
+  if (record.goal.status.outcome === "achieved") return finishedWork(goal, record);
+  if (record.goal.status.outcome !== "open") return NO_WORK;
+  const own = await ownWorkOf(subject);
+  const { root } = own.context.ws;
+  return workInTree(own, root === goal.ws.root ? undefined : goal.ws.relative(root));
 }
 
 // The value.
@@ -165,6 +173,7 @@ export function reviewOf(
   const undecided = [...proseCriteria(record), ...approvalCriteria(record).map((it) => it.criterionID)];
   const { notes } = continuation(record);
   const noted = (start: string) => notes.findLast(({ text }) => text.startsWith(start))?.text;
+  const { untested, untried, probe } = readProbe(goal, diff) ?? {};
   const listed = commits?.parked && standings.waits.goals.get(goal.id);
   const review: Omit<GoalReview, "commands"> = {
     goalID: goal.id,
@@ -193,6 +202,9 @@ export function reviewOf(
       { path, added, removed, isTest: mayJudge(path) || undefined }
     )),
     diff,
+    untested,
+    untried,
+    probe,
   };
   return { ...review, commands: commandsFor(subject, review) };
 }

@@ -1,6 +1,7 @@
 // What a run in the lab sees, and what it leaves alone, in a mounted view and in a copy.
 import assert from "node:assert/strict";
 import { withLab } from "../../src/gate/lab/lab.ts";
+import { callCommand } from "../support/in-process.ts";
 import { sandboxTest, until } from "../support/sandbox.ts";
 
 const bytes = (text) => new TextEncoder().encode(text);
@@ -119,7 +120,7 @@ sandboxTest(
 );
 
 sandboxTest(
-  "a large file that is not committed comes back, and a lab that a kill left is removed",
+  "a large file that is not committed comes back, and neither its copy nor a killed lab stays",
   async (box) => {
     box.env.TMPDIR = box.path("../tmp");
     box.write("../tmp/goal-lab-left/layers/0/upper/file", "");
@@ -128,7 +129,7 @@ sandboxTest(
     await box.sh("rm dump; goal finish");
     const [before, inTheLab] = box.read("../sum").split("\n");
     assert.equal(inTheLab, before);
-    assert.equal(await box.sh("ls ../tmp"), "");
+    assert.equal(await box.sh("ls ../tmp; ls .git/goal/snapshots"), "");
   },
 );
 
@@ -145,4 +146,16 @@ sandboxTest("the fingerprint sees an edit of the same size whose time was put ba
   const { fingerprint } = await box.ok("fingerprint");
   await box.sh("touch a");
   assert.equal((await box.ok("fingerprint")).fingerprint, fingerprint);
+});
+
+sandboxTest("a day after a goal is closed, only the copies that open goals need are left", async (box) => {
+  for (const id of ["closed", "open"]) {
+    box.write("draft", id);
+    await box.init(id, { checks: [`grep -q ${id} done`] });
+  }
+  await box.sh("echo closed now > done; goal finish closed; touch -t 202001010000 .git/goal/snapshots/*");
+  const nextWeek = { now: () => new Date(Date.now() + 7 * 24 * 3600_000).toISOString() };
+  await callCommand(box, "init", { title: "Next", item: ["i"], verify: ["false"] }, nextWeek);
+  const kept = await box.sh("for copy in .git/goal/snapshots/*; do gzip -dc < $copy; echo; done | sort");
+  assert.equal(kept, "\nclosed now\nopen\n");
 });

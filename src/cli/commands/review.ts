@@ -14,7 +14,11 @@ import { GoalError } from "../../system/errors.ts";
 import { listSome, plural, sortedSet } from "../../system/text.ts";
 import { defineCommand } from "./command.ts";
 
-async function onSubject<T>(context: Context, input: ReviewInput, action: (subject: Subject) => Promise<T>) {
+async function onSubject<T>(
+  context: Context,
+  input: Omit<ReviewInput, "probe" | "timeout">,
+  action: (subject: Subject) => Promise<T>,
+) {
   const subject = await findSubject(context, input);
   return withGoalInHints(subject.goal, () => action(subject));
 }
@@ -26,16 +30,19 @@ function land(): never {
 export const reviewCommand = defineCommand({
   summary: "Show a goal's work for judging, or what has landed and what needs you",
   details:
-    "The question and the doubtful tests come first, then the files and the diff, in git's pager. It runs no check. "
+    "The question and the doubtful tests come first, then the files and the diff, in git's pager. It runs no check but for --probe. "
     + "Without a goal, on a terminal, it walks through what needs you, with a key for each answer.",
   input: inputs.review,
   outputs: ["outputs/review", "outputs/inbox"],
   argument: "goal",
-  effect: "read",
-  examples: ["", "ship-v2"],
+  effect: "exec",
+  examples: ["", "ship-v2", "ship-v2 --probe"],
   run: (input, context): Promise<GoalReview | Inbox> =>
-    input.goal || input.goalDir
-      ? onSubject(context, input, showReview)
+    input.goal || input.goalDir || input.probe
+      ? onSubject(context, input, async (subject) => {
+        if (input.probe) await (await import("../../review/probe/goal.ts")).probeSubject(subject, input);
+        return showReview(subject);
+      })
       : readInbox(limitedToRoot(context, input.goalsRoot), input.remote),
   text: (output, screen) => "goalID" in output ? reviewText(output, screen) : inboxText(output, screen),
   onTerminal: (output, input, terminal, ws) => reviewOnTerminal(output, ws, { terminal, land, input }),

@@ -25,6 +25,8 @@ export interface CheckSettings {
   writesTo?: string;
   /** End daemons that the command started, too. */
   leavesNothing?: boolean;
+  /** The command is ended as soon as it prints this. */
+  stopAt?: RegExp;
   signal: AbortSignal;
   say(text: string): void;
 }
@@ -50,6 +52,7 @@ async function execute(
 ): Promise<Exit & { output: string }> {
   const { root, shell, signal, leavesNothing } = settings;
   const tail = new Tail(KEPT_BYTES);
+  const stop = new AbortController();
   let waited = 0;
   const ticker = setInterval(() => {
     waited += SIGN_OF_LIFE_MS / 1000;
@@ -60,14 +63,17 @@ async function execute(
     cwd: root,
     env: { ...settings.env, ...asking.env },
     timeoutMs: settings.timeoutSeconds * 1000,
-    signal,
+    signal: AbortSignal.any([signal, stop.signal]),
     leavesNothing,
-    onOutput: (chunk) => tail.add(chunk),
+    onOutput(chunk) {
+      tail.add(chunk);
+      if (settings.stopAt?.test(new TextDecoder().decode(chunk))) stop.abort();
+    },
   }).finally(() => clearInterval(ticker));
   if (signal.aborted) {
     throw new GoalError("interrupted", "Interrupted: the round was not recorded", "Run it again");
   }
-  return { ...exit, output: plainText(tail.text()) };
+  return { ...exit, code: exit.code || Number(stop.signal.aborted), output: plainText(tail.text()) };
 }
 
 /** Redacts all of a report's texts in one pass. If a secret seems to span two of them, each gets its own. */

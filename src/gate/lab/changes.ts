@@ -55,13 +55,14 @@ export function labOverlay(versions: Iterable<[string, Version | undefined]>): O
 
 /** The changes as a unified diff. */
 export function unifiedDiff(changes: readonly Change[]): Promise<string> {
-  return withTemporaryFolder((folder) => {
+  return withTemporaryFolder(async (folder) => {
     for (const side of ["a", "b"]) Deno.mkdirSync(`${folder}/${side}`);
     for (const { path: file, before, after } of changes) {
       if (before?.bytes) writeContent(`${folder}/a/${file}`, before.mode, before.bytes);
       if (after?.bytes) writeContent(`${folder}/b/${file}`, after.mode, after.bytes);
     }
     const plain = ["--no-index", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv"];
-    return git(folder, ["diff", ...plain, "a", "b"], { allow: [1] });
+    const diff = await git(folder, ["diff", ...plain, "--find-renames", "a", "b"], { allow: [1] });
+    return diff.replace(/^(rename (?:from|to) "?)[ab]\//gm, "$1");
   });
 }

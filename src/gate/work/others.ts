@@ -8,10 +8,7 @@ import { changedPaths, type Listing, modeIn, withEntries } from "../../record/tr
 import { encode } from "../../system/text.ts";
 import { mayJudge, mixedFormat, roleOf } from "../ecosystems/files.ts";
 import type { Contents } from "../lab/contents.ts";
-import { readStart } from "./starts.ts";
-
-/** For this long, a new goal is held to the tests that an abandoned one started with. */
-const RESTART_MS = 24 * 60 * 60 * 1000;
+import { AFTERLIFE_MS, readStart } from "./starts.ts";
 
 /** What an achieved goal's proof says of each of its commands. */
 export function accountsOf(record: GoalRecord): Map<string, TestAccount> {
@@ -54,7 +51,7 @@ export async function abandonedStart({ home, goals }: Context, start: Start): Pr
   return (await goals.list()).goals.filter(({ outcome }) => outcome === "abandoned")
     .flatMap(({ id }) => readStart(home, goals.key(id)) ?? [])
     .filter((it) =>
-      it.worktree === home.worktree && it.branch === start.branch && age(it) > 0 && age(it) < RESTART_MS
+      it.worktree === home.worktree && it.branch === start.branch && age(it) > 0 && age(it) < AFTERLIFE_MS
     )
     .sort((a, b) => age(b) - age(a))[0];
 }

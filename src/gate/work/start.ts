@@ -13,7 +13,7 @@ import { readTree } from "../../record/tree/tree.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { copyFiles } from "../lab/contents.ts";
 import { commitListing, listingOf, takeSnapshot } from "../lab/snapshot.ts";
-import { blobFolder, readStart, writeStart, writeStarts } from "./starts.ts";
+import { blobFolder, readStart, sweepCopies, writeStart, writeStarts } from "./starts.ts";
 import { mergeBase } from "./upstream.ts";
 
 /** The home's keys for the goal and for those that it replaces, newest first. */
@@ -82,6 +82,7 @@ export async function markStarts(context: Context, ids: readonly string[], known
     starts.push([key, { ...start, goalCreated, begun, pins: [...start.pins ?? [], ...pins] }]);
   }
   await writeStarts(home, starts);
+  if (starts.length > 0) await sweepCopies(context);
 }
 
 export const markStart = (goal: GoalHandle, known?: Tree): Promise<void> =>

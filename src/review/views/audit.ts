@@ -11,6 +11,7 @@ import { amountsTo, CLASSES, countOf, testLabel } from "../../record/format/acco
 import { testWords } from "../../record/format/round.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
 import { fenced, listSome, plural, printable } from "../../system/text.ts";
+import { probeLists, probeWords } from "./probe.ts";
 
 /** GitHub drops a summary of over 1 MiB whole, and nobody reads that far. */
 const MOST = { findings: 100, goals: 25, rows: 25 };
@@ -95,9 +96,18 @@ function accountLines(account: TestAccount): string[] {
   ];
 }
 
-export function auditMarkdown(
-  { base, mergeBase, passed, ran, findings, tests, goals, others }: Audit,
-): string {
+function probeLines(audit: Audit): string[] {
+  const lists = probeLists(audit).flatMap(({ title, places }) => [
+    "",
+    `${title}:`,
+    "",
+    ...some(places, MOST.findings, (place) => [`- ${plain(place, 300)}`]),
+  ]);
+  return audit.probe ? ["", "### What the tests notice", "", probeWords(audit)!, ...lists] : [];
+}
+
+export function auditMarkdown(audit: Audit): string {
+  const { base, mergeBase, passed, ran, findings, tests, goals, others } = audit;
   const verdict = !passed ? "failed" : ran ? "passed" : "the records are sound, but nothing was run";
   const lines = [
     `## Goal audit: ${verdict}`,
@@ -115,6 +125,7 @@ export function auditMarkdown(
       : ran && passed && goals.length === 0
       ? ["", "No check was run. `goal setup` gives the project some."]
       : [],
+    ...probeLines(audit),
     ...some(goals, MOST.goals, goalLines),
   ];
   // A runner obeys `::command` at the start of a line of its log, and `##[command]` anywhere.

@@ -60,7 +60,7 @@ function fileDiff(texts: readonly string[], untested: GoalReview["untested"] = [
 }
 
 export const linesOf = ({ start, end }: { start: number; end: number }): string =>
-  end > start ? `lines ${start}-${end}` : `line ${start}`;
+  start === 0 ? "the whole file" : end > start ? `lines ${start}-${end}` : `line ${start}`;
 
 /** Each untested piece gets a remark before its first line. */
 export function fileDiffs({ diff, untested }: Pick<GoalReview, "diff" | "untested">): FileDiff[] {

@@ -6,7 +6,8 @@ import { excerpt } from "../../system/excerpt.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
 import type { Screen, Style } from "../../system/screen.ts";
 import { fenced, plural, printable } from "../../system/text.ts";
-import { type DiffLine, type FileDiff, fileDiffs, linesOf } from "./diff.ts";
+import { type DiffLine, type FileDiff, fileDiffs } from "./diff.ts";
+import { probeLists, probeWords, UNTESTED } from "./probe.ts";
 
 export interface Section {
   title: string;
@@ -39,7 +40,7 @@ function testSections({ account }: GoalReview, classes: readonly typeof CLASSES[
 
 /** What needs judging comes first. A section with nothing to say is left out. */
 export function outline(review: GoalReview): Section[] {
-  const { question, until, account, files, modelReview, untested } = review;
+  const { question, until, account, files, modelReview } = review;
   const doubtful = CLASSES.slice(0, CLASSES.indexOf("fixed"));
   const named = new Set(doubtful.flatMap((name) => account?.[name] ?? []).map(({ file }) => file));
   // A test can be weakened and still pass as it was, so every test that lost a line is shown early.
@@ -69,11 +70,11 @@ export function outline(review: GoalReview): Section[] {
     ...testSections(review, doubtful),
     { title: "The builder's reason", entries: entries([review.explanation]) },
     { title: "Edits to tests", diffs: early },
-    {
-      title: "Untested: no check notices when this is taken back",
-      isDoubtful: true,
-      entries: entries(untested?.map((piece) => `${piece.path}, ${linesOf(piece)}`)),
-    },
+    ...probeLists(review).map(({ title, places }) => ({
+      title,
+      isDoubtful: title === UNTESTED,
+      entries: entries(places),
+    })),
     {
       title: `Files: ${files.length}`,
       entries: entries(files.map(({ path, added, removed }) => `${path}  +${added} -${removed}`)),
@@ -93,9 +94,8 @@ export function outline(review: GoalReview): Section[] {
 }
 
 /** The type, what the proof amounts to, and where the work lies. */
-export function gist(
-  { type, summary, state, files, work: { place, branch, commit, worktree } }: GoalReview,
-): string {
+export function gist(review: GoalReview): string {
+  const { type, summary, state, files, probe, work: { place, branch, commit, worktree } } = review;
   const at = commit?.slice(0, 8);
   const where = {
     tree: files.length === 0 ? "No file has changed" : `The work is in ${worktree ?? "this working copy"}`,
@@ -106,7 +106,10 @@ export function gist(
   }[place];
   const unjudged = files.length > 0 && state !== "achieved" && "its tests have not been compared yet";
   const proof = summary ?? unjudged;
-  return `A ${type}${proof ? `: ${proof}` : ""}.${where ? ` ${where}.` : ""}`;
+  const sentences = [`A ${type}${proof ? `: ${proof}` : ""}.`, where && `${where}.`];
+  // That there is no code at all matters more than what the tests show.
+  sentences.splice(probe?.changedLines === 0 ? 0 : 1, 0, probeWords(review));
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** A question is given in full by the outline, so the reason would only repeat its start. */
