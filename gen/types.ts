@@ -5944,7 +5944,8 @@ export interface Snapshot {
 /**
  * The format. Default: known by its shape.
  */
-export type SourceFormat = "plan" | "beads" | "backlog" | "taskmaster" | "openspec" | "speckit" | "github";
+export type SourceFormat =
+  "plan" | "beads" | "backlog" | "taskmaster" | "openspec" | "speckit" | "github" | "checklist";
 
 /**
  * The totals of all the goal's runs.

@@ -6,7 +6,7 @@ import type { ImportInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string","minLength":1},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"]},"scope":{"type":"string","enum":["workspace","project"]},"includeDone":{"type":"boolean"},"prefix":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"dryRun":{"type":"boolean"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["path"],"properties":{"path":{"type":"string","minLength":1},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github","checklist"]},"scope":{"type":"string","enum":["workspace","project"]},"includeDone":{"type":"boolean"},"prefix":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"dryRun":{"type":"boolean"}}};
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
 
@@ -73,7 +73,7 @@ vErrors.push(err4);
 }
 errors++;
 }
-if(!(((((((data1 === "plan") || (data1 === "beads")) || (data1 === "backlog")) || (data1 === "taskmaster")) || (data1 === "openspec")) || (data1 === "speckit")) || (data1 === "github"))){
+if(!((((((((data1 === "plan") || (data1 === "beads")) || (data1 === "backlog")) || (data1 === "taskmaster")) || (data1 === "openspec")) || (data1 === "speckit")) || (data1 === "github")) || (data1 === "checklist"))){
 const err5 = {instancePath:instancePath+"/from",schemaPath:"#/properties/from/enum",keyword:"enum",params:{allowedValues: schema11.properties.from.enum}};
 if(vErrors === null){
 vErrors = [err5];
@@ -182,7 +182,7 @@ return errors === 0;
 }
 
 export const contract: Contract<ImportInput> = {
-  shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true,"placeholder":"PATH"},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github"],"placeholder":"CHOICE"},"scope":{"type":"string","enum":["workspace","project"],"placeholder":"CHOICE"},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string","placeholder":"ID"},"dryRun":{"type":"boolean","default":false}}},
+  shape: {"type":"object","properties":{"path":{"type":"string","required":true,"nonEmpty":true,"placeholder":"PATH"},"from":{"type":"string","enum":["plan","beads","backlog","taskmaster","openspec","speckit","github","checklist"],"placeholder":"CHOICE"},"scope":{"type":"string","enum":["workspace","project"],"placeholder":"CHOICE"},"includeDone":{"type":"boolean","default":false},"prefix":{"type":"string","placeholder":"ID"},"dryRun":{"type":"boolean","default":false}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end"},
 };

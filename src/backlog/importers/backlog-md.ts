@@ -16,6 +16,7 @@ import {
   namedLabels,
   priorityLabel,
   priorityOf,
+  typeAmong,
   unplacedStatus,
 } from "./importer.ts";
 import { Row } from "./rows.ts";
@@ -100,6 +101,7 @@ function taskOf(file: Entry, isCompleted: boolean, lastStatus: string, source: S
     parent: row.text("parent_task_id") || undefined,
     dependsOn: row.texts("dependencies"),
     priority: priorityOf(priority),
+    impliedType: typeAmong([row.text("type")]) ?? typeAmong(row.texts("labels")),
     labels: [
       ...row.texts("labels"),
       ...namedLabels({
@@ -133,16 +135,35 @@ function withLinksResolved(tasks: Task[]): Task[] {
 const taskFiles = (folder?: Entry) =>
   folder?.children.filter(({ kind, name }) => kind === "file" && TASK_FILE.test(name)) ?? [];
 
+const ROOT_SETTINGS = "backlog.config.yml";
+
+/** Where a project's backlog may be. Settings at its root can name any folder. */
+function foldersOf(project: Entry): string[] {
+  const settings = project.fileAt(ROOT_SETTINGS);
+  const fields = settings ? parseFrontMatter(settings.text, settings.label) : {};
+  const chosen = fields.backlog_directory ?? fields.backlogDirectory;
+  return chosen ? [String(chosen).replaceAll("\\", "/").replace(/^\.\/|\/+$/g, "")] : ["backlog", ".backlog"];
+}
+
+/** Settings at the project's root win over those in the backlog's folder. */
+function settingsOf(backlog: Entry): Entry | undefined {
+  let place = backlog.name;
+  for (let folder = backlog.parent; folder; place = `${folder.name}/${place}`, folder = folder.parent) {
+    if (folder.holds(ROOT_SETTINGS) && foldersOf(folder).includes(place)) return folder.fileAt(ROOT_SETTINGS);
+  }
+  return backlog.fileAt("config.yml") ?? backlog.fileAt("config.yaml");
+}
+
 export const backlogMd: Importer = {
   reads: "folder",
-  places: ["backlog", ".backlog"],
+  places: foldersOf,
   recognises: (entry) =>
     /^project_?name:/im.test(entry.fileAt("config.yml")?.text ?? "")
     || ["tasks", "completed"].some((name) =>
       taskFiles(entry.folderAt(name)).some(({ text }) => /^\s*---\n(.*\n)*?id:/.test(text))
     ),
   read(entry, source) {
-    const config = entry.fileAt("config.yml") ?? entry.fileAt("config.yaml");
+    const config = settingsOf(entry);
     const statuses = config && collecting(source, () => parseFrontMatter(config.text, config.label).statuses);
     const lastStatus = Array.isArray(statuses) ? String(statuses.at(-1)) : "Done";
     const completed = new Set(taskFiles(entry.folderAt("completed")));

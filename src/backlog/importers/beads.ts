@@ -1,6 +1,8 @@
 // beads: `.beads/issues.jsonl`, or what `bd export` prints.
 import { joinSections } from "../../record/format/markdown.ts";
+import { GoalError } from "../../system/errors.ts";
 import type { Task } from "../tasks/task.ts";
+import type { Entry } from "./entry.ts";
 import {
   comment,
   criteriaIn,
@@ -10,6 +12,7 @@ import {
   namedLabels,
   priorityLabel,
   priorityOf,
+  typeAmong,
   unplacedStatus,
 } from "./importer.ts";
 import { hasJsonKey, jsonRows, type Row } from "./rows.ts";
@@ -54,9 +57,37 @@ function latestByID(rows: Row[], unplaced: string[]): Map<string, Row> {
   return byID;
 }
 
+const EXPORTS = ["issues.jsonl", "beads.jsonl"];
+/** beads may touch its database just after it has exported it. */
+const EXPORT_LAG_MS = 5000;
+
+/** beads keeps its issues in a Dolt database, and exports them only if it is told to. */
+function requireFreshExport(folder: Entry): void {
+  const stores = ["embeddeddolt", "dolt"].flatMap((name) => folder.folderAt(name)?.children ?? [])
+    .flatMap((database) => database.folderAt(".dolt/noms")?.children ?? []).filter(({ name }) =>
+      name !== "LOCK"
+    );
+  // With a database on a server, only this file shows that `bd` was used.
+  const signs = stores.length > 0 ? stores : [folder.fileAt("last-touched") ?? []].flat();
+  const exported = EXPORTS.map((name) => folder.fileAt(name)).find(Boolean);
+  if (exported && signs.every(({ modified }) => modified <= exported.modified + EXPORT_LAG_MS)) return;
+  if (!exported && signs.length === 0 && !folder.fileAt("metadata.json")) return;
+  throw new GoalError(
+    "invalid-input",
+    exported
+      ? `${exported.label}: is older than beads' database`
+      : `${folder.label}: holds no export of beads' database`,
+    `Run \`bd export | goal import -\`${exported ? ", or name that file to import it as it is" : ""}`,
+  );
+}
+
 export const beads: Importer = {
   reads: "file",
-  places: [".beads/issues.jsonl", "issues.jsonl", ".beads/beads.jsonl", "beads.jsonl"],
+  places(top) {
+    const folder = top.name === ".beads" ? top : top.folderAt(".beads");
+    if (folder) requireFreshExport(folder);
+    return EXPORTS.flatMap((name) => [`.beads/${name}`, name]);
+  },
   recognises: (entry) =>
     hasJsonKey(entry, "issue_type") || /\.jsonl$/i.test(entry.name) && !hasJsonKey(entry, "number"),
   read(entry, source, now) {
@@ -118,6 +149,7 @@ export const beads: Importer = {
         parent,
         dependsOn: prerequisites(row, unplaced),
         priority: priorityOf(row.text("priority")),
+        impliedType: typeAmong([row.text("issue_type")]),
         labels: [
           ...row.texts("labels"),
           ...namedLabels({ type: row.text("issue_type"), ...priorityLabel(row.text("priority")) }),

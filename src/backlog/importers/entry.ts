@@ -37,6 +37,24 @@ export class Entry {
     return path.basename(this.file);
   }
 
+  /** In milliseconds. */
+  get modified(): number {
+    return this.ws.disk.stat(this.file)?.mtime?.getTime() ?? 0;
+  }
+
+  /** The folder that holds it. */
+  get parent(): Entry | undefined {
+    const folder = path.dirname(this.file);
+    return folder === this.file
+      ? undefined
+      : new Entry(this.ws, folder, path.join(this.label, ".."), "folder");
+  }
+
+  /** Needs no listing, which a folder above the project may not allow. */
+  holds(name: string): boolean {
+    return !!this.ws.disk.stat(`${this.file}/${name}`);
+  }
+
   liesIn(folderName: string): boolean {
     return path.basename(path.dirname(this.file)) === folderName;
   }
@@ -88,7 +106,8 @@ export class Entry {
   find(place: string): Entry | undefined {
     return place.split("/").reduce<Entry | undefined>(
       (folder, name) =>
-        folder?.entries().get(name) ?? folder?.children.find((it) => it.name.toLowerCase() === name),
+        folder?.entries().get(name)
+          ?? folder?.children.find((it) => it.name.toLowerCase() === name.toLowerCase()),
       this,
     );
   }

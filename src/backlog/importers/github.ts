@@ -6,6 +6,7 @@ import {
   type Importer,
   namedLabels,
   priorityOf,
+  typeAmong,
 } from "./importer.ts";
 import { hasJsonKey, jsonRows, type Row } from "./rows.ts";
 
@@ -28,7 +29,7 @@ function priorityAmong(labels: string[]): number | undefined {
 
 export const github: Importer = {
   reads: "file",
-  places: [],
+  places: () => [],
   recognises: (entry) => hasJsonKey(entry, "(number|url)") || /^\s*\[\s*\]\s*$/.test(entry.text),
   read(entry, source) {
     const issues = jsonRows(entry, source);
@@ -69,6 +70,7 @@ export const github: Importer = {
         parent: ends("parent", parents)[0],
         dependsOn: ends("blockedBy", blockers),
         priority: priorityAmong(labels),
+        impliedType: typeAmong(issue.texts("issueType", "name")) ?? typeAmong(labels),
         labels: [
           ...labels,
           ...namedLabels({

@@ -1,4 +1,5 @@
 // What every importer is, and the mappings that trackers share.
+import type { GoalType } from "../../../gen/types.ts";
 import { evidenceName, type NoteDraft } from "../../record/format/evidence.ts";
 import { Markdown } from "../../record/format/markdown.ts";
 import { namesCriteria, parseLegacyReadme } from "../../record/transitions/migration.ts";
@@ -10,7 +11,7 @@ import type { Entry } from "./entry.ts";
 export interface Importer {
   reads: "file" | "folder";
   /** Where the format lives, from a project's root and from the folders on the way there. */
-  places: string[];
+  places(top: Entry): string[];
   /** Whether this file or folder has the format's shape. */
   recognises(entry: Entry): boolean;
   /** Adds to `source` what the entry holds. */
@@ -63,6 +64,20 @@ export function priorityOf(word: string): number | undefined {
 /** A label for a priority that `priorityOf` does not know, so that it is not lost. Empty for a known one. */
 export function priorityLabel(word: string): Record<string, string> {
   return { priority: priorityOf(word) === undefined ? word : "" };
+}
+
+/** The strictest come first. A type such as `task` or `epic` says nothing of tests. */
+const TYPES: [GoalType, RegExp][] = [
+  ["fix", /^(bug|bug.?fix|fix|defect|regression)$/],
+  ["feature", /^(feat|feature|feature.request|enhancement|story)$/],
+  ["refactor", /^refactor(ing)?$/],
+  ["chore", /^(chore|docs?|documentation)$/],
+];
+
+/** Reads words such as `bug`, `kind/bug` and `type: bug`. */
+export function typeAmong(words: readonly string[]): GoalType | undefined {
+  const bare = words.map((word) => word.toLowerCase().replace(/^(type|kind)\W+/, ""));
+  return TYPES.find(([, names]) => bare.some((word) => names.test(word)))?.[0];
 }
 
 /** Labels such as `type:bug`, for the values that are there. */

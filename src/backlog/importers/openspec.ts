@@ -1,5 +1,6 @@
 // OpenSpec: `openspec/changes/`. Each change is one goal.
-import { checkboxes, joinSections, sections } from "../../record/format/markdown.ts";
+import { joinSections, sections } from "../../record/format/markdown.ts";
+import { checkboxes } from "../../system/formats/markdown.ts";
 import { trim } from "../../system/text.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Entry } from "./entry.ts";
@@ -32,7 +33,7 @@ function changeOf(folder: Entry, isArchived: boolean): Task {
   const specs =
     folder.folderAt("specs")?.descendants().filter(({ kind, name }) => kind === "file" && /\.md$/i.test(name))
       ?? [];
-  const ticks = checkboxes(tasks?.text ?? "");
+  const ticks = checkboxes(tasks?.text ?? "").map(({ isTicked }) => isTicked);
   // Archiving puts the date before the name, and it is still the same change.
   const id = isArchived ? folder.name.replace(/^\d{4}-\d\d-\d\d-/, "") : folder.name;
   const heading = sections(description, 1)[1]?.heading.replace(
@@ -54,7 +55,7 @@ function changeOf(folder: Entry, isArchived: boolean): Task {
 
 export const openSpec: Importer = {
   reads: "folder",
-  places: ["openspec/changes", "changes"],
+  places: () => ["openspec/changes", "changes"],
   recognises: (entry) => [entry, ...foldersIn(entry), ...foldersIn(entry.folderAt("archive"))].some(isChange),
   read(entry, source) {
     if (isChange(entry)) source.name = entry.name;

@@ -1,4 +1,4 @@
-// Our own plan, in YAML or JSON.
+// Finds the backlog at a path by its shape, and reads it.
 import path from "path-browserify";
 import type { SourceFormat } from "../../../gen/types.ts";
 import { GoalError } from "../../system/errors.ts";
@@ -8,6 +8,7 @@ import { addPlan } from "../tasks/plan.ts";
 import type { Source } from "../tasks/task.ts";
 import { backlogMd } from "./backlog-md.ts";
 import { beads } from "./beads.ts";
+import { checklist } from "./checklist.ts";
 import { Entry } from "./entry.ts";
 import { github } from "./github.ts";
 import { collecting, type Importer } from "./importer.ts";
@@ -15,12 +16,15 @@ import { openSpec } from "./openspec.ts";
 import { specKit } from "./spec-kit.ts";
 import { taskMaster } from "./task-master.ts";
 
+/** Our own plan, in YAML or JSON. */
 const plan: Importer = {
   reads: "file",
-  places: [],
+  places: () => [],
   recognises: (
     entry,
-  ) => (/\.ya?ml$/i.test(entry.name) || /(^|[{,])\s*["']?goals["']?\s*:/im.test(entry.text)),
+  ) =>
+    /\.ya?ml$/i.test(entry.name)
+    || !/\.md$/i.test(entry.name) && /(^|[{,])\s*["']?goals["']?\s*:/im.test(entry.text),
   read({ name, label, text }, source) {
     source.name = name;
     collecting(source, () => {
@@ -31,8 +35,6 @@ const plan: Importer = {
   },
 };
 
-// Finds the backlog at a path by its shape, and reads it.
-
 /** Importers are tried in this order, so those with the most distinctive formats come first. */
 const IMPORTERS: [SourceFormat, Importer][] = [
   ["beads", beads],
@@ -42,17 +44,20 @@ const IMPORTERS: [SourceFormat, Importer][] = [
   ["backlog", backlogMd],
   ["openspec", openSpec],
   ["speckit", specKit],
+  ["checklist", checklist],
 ];
 
 function find(top: Entry, from: SourceFormat | undefined) {
   const importers = IMPORTERS.filter(([format]) => !from || format === from);
   const found = importers.flatMap(([format, importer]) => {
-    const places = [...importer.places.flatMap((place) => top.find(place) ?? []), top];
+    const places = [...importer.places(top).flatMap((place) => top.find(place) ?? []), top];
     const entry = places.find((place) => place.kind === importer.reads && importer.recognises(place));
     return entry ? [{ format, importer, entry }] : [];
   });
-  if (found.length > 1 && top.kind === "folder") {
-    const names = found.map(({ format, entry }) => `${format} in ${entry.label}`).join(", ");
+  // Many projects keep a TODO.md beside their tracker.
+  const trackers = found.filter(({ format }) => format !== "checklist");
+  if (trackers.length > 1 && top.kind === "folder") {
+    const names = trackers.map(({ format, entry }) => `${format} in ${entry.label}`).join(", ");
     throw new GoalError(
       "usage",
       `${top.label}: holds several backlogs: ${names}`,
@@ -66,8 +71,8 @@ function find(top: Entry, from: SourceFormat | undefined) {
   throw new GoalError(
     "invalid-input",
     `${top.label}: holds no ${from ? `${from} backlog` : "backlog that goal knows"}`,
-    "Give a plan with a list of `goals`, .beads/, backlog/, tasks.json, openspec/, specs/, or the output of"
-      + " `gh issue list --json number,title,body,state,url,labels`",
+    "Give a plan with a list of `goals`, a Markdown checklist, .beads/, backlog/, tasks.json, openspec/, specs/, or"
+      + " the output of `gh issue list --limit 10000 --json number,title,body,state,url,labels`",
   );
 }
 

@@ -1,5 +1,6 @@
 // Spec Kit: `specs/*/`. Each feature is one goal.
-import { checkboxes, joinSections, Markdown, sections } from "../../record/format/markdown.ts";
+import { joinSections, Markdown, sections } from "../../record/format/markdown.ts";
+import { checkboxes } from "../../system/formats/markdown.ts";
 import { trim } from "../../system/text.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Entry } from "./entry.ts";
@@ -40,9 +41,13 @@ function criteriaOf(spec: string): string[] {
 /** Whether a feature is finished. Its ticked tasks decide if it has any, as Spec Kit never updates its status. */
 function endingOfFeature(spec: string, tasks: string): Task["finished"] {
   const status = endingOf(/^\*\*Status:?\*\*:?\P{L}*(\p{L}+)/mu.exec(spec)?.[1] ?? "");
-  // The file may end with checklists of its own, whose entries have no task number.
-  const numbered = checkboxes(tasks, String.raw`\W*T\d`);
-  const ticks = numbered.length > 0 ? numbered : checkboxes(tasks);
+  // The file may end with a checklist about the tasks themselves, whose entries have no task number.
+  const boxes = checkboxes(tasks);
+  const isNumbered = ({ text }: { text: string }) => /^\W*T\d/.test(text);
+  const work = boxes.filter((it) =>
+    isNumbered(it) || !/^\W*(?:(?:validation|task \w+) )?checklist\W*$/i.test(it.heading)
+  );
+  const ticks = (work.some(isNumbered) ? work : boxes).map(({ isTicked }) => isTicked);
   if (ticks.length === 0 || status === "abandoned") return status;
   return ticks.every(Boolean) ? "achieved" : undefined;
 }
@@ -69,7 +74,7 @@ function featureOf(folder: Entry): Task {
 
 export const specKit: Importer = {
   reads: "folder",
-  places: ["specs", ".specify/specs"],
+  places: () => ["specs", ".specify/specs"],
   recognises: (entry) =>
     [entry, ...entry.children].some((it) =>
       isFeature(it) && (/^\d/.test(it.name) || /^# Feature Spec/im.test(it.fileAt("spec.md")!.text))

@@ -56,7 +56,7 @@ function tasksOf(row: Row, tag: string, parent?: Task): Task[] {
 
 export const taskMaster: Importer = {
   reads: "file",
-  places: [".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"],
+  places: () => [".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"],
   recognises: (entry) => hasJsonKey(entry, "tasks"),
   read(entry, source) {
     source.tasks = jsonRows(entry, source).flatMap((file) => {

@@ -2,6 +2,7 @@
 import type { ImportReport, KeptGoal } from "../../../gen/types.ts";
 import type { EvidenceFile } from "../../record/format/evidence.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
+import { openTasks } from "../../system/formats/markdown.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { byteLength, headBytes, oneLine, sortedBy, trim } from "../../system/text.ts";
 import { type Choice, linkTasks } from "./links.ts";
@@ -131,6 +132,21 @@ export function fitted(task: Task): Task {
     return shortened(text, limit, ending);
   }
 
+  /** A long spec ends with its tasks, and those that are open must not be what is cut. */
+  function fitObjective(text: string): string {
+    const cut = byteLength(text) > MOST.objectiveBytes
+      ? text.slice(text.lastIndexOf("\n", headBytes(text, MOST.objectiveBytes / 2).length))
+      : "";
+    const open = shortened(
+      openTasks(cut).map((it) => `\n- [ ] ${it}`).join(""),
+      MOST.objectiveBytes / 2 - 200,
+      "…",
+    );
+    return open
+      ? fit(text, MOST.objectiveBytes / 2, "objective.md") + `\n\n## Open tasks\n${open}`
+      : fit(text, MOST.objectiveBytes, "objective.md");
+  }
+
   function fitList(list: string[], room: number, name: string): string[] {
     const rest = `The other ${list.length - room + 1} are met too. ${seeEvidence(name)}`;
     const fitting = (list.length > room ? [...list.slice(0, room - 1), rest] : list)
@@ -145,7 +161,7 @@ export function fitted(task: Task): Task {
   return {
     ...task,
     title: fit(trim(task.title).replace(/\s+/g, " "), MOST.titleBytes, "title.md", "…"),
-    objective: fit(trim(task.objective ?? ""), MOST.objectiveBytes, "objective.md") || undefined,
+    objective: fitObjective(trim(task.objective ?? "")) || undefined,
     criteria: fitList(texts(task.criteria), MOST.criteria - approvals.length, "criteria.md"),
     approvals,
     labels: texts(task.labels).map(oneLine),

@@ -32,7 +32,8 @@ export interface Occasion {
 }
 
 /** Covers all that a goal takes from its task, and nothing about where the task stood in its file. */
-export function taskDigest({ at: _at, unplaced: _unplaced, sourceID: _sourceID, ...content }: Task): string {
+export function taskDigest(task: Task): string {
+  const { at: _at, unplaced: _unplaced, sourceID: _sourceID, impliedType: _impliedType, ...content } = task;
   const given = Object.entries(content).filter(([, value]) => value !== undefined);
   return sha256Hex(JSON.stringify(sortedBy(given, ([key]) => key))).slice(0, 16);
 }
@@ -49,7 +50,7 @@ function criteriaOf({ criteria = [], approvals = [], items, finished }: Task): r
   return items?.length ? withLedgerCriterion(drafts) : drafts;
 }
 
-function specOf({ title, type, objective, parent, dependsOn = [] }: Task) {
+function specOf({ title, impliedType, type = impliedType, objective, parent, dependsOn = [] }: Task) {
   const parentGoalRef = parent ? { name: parent } : undefined;
   const dependsOnGoalRefs = dependsOn.map((name) => ({ name }));
   return {

@@ -1,4 +1,4 @@
-import type { PlanGoal, SourceFormat } from "../../../gen/types.ts";
+import type { GoalType, PlanGoal, SourceFormat } from "../../../gen/types.ts";
 import type { EvidenceFile, NoteDraft } from "../../record/format/evidence.ts";
 import type { Suspension } from "../../record/transitions/lifecycle.ts";
 import { sha256Hex } from "../../system/digest.ts";
@@ -12,6 +12,8 @@ export interface Task extends Omit<PlanGoal, "priority"> {
   /** What its tracker calls it, where that differs from `id`. */
   sourceID?: string;
   priority?: number;
+  /** The type that its labels amount to. */
+  impliedType?: GoalType;
   finished?: "achieved" | "abandoned";
   /** Why nobody should start it yet, links aside. */
   hold?: Suspension;

@@ -39,7 +39,7 @@ export const initCommand = defineCommand({
 export const importCommand = defineCommand({
   summary: "Create goals from a plan, or from another tracker's backlog",
   details:
-    "It reads our own plan (`goal schema plan-file`), beads, Backlog.md, Task Master, OpenSpec, Spec Kit and the output of "
+    "It reads our own plan (`goal schema plan-file`), a Markdown checklist, beads, Backlog.md, Task Master, OpenSpec, Spec Kit and the output of "
     + "`gh issue list --json`. Repeat it to follow the source: it adds what is new, and updates what no work has touched.",
   input: inputs.import,
   outputs: ["outputs/import-report"],

@@ -8,7 +8,9 @@ const DECLARED = /^(\/.*_test\.go):func (\w+)/gm;
 
 /** Go prints `t.Log` and `t.Error` alike, so go by the words, and else take the last. */
 function failureIn(log: string): string | undefined {
-  const entries = log.split(/^ +(?=\S+\.go:\d+: )|^(?=panic: )/m).filter((entry) => entry.trim());
+  const entries = log.split(/^goroutine \d/m)[0].split(/^ +(?=\S+\.go:\d+: )|^(?=panic: )/m).filter((entry) =>
+    entry.trim()
+  );
   return entries.find((entry) => /error|expect|want|got|fail|panic/i.test(entry)) ?? entries.at(-1);
 }
 
@@ -66,13 +68,15 @@ export const go: Ecosystem = {
       ? { tools: [{ uses: "actions/setup-go@v6", with: { "go-version-file": "go.mod" } }] }
       : undefined,
   // GOFLAGS is set this late because makefiles often pass it on to `go build`, which knows neither flag.
-  ask: () => ({
-    files: { "go.sh": listener },
-    shims: {
-      go:
-        `case " $1 $3 " in *" test "*) export GOFLAGS="-count=1 \\"-exec=sh '$folder/go.sh'\\" $("$real" env GOFLAGS)" ;; esac`,
+  // Older versions of Go have no way to quote a space.
+  ask: ({ folder }) =>
+    /\s/.test(folder) ? {} : {
+      files: { "go.sh": listener },
+      shims: {
+        go:
+          `case " $1 $3 " in *" test "*) export GOFLAGS="-count=1 -exec=$folder/go.sh $("$real" env GOFLAGS)" ;; esac`,
+      },
     },
-  }),
   read,
   // Matches if a package has no tests, and no other ran any.
   summaries: [{

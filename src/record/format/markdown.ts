@@ -4,6 +4,20 @@ import { trim } from "../../system/text.ts";
 
 export type Block = ReturnType<typeof fromMarkdown>["children"][number];
 
+// The parser takes quadratic time on deep nesting and on unclosed inline marks. It only has to find the blocks, so
+// it is shown a letter in place of a mark that nests too deeply, and reads no inline marks.
+const TOO_DEEP = /^((?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){16}[ \t]*)\S/gm;
+const INLINE = [
+  "attention",
+  "autolink",
+  "codeText",
+  "htmlText",
+  "labelStartImage",
+  "labelStartLink",
+  "labelEnd",
+];
+const BLOCKS_ONLY = { extensions: [{ disable: { null: INLINE } }] };
+
 /** A document's blocks, and ways to get their text back. */
 export class Markdown {
   readonly blocks: Block[];
@@ -11,7 +25,7 @@ export class Markdown {
 
   constructor(text: string) {
     this.source = text.replace(/^( *(?:[-*+]|#+|\d+[.)]))\u00a0/gm, "$1 ");
-    this.blocks = fromMarkdown(this.source).children;
+    this.blocks = fromMarkdown(this.source.replace(TOO_DEEP, "$1x"), BLOCKS_ONLY).children;
   }
 
   textOf(nodes: readonly Block[]): string {
@@ -86,10 +100,4 @@ export function joinSections(parts: readonly [heading: string, text: string | un
     heading ? `## ${heading}\n\n${text}` : text
   )
     .join("\n\n");
-}
-
-/** Whether each checkbox is ticked, in order. `label` is a pattern for the text that must follow one. */
-export function checkboxes(text: string, label = ""): boolean[] {
-  return [...text.matchAll(new RegExp(String.raw`^[ \t]*[-*+]\s*\[([\sxX])\]${label}`, "gm"))]
-    .map(([, mark]) => /x/i.test(mark));
 }

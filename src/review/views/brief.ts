@@ -15,7 +15,7 @@ import { testWords } from "../../record/format/round.ts";
 import { isProtection, shortID, typeOf } from "../../record/format/terms.ts";
 import { continuationFields, itemWords, stateWords, verdictWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
-import { code, inline, section } from "../../system/formats/markdown.ts";
+import { code, inline, openTasks, section } from "../../system/formats/markdown.ts";
 import { byteLength, plural, trim } from "../../system/text.ts";
 
 /** How much to keep: characters of each text, notes, and entries of each list. */
@@ -95,6 +95,7 @@ function render(
 ): string {
   const { metadata, spec } = record.goal;
   const objective = objectiveOf(record);
+  const isCut = objective && objective.length > 4 * allow.text;
   const some = <T>(entries: readonly T[], line: (entry: T) => string): string[] => [
     ...entries.slice(0, allow.entries).map((entry) => `- ${line(entry)}`),
     ...entries.length > allow.entries ? [`- …and ${entries.length - allow.entries} more`] : [],
@@ -125,6 +126,7 @@ function render(
     `# ${inline(spec.title, 2 * allow.text)}\n\n`,
     `Goal \`${metadata.name}\`${standing ?? ""}, resource version ${metadata.resourceVersion}.${reason}\n`,
     objective ? `\n${inline(objective, 4 * allow.text)}\n` : "",
+    section("Open tasks", some(isCut ? openTasks(objective) : [], (task) => inline(task, allow.text))),
     section("Needs first", linked(position?.prerequisites)),
     section("Parts", linked(position?.parts)),
     section(

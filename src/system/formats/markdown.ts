@@ -21,6 +21,41 @@ export function code(text: string, limit: number): string {
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
 }
 
+export interface Checkbox {
+  /** Counted from 0. */
+  line: number;
+  indent: number;
+  /** The nearest heading above it. */
+  heading: string;
+  /** People use other marks than a tick, such as `~` and `-`, for work that is begun or put off. */
+  isTicked: boolean;
+  text: string;
+}
+
+/** The checkboxes of a text, without those in code blocks and comments. */
+export function checkboxes(text: string): Checkbox[] {
+  const found: Checkbox[] = [];
+  let [heading, closing] = ["", ""];
+  for (const [line, row] of text.split("\n").entries()) {
+    const opening = /^\s*(`{3,}(?!.*`)|~{3,}|<!--(?!.*-->))/.exec(row)?.[1];
+    if (closing) closing = row.includes(closing) ? "" : closing;
+    else if (opening) closing = opening === "<!--" ? "-->" : opening;
+    else {
+      heading = /^ {0,3}#{1,6}\s+(.*)/.exec(row)?.[1].trim() ?? heading;
+      const [, margin, mark, rest] = /^(\s*)(?:[-*+]|\d+[.)])\s*\[(\s*|\s?\S\s?)\](?!\()(.*)/u.exec(row)
+        ?? [];
+      if (margin === undefined) continue;
+      const indent = margin.replaceAll("\t", "    ").length;
+      found.push({ line, indent, heading, isTicked: /[x✓✔✅]/iu.test(mark), text: rest.trim() });
+    }
+  }
+  return found;
+}
+
+export function openTasks(text: string): string[] {
+  return checkboxes(text).flatMap(({ isTicked, text }) => isTicked || !text ? [] : [text]);
+}
+
 /** A heading and its lines, or nothing when there are none. */
 export function section(title: string, lines: readonly (string | false | undefined)[]): string {
   const present = lines.filter(Boolean);

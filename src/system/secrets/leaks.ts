@@ -56,7 +56,8 @@ function secretsBy(
     const { value } = groups!;
     const verdict = STAND_IN.test(value) ? undefined : looksGenerated(value) ? "certain" : judge(groups!);
     const [start, end] = indices!.groups!.value!;
-    return verdict ? [{ start, end, kind, certain: verdict === "certain" }] : [];
+    const isShortened = /\.\.\.|…/.test(text.slice(start, end + 1));
+    return verdict ? [{ start, end, kind, certain: verdict === "certain" && !isShortened }] : [];
   });
 }
 

@@ -245,3 +245,74 @@ sandboxTest(
     assert.deepEqual([created, unplaced], [["pull-1"], { "pull request": 1 }]);
   },
 );
+
+sandboxTest("import reads a Markdown checklist, and follows it", async (box) => {
+  const list = [
+    "# Bakery",
+    "- [ ] Light the oven",
+    "  It is cold.",
+    "  - [x] Buy matches",
+    "  - [~] Write tests",
+    "1. [X] Paint the sign",
+    "   * [ ] Write tests",
+    "- [x](https://example.com) is a link",
+    "```",
+    "- [ ] An example",
+    "```",
+  ];
+  box.write("TODO.md", `\ufeff${list.join("\r\n")}`);
+  const { format, created } = await importInto(box, ".");
+  assert.deepEqual(
+    [format, created],
+    ["checklist", ["light-the-oven", "write-tests", "paint-the-sign-write-tests"]],
+  );
+  const goals = goalsIn(box);
+  assert.equal(goals["light-the-oven"].objective, "It is cold.");
+  assert.equal(goals["write-tests"].parent, "light-the-oven");
+  box.edit("TODO.md", "[~]", "[x]");
+  assert.deepEqual((await importInto(box, "TODO.md")).updated, ["write-tests"]);
+  writeSource(box, "openspec");
+  assert.equal((await box.ok("import . --dry-run")).format, "openspec");
+});
+
+sandboxTest("import keeps open tasks, whatever their mark and however long the spec", async (box) => {
+  box.write(
+    "specs/001-x/spec.md",
+    `# X\n\n${"Some words.\n".repeat(4000)}\n{ "token": "eyJhbGciOiJIUzI1NiIsInR5cCI6..." }`,
+  );
+  box.write("specs/001-x/tasks.md", "- [x] T001 First\n\n## Later\n\n- [ ] Strike a match\n");
+  await importInto(box, "specs");
+  assert.match((await box.run("start 001-x")).stdout, /## Open tasks\n\n- Strike a match\n/);
+  box.write(
+    "openspec/changes/y/proposal.md",
+    `# Y\n\n## Acceptance criteria\n\n- a\n\n${"- ".repeat(30000)}a`,
+  );
+  box.write("openspec/changes/y/tasks.md", "- [x] 1.1 First\n- [-] 1.2 Second\n");
+  assert.deepEqual((await importInto(box, "openspec")).created, ["y"]);
+});
+
+sandboxTest("import reads Backlog.md's settings at the project's root", async (box) => {
+  box.write("backlog.config.yml", "project_name: B\nbacklog_directory: docs/work\nstatuses: [New, Live]\n");
+  for (const [id, status] of [["task-1", "New"], ["task-2", "Live"]]) {
+    box.write(
+      `docs/work/tasks/${id} - T.md`,
+      `---\nid: ${id}\ntitle: T\nstatus: ${status}\ntype: docs\n---\n`,
+    );
+  }
+  for (const path of [".", "docs/work"]) {
+    assert.deepEqual((await box.ok(`import ${path} --dry-run`)).created, ["task-1"]);
+  }
+  await importInto(box, ".");
+  assert.match(box.read("goals/task-1/goal.yaml"), /^ {2}type: "?chore/m);
+});
+
+sandboxTest("import says how to export beads' database, and notices a stale export", async (box) => {
+  box.write(".beads/embeddeddolt/oven/.dolt/noms/manifest", "");
+  await box.refused("import .", "invalid-input", /no export/);
+  writeSource(box, "beads");
+  assert.equal((await box.ok("import . --dry-run")).goals, 7);
+  await box.sh("touch -t 202001010000 .beads/issues.jsonl");
+  await box.refused("import .", "invalid-input", /older than beads' database/);
+  await importInto(box, ".beads/issues.jsonl");
+  assert.match(box.read("goals/oven-1/goal.yaml"), /^ {2}type: "?fix/m);
+});

@@ -1,3 +1,4 @@
+#!/bin/sh
 # `go test` starts each test binary through this script. It logs the verbose output, and prints what was asked for.
 folder=${0%/*}
 case " $* " in *" -test.bench="* | *" -test.fuzz="* | *" -test.list="*) GOAL_LISTENING=$folder ;; esac
