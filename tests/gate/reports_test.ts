@@ -11,7 +11,7 @@ const projectOf = (files) => ({
 });
 const read = (traces) =>
   readReport(
-    { output: "", journal: "", logs: [], junit: [], roots: ["/p"], ...traces },
+    { output: "", hasFailed: true, journal: "", logs: [], junit: [], roots: ["/p"], ...traces },
     projectOf({ "go.mod": "module m" }),
   );
 const linesOf = ({ tests = [], unloaded }) => [

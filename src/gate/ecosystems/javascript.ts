@@ -1,7 +1,6 @@
 import { type Ecosystem, named, type Project, type Step, type Toolchain, wordFirst } from "./ecosystem.ts";
-import { braced, vitestBlocks } from "./inline.ts";
 import listener from "./listeners/node.cjs" with { type: "text" };
-import { jsonKeys, jsonScripts } from "./mixed.ts";
+import { bracedParts, fromParts, jsonKeys, jsonScripts, type Mixed } from "./mixed.ts";
 
 const LOCKS = {
   pnpm: ["pnpm-lock.yaml"],
@@ -41,6 +40,15 @@ function toolchain(project: Project): Toolchain | undefined {
   return { tools: [node, tool], install: `${manager} install${isLocked ? " --frozen-lockfile" : ""}` };
 }
 
+const viteSettings = fromParts((text) =>
+  bracedParts(text, /\b(?:test|resolve)\s*:\s*(?=\{)/g, "defineConfig({")
+);
+
+const vitestBlocks: Mixed = {
+  ...fromParts((text) => bracedParts(text, /^if \(import\.meta\.vitest\)/gm, "")),
+  isSource: true,
+};
+
 export const javascript: Ecosystem = {
   cases: named(/(?:[^/]+[._-](?:test|spec)|test(?:[-_][^/]+|s)?|[^/]+\.(?:test-d|cy))\.[cm]?[jt]sx?/),
   imports: [
@@ -70,7 +78,7 @@ export const javascript: Ecosystem = {
       named(/tsconfig[\w.-]*\.json/),
       jsonKeys(/^(?:include|exclude|files|compilerOptions\.(?:strict|no(?!Emit$)|skip|check)\w*)$/),
     ],
-    [named(/vite\.config\.\w+/), braced(/\b(?:test|resolve)\s*:\s*(?=\{)/g)],
+    [named(/vite\.config\.\w+/), viteSettings],
     [/\.[cm]?[jt]sx?$/, vitestBlocks],
   ],
   manifests: named(/package(?:-lock)?\.json/, /(?:yarn|deno|bun)\.lockb?/, /pnpm-lock\.yaml/),

@@ -41,5 +41,4 @@ export const jvm: Ecosystem = {
     return module === undefined ? undefined : files.find(project.has) ?? files[0];
   },
   nothingToRun: /No tests (?:matching pattern|were executed|found for given)/,
-  summaries: [{ pattern: /\[INFO\] (?:No tests to run|Tests are skipped)\.$/gm }],
 };

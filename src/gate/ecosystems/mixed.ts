@@ -198,3 +198,28 @@ export function makeRules(names: RegExp): Mixed {
     })
   );
 }
+
+/** Where the item that starts at `from` ends: at its semicolon, or at the brace that closes its first one. */
+function itemEnd(text: string, from: number): number {
+  const token = /r(#*)"[^]*?"\1|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.*|\/\*[^]*?\*\/|[{};]/g;
+  token.lastIndex = from;
+  for (let depth = 0, match; (match = token.exec(text));) {
+    if (match[0] === "{") depth++;
+    else if (match[0] === "}" ? --depth <= 0 : match[0] === ";" && depth === 0) return token.lastIndex;
+  }
+  return text.length;
+}
+
+/** The items of source code that begin at each match of `start`, as parts in one place. */
+export function bracedParts(text: string, start: RegExp, place: string): Part[] {
+  const parts: Part[] = [];
+  let position = 0;
+  for (const { index } of text.matchAll(start)) {
+    if (index < position) continue;
+    parts.push({ text: text.slice(position, index) });
+    position = itemEnd(text, index);
+    if (text[position] === ",") position++;
+    parts.push({ text: text.slice(index, position), place });
+  }
+  return [...parts, { text: text.slice(position) }];
+}

@@ -1,8 +1,7 @@
 import type { TestCounts } from "../../../gen/types.ts";
 import { type Ecosystem, named, type Project, type Step, type Toolchain, wordFirst } from "./ecosystem.ts";
-import { pythonDoctests } from "./inline.ts";
 import listener from "./listeners/python.py" with { type: "text" };
-import { iniSections, tomlKeys } from "./mixed.ts";
+import { fromParts, iniSections, type Mixed, type Part, tomlKeys } from "./mixed.ts";
 
 function suite(project: Project): string | undefined {
   const settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
@@ -57,6 +56,24 @@ function unittestCounts(summary: string): TestCounts {
   const ran = Math.max(0, parseInt(summary.slice("Ran ".length)) - skipped);
   return { passed: Math.max(0, ran - failed), failed: Math.min(ran, failed), skipped };
 }
+
+/** Docstrings with examples, each placed by the name of what it documents. */
+const pythonDoctests: Mixed = {
+  isSource: true,
+  onlyFor: /doctest/,
+  ...fromParts((text) =>
+    text.split(/(^[ \t]*r?"""[^]*?"""[ \t]*\n)/m).map((piece, index, pieces): Part => {
+      if (index % 2 === 0 || !piece.includes(">>>")) return { text: piece };
+      const name = [...pieces[index - 1].matchAll(/(?:def|class) \w+/g)].at(-1)?.[0];
+      const header = name ? new RegExp(`${name}\\b[^]*?:[ \\t]*\\n`) : /^/;
+      return {
+        text: piece,
+        place: name ?? "module",
+        addTo: (file) => file.replace(header, (line) => line + piece),
+      };
+    })
+  ),
+};
 
 export const python: Ecosystem = {
   cases: named(/(?:tests?(?:_[^/]+)?|[^/]+_tests?)\.py/),

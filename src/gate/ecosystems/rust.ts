@@ -1,7 +1,6 @@
 import { type Ecosystem, named, type Project } from "./ecosystem.ts";
-import { rustModules } from "./inline.ts";
 import listener from "./listeners/cargo.sh" with { type: "text" };
-import { tomlKeys } from "./mixed.ts";
+import { bracedParts, fromParts, type Mixed, type Part, tomlKeys } from "./mixed.ts";
 import type { Result } from "./report.ts";
 
 const RUNNING = /^ +(?:Running (?:unittests )?(\S+) \(.*?([^/]+)-[\da-f]+\)|Doc-tests (\S+))$/;
@@ -65,6 +64,37 @@ function read(output: string, project: Project): Result[][] {
     : [];
   return [...runs, ...errors.map(([, message, file]): Result[] => [{ status: "unloaded", file, message }])];
 }
+
+/** Doc comments with examples, each placed by the name of what it documents. */
+function rustDoctests(text: string): Part[] {
+  return text.split(/((?:^[ \t]*\/\/[/!].*\n)+)/m).map((piece, index, pieces): Part => {
+    if (index % 2 === 0 || !piece.includes("```")) return { text: piece };
+    if (piece.trimStart().startsWith("//!")) {
+      return { text: piece, place: "module", addTo: (file) => piece + file };
+    }
+    const name = /\b(?:fn|struct|enum|trait|mod|type|macro_rules!) (\w+)/.exec(pieces[index + 1])?.[1]
+      ?? "item";
+    return { text: piece, place: name, addTo: (file) => `${file}\n${piece}mod example_${file.length} {}\n` };
+  });
+}
+
+const rustItems = fromParts((text) =>
+  bracedParts(text, /^[ \t]*(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)/gm, "")
+    .flatMap((part) => part.place === undefined ? rustDoctests(part.text) : [part])
+);
+const modulesOf = (text: string): string[] =>
+  [...text.matchAll(/^(?:pub\S* )?mod (\w+);/gm)].map(([, name]) => name);
+
+const rustModules: Mixed = {
+  ...rustItems,
+  isSource: true,
+  // Tests in a new module are compiled only if the module is declared.
+  backport(start, today) {
+    const grafted = rustItems.graft(start, today);
+    const added = modulesOf(today).filter((name) => !new RegExp(`\\bmod ${name}\\b`).test(grafted));
+    return grafted + added.map((name) => `\nmod ${name};`).join("");
+  },
+};
 
 export const rust: Ecosystem = {
   cases: named(/(?:[^/]+_)?tests?\.rs/),

@@ -13,13 +13,19 @@ let journal;
 let serial = 0;
 let isClaimed = false;
 
-/** A later entry with the same key replaces this one. */
-function write(key, entry) {
+/** A version of a runner that we do not understand costs the names, and must not fail the check. */
+const quietly = (action) => (...args) => {
   try {
-    journal = journal || openSync(join(__dirname, "journal"), "a");
-    writeSync(journal, `${stringify({ key: `${process.pid} ${key}`, ...entry })}\n`);
-  } catch { /* The check must not notice. */ }
-}
+    action(...args);
+  } catch { /* Nothing is heard. */ }
+};
+const atExit = (action) => process.on("exit", quietly(action));
+
+/** A later entry with the same key replaces this one. */
+const write = quietly((key, entry) => {
+  journal = journal || openSync(join(__dirname, "journal"), "a");
+  writeSync(journal, `${stringify({ key: `${process.pid} ${key}`, ...entry })}\n`);
+});
 
 /** Only the outermost runner is heard. One that a test starts is part of that test. */
 function claim() {
@@ -45,9 +51,9 @@ const nodeTest = {
     write("file", { status: "unloaded", file, message: ENDED_EARLY });
     process.on("beforeExit", () => isNatural = true);
     process.on("uncaughtExceptionMonitor", (error) => crash = crash || messageOf(error));
-    process.on("exit", (code) => {
+    atExit((code) => {
       const source = this.hasStream || !existsSync(file) ? "node:test" : readFileSync(file, "utf8");
-      if (!source.includes("node:test") && /assert|throw|exit/.test(source)) {
+      if (!source.includes("node:test") && /assert|expect|should|throw|exit/.test(source)) {
         // A plain script is one test.
         write("file", { name: basename(file), file, status: code ? "fail" : "pass", message: crash });
       } else if (isNatural || (this.reported > 0 && this.pending === 0)) {
@@ -58,27 +64,27 @@ const nodeTest = {
 
   listen(stream) {
     const titles = [];
-    const isOneProcess = process.execArgv.includes("--test") && !this.isChild;
     let isParent;
-    const ended = (outcome) => ({ name, nesting, file, skip, todo, details = {} }) => {
+    const ended = (outcome) => ({ name, nesting, skip, todo, details = {} }) => {
       if (isParent) return;
       const { error } = details;
-      const where = isOneProcess ? file : this.file;
+      const { file } = this;
       const message = messageOf(error && (error.cause || error));
       this.reported++;
       this.pending--;
       this.hasFailed = this.hasFailed || outcome === "fail";
       if (details.type !== "suite") {
         const status = skip || todo ? "skip" : outcome;
-        write(++serial, { name: nameOf([...titles.slice(0, nesting), name]), file: where, status, message });
+        write(++serial, { name: nameOf([...titles.slice(0, nesting), name]), file, status, message });
       } else if (error && error.failureType === "testCodeFailure") {
-        write(++serial, { status: "unloaded", file: where, message });
+        write(++serial, { status: "unloaded", file, message });
       }
     };
     stream.on("test:enqueue", ({ name }) => {
       // A parent's tests are files, and it repeats what its children report.
       if (isParent === undefined) {
-        isParent = !this.isChild && /\.[cm]?[jt]sx?$/.test(name) && existsSync(resolve(name));
+        isParent = !this.isChild && /\.[cm]?[jt]sx?$/.test(name)
+          && existsSync(resolve(name));
         if (!isParent && !isClaimed) this.watchProcess();
       }
       this.pending++;
@@ -147,7 +153,7 @@ function listenToJest() {
   const makeEmptyAggregatedTestResult = () => run = original.makeEmptyAggregatedTestResult();
   require.cache[path].exports = { ...original, makeEmptyAggregatedTestResult };
   claim();
-  process.on("exit", () => {
+  atExit(() => {
     if (!run) return;
     write(
       "run",
@@ -191,7 +197,7 @@ async function listenToVitest(folder) {
     };
   }
   claim();
-  process.on("exit", () => {
+  atExit(() => {
     if (state) write("run", {});
     for (const file of state ? state.getFiles() : []) writeVitestTask(file, file.filepath, []);
   });
@@ -214,7 +220,7 @@ function watchEmitters() {
     const listen = listenerFor(emitter);
     if (!listen || seen.has(emitter)) return;
     seen.add(emitter);
-    listen(emitter);
+    quietly(listen)(emitter);
   }
   EventEmitter.init = function(options) {
     init.call(this, options);

@@ -33,16 +33,21 @@ class PytestListener:
         self.failed = set()
         self.entries = []
 
-    def file(self, nodeid):
-        return os.path.join(self.root, nodeid.split("::")[0])
+    def add(self, report, **entry):
+        entry["file"] = os.path.join(self.root, report.nodeid.split("::")[0])
+        entry["message"] = self.message(report) if report.failed else None
+        self.entries.append((report.nodeid, entry))
 
     def pytest_sessionstart(self, session):
-        self.root = str(session.config.rootdir)
-        write("run", status="unloaded", message=ENDED_EARLY)
+        config = session.config
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.runs_tests = not any(config.getoption(it, None) for it in ("collectonly", "showfixtures", "setuponly"))
+        if self.runs_tests:
+            write("run", status="unloaded", message=ENDED_EARLY)
 
     def pytest_collectreport(self, report):
         if report.failed:
-            self.entries.append((report.nodeid, dict(status="unloaded", file=self.file(report.nodeid), message=self.message(report))))
+            self.add(report, status="unloaded")
 
     def pytest_runtest_logreport(self, report):
         if report.nodeid in self.failed or (report.passed and report.when != "call"):
@@ -52,8 +57,7 @@ class PytestListener:
         status = "fail" if report.failed else "skip" if report.skipped else "pass"
         path, bracket, parameters = report.nodeid.partition("[")
         name = " > ".join(path.split("::")[1:]) + bracket + parameters
-        message = self.message(report) if report.failed else None
-        self.entries.append((report.nodeid, dict(name=name, file=self.file(report.nodeid), status=status, message=message)))
+        self.add(report, name=name, status=status)
 
     def message(self, report):
         lines = [line[1:].strip() for line in str(report.longrepr).splitlines() if line.startswith("E ")]
@@ -62,9 +66,10 @@ class PytestListener:
 
     def pytest_sessionfinish(self, exitstatus):
         # Written only now, since a test may have replaced `os.open` or `json`.
-        for key, entry in self.entries:
-            write(key, **entry)
-        write("run")
+        if self.runs_tests:
+            for key, entry in self.entries:
+                write(key, **entry)
+            write("run")
 
     def pytest_unconfigure(self):
         os.environ.pop("GOAL_LISTENING", None)
@@ -144,9 +149,16 @@ class AfterImport:
         from importlib.util import find_spec
 
         spec = find_spec(name)
-        if spec:
-            execute = spec.loader.exec_module
-            spec.loader.exec_module = lambda module: (execute(module), listen(module))
+        if not spec:
+            return None
+
+        def exec_module(module):
+            # One loader may serve many modules.
+            del spec.loader.exec_module
+            spec.loader.exec_module(module)
+            listen(module)
+
+        spec.loader.exec_module = exec_module
         return spec
 
 
