@@ -1284,9 +1284,21 @@ export interface DispatchInput {
    */
   noLand?: boolean;
   /**
-   * A command that installs dependencies in each new worktree. Default: copy the ignored ones.
+   * A command that installs dependencies in each workplace. Default: that of the settings, or else copy your ignored files.
    */
   setup?: string;
+  /**
+   * Only goals with this label.
+   */
+  label: string[];
+  /**
+   * Only the parts of this goal.
+   */
+  parent?: string;
+  /**
+   * Only goals with this assignee. Default: your own, and those that have none.
+   */
+  assignee?: string;
   /**
    * The agent that plans. Default: the same one.
    */
@@ -4441,6 +4453,18 @@ export interface PlanInput {
    */
   all: boolean;
   /**
+   * Only goals with this label.
+   */
+  label: string[];
+  /**
+   * Only the parts of this goal.
+   */
+  parent?: string;
+  /**
+   * Only goals with this assignee. Default: your own, and those that have none.
+   */
+  assignee?: string;
+  /**
    * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin. Default: `agent` in the settings.
    */
   agent?: string;
@@ -5316,6 +5340,18 @@ export interface RunInput {
    */
   all: boolean;
   /**
+   * Only goals with this label.
+   */
+  label: string[];
+  /**
+   * Only the parts of this goal.
+   */
+  parent?: string;
+  /**
+   * Only goals with this assignee. Default: your own, and those that have none.
+   */
+  assignee?: string;
+  /**
    * `claude`, `codex`, `gemini`, or a shell command that reads a prompt on stdin. Default: `agent` in the settings.
    */
   agent?: string;
@@ -5380,7 +5416,7 @@ export interface RunInput {
    */
   checkShell?: string;
   /**
-   * Work on this many goals at once, each in a worktree and on a branch of its own, and land what is proven.
+   * Work on this many goals at once, each in a workplace and on a branch of its own, and land what is proven.
    */
   jobs?: number;
   /**
@@ -5392,7 +5428,7 @@ export interface RunInput {
    */
   noLand?: boolean;
   /**
-   * A command that installs dependencies in each new worktree. Default: copy the ignored ones.
+   * A command that installs dependencies in each workplace. Default: that of the settings, or else copy your ignored files.
    */
   setup?: string;
   /**

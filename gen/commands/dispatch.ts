@@ -6,7 +6,7 @@ import type { DispatchInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["image","remote"],"properties":{"image":{"type":"string","minLength":1},"agent":{"type":"string"},"remote":{"type":"string"},"jobs":{"type":"integer","minimum":1},"template":{"type":"string"},"dryRun":{"type":"boolean"},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"planner":{"type":"string"},"maxSteps":{"type":"integer","minimum":0},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["image","remote"],"properties":{"image":{"type":"string","minLength":1},"agent":{"type":"string"},"remote":{"type":"string"},"jobs":{"type":"integer","minimum":1},"template":{"type":"string"},"dryRun":{"type":"boolean"},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"assignee":{"type":"string","maxLength":200},"planner":{"type":"string"},"maxSteps":{"type":"integer","minimum":0},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 
@@ -172,9 +172,11 @@ vErrors.push(err12);
 errors++;
 }
 }
-if(data.planner !== undefined){
-if(typeof data.planner !== "string"){
-const err13 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
+if(data.label !== undefined){
+let data9 = data.label;
+if(Array.isArray(data9)){
+if(data9.length > 64){
+const err13 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/maxItems",keyword:"maxItems",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -183,11 +185,10 @@ vErrors.push(err13);
 }
 errors++;
 }
-}
-if(data.maxSteps !== undefined){
-let data10 = data.maxSteps;
-if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
-const err14 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/type",keyword:"type",params:{type: "integer"}};
+const len0 = data9.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data9[i0] !== "string"){
+const err14 = {instancePath:instancePath+"/label/" + i0,schemaPath:"#/properties/label/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -196,9 +197,10 @@ vErrors.push(err14);
 }
 errors++;
 }
-if((typeof data10 == "number") && (isFinite(data10))){
-if(data10 < 0 || isNaN(data10)){
-const err15 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+}
+else {
+const err15 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -208,12 +210,9 @@ vErrors.push(err15);
 errors++;
 }
 }
-}
-if(data.stepTimeout !== undefined){
-let data11 = data.stepTimeout;
-if((typeof data11 == "number") && (isFinite(data11))){
-if(data11 > 2000000 || isNaN(data11)){
-const err16 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.parent !== undefined){
+if(typeof data.parent !== "string"){
+const err16 = {instancePath:instancePath+"/parent",schemaPath:"#/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -222,8 +221,12 @@ vErrors.push(err16);
 }
 errors++;
 }
-if(data11 <= 0 || isNaN(data11)){
-const err17 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.assignee !== undefined){
+let data12 = data.assignee;
+if(typeof data12 === "string"){
+if(func3(data12) > 200){
+const err17 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/maxLength",keyword:"maxLength",params:{limit: 200}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -234,7 +237,7 @@ errors++;
 }
 }
 else {
-const err18 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
+const err18 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -244,11 +247,9 @@ vErrors.push(err18);
 errors++;
 }
 }
-if(data.timeout !== undefined){
-let data12 = data.timeout;
-if((typeof data12 == "number") && (isFinite(data12))){
-if(data12 > 2000000 || isNaN(data12)){
-const err19 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.planner !== undefined){
+if(typeof data.planner !== "string"){
+const err19 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -257,8 +258,11 @@ vErrors.push(err19);
 }
 errors++;
 }
-if(data12 <= 0 || isNaN(data12)){
-const err20 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.maxSteps !== undefined){
+let data14 = data.maxSteps;
+if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
+const err20 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -267,9 +271,9 @@ vErrors.push(err20);
 }
 errors++;
 }
-}
-else {
-const err21 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+if((typeof data14 == "number") && (isFinite(data14))){
+if(data14 < 0 || isNaN(data14)){
+const err21 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -279,9 +283,12 @@ vErrors.push(err21);
 errors++;
 }
 }
-if(data.reviewer !== undefined){
-if(typeof data.reviewer !== "string"){
-const err22 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
+}
+if(data.stepTimeout !== undefined){
+let data15 = data.stepTimeout;
+if((typeof data15 == "number") && (isFinite(data15))){
+if(data15 > 2000000 || isNaN(data15)){
+const err22 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -290,12 +297,8 @@ vErrors.push(err22);
 }
 errors++;
 }
-}
-if(data.maxCost !== undefined){
-let data14 = data.maxCost;
-if((typeof data14 == "number") && (isFinite(data14))){
-if(data14 <= 0 || isNaN(data14)){
-const err23 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(data15 <= 0 || isNaN(data15)){
+const err23 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -306,7 +309,7 @@ errors++;
 }
 }
 else {
-const err24 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
+const err24 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -316,10 +319,11 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data.maxTokens !== undefined){
-let data15 = data.maxTokens;
-if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
-const err25 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
+if(data.timeout !== undefined){
+let data16 = data.timeout;
+if((typeof data16 == "number") && (isFinite(data16))){
+if(data16 > 2000000 || isNaN(data16)){
+const err25 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -328,9 +332,8 @@ vErrors.push(err25);
 }
 errors++;
 }
-if((typeof data15 == "number") && (isFinite(data15))){
-if(data15 <= 0 || isNaN(data15)){
-const err26 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(data16 <= 0 || isNaN(data16)){
+const err26 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -340,12 +343,8 @@ vErrors.push(err26);
 errors++;
 }
 }
-}
-if(data.maxTime !== undefined){
-let data16 = data.maxTime;
-if((typeof data16 == "number") && (isFinite(data16))){
-if(data16 > 2000000 || isNaN(data16)){
-const err27 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+else {
+const err27 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -354,8 +353,10 @@ vErrors.push(err27);
 }
 errors++;
 }
-if(data16 <= 0 || isNaN(data16)){
-const err28 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.reviewer !== undefined){
+if(typeof data.reviewer !== "string"){
+const err28 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -365,8 +366,11 @@ vErrors.push(err28);
 errors++;
 }
 }
-else {
-const err29 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
+if(data.maxCost !== undefined){
+let data18 = data.maxCost;
+if((typeof data18 == "number") && (isFinite(data18))){
+if(data18 <= 0 || isNaN(data18)){
+const err29 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -376,9 +380,8 @@ vErrors.push(err29);
 errors++;
 }
 }
-}
 else {
-const err30 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+const err30 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -387,12 +390,84 @@ vErrors.push(err30);
 }
 errors++;
 }
+}
+if(data.maxTokens !== undefined){
+let data19 = data.maxTokens;
+if(!(((typeof data19 == "number") && (!(data19 % 1) && !isNaN(data19))) && (isFinite(data19)))){
+const err31 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err31];
+}
+else {
+vErrors.push(err31);
+}
+errors++;
+}
+if((typeof data19 == "number") && (isFinite(data19))){
+if(data19 <= 0 || isNaN(data19)){
+const err32 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(vErrors === null){
+vErrors = [err32];
+}
+else {
+vErrors.push(err32);
+}
+errors++;
+}
+}
+}
+if(data.maxTime !== undefined){
+let data20 = data.maxTime;
+if((typeof data20 == "number") && (isFinite(data20))){
+if(data20 > 2000000 || isNaN(data20)){
+const err33 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(vErrors === null){
+vErrors = [err33];
+}
+else {
+vErrors.push(err33);
+}
+errors++;
+}
+if(data20 <= 0 || isNaN(data20)){
+const err34 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if(vErrors === null){
+vErrors = [err34];
+}
+else {
+vErrors.push(err34);
+}
+errors++;
+}
+}
+else {
+const err35 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err35];
+}
+else {
+vErrors.push(err35);
+}
+errors++;
+}
+}
+}
+else {
+const err36 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err36];
+}
+else {
+vErrors.push(err36);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<DispatchInput> = {
-  shape: {"type":"object","properties":{"image":{"type":"string","required":true,"nonEmpty":true,"placeholder":"IMAGE"},"agent":{"type":"string","placeholder":"AGENT"},"remote":{"type":"string","required":true,"placeholder":"REMOTE"},"jobs":{"type":"integer","default":4,"placeholder":"N"},"template":{"type":"string","placeholder":"FILE"},"dryRun":{"type":"boolean","default":false},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"planner":{"type":"string","placeholder":"AGENT"},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"}}},
+  shape: {"type":"object","properties":{"image":{"type":"string","required":true,"nonEmpty":true,"placeholder":"IMAGE"},"agent":{"type":"string","placeholder":"AGENT"},"remote":{"type":"string","required":true,"placeholder":"REMOTE"},"jobs":{"type":"integer","default":4,"placeholder":"N"},"template":{"type":"string","placeholder":"FILE"},"dryRun":{"type":"boolean","default":false},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"parent":{"type":"string","placeholder":"GOAL"},"assignee":{"type":"string","placeholder":"NAME"},"planner":{"type":"string","placeholder":"AGENT"},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"}}},
   validate,
   comments: {},
 };

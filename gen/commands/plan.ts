@@ -6,8 +6,9 @@ import type { PlanInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"assignee":{"type":"string","maxLength":200},"agent":{"type":"string"},"planner":{"type":"string"},"split":{"type":"boolean"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
+const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
@@ -74,9 +75,11 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.agent !== undefined){
-if(typeof data.agent !== "string"){
-const err5 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
+if(data.label !== undefined){
+let data4 = data.label;
+if(Array.isArray(data4)){
+if(data4.length > 64){
+const err5 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/maxItems",keyword:"maxItems",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -85,10 +88,10 @@ vErrors.push(err5);
 }
 errors++;
 }
-}
-if(data.planner !== undefined){
-if(typeof data.planner !== "string"){
-const err6 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
+const len0 = data4.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data4[i0] !== "string"){
+const err6 = {instancePath:instancePath+"/label/" + i0,schemaPath:"#/properties/label/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -98,9 +101,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.split !== undefined){
-if(typeof data.split !== "boolean"){
-const err7 = {instancePath:instancePath+"/split",schemaPath:"#/properties/split/type",keyword:"type",params:{type: "boolean"}};
+}
+else {
+const err7 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -110,9 +113,9 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.replan !== undefined){
-if(typeof data.replan !== "boolean"){
-const err8 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
+if(data.parent !== undefined){
+if(typeof data.parent !== "string"){
+const err8 = {instancePath:instancePath+"/parent",schemaPath:"#/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -122,11 +125,11 @@ vErrors.push(err8);
 errors++;
 }
 }
-if(data.stepTimeout !== undefined){
-let data8 = data.stepTimeout;
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 > 2000000 || isNaN(data8)){
-const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.assignee !== undefined){
+let data7 = data.assignee;
+if(typeof data7 === "string"){
+if(func3(data7) > 200){
+const err9 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/maxLength",keyword:"maxLength",params:{limit: 200}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -135,8 +138,9 @@ vErrors.push(err9);
 }
 errors++;
 }
-if(data8 <= 0 || isNaN(data8)){
-const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+else {
+const err10 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -146,8 +150,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-else {
-const err11 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
+if(data.agent !== undefined){
+if(typeof data.agent !== "string"){
+const err11 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -157,11 +162,9 @@ vErrors.push(err11);
 errors++;
 }
 }
-if(data.retryDelay !== undefined){
-let data9 = data.retryDelay;
-if((typeof data9 == "number") && (isFinite(data9))){
-if(data9 < 0 || isNaN(data9)){
-const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(data.planner !== undefined){
+if(typeof data.planner !== "string"){
+const err12 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -171,8 +174,9 @@ vErrors.push(err12);
 errors++;
 }
 }
-else {
-const err13 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
+if(data.split !== undefined){
+if(typeof data.split !== "boolean"){
+const err13 = {instancePath:instancePath+"/split",schemaPath:"#/properties/split/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -182,10 +186,9 @@ vErrors.push(err13);
 errors++;
 }
 }
-if(data.maxTries !== undefined){
-let data10 = data.maxTries;
-if(!(((typeof data10 == "number") && (!(data10 % 1) && !isNaN(data10))) && (isFinite(data10)))){
-const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
+if(data.replan !== undefined){
+if(typeof data.replan !== "boolean"){
+const err14 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -194,9 +197,12 @@ vErrors.push(err14);
 }
 errors++;
 }
-if((typeof data10 == "number") && (isFinite(data10))){
-if(data10 < 1 || isNaN(data10)){
-const err15 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.stepTimeout !== undefined){
+let data12 = data.stepTimeout;
+if((typeof data12 == "number") && (isFinite(data12))){
+if(data12 > 2000000 || isNaN(data12)){
+const err15 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -205,13 +211,8 @@ vErrors.push(err15);
 }
 errors++;
 }
-}
-}
-if(data.expectedResourceVersion !== undefined){
-let data11 = data.expectedResourceVersion;
-if(typeof data11 === "string"){
-if(!pattern0.test(data11)){
-const err16 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(data12 <= 0 || isNaN(data12)){
+const err16 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -222,7 +223,7 @@ errors++;
 }
 }
 else {
-const err17 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+const err17 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -232,9 +233,11 @@ vErrors.push(err17);
 errors++;
 }
 }
-}
-else {
-const err18 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.retryDelay !== undefined){
+let data13 = data.retryDelay;
+if((typeof data13 == "number") && (isFinite(data13))){
+if(data13 < 0 || isNaN(data13)){
+const err18 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -243,12 +246,85 @@ vErrors.push(err18);
 }
 errors++;
 }
+}
+else {
+const err19 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err19];
+}
+else {
+vErrors.push(err19);
+}
+errors++;
+}
+}
+if(data.maxTries !== undefined){
+let data14 = data.maxTries;
+if(!(((typeof data14 == "number") && (!(data14 % 1) && !isNaN(data14))) && (isFinite(data14)))){
+const err20 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
+if(vErrors === null){
+vErrors = [err20];
+}
+else {
+vErrors.push(err20);
+}
+errors++;
+}
+if((typeof data14 == "number") && (isFinite(data14))){
+if(data14 < 1 || isNaN(data14)){
+const err21 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err21];
+}
+else {
+vErrors.push(err21);
+}
+errors++;
+}
+}
+}
+if(data.expectedResourceVersion !== undefined){
+let data15 = data.expectedResourceVersion;
+if(typeof data15 === "string"){
+if(!pattern0.test(data15)){
+const err22 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(vErrors === null){
+vErrors = [err22];
+}
+else {
+vErrors.push(err22);
+}
+errors++;
+}
+}
+else {
+const err23 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err23];
+}
+else {
+vErrors.push(err23);
+}
+errors++;
+}
+}
+}
+else {
+const err24 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err24];
+}
+else {
+vErrors.push(err24);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<PlanInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"split":{"type":"boolean","default":false},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"parent":{"type":"string","placeholder":"GOAL"},"assignee":{"type":"string","placeholder":"NAME"},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"split":{"type":"boolean","default":false},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

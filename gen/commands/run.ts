@@ -6,8 +6,9 @@ import type { RunInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"assignee":{"type":"string","maxLength":200},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
+const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
@@ -74,9 +75,11 @@ vErrors.push(err4);
 errors++;
 }
 }
-if(data.agent !== undefined){
-if(typeof data.agent !== "string"){
-const err5 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
+if(data.label !== undefined){
+let data4 = data.label;
+if(Array.isArray(data4)){
+if(data4.length > 64){
+const err5 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/maxItems",keyword:"maxItems",params:{limit: 64}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -85,10 +88,10 @@ vErrors.push(err5);
 }
 errors++;
 }
-}
-if(data.planner !== undefined){
-if(typeof data.planner !== "string"){
-const err6 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
+const len0 = data4.length;
+for(let i0=0; i0<len0; i0++){
+if(typeof data4[i0] !== "string"){
+const err6 = {instancePath:instancePath+"/label/" + i0,schemaPath:"#/properties/label/items/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -98,9 +101,9 @@ vErrors.push(err6);
 errors++;
 }
 }
-if(data.replan !== undefined){
-if(typeof data.replan !== "boolean"){
-const err7 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
+}
+else {
+const err7 = {instancePath:instancePath+"/label",schemaPath:"#/properties/label/type",keyword:"type",params:{type: "array"}};
 if(vErrors === null){
 vErrors = [err7];
 }
@@ -110,11 +113,9 @@ vErrors.push(err7);
 errors++;
 }
 }
-if(data.stepTimeout !== undefined){
-let data7 = data.stepTimeout;
-if((typeof data7 == "number") && (isFinite(data7))){
-if(data7 > 2000000 || isNaN(data7)){
-const err8 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.parent !== undefined){
+if(typeof data.parent !== "string"){
+const err8 = {instancePath:instancePath+"/parent",schemaPath:"#/properties/parent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err8];
 }
@@ -123,8 +124,12 @@ vErrors.push(err8);
 }
 errors++;
 }
-if(data7 <= 0 || isNaN(data7)){
-const err9 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+if(data.assignee !== undefined){
+let data7 = data.assignee;
+if(typeof data7 === "string"){
+if(func3(data7) > 200){
+const err9 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/maxLength",keyword:"maxLength",params:{limit: 200}};
 if(vErrors === null){
 vErrors = [err9];
 }
@@ -135,7 +140,7 @@ errors++;
 }
 }
 else {
-const err10 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
+const err10 = {instancePath:instancePath+"/assignee",schemaPath:"#/properties/assignee/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err10];
 }
@@ -145,11 +150,9 @@ vErrors.push(err10);
 errors++;
 }
 }
-if(data.retryDelay !== undefined){
-let data8 = data.retryDelay;
-if((typeof data8 == "number") && (isFinite(data8))){
-if(data8 < 0 || isNaN(data8)){
-const err11 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+if(data.agent !== undefined){
+if(typeof data.agent !== "string"){
+const err11 = {instancePath:instancePath+"/agent",schemaPath:"#/properties/agent/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err11];
 }
@@ -159,8 +162,9 @@ vErrors.push(err11);
 errors++;
 }
 }
-else {
-const err12 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
+if(data.planner !== undefined){
+if(typeof data.planner !== "string"){
+const err12 = {instancePath:instancePath+"/planner",schemaPath:"#/properties/planner/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err12];
 }
@@ -170,10 +174,9 @@ vErrors.push(err12);
 errors++;
 }
 }
-if(data.maxTries !== undefined){
-let data9 = data.maxTries;
-if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
-const err13 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
+if(data.replan !== undefined){
+if(typeof data.replan !== "boolean"){
+const err13 = {instancePath:instancePath+"/replan",schemaPath:"#/properties/replan/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err13];
 }
@@ -182,9 +185,12 @@ vErrors.push(err13);
 }
 errors++;
 }
-if((typeof data9 == "number") && (isFinite(data9))){
-if(data9 < 1 || isNaN(data9)){
-const err14 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.stepTimeout !== undefined){
+let data11 = data.stepTimeout;
+if((typeof data11 == "number") && (isFinite(data11))){
+if(data11 > 2000000 || isNaN(data11)){
+const err14 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err14];
 }
@@ -193,11 +199,8 @@ vErrors.push(err14);
 }
 errors++;
 }
-}
-}
-if(data.yes !== undefined){
-if(typeof data.yes !== "boolean"){
-const err15 = {instancePath:instancePath+"/yes",schemaPath:"#/properties/yes/type",keyword:"type",params:{type: "boolean"}};
+if(data11 <= 0 || isNaN(data11)){
+const err15 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err15];
 }
@@ -207,10 +210,8 @@ vErrors.push(err15);
 errors++;
 }
 }
-if(data.maxSteps !== undefined){
-let data11 = data.maxSteps;
-if(!(((typeof data11 == "number") && (!(data11 % 1) && !isNaN(data11))) && (isFinite(data11)))){
-const err16 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/type",keyword:"type",params:{type: "integer"}};
+else {
+const err16 = {instancePath:instancePath+"/stepTimeout",schemaPath:"#/properties/stepTimeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err16];
 }
@@ -219,9 +220,12 @@ vErrors.push(err16);
 }
 errors++;
 }
-if((typeof data11 == "number") && (isFinite(data11))){
-if(data11 < 0 || isNaN(data11)){
-const err17 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
+}
+if(data.retryDelay !== undefined){
+let data12 = data.retryDelay;
+if((typeof data12 == "number") && (isFinite(data12))){
+if(data12 < 0 || isNaN(data12)){
+const err17 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err17];
 }
@@ -231,12 +235,8 @@ vErrors.push(err17);
 errors++;
 }
 }
-}
-if(data.maxCost !== undefined){
-let data12 = data.maxCost;
-if((typeof data12 == "number") && (isFinite(data12))){
-if(data12 <= 0 || isNaN(data12)){
-const err18 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+else {
+const err18 = {instancePath:instancePath+"/retryDelay",schemaPath:"#/properties/retryDelay/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err18];
 }
@@ -246,8 +246,10 @@ vErrors.push(err18);
 errors++;
 }
 }
-else {
-const err19 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
+if(data.maxTries !== undefined){
+let data13 = data.maxTries;
+if(!(((typeof data13 == "number") && (!(data13 % 1) && !isNaN(data13))) && (isFinite(data13)))){
+const err19 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err19];
 }
@@ -256,11 +258,9 @@ vErrors.push(err19);
 }
 errors++;
 }
-}
-if(data.maxTokens !== undefined){
-let data13 = data.maxTokens;
-if(!(((typeof data13 == "number") && (!(data13 % 1) && !isNaN(data13))) && (isFinite(data13)))){
-const err20 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
+if((typeof data13 == "number") && (isFinite(data13))){
+if(data13 < 1 || isNaN(data13)){
+const err20 = {instancePath:instancePath+"/maxTries",schemaPath:"#/properties/maxTries/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err20];
 }
@@ -269,9 +269,11 @@ vErrors.push(err20);
 }
 errors++;
 }
-if((typeof data13 == "number") && (isFinite(data13))){
-if(data13 <= 0 || isNaN(data13)){
-const err21 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+}
+}
+if(data.yes !== undefined){
+if(typeof data.yes !== "boolean"){
+const err21 = {instancePath:instancePath+"/yes",schemaPath:"#/properties/yes/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err21];
 }
@@ -281,12 +283,10 @@ vErrors.push(err21);
 errors++;
 }
 }
-}
-if(data.maxTime !== undefined){
-let data14 = data.maxTime;
-if((typeof data14 == "number") && (isFinite(data14))){
-if(data14 > 2000000 || isNaN(data14)){
-const err22 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+if(data.maxSteps !== undefined){
+let data15 = data.maxSteps;
+if(!(((typeof data15 == "number") && (!(data15 % 1) && !isNaN(data15))) && (isFinite(data15)))){
+const err22 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err22];
 }
@@ -295,8 +295,9 @@ vErrors.push(err22);
 }
 errors++;
 }
-if(data14 <= 0 || isNaN(data14)){
-const err23 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+if((typeof data15 == "number") && (isFinite(data15))){
+if(data15 < 0 || isNaN(data15)){
+const err23 = {instancePath:instancePath+"/maxSteps",schemaPath:"#/properties/maxSteps/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0}};
 if(vErrors === null){
 vErrors = [err23];
 }
@@ -306,8 +307,12 @@ vErrors.push(err23);
 errors++;
 }
 }
-else {
-const err24 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
+}
+if(data.maxCost !== undefined){
+let data16 = data.maxCost;
+if((typeof data16 == "number") && (isFinite(data16))){
+if(data16 <= 0 || isNaN(data16)){
+const err24 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err24];
 }
@@ -317,9 +322,8 @@ vErrors.push(err24);
 errors++;
 }
 }
-if(data.reviewer !== undefined){
-if(typeof data.reviewer !== "string"){
-const err25 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
+else {
+const err25 = {instancePath:instancePath+"/maxCost",schemaPath:"#/properties/maxCost/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err25];
 }
@@ -329,9 +333,10 @@ vErrors.push(err25);
 errors++;
 }
 }
-if(data.holdout !== undefined){
-if(typeof data.holdout !== "string"){
-const err26 = {instancePath:instancePath+"/holdout",schemaPath:"#/properties/holdout/type",keyword:"type",params:{type: "string"}};
+if(data.maxTokens !== undefined){
+let data17 = data.maxTokens;
+if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
+const err26 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err26];
 }
@@ -340,10 +345,9 @@ vErrors.push(err26);
 }
 errors++;
 }
-}
-if(data.notify !== undefined){
-if(typeof data.notify !== "string"){
-const err27 = {instancePath:instancePath+"/notify",schemaPath:"#/properties/notify/type",keyword:"type",params:{type: "string"}};
+if((typeof data17 == "number") && (isFinite(data17))){
+if(data17 <= 0 || isNaN(data17)){
+const err27 = {instancePath:instancePath+"/maxTokens",schemaPath:"#/properties/maxTokens/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err27];
 }
@@ -353,11 +357,12 @@ vErrors.push(err27);
 errors++;
 }
 }
-if(data.timeout !== undefined){
-let data18 = data.timeout;
+}
+if(data.maxTime !== undefined){
+let data18 = data.maxTime;
 if((typeof data18 == "number") && (isFinite(data18))){
 if(data18 > 2000000 || isNaN(data18)){
-const err28 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
+const err28 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err28];
 }
@@ -367,7 +372,7 @@ vErrors.push(err28);
 errors++;
 }
 if(data18 <= 0 || isNaN(data18)){
-const err29 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
+const err29 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err29];
 }
@@ -378,7 +383,7 @@ errors++;
 }
 }
 else {
-const err30 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
+const err30 = {instancePath:instancePath+"/maxTime",schemaPath:"#/properties/maxTime/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err30];
 }
@@ -388,9 +393,9 @@ vErrors.push(err30);
 errors++;
 }
 }
-if(data.checkShell !== undefined){
-if(typeof data.checkShell !== "string"){
-const err31 = {instancePath:instancePath+"/checkShell",schemaPath:"#/properties/checkShell/type",keyword:"type",params:{type: "string"}};
+if(data.reviewer !== undefined){
+if(typeof data.reviewer !== "string"){
+const err31 = {instancePath:instancePath+"/reviewer",schemaPath:"#/properties/reviewer/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err31];
 }
@@ -400,10 +405,9 @@ vErrors.push(err31);
 errors++;
 }
 }
-if(data.jobs !== undefined){
-let data20 = data.jobs;
-if(!(((typeof data20 == "number") && (!(data20 % 1) && !isNaN(data20))) && (isFinite(data20)))){
-const err32 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
+if(data.holdout !== undefined){
+if(typeof data.holdout !== "string"){
+const err32 = {instancePath:instancePath+"/holdout",schemaPath:"#/properties/holdout/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err32];
 }
@@ -412,9 +416,10 @@ vErrors.push(err32);
 }
 errors++;
 }
-if((typeof data20 == "number") && (isFinite(data20))){
-if(data20 < 1 || isNaN(data20)){
-const err33 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+}
+if(data.notify !== undefined){
+if(typeof data.notify !== "string"){
+const err33 = {instancePath:instancePath+"/notify",schemaPath:"#/properties/notify/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err33];
 }
@@ -424,10 +429,11 @@ vErrors.push(err33);
 errors++;
 }
 }
-}
-if(data.into !== undefined){
-if(typeof data.into !== "string"){
-const err34 = {instancePath:instancePath+"/into",schemaPath:"#/properties/into/type",keyword:"type",params:{type: "string"}};
+if(data.timeout !== undefined){
+let data22 = data.timeout;
+if((typeof data22 == "number") && (isFinite(data22))){
+if(data22 > 2000000 || isNaN(data22)){
+const err34 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2000000}};
 if(vErrors === null){
 vErrors = [err34];
 }
@@ -436,10 +442,8 @@ vErrors.push(err34);
 }
 errors++;
 }
-}
-if(data.noLand !== undefined){
-if(typeof data.noLand !== "boolean"){
-const err35 = {instancePath:instancePath+"/noLand",schemaPath:"#/properties/noLand/type",keyword:"type",params:{type: "boolean"}};
+if(data22 <= 0 || isNaN(data22)){
+const err35 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/exclusiveMinimum",keyword:"exclusiveMinimum",params:{comparison: ">", limit: 0}};
 if(vErrors === null){
 vErrors = [err35];
 }
@@ -449,9 +453,8 @@ vErrors.push(err35);
 errors++;
 }
 }
-if(data.setup !== undefined){
-if(typeof data.setup !== "string"){
-const err36 = {instancePath:instancePath+"/setup",schemaPath:"#/properties/setup/type",keyword:"type",params:{type: "string"}};
+else {
+const err36 = {instancePath:instancePath+"/timeout",schemaPath:"#/properties/timeout/type",keyword:"type",params:{type: "number"}};
 if(vErrors === null){
 vErrors = [err36];
 }
@@ -461,9 +464,9 @@ vErrors.push(err36);
 errors++;
 }
 }
-if(data.remote !== undefined){
-if(typeof data.remote !== "string"){
-const err37 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
+if(data.checkShell !== undefined){
+if(typeof data.checkShell !== "string"){
+const err37 = {instancePath:instancePath+"/checkShell",schemaPath:"#/properties/checkShell/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err37];
 }
@@ -473,11 +476,10 @@ vErrors.push(err37);
 errors++;
 }
 }
-if(data.claimSeconds !== undefined){
-let data25 = data.claimSeconds;
-if((typeof data25 == "number") && (isFinite(data25))){
-if(data25 < 1 || isNaN(data25)){
-const err38 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(data.jobs !== undefined){
+let data24 = data.jobs;
+if(!(((typeof data24 == "number") && (!(data24 % 1) && !isNaN(data24))) && (isFinite(data24)))){
+const err38 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/type",keyword:"type",params:{type: "integer"}};
 if(vErrors === null){
 vErrors = [err38];
 }
@@ -486,9 +488,9 @@ vErrors.push(err38);
 }
 errors++;
 }
-}
-else {
-const err39 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/type",keyword:"type",params:{type: "number"}};
+if((typeof data24 == "number") && (isFinite(data24))){
+if(data24 < 1 || isNaN(data24)){
+const err39 = {instancePath:instancePath+"/jobs",schemaPath:"#/properties/jobs/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
 if(vErrors === null){
 vErrors = [err39];
 }
@@ -498,9 +500,10 @@ vErrors.push(err39);
 errors++;
 }
 }
-if(data.worker !== undefined){
-if(typeof data.worker !== "string"){
-const err40 = {instancePath:instancePath+"/worker",schemaPath:"#/properties/worker/type",keyword:"type",params:{type: "string"}};
+}
+if(data.into !== undefined){
+if(typeof data.into !== "string"){
+const err40 = {instancePath:instancePath+"/into",schemaPath:"#/properties/into/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err40];
 }
@@ -510,11 +513,9 @@ vErrors.push(err40);
 errors++;
 }
 }
-if(data.expectedResourceVersion !== undefined){
-let data27 = data.expectedResourceVersion;
-if(typeof data27 === "string"){
-if(!pattern0.test(data27)){
-const err41 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(data.noLand !== undefined){
+if(typeof data.noLand !== "boolean"){
+const err41 = {instancePath:instancePath+"/noLand",schemaPath:"#/properties/noLand/type",keyword:"type",params:{type: "boolean"}};
 if(vErrors === null){
 vErrors = [err41];
 }
@@ -524,8 +525,9 @@ vErrors.push(err41);
 errors++;
 }
 }
-else {
-const err42 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(data.setup !== undefined){
+if(typeof data.setup !== "string"){
+const err42 = {instancePath:instancePath+"/setup",schemaPath:"#/properties/setup/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err42];
 }
@@ -535,9 +537,9 @@ vErrors.push(err42);
 errors++;
 }
 }
-}
-else {
-const err43 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(data.remote !== undefined){
+if(typeof data.remote !== "string"){
+const err43 = {instancePath:instancePath+"/remote",schemaPath:"#/properties/remote/type",keyword:"type",params:{type: "string"}};
 if(vErrors === null){
 vErrors = [err43];
 }
@@ -546,12 +548,86 @@ vErrors.push(err43);
 }
 errors++;
 }
+}
+if(data.claimSeconds !== undefined){
+let data29 = data.claimSeconds;
+if((typeof data29 == "number") && (isFinite(data29))){
+if(data29 < 1 || isNaN(data29)){
+const err44 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}};
+if(vErrors === null){
+vErrors = [err44];
+}
+else {
+vErrors.push(err44);
+}
+errors++;
+}
+}
+else {
+const err45 = {instancePath:instancePath+"/claimSeconds",schemaPath:"#/properties/claimSeconds/type",keyword:"type",params:{type: "number"}};
+if(vErrors === null){
+vErrors = [err45];
+}
+else {
+vErrors.push(err45);
+}
+errors++;
+}
+}
+if(data.worker !== undefined){
+if(typeof data.worker !== "string"){
+const err46 = {instancePath:instancePath+"/worker",schemaPath:"#/properties/worker/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err46];
+}
+else {
+vErrors.push(err46);
+}
+errors++;
+}
+}
+if(data.expectedResourceVersion !== undefined){
+let data31 = data.expectedResourceVersion;
+if(typeof data31 === "string"){
+if(!pattern0.test(data31)){
+const err47 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/pattern",keyword:"pattern",params:{pattern: "^[1-9][0-9]{0,19}$"}};
+if(vErrors === null){
+vErrors = [err47];
+}
+else {
+vErrors.push(err47);
+}
+errors++;
+}
+}
+else {
+const err48 = {instancePath:instancePath+"/expectedResourceVersion",schemaPath:"#/properties/expectedResourceVersion/type",keyword:"type",params:{type: "string"}};
+if(vErrors === null){
+vErrors = [err48];
+}
+else {
+vErrors.push(err48);
+}
+errors++;
+}
+}
+}
+else {
+const err49 = {instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}};
+if(vErrors === null){
+vErrors = [err49];
+}
+else {
+vErrors.push(err49);
+}
+errors++;
+}
 validate10.errors = vErrors;
 return errors === 0;
 }
 
 export const contract: Contract<RunInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"holdout":{"type":"string","placeholder":"COMMAND"},"notify":{"type":"string","placeholder":"COMMAND"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"checkShell":{"type":"string","placeholder":"COMMAND"},"jobs":{"type":"integer","placeholder":"N"},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"remote":{"type":"string","placeholder":"REMOTE"},"claimSeconds":{"type":"number","placeholder":"SECONDS"},"worker":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"parent":{"type":"string","placeholder":"GOAL"},"assignee":{"type":"string","placeholder":"NAME"},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"holdout":{"type":"string","placeholder":"COMMAND"},"notify":{"type":"string","placeholder":"COMMAND"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"checkShell":{"type":"string","placeholder":"COMMAND"},"jobs":{"type":"integer","placeholder":"N"},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"remote":{"type":"string","placeholder":"REMOTE"},"claimSeconds":{"type":"number","placeholder":"SECONDS"},"worker":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

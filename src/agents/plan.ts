@@ -1,5 +1,6 @@
 // `goal plan` beyond one goal's items: for a whole backlog, and for dividing a goal into parts.
 import type { ImportReport, RunResult, RunResults } from "../../gen/types.ts";
+import { chooseGoals } from "../backlog/listing.ts";
 import { stalledRun } from "../backlog/run-state.ts";
 import { changesFor, sourceName } from "../backlog/tasks/changes.ts";
 import { partsFrom } from "../backlog/tasks/plan.ts";
@@ -31,9 +32,10 @@ export async function planAll(
   warnOfBroken(context, backlog.broken);
   // A parent is proven by its parts' checks.
   const parents = new Set(backlog.goals.map(({ parent }) => parent));
-  const wanted = backlog.goals.filter(({ id, outcome }) => outcome === "open" && !parents.has(id));
+  const open = backlog.goals.filter(({ id, outcome }) => outcome === "open" && !parents.has(id));
+  const { chosen: wanted, leftAlone } = await chooseGoals(context, open, options);
   const goals: RunResult[] = [];
-  const whySkipped: Record<string, string> = {};
+  const whySkipped: Record<string, string> = Object.fromEntries(leftAlone);
   for (const { id, execution, items } of wanted) {
     const goal = { ...context, id };
     if (system.interruption().aborted) whySkipped[id] = "Planning was interrupted";

@@ -6,7 +6,8 @@ import type { GoalSummary } from "../record/format/summary.ts";
 import { DEFAULT_PRIORITY } from "../record/format/tags.ts";
 import { refuseBroken } from "../record/stores/store.ts";
 import { DEFAULT_LIMIT } from "../system/limits.ts";
-import { sortedBy } from "../system/text.ts";
+import { shellWord, sortedBy } from "../system/text.ts";
+import { gitIdentity } from "./claims.ts";
 import { resolveID } from "./select.ts";
 import { readStandings, type Survey } from "./standings.ts";
 import { analyze, byID } from "./states/graph.ts";
@@ -86,6 +87,31 @@ export function readyGoals(context: Context, input: ReadyInput): Promise<GoalLis
   return page(context, input, ({ standings }) => standings.ready());
 }
 
+export type RunFilter = Partial<Pick<ListInput, "label" | "parent" | "assignee">> & { agent?: string };
+
+/** Those of `goals` that a run takes. Unless an assignee is named, it leaves alone what is assigned to someone else. */
+export async function chooseGoals(
+  context: Context,
+  goals: readonly GoalSummary[],
+  { label, parent, assignee, agent }: RunFilter,
+): Promise<{ chosen: GoalSummary[]; leftAlone: Map<string, string> }> {
+  const { ws } = context;
+  const isKnown = goals.some((goal) => goal.id === parent || goal.parent === parent);
+  const filter = { label, assignee, parent: parent && !isKnown ? await resolveID(context, parent) : parent };
+  const matching = goals.filter((goal) => matches(goal, filter));
+  const assigned = assignee ? [] : matching.filter((goal) => goal.assignee);
+  const [, name, address] = assigned.length > 0 && /^(.*?) *<(.*)>$/.exec(await gitIdentity(ws) ?? "") || [];
+  const ours = [name, address, address?.replace(/^\d+\+|@.*/g, ""), ws.system.env("USER"), agent];
+  const isOurs = (who: string) =>
+    ours.some((it) => it?.toLowerCase() === who.replace(/^@/, "").toLowerCase());
+  const others = assigned.filter((goal) => !isOurs(goal.assignee!));
+  const why = (who: string) => `It is assigned to ${who}. To take it, add --assignee ${shellWord(who)}.`;
+  return {
+    chosen: matching.filter((goal) => !others.includes(goal)),
+    leftAlone: new Map(others.map((goal) => [goal.id, why(goal.assignee!)])),
+  };
+}
+
 export async function readGraph(all: Context, goalsRoot: string | undefined): Promise<GoalGraph> {
   const goals = await checkedGoals(all, goalsRoot);
   const { standings } = await readStandings(limitedToRoot(all, goalsRoot), { goals, broken: [] });
@@ -133,7 +159,7 @@ export function listedGoal(
 }
 
 /** `parent` and `dependsOn` are whole IDs. */
-function matches(goal: GoalSummary, filter: Partial<ListInput>, standings: Standings): boolean {
+function matches(goal: GoalSummary, filter: Partial<ListInput>, standings?: Standings): boolean {
   const { outcome, execution, parent, priority, assignee, state, dependsOn = [], label = [] } = filter;
   const text = filter.match?.toLowerCase();
   return (!outcome || outcome === goal.outcome) && (!execution || execution === goal.execution)
@@ -141,7 +167,7 @@ function matches(goal: GoalSummary, filter: Partial<ListInput>, standings: Stand
     && (priority === undefined || priority === (goal.priority ?? DEFAULT_PRIORITY))
     && dependsOn.every((id) => goal.needs?.includes(id)) && label.every((it) => goal.labels?.includes(it))
     && (!text || goal.id.includes(text) || goal.title.toLowerCase().includes(text))
-    && (!state || state === standings.of(goal).state);
+    && (!state || state === standings?.of(goal).state);
 }
 
 /** The link graph, with each goal's state added to its node. */

@@ -1,15 +1,19 @@
-// Work that has not landed lies on its goal's branch, and the last commit there says why.
+// Work that has not landed lies on its goal's branch, and the trailers of the last commit there say why.
 import type { RunResult } from "../../gen/types.ts";
-import { commitMessage, type GoalRef, goalRefs, isAncestor, lines, refEnding } from "../git/commits.ts";
+import { type GoalRef, goalRefs, isAncestor, lines, refEnding, type Trailers } from "../git/commits.ts";
+import { tryGit } from "../git/git.ts";
 
 export interface Parked {
   goalID: string;
   branch: string;
   commit: string;
-  /** Empty for work that is proven. */
-  reason: RunResult["reason"];
+  /** The branch that it is meant to land on. */
+  target?: string;
+  reason: Exclude<RunResult["reason"], ""> | "Proven";
   message: string;
   question?: string;
+  /** New files that are too large to commit unless a person approves. They lie in the goal's workplace. */
+  large: string[];
   since: string;
   steps: number;
   /** The goal's version on the target when the work stopped. A later one may hold the answer to the question. */
@@ -18,43 +22,73 @@ export interface Parked {
   replies: { message: string; author: string }[];
 }
 
+/** A goal's work is the difference between two commits. */
+export interface WorkRange {
+  base: string;
+  tip: string;
+  /** Absent once it has landed. */
+  parked?: Parked;
+}
+
+/** The committer of the commits on a goal's branch that are ours to replace. Amending or rebasing one makes it a person's. */
+export const OUR_NAME = "goal run";
+
 export function goalBranch(goalID: string): string {
   return `goal/${refEnding(goalID)}`;
 }
 
-/** The message of the one commit that a proven goal becomes. */
-export function provenMessage(goalID: string, title: string): string {
-  return commitMessage(title, { Goal: goalID });
+export function stallTrailers(result: RunResult, version: string, large: readonly string[]): Trailers {
+  return {
+    "Goal-Stalled": result.reason,
+    "Goal-Message": result.message,
+    "Goal-Question": result.question,
+    "Goal-Large": large.map((it) => it.replace(/[%\s]/g, encodeURIComponent)).join(" "),
+    "Goal-Steps": String(result.steps),
+    "Goal-Version": version,
+  };
 }
 
-/** The last message on a branch before it lands as `commit`, by which a fleet recovers after a kill. */
-export function landingMessage(goalID: string, commit: string): string {
-  return commitMessage(`Prove ${goalID}`, { "Goal-Landing": commit });
+/** The newest value of a trailer among `revisions`. */
+export async function latestTrailer(
+  root: string,
+  key: string,
+  ...revisions: string[]
+): Promise<string | undefined> {
+  const format = `--format=%(trailers:key=${key},valueonly)`;
+  return (await lines(root, ["log", "--no-show-signature", "--first-parent", format, ...revisions, "--"]))[0];
 }
 
-/** The commit that a branch landed as, if `target` has it. Such a branch is only left over from a kill. */
+/** The commit that the work on a branch is a patch from. The target may have dropped it since. */
+export async function baseOf(root: string, commit: string, target: string): Promise<string> {
+  const [[shared], noted] = await Promise.all([
+    lines(root, ["merge-base", commit, target]),
+    latestTrailer(root, "Goal-Base", commit, `^${target}`),
+  ]);
+  if (!noted || noted === shared || !await isAncestor(root, noted, commit)) return shared ?? target;
+  // A person may have rebased the branch, or merged the target in.
+  return shared && await isAncestor(root, noted, shared) ? shared : noted;
+}
+
+/** The newest of `revisions` that landed the goal. A squash merge may have indented the trailer. */
 export async function landedCommit(
   root: string,
-  { trailers }: GoalRef,
-  target: string,
+  goalID: string,
+  ...revisions: string[]
 ): Promise<string | undefined> {
-  const commit = trailers["Goal-Landing"];
-  return commit && await isAncestor(root, commit, target) ? commit : undefined;
+  const grep = `--grep=^ *Goal: ${goalID.replaceAll(".", "\\.")} *$`;
+  return (await lines(root, ["rev-list", "-1", "--basic-regexp", grep, ...revisions, "--"]))[0];
 }
 
-export function stalledMessage(
-  { goalID, reason, message, question, steps }: Pick<Parked, "goalID" | "reason" | "question" | "steps"> & {
-    message?: string;
-  },
-  version: string,
-): string {
-  return commitMessage(`Keep the unfinished work on ${goalID}`, {
-    "Goal-Stalled": reason,
-    "Goal-Message": message,
-    "Goal-Question": question,
-    "Goal-Steps": String(steps),
-    "Goal-Version": version,
-  });
+/** Whether the target has the goal's work, however it was merged. */
+export async function hasLanded(root: string, ref: GoalRef, target: string): Promise<boolean> {
+  const { goalID, commit, trailers } = ref;
+  if (await landedCommit(root, goalID, target, `^${commit}`)) return true;
+  if (trailers.Goal !== goalID) return false;
+  const [merged, [tree]] = await Promise.all([
+    tryGit(root, ["merge-tree", "--write-tree", target, commit]),
+    lines(root, ["rev-parse", `${target}^{tree}`]),
+  ]);
+  return merged.output === tree;
 }
 
 /** Anybody who can push may have written the trailer. */
@@ -69,41 +103,60 @@ function repliesIn(trailer = "[]"): Parked["replies"] {
   }
 }
 
-/** The work that `target` has not merged: in this clone, or on a remote as it was last fetched. */
-export async function listParked(root: string, remoteName?: string, target = "HEAD"): Promise<Parked[]> {
-  const folder = remoteName ? `refs/remotes/${remoteName}/goal` : "refs/heads/goal";
-  const refs = await goalRefs(root, folder, `--no-merged=${target}`);
-  const landed = await Promise.all(refs.map((ref) => landedCommit(root, ref, target)));
-  return refs.filter((_, index) => !landed[index]).map(({ goalID, commit, time, trailers }) => {
-    const isProven = trailers.Goal === goalID;
-    return {
-      goalID,
-      branch: goalBranch(goalID),
-      commit,
-      // A run that is under way, or was killed, has given no reason.
-      reason: (trailers["Goal-Stalled"] ?? (isProven ? "" : "Interrupted")) as Parked["reason"],
-      message: trailers["Goal-Message"]
-        ?? `The work is ${isProven ? "proven, and has not landed" : "unfinished"}`,
-      question: trailers["Goal-Question"],
-      since: time,
-      steps: Number(trailers["Goal-Steps"]) || 0,
-      version: trailers["Goal-Version"],
-      replies: repliesIn(trailers["Goal-Replies"]),
-    };
-  });
+function toParked({ goalID, commit, time, trailers }: GoalRef): Parked {
+  const isProven = trailers.Goal === goalID;
+  return {
+    goalID,
+    branch: goalBranch(goalID),
+    commit,
+    target: trailers["Goal-Target"],
+    // A run that is under way, or was killed, has given no reason.
+    reason: (trailers["Goal-Stalled"] ?? (isProven ? "Proven" : "Interrupted")) as Parked["reason"],
+    message: trailers["Goal-Message"]
+      ?? `The work is ${isProven ? "proven, and has not landed" : "unfinished"}`,
+    question: trailers["Goal-Question"],
+    large: trailers["Goal-Large"]?.split(" ").map(decodeURIComponent) ?? [],
+    since: time,
+    steps: Number(trailers["Goal-Steps"]) || 0,
+    version: trailers["Goal-Version"],
+    replies: repliesIn(trailers["Goal-Replies"]),
+  };
 }
 
-/** A goal's work in git, as the commits before and after it: parked, or else landed on any branch. */
+const branchesOf = (remote?: string) => remote ? `refs/remotes/${remote}/goal` : "refs/heads/goal";
+
+/**
+ * The work that has not landed: in this clone, or on a remote as it was last fetched. Without a `target`, each branch
+ * is held against the one that it is meant for.
+ */
+export async function listParked(root: string, remote?: string, target?: string): Promise<Parked[]> {
+  const refs = await goalRefs(root, branchesOf(remote), ...target ? [`--no-merged=${target}`] : []);
+  const isWaiting = await Promise.all(refs.map(async (ref) => {
+    const against = target ?? await targetOf(root, ref, remote);
+    return !(!target && await isAncestor(root, ref.commit, against)) && !await hasLanded(root, ref, against);
+  }));
+  return refs.filter((_, index) => isWaiting[index]).map(toParked);
+}
+
+async function targetOf(root: string, { commit }: GoalRef, remote?: string): Promise<string> {
+  const name = await latestTrailer(root, "Goal-Target", "-20", commit);
+  const ref = remote ? `refs/remotes/${remote}/${name}` : `refs/heads/${name}`;
+  return name && (await lines(root, ["rev-parse", "-q", "--verify", ref]))[0] || "HEAD";
+}
+
+/** A goal's work, parked or landed, whichever branch is checked out. */
 export async function findWork(
   root: string,
   goalID: string,
-  remoteName?: string,
-): Promise<{ base: string; tip: string; parked?: Parked } | undefined> {
-  const parked = (await listParked(root, remoteName)).find((work) => work.goalID === goalID);
-  const pattern = `--grep=^Goal: ${goalID.replaceAll(".", "\\.")}$`;
-  const [tip] = parked ? [parked.commit] : await lines(root, ["rev-list", "-1", "--branches", pattern]);
-  const [base] = tip
-    ? await lines(root, parked ? ["merge-base", "HEAD", tip] : ["rev-parse", `${tip}^`])
-    : [];
-  return base ? { base, tip, parked } : undefined;
+  remote?: string,
+): Promise<WorkRange | undefined> {
+  const ref = (await goalRefs(root, branchesOf(remote))).find((it) => it.goalID === goalID);
+  const target = ref && await targetOf(root, ref, remote);
+  if (target && !await isAncestor(root, ref.commit, target) && !await hasLanded(root, ref, target)) {
+    return { base: await baseOf(root, ref.commit, target), tip: ref.commit, parked: toParked(ref) };
+  }
+  const branches = ["--exclude=goal/*", "--branches", "--exclude=*/goal/*", "--remotes"];
+  const tip = await landedCommit(root, goalID, "HEAD") ?? await landedCommit(root, goalID, ...branches);
+  const [base] = tip ? await lines(root, ["rev-parse", "-q", "--verify", `${tip}^`]) : [];
+  return base ? { base, tip: tip! } : undefined;
 }

@@ -1,15 +1,16 @@
 // A claim on a remote is a ref to a commit that names its holder and its expiry. The expiry only decides when another
 // worker may take over. Safety rests on the ref alone: whoever no longer holds it cannot push.
+import pLimit from "p-limit";
 import { commitMessage, goalRefs, makeCommit, refEnding } from "../git/commits.ts";
 import { writeGit } from "../git/git.ts";
 import type { Context } from "../record/context.ts";
 import { PROJECT_ROOT } from "../record/format/layout.ts";
 import type { GoalSummary } from "../record/format/summary.ts";
 import { openRevision } from "../record/stores/revision/store.ts";
-import { formatTime, persistently, queue } from "../system/clock.ts";
+import { formatTime } from "../system/clock.ts";
 import { sha256Hex } from "../system/digest.ts";
 import { GoalError } from "../system/errors.ts";
-import { CLAIMS, type RefChange, Remote } from "./remote.ts";
+import { CLAIMS, type RefChange, Remote, retrying } from "./remote.ts";
 
 export interface RemoteClaim {
   goalID: string;
@@ -65,7 +66,7 @@ export async function listClaims(remote: Remote, claimant?: RemoteClaimant): Pro
 
 export class HeldClaim {
   /** A renewal changes the commit that any other push must name, so they take turns. */
-  private readonly inTurn = queue();
+  private readonly inTurn = pLimit(1);
   private readonly since = formatTime(new Date());
   private state: "held" | "lost" | "released" = "held";
 
@@ -95,7 +96,7 @@ export class HeldClaim {
         Nonce: crypto.randomUUID(),
       });
       const next = await makeCommit(remote.root, await writeGit(remote.root, ["mktree"]), message);
-      return persistently(async () => {
+      return retrying(async () => {
         const complaint = await remote.push([{ ref: claimRef(this.goalID), from: this.commit, to: next }]);
         const found = complaint ? await this.onRemote() : next;
         if (found === this.commit) throw refused(remote, complaint!);
@@ -107,12 +108,11 @@ export class HeldClaim {
   }
 
   /** Gives the claim up, in one push with `changes`. If that fails, it fetches, and gives git's complaint. */
-  release(changes: readonly RefChange[] = [], worktree?: string): Promise<string | undefined> {
+  release(changes: readonly RefChange[] = []): Promise<string | undefined> {
     return this.inTurn(async () => {
       if (this.state !== "held") return "the claim is no longer held";
       const complaint = await this.remote.push(
         [...changes, { ref: claimRef(this.goalID), from: this.commit }],
-        worktree,
       );
       if (!complaint) this.state = "released";
       else if (await this.onRemote() !== this.commit) this.state = "lost";

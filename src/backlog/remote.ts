@@ -1,23 +1,29 @@
 // A git remote as the arbiter between clones: it holds the target branch, the claims and the parked work.
+import pLimit from "p-limit";
+import pRetry from "p-retry";
+import path from "path-browserify";
 import { targetBranch } from "../git/branch.ts";
 import { commitOf } from "../git/commits.ts";
 import { tryGit, writeGit } from "../git/git.ts";
-import { persistently, queue } from "../system/clock.ts";
 import { GoalError } from "../system/errors.ts";
 
 export const CLAIMS = "refs/claims";
+
+/** Tries an action a few times, for failures that pass: a dropped connection, or a lock that git holds briefly. */
+export const retrying = <T>(action: () => Promise<T>): Promise<T> =>
+  pRetry(action, { retries: 3, minTimeout: 100, factor: 3, randomize: true });
 
 export interface RefChange {
   ref: string;
   /** Absent to delete the ref. */
   to?: string;
-  /** What the ref must be at, or "" if it must not exist. Absent to overwrite it. */
-  from?: string;
+  /** What the ref must be at, or "" if it must not exist. */
+  from: string;
 }
 
 export class Remote {
   /** Fetches and pushes both write the tracking refs, so they take turns. */
-  private readonly inTurn = queue();
+  private readonly inTurn = pLimit(1);
   /** Where the remote's claims are fetched to. */
   readonly claimsFolder: string;
 
@@ -35,7 +41,9 @@ export class Remote {
     if (complaint) {
       throw new GoalError("not-found", `There is no git remote "${name}"`, "`git remote -v` lists them");
     }
-    return new Remote(root, name, url, await targetBranch(root, branch));
+    // A folder may be named from the top of the checkout, which means nothing elsewhere.
+    const whole = /^[^/]*:/.test(url) ? url : path.resolve(root, url);
+    return new Remote(root, name, whole, await targetBranch(root, branch));
   }
 
   /** The commit that one of the remote's branches was at when it was last fetched. */
@@ -61,7 +69,7 @@ export class Remote {
       `+${CLAIMS}/*:${this.claimsFolder}/*`,
     ];
     return this.inTurn(async () => {
-      await persistently(() => writeGit(root, args)).catch(({ message }: GoalError) => {
+      await retrying(() => writeGit(root, args)).catch(({ message }: GoalError) => {
         const hint = `Check that \`git fetch ${name} ${branch}\` works, with no prompt for a password`;
         throw new GoalError("git-failed", message, hint);
       });
@@ -69,18 +77,15 @@ export class Remote {
     });
   }
 
-  /**
-   * Changes all of the refs or none, and gives git's complaint if it was none. Work is pushed from its
-   * `worktree`, where the user's pre-push hook sees it.
-   */
-  async push(changes: readonly RefChange[], worktree?: string): Promise<string | undefined> {
+  /** Changes all of the refs or none, and gives git's complaint if it was none. */
+  async push(changes: readonly RefChange[]): Promise<string | undefined> {
     const args = [
       ...["push", "-q", "--atomic", "--no-follow-tags"],
-      ...changes.flatMap(({ ref, from }) => from === undefined ? [] : `--force-with-lease=${ref}:${from}`),
+      ...changes.map(({ ref, from }) => `--force-with-lease=${ref}:${from}`),
       "--",
       this.name,
-      ...changes.map(({ ref, to = "", from }) => `${from === undefined ? "+" : ""}${to}:${ref}`),
+      ...changes.map(({ ref, to = "" }) => `${to}:${ref}`),
     ];
-    return (await this.inTurn(() => tryGit(worktree ?? this.root, args, { hooks: !!worktree }))).complaint;
+    return (await this.inTurn(() => tryGit(this.root, args))).complaint;
   }
 }

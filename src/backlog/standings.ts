@@ -46,7 +46,7 @@ export async function readParked(
   const latest = new Map(found.map((work) => [work.goalID, work]));
   return new Map([...latest].filter(([id, { reason, version }]) => {
     const goal = known.get(id);
-    if (!goal || !reason) return !!goal;
+    if (!goal || reason === "Proven") return goal?.scope === "workspace" || goal?.outcome === "open";
     // A change to the record since then is taken for the answer.
     const isAnswered = goal.scope === "project"
       ? !!version && version !== goal.version
@@ -88,7 +88,7 @@ export async function survey(
   const proven = [...claims].flatMap(([id, { provenOn: branch, worktree }]) => {
     const isElsewhere = branch && worktree !== home.worktree
       && goals.some((it) => it.id === id && it.outcome === "open");
-    return isElsewhere ? [[id, { branch, reason: "", message: "" }] as const] : [];
+    return isElsewhere ? [[id, { branch, reason: "Proven", message: "" }] as const] : [];
   });
   const facts: Facts = {
     claims: new Map([...claims].filter(([id]) => !proven.some(([other]) => other === id))),

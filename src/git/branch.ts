@@ -1,26 +1,18 @@
 // Moving a local branch, which the user may have checked out and be working on.
-import { queue } from "../system/clock.ts";
+import pLimit from "p-limit";
 import { GoalError } from "../system/errors.ts";
 import { commitOf } from "./commits.ts";
 import { tryGit, writeGit } from "./git.ts";
 
-const inTurn = queue();
+const inTurn = pLimit(1);
 
-/**
- * Runs `action` while no other fleet in this repository does. Git fails on meeting a worktree that is half made, and
- * two merges at once into one checkout would mix their files.
- */
-export function amongWorktrees<T>(root: string, action: () => Promise<T>): Promise<T> {
+/** Runs `action` while no other fleet in this repository does. Two merges at once into one checkout would mix their files. */
+function alone<T>(root: string, action: () => Promise<T>): Promise<T> {
   return inTurn(async () => {
     const lock = Deno.openSync(
       await writeGit(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]),
     );
-    try {
-      await lock.lock(true);
-      return await action();
-    } finally {
-      lock.close();
-    }
+    return lock.lock(true).then(action).finally(() => lock.close());
   });
 }
 
@@ -50,7 +42,7 @@ export function advanceBranch(
   to: string,
 ): Promise<string | undefined> {
   const ref = `refs/heads/${branch}`;
-  return amongWorktrees(root, async () => {
+  return alone(root, async () => {
     const checkout = await writeGit(root, ["for-each-ref", "--format=%(worktreepath)", ref]);
     if (checkout) {
       if (await commitOf(root, ref) !== from) return `${branch} has moved`;

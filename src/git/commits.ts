@@ -1,7 +1,7 @@
 // Commits and refs. Facts about a commit are kept in its message, as trailers.
 import { formatTime } from "../system/clock.ts";
 import { oneLine } from "../system/text.ts";
-import { git, isGitTree, tryGit, writeGit } from "./git.ts";
+import { git, type GitOptions, isGitTree, tryGit, writeGit } from "./git.ts";
 
 export async function isAncestor(cwd: string, older: string, newer: string): Promise<boolean> {
   return !(await tryGit(cwd, ["merge-base", "--is-ancestor", older, newer])).complaint;
@@ -10,7 +10,7 @@ export async function isAncestor(cwd: string, older: string, newer: string): Pro
 let identity: Promise<Record<string, string>> | undefined;
 
 /** The environment for making commits. Where git knows no name, as in a fresh container, they are made as `goal`. */
-export function committerEnv(cwd: string): Promise<Record<string, string>> {
+function committerEnv(cwd: string): Promise<Record<string, string>> {
   const standIn = async (role: string) =>
     (await tryGit(cwd, ["var", `GIT_${role}_IDENT`])).complaint
       ? { [`GIT_${role}_NAME`]: "goal", [`GIT_${role}_EMAIL`]: "goal@localhost" }
@@ -35,8 +35,14 @@ export async function makeCommit(
   tree: string,
   message: string,
   flags: readonly string[] = [],
+  committerName?: string,
 ): Promise<string> {
-  return writeGit(cwd, ["commit-tree", ...flags, tree], { input: message, env: await committerEnv(cwd) });
+  const env = { ...await committerEnv(cwd), ...committerName && { GIT_COMMITTER_NAME: committerName } };
+  return writeGit(cwd, ["commit-tree", ...flags, tree], {
+    input: message,
+    env,
+    mayAsk: flags.includes("-S"),
+  });
 }
 
 /** A goal's ID as the last part of a ref name. Git forbids the ending `.lock`, so that is escaped. */
@@ -73,8 +79,13 @@ export async function commitOf(cwd: string, revision: string): Promise<string | 
   return (await git(cwd, args, { allow: "any" })).trim() || undefined;
 }
 
-export async function lines(root: string, args: readonly string[], input?: string): Promise<string[]> {
-  return (await git(root, args, { input, allow: "any" })).split("\n").filter(Boolean);
+export async function lines(
+  root: string,
+  args: readonly string[],
+  input?: string,
+  options?: GitOptions,
+): Promise<string[]> {
+  return (await git(root, args, { ...options, input, allow: "any" })).split("\n").filter(Boolean);
 }
 
 /** The branch that is checked out, if one is. */

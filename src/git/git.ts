@@ -33,6 +33,8 @@ export interface GitOptions {
   writes?: boolean;
   /** Hooks are off unless asked for, since one could change a tree after it was proven. */
   hooks?: boolean;
+  /** The command keeps the terminal, on which a signer may ask for a passphrase. */
+  mayAsk?: boolean;
 }
 
 interface Output {
@@ -77,7 +79,7 @@ async function spawnGit(cwd: string, args: readonly string[], options: GitOption
     args: [...settings.flatMap((setting) => ["-c", setting]), ...args],
     cwd,
     // Ctrl-C must not stop git in the middle of a write, which would leave a lock behind.
-    detached: writes,
+    detached: writes && !options.mayAsk,
     clearEnv: true,
     env: { ...Object.fromEntries(inherited), ...manner.env, ...options.env },
     stdin: input === undefined ? "null" : "piped",
@@ -92,7 +94,22 @@ async function spawnGit(cwd: string, args: readonly string[], options: GitOption
   }
   if (output.code === 0 || allow === "any" || allow.includes(output.code)) return output;
   const complaint = complaintOf(output);
+  if (args[0] !== "version") await requireGit(cwd);
   throw failed(/^(fatal|error): .*/m.exec(complaint)?.[0] ?? complaint);
+}
+
+/** The first with `merge-tree --write-tree`. */
+const OLDEST_GIT = [2, 38];
+
+/** It is asked before a fleet starts, and whenever git has failed. */
+export async function requireGit(cwd: string): Promise<void> {
+  const [found, major, minor] = /(\d+)\.(\d+)\S*/.exec(await git(cwd, ["version"])) ?? [];
+  if (!found || (Number(major) - OLDEST_GIT[0] || Number(minor) - OLDEST_GIT[1]) >= 0) return;
+  throw new GoalError(
+    "git-failed",
+    `Git ${found} is too old`,
+    `Install git ${OLDEST_GIT.join(".")} or later`,
+  );
 }
 
 /** Runs git, and gives all that it printed. */

@@ -9,9 +9,14 @@ export interface Repository {
   top: string;
   /** Tells this worktree from the others. */
   worktree: string;
+  /** A fleet's workplace. It shares the home of the user's repository, which `common` names, and nothing else. */
+  isWorkplace?: true;
 }
 
 export const MAIN_WORKTREE = "main";
+/** In a workplace's own repository: the file that names the user's, and the ref of the commit that the work is based on. */
+export const OWNER_FILE = "goal-owner";
+export const BASE_REF = "refs/goal/base";
 const POINTER_BYTES = 8192;
 
 /** Follows a file that holds one path, as a linked worktree's `.git` does. */
@@ -27,6 +32,8 @@ export function findRepository(ws: Workspace): Repository | undefined {
   const dotGit = path.join(top, ".git");
   const own = ws.disk.stat(dotGit)?.isDirectory ? dotGit : follow(ws, dotGit) ?? ws.real(dotGit);
   if (!ws.disk.stat(`${own}/HEAD`)) return undefined;
+  const owner = follow(ws, `${own}/${OWNER_FILE}`);
+  if (owner) return { common: owner, top, worktree: `workplace-${path.basename(top)}`, isWorkplace: true };
   const common = follow(ws, `${own}/commondir`);
   return { common: common ?? own, top, worktree: common ? `linked-${path.basename(own)}` : MAIN_WORKTREE };
 }

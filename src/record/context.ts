@@ -108,6 +108,7 @@ export async function updateGoal(
 /** Lets a `goal` that a check or an agent starts find this workspace and this goal. */
 export function childEnv({ ws, goals, id }: GoalHandle): Record<string, string> {
   return {
+    GOAL_SLOT: ws.system.env("GOAL_SLOT") ?? "0",
     ...ws.system.overrides,
     GOAL_WORKSPACE: ws.root,
     GOAL_DIR: goals.folder(id),

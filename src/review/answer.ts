@@ -2,7 +2,7 @@
 import { contract as reviewed } from "../../gen/records/reviewed.ts";
 import type { ApprovedGoal, GoalReview, Inbox, Reply } from "../../gen/types.ts";
 import { agentName, authorOf, gitIdentity, takeLease } from "../backlog/claims.ts";
-import type { Parked } from "../backlog/parked.ts";
+import { OUR_NAME, type Parked } from "../backlog/parked.ts";
 import { Remote } from "../backlog/remote.ts";
 import { readRun, REPLIED, writeRun } from "../backlog/run-state.ts";
 import { parentGoal } from "../backlog/select.ts";
@@ -202,7 +202,7 @@ async function replyOnBranch({ goal: { ws, id }, remote }: Subject, parked: Park
     "Goal-Message": REPLIED,
     "Goal-Replies": JSON.stringify([...parked.replies, ...replies]),
   });
-  const to = await makeCommit(ws.root, `${from}^{tree}`, message, ["-p", from]);
+  const to = await makeCommit(ws.root, `${from}^{tree}`, message, ["-p", from], OUR_NAME);
   const ref = `refs/heads/${branch}`;
   const complaint = remote && await (await Remote.open(ws.root, remote, branch)).push([{ ref, from, to }])
     || await commitOf(ws.root, ref) === from && await advanceBranch(ws.root, branch, from, to);
@@ -226,7 +226,7 @@ export async function replyTo(subject: Subject, text: string, by?: string): Prom
   if (record.goal.status.outcome !== "achieved") requireOpen(record);
   // A run keeps its state in memory, and would not see the reply.
   await holding([() => takeLease(goal.home, keyOf(goal), true)], async () => {
-    const isOnBranch = parked && isProjectGoal(goal);
+    const isOnBranch = parked && (isProjectGoal(goal) || record.goal.status.outcome === "achieved");
     if (!isOnBranch) await deliver(goal, reply);
     if (parked) await replyOnBranch(subject, parked, isOnBranch ? [reply] : []);
   });

@@ -43,7 +43,7 @@ interface Matter extends Pick<Need, "kind" | "detail"> {
 
 function stallMatter(id: string, reason: string): Matter {
   if (reason === "ReviewNeeded") return { kind: "approval", words: `approve ${id}` };
-  if (reason === "" || reason === "LandingBlocked") return { kind: "unlanded", words: `approve ${id}` };
+  if (reason === "Proven" || reason === "LandingBlocked") return { kind: "unlanded", words: `approve ${id}` };
   // No reply confirms a ledger or mends a record.
   const isBeyondReply = reason === "ApprovalNeeded" || reason === "LedgerRegressed";
   return { kind: "stall", words: isBeyondReply ? `review ${id}` : `reply ${id} --message TEXT` };
@@ -75,7 +75,8 @@ function matterOf(goal: GoalSummary, found: Survey): Matter | undefined {
   }
   const work = facts.claims?.has(id) ? undefined : facts.parked?.get(id);
   if (work) {
-    const detail = work.question ?? (work.reason ? work.message : `It is proven on ${work.branch}.`);
+    const detail = work.question
+      ?? (work.reason !== "Proven" ? work.message : `It is proven on ${work.branch}.`);
     return { ...work.question ? question : stallMatter(id, work.reason), detail };
   }
   if (outcome !== "open") return outcome === "achieved" ? achievedMatter(goal, found) : undefined;

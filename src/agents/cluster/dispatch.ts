@@ -1,53 +1,59 @@
-// Makes a Job for each ready goal until none is left. All that it knows it reads afresh from the remote and the cluster.
+// Kubernetes Jobs as the scheduler's workers. All that it knows it reads afresh from the remote and the cluster.
 import type { DispatchInput, RunResult, RunResults } from "../../../gen/types.ts";
-import { Remote } from "../../backlog/remote.ts";
+import { landedCommit } from "../../backlog/parked.ts";
 import type { Context } from "../../record/context.ts";
-import { polling, sleep } from "../../system/clock.ts";
-import { refuseAll } from "../../system/errors.ts";
+import { sleep } from "../../system/clock.ts";
+import { GoalError, refuseAll } from "../../system/errors.ts";
 import { toYaml } from "../../system/formats/write-yaml.ts";
 import { inputName, readInput } from "../../system/input.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { credentialsIn } from "../../system/secrets/leaks.ts";
 import { kebabCase, plural, sortedSet } from "../../system/text.ts";
-import { isHeldByRemoteRun, TargetBacklog, type TargetSurvey, whyNot } from "../fleet/backlog.ts";
+import { RunBacklog, type RunSurvey, whyNot } from "../fleet/backlog.ts";
 import { Board } from "../fleet/board.ts";
-import { remoteTarget } from "../fleet/target.ts";
+import { patience, schedule } from "../fleet/schedule.ts";
+import { openTarget } from "../fleet/target.ts";
 import { createJob, type JobState, listJobs } from "./kubectl.ts";
-import { jobFor, type JobSettings, parseTemplate } from "./manifest.ts";
+import { jobFor, type JobSettings, parseTemplate, podUrl } from "./manifest.ts";
 
 async function prepare(context: Context, input: DispatchInput) {
-  const { ws } = context;
-  const { image, remote: name, into, template: file, jobs: _, dryRun: __, ...forRuns } = input;
+  const { ws, home } = context;
+  const { image, remote, into, template: file, jobs: _, dryRun: __, label, parent, assignee, ...forRuns } =
+    input;
   const template = file === undefined
     ? {}
     : parseTemplate(readInput(ws, file, LIMITS.yamlBytes), inputName(file));
-  const remote = await Remote.open(ws.root, name, into);
+  const target = await openTarget(home.repository?.top ?? ws.root, into, remote);
   const flags = Object.entries(forRuns).map(([key, value]) => `--${kebabCase(key)}=${value}`);
-  // Strip credentials from the URL, as a Pod has its own, and make a relative path absolute.
-  const url = remote.url.replace(/^(https?:\/\/)[^/]*@/, "$1").replace(
-    /^\.[^:]*$/,
-    (folder) => ws.real(`${ws.root}/${folder}`),
-  );
-  const settings: JobSettings = { image, url, branch: remote.branch, flags, template };
+  const settings: JobSettings = {
+    image,
+    url: podUrl(target.remote!.url, template),
+    branch: target.branch,
+    flags,
+    template,
+  };
   refuseAll(
     "invalid-input",
     await credentialsIn("The Job", toYaml(jobFor(settings, "goal", ""))),
     "Put it in a Secret, and name that in the template with secretRef or secretKeyRef",
   );
-  const target = remoteTarget(remote);
-  return { settings, target, backlog: new TargetBacklog(context, target) };
+  return {
+    settings,
+    target,
+    backlog: new RunBacklog(context, { target }),
+    filter: { label, parent, assignee, agent: input.agent },
+  };
 }
 
-const jobAt = (settings: JobSettings, survey: TargetSurvey, id: string) =>
+const jobAt = (settings: JobSettings, survey: RunSurvey, id: string) =>
   jobFor(settings, id, survey.goal(id)?.version ?? "");
 
 /** The Jobs for the goals that are ready now, as YAML. */
 export async function plannedJobs(context: Context, input: DispatchInput): Promise<RunResults> {
-  const { settings, target, backlog } = await prepare(context, input);
-  const survey = await backlog.survey();
-  const jobs = survey.ready.filter((id) => !survey.claims.has(id)).map((id) =>
-    toYaml(jobAt(settings, survey, id))
-  );
+  const { settings, target, backlog, filter } = await prepare(context, input);
+  const { first, asked, leftAlone } = await backlog.agenda(filter);
+  const jobs = first.ready.filter((id) => asked.includes(id) && !leftAlone.has(id) && !first.claims.has(id))
+    .map((id) => toYaml(jobAt(settings, first, id)));
   return {
     goals: [],
     skipped: [],
@@ -56,16 +62,16 @@ export async function plannedJobs(context: Context, input: DispatchInput): Promi
 }
 
 function resultOf(
-  survey: TargetSurvey,
+  survey: RunSurvey,
   goalID: string,
-  job?: JobState,
+  job: JobState,
   commit?: string,
-): RunResult | undefined {
+): RunResult | string {
   const [goal, work] = [survey.goal(goalID), survey.parked.get(goalID)];
   const converged = { goalID, outcome: "achieved", phase: "Converged", reason: "", steps: 0 } as const;
   if (goal?.outcome === "achieved") return { ...converged, commit };
-  if (work?.reason === "") return { ...converged, branch: work.branch };
-  if (goal?.outcome !== "open" || !job?.ended) return undefined;
+  if (work?.reason === "Proven") return { ...converged, branch: work.branch };
+  if (goal?.outcome !== "open") return whyNot(survey, goalID);
   const stalled = {
     goalID,
     outcome: "open",
@@ -93,44 +99,57 @@ function liveLine({ failedPods }: JobState, isClaimed: boolean): string {
 }
 
 export async function dispatch(context: Context, input: DispatchInput): Promise<RunResults> {
-  const { settings, backlog } = await prepare(context, input);
+  const { settings, backlog, filter } = await prepare(context, input);
   const { system } = context.ws;
   const board = new Board(system);
-  // List the Jobs before fetching, so that the fetch sees everything that an ended Job pushed.
-  const look = async () => [await listJobs(settings), await backlog.survey()] as const;
-  let [jobs, survey] = await look();
-  const open = survey.goals.filter(({ outcome }) => outcome === "open").map(({ id }) => id);
-  const ours = new Set(sortedSet([...open, ...jobs.map(({ goalID }) => goalID)]));
-  const jobOf = (id: string) =>
-    jobs.find(({ goalID, name }) => goalID === id && name === jobAt(settings, survey, id).metadata.name);
+  let jobs = await listJobs(settings);
+  const agenda = await backlog.agenda(filter);
+  let latest = agenda.first;
+  /** Lists the Jobs before fetching, so that the fetch sees everything that an ended Job pushed. */
+  async function survey(): Promise<RunSurvey> {
+    const listed = await listJobs(settings);
+    [jobs, latest] = [listed, await backlog.survey()];
+    return latest;
+  }
+  const waitFor = patience();
+  let nextLook: Promise<unknown> | undefined;
+  /** All the goals that wait for their Jobs share one look. */
+  const lookAgain = () =>
+    nextLook ??= sleep(waitFor(JSON.stringify([jobs, latest.tip])), system.interruption()).then(survey)
+      .finally(() => nextLook = undefined);
 
-  for (const patience = polling();; [jobs, survey] = await look()) {
-    const active = new Map(jobs.filter(({ ended }) => !ended).map((job) => [job.goalID, job]));
-    const wanted = survey.ready.filter((id) => ours.has(id) && !active.has(id) && !jobOf(id));
-    const started = wanted.filter((id) => !survey.claims.has(id)).slice(
-      0,
-      Math.max(0, input.jobs - active.size),
-    );
-    for (const id of started) {
-      const job = jobAt(settings, survey, id);
-      await createJob(settings, job);
-      system.say(`${id}: Job ${job.metadata.name}`);
-    }
-    const mayChange = survey.isStale || wanted.some((id) => isHeldByRemoteRun(survey, id));
-    if (active.size + started.length === 0 && !mayChange) break;
-
-    board.setHeading(`${plural(active.size + started.length, "Job")} running`);
-    for (const { goalID } of jobs) {
-      board.show(
-        goalID,
-        active.has(goalID) ? liveLine(active.get(goalID)!, survey.claims.has(goalID)) : undefined,
-      );
-    }
-    await sleep(patience(JSON.stringify([jobs, survey.tip])));
+  /** The Job that is at work on a goal, or that made it what it is. An earlier dispatcher may have created it. */
+  function jobOf(id: string): JobState | undefined {
+    const own = jobs.filter(({ goalID }) => goalID === id);
+    const isAchieved = latest.goal(id)?.outcome === "achieved";
+    return own.find(({ ended }) => !ended)
+      ?? own.find(({ name }) => isAchieved || name === jobAt(settings, latest, id).metadata.name);
   }
 
-  const commits = await backlog.landed(survey.tip);
-  const goals = [...ours].flatMap((id) => resultOf(survey, id, jobOf(id), commits.get(id)) ?? []);
-  const skipped = open.filter((id) => !goals.some(({ goalID }) => goalID === id));
-  return { goals, skipped, whySkipped: Object.fromEntries(skipped.map((id) => [id, whyNot(survey, id)])) };
+  async function work(id: string): Promise<RunResult | string> {
+    const manifest = jobAt(settings, latest, id);
+    const { name } = jobOf(id) ?? manifest.metadata;
+    if (!jobOf(id)) await createJob(settings, manifest).then(() => system.say(`${id}: Job ${name}`));
+    for (let looks = 0;; looks++) {
+      // A look that began before the Job was created cannot have seen it.
+      const job = jobs.find((it) => it.name === name)
+        ?? { name, goalID: id, ended: looks > 1, failure: "The Job was deleted", failedPods: 0 };
+      board.show(id, job.ended ? undefined : liveLine(job, latest.claims.has(id)));
+      if (job.ended && !latest.isStale) {
+        return resultOf(latest, id, job, await landedCommit(context.ws.root, id, latest.tip));
+      }
+      await lookAgain();
+      if (system.interruption().aborted) {
+        throw new GoalError("interrupted", "Interrupted. The Jobs go on", "Dispatch again to follow them");
+      }
+    }
+  }
+
+  const done = jobs.map(({ goalID }) => goalID).filter((id) => latest.goal(id)?.outcome === "achieved");
+  const asked = sortedSet([...agenda.asked, ...done]);
+  return schedule(
+    system,
+    { jobs: input.jobs, board, survey, isDue: (id) => !!jobOf(id), work },
+    { ...agenda, asked },
+  );
 }

@@ -1,5 +1,5 @@
 // The cluster, through `kubectl`, which knows every way of logging in. We only ever list Jobs and create them.
-import { persistently } from "../../system/clock.ts";
+import { retrying } from "../../backlog/remote.ts";
 import { GoalError } from "../../system/errors.ts";
 import { valueAt } from "../../system/formats/conform.ts";
 import { encode } from "../../system/text.ts";
@@ -22,12 +22,16 @@ interface StoredJob {
   };
 }
 
+const TIMEOUT_MS = 60_000;
+
 async function kubectl(settings: JobSettings, args: readonly string[], input = ""): Promise<string> {
   const namespace = valueAt(settings.template, ["metadata", "namespace"]);
   let child: Deno.ChildProcess;
   try {
     child = new Deno.Command("kubectl", {
-      args: [...args, "--request-timeout=30s", ...namespace ? [`--namespace=${namespace}`] : []],
+      args: [...args, ...namespace ? [`--namespace=${namespace}`] : []],
+      // With --request-timeout, kubectl would not use a Pod's own login.
+      signal: AbortSignal.timeout(TIMEOUT_MS),
       stdin: "piped",
       stdout: "piped",
       stderr: "piped",
@@ -46,14 +50,16 @@ async function kubectl(settings: JobSettings, args: readonly string[], input = "
   if (success) return new TextDecoder().decode(stdout);
   throw new GoalError(
     "cluster-failed",
-    `kubectl ${args[0]} failed: ${new TextDecoder().decode(stderr).trim().replace(/^[EW]\d{4} .*\n/gm, "")}`,
+    `kubectl ${args[0]} failed: ${
+      new TextDecoder().decode(stderr).trim().replace(/^[EW]\d{4} .*\n/gm, "") || "it gave no answer"
+    }`,
     "Check the template, and that `kubectl auth can-i create jobs` says yes. Jobs that have started go on",
   );
 }
 
 export async function listJobs(settings: JobSettings): Promise<JobState[]> {
   const args = ["get", "jobs", `--selector=${BACKLOG_LABEL}=${backlogKey(settings)}`, "--output=json"];
-  const { items } = JSON.parse(await persistently(() => kubectl(settings, args))) as { items: StoredJob[] };
+  const { items } = JSON.parse(await retrying(() => kubectl(settings, args))) as { items: StoredJob[] };
   return items.map(({ metadata, status }) => {
     const end = status?.conditions?.find((it) =>
       it.status === "True" && ["Complete", "Failed"].includes(it.type)
@@ -70,7 +76,7 @@ export async function listJobs(settings: JobSettings): Promise<JobState[]> {
 
 /** A Job that another dispatcher has just made is as good as ours. */
 export function createJob(settings: JobSettings, job: Manifest): Promise<unknown> {
-  return persistently(() =>
+  return retrying(() =>
     kubectl(settings, ["create", "--filename=-"], JSON.stringify(job)).catch((error: GoalError) => {
       if (!error.message.includes("AlreadyExists")) throw error;
     })

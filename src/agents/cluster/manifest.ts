@@ -67,6 +67,19 @@ export function literal(argument: string): string {
   );
 }
 
+/**
+ * The URL that a Pod clones. It has credentials of its own, which are a token for HTTPS unless the template says how to
+ * use SSH.
+ */
+export function podUrl(url: string, template: Mapping): string {
+  const [, host, repository] = /^ssh:\/\/(?:[^@/]*@)?([^:/]+)(?::\d+)?\/(.*)$/.exec(url)
+    ?? /^(?:[^@/]*@)?([^:/]+):(?!\/\/)\/?(.*)$/.exec(url) ?? [];
+  if (host && !/GIT_SSH|\/\.?ssh\b/.test(JSON.stringify(template))) {
+    return `https://${host.replace(/^(alt)?ssh\./, "")}/${repository}`;
+  }
+  return url.replace(/^(https?:\/\/)[^/]*@/, "$1");
+}
+
 /** Tells one backlog's Jobs from another's in the same namespace. */
 export function backlogKey({ url, branch }: JobSettings): string {
   return sha256Hex(`${url}\0${branch}`).slice(0, 16);

@@ -1,20 +1,26 @@
-// The backlog as a fleet sees it: the project goals on the target, and this clone's workspace goals.
+// The backlog as a run of many goals sees it: the user's tree, or the project goals on a target with this clone's
+// workspace goals.
+import pLimit from "p-limit";
 import path from "path-browserify";
+import { chooseGoals, type RunFilter } from "../../backlog/listing.ts";
 import { listParked, type Parked } from "../../backlog/parked.ts";
 import { listClaims, type RemoteClaimant } from "../../backlog/remote-claims.ts";
 import { stalledRun } from "../../backlog/run-state.ts";
 import { type Survey, survey } from "../../backlog/standings.ts";
 import { gitList, writeGit } from "../../git/git.ts";
-import { type Context, readMending, warnOfBroken } from "../../record/context.ts";
+import { type Context, goalAt, readMending, warnOfBroken } from "../../record/context.ts";
 import { WORKSPACE_ROOT } from "../../record/format/layout.ts";
+import type { GoalRecord } from "../../record/format/record.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
 import { openRevision } from "../../record/stores/revision/store.ts";
-import { queue } from "../../system/clock.ts";
+import { DAMAGE } from "../../system/errors.ts";
 import { sortedBy, sortedSet } from "../../system/text.ts";
+import { confirm, confirmedCopyOf, followGit } from "../run/confirm.ts";
 import type { Target } from "./target.ts";
 
 /** A goal counts as achieved here only once its work is on the target. */
-export interface TargetSurvey extends Survey {
+export interface RunSurvey extends Survey {
+  /** The target's commit, if there is a target. */
   tip: string;
   /** The remote could not be reached, so this is what was last seen of it. */
   isStale: boolean;
@@ -24,67 +30,111 @@ export interface TargetSurvey extends Survey {
   goal(id: string): GoalSummary | undefined;
 }
 
+/** The goals that a run is about, and for those that it will leave alone, why. */
+export interface Agenda {
+  first: RunSurvey;
+  asked: readonly string[];
+  leftAlone: ReadonlyMap<string, string>;
+}
+
 /** If more goals than this have changed, reading the whole root at once is faster. */
 const FEW = 4;
 
 /** Whether parked work waits for a person: to merge it, or to answer its question in the goal's record. */
 function awaitsPerson({ reason, version }: Parked, goal: GoalSummary): boolean {
-  return goal.scope === "project" && (reason === "" || (reason === "Paused" && version === goal.version));
-}
-
-export function isHeldByRemoteRun({ claims }: TargetSurvey, id: string): boolean {
-  return !!claims.get(id)?.run && !claims.get(id)!.worktree;
+  return goal.scope === "project"
+    && (reason === "Proven" || (reason === "Paused" && version === goal.version));
 }
 
 /** Why a goal was not taken up, in a sentence. */
-export function whyNot(survey: TargetSurvey, id: string): string {
+export function whyNot(survey: RunSurvey, id: string): string {
   const [goal, work] = [survey.goal(id), survey.parked.get(id)];
   if (!goal) return "Its record is missing or broken.";
   const { state, reason } = survey.standings.of(goal);
-  if (work?.reason === "") return `It is proven on ${work.branch}, which is not merged.`;
+  if (work?.reason === "Proven") return `It is proven on ${work.branch}, which is not merged.`;
   if (state !== "ready") return reason;
   if (!work) return "The run ended before its turn.";
   return work.question ? `It asks: ${work.question}` : `It stalled on ${work.branch}: ${work.message}.`;
 }
 
-export class TargetBacklog {
+/** Where a fleet's goals are. */
+export interface Shared {
+  target: Target;
+  claimant?: RemoteClaimant;
+  withWorkspaceGoals?: boolean;
+}
+
+export class RunBacklog {
   /** Goals whose records say that they are achieved, but are not to be believed. */
   readonly doubted = new Set<string>();
-  private readonly inTurn = queue();
-  private readonly committed = new Map<string, GoalSummary>();
-  private tip?: string;
-
   /** The folder of the project goals, from the workspace. */
   readonly root: string;
+  /** The target's commit at the last survey. */
+  tip?: string;
+  private readonly inTurn = pLimit(1);
+  private readonly committed = new Map<string, GoalSummary>();
+  private isMended = false;
 
-  constructor(
-    private readonly context: Context,
-    private readonly target: Target,
-    private readonly claimant?: RemoteClaimant,
-  ) {
+  constructor(private readonly context: Context, private readonly shared?: Shared) {
     this.root = path.dirname(context.goals.address("_"));
   }
 
-  /** Looks at the target again. */
-  survey(): Promise<TargetSurvey> {
-    const { remote } = this.target;
+  /** One goal's agent can reach the others' records, so all their terms are confirmed before any agent starts. */
+  async confirmTerms(): Promise<void> {
+    const { context } = this;
+    await this.ownGoals();
+    for (const { id, outcome, items } of (await context.goals.list()).goals) {
+      const goal = goalAt(context, context.goals.folder(id));
+      const copy = confirmedCopyOf(goal);
+      if (outcome === "achieved" && copy.value?.closedByAgent) this.doubted.add(id);
+      const record = outcome === "open" && items && await goal.goals.read(id).catch(() => undefined);
+      if (!record) continue;
+      await followGit(goal, copy, record);
+      await confirm(goal, copy, record);
+    }
+  }
+
+  /** The open goals that pass the filter, or `only` one. `outOfReach` names those that the run cannot take. */
+  async agenda(
+    filter: RunFilter,
+    only?: string,
+    outOfReach?: (survey: RunSurvey) => Promise<Map<string, string>>,
+  ): Promise<Agenda> {
+    const first = await this.survey();
+    const excluded = await outOfReach?.(first) ?? new Map<string, string>();
+    if (only) return { first, asked: [only], leftAlone: excluded };
+    const unseen =
+      (await this.context.goals.list({ only: [...excluded.keys()].filter((id) => !first.goal(id)) })).goals;
+    const open = [...first.goals.filter(({ outcome }) => outcome === "open"), ...unseen];
+    const { chosen, leftAlone } = await chooseGoals(this.context, open, filter);
+    const asked = sortedSet([...chosen.map(({ id }) => id), ...leftAlone.keys()]);
+    return { first, asked, leftAlone: new Map([...excluded, ...leftAlone]) };
+  }
+
+  survey(): Promise<RunSurvey> {
+    const { target, claimant } = this.shared ?? {};
+    const remote = target?.remote;
     return this.inTurn(async () => {
-      const fresh = await this.target.tip().catch((error) => {
+      const fresh = await target?.tip().catch((error) => {
         if (!this.tip) throw error;
         this.context.ws.system.warn(error.message);
       });
-      const tip = fresh ?? this.tip!;
+      const tip = fresh ?? this.tip ?? "";
       const [work, own] = await Promise.all([
-        listParked(this.context.ws.root, remote?.name, tip),
-        this.workspaceGoals(),
-        this.readAt(tip),
+        target ? listParked(this.context.ws.root, remote?.name, tip) : [],
+        this.ownGoals(),
+        target && this.readAt(tip),
       ]);
-      const parked = new Map(work.map((it) => [it.goalID, it]));
+      // A person may have replied in this clone only.
+      const replied = remote
+        ? (await listParked(this.context.ws.root, undefined, tip)).filter((it) => it.replies.length)
+        : [];
+      const parked = new Map([...work, ...replied].map((it) => [it.goalID, it]));
       const goals = sortedBy(
         [...own.map((it) => this.believed(it, parked)), ...this.committed.values()],
         ({ id }) => id,
       );
-      const claims = remote ? await listClaims(remote, this.claimant) : [];
+      const claims = remote ? await listClaims(remote, claimant) : [];
       const found = await survey(
         this.context,
         { goals, broken: [] },
@@ -128,6 +178,10 @@ export class TargetBacklog {
     return openRevision(this.context.ws, commit, this.root, id);
   }
 
+  async read({ goal, tip }: RunSurvey, id: string): Promise<GoalRecord> {
+    return (goal(id)?.scope === "project" ? await this.open(tip, id) : this.context.goals).read(id);
+  }
+
   async summaryAt(commit: string, id: string): Promise<GoalSummary | undefined> {
     return (await (await this.open(commit, id)).list()).goals[0];
   }
@@ -156,19 +210,18 @@ export class TargetBacklog {
     );
   }
 
-  /** This clone's workspace goals. The first call also recovers any that are damaged. */
-  private async workspaceGoals(): Promise<GoalSummary[]> {
-    const { context } = this;
+  /** The goals that are not read from the target. The first call also recovers any that are damaged. */
+  private async ownGoals(): Promise<GoalSummary[]> {
+    const { context, shared } = this;
     const { goals, home } = context;
-    const only = home.names("goals").filter((id) => goals.address(id).startsWith(WORKSPACE_ROOT));
-    if (this.target.remote || only.length === 0) return [];
-    for (
-      const { goalID: id, ...damage } of this.tip
-        ? []
-        : (await goals.list({ only, checked: true })).broken
-    ) {
-      await readMending({ ...context, id }).catch(() => warnOfBroken(context, [{ goalID: id, ...damage }]));
+    const only = shared && home.names("goals").filter((id) => goals.address(id).startsWith(WORKSPACE_ROOT));
+    if (shared && (!shared.withWorkspaceGoals || only!.length === 0)) return [];
+    for (const broken of this.isMended ? [] : (await goals.list({ only, checked: true })).broken) {
+      const isMended = DAMAGE.includes(broken.code)
+        && await readMending(goalAt(context, goals.folder(broken.goalID))).catch(() => undefined);
+      if (!isMended) warnOfBroken(context, [broken]);
     }
+    this.isMended = true;
     return (await goals.list({ only })).goals;
   }
 

@@ -1,11 +1,11 @@
 // What a person sees of many goals at once: a live line for each, under a count.
-import { queue } from "../../system/clock.ts";
+import pLimit from "p-limit";
 import type { Observer } from "../../system/system.ts";
 import { oneLine } from "../../system/text.ts";
 
 export class Board {
   private readonly lines = new Map<string, string>();
-  private readonly questions = queue();
+  private readonly questions = pLimit(1);
   private heading = "";
   private asking = false;
 

@@ -1,128 +1,259 @@
-// Landing: merge the target in, prove that very tree, and move the target to one commit of it. Moving the target is the
-// only step that counts. No record says "achieved" before it, so a fleet can be killed at any point.
-import path from "path-browserify";
-import { landingMessage, provenMessage } from "../../backlog/parked.ts";
+// Landing: apply the work to the target's tip, prove that very commit, and move the target to it. Moving the target is
+// the only step that counts. No record says "achieved" before it, so a fleet can be killed at any point.
+import type { LedgerItem, Setback } from "../../../gen/types.ts";
 import type { HeldClaim } from "../../backlog/remote-claims.ts";
-import { makeCommit } from "../../git/commits.ts";
-import { tryGit } from "../../git/git.ts";
-import { afterImages } from "../../record/codec/encode.ts";
-import { renderReadme } from "../../record/codec/readme.ts";
-import { README_FILE } from "../../record/format/layout.ts";
+import { withLab } from "../../gate/lab/lab.ts";
+import { checkSettings } from "../../gate/verify.ts";
+import { advanceBranch } from "../../git/branch.ts";
+import { isAncestor, lines, makeCommit } from "../../git/commits.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
-import { refuseCredentials } from "../../record/stores/folder/writes.ts";
+import { workItems } from "../../record/format/terms.ts";
 import { sleep } from "../../system/clock.ts";
-import { sortedSet } from "../../system/text.ts";
-import type { Setback, Stall } from "../loop/next-step.ts";
-import type { Conclude } from "../run/conclude.ts";
+import { withSelfOnPath } from "../../system/self.ts";
+import { fenced, listSome, sortedSet } from "../../system/text.ts";
+import type { Stall } from "../loop/next-step.ts";
+import type { Conclude } from "../run/runner.ts";
 import type { Checkout } from "./checkout.ts";
-import { DISPLACED, stoppedElsewhere } from "./endings.ts";
-import { resetLocalFiles } from "./local-files.ts";
-import { markedFiles } from "./merging.ts";
-import { conflictSetback, explained, leftOutSetback } from "./setbacks.ts";
-import { treeWith } from "./staging.ts";
+import { hookedMessage, preCommit, prePush } from "./hooks.ts";
+import { withAchieved } from "./records.ts";
+import { heldSetback } from "./screen.ts";
 
 /** An editor, or another worker's push, may hold one of git's locks for a moment. */
 const SWAP_TRIES = 3;
 
-type Prove = Parameters<Conclude>[0];
+export const DISPLACED: Stall = {
+  reason: "Displaced",
+  message: "The claim on the goal expired, and another worker took it",
+  hint: "If workers are often slow to renew, raise --claim-seconds",
+};
+
+/** Someone has paused, closed or removed a copy of the goal's record other than the one in its workplace. */
+export function stoppedElsewhere(id: string, copy: GoalSummary | undefined, where: string): Stall {
+  const isOpen = copy?.outcome === "open";
+  const message = `The goal is ${isOpen ? copy.execution : copy?.outcome ?? "gone"} ${where}`;
+  return { reason: isOpen ? "Paused" : "Closed", message, hint: `See why with \`goal show ${id}\`` };
+}
+
+/** A refusal, with what the agent cannot know: what was just merged, what was left out, and the other goals' checks. */
+function explained(
+  refusal: Setback,
+  guards: readonly LedgerItem[],
+  strays: string[],
+  merged?: string,
+): Setback {
+  const commands = fenced(sortedSet(guards.map(({ verify }) => verify)).join("\n"));
+  return {
+    message: [
+      refusal.message,
+      merged && `after merging ${merged}`,
+      strays.length > 0 && `without the files that git ignores: ${listSome(strays)}`,
+    ].filter(Boolean).join(", "),
+    detail: [
+      refusal.detail,
+      strays.length > 0
+      && "Ignored files cannot land. If the work needs one, give it a name that is not ignored.",
+      guards.length > 0 && `Other goals have landed, and their checks must pass too:\n\n${commands}`,
+    ].filter(Boolean).join("\n\n"),
+  };
+}
 
 export class Landing {
-  /** The commit that the goal landed as. */
+  /** The proven commit, once the target or the goal's branch is at it. */
   commit?: string;
+  private strays: string[] = [];
 
+  /** `message` has no trailers. */
   constructor(
     private readonly checkout: Checkout,
     private readonly began: GoalSummary,
+    private readonly message: string,
     private readonly claim?: HeldClaim,
   ) {}
 
   conclude: Conclude = async (prove) => {
-    const { fleet, goal, worktree } = this.checkout;
-    goal.ws.system.progress("Waiting for its turn to land");
-    const leftOut = await worktree.save(undefined, this.checkout.merged);
-    return leftOutSetback(leftOut) ?? await resetLocalFiles(this.checkout) ?? fleet.landing(async () => {
-      for (;;) {
-        const outcome = await this.attempt(prove);
-        if (outcome !== "overtaken") return outcome;
-        await worktree.save();
-      }
-    });
+    const { checkout } = this;
+    const { fleet, goal, supplies } = checkout;
+    await checkout.save();
+    const obstacle = await this.screened() ?? await checkout.conflicts() ?? await this.hooked();
+    if (obstacle) return obstacle;
+    const { message, complaint } = await hookedMessage(checkout, this.message, { Goal: goal.id });
+    if (complaint) {
+      return this.blocked(complaint, "Set `commitMessage` in goal.config.yaml, or edit the goal's title");
+    }
+    this.strays = [];
+    try {
+      const failure = await this.purify();
+      goal.ws.system.progress("Waiting for its turn to land");
+      return failure ?? await fleet.landing(async () => {
+        for (;;) {
+          const outcome = await this.attempt(prove, message);
+          if (outcome !== "overtaken") return outcome;
+        }
+      });
+    } finally {
+      supplies.bringBack();
+    }
   };
 
-  private async attempt(prove: Prove): Promise<Setback | Stall | "overtaken" | undefined> {
+  private async screened(): Promise<Setback | undefined> {
+    const { held, workplace, branch } = this.checkout;
+    const nested = (await workplace.nestedWork(branch.work.base)).map((path) => ({
+      path,
+      reason: "nested" as const,
+    }));
+    return heldSetback([...held, ...nested]);
+  }
+
+  private async hooked(): Promise<Setback | undefined> {
+    const complaint = await preCommit(this.checkout);
+    return complaint
+      ? { message: "The project's pre-commit hook refused the work", detail: fenced(complaint) }
+      : heldSetback(this.checkout.held);
+  }
+
+  private async purify(): Promise<Setback | undefined> {
+    const { strays, failure } = await this.checkout.purify();
+    this.strays = sortedSet([...this.strays, ...strays]);
+    if (failure && failure.code !== "run-stalled") throw failure;
+    return failure
+      && { message: "The project's setup command fails on the work", detail: fenced(failure.message) };
+  }
+
+  private async attempt(
+    prove: Parameters<Conclude>[0],
+    message: string,
+  ): Promise<Setback | Stall | "overtaken" | undefined> {
     const { checkout } = this;
-    const { fleet: { target }, goal } = checkout;
+    const { fleet: { target, checks }, goal, branch, supplies } = checkout;
     goal.ws.system.progress(`Merging ${target.name}`);
-    const tip = await target.tip();
-    const isNew = tip !== checkout.merged;
+    const [tip, before] = [await target.tip(), branch.work];
+    const isNew = tip !== before.base;
     const obstacle = isNew && await this.stopped(tip) || await checkout.catchUp(tip)
-      || await this.conflicts(tip);
+      || branch.work.tree !== before.tree && (await checkout.conflicts() ?? heldSetback(checkout.held))
+      || supplies.isStale && await this.purify();
     if (obstacle) return obstacle;
 
-    const guards = await checkout.guards(tip);
-    let proof = await prove(guards);
-    if (!("achieved" in proof) && isNew && await checkout.reinstall()) proof = await prove(guards);
+    const guards = await this.guards(tip);
+    const refused = (setback: Setback) =>
+      explained(setback, guards, this.strays, isNew ? target.name : undefined);
+    const proof = await checks.run(() => prove(guards), (it) => !("achieved" in it || "reason" in it));
     if ("reason" in proof) return proof;
-    if (!("achieved" in proof)) return explained(proof, guards, isNew ? target.name : undefined);
+    if (!("achieved" in proof)) return refused(proof);
+    const commit = await this.commitProven(proof.achieved, message);
+    const commands = sortedSet([...workItems(proof.achieved), ...guards].map(({ verify }) => verify));
+    const failure = await checks.run(() => this.tryAfresh(commit, commands), Boolean);
+    if (failure) return refused(failure);
 
-    const commit = await this.commitProven(proof.achieved, tip);
     const outcome = await this.swap(tip, commit);
     if (outcome) return outcome;
     this.commit = commit;
-    if (!checkout.isProjectGoal) await proof.store();
+    if (!this.isProjectGoal) await proof.store();
+    supplies.passOn(goal.id, tip);
+  }
+
+  private get isProjectGoal(): boolean {
+    return this.began.scope === "project";
   }
 
   /** Someone may have stopped or finished a project goal on the target meanwhile. */
   private async stopped(tip: string): Promise<Stall | undefined> {
-    const { goal: { id }, fleet: { target, backlog }, isProjectGoal } = this.checkout;
-    if (!isProjectGoal) return undefined;
+    const { id, fleet: { target, backlog } } = this.checkout;
+    if (!this.isProjectGoal) return undefined;
     const theirs = await backlog.summaryAt(tip, id);
     if (theirs?.execution === "active" || theirs?.lifecycle === this.began.lifecycle) return undefined;
     if (this.claim && !await this.claim.renew()) return DISPLACED;
     return stoppedElsewhere(id, theirs, `on ${target.name}`);
   }
 
-  private async conflicts(tip: string): Promise<Setback | undefined> {
-    const { conflicts, worktree, fleet: { target } } = this.checkout;
-    const files = sortedSet([...conflicts.splice(0), ...await markedFiles(worktree.path, tip)]);
-    return files.length > 0 ? conflictSetback(files, target.name) : undefined;
+  /** The checks of the goals that have landed since this one started, whether a fleet or a person landed them. */
+  private async guards(tip: string): Promise<LedgerItem[]> {
+    const { fleet: { backlog }, goal: { goals }, branch: { work: { began } } } = this.checkout;
+    if (tip === began) return [];
+    const [landed, changed] = await Promise.all([
+      backlog.landed(`${began}..${tip}`),
+      backlog.changed(began, tip),
+    ]);
+    const only = [...landed.keys()];
+    for (const id of changed.filter((it) => !landed.has(it))) {
+      if ((await backlog.summaryAt(began, id))?.outcome !== "achieved") only.push(id);
+    }
+    const achieved = (await goals.list({ only })).goals.filter((it) =>
+      it.outcome === "achieved" && !it.successor
+    );
+    return (await Promise.all(achieved.map(({ id }) => goals.read(id)))).flatMap(workItems);
   }
 
-  /** Commits the proven tree. A project goal's achieved record goes into the commit, not into the worktree. */
-  private async commitProven(achieved: GoalRecord, tip: string): Promise<string> {
-    const { worktree, goal: { goals, id }, isProjectGoal } = this.checkout;
-    const open = isProjectGoal && await goals.read(id);
-    if (open) await refuseCredentials(open, achieved);
-    const files = open ? afterImages(open, achieved).set(README_FILE, renderReadme(achieved)) : [];
-    const folder = path.relative(worktree.path, goals.folder(id));
-    await worktree.stage();
-    const [tree, signing] = await Promise.all([
-      treeWith(worktree.path, [...files].map(([name, text]) => [`${folder}/${name}`, text])),
-      tryGit(worktree.path, ["config", "--type=bool", "commit.gpgSign"]),
+  /** On the target the work is one commit. On its own branch, people's commits stay beneath it. */
+  private async commitProven(achieved: GoalRecord, message: string): Promise<string> {
+    const { fleet, goal, branch } = this.checkout;
+    const { top, options, signs } = fleet;
+    const { base, parent, tree: open } = branch.work;
+    const tree = this.isProjectGoal ? await withAchieved(fleet, goal, open, achieved) : open;
+    const flags = signs ? ["-S"] : [];
+    if (options.noLand) return branch.provenCommit(tree, message, flags);
+    const format = "--format=Co-authored-by: %an <%ae>";
+    const people = parent === base
+      ? []
+      : await lines(top, ["log", "--no-show-signature", "--no-merges", format, parent, `^${base}`]);
+    return makeCommit(top, tree, message + sortedSet(people).map((line) => `${line}\n`).join(""), [
+      "-p",
+      base,
+      ...flags,
     ]);
-    const flags = ["-p", tip, ...signing.output === "true" ? ["-S"] : []];
-    const commit = await makeCommit(worktree.path, tree, provenMessage(id, achieved.goal.spec.title), flags);
-    await worktree.commit(landingMessage(id, commit));
-    return commit;
+  }
+
+  /** The gate saw the workplace. This sees the commit, as whoever checks it out will. */
+  private async tryAfresh(commit: string, commands: readonly string[]): Promise<Setback | undefined> {
+    const { fleet: { options, settings: { replay } }, goal } = this.checkout;
+    if (!replay) return undefined;
+    const given = checkSettings(goal, options);
+    return await withSelfOnPath((PATH) =>
+      withLab({ root: goal.ws.root, commit }, async (lab) => {
+        for (const command of commands) {
+          const { exitCode, output } = await lab.run(command, {}, { ...given, env: { ...given.env, PATH } });
+          if (exitCode === 0) continue;
+          return {
+            message: "A check fails in a fresh checkout",
+            detail: fenced(`$ ${command}\n${output ?? ""}`),
+          };
+        }
+      }), given.env.PATH);
   }
 
   private async swap(from: string, to: string): Promise<Stall | "overtaken" | undefined> {
-    const { claim, checkout: { fleet: { target }, goal, worktree } } = this;
+    const { claim, checkout: { fleet: { target }, branch } } = this;
     let complaint;
     for (let tried = 0; tried < SWAP_TRIES; tried++) {
       await sleep(0.2 * tried);
-      complaint = await target.swap({ goalID: goal.id, from, to, worktree: worktree.path, claim });
+      complaint = await this.move(from, to);
       if (!complaint) return undefined;
       if (claim?.lost) return DISPLACED;
-      if (await target.tip() !== from) return "overtaken";
+      if (await target.tip() !== from || await branch.isOvertaken()) return "overtaken";
     }
-    return {
-      reason: "LandingBlocked",
-      message: `The work is proven, but cannot land on ${target.name}: ${complaint}`,
-      hint: target.remote
-        ? "Put that right and run again, or use --no-land"
-        : "Commit or stash that, then run again",
-    };
+    const remedy = target.remote
+      ? "Put that right and run again, or use --no-land"
+      : "Commit or stash that, then run again";
+    return this.blocked(complaint!, remedy);
+  }
+
+  /** Gives the complaint if nothing has moved. */
+  private async move(from: string, to: string): Promise<string | undefined> {
+    const { claim, checkout } = this;
+    const { fleet: { top, target: { remote, branch: name }, options: { noLand } }, branch } = checkout;
+    if (!remote) return noLand ? void await branch.moveTo(to) : advanceBranch(top, name, from, to);
+    if (noLand) return await prePush(checkout, branch.change(to)) ?? branch.push(to, claim!);
+    const changes = [
+      { ref: `refs/heads/${name}`, from, to },
+      ...branch.holdsPeoplesCommits ? [] : branch.change(),
+    ];
+    const complaint = await prePush(checkout, changes) ?? await claim!.release(changes);
+    // The push may have gone through, and only its answer have been lost.
+    return complaint && !await isAncestor(top, to, (await remote.fetched(name))!) ? complaint : undefined;
+  }
+
+  private blocked(complaint: string, hint: string): Stall {
+    const message = `The work is proven, but cannot land on ${this.checkout.fleet.target.name}: ${complaint}`;
+    return { reason: "LandingBlocked", message, hint };
   }
 }

@@ -1,152 +1,118 @@
-// Keeps `--jobs` goals at work until nothing more can be done.
+// The one scheduler: it keeps workers on the ready goals until nothing more can be done.
 import type { RunResult, RunResults } from "../../../gen/types.ts";
-import type { Context, GoalHandle } from "../../record/context.ts";
-import { WORKSPACE_ROOT } from "../../record/format/layout.ts";
-import { polling, sleep } from "../../system/clock.ts";
-import { GoalError } from "../../system/errors.ts";
-import { sortedSet } from "../../system/text.ts";
-import { confirmTerms } from "../run/all.ts";
-import type { RunOptions } from "../run/runner.ts";
+import { sleep } from "../../system/clock.ts";
+import type { Observer } from "../../system/system.ts";
 import type { Supervisor } from "../run/supervisor.ts";
-import { isHeldByRemoteRun, type TargetSurvey, whyNot } from "./backlog.ts";
-import { type Fleet, openFleet } from "./fleet.ts";
-import { removeLeftovers } from "./leftovers.ts";
-import { discardSpares } from "./spares.ts";
-import { followRemote } from "./target.ts";
-import { workOn } from "./work.ts";
+import { type Agenda, type RunSurvey, whyNot } from "./backlog.ts";
+import type { Board } from "./board.ts";
 
-/** The open goals of the user's tree that the fleet cannot take as they are there, and why. */
-async function outOfReach(
-  { context, backlog, target }: Fleet,
-  survey: TargetSurvey,
-): Promise<Map<string, string>> {
-  const uncommitted = new Set(await backlog.uncommitted());
-  const reasons = new Map<string, string>();
-  for (const { id, outcome } of (await context.goals.list()).goals) {
-    if ((survey.goal(id)?.outcome ?? outcome) !== "open") continue;
-    if (uncommitted.has(id)) reasons.set(id, "Its record is not committed, and work starts from a commit.");
-    else if (survey.goal(id)) continue;
-    else if (context.goals.address(id).startsWith(WORKSPACE_ROOT)) {
-      reasons.set(id, "It is a workspace goal, which a remote cannot share.");
-    } else reasons.set(id, `It is not on ${target.name}.`);
-  }
-  return reasons;
+/** Where goals are worked on: in the user's tree, in workplaces, or in a cluster. */
+export interface Workers {
+  jobs: number;
+  board?: Board;
+  /** The longest wait between two looks at goals that other machines hold. */
+  longestWaitSeconds?: number;
+  survey(): Promise<RunSurvey>;
+  /** Whether a goal gets its turn now, although it is not ready or is claimed. */
+  isDue(id: string, survey: RunSurvey): boolean;
+  /** Gives the goal's result, or why it cannot have one, or nothing if it should wait for another turn. */
+  work(id: string, turn: TurnTerms): Promise<RunResult | string | undefined>;
+  /** Whether a result means that no further goal should start. */
+  endsRun?(result: RunResult): boolean;
 }
 
-class Schedule {
-  readonly results = new Map<string, RunResult>();
-  private readonly running = new Map<string, Promise<void>>();
-  /** Whether a goal has ended since the last survey began. */
-  private hasNews = false;
+export interface TurnTerms {
+  /** From 1. No two goals that are at work have the same. */
+  slot: number;
+  /** No goal waits for a turn after this one. */
+  isLast: boolean;
+  /** Whether the goal is still ready in a later survey. */
+  isReady(survey: RunSurvey): boolean;
+}
 
-  constructor(
-    private readonly fleet: Fleet,
-    private readonly first: TargetSurvey,
-    readonly waiting: Set<string>,
-  ) {}
+const FIRST_WAIT_SECONDS = 0.25;
+const LONGEST_WAIT_SECONDS = 15;
 
-  /** Gives the last survey. */
-  async run(): Promise<TargetSurvey> {
-    const { context, options: { jobs = 1 }, backlog, board, claimant } = this.fleet;
-    const { running, results, waiting } = this;
-    const patience = polling(claimant.seconds / 3);
-    for (let survey = this.first;; survey = await backlog.survey()) {
-      const wanted = this.isStopped()
-        ? []
-        : survey.ready.filter((id) => waiting.has(id) && this.isUntried(survey, id));
-      for (const id of wanted.filter((it) => !survey.claims.has(it)).slice(0, jobs - running.size)) {
-        waiting.delete(id);
-        running.set(id, this.take(id));
-      }
-      // Another machine's run may die, or land what other goals wait for.
-      const mustLookAgain = running.size < jobs && wanted.some((id) => isHeldByRemoteRun(survey, id));
-      if (running.size === 0 && !mustLookAgain && !this.hasNews) return survey;
-      board.setHeading(`${running.size} running, ${results.size} ended, ${waiting.size} waiting`);
+/** Gives a function that says how long to wait before looking again: longer and longer while `seen` stays the same. */
+export function patience(longestSeconds = Infinity): (seen: string) => number {
+  let [last, seconds] = ["", 0];
+  return (seen) => {
+    seconds = seen === last
+      ? Math.min(1.5 * seconds, longestSeconds, LONGEST_WAIT_SECONDS)
+      : FIRST_WAIT_SECONDS;
+    last = seen;
+    return seconds;
+  };
+}
 
-      const woken = new AbortController();
-      const signal = AbortSignal.any([woken.signal, context.ws.system.interruption()]);
-      const timer = mustLookAgain ? [sleep(patience(survey.tip), signal)] : [];
-      if (!this.hasNews) await Promise.race([...running.values(), ...timer]);
-      woken.abort();
-      this.hasNews = false;
-    }
-  }
+/** A cap stops the run only once a goal has reported it, so that the results say why. */
+export const reportsCap = (supervisor: Supervisor, { reason }: RunResult): boolean =>
+  reason === "BudgetExhausted" && !!supervisor.exhausted();
 
-  private isStopped(): boolean {
-    const { context, supervisor } = this.fleet;
-    return context.ws.system.interruption().aborted
-      || [...this.results.values()].some(({ reason, branch }) =>
-        // Stop for a cap only once a goal has reported it, so that the results say why.
-        (reason === "BudgetExhausted" && supervisor.exhausted())
-        // A failure before any work, such as a claim that cannot be pushed, would repeat for every goal.
-        || (reason === "WorkerFailed" && !branch)
-      );
-  }
+/** Goals that are made while it runs are left alone. */
+export async function schedule(observer: Observer, workers: Workers, agenda: Agenda): Promise<RunResults> {
+  const { first, asked } = agenda;
+  const leftAlone = new Map(agenda.leftAlone);
+  const waiting = new Set(asked.filter((id) => !leftAlone.has(id)));
+  const results = new Map<string, RunResult>();
+  const slots = new Map<number, Promise<void>>();
+  const failures: unknown[] = [];
+  let hasNews = false;
+  let isOver = false;
 
-  /** False if another worker has parked this goal since we began, so that workers do not all retry it. */
-  private isUntried({ parked }: TargetSurvey, id: string): boolean {
+  /** Not if another worker has parked the goal since we began, so that workers do not all retry it. */
+  function isReady(id: string, { ready, parked }: RunSurvey): boolean {
     const work = parked.get(id);
-    return !work || work.reason === "Interrupted" || work.commit === this.first.parked.get(id)?.commit;
+    return ready.includes(id)
+      && (!work || work.reason === "Interrupted" || work.commit === first.parked.get(id)?.commit);
   }
 
-  private async take(id: string): Promise<void> {
-    const result = await workOn(this.fleet, id, (survey) => this.isUntried(survey, id));
-    this.running.delete(id);
-    this.hasNews = true;
-    if (result) this.results.set(id, result);
-    if (!result || result.reason === "Displaced") this.waiting.add(id);
-    if (result?.reason === "LedgerRegressed") this.fleet.backlog.doubted.add(id);
-    // With no goal left to use them, they can go while the others are still at work.
-    if (this.waiting.size === 0) void discardSpares(this.fleet.folder);
+  async function take(id: string, slot: number): Promise<void> {
+    waiting.delete(id);
+    const terms = { slot, isLast: waiting.size === 0, isReady: (survey: RunSurvey) => isReady(id, survey) };
+    const result = await workers.work(id, terms).catch((error) => void failures.push(error));
+    slots.delete(slot);
+    hasNews = true;
+    if (typeof result === "string") return void leftAlone.set(id, result);
+    if (result) results.set(id, result);
+    if (!result || result.reason === "Displaced") waiting.add(id);
+    isOver ||= !!result && !!workers.endsRun?.(result);
   }
-}
 
-/** Works on the goals that are open now, or on `only` one. Goals made meanwhile are left alone. */
-export async function runFleet(
-  context: Context,
-  options: RunOptions,
-  supervisor: Supervisor,
-  only?: string,
-): Promise<RunResults> {
-  const fleet = await openFleet(context, options, supervisor);
-  const { target: { name, remote }, backlog } = fleet;
-  for (const id of await confirmTerms(context)) backlog.doubted.add(id);
-  await removeLeftovers(fleet, await backlog.survey());
-  const first = await backlog.survey();
-  const excluded = await outOfReach(fleet, first);
-  const open = first.goals.filter(({ outcome }) => outcome === "open").map(({ id }) => id);
-  const asked = only ? [only] : sortedSet([...open, ...excluded.keys()]);
-  const schedule = new Schedule(fleet, first, new Set(asked.filter((id) => !excluded.has(id))));
-  const last = await schedule.run().finally(() => discardSpares(fleet.folder));
+  const waitFor = patience(workers.longestWaitSeconds);
+  let survey = first;
+  for (;; survey = await workers.survey()) {
+    const open = isOver || observer.interruption().aborted ? [] : [...waiting];
+    const due = open.filter((id) => workers.isDue(id, survey));
+    const ready = survey.ready.filter((id) => open.includes(id) && !due.includes(id) && isReady(id, survey));
+    for (const id of [...due, ...ready.filter((it) => !survey.claims.has(it))].slice(
+      0,
+      workers.jobs - slots.size,
+    )) {
+      let slot = 1;
+      while (slots.has(slot)) slot++;
+      slots.set(slot, take(id, slot));
+    }
+    // Another machine's run may die, or land what other goals wait for.
+    const isElsewhere = (id: string) => survey.claims.get(id)?.run && !survey.claims.get(id)!.worktree;
+    const mustLookAgain = slots.size < workers.jobs && ready.some(isElsewhere);
+    if (slots.size === 0 && !mustLookAgain && !hasNews) break;
+    workers.board?.setHeading(`${slots.size} running, ${results.size} ended, ${waiting.size} waiting`);
 
-  if (remote && !await followRemote(remote, last.tip)) {
-    context.ws.system.warn(`Your ${remote.branch} could not follow ${name}. Pull to see what has landed`);
+    const woken = new AbortController();
+    const signal = AbortSignal.any([woken.signal, observer.interruption()]);
+    const timer = mustLookAgain ? [sleep(waitFor(survey.tip), signal)] : [];
+    if (!hasNews) await Promise.race([...slots.values(), ...timer]);
+    woken.abort();
+    hasNews = false;
+    if (failures.length > 0) throw failures[0];
   }
-  const { results, waiting } = schedule;
-  const isOthersWork = (id: string) => waiting.has(id) && last.goal(id)?.outcome === "achieved";
+
+  const isOthersWork = (id: string) => waiting.has(id) && survey.goal(id)?.outcome === "achieved";
   const skipped = asked.filter((id) => !results.has(id) && !isOthersWork(id));
   return {
     goals: [...results.values()].filter(({ goalID }) => !isOthersWork(goalID)),
     skipped,
-    whySkipped: Object.fromEntries(skipped.map((id) => [id, excluded.get(id) ?? whyNot(last, id)])),
-    spent: supervisor.spent,
+    whySkipped: Object.fromEntries(skipped.map((id) => [id, leftAlone.get(id) ?? whyNot(survey, id)])),
   };
-}
-
-/** Runs a single goal in its own worktree. If it is already achieved, that counts as a success. */
-export async function runInWorktree(
-  goal: GoalHandle,
-  options: RunOptions,
-  supervisor: Supervisor,
-): Promise<RunResult> {
-  const { goals: [result], whySkipped } = await runFleet(goal, options, supervisor, goal.id);
-  const why = whySkipped?.[goal.id];
-  if (why) {
-    throw new GoalError(
-      "run-stalled",
-      `Cannot run "${goal.id}": ${why}`,
-      "`goal status` shows what it needs",
-    );
-  }
-  return result ?? { goalID: goal.id, outcome: "achieved", phase: "Converged", reason: "", steps: 0 };
 }

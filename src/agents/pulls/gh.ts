@@ -1,5 +1,6 @@
 // Requests to GitHub, through the user's `gh`, which knows every way of logging in.
-import { queue, sleep } from "../../system/clock.ts";
+import pLimit from "p-limit";
+import { sleep } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import type { System } from "../../system/system.ts";
 import { oneLine } from "../../system/text.ts";
@@ -31,7 +32,7 @@ export function limitSeconds({ status, headers, complaint }: Answer, nowMs: numb
 
 export class Gh {
   /** GitHub limits clients that make requests side by side. */
-  private readonly inTurn = queue();
+  private readonly inTurn = pLimit(1);
 
   constructor(private readonly system: System, private readonly host: string) {}
 

@@ -1,8 +1,8 @@
 // The last step of a run: the gate, the second opinions, and then achieving the goal.
 import path from "path-browserify";
-import type { ErrorCode, GoalType, LedgerItem, ModelReview, Setback } from "../../../gen/types.ts";
+import type { ErrorCode, GoalType, ModelReview, Setback } from "../../../gen/types.ts";
 import { prepareFinish } from "../../gate/finish.ts";
-import { judgeGoal, type Judgement } from "../../gate/gate.ts";
+import { judgeGoal, type Judgement, passesWith } from "../../gate/gate.ts";
 import { withLab } from "../../gate/lab/lab.ts";
 import { goalArguments } from "../../record/context.ts";
 import { amountsTo } from "../../record/format/account.ts";
@@ -22,25 +22,15 @@ import { parseReview } from "../loop/answers.ts";
 import { type Stall, stepsTaken, withoutNoise } from "../loop/next-step.ts";
 import { REASON_MARK, remedyFor, reviewPrompt } from "../loop/prompts.ts";
 import { askAs, STOPPED } from "./caller.ts";
-import { type Runner, type RunState, type Turn, withFailure } from "./runner.ts";
+import { type Runner, type RunState, type Surroundings, type Turn, withFailure } from "./runner.ts";
 
-export interface Proven {
-  /** The record as it is once achieved. It has not been stored. */
-  achieved: GoalRecord;
-  store(): Promise<void>;
-}
-
-/**
- * Achieves a goal whose work is done, or says why not. `prove` takes the workspace, as it is then, through the gate,
- * together with `guards`, which are other goals' checks. Giving nothing means that the goal is achieved and stored.
- */
-export type Conclude = (
-  prove: (guards?: LedgerItem[]) => Promise<Proven | Setback | Stall>,
-) => Promise<Setback | Stall | undefined>;
-
-export const storeProof: Conclude = async (prove) => {
-  const proof = await prove();
-  return "achieved" in proof ? void await proof.store() : proof;
+export const IN_PLACE: Surroundings = {
+  async conclude(prove) {
+    const proof = await prove();
+    return "achieved" in proof ? void await proof.store() : proof;
+  },
+  building: (call) => call(),
+  checking: (run) => run(),
 };
 
 const DETAIL_LENGTH = 16_000;
@@ -92,13 +82,16 @@ async function tryToFinish(
   runner: Runner,
   state: RunState,
   record: GoalRecord,
-  conclude: Conclude,
 ): Promise<Objection | GoalRecord> {
   const { goal, options: { timeout, checkShell } } = runner;
   const { round, tree } = state.checked!;
-  const judgement = await judgeGoal(goal, record, { timeout, checkShell, round }, tree);
+  const { conclude, checking } = runner.surroundings;
+  const judge = () => judgeGoal(goal, record, { timeout, checkShell, round }, tree);
+  const judgement = await checking(judge, ({ refusal }) => refusal);
+  const given = runner.hasCalled ? undefined : runner.surroundings.approval;
+  const approval = given && passesWith(judgement, given) ? given : undefined;
   const [type, reason] = [typeOf(record), reasonIn(record)];
-  const acceptor = !judgement.work ? "nobody" : acceptorOf(judgement, {
+  const acceptor = approval ? "gate" : !judgement.work ? "nobody" : acceptorOf(judgement, {
     type,
     hasWork: (await judgement.work.changes()).length > 0,
     isExplained: !!reason,
@@ -110,13 +103,14 @@ async function tryToFinish(
       by: isGrave(judgement) ? "gate" : undefined,
     };
   }
-  const objection = await review(runner, state, record, judgement) ?? await runHoldout(runner, state);
+  const objection = (approval ? undefined : await review(runner, state, record, judgement))
+    ?? await runHoldout(runner, state);
   if (objection) return objection;
   const accepted = runner.status.review && reviewEvidence(runner.status.review);
   if (acceptor === "person" || (acceptor === "reviewer" && !accepted)) {
     return awaitPerson(judgement, type, acceptor);
   }
-  const despite = judgement.refusal
+  const despite = approval ? approval.despite : judgement.refusal
     && `Accepted in a model's review (${accepted!.reviewer})${reason ? `, for this reason: ${reason}` : ""}`;
 
   let achieved = record;
@@ -130,6 +124,7 @@ async function tryToFinish(
       judgement,
       review: accepted,
       despite,
+      approvedBy: approval?.approvedBy,
     });
     if ("refusal" in prepared) return answerTo(runner, state, record, prepared.refusal);
     const moment = momentOf(goal.ws.system);
@@ -147,9 +142,8 @@ export async function finish(
   runner: Runner,
   state: RunState,
   record: GoalRecord,
-  conclude: Conclude,
 ): Promise<Turn> {
-  const outcome = await tryToFinish(runner, state, record, conclude);
+  const outcome = await tryToFinish(runner, state, record);
   if ("goal" in outcome) return { state, achieved: outcome };
   if ("reason" in outcome) return { state, stall: outcome };
   const { message, detail, by } = outcome;

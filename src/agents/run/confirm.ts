@@ -4,6 +4,7 @@ import { contract } from "../../../gen/records/confirmed-ledger.ts";
 import type { ConfirmedLedger, LedgerItem } from "../../../gen/types.ts";
 import { readParts } from "../../gate/gate.ts";
 import { git } from "../../git/git.ts";
+import { BASE_REF } from "../../git/repository.ts";
 import type { GoalHandle } from "../../record/context.ts";
 import { goalID, type GoalRecord } from "../../record/format/record.ts";
 import { regressions, termsOf, workItems } from "../../record/format/terms.ts";
@@ -31,7 +32,9 @@ export function confirmedCopyOf({ ws, home: { repository }, goals, id }: GoalHan
 /** Nothing for a record that git does not hold, or before the first commit. */
 async function positionOf({ ws, home }: GoalHandle, record?: GoalRecord): Promise<Head> {
   if (!home.repository || record?.goal.spec.scope === "workspace") return undefined;
-  const answer = await git(ws.root, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { allow: [128] });
+  // A workplace's HEAD is replaced at each save, which is no person's use of git.
+  const head = home.repository.isWorkplace ? BASE_REF : "HEAD";
+  const answer = await git(ws.root, ["rev-parse", head, "--symbolic-full-name", head], { allow: [128] });
   const [commit, branch] = answer.split("\n");
   return branch ? { commit, branch } : undefined;
 }

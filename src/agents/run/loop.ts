@@ -13,10 +13,10 @@ import { GoalError } from "../../system/errors.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { nextStep, resume, type Stall, stall, type Step } from "../loop/next-step.ts";
 import { STOPPED } from "./caller.ts";
-import { type Conclude, finish, storeProof } from "./conclude.ts";
+import { finish, IN_PLACE } from "./conclude.ts";
 import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
 import { type Ending, failedWith, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
-import { endOrphan, Runner, type RunOptions, type RunState, type Turn } from "./runner.ts";
+import { endOrphan, Runner, type RunOptions, type RunState, type Surroundings, type Turn } from "./runner.ts";
 import { approve, build, check, plan } from "./steps.ts";
 import type { Supervisor } from "./supervisor.ts";
 
@@ -25,7 +25,6 @@ async function carryOut(
   state: RunState,
   step: Step,
   record: GoalRecord,
-  conclude: Conclude,
 ): Promise<Turn> {
   switch (step.do) {
     case "stall":
@@ -39,7 +38,7 @@ async function carryOut(
     case "build":
       return build(runner, state, record);
     case "finish":
-      return finish(runner, state, record, conclude);
+      return finish(runner, state, record);
     default:
       await runner.move((current) => resume(current, runner.status));
       return { state };
@@ -76,7 +75,7 @@ async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Pr
   return { record: await runner.move((current, moment) => stall(current, stalled, moment)), stall: stalled };
 }
 
-async function reconcile(runner: Runner, first: RunState, conclude: Conclude): Promise<Ending> {
+async function reconcile(runner: Runner, first: RunState): Promise<Ending> {
   const { options, confirmed, interruption } = runner;
   for (let state = first;;) {
     const record = await runner.read();
@@ -91,7 +90,7 @@ async function reconcile(runner: Runner, first: RunState, conclude: Conclude): P
       checks,
     });
     if (step.do === "stop") return { record };
-    const { state: next, stall, achieved } = await carryOut(runner, state, step, record, conclude);
+    const { state: next, stall, achieved } = await carryOut(runner, state, step, record);
     if (achieved) return { record: achieved, isNew: true };
     if (stall && stall !== STOPPED && !interruption.aborted) return stallWith(runner, record, stall);
     state = next;
@@ -107,7 +106,7 @@ function isLost(error: unknown, wasConfirmed: boolean): error is GoalError {
   return error instanceof GoalError && codes.includes(error.code);
 }
 
-async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Promise<Ending> {
+async function drive(runner: Runner, record: GoalRecord): Promise<Ending> {
   const { goal, confirmed } = runner;
   if (await followGit(goal, confirmed, record)) {
     // The work that was sent back is gone, but what a person said still holds.
@@ -121,7 +120,7 @@ async function drive(runner: Runner, record: GoalRecord, conclude: Conclude): Pr
   }
   const state = await preflight(runner, record);
   try {
-    return await reconcile(runner, state, conclude);
+    return await reconcile(runner, state);
   } catch (error) {
     // Read once more, so that a goal that the agent closed is marked `closedByAgent` even after an error.
     await runner.read().catch(() => {});
@@ -138,7 +137,7 @@ export async function driveGoal(
   goal: GoalHandle,
   options: RunOptions,
   supervisor: Supervisor,
-  conclude: Conclude = storeProof,
+  surroundings: Surroundings = IN_PLACE,
 ): Promise<RunResult> {
   const confirmed = confirmedCopyOf(goal);
   if (confirmed.value?.agent) {
@@ -157,8 +156,8 @@ export async function driveGoal(
     return result;
   }
 
-  const runner = new Runner(goal, options, supervisor, record, confirmed);
-  const ending = await drive(runner, record, conclude);
+  const runner = new Runner(goal, options, supervisor, record, confirmed, surroundings);
+  const ending = await drive(runner, record);
   const result = runResult(runner, ending);
   runner.close(result, ending.record);
   // Do not notify for an interruption, or for a goal that was already paused or closed.

@@ -1,4 +1,5 @@
-import type { ConfirmedLedger, LedgerItem, RunInput, RunResult } from "../../../gen/types.ts";
+import type { ConfirmedLedger, LedgerItem, RunInput, RunResult, Setback } from "../../../gen/types.ts";
+import type { FinishRequest } from "../../gate/finish.ts";
 import type { Checked } from "../../gate/verify.ts";
 import { type GoalHandle, readMending } from "../../record/context.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
@@ -54,6 +55,31 @@ export function withFailure(state: RunState, failure: string, proven: number): R
   };
 }
 
+export interface Proven {
+  /** The record as it is once achieved. It has not been stored. */
+  achieved: GoalRecord;
+  store(): Promise<void>;
+}
+
+/**
+ * Achieves a goal whose work is done, or says why not. `prove` takes the workspace, as it is then, through the gate,
+ * together with `guards`, which are other goals' checks. Giving nothing means that the goal is achieved and stored.
+ */
+export type Conclude = (
+  prove: (guards?: LedgerItem[]) => Promise<Proven | Setback | Stall>,
+) => Promise<Setback | Stall | undefined>;
+
+/** What a run does differently in a fleet's workplace. */
+export interface Surroundings {
+  conclude: Conclude;
+  /** Makes one call of the builder. */
+  building<T>(call: () => Promise<T>): Promise<T>;
+  /** Runs checks. `failed` says whether the outcome would send the agent back to work. */
+  checking<T>(run: () => Promise<T>, failed: (outcome: T) => unknown): Promise<T>;
+  /** What a person's approval of this work adds to the finish. It lapses when an agent is called. */
+  approval?: Pick<FinishRequest, "approvedBy" | "despite"> & { timeout?: number };
+}
+
 /** One run of one goal, while its lease is held: its ways to read and change the record. */
 export class Runner extends Caller<RunOptions> {
   private called = false;
@@ -65,6 +91,7 @@ export class Runner extends Caller<RunOptions> {
     supervisor: Supervisor,
     record: GoalRecord,
     readonly confirmed: ConfirmedCopy,
+    readonly surroundings: Surroundings,
   ) {
     super(goal, options, supervisor, record.goal);
     this.sawOpen = record.goal.status.outcome === "open";

@@ -124,7 +124,11 @@ export async function check(runner: Runner, state: RunState, record: GoalRecord)
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Building" });
   const before = new Map(roundsOf(goal, record).at(-1)?.checks.map(({ id, result }) => [id, result]));
-  const checked = await checkItems(goal, record, options);
+  // Before the first step the checks are meant to fail.
+  const checked = await runner.surroundings.checking(
+    () => checkItems(goal, record, options),
+    (it) => stepsTaken(runner.status, confirmed.value) > 0 && roundFailure(it.round),
+  );
   const { round } = checked;
   const [proven, failure] = [passCount(round.checks), roundFailure(round)];
   const settled = await settleStep(runner, { ...state, checked }, proven);
@@ -154,11 +158,15 @@ export async function build(runner: Runner, state: RunState, record: GoalRecord)
     setback: runner.status.setback,
     repeats: state.progress?.repeats ?? 0,
   });
-  const answer = await step.request.call(`Step ${steps} of ${Math.max(steps, options.maxSteps)}`, prompt, {
-    home: goal.home.ensure("."),
-    // With --check-shell, the agent may not run the checks directly, outside that shell.
-    checks: options.checkShell ? [] : [...workItems(record), ...state.inherited].map(({ verify }) => verify),
-  });
+  const answer = await runner.surroundings.building(() =>
+    step.request.call(`Step ${steps} of ${Math.max(steps, options.maxSteps)}`, prompt, {
+      home: goal.home.ensure("."),
+      // With --check-shell, the agent may not run the checks directly, outside that shell.
+      checks: options.checkShell
+        ? []
+        : [...workItems(record), ...state.inherited].map(({ verify }) => verify),
+    })
+  );
   if (answer !== undefined) runner.update(STEP_DONE);
   return { state: { ...state, step, checked: undefined } };
 }

@@ -20,7 +20,7 @@ export interface Facts {
 /** Work that a fleet left on a branch. */
 interface ParkedWork {
   branch: string;
-  /** Why it stalled. Empty if it is proven. */
+  /** Why it stalled, or `Proven`. */
   reason: string;
   message: string;
   question?: string;
@@ -46,7 +46,9 @@ const SEVERITY: readonly State[] = ["blocked", "unknown", "waiting"];
 const STOPPED = { paused: "Paused", waiting: "Waiting", blocked: "Blocked" };
 
 function parkedStanding({ branch, reason, message, question }: ParkedWork): Standing {
-  if (!reason) return { state: "waiting", reason: `It is proven on ${branch}, which is not merged.` };
+  if (reason === "Proven") {
+    return { state: "waiting", reason: `It is proven on ${branch}, which is not merged.` };
+  }
   const state = reason === "ReviewNeeded" ? "waiting" : "blocked";
   return { state, reason: `Stalled: ${question ?? message} (on the branch ${branch}).` };
 }

@@ -2,8 +2,8 @@
 import * as inputs from "../../../gen/commands.ts";
 import type { ImportReport, PlanInput, RunInput, RunResult, RunResults } from "../../../gen/types.ts";
 import { dispatch, plannedJobs } from "../../agents/cluster/dispatch.ts";
+import { runAll } from "../../agents/fleet/in-place.ts";
 import { planAll, splitGoal } from "../../agents/plan.ts";
-import { runAll } from "../../agents/run/all.ts";
 import { chooseAgent } from "../../agents/run/caller.ts";
 import { runGoal } from "../../agents/run/loop.ts";
 import { Supervisor } from "../../agents/run/supervisor.ts";
@@ -117,7 +117,7 @@ export const planCommand = defineCommand({
     "created" in output ? undefined : runFailure("goals" in output ? output.goals : [output]),
 });
 
-/** Any of these gives each goal a worktree, and lands its work. */
+/** Any of these gives each goal a workplace, and lands its work. */
 const FLEET_FLAGS = ["jobs", "into", "noLand", "setup", "remote"] as const;
 /** The endings after which a dispatcher's Job should have another Pod. */
 const UNSETTLED: readonly RunResult["reason"][] = ["Interrupted", "Displaced", "SetupFailed", "WorkerFailed"];
@@ -136,11 +136,11 @@ export const runCommand = defineCommand({
     const options = { ...input, agent: await chooseAgent(context.ws, input.agent), planOnly: false };
     const supervisor = new Supervisor(context.ws, options);
     const fleet = FLEET_FLAGS.some((flag) => input[flag])
-      ? await import("../../agents/fleet/schedule.ts")
+      ? await import("../../agents/fleet/run.ts")
       : undefined;
     return input.all
       ? (fleet?.runFleet ?? runAll)(limitedToRoot(context, input.goalsRoot), options, supervisor)
-      : onGoal(context, input, (goal) => (fleet?.runInWorktree ?? runGoal)(goal, options, supervisor));
+      : onGoal(context, input, (goal) => (fleet?.runInWorkplace ?? runGoal)(goal, options, supervisor));
   },
   text: (output, screen) => "goals" in output ? resultsText(output, screen) : runText(output, screen),
   failure(output, input) {

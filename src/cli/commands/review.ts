@@ -2,7 +2,7 @@
 import * as inputs from "../../../gen/commands.ts";
 import type { Audit, GoalReview, Inbox, ReviewInput } from "../../../gen/types.ts";
 import { type Context, limitedToRoot, withGoalInHints } from "../../record/context.ts";
-import { approveGoal, readInbox, replyTo, showReview } from "../../review/answer.ts";
+import { approveGoal, type Approver, readInbox, replyTo, showReview } from "../../review/answer.ts";
 import { auditBranch } from "../../review/audit.ts";
 import { writeReport } from "../../review/report.ts";
 import { findSubject, type Subject } from "../../review/review.ts";
@@ -23,9 +23,16 @@ async function onSubject<T>(
   return withGoalInHints(subject.goal, () => action(subject));
 }
 
-function land(): never {
-  throw new GoalError("usage", "Parked work cannot be landed from here", "Switch to its branch");
-}
+const land: Approver["land"] = async ({ goal, commits, remote }, approval) => {
+  const { landParked } = await import("../../agents/fleet/run.ts");
+  const { phase, commit, message, hint } = await landParked(goal, goal.id, {
+    commit: commits!.tip,
+    approval,
+    remote,
+  });
+  if (phase !== "Converged") throw new GoalError("run-stalled", message!, hint!);
+  return commit;
+};
 
 export const reviewCommand = defineCommand({
   summary: "Show a goal's work for judging, or what has landed and what needs you",

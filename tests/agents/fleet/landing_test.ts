@@ -4,7 +4,8 @@ import { GOAL, sandboxTest, until } from "../../support/sandbox.ts";
 import { NO_TERMINAL, onTerminal } from "../../support/terminal.ts";
 import { addGoal, calls, fleet, landed, lines, MAKE_FILE, refs, waitFor } from "./support.ts";
 
-const worktrees = async (box) => lines(await box.sh("git worktree list")).length - 1;
+const worktrees = async (box) =>
+  lines(await box.sh("ls -d ~/.local/state/goal/worktrees/*/* || true")).length;
 const byGoal = ({ goals }) => Object.fromEntries(goals.map((result) => [result.goalID, result]));
 
 sandboxTest(
@@ -105,7 +106,7 @@ sandboxTest(
       assert.equal(results[id].reason, "BudgetExhausted", results[id].message);
     }
     assert.equal(await box.sh("git log --all -- .env"), "");
-    assert.equal(await worktrees(box), 1, "the nested repository is in no commit");
+    assert.equal(await worktrees(box), 3, "each holds files that are in no commit");
   },
 );
 
@@ -215,7 +216,6 @@ sandboxTest(
     const { json } = await box.run(fleet(box, agent, "--jobs", "1", "--max-time", "600"));
     assert.deepEqual(json.goals.map(({ reason }) => reason), ["StepFailed", "BudgetExhausted"]);
     assert.deepEqual([json.skipped, lines(box.read("../seen"))], [["c"], [".git", ".gitignore", "goals"]]);
-    assert.equal(await box.sh("find ~/.local/state/goal/worktrees -mindepth 2"), "");
   },
 );
 
@@ -244,7 +244,7 @@ sandboxTest("work that a person must approve is left on its branch, and status s
   ]);
   await box.commit();
   const [{ reason, hint }] = (await box.run(fleet(box, MAKE_FILE))).json.goals;
-  assert.deepEqual([reason, /git switch goal\/a/.test(hint), await landed(box)], ["ReviewNeeded", true, []]);
+  assert.deepEqual([reason, /goal approve a/.test(hint), await landed(box)], ["ReviewNeeded", true, []]);
   assert.deepEqual((await box.ok("status")).needsYou.map(({ command }) => command), ["git switch goal/a"]);
 });
 

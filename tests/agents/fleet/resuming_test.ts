@@ -11,7 +11,7 @@ sandboxTest(
     await addGoal(box, "a", { scope: "workspace" });
     await box.ok(fleet(box, MAKE_FILE));
     await box.sh(
-      `git branch goal/a "$(git commit-tree -p main~ -m 'Prove a' -m "Goal-Landing: $(git rev-parse main)" main^{tree})"`,
+      `git branch goal/a "$(GIT_COMMITTER_NAME='goal run' git commit-tree -p main~ -m 'Goal a' main^{tree})"`,
     );
     await addGoal(box, "b", { scope: "workspace", needs: ["a"] });
     await box.ok(fleet(box, MAKE_FILE));

@@ -100,7 +100,13 @@ sandboxTest("on a terminal, each check is shown and asked about", async (box) =>
 
 sandboxTest("ReviewNeeded: a prose criterion waits for a person, whose approval finishes it", async (box) => {
   await newGoal(box, ["--criterion", "It is tidy"]);
-  const { hint } = await assertStalls(box, agent(box, { build: "touch f1 f2 f3" }), "ReviewNeeded", 1, "waiting");
+  const { hint } = await assertStalls(
+    box,
+    agent(box, { build: "touch f1 f2 f3" }),
+    "ReviewNeeded",
+    1,
+    "waiting",
+  );
   assert.match(hint, /`goal approve g`/);
   await onTerminal(box, ["approve", "g"], { typed: "y\n" });
   assert.equal((await box.ok(agent(box))).outcome, "achieved");
@@ -241,7 +247,7 @@ sandboxTest("--all takes goals in dependency order, and --check-shell wraps ever
     [goals.map(({ goalID, outcome }) => `${goalID} ${outcome}`), skipped],
     [["b achieved", "a achieved"], ["held"]],
   );
-  await box.refused([...run, "--all"], "run-stalled", /No open goal is ready: held/);
+  await box.refused([...run, "--all"], "run-stalled", /No open goal is ready:\s+held: Paused/);
 });
 
 sandboxTest("an agent finds a goal that is outside the default places", async (box) => {

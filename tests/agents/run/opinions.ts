@@ -56,7 +56,10 @@ sandboxTest("the agent learns only that the holdout failed, and may then do the 
   const { json, stdout, stderr } = await box.run(run, { env });
   assert.deepEqual([json.outcome, json.steps], ["achieved", 2]);
   assert.doesNotMatch(box.read("../prompt-build-1"), /holdout/i);
-  assert.match(box.read("../prompt-build-2"), /still needed\n\nA holdout check, which you cannot see, failed/);
+  assert.match(
+    box.read("../prompt-build-2"),
+    /still needed\n\nA holdout check, which you cannot see, failed/,
+  );
   assert.doesNotMatch(stdout + stderr, /marmalade/);
   assert.equal(
     await box.sh("cd ..; grep -rl marmalade . ; find . -name 'marmalade*'"),
