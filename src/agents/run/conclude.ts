@@ -65,10 +65,10 @@ function answerTo(runner: Runner, state: RunState, record: GoalRecord, refusal: 
 }
 
 /** The stall for work that is complete, and that only a person can accept. */
-function awaitPerson({ refusal, account }: Judgement, type: GoalType, acceptor: Acceptor): Stall {
-  const what = refusal?.message ?? `This ${type} is ${amountsTo(account!)}`;
-  const why = acceptor === "person" ? "Only a person can accept this" : "There is no reviewer to accept this";
-  return { reason: "ReviewNeeded", message: `The checks pass. ${why}: ${what}` };
+function awaitPerson({ findings, account }: Judgement, type: GoalType, acceptor: Acceptor): Stall {
+  const what = findings.map(({ detail }) => detail).join(". ") || `It is a ${type}, ${amountsTo(account!)}`;
+  const why = acceptor === "person" ? "only a person can accept this" : "there is no reviewer to accept this";
+  return { reason: "ReviewNeeded", message: `The checks pass, but ${why}. ${what}` };
 }
 
 function reviewEvidence({ reviewer, findings }: ModelReview): { reviewer: string; text: string } {

@@ -176,9 +176,15 @@ export function holdingGoal<T>(goal: GoalHandle, action: () => Promise<T>): Prom
 export function runGoal(goal: GoalHandle, options: RunOptions, supervisor: Supervisor): Promise<RunResult> {
   return holdingGoal(goal, async () => {
     // Ignore a record that does not load, since `driveGoal` reports that as a stall.
-    if (!options.planOnly) await readMending(goal).then(() => moveStart(goal), () => {});
+    const record = await readMending(goal).catch(() => undefined);
+    const { planOnly } = options;
+    if (record && !(planOnly && record.goal.spec.ledger)) {
+      await moveStart(goal, undefined, { planOnly, hasLeftovers: supervisor.hasLeftovers });
+    }
     try {
-      return await driveGoal(goal, options, supervisor);
+      const result = await driveGoal(goal, options, supervisor);
+      supervisor.hasLeftovers ||= !planOnly && result.phase === "Stalled" && result.steps > 0;
+      return result;
     } catch (error) {
       // Once agents have been called, whoever started the run may have left.
       if (supervisor.spent.calls > 0) {

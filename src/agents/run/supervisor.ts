@@ -71,6 +71,8 @@ export class Supervisor {
   spent: Spend = NOTHING_SPENT;
   /** Until when no call is made, in milliseconds since the epoch. */
   limitedUntil = 0;
+  /** A goal has stalled in the user's own tree, and left its work there. */
+  hasLeftovers = false;
   /** Limits met since a call last got through. */
   private limitsInARow = 0;
   private readonly started = Date.now();

@@ -88,12 +88,23 @@ export async function markStarts(context: Context, ids: readonly string[], known
 export const markStart = (goal: GoalHandle, known?: Tree): Promise<void> =>
   markStarts(goal, [goal.id], known);
 
+interface Taking {
+  /** It is only being planned, so the start may move again. */
+  planOnly?: boolean;
+  /** What is uncommitted is another goal's unfinished work, and so becomes part of the start. */
+  hasLeftovers?: boolean;
+}
+
 /**
  * Moves the start to HEAD the first time that the goal is taken up in this working copy, unless a round has been
  * recorded. After that, new commits may be the goal's own work. What was uncommitted and still is stays part of the
  * start. Given a `commit`, the start becomes exactly that.
  */
-export async function moveStart(goal: GoalHandle, commit?: string): Promise<void> {
+export async function moveStart(
+  goal: GoalHandle,
+  commit?: string,
+  { planOnly, hasLeftovers }: Taking = {},
+): Promise<void> {
   const { ws: { root }, home } = goal;
   const record = await goal.goals.read(goal.id, { texts: "none" });
   if (commit) {
@@ -109,15 +120,16 @@ export async function moveStart(goal: GoalHandle, commit?: string): Promise<void
   if (!record.goal.spec.ledger && !await hasProjectChecks(goal.ws)) return;
   const head = await headOf(root);
   if (!head) return;
-  if (isOwn && old.snapshot.commit === head) return save(goal, record, { ...old, begun: true });
-  const uncommitted = new Set(changedPaths({ files: await commitListing(root, head) }, await readTree(root)));
+  const begun = planOnly ? undefined : true;
+  if (isOwn && old.snapshot.commit === head && !hasLeftovers) return save(goal, record, { ...old, begun });
+  const tree = await readTree(root);
+  const uncommitted = new Set(changedPaths({ files: await commitListing(root, head) }, tree));
   const kept = (files: FileEntry[] = []) => files.filter(({ path }) => uncommitted.has(path));
   const pins = old?.pins?.map(({ path, files }) => ({ path, files: kept(files) }));
-  save(goal, record, {
-    ...await startAt(goal, await snapshotAt(root, head, kept(old?.snapshot.files))),
-    pins,
-    begun: true,
-  });
+  const snapshot = hasLeftovers
+    ? await takeSnapshot(root, tree, () => blobFolder(home))
+    : await snapshotAt(root, head, kept(old?.snapshot.files));
+  save(goal, record, { ...await startAt(goal, snapshot), pins, begun });
 }
 
 /** Guesses a start that was not stored: a commit with the ledger's first tree, or else the likeliest commit. */

@@ -42,7 +42,7 @@ sandboxTest("a silenced test goes back to the builder once, and no reviewer can 
   await shop(box, { fee: 6, flags: ["--type", "change"] });
   const run = reviewed(box, `echo 'test "$(cat fee)" = 6' > tests/fee.sh`);
   const { message } = await assertStalls(box, run, "ReviewNeeded", 2, "waiting");
-  assert.match(message, /Only a person can accept this: Silenced/);
+  assert.match(message, /only a person can accept this. Silenced/);
   assert.match(box.read("../prompt-build-2"), /Silenced[^]*goal restore/);
   assert.doesNotMatch(box.read("../prompt-build-2"), /goal finish|--despite|supersede/);
   await assertStalls(box, run, "ReviewNeeded", 2, "");
@@ -62,4 +62,15 @@ sandboxTest("a chore is built although its checks pass, and a reply gets one mor
   ]);
   assert.deepEqual([outcome, steps, caveats], ["achieved", 2, undefined]);
   assert.equal(box.read("../prompt-build-2").split("Add an example").length, 2);
+});
+
+sandboxTest("under --all, a goal is neither credited nor blamed for what a stalled one left", async (box) => {
+  await shop(box);
+  await box.init("idle");
+  const run = agent(box, { build: `[ $GOAL_ID = idle ] || { ${RAISE_FEE}; }` });
+  const { goals } = (await box.run([...run, "--all"])).json;
+  assert.deepEqual(goals.map(({ goalID, reason }) => `${goalID} ${reason}`), [
+    "g ReviewNeeded",
+    "idle NothingToProve",
+  ]);
 });

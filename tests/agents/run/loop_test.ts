@@ -222,14 +222,22 @@ sandboxTest(
   },
 );
 
-sandboxTest("a planner cannot loosen the type once the work has begun", async (box) => {
-  box.write("goal.config.yaml", "checks: [test -f done]\n");
-  await newGoal(box);
-  box.write("done", "");
-  const { type, items } = await box.ok(["plan", "--agent", `echo '{"type": "chore", "items": []}'`]);
-  assert.deepEqual([type, items.map(({ verify }) => verify)], ["feature", ["test -f done"]]);
-  await box.refused("run", "usage", /No agent is named/);
-});
+sandboxTest(
+  "a planner may loosen the type after later commits, but not once the work has begun",
+  async (box) => {
+    const plan = (id) => box.ok(["plan", id, "--agent", `echo '{"type": "chore", "items": []}'`]);
+    box.write("goal.config.yaml", "checks: [test -f done]\n");
+    await box.commit();
+    for (const id of ["early", "g"]) await box.init(id);
+    box.write("unrelated", "");
+    await box.commit();
+    assert.equal((await plan("early")).type, "chore");
+    box.write("done", "");
+    const { type, items } = await plan("g");
+    assert.deepEqual([type, items.map(({ verify }) => verify)], ["feature", ["test -f done"]]);
+    await box.refused("run", "usage", /No agent is named/);
+  },
+);
 
 sandboxTest("a planner that never prints JSON ends as StepFailed", async (box) => {
   await newGoal(box);
