@@ -20,10 +20,23 @@ export interface Shape {
 export interface Violation {
   keyword: string;
   instancePath: string;
-  schemaPath: string;
   params: Record<string, unknown>;
+  /** The path of the `then` or `else` whose rule it breaks. */
+  condition?: string;
   /** Set when the fault is in a key, not in its value. */
   propertyName?: string;
+}
+
+/** What a validator calls for each violation. Gives how many there are now. */
+export function report(
+  found: Violation[],
+  keyword: string,
+  instancePath: string,
+  params: Violation["params"],
+  condition?: string,
+  propertyName?: string,
+): number {
+  return found.push({ keyword, instancePath, params, condition, propertyName });
 }
 
 /** A schema, compiled. */

@@ -9,6 +9,15 @@ export interface BundleOptions {
   oldRuntime?: boolean;
 }
 
+/** The parser copies every built-in method as it loads, which takes a quarter of an empty start. This finds its few. */
+const PRIMORDIALS = `module.exports = new Proxy({}, {
+  get(_, name) {
+    const [, type, isMethod, first, rest, spreads] = /^(Array|Object|String)(Prototype)?(.)(.*?)(Apply)?$/.exec(name);
+    const found = (isMethod ? globalThis[type].prototype : globalThis[type])[first.toLowerCase() + rest];
+    return isMethod ? found[spreads ? "apply" : "call"].bind(found) : found;
+  },
+});`;
+
 /** Modules that exist only as the text given here. */
 function madeUp(modules: Record<string, string>): Plugin {
   return {
@@ -37,6 +46,8 @@ export async function build({ entry = "cli.ts", oldRuntime }: BundleOptions = {}
         entry: first.map((file) => `import ${JSON.stringify(resolve(ROOT, file))};`).join(""),
         // secretlint's profiler keeps every mark for ever and searches them all at each new one. Nothing reads it.
         "@secretlint/profiler": "export const secretLintProfiler = { mark() {} };",
+        "./internal/primordials": PRIMORDIALS,
+        "./primordials": PRIMORDIALS,
       }),
       {
         name: "listeners-as-text",

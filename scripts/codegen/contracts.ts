@@ -69,6 +69,25 @@ function commentsOf(root: Schema): Record<string, unknown> {
   return comments;
 }
 
+/**
+ * Most of ajv's code builds errors, and every start pays for each byte of it. One call in place of each such block
+ * halves it. Of an error's place in the schema, only the `then` or `else` that it lies in is kept.
+ */
+function withShortErrors(code: string): string {
+  const block =
+    /const (err\d+) = \{(.*)\};\nif\(vErrors === null\)\{\nvErrors = \[\1\];\n\}\nelse \{\nvErrors\.push\(\1\);\n\}\nerrors\+\+;/g;
+  const fields =
+    /^instancePath(?::(.*))?,schemaPath:"(.*)",keyword:(".*"),params:(\{.*\})(?:,propertyName:(.*))?$/;
+  return code.replace(block, (_block, _name, error) => {
+    // Inside an `if`, errors are only counted.
+    if (!error) return "errors = report(vErrors ??= []);";
+    const [, path = "instancePath", place, keyword, params, key] = fields.exec(error)!;
+    const condition = JSON.stringify(/^.*\/(then|else)(?=\/)/.exec(place)?.[0]);
+    const values = [keyword, path, params, condition ?? (key && "undefined"), key].filter(Boolean);
+    return `errors = report(vErrors ??= [], ${values.join(", ")});`;
+  });
+}
+
 /** The source of a module that exports the schema's `Contract`. */
 export function generateContract(schema: Schema, isCommand: boolean): string {
   const shape = shapeOf(schema);
@@ -84,10 +103,10 @@ export function generateContract(schema: Schema, isCommand: boolean): string {
     code: { source: true, esm: true, lines: true },
   });
   return `// @ts-nocheck: ajv writes plain JavaScript.
-import { type Contract, require } from "../runtime.ts";
+import { type Contract, report, require } from "../runtime.ts";
 import type { ${schema.title} } from "../types.ts";
 
-${standalone.default(ajv, ajv.compile(withoutProse(schema)))}
+${withShortErrors(standalone.default(ajv, ajv.compile(withoutProse(schema))))}
 export const contract: Contract<${schema.title}> = {
   shape: ${JSON.stringify(shape)},
   validate,

@@ -54,7 +54,7 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   requireVersion(began, request.expectedResourceVersion);
   checkAssertions(began, assertions);
   const { ledger = [] } = began.goal.spec;
-  const backlog = await goal.goals.list();
+  const backlog = await goal.goals.list({ around: goal.id });
   const parts = await readParts(goal, backlog);
   // A parent that has no checks or criteria of its own is done when its parts' checks pass together.
   const inherited = ledger.length > 0 ? [] : parts.achieved.flatMap(workItems);
@@ -173,7 +173,7 @@ async function checkedAround(
   subject: GoalSummary,
   listed?: Backlog,
 ): Promise<Backlog> {
-  const { goals, broken } = listed ?? await store.list();
+  const { goals, broken } = listed ?? await store.list({ around: subject.id });
   const waits = new Waits(goals);
   const only = [...waits.prerequisites(subject), ...waits.parts(subject.id)].map(({ id }) => id);
   const checked = await store.list({ only: sortedSet(only), checked: true, fromFiles: true });

@@ -66,7 +66,7 @@ const MOST_TEST_FILES = 50;
 
 /** The goal's closed parts, their parts and so on. `listed` are the store's goals, if the caller has just listed them. */
 export async function readParts(goal: GoalHandle, listed?: Backlog): Promise<Parts> {
-  const parts = new Waits((listed ?? await goal.goals.list()).goals).descendants(goal.id);
+  const parts = new Waits((listed ?? await goal.goals.list({ around: goal.id })).goals).descendants(goal.id);
   const achieved: GoalRecord[] = [];
   for (const part of parts) {
     if (part.outcome === "achieved" && part.items) achieved.push(await goal.goals.read(part.id));

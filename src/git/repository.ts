@@ -5,6 +5,8 @@ import { hasRepository, nearest, type Workspace } from "../system/workspace.ts";
 export interface Repository {
   /** The folder that all worktrees share. */
   common: string;
+  /** The folder of this worktree alone. */
+  own: string;
   /** The top of this worktree. */
   top: string;
   /** Tells this worktree from the others. */
@@ -35,7 +37,12 @@ export function findRepository(ws: Workspace): Repository | undefined {
   const owner = follow(ws, `${own}/${OWNER_FILE}`);
   if (owner) return { common: owner, top, worktree: `workplace-${path.basename(top)}`, isWorkplace: true };
   const common = follow(ws, `${own}/commondir`);
-  return { common: common ?? own, top, worktree: common ? `linked-${path.basename(own)}` : MAIN_WORKTREE };
+  return {
+    common: common ?? own,
+    own,
+    top,
+    worktree: common ? `linked-${path.basename(own)}` : MAIN_WORKTREE,
+  };
 }
 
 /** The tops of the repository's other worktrees. */

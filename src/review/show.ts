@@ -26,7 +26,7 @@ async function positionOf(goal: GoalHandle, record: GoalRecord, backlog?: Backlo
   const subject = summarizeWhole(record);
   const { standings, claims } = await readStandings(
     goal,
-    backlog ?? await goal.goals.list({ around: goal.id }),
+    backlog ?? await goal.goals.list({ around: goal.id, toShow: true }),
   );
   const parts = standings.waits.parts(goal.id).filter((part) => !standings.successor(part)).map(({ id }) =>
     id

@@ -216,3 +216,50 @@ sandboxTest(
     );
   },
 );
+
+sandboxTest(
+  "in a very large root, show looks only at linked goals, and still sees each new part",
+  async (box) => {
+    for (const goalId of ["parent", "a", "b", "c"]) {
+      await callCommand(box, "init", { title: "T", goalId, scope: "project" });
+    }
+    await box.commit();
+    await box.sh(
+      "git checkout -qb other; goal edit b --parent parent; git commit -qam link; git checkout -q main",
+    );
+    // Goals that exist only as this disk shows them, and that are all read as a copy of `c`.
+    const many = Array.from({ length: 4100 }, (_, n) => ({ name: `many-${n}`, isDirectory: true }));
+    const real = (path) => path.replace(/many-\d+/, "c");
+    let looks = 0;
+    const disk = {
+      ...realDisk,
+      list: (path) => [...realDisk.list(real(path)), ...path === box.path("goals") ? many : []],
+      read: (path, limit) => {
+        const [bytes, name] = [realDisk.read(real(path), limit), /many-\d+/.exec(path)];
+        return name ? Buffer.from(String(Buffer.from(bytes)).replace("name: c\n", `name: ${name}\n`)) : bytes;
+      },
+      stat(path) {
+        looks += path.includes("many-");
+        const info = realDisk.stat(real(path));
+        // The root's times are as exact as they are after waiting, and the others' stand still.
+        return path.includes("many-")
+          ? { ...info, ...frozen }
+          : info && { ...info, ctime: new Date(info.mtime - 600_000) };
+      },
+    };
+    const frozen = { ino: 1, size: 1, ctime: new Date(1000), mtime: new Date(1000) };
+    const parts = async () =>
+      (await callCommand(box, "show", { goal: "parent" }, { disk })).parts?.map((it) => it.goalID);
+    assert.equal(await parts(), undefined);
+    looks = 0;
+    assert.deepEqual([await parts(), looks], [undefined, 0]);
+    await box.sh("git merge -q other");
+    assert.deepEqual(await parts(), ["b"]);
+    await callCommand(box, "edit", { goal: "a", parent: "parent" }, { disk });
+    assert.deepEqual(await parts(), ["a", "b"]);
+    await callCommand(box, "abandon", { goal: "a", reason: "x" }, { disk });
+    looks = 0;
+    assert.equal((await callCommand(box, "show", { goal: "parent" }, { disk })).parts[0].state, "abandoned");
+    assert.equal(looks, 0);
+  },
+);

@@ -2,7 +2,6 @@
 import * as inputs from "../../../gen/commands.ts";
 import { listGoals, readGraph, readyGoals } from "../../backlog/listing.ts";
 import { dot, mermaid, MOST_BOXES, type Picture, pictureOf } from "../../review/pictures/picture.ts";
-import { readStatus } from "../../review/status.ts";
 import { listText, treeText } from "../../review/views/list.ts";
 import { statusText } from "../../review/views/status.ts";
 import { GoalError } from "../../system/errors.ts";
@@ -16,7 +15,7 @@ export const statusCommand = defineCommand({
   outputs: ["outputs/status"],
   effect: "read",
   examples: ["", "--watch"],
-  run: (input, context) => readStatus(context, input),
+  run: async (input, context) => (await import("../../review/status.ts")).readStatus(context, input),
   text: statusText,
   // A remote is asked less often, as each look fetches from it.
   repeatSeconds: ({ watch, remote }) => watch ? remote ? 30 : 2 : undefined,

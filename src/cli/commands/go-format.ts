@@ -3,11 +3,8 @@ import * as inputs from "../../../gen/commands.ts";
 import type { GoalProjection } from "../../../gen/types.ts";
 import { replaceLinks } from "../../backlog/links.ts";
 import { onGoal } from "../../backlog/select.ts";
-import { resumePacket, writeCatalog } from "../../record/catalog.ts";
 import { writeCheckpoint } from "../../record/checkpoint.ts";
 import { API_VERSION, referenceTo } from "../../record/format/record.ts";
-import { migrateNotes } from "../../record/migrate.ts";
-import { checkProposal } from "../../record/proposal.ts";
 import { checkFlags } from "../../record/transitions/checkpoint.ts";
 import { plural } from "../../system/text.ts";
 import { confirmation, defineCommand } from "./command.ts";
@@ -53,7 +50,7 @@ export const catalogCommand = defineCommand({
   outputs: ["outputs/written-file"],
   effect: "write",
   examples: ["--goals-root goals"],
-  run: (input, context) => writeCatalog(context, input),
+  run: async (input, context) => (await import("../../record/catalog.ts")).writeCatalog(context, input),
   text: ({ path, goals }) => `Wrote ${plural(goals, "goal")} to ${path}`,
 });
 
@@ -63,7 +60,7 @@ export const resumeCommand = defineCommand({
   outputs: ["outputs/goal-resume-packet"],
   effect: "read",
   examples: ["", "--goals-root goals --catalog catalog.json"],
-  run: (input, context) => resumePacket(context, input),
+  run: async (input, context) => (await import("../../record/catalog.ts")).resumePacket(context, input),
   text({ goals, returned, total }, screen) {
     if (total === 0) return "No goal has an open attempt. `goal ready` lists what can be started.";
     const rows = goals.map((
@@ -101,7 +98,8 @@ export const migrateCommand = defineCommand({
   outputs: ["outputs/goal-reference"],
   effect: "write",
   examples: ["--source-goal-dir notes/fix-the-parser"],
-  run: async (input, context) => referenceTo(await migrateNotes(context, input)),
+  run: async (input, context) =>
+    referenceTo(await (await import("../../record/migrate.ts")).migrateNotes(context, input)),
   text: confirmation("Imported"),
 });
 
@@ -111,7 +109,7 @@ export const learningProposalCommand = defineCommand({
   outputs: ["files/learning-proposal"],
   effect: "write",
   examples: ["--input proposal.json --output sealed.json"],
-  run: (input, { ws }) => checkProposal(ws, input),
+  run: async (input, { ws }) => (await import("../../record/proposal.ts")).checkProposal(ws, input),
   text: (proposal, screen) =>
     screen.fields([
       ["Proposal", `${proposal!.id} is valid`],

@@ -1,10 +1,8 @@
 // Commands that keep a goal's record and its claim current while work goes on.
 import * as inputs from "../../../gen/commands.ts";
-import { startGoal, unclaimGoal } from "../../agents/start.ts";
 import { abandonGoal, addNote, pauseGoal, unpauseGoal } from "../../backlog/lifecycle.ts";
 import { editGoal } from "../../backlog/links.ts";
 import { onGoal } from "../../backlog/select.ts";
-import { attachSession } from "../../backlog/sessions.ts";
 import { referenceTo } from "../../record/format/record.ts";
 import { listSome } from "../../system/text.ts";
 import { confirmation, defineCommand } from "./command.ts";
@@ -18,7 +16,7 @@ export const startCommand = defineCommand({
   argument: "goal",
   effect: "write",
   examples: ["", "fix-the-parser --as reviewer --session-id desk"],
-  run: (input, context) => startGoal(context, input),
+  run: async (input, context) => (await import("../../agents/start.ts")).startGoal(context, input),
   document: ({ brief }) => brief,
 });
 
@@ -29,7 +27,8 @@ export const unclaimCommand = defineCommand({
   argument: "goal",
   effect: "write",
   examples: ["fix-the-parser"],
-  run: (input, context) => onGoal(context, input, (goal) => unclaimGoal(goal, input)),
+  run: (input, context) =>
+    onGoal(context, input, async (goal) => (await import("../../agents/start.ts")).unclaimGoal(goal, input)),
   text: ({ goalID, wasClaimedBy }) =>
     wasClaimedBy ? `Freed ${goalID}, which ${wasClaimedBy} held` : `${goalID} is free`,
 });
@@ -43,7 +42,12 @@ export const attachCommand = defineCommand({
   argument: "goal",
   effect: "write",
   examples: ["fix-the-parser --session-id desk"],
-  run: (input, context) => onGoal(context, input, (goal) => attachSession(goal, input)),
+  run: (input, context) =>
+    onGoal(
+      context,
+      input,
+      async (goal) => (await import("../../backlog/sessions.ts")).attachSession(goal, input),
+    ),
   text: ({ metadata, status }) => `Attached the session ${metadata.name} to ${status.goalID}`,
 });
 

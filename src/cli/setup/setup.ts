@@ -1,4 +1,5 @@
 import path from "path-browserify";
+import { parseDocument } from "yaml";
 import type { SetupHost, SetupInput, SetupResult } from "../../../gen/types.ts";
 import { usualSuite } from "../../gate/terms/additions.ts";
 import { readSettings, SETTINGS_FILE } from "../../record/settings.ts";
@@ -45,7 +46,7 @@ async function writeSettings({ dryRun, remove }: SetupInput, ws: Workspace): Pro
   }
   const before = ws.disk.stat(`${ws.root}/${SETTINGS_FILE}`)
     && readInput(ws, SETTINGS_FILE, LIMITS.yamlBytes, ws.root);
-  const document = (await import("yaml")).parseDocument(
+  const document = parseDocument(
     before ?? "# The settings of `goal`. See `goal schema settings-file`.",
   );
   document.set("checks", [suite]);

@@ -5,7 +5,7 @@ import { bestEffort } from "../../system/durable.ts";
 import type { Home } from "./home.ts";
 
 /** Changes whenever a cached value's form or meaning does. */
-const FORMAT = 5;
+const FORMAT = 6;
 /** Outside git a saved index puts a folder in the work tree, which fewer new answers than this are not worth. */
 const WORTH_A_FOLDER = 16;
 const LARGEST_INDEX = 256 * 1024 * 1024;
@@ -65,6 +65,11 @@ export class StampIndex {
       if (bytes) this.lines = new TextDecoder().decode(bytes).split("\n");
     });
     for (let line = 0; line + 3 < this.lines.length; line += 4) this.places.set(this.lines[line], line);
+  }
+
+  /** The answer for a name as JSON, with no look at its files. */
+  presume(name: string): string | undefined {
+    return this.lines[(this.places.get(name) ?? Infinity) + 3];
   }
 
   /** The answer for a name as JSON, which may be damaged, if the files that it came from are unchanged. */

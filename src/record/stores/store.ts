@@ -19,6 +19,8 @@ export interface ListOptions {
   checked?: boolean;
   /** Only this goal and those on which its standing can depend. Every broken record is still named. */
   around?: string;
+  /** The answer will only be shown. In a very large root, `around` then need not look at every other goal. */
+  toShow?: boolean;
   /** Read the files, whatever an index says. */
   fromFiles?: boolean;
 }

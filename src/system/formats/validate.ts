@@ -81,7 +81,7 @@ function fieldOf({ instancePath, params, propertyName }: Violation): string[] {
 
 /** What the schema asks of the field, such as "must be a list". */
 function expectation(
-  { keyword, schemaPath, params }: Violation,
+  { keyword, condition = "", params }: Violation,
   comments: Record<string, string>,
 ): string {
   const { limit, type, allowedValue, allowedValues = [] } = params;
@@ -102,8 +102,9 @@ function expectation(
     exclusiveMinimum: `must be more than ${limit}`,
     maximum: `must be at most ${limit}`,
   };
-  const condition = comments[/^.*\/(then|else)(?=\/)/.exec(schemaPath)?.[0] ?? ""];
-  return [wording[keyword] ?? `breaks the schema's "${keyword}"`, condition].filter(Boolean).join(" ");
+  return [wording[keyword] ?? `breaks the schema's "${keyword}"`, comments[condition]].filter(Boolean).join(
+    " ",
+  );
 }
 
 /** Decodes a catalog or a proposal as Go would: keys match in any letter case, and null means absent. */

@@ -22,7 +22,7 @@ import type {
   Updated,
   UpdateOptions,
 } from "../store.ts";
-import { candidateNames, goalsAround, readRecord, type Scan, scanRoot } from "./reads.ts";
+import { candidateNames, goalsAround, markRelinked, readRecord, type Scan, scanRoot } from "./reads.ts";
 
 /** The folders in which a store looks. */
 export interface Roots {
@@ -87,14 +87,15 @@ export class FolderStore implements GoalStore {
   }
 
   async list(options: ListOptions = {}): Promise<Backlog> {
-    const { found, broken } = await this.scan(options);
     try {
+      const { found, broken } = await this.scan(options);
       const goals: GoalSummary[] = options.around
         ? goalsAround(options.around, found)
         : JSON.parse(`[${[...found.values()].join()}]`);
-      return { goals: options.around ? sortedBy(goals, ({ id }) => id) : goals, broken };
+      return { goals, broken };
     } catch (error) {
-      if (options.fromFiles) throw error;
+      // What is not JSON can only have come from a damaged index.
+      if (!(error instanceof SyntaxError) || options.fromFiles) throw error;
       bestEffort(this.ws, () => this.home.remove("index"));
       return this.list({ ...options, fromFiles: true });
     }
@@ -152,12 +153,18 @@ export class FolderStore implements GoalStore {
   async replace(record: GoalRecord, sources: readonly WholeRecord[] = []): Promise<void> {
     const { replace } = await import("./overwrite.ts");
     const id = record.goal.metadata.name;
-    await this.changing(id, (folder) => replace(this.home, this.key(id), folder, record, sources));
+    await this.changing(
+      id,
+      (folder) => (replace(this.home, this.key(id), folder, record, sources), markRelinked(folder)),
+    );
   }
 
   async recover(id: string): Promise<Recovery | undefined> {
     const { recover } = await import("./recover.ts");
-    return this.changing(id, (folder) => recover(this.home, this.key(id), folder));
+    return this.changing(
+      id,
+      (folder) => recover(this.home, this.key(id), folder).finally(() => markRelinked(folder)),
+    );
   }
 
   lost(): string[] {
@@ -182,8 +189,11 @@ export class FolderStore implements GoalStore {
   private async scan(options: ListOptions): Promise<Scan> {
     let all: Scan = { found: new Map(), broken: [] };
     for (const root of this.presentRoots().reverse()) {
-      const scan = await scanRoot(this.home, root, options, (id) => this.words(id));
-      all = all.found.size + all.broken.length === 0 ? scan : overlay(scan, all, root === this.roots.project);
+      const [isProject, isFirst] = [root === this.roots.project, all.found.size + all.broken.length === 0];
+      // Links may cross from one root to another, which a look at just one cannot follow.
+      const toShow = options.toShow && isProject && isFirst;
+      const scan = await scanRoot(this.home, root, { ...options, toShow }, (id) => this.words(id));
+      all = isFirst ? scan : overlay(scan, all, isProject);
     }
     return all;
   }

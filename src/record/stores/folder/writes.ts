@@ -23,7 +23,7 @@ import {
 import { keepCopy } from "./copies.ts";
 import { type NewGoal, publishNew } from "./create.ts";
 import { publish, writeReadme } from "./publication.ts";
-import { readRecord } from "./reads.ts";
+import { markRelinked, readRecord } from "./reads.ts";
 import { ensureGoalSettings } from "./settings.ts";
 
 export { withWriteLocks } from "../../../system/locks.ts";
@@ -50,6 +50,7 @@ export async function storeTransition<Result>(
   const record = seal(before, after, moment.now);
   await refuseCredentials(before, record);
   keepCopy(home, key, folder, publish(folder, before, record));
+  if (record.goal.spec.relationships !== before.goal.spec.relationships) markRelinked(folder);
   if (record.goal.spec.scope === "project") bestEffort(home.ws, () => ensureGoalSettings(folder));
   return { record, result };
 }
