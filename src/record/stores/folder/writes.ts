@@ -50,7 +50,7 @@ export async function storeTransition<Result>(
   const record = seal(before, after, moment.now);
   await refuseCredentials(before, record);
   keepCopy(home, key, folder, publish(folder, before, record));
-  if (record.goal.spec.relationships !== before.goal.spec.relationships) markRelinked(folder);
+  if (after.goal.spec.relationships !== before.goal.spec.relationships) markRelinked(folder);
   if (record.goal.spec.scope === "project") bestEffort(home.ws, () => ensureGoalSettings(folder));
   return { record, result };
 }
