@@ -35,7 +35,9 @@ export function findRepository(ws: Workspace): Repository | undefined {
   const own = ws.disk.stat(dotGit)?.isDirectory ? dotGit : follow(ws, dotGit) ?? ws.real(dotGit);
   if (!ws.disk.stat(`${own}/HEAD`)) return undefined;
   const owner = follow(ws, `${own}/${OWNER_FILE}`);
-  if (owner) return { common: owner, top, worktree: `workplace-${path.basename(top)}`, isWorkplace: true };
+  if (owner) {
+    return { common: owner, own, top, worktree: `workplace-${path.basename(top)}`, isWorkplace: true };
+  }
   const common = follow(ws, `${own}/commondir`);
   return {
     common: common ?? own,
