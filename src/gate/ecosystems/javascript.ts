@@ -1,4 +1,14 @@
-import { type Ecosystem, named, type Project, type Step, type Toolchain, wordFirst } from "./ecosystem.ts";
+import { shellWord } from "../../system/text.ts";
+import {
+  type Asking,
+  type Ecosystem,
+  named,
+  type Project,
+  type Request,
+  type Step,
+  type Toolchain,
+  wordFirst,
+} from "./ecosystem.ts";
 import listener from "./listeners/node.cjs" with { type: "text" };
 import { bracedParts, fromParts, jsonKeys, jsonScripts, type Mixed } from "./mixed.ts";
 
@@ -49,6 +59,25 @@ const vitestBlocks: Mixed = {
   isSource: true,
 };
 
+function ask({ folder, project, scripts, env }: Asking): Request {
+  // The daemon would outlive the listener that its NODE_OPTIONS names.
+  const uncached = { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true", NX_DAEMON: "false" };
+  // Node's permission model may forbid it to read the listener.
+  if (/--(?:experimental-)?permission\b/.test(scripts)) return { env: uncached };
+  const preload = `--require ${JSON.stringify(`${folder}/node.cjs`)}`;
+  // Scripts often set NODE_OPTIONS outright.
+  const node = `case $NODE_OPTIONS in *"$folder"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "${
+    shellWord(preload)
+  } ;; esac`;
+  const bun = `case "$1 $* " in *" --reporter"[-=\\ ]*) ;;
+"test "*) shift; set -- test --reporter=junit --reporter-outfile="$(junit)" "$@"; claim ;; esac`;
+  return {
+    files: { "node.cjs": listener },
+    env: { ...uncached, NODE_OPTIONS: `${env("NODE_OPTIONS")} ${preload}`.trim() },
+    shims: { bun, node: project.has("package.json") ? node : undefined },
+  };
+}
+
 export const javascript: Ecosystem = {
   cases: named(/(?:[^/]+[._-](?:test|spec)|test(?:[-_][^/]+|s)?|[^/]+\.(?:test-d|cy))\.[cm]?[jt]sx?/),
   imports: [
@@ -87,24 +116,7 @@ export const javascript: Ecosystem = {
 
   suite,
   toolchain,
-  ask: ({ folder, project, env }) => ({
-    files: { "node.cjs": listener },
-    env: {
-      NODE_OPTIONS: `${env("NODE_OPTIONS")} --require ${JSON.stringify(`${folder}/node.cjs`)}`.trim(),
-      TURBO_FORCE: "true",
-      NX_SKIP_NX_CACHE: "true",
-      // The daemon would outlive the listener that its NODE_OPTIONS names.
-      NX_DAEMON: "false",
-    },
-    // Scripts often set NODE_OPTIONS outright.
-    shims: {
-      bun: `case "$1 $* " in *" --reporter"[-=\\ ]*) ;;
-"test "*) shift; set -- test --reporter=junit --reporter-outfile="$(junit)" "$@"; claim ;; esac`,
-      node: project.has("package.json")
-        ? `case $NODE_OPTIONS in *"$folder"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS --require \\"$folder/node.cjs\\"" ;; esac`
-        : undefined,
-    },
-  }),
+  ask,
   summaries: [
     { pattern: /^[#ℹ] tests +\d+\n(?:[#ℹ] \w+ +[\d.]+\n)+/gm, counts: wordFirst },
     { pattern: /^Tests: +(?:\d+ \w+, )*\d+ total$/gm },

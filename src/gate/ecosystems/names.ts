@@ -119,10 +119,11 @@ export async function gatherTraces(
 
 function readJournal(journal: string): Result[][] {
   const entries = new Map<string, Partial<Result>>();
-  // A kill may have cut the last line short.
-  for (const line of journal.split("\n").slice(0, -1)) {
-    const { key, ...entry } = JSON.parse(line);
-    entries.set(key, entry);
+  for (const line of journal.split("\n")) {
+    try {
+      const { key, ...entry } = JSON.parse(line);
+      entries.set(key, entry);
+    } catch { /* A kill or a full disk cut it short. */ }
   }
   return entries.size > 0 ? [[...entries.values()].filter((entry): entry is Result => !!entry.status)] : [];
 }

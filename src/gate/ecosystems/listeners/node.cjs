@@ -30,6 +30,11 @@ const write = quietly((key, entry) => {
 /** Only the outermost runner is heard. One that a test starts is part of that test. */
 function claim() {
   process.env.GOAL_LISTENING = __dirname;
+  process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || "").replace(
+    `--require ${stringify(__filename)}`,
+    "",
+  ).trim();
+  if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
   isClaimed = true;
 }
 
