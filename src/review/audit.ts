@@ -170,7 +170,7 @@ async function cycleFindings({ goals }: Context, changed: readonly ChangedGoal[]
 async function probeTrial(context: Context, trial: Trial, { timeout }: AuditInput): Promise<Partial<Audit>> {
   const { ws, home } = context;
   if (hasFailed(trial)) return {};
-  const { probeBranch } = await import("./probe/goal.ts");
+  const { probeBranch } = await import("./probing.ts");
   const goal = { ...context, id: trial.goals.map(goalID).at(-1) ?? "" };
   try {
     const probed = await probeBranch(goal, trial.work, trial.checks, { timeout });

@@ -47,7 +47,7 @@ export const reviewCommand = defineCommand({
   run: (input, context): Promise<GoalReview | Inbox> =>
     input.goal || input.goalDir || input.probe
       ? onSubject(context, input, async (subject) => {
-        if (input.probe) await (await import("../../review/probe/goal.ts")).probeSubject(subject, input);
+        if (input.probe) await (await import("../../review/probing.ts")).probeSubject(subject, input);
         return showReview(subject);
       })
       : readInbox(limitedToRoot(context, input.goalsRoot), input.remote),
