@@ -16,10 +16,10 @@ import { changedPaths, type Listing, treeOf } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { GoalError } from "../system/errors.ts";
 import { withTemporaryFolder } from "../system/files.ts";
-import { ownWorkOf, readWork, type Subject } from "./review.ts";
 import { keepProbe, readProbe } from "./probe/kept.ts";
 import { probe, type ProbeInput } from "./probe/probe.ts";
 import type { Probed } from "./probe/search.ts";
+import { ownWorkOf, readWork, type Subject } from "./review.ts";
 
 const DEFAULT_SECONDS = 120;
 const MOST_COMMITS_SEARCHED = 50;
