@@ -16,9 +16,9 @@ import { GoalError, THE_GOAL } from "../system/errors.ts";
 import { plural } from "../system/text.ts";
 import { lastJson } from "./loop/answers.ts";
 import { splitPrompt } from "./loop/prompts.ts";
-import { ask } from "./run/caller.ts";
 import { runGoal } from "./run/loop.ts";
-import type { RunOptions } from "./run/runner.ts";
+import { ask } from "./run/request.ts";
+import { Runner, type RunOptions } from "./run/runner.ts";
 import type { Supervisor } from "./run/supervisor.ts";
 
 /** Plans each open goal that has no checks, whether or not it is ready. One that has them is only listed. */
@@ -85,7 +85,7 @@ export async function splitGoal(
   }
 
   const suite = await suiteChecks(goal.ws);
-  const asked = await ask(goal, options, supervisor, {
+  const asked = await ask(new Runner(goal, options, supervisor, record.goal), {
     phase: "plan",
     prompt: splitPrompt(record, parts),
     async read(answer) {

@@ -64,6 +64,7 @@ for (
     ["only the project's checks, and no step", { ...SUITE_ONLY, ...run({ steps: 0 }) }, "build"],
     ["achieved parts, and no step", { ...SUITE_ONLY, hasParts: true, ...run({ steps: 0 }) }, "finish"],
     ["a reply and no steps left", { maxSteps: 2, ...run({ setback: { message: REPLIED } }) }, "build"],
+    ["a setback and an approval", { checks: "pass", isApproved: true, ...run({ setback: {} }) }, "finish"],
     ["no steps left", { maxSteps: 2 }, "BudgetExhausted"],
     [
       "steps that only the confirmed copy knows",

@@ -2,7 +2,7 @@
 import path from "path-browserify";
 import type { Setback } from "../../../gen/types.ts";
 import { isManifest } from "../../gate/ecosystems/files.ts";
-import { moveStart } from "../../gate/work/start.ts";
+import { pinStart } from "../../gate/work/start.ts";
 import type { Trailers } from "../../git/commits.ts";
 import { applyPatch, changesBetween, markedFiles, unquoted } from "../../git/trees.ts";
 import { contextOf, type GoalHandle, limitedToRoot, readMending } from "../../record/context.ts";
@@ -112,7 +112,7 @@ export class Checkout {
       await workplace.replaceFiles(branch.work.tree, tree);
       await this.save();
     }
-    await moveStart(goal, tip);
+    await pinStart(goal, tip);
   }
 
   /** Says which files are in conflict, if any are. Those that hold no markers are named only once. */

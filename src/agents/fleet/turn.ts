@@ -4,7 +4,7 @@ import { putClaim } from "../../backlog/claims.ts";
 import { stallTrailers } from "../../backlog/parked.ts";
 import { type HeldClaim, takeClaim } from "../../backlog/remote-claims.ts";
 import { readRun, writeRun } from "../../backlog/run-state.ts";
-import { moveStart } from "../../gate/work/start.ts";
+import { pinStart } from "../../gate/work/start.ts";
 import { gitFailure, gitList } from "../../git/git.ts";
 import { changesBetween } from "../../git/trees.ts";
 import { keyOf, updateGoal, withContext, withGoalInHints } from "../../record/context.ts";
@@ -18,10 +18,9 @@ import { lstat } from "../../system/files.ts";
 import { redact } from "../../system/secrets/leaks.ts";
 import { listSome, oneLine } from "../../system/text.ts";
 import type { Stall } from "../loop/next-step.ts";
-import { IN_PLACE } from "../run/conclude.ts";
 import { confirmedCopyOf } from "../run/confirm.ts";
 import { driveGoal, holdingGoal } from "../run/loop.ts";
-import type { Surroundings } from "../run/runner.ts";
+import { IN_PLACE, type Surroundings } from "../run/runner.ts";
 import type { RunSurvey } from "./backlog.ts";
 import { Checkout } from "./checkout.ts";
 import type { Fleet } from "./fleet.ts";
@@ -152,7 +151,7 @@ class Turn {
     }
 
     const stall = hasLanded
-      ? void await moveStart(goal, branch.work.base)
+      ? void await pinStart(goal, branch.work.base)
       : await checkout.catchUp(survey.tip);
     if (stall) return stall;
     const conflicts = await checkout.conflicts();

@@ -49,6 +49,8 @@ export interface Situation {
   /** The checks of the project and of the goal's achieved parts. */
   inherited: readonly LedgerItem[];
   hasParts?: boolean;
+  /** A person has approved the work as it is. */
+  isApproved?: boolean;
   maxSteps: number;
   /** A plan was asked for, and this run has not made it yet. */
   replan: boolean;
@@ -100,9 +102,10 @@ export function nextStep(situation: Situation): Step {
   if (items.length > 0 || type) return { do: "approve", items, type };
 
   if (!checks) return { do: "check" };
-  if (checks === "pass" && !run.setback && !awaitsBuilder(situation)) return { do: "finish" };
+  const isComplete = situation.isApproved || (!run.setback && !awaitsBuilder(situation));
+  if (checks === "pass" && isComplete) return { do: "finish" };
   // A person who replies wants one more step, whatever was spent before.
-  if (isMidStep(run) || run.setback?.message === REPLIED) return { do: "build" };
+  if (maxSteps > 0 && (isMidStep(run) || run.setback?.message === REPLIED)) return { do: "build" };
   const cause = run.setback ? `. Last: ${run.setback.message}` : "";
   const stuck = progress && whyStuck(progress);
   if (stuck) return stall("NoProgress", stuck + cause);

@@ -1,7 +1,7 @@
 // The last step of a run: the gate, the second opinions, and then achieving the goal.
 import path from "path-browserify";
 import type { ErrorCode, GoalType, ModelReview, Setback } from "../../../gen/types.ts";
-import { prepareFinish } from "../../gate/finish.ts";
+import { type FinishRequest, prepareFinish } from "../../gate/finish.ts";
 import { judgeGoal, type Judgement, passesWith } from "../../gate/gate.ts";
 import { withLab } from "../../gate/lab/lab.ts";
 import { goalArguments } from "../../record/context.ts";
@@ -10,6 +10,7 @@ import { continuation } from "../../record/format/continuation.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { passCount } from "../../record/format/round.ts";
 import { typeOf } from "../../record/format/terms.ts";
+import { isProjectItem } from "../../record/settings.ts";
 import { seal } from "../../record/transitions/guards.ts";
 import { reviewJudged } from "../../review/review.ts";
 import { type GoalError, THE_GOAL } from "../../system/errors.ts";
@@ -21,23 +22,14 @@ import { type Acceptor, acceptorOf, isGrave } from "../loop/acceptance.ts";
 import { parseReview } from "../loop/answers.ts";
 import { type Stall, stepsTaken, withoutNoise } from "../loop/next-step.ts";
 import { REASON_MARK, remedyFor, reviewPrompt } from "../loop/prompts.ts";
-import { askAs, STOPPED } from "./caller.ts";
-import { type Runner, type RunState, type Surroundings, type Turn, withFailure } from "./runner.ts";
-
-export const IN_PLACE: Surroundings = {
-  async conclude(prove) {
-    const proof = await prove();
-    return "achieved" in proof ? void await proof.store() : proof;
-  },
-  building: (call) => call(),
-  checking: (run) => run(),
-};
+import { ask, STOPPED } from "./request.ts";
+import type { Runner } from "./runner.ts";
+import { type RunState, type Turn, withFailure } from "./state.ts";
 
 const DETAIL_LENGTH = 16_000;
 /** Refusals that only a person can resolve, so the agent is not sent back to work. */
 const FOR_A_PERSON: readonly ErrorCode[] = ["criteria-unmet", "approval-needed"];
 const FOR_OTHER_GOALS: readonly ErrorCode[] = ["prerequisites-unmet", "parts-open"];
-
 const REASON_LENGTH = 300;
 
 /** The builder's latest reason for what it did to the tests. */
@@ -49,7 +41,8 @@ function reasonIn(record: GoalRecord): string | undefined {
 /** A suite that passes from the start can show the work once the agent adds a test. Any other such check never will. */
 function mayYetShowWork({ status, confirmed }: Runner, { checked, changedFiles }: RunState): boolean {
   if (changedFiles !== undefined) return changedFiles;
-  return stepsTaken(status, confirmed.value) > 0 || checked!.round.checks.some(({ tests }) => tests);
+  return stepsTaken(status, confirmed.value) > 0
+    || checked!.round.checks.some((it) => it.tests || isProjectItem(it));
 }
 
 /** A refusal's own hint speaks to whoever runs `goal finish`, so the builder gets other advice. */
@@ -71,27 +64,30 @@ function awaitPerson({ findings, account }: Judgement, type: GoalType, acceptor:
   return { reason: "ReviewNeeded", message: `The checks pass, but ${why}. ${what}` };
 }
 
-function reviewEvidence({ reviewer, findings }: ModelReview): { reviewer: string; text: string } {
-  return {
-    reviewer,
-    text: ["Accepted in a model's review.\n", ...findings.map((it) => `- ${it}`)].join("\n"),
-  };
+/** What the acceptance of the work adds to its finish. */
+type Word = Pick<FinishRequest, "review" | "despite" | "approvedBy">;
+
+function wordOf(
+  { reviewer, findings }: ModelReview,
+  { refusal }: Judgement,
+  reason: string | undefined,
+): Word {
+  const text = ["Accepted in a model's review.\n", ...findings.map((it) => `- ${it}`)].join("\n");
+  const despite = `Accepted in a model's review (${reviewer})${reason ? `, for this reason: ${reason}` : ""}`;
+  return { review: { reviewer, text }, despite: refusal && despite };
 }
 
-async function tryToFinish(
+/** Has the judged work accepted by whoever may, or says why it is not. */
+async function seekAcceptance(
   runner: Runner,
   state: RunState,
   record: GoalRecord,
-): Promise<Objection | GoalRecord> {
-  const { goal, options: { timeout, checkShell } } = runner;
-  const { round, tree } = state.checked!;
-  const { conclude, checking } = runner.surroundings;
-  const judge = () => judgeGoal(goal, record, { timeout, checkShell, round }, tree);
-  const judgement = await checking(judge, ({ refusal }) => refusal);
-  const given = runner.hasCalled ? undefined : runner.surroundings.approval;
-  const approval = given && passesWith(judgement, given) ? given : undefined;
+  judgement: Judgement,
+): Promise<Objection | Word> {
+  const { approval } = runner;
+  if (approval && passesWith(judgement, approval)) return await runHoldout(runner, state) ?? approval;
   const [type, reason] = [typeOf(record), reasonIn(record)];
-  const acceptor = approval ? "gate" : !judgement.work ? "nobody" : acceptorOf(judgement, {
+  const acceptor = !judgement.work ? "nobody" : acceptorOf(judgement, {
     type,
     hasWork: (await judgement.work.changes()).length > 0,
     isExplained: !!reason,
@@ -103,29 +99,32 @@ async function tryToFinish(
       by: isGrave(judgement) ? "gate" : undefined,
     };
   }
-  const objection = (approval ? undefined : await review(runner, state, record, judgement))
-    ?? await runHoldout(runner, state);
+  const objection = await review(runner, state, record, judgement) ?? await runHoldout(runner, state);
   if (objection) return objection;
-  const accepted = runner.status.review && reviewEvidence(runner.status.review);
+  const accepted = runner.status.review;
   if (acceptor === "person" || (acceptor === "reviewer" && !accepted)) {
     return awaitPerson(judgement, type, acceptor);
   }
-  const despite = approval ? approval.despite : judgement.refusal
-    && `Accepted in a model's review (${accepted!.reviewer})${reason ? `, for this reason: ${reason}` : ""}`;
+  return accepted ? wordOf(accepted, judgement, reason) : {};
+}
+
+async function tryToFinish(
+  runner: Runner,
+  state: RunState,
+  record: GoalRecord,
+): Promise<Objection | GoalRecord> {
+  const { goal, options: { timeout, checkShell }, surroundings: { conclude, checking } } = runner;
+  const { round, tree } = state.checked!;
+  const judge = () => judgeGoal(goal, record, { timeout, checkShell, round }, tree);
+  const judgement = await checking(judge, ({ refusal }) => refusal);
+  const word = await seekAcceptance(runner, state, record, judgement);
+  if ("message" in word) return word;
 
   let achieved = record;
   const obstacle = await conclude(async (guards) => {
     const current = await runner.read();
     if (!runner.mayGoOn(current)) return STOPPED;
-    const prepared = await prepareFinish(goal, {
-      timeout,
-      checkShell,
-      guards,
-      judgement,
-      review: accepted,
-      despite,
-      approvedBy: approval?.approvedBy,
-    });
+    const prepared = await prepareFinish(goal, { ...word, timeout, checkShell, guards, judgement });
     if ("refusal" in prepared) return answerTo(runner, state, record, prepared.refusal);
     const moment = momentOf(goal.ws.system);
     achieved = seal(current, prepared.achieve(current, moment).record, moment.now);
@@ -138,11 +137,7 @@ async function tryToFinish(
 }
 
 /** Tries to finish. A setback is saved for the next prompt, and counted as the last step's failure. */
-export async function finish(
-  runner: Runner,
-  state: RunState,
-  record: GoalRecord,
-): Promise<Turn> {
+export async function finish(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
   const outcome = await tryToFinish(runner, state, record);
   if ("goal" in outcome) return { state, achieved: outcome };
   if ("reason" in outcome) return { state, stall: outcome };
@@ -173,7 +168,7 @@ async function review(
   const agent = agentFor(options, "review");
   runner.update({ review: undefined });
   if (!agent) return undefined;
-  const asked = await askAs(runner, {
+  const asked = await ask(runner, {
     phase: "review",
     prompt: reviewPrompt(await reviewJudged(goal, record, judgement)),
     read: parseReview,

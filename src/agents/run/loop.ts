@@ -12,20 +12,16 @@ import { requireVersion } from "../../record/transitions/guards.ts";
 import { GoalError } from "../../system/errors.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { nextStep, resume, type Stall, stall, type Step } from "../loop/next-step.ts";
-import { STOPPED } from "./caller.ts";
-import { finish, IN_PLACE } from "./conclude.ts";
+import { finish } from "./conclude.ts";
 import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
+import { STOPPED } from "./request.ts";
 import { type Ending, failedWith, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
-import { endOrphan, Runner, type RunOptions, type RunState, type Surroundings, type Turn } from "./runner.ts";
+import { endOrphan, Runner, type RunOptions, type Surroundings } from "./runner.ts";
+import type { RunState, Turn } from "./state.ts";
 import { approve, build, check, plan } from "./steps.ts";
 import type { Supervisor } from "./supervisor.ts";
 
-async function carryOut(
-  runner: Runner,
-  state: RunState,
-  step: Step,
-  record: GoalRecord,
-): Promise<Turn> {
+async function carryOut(runner: Runner, state: RunState, step: Step, record: GoalRecord): Promise<Turn> {
   switch (step.do) {
     case "stall":
       return { state, stall: step };
@@ -70,8 +66,8 @@ async function stallWith(runner: Runner, record: GoalRecord, stalled: Stall): Pr
   const { goal, confirmed } = runner;
   const isRegressed = stalled.reason === "LedgerRegressed";
   if (isRegressed && runner.hasCalled && (await departure(goal, confirmed)).left) return { stall: SWITCHED };
-  // A goal with no ledger yet may have its criteria edited between runs, so forget the confirmed terms.
-  if (!isRegressed && !record.goal.spec.ledger) confirmed.forget();
+  // A goal with no checks yet may have its criteria edited between runs, so forget the confirmed terms.
+  if (!isRegressed && !record.goal.spec.ledger && !confirmed.value?.approved.length) confirmed.forget();
   return { record: await runner.move((current, moment) => stall(current, stalled, moment)), stall: stalled };
 }
 
@@ -88,6 +84,7 @@ async function reconcile(runner: Runner, first: RunState): Promise<Ending> {
       run: runner.status,
       confirmed: confirmed.value,
       checks,
+      isApproved: !!runner.approval,
     });
     if (step.do === "stop") return { record };
     const { state: next, stall, achieved } = await carryOut(runner, state, step, record);
@@ -137,7 +134,7 @@ export async function driveGoal(
   goal: GoalHandle,
   options: RunOptions,
   supervisor: Supervisor,
-  surroundings: Surroundings = IN_PLACE,
+  surroundings?: Surroundings,
 ): Promise<RunResult> {
   const confirmed = confirmedCopyOf(goal);
   if (confirmed.value?.agent) {
@@ -156,7 +153,7 @@ export async function driveGoal(
     return result;
   }
 
-  const runner = new Runner(goal, options, supervisor, record, confirmed, surroundings);
+  const runner = new Runner(goal, options, supervisor, record.goal, confirmed, surroundings);
   const ending = await drive(runner, record);
   const result = runResult(runner, ending);
   runner.close(result, ending.record);
@@ -179,7 +176,7 @@ export function runGoal(goal: GoalHandle, options: RunOptions, supervisor: Super
     const record = await readMending(goal).catch(() => undefined);
     const { planOnly } = options;
     if (record && !(planOnly && record.goal.spec.ledger)) {
-      await moveStart(goal, undefined, { planOnly, hasLeftovers: supervisor.hasLeftovers });
+      await moveStart(goal, { planOnly, hasLeftovers: supervisor.hasLeftovers });
     }
     try {
       const result = await driveGoal(goal, options, supervisor);

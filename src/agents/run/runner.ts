@@ -1,59 +1,30 @@
-import type { ConfirmedLedger, LedgerItem, RunInput, RunResult, Setback } from "../../../gen/types.ts";
+import type {
+  ConfirmedLedger,
+  Goal,
+  LedgerItem,
+  RunInput,
+  RunResult,
+  RunStatus,
+  Setback,
+} from "../../../gen/types.ts";
+import { readRun, writeRun } from "../../backlog/run-state.ts";
 import type { FinishRequest } from "../../gate/finish.ts";
-import type { Checked } from "../../gate/verify.ts";
-import { type GoalHandle, readMending } from "../../record/context.ts";
+import { type GoalHandle, keyOf, readMending } from "../../record/context.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { regressions } from "../../record/format/terms.ts";
-import type { Tree } from "../../record/tree/listing.ts";
+import { changedPaths, type Tree } from "../../record/tree/listing.ts";
+import { readTree } from "../../record/tree/tree.ts";
 import type { Moment } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { signalGroup } from "../../system/process.ts";
-import { advance, type Move, type Progress, type Stall } from "../loop/next-step.ts";
-import { type AgentRequest, Caller } from "./caller.ts";
-import type { ConfirmedCopy } from "./confirm.ts";
+import type { Move, Stall } from "../loop/next-step.ts";
+import { confirmedCopyOf } from "./confirm.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 export type RunOptions = Omit<RunInput, "all" | "goal" | "goalDir" | "goalsRoot"> & {
   agent: string;
   planOnly: boolean;
 };
-
-/** What a run has learned so far. It is kept nowhere, so the next run learns it again. Each step gives the next. */
-export interface RunState {
-  /** A plan was asked for and not made yet. */
-  readonly replan: boolean;
-  /** The checks of the project and of the goal's achieved parts. */
-  readonly inherited: readonly LedgerItem[];
-  /** Achieved parts stand for the goal's work. */
-  readonly hasParts?: boolean;
-  /** The latest round of the whole ledger, until an agent works again. */
-  readonly checked?: Checked;
-  /** The build step under way, with the files and the count of proven items as they were before it. */
-  readonly step?: { request: AgentRequest; tree: Tree; proven: number };
-  /** Whether the last step changed a file, until that step is counted in `progress`. */
-  readonly changedFiles?: boolean;
-  readonly progress?: Progress;
-  /** How often the work was sent back by each second opinion, and by the gate for what only a person can accept. */
-  readonly rejections: Readonly<{ review: number; holdout: number; gate: number }>;
-}
-
-/** What a step leaves: the next state, and perhaps the end of the run. */
-export interface Turn {
-  state: RunState;
-  stall?: Stall;
-  achieved?: GoalRecord;
-}
-
-/** Adds the latest failure to the progress. Each step is counted only once. */
-export function withFailure(state: RunState, failure: string, proven: number): RunState {
-  const { progress, changedFiles } = state;
-  if (progress && changedFiles === undefined) return state;
-  return {
-    ...state,
-    progress: advance(progress, { failure, proven, changedFiles }),
-    changedFiles: undefined,
-  };
-}
 
 export interface Proven {
   /** The record as it is once achieved. It has not been stored. */
@@ -76,25 +47,77 @@ export interface Surroundings {
   building<T>(call: () => Promise<T>): Promise<T>;
   /** Runs checks. `failed` says whether the outcome would send the agent back to work. */
   checking<T>(run: () => Promise<T>, failed: (outcome: T) => unknown): Promise<T>;
-  /** What a person's approval of this work adds to the finish. It lapses when an agent is called. */
+  /** What a person's approval of this work adds to the finish. */
   approval?: Pick<FinishRequest, "approvedBy" | "despite"> & { timeout?: number };
 }
 
-/** One run of one goal, while its lease is held: its ways to read and change the record. */
-export class Runner extends Caller<RunOptions> {
-  private called = false;
-  private readonly sawOpen: boolean;
+export const IN_PLACE: Surroundings = {
+  async conclude(prove) {
+    const proof = await prove();
+    return "achieved" in proof ? void await proof.store() : proof;
+  },
+  building: (call) => call(),
+  checking: (run) => run(),
+};
 
+const LOG_BYTES = 64 * 1024 * 1024;
+
+/** One run of one goal: its ways to read and change the record, and the status that others see of it. */
+export class Runner {
+  /** Read from the home once and then kept in memory, since an agent could edit the stored copy. */
+  private current: RunStatus;
+  private lastSaid = "";
+  private called = false;
+  private readonly started = performance.now();
+
+  /** `stored` is the goal as the run found it. */
   constructor(
-    goal: GoalHandle,
-    options: RunOptions,
-    supervisor: Supervisor,
-    record: GoalRecord,
-    readonly confirmed: ConfirmedCopy,
-    readonly surroundings: Surroundings,
+    readonly goal: GoalHandle,
+    readonly options: RunOptions,
+    readonly supervisor: Supervisor,
+    private readonly stored: Goal,
+    readonly confirmed = confirmedCopyOf(goal),
+    readonly surroundings = IN_PLACE,
   ) {
-    super(goal, options, supervisor, record.goal);
-    this.sawOpen = record.goal.status.outcome === "open";
+    this.current = readRun(goal.home, keyOf(goal), stored) ?? { phase: "Planning", steps: 0 };
+  }
+
+  private get sawOpen(): boolean {
+    return this.stored.status.outcome === "open";
+  }
+
+  /** A person's approval of the work, until an agent is called. */
+  get approval(): Surroundings["approval"] {
+    return this.called ? undefined : this.surroundings.approval;
+  }
+
+  get status(): RunStatus {
+    return this.current;
+  }
+
+  get interruption(): AbortSignal {
+    return this.goal.ws.system.interruption();
+  }
+
+  update(change: Partial<RunStatus>): void {
+    const status = { ...this.current, ...change };
+    if (JSON.stringify(status) === JSON.stringify(this.current)) return;
+    writeRun(this.goal.home, keyOf(this.goal), this.stored, this.current = status);
+  }
+
+  /** Tells whoever is watching, with the time since the run began. */
+  announce(text: string): void {
+    const seconds = Math.floor((performance.now() - this.started) / 1000);
+    this.lastSaid = `[${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}] ${text}`;
+    this.goal.ws.system.say(this.lastSaid);
+  }
+
+  /** The files that differ from `before`, except this run's own log (such as `nohup.out`). */
+  async changedSince(before: Tree, now?: Tree): Promise<string[]> {
+    const { root, disk } = this.goal.ws;
+    const isOwnLog = (file: string) =>
+      disk.stat(file)?.isFile && new TextDecoder().decode(disk.read(file, LOG_BYTES)).includes(this.lastSaid);
+    return changedPaths(before, now ?? await readTree(root)).filter((name) => !isOwnLog(`${root}/${name}`));
   }
 
   /** Whether this run has started an agent. */
@@ -139,9 +162,11 @@ export class Runner extends Caller<RunOptions> {
     else if (this.status.phase !== "Stalled") this.update({ phase, message, question });
   }
 
-  override setAgentPid(pid: number | undefined): void {
+  /** Called with an agent's PID when it starts, and with `undefined` when it has ended. */
+  setAgentPid(pid: number | undefined): void {
     this.called = true;
-    const steps = Math.max(this.status.steps, this.confirmed.value!.steps);
+    if (!this.confirmed.value) return;
+    const steps = Math.max(this.status.steps, this.confirmed.value.steps);
     this.confirmed.update({ agent: pid === undefined ? undefined : identify(pid), steps });
   }
 }

@@ -15,9 +15,10 @@ import { oneLine, plural } from "../../system/text.ts";
 import { parsePlan } from "../loop/answers.ts";
 import { failureOf, isMidStep, stepsTaken, type Unconfirmed } from "../loop/next-step.ts";
 import { buildPrompt, EXPECTED, planPrompt } from "../loop/prompts.ts";
-import { AgentRequest, askAs } from "./caller.ts";
 import { confirm } from "./confirm.ts";
-import { type Runner, type RunState, type Turn, withFailure } from "./runner.ts";
+import { AgentRequest, ask } from "./request.ts";
+import type { Runner } from "./runner.ts";
+import { type RunState, type Turn, withFailure } from "./state.ts";
 
 const STEP_DONE = { job: undefined, setback: undefined };
 
@@ -49,7 +50,7 @@ export async function plan(runner: Runner, state: RunState, record: GoalRecord):
   runner.update({ phase: "Planning" });
   const suite = await suiteChecks(goal.ws);
   const mayChooseType = !type && known.length === 0 && !await hasBegun(goal, record);
-  const asked = await askAs(runner, {
+  const asked = await ask(runner, {
     phase: "plan",
     prompt: planPrompt(record, withProjectItems(known, suite), mayChooseType),
     read(answer) {

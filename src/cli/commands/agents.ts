@@ -3,17 +3,19 @@ import * as inputs from "../../../gen/commands.ts";
 import type { ImportReport, PlanInput, RunInput, RunResult, RunResults } from "../../../gen/types.ts";
 import { dispatch, plannedJobs } from "../../agents/cluster/dispatch.ts";
 import { runAll } from "../../agents/fleet/in-place.ts";
+import { isPreset } from "../../agents/hosts/presets.ts";
 import { planAll, splitGoal } from "../../agents/plan.ts";
-import { chooseAgent } from "../../agents/run/caller.ts";
 import { runGoal } from "../../agents/run/loop.ts";
 import { Supervisor } from "../../agents/run/supervisor.ts";
 import { onGoal } from "../../backlog/select.ts";
 import { limitedToRoot } from "../../record/context.ts";
+import { readSettings, SETTINGS_FILE } from "../../record/settings.ts";
 import { itemLines } from "../../review/views/ledger.ts";
 import { spendWords } from "../../review/views/status.ts";
 import { GoalError } from "../../system/errors.ts";
 import type { Screen } from "../../system/screen.ts";
-import { listSome, plural, printable } from "../../system/text.ts";
+import { listSome, oneLine, plural, printable } from "../../system/text.ts";
+import type { Workspace } from "../../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 
 function runText(result: RunResult, screen: Screen): string {
@@ -74,6 +76,18 @@ function resultsFailure(output: RunResults): GoalError | undefined {
     `No open goal is ready:${skippedWords(output)}`,
     "`goal status` shows what each needs",
   );
+}
+
+/** The agent that was given, or else that of the settings. */
+async function chooseAgent(ws: Workspace, given: string | undefined): Promise<string> {
+  const agent = given ?? (await readSettings(ws)).agent;
+  if (!agent) {
+    const hint =
+      `Give --agent claude, codex, gemini or a shell command, or set \`agent\` in ${SETTINGS_FILE}`;
+    throw new GoalError("usage", "No agent is named", hint);
+  }
+  if (!given && !isPreset(agent)) ws.system.say(`The agent, from ${SETTINGS_FILE}: ${oneLine(agent)}`);
+  return agent;
 }
 
 function requireOneOrAll({ all, goal, goalDir, expectedResourceVersion }: PlanInput | RunInput): void {

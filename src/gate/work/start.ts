@@ -88,6 +88,12 @@ export async function markStarts(context: Context, ids: readonly string[], known
 export const markStart = (goal: GoalHandle, known?: Tree): Promise<void> =>
   markStarts(goal, [goal.id], known);
 
+/** Makes exactly `commit` the goal's start. */
+export async function pinStart(goal: GoalHandle, commit: string): Promise<void> {
+  const record = await goal.goals.read(goal.id, { texts: "none" });
+  save(goal, record, { ...await startAt(goal, await snapshotAt(goal.ws.root, commit)), exact: true });
+}
+
 interface Taking {
   /** It is only being planned, so the start may move again. */
   planOnly?: boolean;
@@ -98,18 +104,11 @@ interface Taking {
 /**
  * Moves the start to HEAD the first time that the goal is taken up in this working copy, unless a round has been
  * recorded. After that, new commits may be the goal's own work. What was uncommitted and still is stays part of the
- * start. Given a `commit`, the start becomes exactly that.
+ * start.
  */
-export async function moveStart(
-  goal: GoalHandle,
-  commit?: string,
-  { planOnly, hasLeftovers }: Taking = {},
-): Promise<void> {
+export async function moveStart(goal: GoalHandle, { planOnly, hasLeftovers }: Taking = {}): Promise<void> {
   const { ws: { root }, home } = goal;
   const record = await goal.goals.read(goal.id, { texts: "none" });
-  if (commit) {
-    return save(goal, record, { ...await startAt(goal, await snapshotAt(root, commit)), exact: true });
-  }
   const [key, ...earlier] = lineageKeys(goal, record);
   const hasRun = readRounds(home, key, record.goal).length > 0
     || earlier.some((it) => hasRounds(home, it))

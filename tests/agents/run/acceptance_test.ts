@@ -45,7 +45,7 @@ sandboxTest("a silenced test goes back to the builder once, and no reviewer can 
   assert.match(message, /only a person can accept this. Silenced/);
   assert.match(box.read("../prompt-build-2"), /Silenced[^]*goal restore/);
   assert.doesNotMatch(box.read("../prompt-build-2"), /goal finish|--despite|supersede/);
-  await assertStalls(box, run, "ReviewNeeded", 2, "");
+  await assertStalls(box, run.filter((word) => word !== "--yes"), "ReviewNeeded", 2, "");
 });
 
 sandboxTest("a chore is built although its checks pass, and a reply gets one more step", async (box) => {
