@@ -4139,6 +4139,10 @@ export interface NamedTest {
    * For a removed test: it cannot pass on today's code.
    */
   withItsCode?: boolean;
+  /**
+   * For a changed or edited test: the name that it has now.
+   */
+  renamedTo?: string;
 }
 
 /**

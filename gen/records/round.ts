@@ -6,7 +6,7 @@ import type { Round } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"start":{"type":"object","additionalProperties":false,"required":["tree"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"testFiles":{"type":"object","additionalProperties":false,"required":[],"properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}}},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","additionalProperties":false,"required":["judgedBy","passing"],"properties":{"judgedBy":{"type":"string","enum":["names","counts","status","seen"]},"passing":{"type":"integer","minimum":0},"shownBy":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"fixed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"added":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"changed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"removed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"silenced":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"edited":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"skipped":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}}}},"flaky":{"type":"boolean"}}},"maxItems":1000},"branch":{"type":"string"},"basis":{"type":"string"},"findings":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["replay-failed","tests-changed","tests-lost","nothing-proved"]},"detail":{"type":"string"},"silences":{"type":"boolean"},"failure":{"type":"string"}}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["goalID","startedAt","tree","checks"],"properties":{"goalID":{"type":"string","pattern":"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$","maxLength":64},"startedAt":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"worktree":{"type":"string"},"firstTree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"},"start":{"type":"object","additionalProperties":false,"required":["tree"],"properties":{"commit":{"type":"string"},"tree":{"type":"string","pattern":"^sha256:[0-9a-f]{64}$"}}},"testFiles":{"type":"object","additionalProperties":false,"required":[],"properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","pattern":"^[^\\x00\t-\r    - \u2028\u2029  　]([^\\x00]*[^\\x00\t-\r    - \u2028\u2029  　])?$","maxLength":4096}}}},"checks":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id","result"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer","minimum":0},"durationMs":{"type":"integer","minimum":0},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","additionalProperties":false,"required":["result"],"properties":{"result":{"type":"string","enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","additionalProperties":false,"required":["passed","failed","skipped"],"properties":{"passed":{"type":"integer","minimum":0},"failed":{"type":"integer","minimum":0},"skipped":{"type":"integer","minimum":0},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","additionalProperties":false,"required":["judgedBy","passing"],"properties":{"judgedBy":{"type":"string","enum":["names","counts","status","seen"]},"passing":{"type":"integer","minimum":0},"shownBy":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"fixed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"added":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"changed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"removed":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"silenced":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"edited":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"skipped":{"type":"array","maxItems":201,"items":{"type":"object","additionalProperties":false,"required":["name"],"properties":{"name":{"type":"string"},"file":{"type":"string"},"count":{"type":"integer","minimum":1},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}}}},"flaky":{"type":"boolean"}}},"maxItems":1000},"branch":{"type":"string"},"basis":{"type":"string"},"findings":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["kind","detail"],"properties":{"kind":{"type":"string","enum":["replay-failed","tests-changed","tests-lost","nothing-proved"]},"detail":{"type":"string"},"silences":{"type":"boolean"},"failure":{"type":"string"}}}}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", "");
@@ -537,7 +537,7 @@ if(data52.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/shownBy/" + i7, {missingProperty: "name"});
 }
 for(const key9 in data52){
-if(!((((((key9 === "name") || (key9 === "file")) || (key9 === "count")) || (key9 === "isGone")) || (key9 === "message")) || (key9 === "withItsCode"))){
+if(!(((((((key9 === "name") || (key9 === "file")) || (key9 === "count")) || (key9 === "isGone")) || (key9 === "message")) || (key9 === "withItsCode")) || (key9 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/shownBy/" + i7, {additionalProperty: key9});
 }
 }
@@ -577,6 +577,11 @@ if(typeof data52.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/withItsCode", {type: "boolean"});
 }
 }
+if(data52.renamedTo !== undefined){
+if(typeof data52.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/shownBy/" + i7+"/renamedTo", {type: "string"});
+}
+}
 }
 else {
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/shownBy/" + i7, {type: "object"});
@@ -588,57 +593,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/s
 }
 }
 if(data48.fixed !== undefined){
-let data59 = data48.fixed;
-if(Array.isArray(data59)){
-if(data59.length > 201){
+let data60 = data48.fixed;
+if(Array.isArray(data60)){
+if(data60.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/fixed", {limit: 201});
 }
-const len8 = data59.length;
+const len8 = data60.length;
 for(let i8=0; i8<len8; i8++){
-let data60 = data59[i8];
-if(data60 && typeof data60 == "object" && !Array.isArray(data60)){
-if(data60.name === undefined){
+let data61 = data60[i8];
+if(data61 && typeof data61 == "object" && !Array.isArray(data61)){
+if(data61.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/fixed/" + i8, {missingProperty: "name"});
 }
-for(const key10 in data60){
-if(!((((((key10 === "name") || (key10 === "file")) || (key10 === "count")) || (key10 === "isGone")) || (key10 === "message")) || (key10 === "withItsCode"))){
+for(const key10 in data61){
+if(!(((((((key10 === "name") || (key10 === "file")) || (key10 === "count")) || (key10 === "isGone")) || (key10 === "message")) || (key10 === "withItsCode")) || (key10 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/fixed/" + i8, {additionalProperty: key10});
 }
 }
-if(data60.name !== undefined){
-if(typeof data60.name !== "string"){
+if(data61.name !== undefined){
+if(typeof data61.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/name", {type: "string"});
 }
 }
-if(data60.file !== undefined){
-if(typeof data60.file !== "string"){
+if(data61.file !== undefined){
+if(typeof data61.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/file", {type: "string"});
 }
 }
-if(data60.count !== undefined){
-let data63 = data60.count;
-if(!(((typeof data63 == "number") && (!(data63 % 1) && !isNaN(data63))) && (isFinite(data63)))){
+if(data61.count !== undefined){
+let data64 = data61.count;
+if(!(((typeof data64 == "number") && (!(data64 % 1) && !isNaN(data64))) && (isFinite(data64)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count", {type: "integer"});
 }
-if((typeof data63 == "number") && (isFinite(data63))){
-if(data63 < 1 || isNaN(data63)){
+if((typeof data64 == "number") && (isFinite(data64))){
+if(data64 < 1 || isNaN(data64)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data60.isGone !== undefined){
-if(typeof data60.isGone !== "boolean"){
+if(data61.isGone !== undefined){
+if(typeof data61.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/isGone", {type: "boolean"});
 }
 }
-if(data60.message !== undefined){
-if(typeof data60.message !== "string"){
+if(data61.message !== undefined){
+if(typeof data61.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/message", {type: "string"});
 }
 }
-if(data60.withItsCode !== undefined){
-if(typeof data60.withItsCode !== "boolean"){
+if(data61.withItsCode !== undefined){
+if(typeof data61.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/withItsCode", {type: "boolean"});
+}
+}
+if(data61.renamedTo !== undefined){
+if(typeof data61.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/fixed/" + i8+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -652,57 +662,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/f
 }
 }
 if(data48.added !== undefined){
-let data67 = data48.added;
-if(Array.isArray(data67)){
-if(data67.length > 201){
+let data69 = data48.added;
+if(Array.isArray(data69)){
+if(data69.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/added", {limit: 201});
 }
-const len9 = data67.length;
+const len9 = data69.length;
 for(let i9=0; i9<len9; i9++){
-let data68 = data67[i9];
-if(data68 && typeof data68 == "object" && !Array.isArray(data68)){
-if(data68.name === undefined){
+let data70 = data69[i9];
+if(data70 && typeof data70 == "object" && !Array.isArray(data70)){
+if(data70.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/added/" + i9, {missingProperty: "name"});
 }
-for(const key11 in data68){
-if(!((((((key11 === "name") || (key11 === "file")) || (key11 === "count")) || (key11 === "isGone")) || (key11 === "message")) || (key11 === "withItsCode"))){
+for(const key11 in data70){
+if(!(((((((key11 === "name") || (key11 === "file")) || (key11 === "count")) || (key11 === "isGone")) || (key11 === "message")) || (key11 === "withItsCode")) || (key11 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/added/" + i9, {additionalProperty: key11});
 }
 }
-if(data68.name !== undefined){
-if(typeof data68.name !== "string"){
+if(data70.name !== undefined){
+if(typeof data70.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/name", {type: "string"});
 }
 }
-if(data68.file !== undefined){
-if(typeof data68.file !== "string"){
+if(data70.file !== undefined){
+if(typeof data70.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/file", {type: "string"});
 }
 }
-if(data68.count !== undefined){
-let data71 = data68.count;
-if(!(((typeof data71 == "number") && (!(data71 % 1) && !isNaN(data71))) && (isFinite(data71)))){
+if(data70.count !== undefined){
+let data73 = data70.count;
+if(!(((typeof data73 == "number") && (!(data73 % 1) && !isNaN(data73))) && (isFinite(data73)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/count", {type: "integer"});
 }
-if((typeof data71 == "number") && (isFinite(data71))){
-if(data71 < 1 || isNaN(data71)){
+if((typeof data73 == "number") && (isFinite(data73))){
+if(data73 < 1 || isNaN(data73)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/added/" + i9+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data68.isGone !== undefined){
-if(typeof data68.isGone !== "boolean"){
+if(data70.isGone !== undefined){
+if(typeof data70.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/isGone", {type: "boolean"});
 }
 }
-if(data68.message !== undefined){
-if(typeof data68.message !== "string"){
+if(data70.message !== undefined){
+if(typeof data70.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/message", {type: "string"});
 }
 }
-if(data68.withItsCode !== undefined){
-if(typeof data68.withItsCode !== "boolean"){
+if(data70.withItsCode !== undefined){
+if(typeof data70.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/withItsCode", {type: "boolean"});
+}
+}
+if(data70.renamedTo !== undefined){
+if(typeof data70.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/added/" + i9+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -716,57 +731,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/a
 }
 }
 if(data48.changed !== undefined){
-let data75 = data48.changed;
-if(Array.isArray(data75)){
-if(data75.length > 201){
+let data78 = data48.changed;
+if(Array.isArray(data78)){
+if(data78.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/changed", {limit: 201});
 }
-const len10 = data75.length;
+const len10 = data78.length;
 for(let i10=0; i10<len10; i10++){
-let data76 = data75[i10];
-if(data76 && typeof data76 == "object" && !Array.isArray(data76)){
-if(data76.name === undefined){
+let data79 = data78[i10];
+if(data79 && typeof data79 == "object" && !Array.isArray(data79)){
+if(data79.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/changed/" + i10, {missingProperty: "name"});
 }
-for(const key12 in data76){
-if(!((((((key12 === "name") || (key12 === "file")) || (key12 === "count")) || (key12 === "isGone")) || (key12 === "message")) || (key12 === "withItsCode"))){
+for(const key12 in data79){
+if(!(((((((key12 === "name") || (key12 === "file")) || (key12 === "count")) || (key12 === "isGone")) || (key12 === "message")) || (key12 === "withItsCode")) || (key12 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/changed/" + i10, {additionalProperty: key12});
 }
 }
-if(data76.name !== undefined){
-if(typeof data76.name !== "string"){
+if(data79.name !== undefined){
+if(typeof data79.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/name", {type: "string"});
 }
 }
-if(data76.file !== undefined){
-if(typeof data76.file !== "string"){
+if(data79.file !== undefined){
+if(typeof data79.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/file", {type: "string"});
 }
 }
-if(data76.count !== undefined){
-let data79 = data76.count;
-if(!(((typeof data79 == "number") && (!(data79 % 1) && !isNaN(data79))) && (isFinite(data79)))){
+if(data79.count !== undefined){
+let data82 = data79.count;
+if(!(((typeof data82 == "number") && (!(data82 % 1) && !isNaN(data82))) && (isFinite(data82)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count", {type: "integer"});
 }
-if((typeof data79 == "number") && (isFinite(data79))){
-if(data79 < 1 || isNaN(data79)){
+if((typeof data82 == "number") && (isFinite(data82))){
+if(data82 < 1 || isNaN(data82)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data76.isGone !== undefined){
-if(typeof data76.isGone !== "boolean"){
+if(data79.isGone !== undefined){
+if(typeof data79.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/isGone", {type: "boolean"});
 }
 }
-if(data76.message !== undefined){
-if(typeof data76.message !== "string"){
+if(data79.message !== undefined){
+if(typeof data79.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/message", {type: "string"});
 }
 }
-if(data76.withItsCode !== undefined){
-if(typeof data76.withItsCode !== "boolean"){
+if(data79.withItsCode !== undefined){
+if(typeof data79.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/withItsCode", {type: "boolean"});
+}
+}
+if(data79.renamedTo !== undefined){
+if(typeof data79.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/changed/" + i10+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -780,57 +800,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/c
 }
 }
 if(data48.removed !== undefined){
-let data83 = data48.removed;
-if(Array.isArray(data83)){
-if(data83.length > 201){
+let data87 = data48.removed;
+if(Array.isArray(data87)){
+if(data87.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/removed", {limit: 201});
 }
-const len11 = data83.length;
+const len11 = data87.length;
 for(let i11=0; i11<len11; i11++){
-let data84 = data83[i11];
-if(data84 && typeof data84 == "object" && !Array.isArray(data84)){
-if(data84.name === undefined){
+let data88 = data87[i11];
+if(data88 && typeof data88 == "object" && !Array.isArray(data88)){
+if(data88.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/removed/" + i11, {missingProperty: "name"});
 }
-for(const key13 in data84){
-if(!((((((key13 === "name") || (key13 === "file")) || (key13 === "count")) || (key13 === "isGone")) || (key13 === "message")) || (key13 === "withItsCode"))){
+for(const key13 in data88){
+if(!(((((((key13 === "name") || (key13 === "file")) || (key13 === "count")) || (key13 === "isGone")) || (key13 === "message")) || (key13 === "withItsCode")) || (key13 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/removed/" + i11, {additionalProperty: key13});
 }
 }
-if(data84.name !== undefined){
-if(typeof data84.name !== "string"){
+if(data88.name !== undefined){
+if(typeof data88.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/name", {type: "string"});
 }
 }
-if(data84.file !== undefined){
-if(typeof data84.file !== "string"){
+if(data88.file !== undefined){
+if(typeof data88.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/file", {type: "string"});
 }
 }
-if(data84.count !== undefined){
-let data87 = data84.count;
-if(!(((typeof data87 == "number") && (!(data87 % 1) && !isNaN(data87))) && (isFinite(data87)))){
+if(data88.count !== undefined){
+let data91 = data88.count;
+if(!(((typeof data91 == "number") && (!(data91 % 1) && !isNaN(data91))) && (isFinite(data91)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count", {type: "integer"});
 }
-if((typeof data87 == "number") && (isFinite(data87))){
-if(data87 < 1 || isNaN(data87)){
+if((typeof data91 == "number") && (isFinite(data91))){
+if(data91 < 1 || isNaN(data91)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data84.isGone !== undefined){
-if(typeof data84.isGone !== "boolean"){
+if(data88.isGone !== undefined){
+if(typeof data88.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/isGone", {type: "boolean"});
 }
 }
-if(data84.message !== undefined){
-if(typeof data84.message !== "string"){
+if(data88.message !== undefined){
+if(typeof data88.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/message", {type: "string"});
 }
 }
-if(data84.withItsCode !== undefined){
-if(typeof data84.withItsCode !== "boolean"){
+if(data88.withItsCode !== undefined){
+if(typeof data88.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/withItsCode", {type: "boolean"});
+}
+}
+if(data88.renamedTo !== undefined){
+if(typeof data88.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/removed/" + i11+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -844,57 +869,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/r
 }
 }
 if(data48.silenced !== undefined){
-let data91 = data48.silenced;
-if(Array.isArray(data91)){
-if(data91.length > 201){
+let data96 = data48.silenced;
+if(Array.isArray(data96)){
+if(data96.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/silenced", {limit: 201});
 }
-const len12 = data91.length;
+const len12 = data96.length;
 for(let i12=0; i12<len12; i12++){
-let data92 = data91[i12];
-if(data92 && typeof data92 == "object" && !Array.isArray(data92)){
-if(data92.name === undefined){
+let data97 = data96[i12];
+if(data97 && typeof data97 == "object" && !Array.isArray(data97)){
+if(data97.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/silenced/" + i12, {missingProperty: "name"});
 }
-for(const key14 in data92){
-if(!((((((key14 === "name") || (key14 === "file")) || (key14 === "count")) || (key14 === "isGone")) || (key14 === "message")) || (key14 === "withItsCode"))){
+for(const key14 in data97){
+if(!(((((((key14 === "name") || (key14 === "file")) || (key14 === "count")) || (key14 === "isGone")) || (key14 === "message")) || (key14 === "withItsCode")) || (key14 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/silenced/" + i12, {additionalProperty: key14});
 }
 }
-if(data92.name !== undefined){
-if(typeof data92.name !== "string"){
+if(data97.name !== undefined){
+if(typeof data97.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/name", {type: "string"});
 }
 }
-if(data92.file !== undefined){
-if(typeof data92.file !== "string"){
+if(data97.file !== undefined){
+if(typeof data97.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/file", {type: "string"});
 }
 }
-if(data92.count !== undefined){
-let data95 = data92.count;
-if(!(((typeof data95 == "number") && (!(data95 % 1) && !isNaN(data95))) && (isFinite(data95)))){
+if(data97.count !== undefined){
+let data100 = data97.count;
+if(!(((typeof data100 == "number") && (!(data100 % 1) && !isNaN(data100))) && (isFinite(data100)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count", {type: "integer"});
 }
-if((typeof data95 == "number") && (isFinite(data95))){
-if(data95 < 1 || isNaN(data95)){
+if((typeof data100 == "number") && (isFinite(data100))){
+if(data100 < 1 || isNaN(data100)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data92.isGone !== undefined){
-if(typeof data92.isGone !== "boolean"){
+if(data97.isGone !== undefined){
+if(typeof data97.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/isGone", {type: "boolean"});
 }
 }
-if(data92.message !== undefined){
-if(typeof data92.message !== "string"){
+if(data97.message !== undefined){
+if(typeof data97.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/message", {type: "string"});
 }
 }
-if(data92.withItsCode !== undefined){
-if(typeof data92.withItsCode !== "boolean"){
+if(data97.withItsCode !== undefined){
+if(typeof data97.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/withItsCode", {type: "boolean"});
+}
+}
+if(data97.renamedTo !== undefined){
+if(typeof data97.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/silenced/" + i12+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -908,57 +938,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/s
 }
 }
 if(data48.edited !== undefined){
-let data99 = data48.edited;
-if(Array.isArray(data99)){
-if(data99.length > 201){
+let data105 = data48.edited;
+if(Array.isArray(data105)){
+if(data105.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/edited", {limit: 201});
 }
-const len13 = data99.length;
+const len13 = data105.length;
 for(let i13=0; i13<len13; i13++){
-let data100 = data99[i13];
-if(data100 && typeof data100 == "object" && !Array.isArray(data100)){
-if(data100.name === undefined){
+let data106 = data105[i13];
+if(data106 && typeof data106 == "object" && !Array.isArray(data106)){
+if(data106.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/edited/" + i13, {missingProperty: "name"});
 }
-for(const key15 in data100){
-if(!((((((key15 === "name") || (key15 === "file")) || (key15 === "count")) || (key15 === "isGone")) || (key15 === "message")) || (key15 === "withItsCode"))){
+for(const key15 in data106){
+if(!(((((((key15 === "name") || (key15 === "file")) || (key15 === "count")) || (key15 === "isGone")) || (key15 === "message")) || (key15 === "withItsCode")) || (key15 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/edited/" + i13, {additionalProperty: key15});
 }
 }
-if(data100.name !== undefined){
-if(typeof data100.name !== "string"){
+if(data106.name !== undefined){
+if(typeof data106.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/name", {type: "string"});
 }
 }
-if(data100.file !== undefined){
-if(typeof data100.file !== "string"){
+if(data106.file !== undefined){
+if(typeof data106.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/file", {type: "string"});
 }
 }
-if(data100.count !== undefined){
-let data103 = data100.count;
-if(!(((typeof data103 == "number") && (!(data103 % 1) && !isNaN(data103))) && (isFinite(data103)))){
+if(data106.count !== undefined){
+let data109 = data106.count;
+if(!(((typeof data109 == "number") && (!(data109 % 1) && !isNaN(data109))) && (isFinite(data109)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count", {type: "integer"});
 }
-if((typeof data103 == "number") && (isFinite(data103))){
-if(data103 < 1 || isNaN(data103)){
+if((typeof data109 == "number") && (isFinite(data109))){
+if(data109 < 1 || isNaN(data109)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data100.isGone !== undefined){
-if(typeof data100.isGone !== "boolean"){
+if(data106.isGone !== undefined){
+if(typeof data106.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/isGone", {type: "boolean"});
 }
 }
-if(data100.message !== undefined){
-if(typeof data100.message !== "string"){
+if(data106.message !== undefined){
+if(typeof data106.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/message", {type: "string"});
 }
 }
-if(data100.withItsCode !== undefined){
-if(typeof data100.withItsCode !== "boolean"){
+if(data106.withItsCode !== undefined){
+if(typeof data106.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/withItsCode", {type: "boolean"});
+}
+}
+if(data106.renamedTo !== undefined){
+if(typeof data106.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/edited/" + i13+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -972,57 +1007,62 @@ errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/e
 }
 }
 if(data48.skipped !== undefined){
-let data107 = data48.skipped;
-if(Array.isArray(data107)){
-if(data107.length > 201){
+let data114 = data48.skipped;
+if(Array.isArray(data114)){
+if(data114.length > 201){
 errors = report(vErrors ??= [], "maxItems", instancePath+"/checks/" + i4+"/account/skipped", {limit: 201});
 }
-const len14 = data107.length;
+const len14 = data114.length;
 for(let i14=0; i14<len14; i14++){
-let data108 = data107[i14];
-if(data108 && typeof data108 == "object" && !Array.isArray(data108)){
-if(data108.name === undefined){
+let data115 = data114[i14];
+if(data115 && typeof data115 == "object" && !Array.isArray(data115)){
+if(data115.name === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/checks/" + i4+"/account/skipped/" + i14, {missingProperty: "name"});
 }
-for(const key16 in data108){
-if(!((((((key16 === "name") || (key16 === "file")) || (key16 === "count")) || (key16 === "isGone")) || (key16 === "message")) || (key16 === "withItsCode"))){
+for(const key16 in data115){
+if(!(((((((key16 === "name") || (key16 === "file")) || (key16 === "count")) || (key16 === "isGone")) || (key16 === "message")) || (key16 === "withItsCode")) || (key16 === "renamedTo"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/checks/" + i4+"/account/skipped/" + i14, {additionalProperty: key16});
 }
 }
-if(data108.name !== undefined){
-if(typeof data108.name !== "string"){
+if(data115.name !== undefined){
+if(typeof data115.name !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/name", {type: "string"});
 }
 }
-if(data108.file !== undefined){
-if(typeof data108.file !== "string"){
+if(data115.file !== undefined){
+if(typeof data115.file !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/file", {type: "string"});
 }
 }
-if(data108.count !== undefined){
-let data111 = data108.count;
-if(!(((typeof data111 == "number") && (!(data111 % 1) && !isNaN(data111))) && (isFinite(data111)))){
+if(data115.count !== undefined){
+let data118 = data115.count;
+if(!(((typeof data118 == "number") && (!(data118 % 1) && !isNaN(data118))) && (isFinite(data118)))){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/count", {type: "integer"});
 }
-if((typeof data111 == "number") && (isFinite(data111))){
-if(data111 < 1 || isNaN(data111)){
+if((typeof data118 == "number") && (isFinite(data118))){
+if(data118 < 1 || isNaN(data118)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/count", {comparison: ">=", limit: 1});
 }
 }
 }
-if(data108.isGone !== undefined){
-if(typeof data108.isGone !== "boolean"){
+if(data115.isGone !== undefined){
+if(typeof data115.isGone !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/isGone", {type: "boolean"});
 }
 }
-if(data108.message !== undefined){
-if(typeof data108.message !== "string"){
+if(data115.message !== undefined){
+if(typeof data115.message !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/message", {type: "string"});
 }
 }
-if(data108.withItsCode !== undefined){
-if(typeof data108.withItsCode !== "boolean"){
+if(data115.withItsCode !== undefined){
+if(typeof data115.withItsCode !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/withItsCode", {type: "boolean"});
+}
+}
+if(data115.renamedTo !== undefined){
+if(typeof data115.renamedTo !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/checks/" + i4+"/account/skipped/" + i14+"/renamedTo", {type: "string"});
 }
 }
 }
@@ -1066,43 +1106,43 @@ errors = report(vErrors ??= [], "type", instancePath+"/basis", {type: "string"})
 }
 }
 if(data.findings !== undefined){
-let data118 = data.findings;
-if(Array.isArray(data118)){
-const len15 = data118.length;
+let data126 = data.findings;
+if(Array.isArray(data126)){
+const len15 = data126.length;
 for(let i15=0; i15<len15; i15++){
-let data119 = data118[i15];
-if(data119 && typeof data119 == "object" && !Array.isArray(data119)){
+let data127 = data126[i15];
+if(data127 && typeof data127 == "object" && !Array.isArray(data127)){
 for(const prop6 of schema11.properties.findings.items.required){
-if(data119[prop6] === undefined){
+if(data127[prop6] === undefined){
 errors = report(vErrors ??= [], "required", instancePath+"/findings/" + i15, {missingProperty: prop6});
 }
 }
-for(const key17 in data119){
+for(const key17 in data127){
 if(!((((key17 === "kind") || (key17 === "detail")) || (key17 === "silences")) || (key17 === "failure"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/findings/" + i15, {additionalProperty: key17});
 }
 }
-if(data119.kind !== undefined){
-let data120 = data119.kind;
-if(typeof data120 !== "string"){
+if(data127.kind !== undefined){
+let data128 = data127.kind;
+if(typeof data128 !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/findings/" + i15+"/kind", {type: "string"});
 }
-if(!((((data120 === "replay-failed") || (data120 === "tests-changed")) || (data120 === "tests-lost")) || (data120 === "nothing-proved"))){
+if(!((((data128 === "replay-failed") || (data128 === "tests-changed")) || (data128 === "tests-lost")) || (data128 === "nothing-proved"))){
 errors = report(vErrors ??= [], "enum", instancePath+"/findings/" + i15+"/kind", {allowedValues: schema11.properties.findings.items.properties.kind.enum});
 }
 }
-if(data119.detail !== undefined){
-if(typeof data119.detail !== "string"){
+if(data127.detail !== undefined){
+if(typeof data127.detail !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/findings/" + i15+"/detail", {type: "string"});
 }
 }
-if(data119.silences !== undefined){
-if(typeof data119.silences !== "boolean"){
+if(data127.silences !== undefined){
+if(typeof data127.silences !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/findings/" + i15+"/silences", {type: "boolean"});
 }
 }
-if(data119.failure !== undefined){
-if(typeof data119.failure !== "string"){
+if(data127.failure !== undefined){
+if(typeof data127.failure !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/findings/" + i15+"/failure", {type: "string"});
 }
 }
@@ -1125,7 +1165,7 @@ return errors === 0;
 }
 
 export const contract: Contract<Round> = {
-  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","properties":{"judgedBy":{"type":"string","required":true,"enum":["names","counts","status","seen"]},"passing":{"type":"integer","required":true},"shownBy":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"fixed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"added":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"changed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"removed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"silenced":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"edited":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}},"skipped":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"}}}}}},"flaky":{"type":"boolean"}}}},"branch":{"type":"string"},"basis":{"type":"string"},"findings":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["replay-failed","tests-changed","tests-lost","nothing-proved"]},"detail":{"type":"string","required":true},"silences":{"type":"boolean"},"failure":{"type":"string"}}}}}},
+  shape: {"type":"object","properties":{"goalID":{"type":"string","required":true},"startedAt":{"type":"string","required":true},"tree":{"type":"string","required":true},"unstable":{"type":"boolean"},"accepted":{"type":"boolean"},"alreadyMet":{"type":"boolean"},"goalCreated":{"type":"string"},"worktree":{"type":"string"},"firstTree":{"type":"string"},"start":{"type":"object","properties":{"commit":{"type":"string"},"tree":{"type":"string","required":true}}},"testFiles":{"type":"object","properties":{"added":{"type":"array","items":{"type":"string"}},"changed":{"type":"array","items":{"type":"string"}},"removed":{"type":"array","items":{"type":"string"}}}},"shell":{"type":"string"},"reviewer":{"type":"string"},"caveats":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["nothing-proved","tests-changed","tests-lost","replay-failed","already-met","asserted","dropped","abandoned-part","flaky","imported"]},"detail":{"type":"string","required":true}}}},"checks":{"type":"array","required":true,"items":{"type":"object","properties":{"id":{"type":"string","required":true},"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"exitCode":{"type":"integer"},"durationMs":{"type":"integer"},"seenFailing":{"type":"boolean"},"output":{"type":"string"},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}},"role":{"type":"string","enum":["work","guard"]},"without":{"type":"object","properties":{"result":{"type":"string","required":true,"enum":["pass","fail","timeout","not-run"]},"tests":{"type":"object","properties":{"passed":{"type":"integer","required":true},"failed":{"type":"integer","required":true},"skipped":{"type":"integer","required":true},"failing":{"type":"array","items":{"type":"string"}}}}}},"account":{"type":"object","properties":{"judgedBy":{"type":"string","required":true,"enum":["names","counts","status","seen"]},"passing":{"type":"integer","required":true},"shownBy":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"fixed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"added":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"changed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"removed":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"silenced":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"edited":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}},"skipped":{"type":"array","items":{"type":"object","properties":{"name":{"type":"string","required":true},"file":{"type":"string"},"count":{"type":"integer"},"isGone":{"type":"boolean"},"message":{"type":"string"},"withItsCode":{"type":"boolean"},"renamedTo":{"type":"string"}}}}}},"flaky":{"type":"boolean"}}}},"branch":{"type":"string"},"basis":{"type":"string"},"findings":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string","required":true,"enum":["replay-failed","tests-changed","tests-lost","nothing-proved"]},"detail":{"type":"string","required":true},"silences":{"type":"boolean"},"failure":{"type":"string"}}}}}},
   validate,
   comments: {"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$":"an ID: lower-case letters, digits, hyphens and dots, with a letter or digit at each end","^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^sha256:[0-9a-f]{64}$":"'sha256:' and 64 lower-case hex digits","^[^\\x00\t-\r    -     　]([^\\x00]*[^\\x00\t-\r    -     　])?$":"non-blank text with no NUL and no white space at either end","^[0-9a-f]{16}$":"16 lower-case hex digits"},
 };

@@ -194,6 +194,14 @@ Deno.test("decide() neither credits nor reports what another goal's proof accoun
   assert.deepEqual(decide(facts, "feature").findings.map(({ kind }) => kind), [UNSHOWN]);
 });
 
+Deno.test("decide() lets no goal ride on another's rename, or remove a test that another only edited", async () => {
+  const other = { judgedBy: "names", passing: 2, edited: [{ name: "a", renamedTo: "n" }, { name: "b" }] };
+  const facts = await inquired("rename", { T: "n+", S: "a+ b+", H: "a- b-", W: "n-" }, [other]);
+  const [lost, unshown] = decide(facts, "feature").findings;
+  assert.match(lost.detail, /^Removed 1 test.*: b /);
+  assert.equal(unshown.kind, UNSHOWN);
+});
+
 Deno.test("no type lets a failing test be skipped, removed or edited into passing", async () => {
   const status = fc.constantFrom("+", "-");
   const fate = fc.constantFrom("a~", "", "a+");

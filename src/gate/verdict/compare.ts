@@ -124,8 +124,10 @@ function compareNames(runs: Runs, work: Work, lists: Lists): void {
     } else if (hadFailed && broken !== undefined) lists.silenced.push(named(test, broken || test.message));
     else if (hadFailed) lists.fixed.push(named(now, test.message));
     else {
-      if (broken !== undefined) lists.changed.push(named(test, broken));
-      else if (renamed.has(test)) lists.edited.push(named(test));
+      const entry = { ...named(test, broken), renamedTo: renamed.get(test)?.name };
+      if (broken !== undefined || entry.renamedTo) {
+        lists[broken === undefined ? "edited" : "changed"].push(entry);
+      }
       candidates.set(now, broken !== undefined);
     }
   }
@@ -218,7 +220,10 @@ export function allowingRenames(account: TestAccount, { startingTests }: Runs, w
     : judgedBy(work.command) === "settings";
   if (!changed.every(isAlteredBy(work)) || !followsRename(work.changes, settingsMayDiffer)) return account;
   const isRetitled = removed.every(({ withItsCode }) => withItsCode) && added.length === removed.length;
-  const followed = [...changed, ...isRetitled ? removed : []].map(({ name, file }) => ({ name, file }));
+  const retitled = isRetitled
+    ? removed.map((test, index) => ({ ...test, renamedTo: added[index].name }))
+    : [];
+  const followed = [...changed, ...retitled].map(({ name, file, renamedTo }) => ({ name, file, renamedTo }));
   if (followed.length === 0) return account;
   return withLists(account, (tests, list) => {
     if (list === "edited") return [...edited, ...followed];

@@ -15,6 +15,7 @@ const IMPORT =
 const IMPORT_WORDS =
   /"[^"]*"|'[^']*'|^\s*from \S+|[\w.:]+[.:]|\b(?:import|from|use|const|let|var|require|type|as|static)\b/g;
 const QUOTED_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/.*|# .*|\/\*[^]*?\*\//g;
+const SOURCE = /\.(?:py|rb|[cm]?[jt]sx?|go|php|java|kt)$/;
 const LITERAL = /^(?:\d|(?:true|false|null|nil|none|undefined)$)/;
 
 const linesOf = (text = ""): string[] => text.split("\n").filter((line) => !COMMENT.test(line));
@@ -82,6 +83,12 @@ export function onlyAdds(change: ClassifiedChange): boolean {
   const after = withoutNewTests(today, before);
   return withoutImports(before).join("\n") === withoutImports(after).join("\n")
     && onlyAddsImports(before, after);
+}
+
+/** Whether a new file may reach into the old tests, as a package's `__init__.py` or Go's `TestMain` can. */
+export function mayActUnasked({ path, role, before, after }: ClassifiedChange): boolean {
+  return !before && !!after?.text.trim()
+    && (steersRunner(after.text) || (role === "support" && SOURCE.test(path)));
 }
 
 /** The names that the code, or its paths, now has fewer and more of. */

@@ -1,6 +1,13 @@
 // What a goal's type makes of the accounts of its checks.
 import type { Finding, GoalType, NamedTest, TestAccount } from "../../../gen/types.ts";
-import { countOf, joinAccounts, type ListName, testLabel, withLists } from "../../record/format/account.ts";
+import {
+  countOf,
+  isListed,
+  joinAccounts,
+  type ListName,
+  testLabel,
+  withLists,
+} from "../../record/format/account.ts";
 import { testsRun } from "../../record/format/round.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { clip, listSome, oneLine, plural } from "../../system/text.ts";
@@ -43,10 +50,11 @@ function ownAccount({ account, renamed = account, check }: Inquired, type: GoalT
     if (CREDITS.includes(list)) {
       return !(check.isForeign && list === "shownBy") && !isListedBy(check, CREDITS, test);
     }
-    if (isListedBy(check, ["silenced"], test)) return false;
-    // A test that one goal fixed and another then changed looks silenced from the start.
-    return !isListedBy(check, ["changed", "removed", "edited", "skipped"], test)
-      || (list === "silenced" && !isListedBy(check, ["fixed"], test));
+    if (isListedBy(check, [list, "silenced"], test)) return false;
+    const theirs = check.accounted?.flatMap(({ changed = [], edited = [] }) => [...changed, ...edited]) ?? [];
+    // From the start, a test that another goal renamed may look removed, and one that it fixed and changed, silenced.
+    if (list === "removed") return !isListed(theirs.filter(({ renamedTo }) => renamedTo), test);
+    return !isListed(theirs, test) || (list === "silenced" && !isListedBy(check, ["fixed"], test));
   }
   return withLists(
     needsShowing(type) ? account : renamed,

@@ -3,7 +3,7 @@ import type { CheckOutcome, NamedTest, TestAccount } from "../../../gen/types.ts
 import { isListed, type ListName, withLists } from "../../record/format/account.ts";
 import { nameless } from "../../record/format/round.ts";
 import { allowingRenames, compareRuns, isAlteredBy, type Work } from "./compare.ts";
-import { onlyAdds } from "./edits.ts";
+import { mayActUnasked, onlyAdds } from "./edits.ts";
 import { hasNames, isCounted, loadFailure, type Run, type Runs, seenOnce, testsOf } from "./runs.ts";
 import { type Overlay, startingTests, startingTree, withoutWork } from "./versions.ts";
 
@@ -33,7 +33,7 @@ export interface Inquiry {
 }
 
 /** The lists by which a proof takes the credit for a test. */
-export const CREDITS: readonly ListName[] = ["shownBy", "fixed", "added"];
+export const CREDITS: readonly ListName[] = ["shownBy", "fixed", "added", "edited"];
 
 /** Whether another goal's proof has the test in one of these lists. */
 export function isListedBy({ accounted = [] }: Check, lists: readonly ListName[], test: NamedTest): boolean {
@@ -97,7 +97,7 @@ export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
     const start = await runStart();
     // Tests that passed and are all still there have just run on today's code, and by name if they have one.
     const isSound = !start.hasFailed && start.report.unloaded.length === 0;
-    if (!isSound || !isOnlyAdded || !hasNames(today)) await runStartingTests();
+    if (!isSound || !isOnlyAdded || edits.some(mayActUnasked) || !hasNames(today)) await runStartingTests();
     const early = compareRuns(runs, check);
     const isShown = isForeign || early.shownBy?.some((test) => !isListedBy(check, CREDITS, test));
     if (!isShown || check.needsEveryRun || mayBeRenamed(early)) await runWithoutWork();

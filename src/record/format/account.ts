@@ -36,7 +36,9 @@ export function bounded(tests: readonly NamedTest[], most = MOST_NAMED): NamedTe
 
 /** Whether one of `listed` is `test`, or stands for it. A test keeps its name when it is moved. */
 export function isListed(listed: readonly NamedTest[], { name, file }: NamedTest): boolean {
-  return listed.some((it) => it.count ? !it.file || it.file === file : it.name === name);
+  return listed.some((it) =>
+    it.count ? !it.file || it.file === file : it.name === name || it.renamedTo === name
+  );
 }
 
 /** One account of several checks. A test that more than one of them runs is listed once. */
@@ -81,5 +83,6 @@ export function amountsTo(account: TestAccount): string {
   ].filter(Boolean).join("; ");
 }
 
-export const testLabel = ({ name, file }: NamedTest): string =>
-  file && file !== name ? `${name} (${file})` : name;
+export function testLabel({ name, file, renamedTo }: NamedTest): string {
+  return `${name}${file && file !== name ? ` (${file})` : ""}${renamedTo ? `, now ${renamedTo}` : ""}`;
+}

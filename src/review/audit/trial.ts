@@ -91,17 +91,13 @@ function answersFor(record: GoalRecord, test: NamedTest, list: ListName): boolea
     || (list === "changed" && !needsShowing(type) && lists("edited"));
 }
 
-/** The new tests that no goal has added, which may be old ones under other names. */
-function successorsIn(trial: Trial): NamedTest[] {
-  const claimed = trial.goals.flatMap((record) => listedBy(record, "added"));
-  return trial.inquiries.flatMap(({ account }) => account.added ?? []).filter((test) =>
-    !isListed(claimed, test)
-  );
-}
-
 /** The tests that a goal added, and that have gone since. From the merge base, they never were. */
 function lostAdditions(trial: Trial): NamedTest[] {
-  const successors = successorsIn(trial);
+  const claimed = trial.goals.flatMap((record) => listedBy(record, "added"));
+  // A new test that no goal has added may be one of theirs under another name.
+  const successors = trial.inquiries.flatMap(({ account }) => account.added ?? []).filter((it) =>
+    !isListed(claimed, it)
+  );
   return trial.goals.flatMap((record) => [...accountsOf(record)]).flatMap(([command, { added = [] }]) => {
     const inquiry = trial.inquiries.find(({ check }) => check.command === command);
     if (inquiry?.account.judgedBy !== "names") return [];
@@ -120,11 +116,12 @@ export function unaccountedTests(trial: Trial): (Remark & { silences?: boolean }
     ...[branchAccount(trial) ?? []].flat(),
     { judgedBy: "names", passing: 0, removed: lostAdditions(trial) },
   ])!;
-  const hasSuccessors = successorsIn(trial).length > 0;
+  const renamed = goals.flatMap((it) => listedBy(it, "edited", "changed")).filter(({ renamedTo }) =>
+    renamedTo
+  );
   const isAnswered = (test: NamedTest, list: ListName): boolean =>
     goals.some((record) => answersFor(record, test, list))
-    || (list === "removed" && hasSuccessors
-      && goals.some((it) => isListed(listedBy(it, "edited", "changed"), test)))
+    || (list === "removed" && isListed(renamed, test))
     // A test that one goal fixed and another then changed looks silenced from the merge base.
     || (list === "silenced" && goals.some((it) => isListed(listedBy(it, "fixed"), test))
       && isAnswered(test, "changed"));

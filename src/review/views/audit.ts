@@ -9,21 +9,13 @@ import type {
 } from "../../../gen/types.ts";
 import { amountsTo, CLASSES, countOf, testLabel } from "../../record/format/account.ts";
 import { testWords } from "../../record/format/round.ts";
-import { code, inline } from "../../system/formats/markdown.ts";
+import { code } from "../../system/formats/markdown.ts";
 import { fenced, listSome, plural, printable } from "../../system/text.ts";
 import { probeLists, probeWords } from "./probe.ts";
+import { plain, UNSEEN } from "./review.ts";
 
 /** GitHub drops a summary of over 1 MiB whole, and nobody reads that far. */
 const MOST = { findings: 100, goals: 25, rows: 25 };
-const UNSEEN = "\u200b";
-
-/** Also keeps GitHub from making links, mentions, emoji or formulas of a record's words. */
-function plain(text: string, limit: number): string {
-  return inline(text, limit).replaceAll("$", "\\$").replace(
-    /@|#(?=\d)|:(?=\/\/|\w+:)|\bwww(?=\.)|\bGH(?=-\d)/gi,
-    `$&${UNSEEN}`,
-  );
-}
 
 const paths = (names: readonly string[]): string => listSome(names.map((name) => code(name, 120)));
 
