@@ -1,3 +1,4 @@
+// `goal promote`: the project copy of a workspace goal.
 import { fromMarkdown } from "mdast-util-from-markdown";
 import path from "path-browserify";
 import type { PromoteInput } from "../../gen/types.ts";
@@ -23,15 +24,73 @@ import {
   WITNESS_FILE,
   WORKSPACE_ROOT,
 } from "../record/format/layout.ts";
-import type { GoalRecord } from "../record/format/record.ts";
+import {
+  criteriaDigest,
+  currentCriteria,
+  goalID,
+  type GoalRecord,
+  goalStateDigest,
+  OWNER_ROOT_KEY,
+  withSpec,
+  withStatus,
+} from "../record/format/record.ts";
 import { alreadyExists } from "../record/stores/store.ts";
-import { requireVersion } from "../record/transitions/guards.ts";
-import { isSamePromotion, promote, requirePromotable } from "../record/transitions/promotion.ts";
-import { refuseAll } from "../system/errors.ts";
+import { requireVersion, seal } from "../record/transitions/guards.ts";
+import { framedDigest } from "../system/digest.ts";
+import { GoalError, refuseAll, THE_GOAL } from "../system/errors.ts";
 import { lstat } from "../system/files.ts";
 import { describeLeaks } from "../system/secrets/leaks.ts";
 import { refuseCycle } from "./links.ts";
 import { selectGoal } from "./select.ts";
+
+export function requirePromotable(record: GoalRecord): void {
+  const refuse = (cause: string, hint: string) =>
+    new GoalError("invalid-transition", `Cannot promote "${goalID(record)}": ${cause}`, hint);
+  if (record.goal.spec.scope !== "workspace") {
+    throw refuse("it is already a project goal", "Commit its folder");
+  }
+  if (record.goal.status.execution !== "paused") {
+    throw refuse(
+      `it is ${record.goal.status.execution}, not paused`,
+      `Run \`goal pause ${THE_GOAL} --reason TEXT\``,
+    );
+  }
+}
+
+/** The project copy of a workspace goal. `files` holds the source's canonical files. */
+export function promote(
+  source: GoalRecord,
+  files: ReadonlyMap<string, string>,
+  ownerRoot: string,
+  now: string,
+): GoalRecord {
+  const { metadata, status } = source.goal;
+  const annotations = { ...metadata.annotations, [OWNER_ROOT_KEY]: ownerRoot };
+  const owned = { ...source, goal: { ...source.goal, metadata: { ...metadata, annotations } } };
+  const copy = withStatus(withSpec(owned, { scope: "project", retention: { policy: "durable" } }), {
+    promotion: {
+      sourceScope: "workspace",
+      sourceGeneration: metadata.generation,
+      sourceLifecycleGeneration: status.lifecycleGeneration,
+      sourceCriteriaRevision: status.criteriaRevision,
+      sourceCriteriaDigest: criteriaDigest(currentCriteria(source)),
+      sourceStateDigest: goalStateDigest(source.goal),
+      sourceDigest: framedDigest("goal-promoted-record-v1", files),
+      promotedAt: now,
+    },
+  });
+  return seal(source, copy, now);
+}
+
+/** Whether `existing` came from the same promotion that would make `copy`. */
+export function isSamePromotion(existing: GoalRecord, copy: GoalRecord): boolean {
+  const origin = ({ goal }: GoalRecord) =>
+    JSON.stringify([goal.metadata.annotations![OWNER_ROOT_KEY], {
+      ...goal.status.promotion,
+      promotedAt: "",
+    }]);
+  return origin(existing) === origin(copy);
+}
 
 async function requirePortable(
   { ws, goals, id }: GoalHandle,

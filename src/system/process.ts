@@ -79,12 +79,14 @@ async function listMarked(group: number, mark: string): Promise<number[]> {
 }
 
 /** Asks a command and all that it started to end, waits until they have, and kills what is left after `graceMs`. */
-async function endAll(group: number, mark: string, graceMs: number): Promise<void> {
+async function endAll(group: number, mark: string, graceMs: number, hasExited: () => boolean): Promise<void> {
   const deadline = performance.now() + graceMs;
   // Signal each process once, and not the group too, as a second signal often means "skip the clean-up".
   let left = await listMarked(group, mark);
   for (const pid of left) signalProcess(pid, "SIGTERM");
-  while (left.length > 0 && performance.now() < deadline) {
+  // `ps` may be missing or forbidden, as in a sandbox. Then the group is all that is known.
+  if (left.length === 0) signalGroup(group, "SIGTERM");
+  while ((left.length > 0 || !hasExited()) && performance.now() < deadline) {
     await new Promise((done) => setTimeout(done, POLL_MS));
     left = await listMarked(group, mark);
   }
@@ -136,9 +138,10 @@ export async function runProcess(call: Invocation): Promise<Exit> {
   const timers: ReturnType<typeof setTimeout>[] = [];
   const after = (ms: number, action: () => void) => void timers.push(setTimeout(action, ms));
   let ending: Promise<void> | undefined;
-  const stop = (): void => void (ending ??= endAll(child.pid, mark, call.graceMs ?? GRACE_MS));
+  const stop = (): void =>
+    void (ending ??= endAll(child.pid, mark, call.graceMs ?? GRACE_MS, () => hasExited));
 
-  let timedOut = false;
+  let [timedOut, hasExited] = [false, false];
   try {
     await call.onSpawn?.(child.pid);
     const started = performance.now();
@@ -147,6 +150,7 @@ export async function runProcess(call: Invocation): Promise<Exit> {
     if (call.signal.aborted) stop();
     else await lifeline.write(Uint8Array.of(0x0a)).catch(() => {});
     const { code } = await child.status;
+    hasExited = true;
     const exit = { code, timedOut, durationMs: Math.round(performance.now() - started) };
     // The shell may exit while its children are still cleaning up, so wait for them before the final kill.
     if (call.leavesNothing) stop();

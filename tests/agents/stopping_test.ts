@@ -32,6 +32,15 @@ sandboxTest("what ignores the request to stop is killed", async (box) => {
   await until(() => !isAlive(box.read("detached")));
 }, options);
 
+sandboxTest("a command that no listing finds is still asked to stop, and may clean up", async (box) => {
+  box.write("agent", "trap 'sleep 0.3; touch cleaned; exit' TERM; touch ready; while :; do sleep 0.1; done");
+  const { stop, done } = start(box, `exec env -i PATH="$PATH" sh agent`, { graceMs: 30_000 });
+  await until(() => box.exists("ready"));
+  stop.abort();
+  await done;
+  assert.ok(box.exists("cleaned"));
+}, options);
+
 for (const leavesNothing of [true, false]) {
   sandboxTest(`a daemon ${leavesNothing ? "ends with" : "may outlive"} a command that exits`, async (box) => {
     await start(box, `${DETACH} until [ -f detached ]; do sleep 0.05; done`, { leavesNothing }).done;

@@ -1,7 +1,6 @@
 // Commands that show one goal.
 import * as inputs from "../../../gen/commands.ts";
-import { onGoal } from "../../backlog/select.ts";
-import { onSubject } from "../../backlog/subject.ts";
+import { onGoal, onSubject } from "../../backlog/select.ts";
 import { readLedger } from "../../record/ledger.ts";
 import { readLog } from "../../review/log.ts";
 import { readBrief, viewGoal } from "../../review/show.ts";

@@ -21,8 +21,7 @@ import { isSameGoal } from "../../format/record.ts";
 import { Home, LOCAL_SETTINGS } from "../../home/home.ts";
 import { merge } from "../../merge/merge.ts";
 import { keepCopy, setAside } from "./copies.ts";
-import { settlePending } from "./pending.ts";
-import { publish } from "./publication.ts";
+import { publish, settlePending } from "./publication.ts";
 
 /** Caches and locks, which are made again when they are needed. */
 const DISPOSABLE = ["index", "leases"];

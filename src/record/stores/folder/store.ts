@@ -110,7 +110,7 @@ export class FolderStore implements GoalStore {
   }
 
   async diagnose(id: string): Promise<Diagnosis> {
-    return this.reading(id, (await import("./pending.ts")).diagnose);
+    return this.reading(id, (await import("./publication.ts")).diagnose);
   }
 
   exclusively<T>(action: (goals: GoalStore) => Promise<T>): Promise<T> {
@@ -151,7 +151,7 @@ export class FolderStore implements GoalStore {
   }
 
   async replace(record: GoalRecord, sources: readonly WholeRecord[] = []): Promise<void> {
-    const { replace } = await import("./overwrite.ts");
+    const { replace } = await import("./recover.ts");
     const id = record.goal.metadata.name;
     await this.changing(
       id,

@@ -1,13 +1,38 @@
 // The folder store's ordinary writes.
-import { bestEffort, isOccupied } from "../../../system/durable.ts";
-import { refuseAll } from "../../../system/errors.ts";
+import path from "path-browserify";
+import {
+  bestEffort,
+  isOccupied,
+  removeTree,
+  replaceFile,
+  temporaryName,
+  writeLargeTree,
+} from "../../../system/durable.ts";
+import { GoalError, refuseAll } from "../../../system/errors.ts";
 import { fieldName } from "../../../system/formats/validate.ts";
+import { LIMITS, requireAtMost } from "../../../system/limits.ts";
 import { requireFolder, withWriteLocks } from "../../../system/locks.ts";
 import { credentialsIn } from "../../../system/secrets/leaks.ts";
 import { momentOf } from "../../../system/system.ts";
-import { encodeWhole } from "../../codec/encode.ts";
+import { withLf } from "../../../system/text.ts";
+import { Workspace } from "../../../system/workspace.ts";
+import { encodeWhole, evidenceFolders } from "../../codec/encode.ts";
 import { type DiskFolder, Folder } from "../../codec/folder.ts";
-import { attemptPath, CRITERIA_FILE, GOAL_FILE } from "../../format/layout.ts";
+import { renderReadme } from "../../codec/readme.ts";
+import {
+  attemptPath,
+  ATTEMPTS,
+  CRITERIA_FILE,
+  FIRST_SETTINGS,
+  GOAL_FILE,
+  GOAL_SETTINGS,
+  isLeftover,
+  isLitter,
+  README_FILE,
+  ROOT_SETTINGS,
+  SETTINGS_NAMES,
+  SNAPSHOTS,
+} from "../../format/layout.ts";
 import { goalID, type GoalRecord } from "../../format/record.ts";
 import { Home } from "../../home/home.ts";
 import { ensureUserFolder } from "../../home/user-files.ts";
@@ -21,10 +46,8 @@ import {
   type UpdateOptions,
 } from "../store.ts";
 import { keepCopy } from "./copies.ts";
-import { type NewGoal, publishNew } from "./create.ts";
 import { publish, writeReadme } from "./publication.ts";
 import { markRelinked, readRecord } from "./reads.ts";
-import { ensureGoalSettings } from "./settings.ts";
 
 export { withWriteLocks } from "../../../system/locks.ts";
 
@@ -138,4 +161,121 @@ export async function refuseCredentials(before: GoalRecord | undefined, after: G
     leaks.map((leak) => `Cannot write ${leak}`),
     "A project goal is committed. Leave the secret out, or have the check read it from the environment",
   );
+}
+
+// Making goals appear. The caller holds the backlog's lock.
+
+/** The Go implementation stages without our lock, so its temporary folders are removed only after this long. */
+const ABANDONED_AFTER_MS = 60 * 60 * 1000;
+
+function sweep(ws: Workspace, root: string, entries: readonly Deno.DirEntry[]): void {
+  for (const { name } of entries.filter((entry) => isLeftover(entry.name))) {
+    bestEffort(ws, () => {
+      const age = Date.now() - (ws.disk.stat(`${root}/${name}`)?.mtime?.getTime() ?? 0);
+      if (name.startsWith(".goal-create-") || age > ABANDONED_AFTER_MS) removeTree(ws, `${root}/${name}`);
+    });
+  }
+}
+
+export interface NewGoal {
+  record: GoalRecord;
+  files: ReadonlyMap<string, string>;
+}
+
+/** Stages every goal, and then makes each appear in one rename. */
+async function publishNew(
+  ws: Workspace,
+  root: string,
+  goals: readonly NewGoal[],
+  confirm?: () => void | Promise<void>,
+): Promise<void> {
+  const entries = ws.disk.list(root);
+  const present = entries.filter(({ name, isDirectory }) => isDirectory && name[0] !== ".").length;
+  requireAtMost(
+    present + goals.length,
+    LIMITS.goals,
+    `goals in ${ws.relative(root)}`,
+    "Use another goals root",
+  );
+  sweep(ws, root, entries);
+  const settings = goals.some(({ record }) => record.goal.spec.scope === "project")
+    ? ensureRootSettings(ws, root)
+    : {};
+
+  const stage = `${root}/${temporaryName(ws, "create")}`;
+  const staged = new Map(
+    goals.flatMap(({ record, files }) =>
+      [...files, [README_FILE, renderReadme(record)], ...Object.entries(settings)]
+        .map(([name, text]) => [`${goalID(record)}/${name}`, text] as const)
+    ),
+  );
+  const ids = goals.map(({ record }) => goalID(record));
+  let made = 0;
+  try {
+    await writeLargeTree(ws, stage, staged, [
+      ...ids.map((id) => `${id}/${ATTEMPTS}`),
+      ...evidenceFolders(staged.keys()),
+    ]);
+    await confirm?.();
+    for (const id of ids) {
+      if (!isOccupied(ws, `${root}/${id}`)) removeTree(ws, `${root}/${id}`);
+      ws.disk.rename(`${stage}/${id}`, `${root}/${id}`);
+      made++;
+    }
+    bestEffort(ws, () => ws.disk.remove(stage));
+    ws.disk.sync(root);
+  } catch (error) {
+    bestEffort(ws, () => removeTree(ws, stage));
+    if (made === 0) throw error;
+    const { code, message } = ws.failure(error);
+    throw new GoalError(
+      code,
+      `${ws.relative(`${root}/${ids[made - 1]}`)} was created, but may not survive a power cut: ${message}`,
+      "Check the disk. The next write to the goal syncs it",
+    );
+  }
+}
+
+// Keeping git and formatters away from the records of a project.
+
+const SETTINGS_BYTES = 4096;
+
+/** Whether a root holds anything but goals, a page about them, and files of our own. */
+function holdsSource(ws: Workspace, root: string): boolean {
+  return root === ws.root || ws.disk.list(root).some(({ name, isDirectory }) =>
+    isDirectory
+      ? name[0] !== "." && !ws.disk.stat(`${root}/${name}/${SNAPSHOTS}`) && isOccupied(ws, `${root}/${name}`)
+      : name[0] !== "." && ![README_FILE, "catalog.json", ...SETTINGS_NAMES].includes(name) && !isLitter(name)
+  );
+}
+
+/**
+ * Writes the settings that a root lacks. Where they would reach the user's own files, or the user has such a file
+ * already, it gives the settings that each goal's folder needs instead.
+ */
+function ensureRootSettings(ws: Workspace, root: string): Record<string, string> {
+  const shared = holdsSource(ws, root);
+  const perGoal: Record<string, string> = {};
+  for (const name of SETTINGS_NAMES) {
+    const file = `${root}/${name}`;
+    const info = ws.disk.stat(file);
+    const bytes = info?.isFile && ws.disk.read(file, SETTINGS_BYTES);
+    const text = bytes ? new TextDecoder().decode(bytes) : "";
+    const isOutdated = text === FIRST_SETTINGS[name];
+    // An earlier release's `.gitattributes` also matched the user's source, so it is replaced even in a shared root.
+    if (shared ? isOutdated && name === ".gitattributes" : isOutdated || !info) {
+      replaceFile(ws, file, ROOT_SETTINGS[name]);
+    } else if (withLf(text) !== ROOT_SETTINGS[name]) perGoal[name] = GOAL_SETTINGS[name];
+  }
+  return perGoal;
+}
+
+/** Guards a goal that was made without the settings, or has lost them. */
+export function ensureGoalSettings({ ws, dir }: DiskFolder): void {
+  const root = path.dirname(dir);
+  const lacks = (name: string) => !ws.disk.stat(`${root}/${name}`) && !ws.disk.stat(`${dir}/${name}`);
+  if (dir === ws.root || !SETTINGS_NAMES.some(lacks)) return;
+  for (const [name, text] of Object.entries(ensureRootSettings(ws, root))) {
+    if (!ws.disk.stat(`${dir}/${name}`)) replaceFile(ws, `${dir}/${name}`, text);
+  }
 }
