@@ -96,7 +96,7 @@ export function caveatsFor(
 export const passesWith = ({ proof, findings }: Judgement, accepted: Acceptance): boolean =>
   !!proof && findings.every((finding) => isAccepted(finding, accepted));
 
-export function testFilesOf(changes: readonly ClassifiedChange[]): TestFiles | undefined {
+function testFilesOf(changes: readonly ClassifiedChange[]): TestFiles | undefined {
   const edits = changes.filter(({ inTests }) => inTests);
   const byKind = Map.groupBy(edits, ({ before, after }) => !before ? "added" : after ? "changed" : "removed");
   const paths = (some: ClassifiedChange[]) =>

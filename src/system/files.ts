@@ -60,12 +60,3 @@ export function isOwnOutput(path: string): boolean {
     return ino === info.ino && dev === info.dev;
   });
 }
-
-/** Whether `path` is a folder, or a link to one. */
-export function leadsToFolder(path: string): boolean {
-  try {
-    return Deno.statSync(path).isDirectory;
-  } catch {
-    return false;
-  }
-}

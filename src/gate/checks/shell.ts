@@ -36,7 +36,7 @@ function statementsOf(command: string): string[] {
  * The script to run for a check: one of several lines stops at the first that fails, unless the next reads `$?`.
  * `set -e` alone would overlook lines such as `! grep x file` and `a && b`, so it serves only inside blocks.
  */
-export function scriptOf(command: string): string {
+function scriptOf(command: string): string {
   if (!command.includes("\n") || /\bset \+e/.test(command)) return command;
   const stopsItself = /\bset -\w*e/.test(command);
   return statementsOf(command).map((statement, index, all) => {

@@ -134,7 +134,7 @@ export function proseCriteria(record: GoalRecord): string[] {
   ).map((it) => it.criterionID);
 }
 
-export function reviewHint(record: GoalRecord): string {
+function reviewHint(record: GoalRecord): string {
   const passes = proseCriteria(record).map((id) => `--pass ${id}`).join(" ");
   return `Review the work, then run \`goal finish ${THE_GOAL} ${passes} --evidence FILE\``;
 }

@@ -49,10 +49,6 @@ async function versionsIn(root: string, commits: Iterable<string>): Promise<Set<
   return new Set(edits.map(({ path, to }) => `${path} ${to}`));
 }
 
-export async function versionsSince(root: string, commit: string | undefined): Promise<Set<string>> {
-  return versionsIn(root, await lines(root, ["rev-list", "HEAD", ...commit ? [`^${commit}`] : []]));
-}
-
 /** The commits since `commit` that were made in this working copy, on this branch or before it was created. */
 async function ownCommits(root: string, commit: string, branch?: string): Promise<string[]> {
   const reflog = (ref: string) =>
