@@ -1280,7 +1280,7 @@ export interface DispatchInput {
    */
   into?: string;
   /**
-   * Leave each proven goal on its branch, for a pull request.
+   * Leave each proven goal on its branch.
    */
   noLand?: boolean;
   /**
@@ -5428,9 +5428,13 @@ export interface RunInput {
    */
   into?: string;
   /**
-   * Leave each proven goal on its branch, for a pull request.
+   * Leave each proven goal on its branch.
    */
   noLand?: boolean;
+  /**
+   * Deliver each goal as a pull request through `gh`, and act on its comments, CI and approval. Implies `--no-land` and `--remote origin`.
+   */
+  pr?: boolean;
   /**
    * A command that installs dependencies in each workplace. Default: that of the settings, or else copy your ignored files.
    */
@@ -5517,6 +5521,10 @@ export interface RunResult {
    * The branch that holds the work, if it has not landed.
    */
   branch?: string;
+  /**
+   * The address of the goal's pull request, after `run --pr`.
+   */
+  pullRequest?: string;
   /**
    * The commit that landed the goal.
    */

@@ -6,7 +6,7 @@ import type { RunInput } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"assignee":{"type":"string","maxLength":200},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"properties":{"goal":{"type":"string"},"goalDir":{"type":"string"},"goalsRoot":{"type":"string"},"all":{"type":"boolean"},"label":{"type":"array","items":{"type":"string"},"maxItems":64},"parent":{"type":"string"},"assignee":{"type":"string","maxLength":200},"agent":{"type":"string"},"planner":{"type":"string"},"replan":{"type":"boolean"},"stepTimeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"retryDelay":{"type":"number","minimum":0},"maxTries":{"type":"integer","minimum":1},"yes":{"type":"boolean"},"maxSteps":{"type":"integer","minimum":0},"maxCost":{"type":"number","exclusiveMinimum":0},"maxTokens":{"type":"integer","exclusiveMinimum":0},"maxTime":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"reviewer":{"type":"string"},"holdout":{"type":"string"},"notify":{"type":"string"},"timeout":{"type":"number","exclusiveMinimum":0,"maximum":2000000},"checkShell":{"type":"string"},"jobs":{"type":"integer","minimum":1},"into":{"type":"string"},"noLand":{"type":"boolean"},"pr":{"type":"boolean"},"setup":{"type":"string"},"remote":{"type":"string"},"claimSeconds":{"type":"number","minimum":1},"worker":{"type":"string"},"expectedResourceVersion":{"type":"string","pattern":"^[1-9][0-9]{0,19}$"}}};
 const func2 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^[1-9][0-9]{0,19}$", "");
@@ -231,6 +231,11 @@ if(typeof data.noLand !== "boolean"){
 errors = report(vErrors ??= [], "type", instancePath+"/noLand", {type: "boolean"});
 }
 }
+if(data.pr !== undefined){
+if(typeof data.pr !== "boolean"){
+errors = report(vErrors ??= [], "type", instancePath+"/pr", {type: "boolean"});
+}
+}
 if(data.setup !== undefined){
 if(typeof data.setup !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/setup", {type: "string"});
@@ -242,9 +247,9 @@ errors = report(vErrors ??= [], "type", instancePath+"/remote", {type: "string"}
 }
 }
 if(data.claimSeconds !== undefined){
-let data29 = data.claimSeconds;
-if((typeof data29 == "number") && (isFinite(data29))){
-if(data29 < 1 || isNaN(data29)){
+let data30 = data.claimSeconds;
+if((typeof data30 == "number") && (isFinite(data30))){
+if(data30 < 1 || isNaN(data30)){
 errors = report(vErrors ??= [], "minimum", instancePath+"/claimSeconds", {comparison: ">=", limit: 1});
 }
 }
@@ -258,9 +263,9 @@ errors = report(vErrors ??= [], "type", instancePath+"/worker", {type: "string"}
 }
 }
 if(data.expectedResourceVersion !== undefined){
-let data31 = data.expectedResourceVersion;
-if(typeof data31 === "string"){
-if(!pattern0.test(data31)){
+let data32 = data.expectedResourceVersion;
+if(typeof data32 === "string"){
+if(!pattern0.test(data32)){
 errors = report(vErrors ??= [], "pattern", instancePath+"/expectedResourceVersion", {pattern: "^[1-9][0-9]{0,19}$"});
 }
 }
@@ -277,7 +282,7 @@ return errors === 0;
 }
 
 export const contract: Contract<RunInput> = {
-  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"parent":{"type":"string","placeholder":"GOAL"},"assignee":{"type":"string","placeholder":"NAME"},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"holdout":{"type":"string","placeholder":"COMMAND"},"notify":{"type":"string","placeholder":"COMMAND"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"checkShell":{"type":"string","placeholder":"COMMAND"},"jobs":{"type":"integer","placeholder":"N"},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"remote":{"type":"string","placeholder":"REMOTE"},"claimSeconds":{"type":"number","placeholder":"SECONDS"},"worker":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
+  shape: {"type":"object","properties":{"goal":{"type":"string","placeholder":"GOAL"},"goalDir":{"type":"string","placeholder":"DIR"},"goalsRoot":{"type":"string","placeholder":"DIR"},"all":{"type":"boolean","default":false},"label":{"type":"array","default":[],"items":{"type":"string"},"placeholder":"LABEL"},"parent":{"type":"string","placeholder":"GOAL"},"assignee":{"type":"string","placeholder":"NAME"},"agent":{"type":"string","placeholder":"AGENT"},"planner":{"type":"string","placeholder":"AGENT"},"replan":{"type":"boolean","default":false},"stepTimeout":{"type":"number","default":1800,"placeholder":"SECONDS"},"retryDelay":{"type":"number","default":2,"placeholder":"SECONDS"},"maxTries":{"type":"integer","default":5,"placeholder":"N"},"yes":{"type":"boolean","default":false},"maxSteps":{"type":"integer","default":20,"placeholder":"N"},"maxCost":{"type":"number","placeholder":"USD"},"maxTokens":{"type":"integer","placeholder":"N"},"maxTime":{"type":"number","placeholder":"SECONDS"},"reviewer":{"type":"string","placeholder":"AGENT"},"holdout":{"type":"string","placeholder":"COMMAND"},"notify":{"type":"string","placeholder":"COMMAND"},"timeout":{"type":"number","default":600,"placeholder":"SECONDS"},"checkShell":{"type":"string","placeholder":"COMMAND"},"jobs":{"type":"integer","placeholder":"N"},"into":{"type":"string","placeholder":"BRANCH"},"noLand":{"type":"boolean"},"pr":{"type":"boolean"},"setup":{"type":"string","placeholder":"COMMAND"},"remote":{"type":"string","placeholder":"REMOTE"},"claimSeconds":{"type":"number","placeholder":"SECONDS"},"worker":{"type":"string","placeholder":"NAME"},"expectedResourceVersion":{"type":"string","placeholder":"VERSION"}}},
   validate,
   comments: {"^[1-9][0-9]{0,19}$":"a positive decimal number with no leading zero"},
 };

@@ -184,7 +184,7 @@ async function deliver(goal: GoalHandle, { message, author }: Message): Promise<
 }
 
 /** Delivers the replies that wait on a parked branch. `goal` is the copy in the workplace that takes the work up. */
-export async function deliverReplies(goal: GoalHandle, { replies }: Parked): Promise<void> {
+export async function deliverReplies(goal: GoalHandle, replies: readonly Message[]): Promise<void> {
   for (const reply of replies) await deliver(goal, reply);
 }
 

@@ -25,9 +25,12 @@ export interface Delivery {
   /** Before any turn. Says which goals must not run, and why, and which have an errand. */
   begin(
     fleet: Fleet,
+    only?: string,
   ): Promise<{ leftAlone?: ReadonlyMap<string, string>; errands?: ReadonlyMap<string, Errand> }>;
   /** After a goal's turn, when its work has been pushed. */
-  ended?(fleet: Fleet, result: RunResult): Promise<RunResult>;
+  ended?(result: RunResult): Promise<RunResult>;
+  /** After the last turn. */
+  finished?(results: RunResults): Promise<RunResults>;
 }
 
 /** Runs `action` on a goal's branch and workplace, unless a run has the goal. */
@@ -121,8 +124,8 @@ export async function runFleet(
   const fleet = await openFleet(context, options, supervisor);
   const { target, backlog, board, claimant } = fleet;
   await backlog.confirmTerms();
+  const wishes = await delivery?.begin(fleet, only);
   await removeLeftovers(fleet, await backlog.survey());
-  const wishes = await delivery?.begin(fleet);
   const chosen = await backlog.agenda(options, only, (survey) => outOfReach(fleet, survey));
   const agenda: Agenda = { ...chosen, leftAlone: new Map([...chosen.leftAlone, ...wishes?.leftAlone ?? []]) };
   const errands = new Map([...await outdated(fleet, agenda.first), ...wishes?.errands ?? []]);
@@ -149,7 +152,7 @@ export async function runFleet(
       // With no goal left to use them, they can go while the others are still at work.
       if (isLastStarted) void discardSpares(fleet);
       if (result?.reason === "LedgerRegressed") backlog.doubted.add(id);
-      return result && (await delivery?.ended?.(fleet, result) ?? result);
+      return result && (await delivery?.ended?.(result) ?? result);
     },
     // A failure before any work, such as a claim that cannot be pushed, would repeat for every goal.
     endsRun: (result) =>
@@ -163,7 +166,7 @@ export async function runFleet(
       `Your ${target.branch} could not follow ${target.name}. Pull to see what has landed`,
     );
   }
-  return { ...results, spent: supervisor.spent };
+  return { ...await delivery?.finished?.(results) ?? results, spent: supervisor.spent };
 }
 
 /** Runs a single goal in a workplace. If it is already achieved, that counts as a success. */

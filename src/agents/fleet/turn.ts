@@ -1,7 +1,7 @@
 // One goal's turn in a fleet: claim it, run it in its workplace, and then land its work or park it.
 import type { RunResult, Setback } from "../../../gen/types.ts";
 import { putClaim } from "../../backlog/claims.ts";
-import { stallTrailers } from "../../backlog/parked.ts";
+import { type Parked, stallTrailers } from "../../backlog/parked.ts";
 import { type HeldClaim, takeClaim } from "../../backlog/remote-claims.ts";
 import { readRun, writeRun } from "../../backlog/run-state.ts";
 import { pinStart } from "../../gate/work/start.ts";
@@ -33,6 +33,7 @@ import { toolchainIn } from "./supplies.ts";
 export interface Errand {
   /** The agent is called with this, even if the checks pass. */
   setback?: Setback;
+  replies?: Parked["replies"];
   /** The parked commit that the person saw. If the work is any other, the turn ends. */
   commit?: string;
   approval?: Surroundings["approval"];
@@ -63,7 +64,7 @@ async function endWith(fleet: Fleet, goalID: string, stall: Stall): Promise<RunR
 }
 
 /** A record whose proof no longer counts, since its work is about to change. */
-function reopened(record: GoalRecord): GoalRecord {
+export function reopened(record: GoalRecord): GoalRecord {
   const open = setState(record, { outcome: "open", execution: "active" });
   return withStatus(open, { acceptedAttemptID: "", acceptedResultDigest: "", caveats: undefined });
 }
@@ -165,7 +166,7 @@ class Turn {
     if (errand || this.summary.scope === "project") {
       await updateGoal(goal, {}, (it) => it.goal.status.outcome === "open" ? wake(it) : it);
     }
-    if (parked) await deliverReplies(goal, parked);
+    await deliverReplies(goal, [...parked?.replies ?? [], ...errand?.replies ?? []]);
     checkout.pending = {};
     await this.tell(
       [errand?.setback, conflicts, failure && { message: failure.message }],

@@ -29,6 +29,7 @@ export interface PullRequest {
   state: "open" | "merged" | "closed";
   /** When it was merged or closed. */
   endedAt?: string;
+  mergedBy?: string;
   /** The commit that it offers. */
   head: string;
   body: string;
@@ -51,5 +52,5 @@ export interface Forge {
   /** Gives the new pull request's address. */
   open(branch: string, description: Description): Promise<string>;
   /** Leaves the title alone, and posts `news` as a comment that `find` never gives back. */
-  update(pull: PullRequest, description: Description, news: string): Promise<void>;
+  update(pull: PullRequest, description: Description, news?: string): Promise<void>;
 }

@@ -49,6 +49,7 @@ interface Pull {
   url: string;
   state: "OPEN" | "MERGED" | "CLOSED";
   closedAt: string | null;
+  mergedBy: { login: string } | null;
   headRefOid: string;
   body: string;
   isDraft: boolean;
@@ -88,7 +89,7 @@ const FIND = `query($owner: String!, $name: String!, $head: String!, $base: Stri
   repository(owner: $owner, name: $name) {
     id
     pullRequests(headRefName: $head, baseRefName: $base, first: 100, after: $after) {
-      nodes { id url state closedAt headRefOid body isDraft isCrossRepository }
+      nodes { id url state closedAt mergedBy { login } headRefOid body isDraft isCrossRepository }
       pageInfo { hasNextPage endCursor }
     }
   }
@@ -162,7 +163,17 @@ export class GitHub implements Forge {
     const activity = state === "open"
       ? await this.activity(pull)
       : { comments: [], stances: [], failedJobs: [] };
-    return { id, url, state, endedAt: closedAt ?? undefined, head, body, isDraft, ...activity };
+    return {
+      id,
+      url,
+      state,
+      endedAt: closedAt ?? undefined,
+      mergedBy: pull.mergedBy?.login,
+      head,
+      body,
+      isDraft,
+      ...activity,
+    };
   }
 
   async open(branch: string, { title, body, isDraft }: Description): Promise<string> {
@@ -181,7 +192,7 @@ export class GitHub implements Forge {
   }
 
   /** The body goes last, since it is what tells the next run that all of this was done. */
-  async update(pull: PullRequest, { body, isDraft }: Description, news: string): Promise<void> {
+  async update(pull: PullRequest, { body, isDraft }: Description, news?: string): Promise<void> {
     const change = (mutation: string, input: string, text?: string) =>
       this.gh.graphql(
         `mutation($id: ID!${
@@ -195,7 +206,7 @@ export class GitHub implements Forge {
         "pullRequestId: $id",
       );
     }
-    await change("addComment", "subjectId: $id, body: $text", `${OURS}\n${news}`);
+    if (news) await change("addComment", "subjectId: $id, body: $text", `${OURS}\n${news}`);
     await change("updatePullRequest", "pullRequestId: $id, body: $text", body);
   }
 

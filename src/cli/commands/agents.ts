@@ -19,7 +19,7 @@ import type { Workspace } from "../../system/workspace.ts";
 import { defineCommand } from "./command.ts";
 
 function runText(result: RunResult, screen: Screen): string {
-  const { goalID, phase, reason, steps, spent, review, caveats = [], commit, branch } = result;
+  const { goalID, phase, reason, steps, spent, review, caveats = [], commit, branch, pullRequest } = result;
   if (result.items) {
     const lines = result.items.flatMap((item) => itemLines(screen, item, "○"));
     return [`Planned ${goalID} (${result.type})`, ...lines].join("\n");
@@ -27,15 +27,16 @@ function runText(result: RunResult, screen: Screen): string {
   const summary = [
     goalID,
     commit && `as ${commit.slice(0, 12)}`,
-    branch && `on ${branch}`,
-    `after ${plural(steps, "step")}`,
+    pullRequest ? `in ${pullRequest}` : branch && `on ${branch}`,
+    (steps > 0 || !pullRequest) && `after ${plural(steps, "step")}`,
     spent?.tokens && `(${spendWords(spent)})`,
   ].filter(Boolean).join(" ");
   if (phase !== "Converged") return `${screen.paint("yellow", "Stalled")} ${summary}: ${reason}`;
   const reviewed = review?.verdict === "accept" ? `, accepted in a model's review (${review.reviewer})` : "";
+  const verb = pullRequest && branch ? "Proved" : "Achieved";
   const headline = caveats.length > 0
-    ? screen.paint("yellow", `Achieved with ${plural(caveats.length, "caveat")}:`)
-    : screen.paint("green", "Achieved");
+    ? screen.paint("yellow", `${verb} with ${plural(caveats.length, "caveat")}:`)
+    : screen.paint("green", verb);
   const details = caveats.map(({ kind, detail }) => `\n  ${kind}: ${printable(detail)}`);
   return `${headline} ${summary}${reviewed}${details.join("")}`;
 }
@@ -144,17 +145,40 @@ export const runCommand = defineCommand({
   outputs: ["outputs/run-result", "outputs/run-results"],
   argument: "goal",
   effect: "exec",
-  examples: ["--agent claude", "--all --agent codex --yes --max-steps 10", "--all --jobs 4 --agent claude"],
+  examples: [
+    "--agent claude",
+    "--all --agent codex --yes --max-steps 10",
+    "--all --jobs 4 --agent claude",
+    "--all --pr",
+  ],
   async run(input, context): Promise<RunResult | RunResults> {
     requireOneOrAll(input);
-    const options = { ...input, agent: await chooseAgent(context.ws, input.agent), planOnly: false };
+    const implied = input.pr && { remote: input.remote ?? "origin", noLand: true };
+    const options = {
+      ...input,
+      ...implied,
+      agent: await chooseAgent(context.ws, input.agent),
+      planOnly: false,
+    };
+    const pulls = input.pr ? new (await import("../../agents/pulls/delivery.ts")).PullRequests() : undefined;
     const supervisor = new Supervisor(context.ws, options);
-    const fleet = FLEET_FLAGS.some((flag) => input[flag])
+    const fleet = FLEET_FLAGS.some((flag) => options[flag])
       ? await import("../../agents/fleet/run.ts")
       : undefined;
     return input.all
-      ? (fleet?.runFleet ?? runAll)(limitedToRoot(context, input.goalsRoot), options, supervisor)
-      : onGoal(context, input, (goal) => (fleet?.runInWorkplace ?? runGoal)(goal, options, supervisor));
+      ? (fleet?.runFleet ?? runAll)(
+        limitedToRoot(context, input.goalsRoot),
+        options,
+        supervisor,
+        undefined,
+        pulls,
+      )
+      : onGoal(
+        context,
+        input,
+        (goal) =>
+          fleet?.runInWorkplace(goal, options, supervisor, pulls) ?? runGoal(goal, options, supervisor),
+      );
   },
   text: (output, screen) => "goals" in output ? resultsText(output, screen) : runText(output, screen),
   failure(output, input) {

@@ -80,6 +80,7 @@ class Pull {
   }
 
   end(state) {
+    if (state === "MERGED") this.mergedBy = { __typename: "User", login: "owner" };
     Object.assign(this, { lastHead: this.headRefOid, state, closedAt: new Date().toISOString() });
   }
 }
