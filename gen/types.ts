@@ -2444,6 +2444,10 @@ export interface GoalReview {
      * The working copy, if it is not this one.
      */
     worktree?: string;
+    /**
+     * New files that were too large to commit. They are in no diff, and approving lets them land.
+     */
+    large?: string[];
   };
   /**
    * The files that the work touched.
@@ -4767,6 +4771,21 @@ export interface Rechecks {
      * What failed.
      */
     cause: string;
+    /**
+     * The checks that failed.
+     *
+     * Items: One check.
+     */
+    failures?: {
+      /**
+       * The item.
+       */
+      id: string;
+      /**
+       * An excerpt of what it printed, redacted.
+       */
+      output?: string;
+    }[];
   }[];
 }
 
@@ -4967,6 +4986,10 @@ export interface Reply {
    * The branch on which the work is parked.
    */
   branch?: string;
+  /**
+   * The successor's record, if it is a project goal. A fleet takes it up once that is committed.
+   */
+  folder?: string;
 }
 
 /**

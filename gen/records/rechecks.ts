@@ -6,8 +6,9 @@ import type { Rechecks } from "../types.ts";
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["regressed"],"properties":{"regressed":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["key","at","cause"],"properties":{"key":{"type":"string"},"at":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"cause":{"type":"string"}}}}}};
+const schema11 = {"$schema":"http://json-schema.org/draft-07/schema#","type":"object","additionalProperties":false,"required":["regressed"],"properties":{"regressed":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["key","at","cause"],"properties":{"key":{"type":"string"},"at":{"type":"string","pattern":"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$"},"cause":{"type":"string"},"failures":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["id"],"properties":{"id":{"type":"string","pattern":"^[0-9a-f]{16}$"},"output":{"type":"string"}}}}}}}}};
 const pattern0 = new RegExp("^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$", "");
+const pattern1 = new RegExp("^[0-9a-f]{16}$", "");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -34,7 +35,7 @@ errors = report(vErrors ??= [], "required", instancePath+"/regressed/" + i0, {mi
 }
 }
 for(const key1 in data1){
-if(!(((key1 === "key") || (key1 === "at")) || (key1 === "cause"))){
+if(!((((key1 === "key") || (key1 === "at")) || (key1 === "cause")) || (key1 === "failures"))){
 errors = report(vErrors ??= [], "additionalProperties", instancePath+"/regressed/" + i0, {additionalProperty: key1});
 }
 }
@@ -59,6 +60,47 @@ if(typeof data1.cause !== "string"){
 errors = report(vErrors ??= [], "type", instancePath+"/regressed/" + i0+"/cause", {type: "string"});
 }
 }
+if(data1.failures !== undefined){
+let data5 = data1.failures;
+if(Array.isArray(data5)){
+const len1 = data5.length;
+for(let i1=0; i1<len1; i1++){
+let data6 = data5[i1];
+if(data6 && typeof data6 == "object" && !Array.isArray(data6)){
+if(data6.id === undefined){
+errors = report(vErrors ??= [], "required", instancePath+"/regressed/" + i0+"/failures/" + i1, {missingProperty: "id"});
+}
+for(const key2 in data6){
+if(!((key2 === "id") || (key2 === "output"))){
+errors = report(vErrors ??= [], "additionalProperties", instancePath+"/regressed/" + i0+"/failures/" + i1, {additionalProperty: key2});
+}
+}
+if(data6.id !== undefined){
+let data7 = data6.id;
+if(typeof data7 === "string"){
+if(!pattern1.test(data7)){
+errors = report(vErrors ??= [], "pattern", instancePath+"/regressed/" + i0+"/failures/" + i1+"/id", {pattern: "^[0-9a-f]{16}$"});
+}
+}
+else {
+errors = report(vErrors ??= [], "type", instancePath+"/regressed/" + i0+"/failures/" + i1+"/id", {type: "string"});
+}
+}
+if(data6.output !== undefined){
+if(typeof data6.output !== "string"){
+errors = report(vErrors ??= [], "type", instancePath+"/regressed/" + i0+"/failures/" + i1+"/output", {type: "string"});
+}
+}
+}
+else {
+errors = report(vErrors ??= [], "type", instancePath+"/regressed/" + i0+"/failures/" + i1, {type: "object"});
+}
+}
+}
+else {
+errors = report(vErrors ??= [], "type", instancePath+"/regressed/" + i0+"/failures", {type: "array"});
+}
+}
 }
 else {
 errors = report(vErrors ??= [], "type", instancePath+"/regressed/" + i0, {type: "object"});
@@ -78,7 +120,7 @@ return errors === 0;
 }
 
 export const contract: Contract<Rechecks> = {
-  shape: {"type":"object","properties":{"regressed":{"type":"array","required":true,"items":{"type":"object","properties":{"key":{"type":"string","required":true},"at":{"type":"string","required":true},"cause":{"type":"string","required":true}}}}}},
+  shape: {"type":"object","properties":{"regressed":{"type":"array","required":true,"items":{"type":"object","properties":{"key":{"type":"string","required":true},"at":{"type":"string","required":true},"cause":{"type":"string","required":true},"failures":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string","required":true},"output":{"type":"string"}}}}}}}}},
   validate,
-  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z"},
+  comments: {"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]+)?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$":"an RFC 3339 time such as 2030-01-02T15:04:05Z","^[0-9a-f]{16}$":"16 lower-case hex digits"},
 };

@@ -9,6 +9,8 @@ export interface Parked {
   commit: string;
   /** The branch that it is meant to land on. */
   target?: string;
+  /** The remote that has that branch, as the clone that parked it names it. */
+  targetRemote?: string;
   reason: Exclude<RunResult["reason"], ""> | "Proven";
   message: string;
   question?: string;
@@ -110,6 +112,7 @@ function toParked({ goalID, commit, time, trailers }: GoalRef): Parked {
     branch: goalBranch(goalID),
     commit,
     target: trailers["Goal-Target"],
+    targetRemote: trailers["Goal-Remote"],
     // A run that is under way, or was killed, has given no reason.
     reason: (trailers["Goal-Stalled"] ?? (isProven ? "Proven" : "Interrupted")) as Parked["reason"],
     message: trailers["Goal-Message"]

@@ -1,8 +1,8 @@
 // Where goals stand in this worktree: their records, with what the home knows.
 import { contract } from "../../gen/records/rechecks.ts";
-import type { Claim, Rechecks } from "../../gen/types.ts";
+import type { Claim, ItemView, LedgerView, Rechecks } from "../../gen/types.ts";
 import { hasGoalBranches } from "../git/repository.ts";
-import type { Context } from "../record/context.ts";
+import { type Context, type GoalHandle, keyOf } from "../record/context.ts";
 import type { GoalSummary } from "../record/format/summary.ts";
 import type { Home } from "../record/home/home.ts";
 import type { Backlog } from "../record/stores/store.ts";
@@ -115,6 +115,18 @@ const rechecksOf = (home: Home): string => `rechecks/${home.worktree}.json`;
 /** The achieved goals that failed their latest recheck in this worktree. */
 export function readRegressions(home: Home): Rechecks["regressed"] {
   return home.read(rechecksOf(home), contract)?.regressed ?? [];
+}
+
+/** The ledger of an achieved goal, with the items that have failed since shown as failing. */
+export function asRechecked(goal: GoalHandle, ledger: LedgerView): LedgerView {
+  const { at, failures } = readRegressions(goal.home).find(({ key }) => key === keyOf(goal)) ?? {};
+  const items = ledger.items.map((item): ItemView => {
+    const failure = item.latest && failures?.find(({ id }) => id === item.id);
+    if (!failure) return item;
+    const latest = { ...item.latest!, result: "fail" as const, startedAt: at! };
+    return { ...item, state: "unproven", latest, tests: undefined, output: failure.output };
+  });
+  return { ...ledger, items };
 }
 
 export function writeRegressions(home: Home, regressed: Rechecks["regressed"]): void {

@@ -19,6 +19,7 @@ import { selectItems } from "../record/transitions/items.ts";
 import type { Tree } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
+import { excerpt } from "../system/excerpt.ts";
 import { clip, listSome, oneLine, plural } from "../system/text.ts";
 import type { CheckSettings } from "./checks/command.ts";
 import { type ReportedRound, type RoundSettings, runRound } from "./checks/round.ts";
@@ -186,6 +187,7 @@ export async function recheck(all: Context, input: VerifyInput): Promise<Recheck
           key: store.key(goalID),
           at: ws.system.now(),
           cause: listSome(items.map(({ item }) => `"${clip(oneLine(item), 80)}"`), 3),
+          failures: items.map(({ id, output }) => ({ id, output: excerpt(output, 2048) })),
         }
       )),
     ]);

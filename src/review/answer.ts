@@ -104,7 +104,7 @@ async function approverFor({ goal, record, commits }: Subject, review: GoalRevie
   if (isAgent(goal)) throw notAPerson("this is an agent's shell or a check");
   if (outcome !== "achieved") requireOpen(record);
   const isAsked = outcome === "open"
-    && (execution !== "active" || review.summary || review.criteria.length > 0);
+    && (execution !== "active" || review.summary || review.files.length + review.criteria.length > 0);
   if (!isAsked && !commits?.parked && review.caveats.every(({ approvedBy }) => approvedBy)) {
     const hint = `See it with \`goal review ${THE_GOAL}\``;
     throw new GoalError("invalid-transition", `"${goal.id}" has nothing that awaits approval`, hint);
@@ -221,7 +221,11 @@ export async function replyTo(subject: Subject, text: string, by?: string): Prom
   if (record.goal.status.outcome === "achieved" && !parked) {
     const { goalID } = await reopenGoal(goal, { reason: message });
     await deliver({ ...goal, id: goalID }, reply);
-    return { goalID, reopened: goal.id };
+    return {
+      goalID,
+      reopened: goal.id,
+      folder: isProjectGoal(goal) ? goal.goals.address(goalID) : undefined,
+    };
   }
   if (record.goal.status.outcome !== "achieved") requireOpen(record);
   // A run keeps its state in memory, and would not see the reply.

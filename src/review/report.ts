@@ -1,8 +1,8 @@
 // Gathering what the report shows, and writing its page.
-import type { BrokenRecord, ReportInput, WrittenFile } from "../../gen/types.ts";
+import type { BrokenRecord, GoalReview, ReportInput, WrittenFile } from "../../gen/types.ts";
 import { shownRun } from "../backlog/run-state.ts";
 import { selectGoal } from "../backlog/select.ts";
-import { readStandings, type Survey } from "../backlog/standings.ts";
+import { asRechecked, readStandings, type Survey } from "../backlog/standings.ts";
 import { reachable } from "../backlog/states/graph.ts";
 import {
   type Context,
@@ -18,14 +18,18 @@ import { summarizeWhole } from "../record/format/summary.ts";
 import { writeOutput } from "../record/home/user-files.ts";
 import { roundsOf } from "../record/ledger.ts";
 import { brokenRecord } from "../record/stores/store.ts";
+import { instantKey } from "../system/clock.ts";
 import { GoalError, THE_GOAL } from "../system/errors.ts";
-import { startOf } from "../system/files.ts";
+import { startOf, unlessGone } from "../system/files.ts";
 import { inputName } from "../system/input.ts";
 import { requireAtMost } from "../system/limits.ts";
-import { stampIn } from "./page/live.ts";
+import { redact } from "../system/secrets/leaks.ts";
+import { sortedBy } from "../system/text.ts";
+import { HEARTBEAT_MS, stampIn } from "./page/live.ts";
 import { type Report, type ReportedGoal, storyOf } from "./page/report.ts";
+import { findSubject, NO_WORK, readWork, reviewOf, type Subject, type Work } from "./review.ts";
 import { isApproved } from "./show.ts";
-import { damage, readStatus } from "./status.ts";
+import { damage, statusOf } from "./status.ts";
 
 /** How much of notes, output and files a page quotes. Its goals share this equally. */
 const QUOTED_BYTES = 32 * 1024 * 1024;
@@ -45,8 +49,27 @@ function around({ goals, standings }: Survey, focus: string): Set<string> {
   return found;
 }
 
+/** Diffs take calls of git and room on the page, so only so many goals get theirs. */
+const MOST_DIFFS = 40;
+/** The work of achieved goals, by version, so that a watch reads it once. */
+const achievedWork = new Map<string, Work>();
+
+async function reviewWithDiff(subject: Subject): Promise<GoalReview> {
+  const { goal, record: { goal: { metadata, status } }, survey } = subject;
+  const key = `${goal.goals.folder(goal.id)} ${metadata.creationTimestamp} ${metadata.resourceVersion}`;
+  const kept = achievedWork.get(key);
+  if (kept) return reviewOf(subject, kept);
+  const found = await findSubject(goal, { goal: goal.id }, survey);
+  const work = await readWork(found);
+  // A page may be passed on, and what was never committed may hold a secret.
+  if (!work.work.commit) work.diff = await redact(work.diff, goal.ws.root);
+  if (status.outcome === "achieved" && work.work.place !== "parked") achievedWork.set(key, work);
+  return reviewOf(found, work);
+}
+
 async function readGoal(
   goal: GoalHandle,
+  survey: Survey,
   budget: number,
   tree: () => Promise<string>,
 ): Promise<ReportedGoal> {
@@ -57,10 +80,31 @@ async function readGoal(
     ...summarizeWhole(record),
     ...storyOf(record, rounds, budget),
     words: goalArguments(goal),
-    ledger,
+    ledger: asRechecked(goal, ledger),
     criteria: criteriaWithVerdicts(record, ledger, await isApproved(goal, record)),
     run: await shownRun(goal, record),
+    review: reviewOf({ goal, record, survey }, NO_WORK),
   };
+}
+
+/** Gives diffs to the goals that have work: first those that are `urgent`, then those that changed last. */
+async function addDiffs(
+  context: Context,
+  survey: Survey,
+  goals: ReportedGoal[],
+  urgent: ReadonlySet<unknown>,
+) {
+  const hasWork = ({ id, outcome, events }: ReportedGoal) =>
+    urgent.has(id) || outcome === "achieved"
+    || (outcome === "open" && events.some(({ kind }) => kind === "round"));
+  const rank = ({ id, record }: ReportedGoal) =>
+    Number(urgent.has(id)) + instantKey(record.goal.status.observedAt);
+  for (const [index, goal] of sortedBy(goals.filter(hasWork), rank).reverse().entries()) {
+    const subject = { goal: { ...context, id: goal.id }, record: goal.record, survey };
+    const review = index < MOST_DIFFS
+      && await reviewWithDiff(subject).catch((error) => void context.ws.failure(error));
+    Object.assign(goal, review ? { review } : { isDiffLeftOut: true });
+  }
 }
 
 async function readReport(context: Context, focus: string | undefined): Promise<Report> {
@@ -79,14 +123,20 @@ async function readReport(context: Context, focus: string | undefined): Promise<
   for (const id of ids) {
     const goal = { ...context, id };
     try {
-      goals.push(await readGoal(goal, QUOTED_BYTES / ids.length, tree));
+      goals.push(await readGoal(goal, found, QUOTED_BYTES / ids.length, tree));
     } catch (error) {
       if (id === focus) throw ws.failure(error).naming(THE_GOAL, goalArguments(goal));
       broken.push(brokenRecord(id, goalArguments(goal), ws.failure(error)));
     }
   }
 
-  const { needsYou, working, ready } = await readStatus(context, { limit: Infinity });
+  const { needsYou, working, ready } = await statusOf(context, found, Infinity);
+  await addDiffs(
+    context,
+    found,
+    goals,
+    new Set([focus, ...[...needsYou, ...working].map(({ goalID }) => goalID)]),
+  );
   const named = new Set(needsYou.filter(({ kind }) => kind === "damage").map(({ goalID }) => goalID));
   return {
     goals,
@@ -116,6 +166,15 @@ async function refuseInTree({ ws, home }: Context, file: string): Promise<void> 
   );
 }
 
+/** The page takes its file's time for a sign of life, which ends with any kill. Ctrl-C sets it back, to say so at once. */
+function keepAlive(file: string, interruption: AbortSignal): void {
+  const touch = (age: number) =>
+    unlessGone(() => Deno.utimeSync(file, new Date(), new Date(Date.now() - age)));
+  interruption.onabort = () => touch(4 * HEARTBEAT_MS);
+  if (interruption.aborted) touch(4 * HEARTBEAT_MS);
+  else if (Date.now() - Deno.statSync(file).mtime!.getTime() > HEARTBEAT_MS) touch(0);
+}
+
 /** How much of a page is read to find its stamp. */
 const HEAD_BYTES = 1024;
 
@@ -138,5 +197,6 @@ export async function writeReport(all: Context, input: ReportInput): Promise<Wri
     warnOfBroken(context, report.broken);
     writeOutput(ws, file, html);
   }
+  if (input.watch) keepAlive(ws.real(file), ws.system.interruption());
   return { path: input.output ? inputName(input.output) : ws.relative(file), goals: report.goals.length };
 }

@@ -4,7 +4,7 @@ import type { GoalReview } from "../../gen/types.ts";
 import { findWork, type Parked } from "../backlog/parked.ts";
 import { readRun } from "../backlog/run-state.ts";
 import { type GoalSelector, selectGoal } from "../backlog/select.ts";
-import type { Survey } from "../backlog/standings.ts";
+import { asRechecked, type Survey } from "../backlog/standings.ts";
 import { mayJudge } from "../gate/ecosystems/files.ts";
 import { keptDiff } from "../gate/finish.ts";
 import type { Judgement } from "../gate/gate.ts";
@@ -12,7 +12,7 @@ import { unifiedDiff } from "../gate/lab/changes.ts";
 import { commitListing } from "../gate/lab/snapshot.ts";
 import { proseCriteria } from "../gate/verdict/obstacles.ts";
 import { OwnWork } from "../gate/work/own-work.ts";
-import { commitOf, lines } from "../git/commits.ts";
+import { commitOf, isAncestor, lines } from "../git/commits.ts";
 import { git } from "../git/git.ts";
 import { type Context, contextOf, goalArguments, type GoalHandle, keyOf } from "../record/context.ts";
 import { accountOf, CLASSES } from "../record/format/account.ts";
@@ -54,20 +54,22 @@ export async function findSubject(
   known?: Survey,
 ): Promise<Subject> {
   const { ws } = context;
-  const { goal: name, remote } = selector;
-  const survey = known ?? await surveyOf(context, remote);
-  const goal = await selectGoal(context, selector).catch(async (error) =>
-    name && await findWork(ws.root, name, remote) ? { ...context, id: name } : Promise.reject(error)
-  );
+  const survey = known ?? await surveyOf(context, selector.remote);
+  const goal = await selectGoal(context, selector).catch(async (error) => {
+    const { goal: id, remote } = selector;
+    return id && await findWork(ws.root, id, remote) ? { ...context, id } : Promise.reject(error);
+  });
   const { goals, id } = goal;
-  const found = await findWork(ws.root, id, remote);
+  // Work that could not be pushed is in this clone only.
+  const shared = selector.remote ? await findWork(ws.root, id, selector.remote) : undefined;
+  const [found, remote] = shared ? [shared, selector.remote] : [await findWork(ws.root, id)];
   const here = found && !goals.has(id) ? undefined : await goals.read(id);
-  const there = found && isProjectGoal(goal)
-    ? await openRevision(ws, found.tip, path.dirname(goals.address(id)), id)
-    : undefined;
   const outcome = here?.goal.status.outcome ?? "open";
-  // Once a goal is closed here, this record is the later one.
-  const record = there?.has(id) && outcome === "open" ? await there.read(id) : here ?? await goals.read(id);
+  // This record is the later one if it is closed, or follows the landing, as after a revert.
+  const isBehind = found && outcome === "open" && isProjectGoal(goal)
+    && !await isAncestor(ws.root, found.tip, "HEAD");
+  const there = isBehind ? await openRevision(ws, found.tip, path.dirname(goals.address(id)), id) : undefined;
+  const record = there?.has(id) ? await there.read(id) : here ?? await goals.read(id);
   const isCurrent = found?.parked
     ? outcome !== "achieved" || survey.facts.parked?.has(id)
     : record.goal.status.outcome === "achieved";
@@ -76,7 +78,7 @@ export async function findSubject(
 
 // The work.
 
-interface Work extends Pick<GoalReview, "work" | "diff"> {
+export interface Work extends Pick<GoalReview, "work" | "diff"> {
   /** Whether a round ran on it. */
   isSeenBy(round: KeptRound): boolean;
 }
@@ -99,7 +101,7 @@ function diffBetween({ ws, goals, id }: GoalHandle, base: string, tip: string): 
 async function workInCommits(goal: GoalHandle, { base, tip, parked }: NonNullable<Subject["commits"]>) {
   const tree = parked && treeOf(await commitListing(goal.ws.root, tip)).fingerprint;
   return {
-    work: { place: parked ? "parked" : "landed", branch: parked?.branch, commit: tip },
+    work: { place: parked ? "parked" : "landed", branch: parked?.branch, commit: tip, large: parked?.large },
     diff: await diffBetween(goal, base, tip),
     // An agent that stopped to ask may have edited files since the last round. Any other stall follows a round.
     isSeenBy: (round) => round.tree === tree || (!round.here && parked?.reason !== "Paused"),
@@ -182,7 +184,7 @@ export function reviewOf(
     objective: objectiveOf(record),
     ...standings.of(listed || summarizeWhole(record)),
     ...status.outcome === "abandoned" && { reason: noted("Abandoned:") ?? "It was given up." },
-    ...questionOf(record, run),
+    ...!commits?.parked?.replies.length && questionOf(record, run),
     summary: summaryOf(round),
     tests: Object.fromEntries(
       CLASSES.map((name) => [name, account?.[name]?.map((test) => test.name) ?? []]),
@@ -195,7 +197,7 @@ export function reviewOf(
       .map(({ statement }) => statement),
     caveats: [...status.outcome === "open" && round?.findings || [], ...caveatsOf(record)]
       .map(({ kind, detail }) => ({ kind, detail, approvedBy: approverOf({ kind, detail }, record.goal) })),
-    checks: ledgerView(record, rounds).items,
+    checks: asRechecked(goal, ledgerView(record, rounds)).items,
     modelReview: run?.review,
     work,
     files: fileDiffs({ diff }).map(({ path, added, removed }) => (

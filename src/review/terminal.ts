@@ -66,10 +66,11 @@ export function approvalText({ goalID, approval, unfinished, commit }: ApprovedG
   }`;
 }
 
-export function replyText({ goalID, reopened }: Reply): string {
-  return `${
-    reopened ? `Reopened ${reopened} as ${goalID}` : `Replied to ${goalID}`
-  }. The next \`goal run\` tells its agent`;
+export function replyText({ goalID, reopened, folder }: Reply): string {
+  const done = reopened ? `Reopened ${reopened} as ${goalID}` : `Replied to ${goalID}`;
+  return `${done}. The next \`goal run\` tells its agent${
+    folder ? `. For a fleet, commit the records first` : ""
+  }`;
 }
 
 // The walk.

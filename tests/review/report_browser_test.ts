@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { GOAL, sandboxTest, until } from "../support/sandbox.ts";
 import { AWKWARD, AWKWARD_TITLES, numbered, writeBacklog } from "./backlogs.ts";
 import { ignore, withBrowser } from "./browser.ts";
-import { LONG_NOTE, showcase } from "./showcase.ts";
+import { LONG_NOTE, QUESTION, showcase } from "./showcase.ts";
 
 const PAGE = ".git/goal/report.html";
 const PHONE = { viewport: { width: 360, height: 740 } };
@@ -52,6 +52,7 @@ sandboxTest(
           await page.innerText("#working"),
           /agent-1 · Started .*, in \.\.\/import[^]*0 of 1 check passed/,
         );
+        assert.ok((await page.innerText("#needs")).includes(`${QUESTION}\nUntil: DNS is set up`));
         assert.match(await page.innerText("#next"), /1 stale \(passed before files changed\)/);
         assert.equal(await page.innerText("button[value=achieved]"), "3 achieved, 1 with caveats");
         assert.equal(await page.title(), "(5) Goals");
@@ -65,6 +66,10 @@ sandboxTest(
           ["rgb(245, 246, 248)", "rgb(14, 17, 22)"],
         );
         assert.ok(await fitsTheScreen(phone));
+        for (const button of await phone.locator(".filters button").all()) {
+          const { x, width } = await button.boundingBox();
+          assert.ok(x + width <= PHONE.viewport.width);
+        }
         assert.ok((await phone.locator("#graph > svg").boundingBox()).width < PHONE.viewport.width);
         const found = {
           superseded: ["import"],
@@ -75,7 +80,7 @@ sandboxTest(
         for (const [text, ids] of Object.entries(found)) {
           await phone.fill("input", text);
           assert.deepEqual(await shown(phone), ids);
-          assert.ok((await phone.locator(".goals li:visible").first().boundingBox()).y < 250);
+          assert.ok((await phone.locator(".goals li:visible").first().boundingBox()).y < 350);
         }
         await phone.fill("input", "zebra");
         assert.match(await phone.innerText("#found"), /No goals match/);
@@ -83,9 +88,9 @@ sandboxTest(
 
       await test.step("each goal says why it is in its state, and what to do", async () => {
         for (const [id, pattern] of Object.entries({
-          email: /Which domain should reminders come from\?[^]*goal unpause email/,
+          email: /goal reply email/,
           totals: /failed its latest recheck[^]*goal reopen totals/,
-          search: /Files have changed since[^]*goal verify search/,
+          search: /goal verify search/,
           api: /Nothing holds it back[^]*goal start api/,
           launch: /Waiting for the prerequisites api, email/,
           import: /Replaced by import-v2/,
@@ -106,19 +111,24 @@ sandboxTest(
         assert.match(await panel("Corrections").innerText(), /out of scope[^]*Excel 97/);
       });
 
-      await test.step("a proof answers three questions, and has its caveats, review and cost", async () => {
+      await test.step("a review has the proof, the tests and the diff, and how to answer", async () => {
         await visit("auth");
-        assert.deepEqual(await panel("Proof").locator(".badge").allInnerTexts(), ["yes", "yes", "yes"]);
-        assert.match(
-          await panel("Proof").innerText(),
-          /40 of 40 tests failed[^]*40 tests passed[^]*Expiry is checked[^]*2 calls, 36,800 tokens, \$0.42/,
-        );
-        await visit("tax");
-        assert.deepEqual(await panel("Proof").locator(".badge").allInnerTexts(), ["yes", "no", "not known"]);
         assert.match(
           await view.innerText(),
-          /achieved with 1 caveat[^]*region no longer exists[^]*Tests changed\s+test\/tax.txt/,
+          /shown by 40 tests[^]*Expiry is checked[^]*2 calls, 36,800 tokens, \$0.42/,
         );
+        assert.equal(await view.locator(".diff .added").count(), 40);
+        await page.goto(page.url().replace("#goal:auth", "#goal%3Atax"));
+        assert.match(
+          await view.innerText(),
+          /goal approve tax\s+goal reply tax[^]*region no longer exists[^]*Edits to tests[^]*-tax case 1\n[^]*src\/tax.txt/,
+        );
+        assert.match(await panel("History").locator("li.blocked").innerText(), /^Finish refused/);
+      });
+
+      await test.step("a regressed goal shows its failure", async () => {
+        await visit("totals");
+        assert.match(await panel("Checks").locator("li.blocked").innerText(), /failed[^]*not ok 1 /);
       });
 
       await test.step("the history of a fixed goal starts with its success", async () => {
@@ -148,7 +158,7 @@ sandboxTest(
       await test.step("without JavaScript, it can still be browsed", async () => {
         const plain = await open(box.path(PAGE), { javaScriptEnabled: false });
         await plain.click(`.goals [data-key="email"] a`);
-        assert.match(await plain.locator(".view:visible").innerText(), /goal unpause email/);
+        assert.match(await plain.locator(".view:visible").innerText(), /goal reply email/);
       });
     });
   },
@@ -179,6 +189,11 @@ sandboxTest("in Chromium, the address holds the reader's place", async (box) => 
     await until(async () => await page.evaluate("scrollY") === before.scrollY);
     assert.deepEqual(await placeOf(page), before);
 
+    await page.locator("#next .more").scrollIntoViewIfNeeded();
+    await page.click("#next .more");
+    const { y } = await page.locator("#next .more").boundingBox();
+    assert.ok(y > 0 && y < PHONE.viewport.height, `"Show fewer" went to ${y}`);
+
     const lost = await open(box.path(PAGE), { address: "#goal:nope" });
     assert.match(await lost.innerText(".view:visible"), /Nothing here has the address #goal:nope/);
     assert.equal(await lost.title(), "Not in this report");
@@ -200,6 +215,11 @@ sandboxTest("in Chromium, a watched page follows the goals and keeps the reader'
       await list.focus("[data-key=g0015] a");
       const goal = await open(box.path(PAGE), { ...PHONE, address: "#goal:g0001" });
       await goal.click(".long summary");
+      const desktop = await open(box.path(PAGE), { address: "#goal:g0001" });
+      const read = desktop.locator("article:visible .history li").nth(3);
+      await read.evaluate((it) => it.scrollIntoView({ block: "center" }));
+      const { y } = await read.boundingBox();
+      const id = await read.getAttribute("id");
       const before = await Promise.all([list, goal].map(placeOf));
       assert.ok(before.every(({ scrollY }) => scrollY > 0));
 
@@ -225,11 +245,18 @@ sandboxTest("in Chromium, a watched page follows the goals and keeps the reader'
         assert.ok(scrollY > before[n].scrollY && Math.abs(focusTop - before[n].focusTop) <= 1);
       }
       assert.equal(await list.title(), "(1) Goals");
+      await desktop.locator("article:visible").getByText("<b>News</b>").waitFor();
+      assert.ok(Math.abs((await desktop.locator(`[id="${id}"]`).boundingBox()).y - y) <= 1);
+
+      assert.ok(await list.locator("#ended").isHidden());
+      watcher.child.kill("SIGINT");
+      assert.equal((await watcher.done).code, 0);
+      await list.locator("#ended").waitFor();
     });
-  } finally {
-    watcher.child.kill("SIGINT");
+  } catch (error) {
+    await box.sh(`kill ${watcher.child.pid} || true`);
+    throw error;
   }
-  assert.equal((await watcher.done).code, 0);
 }, { ignore });
 
 sandboxTest("in Chromium, markup in any text stays text", async (box) => {
@@ -246,6 +273,7 @@ sandboxTest("in Chromium, markup in any text stays text", async (box) => {
   const drop = (await box.ok("ledger list old")).items[1].id;
   const { goalID } = await box.ok(["supersede", "old", "--drop", drop, "--reason", nasty("reason")]);
   await box.ok(["note", goalID, "--message", nasty("note"), "--next-action", nasty("next")]);
+  box.write("<img src=x>.txt", nasty("diff"));
   await box.run(["verify", goalID]);
   await box.versioned("checkpoint", goalID, "--evidence ../proof.html");
   await box.ok(["pause", goalID, "--reason", nasty("blocker")]);
@@ -266,7 +294,9 @@ sandboxTest("in Chromium, markup in any text stays text", async (box) => {
     await page.click(`.goals [data-key="${goalID}"] a`);
     const text = await page.locator(".view:visible").textContent();
     for (
-      const label of "objective criterion item dropped reason note next output evidence blocker".split(" ")
+      const label of "objective criterion item dropped reason note next output evidence blocker diff".split(
+        " ",
+      )
     ) {
       assert.ok(text.includes(nasty(label)), label);
     }

@@ -1,31 +1,10 @@
 import assert from "node:assert/strict";
-import { answersOf } from "../../src/review/page/proof.ts";
 import { unpackReleased } from "../record/released/fixture.ts";
 import { GOAL, sandboxTest, until } from "../support/sandbox.ts";
 import { numbered, writeBacklog } from "./backlogs.ts";
 
 const PAGE = ".git/goal/report.html";
 const views = (html) => [...html.matchAll(/<article id="goal:([^"]*)"/g)].map(([, id]) => id);
-
-const WORK = { verify: "t", role: "work", tests: { passed: 2, failed: 0, skipped: 0 } };
-const GUARD = { ...WORK, role: "guard" };
-const EDITED = { changed: ["a_test.py"] };
-for (const [name, items, testFiles, kinds, verdicts] of [
-  ["a plain fix", [WORK, GUARD], undefined, [], "yes, yes, yes"],
-  ["reformatted tests", [WORK], EDITED, [], "yes, yes, yes"],
-  ["an unknown runner", [{ verify: "t", role: "work" }], undefined, [], "yes, yes, not known"],
-  ["a parent's guards", [GUARD], undefined, [], "not known, yes, yes"],
-  ["a refactor", [GUARD], undefined, ["already-met"], "no, yes, yes"],
-  ["one check that shows nothing", [WORK, GUARD], undefined, ["nothing-proved"], "no, yes, yes"],
-  ["a weakened test", [WORK], EDITED, ["tests-changed"], "yes, no, not known"],
-  ["a lost test", [WORK], undefined, ["tests-lost"], "yes, yes, no"],
-  ["a failed replay", [GUARD], EDITED, ["replay-failed"], "not known, not known, not known"],
-]) {
-  Deno.test(`answersOf() gives ${verdicts} for ${name}`, () => {
-    const answers = answersOf({ items, testFiles }, kinds.map((kind) => ({ kind })));
-    assert.equal(answers.map(({ verdict }) => verdict).join(", "), verdicts);
-  });
-}
 
 sandboxTest("report runs no check, changes no record and by default makes no proof stale", async (box) => {
   await box.init("one", { checks: ["echo ran >> ../log"] });
@@ -81,7 +60,7 @@ sandboxTest("a report on one goal names what blocks it first, and holds its succ
 });
 
 sandboxTest(
-  "goals of the first release show their rounds, and claim no answer to the three questions",
+  "goals of the first release show their rounds, and claim nothing of their tests",
   async (box) => {
     await unpackReleased(box);
     await box.ok("report project-achieved");
@@ -89,7 +68,7 @@ sandboxTest(
       box.read(PAGE),
       /an earlier release finished it.*Proof: 2 of 2 checks passed.*1 of 2 checks passed/s,
     );
-    assert.doesNotMatch(box.read(PAGE), /Did they all run/);
+    assert.doesNotMatch(box.read(PAGE), /shown by/);
   },
 );
 

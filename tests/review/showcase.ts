@@ -38,6 +38,8 @@ const GOALS = {
   launch: ["Launch billing to all customers", "The smoke test passes"],
 };
 
+export const QUESTION = "Mail from the main domain is filtered by some customers. ".repeat(8)
+  + "Which domain should reminders come from?";
 export const LONG_NOTE = "The reader splits on line ends before it looks at quotes. ".repeat(12)
   + "That is all.";
 
@@ -75,6 +77,7 @@ export async function showcase(box) {
   await init("tax");
   work("tax", cases("tax").slice(1));
   box.write("test/tax.txt", cases("tax").slice(1).join(""));
+  await box.run("finish tax");
   await box.ok(["finish", "tax", "--despite", "The first region no longer exists"]);
   work("totals", cases("totals").slice(1));
   await box.run("verify --all");
@@ -85,7 +88,7 @@ export async function showcase(box) {
   work("terms");
   await box.ok("verify terms");
   await init("email", needs("schema"));
-  await box.ok(["pause", "email", "--as", "blocked", "--reason", "Which domain should reminders come from?"]);
+  await box.ok(["pause", "email", "--as", "blocked", "--reason", QUESTION, "--until", "DNS is set up"]);
   await init("import", [
     ...needs("schema"),
     "--item",

@@ -266,7 +266,6 @@ class Turn {
       const why = /Last: (.*)/s.exec(message!)?.[1] ?? "A check fails";
       return {
         ...result,
-        reason: "LandingBlocked",
         message: why,
         hint: `Have an agent mend that: \`goal run ${id} --jobs 1\``,
       };
@@ -297,7 +296,10 @@ class Turn {
       [result.message, result.question].map((it) => it && redact(it, ws.root)),
     );
     const large = checkout.held.filter(({ reason }) => reason === "large").map(({ path }) => path);
-    const trailers = stallTrailers({ ...result, message, question }, this.summary.version, large);
+    const trailers = {
+      ...stallTrailers({ ...result, message, question }, this.summary.version, large),
+      "Goal-Remote": fleet.target.remote?.name,
+    };
     const push = claim && !claim.lost;
     // An interruption leaves no time for hooks.
     const hooked = <T>(hook: () => Promise<T>) => ws.system.interruption().aborted ? undefined : hook();

@@ -28,7 +28,7 @@ const land: Approver["land"] = async ({ goal, commits, remote }, approval) => {
   const { phase, commit, message, hint } = await landParked(goal, goal.id, {
     commit: commits!.tip,
     approval,
-    remote,
+    remote: remote ?? commits!.parked!.targetRemote,
   });
   if (phase !== "Converged") throw new GoalError("run-stalled", message!, hint!);
   return commit;

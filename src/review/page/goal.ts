@@ -2,12 +2,14 @@
 import type { GoalAttempt } from "../../../gen/types.ts";
 import { attemptNotes, continuation, NO_RESULT_DIGEST } from "../../record/format/continuation.ts";
 import { attemptPath, manifest } from "../../record/format/layout.ts";
+import { isProven } from "../../record/format/ledger-view.ts";
 import { continuationFields } from "../../record/format/wording.ts";
 import type { Box, Colour } from "../pictures/picture.ts";
 import { type Content, type Markup, markup } from "../views/html.ts";
+import { gist, standing } from "../views/review.ts";
 import { tagWords } from "../views/status.ts";
 import { historyPanel } from "./history.ts";
-import { criteriaPanel, droppedPanel, ledgerPanel } from "./ledger.ts";
+import { activity, claimWords, runWords } from "./overview.ts";
 import {
   ago,
   anchor,
@@ -24,23 +26,55 @@ import {
   tone,
   URGENCY,
 } from "./parts.ts";
-import { caveatsPanel, proofPanel, reviewOf } from "./proof.ts";
 import type { Lookup, ReportedGoal } from "./report.ts";
-import { costWords, runWords, standing } from "./standing.ts";
+import { criteriaPanel, droppedPanel, proofPanel, reviewPanels } from "./review.ts";
 
-function progressPanel(goal: ReportedGoal): Content {
-  const { record, run } = goal;
+function progressPanel({ record, run }: ReportedGoal): Content {
   return panel("Progress", [fields([
     ...continuationFields(continuation(record)).map(([label, text]) => [label, prose(text)] as const),
     ["Run", run && [runWords(run), prose(run.message)]],
-    ["Sent back", run?.setback?.message],
-    ["Review", reviewOf(goal)],
-    ["Cost", run && costWords(run)],
+    ["Sent back", run?.setback && prose([run.setback.message, run.setback.detail].join("\n"))],
   ])]);
 }
 
+/** The commands that take the goal further. */
+function commandsOf(
+  { id, words, outcome, execution, ledger, review }: ReportedGoal,
+  lookup: Lookup,
+): string[] {
+  const need = lookup.needs.get(id);
+  if (need || outcome !== "open") return [...new Set([...need ? [need.command] : [], ...review.commands])];
+  if (execution !== "active") return [`goal unpause ${words}`];
+  if (review.state !== "ready") {
+    return lookup.work.get(id)?.run === undefined && lookup.work.has(id) ? [`goal unclaim ${words}`] : [];
+  }
+  if (review.summary) return review.commands;
+  const isStale = ledger.items.some(({ state }) => state === "stale");
+  return [`goal ${isProven(ledger) ? "finish" : isStale ? "verify" : "start"} ${words}`];
+}
+
+/** Why a goal is in its state, what is being done about it, and what the reader can do. */
+function standingOf(goal: ReportedGoal, lookup: Lookup): Markup {
+  const { standings } = lookup.report;
+  const { id, review, outcome, unapproved } = goal;
+  const obstacles = outcome === "open" ? standings.obstacles(goal).map((it) => it.reason) : [];
+  const { kind, detail } = lookup.needs.get(id) ?? {};
+  const [words, reason] = standing(review);
+  const reasons = [reason || `It is ${words}.`, ...obstacles, kind === "regression" && detail];
+  const [work, successor] = [lookup.work.get(id), standings.successor(goal)];
+  return markup`
+    <section class="standing ${unapproved && review.state === "achieved" ? "waiting" : review.state}">
+      <p class="reason text">${[...new Set(reasons)].filter(Boolean).join(" ")}</p>
+      <p class="text">${gist(review)}</p>
+      ${work && [facts(claimWords(work)), activity(goal)]}
+      ${successor && markup`<p>The work goes on in ${lookup.mention(successor)}.</p>`}
+      ${commandsOf(goal, lookup).map((command) => block(command, "command"))}
+      ${goal.isDiffLeftOut && facts(markup`For its diff, run <code>goal review ${goal.words}</code>.`)}
+    </section>`;
+}
+
 export function goalView(goal: ReportedGoal, lookup: Lookup): Markup {
-  const { id, title, scope, version, record: { goal: { spec, status } } } = goal;
+  const { id, title, scope, version, record: { goal: { status } } } = goal;
   const { standings, focus } = lookup.report;
   const isAchieved = status.outcome === "achieved";
   const links = linksPanel(goal, lookup);
@@ -59,16 +93,11 @@ export function goalView(goal: ReportedGoal, lookup: Lookup): Markup {
           markup`changed ${ago(status.observedAt)}`,
         )
       }
-      ${standing(goal, lookup)}
-      <div class="columns">
-        <div>
-          ${isAchieved && [caveatsPanel(goal), proofPanel(goal)]}${linksExplain && links}
-          ${panel("Objective", [prose(spec.objective)])}
-          ${ledgerPanel(goal)}${criteriaPanel(goal)}${droppedPanel(goal, lookup)}
-          ${!linksExplain && links}${plansPanel(goal)}
-        </div>
-        <div>${!isAchieved && progressPanel(goal)}${historyPanel(goal)}${attemptsPanel(goal)}</div>
-      </div>
+      ${standingOf(goal, lookup)}${linksExplain && links}${reviewPanels(goal)}
+      ${isAchieved ? proofPanel(goal) : progressPanel(goal)}${criteriaPanel(goal)}${
+        droppedPanel(goal, lookup)
+      }
+      ${!linksExplain && links}${plansPanel(goal)}${historyPanel(goal)}${attemptsPanel(goal)}
     </article>`;
 }
 

@@ -31,14 +31,17 @@ function commandRun(command: string, { result, exitCode, durationMs, tests, outp
 }
 
 function roundFold(round: KeptRound, items: ReadonlyMap<string, LedgerItem>, isOpen: boolean): Markup {
-  const { checks, unstable, here, tree, startedAt, accepted } = round;
+  const { checks, unstable, here, tree, startedAt, accepted, findings = [] } = round;
   // Items that share a command share one run of it.
   const runs = new Map(checks.map((check) => [items.get(check.id)?.verify ?? check.id, check]));
   const total = [...runs.values()].reduce((sum, { durationMs = 0 }) => sum + durationMs, 0);
   return markup`
     <details${isOpen && markup` open`}>
       <summary>
-        <b>${accepted && "Proof: "}${passCount(checks)} of ${plural(checks.length, "check")} passed</b>
+        <b>${accepted ? "Proof: " : findings.length > 0 && "Finish refused: "}${passCount(checks)} of ${
+          plural(checks.length, "check")
+        } passed</b>
+        ${findings.map(({ kind, detail }) => markup`<p class="text">${kind}: ${detail}</p>`)}
         ${unstable && ", but they kept changing files, which proves nothing"}
         ${facts(time(startedAt), total > 0 && duration(total), !here && "in another worktree")}
       </summary>
@@ -76,7 +79,8 @@ export function historyPanel(goal: ReportedGoal): Content {
       }
       case "round": {
         const { round } = event;
-        const isGood = !round.unstable && passCount(round.checks) === round.checks.length;
+        const isGood = !round.unstable && !round.findings?.length
+          && passCount(round.checks) === round.checks.length;
         return [isGood ? "achieved" : "blocked", round.path, roundFold(round, items, event === newestRound)];
       }
     }

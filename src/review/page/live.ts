@@ -9,6 +9,9 @@ export interface Stamp {
   version: string;
 }
 
+/** A watcher touches the file this often. The page counts it as ended after three times as long. */
+export const HEARTBEAT_MS = 20_000;
+
 export function stampIn(head: string): Stamp | undefined {
   const [, key, version] = /<html [^>]*data-key="(\w+)" data-version="(\w+)"/.exec(head) ?? [];
   return key ? { key, version } : undefined;
@@ -20,7 +23,7 @@ if (parent !== window && name.startsWith("report ")) {
   const { key, version } = document.documentElement.dataset;
   const [, theirKey, theirVersion] = name.split(" ");
   const answer = (message) => {
-    parent.postMessage(message, "*");
+    parent.postMessage(theirKey === key ? { ...message, touched: document.lastModified } : message, "*");
     stop();
   };
   if (theirKey !== key) answer({ reload: true });
@@ -58,14 +61,21 @@ function patch(old, fresh) {
   }
 }
 
-// What the reader is most likely looking at, with where each is on the screen.
+// What the reader is most likely looking at, with where each is on the screen: under the pointer, in focus, or central.
 function landmarks() {
-  const parts = "li, p, pre, summary";
+  const parts = "li, p, pre, summary, h2, dd, .diff > div";
+  const placed = (elements) => elements.filter(Boolean).map((element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return { element, top, bottom, offCentre: Math.abs(top + bottom - innerHeight) };
+  }).filter(({ top, bottom }) => bottom > 0 && top < innerHeight);
   const likely = [all(":hover").at(-1), document.activeElement].map((it) => it?.closest(parts));
-  return [...likely, ...all(parts, view)].filter(Boolean)
-    .map((element) => ({ element, top: element.getBoundingClientRect().top }))
-    .filter(({ element, top }) => top >= 0 && top < innerHeight && element.offsetHeight > 0);
+  return [...placed(likely), ...placed(all(parts, view)).sort((a, b) => a.offCentre - b.offCentre)];
 }
+
+function tellIfEnded(touched) {
+  root.classList.toggle("ended", Date.now() - Date.parse(touched) > ${3 * HEARTBEAT_MS});
+}
+tellIfEnded(document.lastModified);
 
 function update({ version, html }) {
   const marks = scrollY > 0 ? landmarks() : [];
@@ -85,6 +95,7 @@ let frame;
 addEventListener("message", ({ source, data }) => {
   if (!source || source !== frame?.contentWindow) return;
   frame.remove();
+  tellIfEnded(data.touched);
   if (data.reload) location.reload();
   else if (data.html) update(data);
 });

@@ -1,19 +1,43 @@
 // The first view: the three lists of `goal status`, then the other goals, then the graph. Search narrows them all.
-import type { Need } from "../../../gen/types.ts";
+import type { Need, RunStatus, Work } from "../../../gen/types.ts";
 import { continuation } from "../../record/format/continuation.ts";
+import { passCount } from "../../record/format/round.ts";
 import { instantKey } from "../../system/clock.ts";
-import { clip, compare, oneLine } from "../../system/text.ts";
+import { clip, compare, oneLine, plural } from "../../system/text.ts";
 import { MOST_BOXES } from "../pictures/picture.ts";
 import { drawing } from "../pictures/svg.ts";
 import { type Content, type Markup, markup } from "../views/html.ts";
-import { NEED_WORDS, tagWords } from "../views/status.ts";
-import { progress } from "./ledger.ts";
-import { badge, block, facts, linkTo, panel, stateBadge, URGENCY } from "./parts.ts";
+import { durationWords, isTrouble, NEED_WORDS, spendWords, tagWords } from "../views/status.ts";
+import { ago, badge, block, facts, linkTo, panel, stateBadge, time, URGENCY } from "./parts.ts";
 import type { Lookup, ReportedGoal } from "./report.ts";
-import { activity, claimWords } from "./standing.ts";
+import { progress } from "./review.ts";
 
-const sentence = (text: string | undefined, most = 160): Content =>
-  text && markup`<p class="text">${clip(oneLine(text), most)}</p>`;
+const sentence = (text?: string): Content => text && markup`<p class="text">${clip(oneLine(text), 300)}</p>`;
+
+export function claimWords({ worktree, since }: Work): Markup {
+  const place = worktree === "." ? "in this worktree" : `in ${worktree ?? "another clone"}`;
+  return markup`Started ${ago(since)}, ${place}`;
+}
+
+export function runWords({ phase, steps, reason, waitingUntil, spent }: RunStatus): Markup {
+  const isOver = phase === "Stalled" || phase === "Converged";
+  return markup`${[
+    phase,
+    isOver ? ` after ${plural(steps, "step")}` : steps > 0 && `, step ${steps}`,
+    reason && ` (${reason})`,
+    waitingUntil && markup`, waiting for a usage limit to end at ${time(waitingUntil)}`,
+    spent && ` · ${spendWords(spent)}, ${durationWords(spent.seconds)}`,
+  ]}`;
+}
+
+/** How the work is going, in whichever worktree it is done. */
+export function activity({ run, events }: ReportedGoal): Content {
+  const { checks, startedAt = "" } = events.find((event) => event.kind === "round")?.round ?? {};
+  return facts(
+    checks && markup`${passCount(checks)} of ${plural(checks.length, "check")} passed ${ago(startedAt)}`,
+    run && run.phase !== "Stalled" && runWords(run),
+  );
+}
 
 function row(id: string, lookup: Lookup, body: Content, label?: Markup): Markup {
   const goal = lookup.goals.get(id);
@@ -38,11 +62,11 @@ function row(id: string, lookup: Lookup, body: Content, label?: Markup): Markup 
 }
 
 function needRow({ goalID, kind, reason, detail, command }: Need, lookup: Lookup): Markup {
-  const goal = lookup.goals.get(goalID);
-  // Only the whole record tells why a goal was stopped.
-  const why = detail ?? (goal ? lookup.report.standings.of(goal).reason : reason);
-  const label = badge(kind === "caveat" || kind === "approval" ? "waiting" : "blocked", NEED_WORDS[kind]);
-  return row(goalID, lookup, [sentence(why, 400), block(command, "command")], label);
+  // Parked work has the question as it was written.
+  const { question, until } = lookup.goals.get(goalID)?.review ?? {};
+  const why = question ? [question, until && `Until: ${until}`] : [detail ?? reason];
+  const label = badge(isTrouble(kind) ? "blocked" : "waiting", NEED_WORDS[kind]);
+  return row(goalID, lookup, [why.map((text) => block(text, "prose")), block(command, "command")], label);
 }
 
 function latestWords({ record }: ReportedGoal): Content {
@@ -60,7 +84,7 @@ function group(id: string, title: string, rows: readonly Markup[], ifEmpty?: str
 }
 
 function groups(lookup: Lookup): Markup {
-  const { goals, standings, needsYou, working, ready } = lookup.report;
+  const { goals, needsYou, working, ready } = lookup.report;
   const listed = new Set([...needsYou, ...working, ...ready].map(({ goalID }) => goalID));
   const others = goals.filter(({ id }) => !listed.has(id));
   const urgency = ({ id }: ReportedGoal) => URGENCY.indexOf(lookup.box(id).state);
@@ -69,7 +93,8 @@ function groups(lookup: Lookup): Markup {
   const closed = others.filter(({ outcome }) => outcome !== "open").sort((a, b) =>
     compare(changed(b), changed(a))
   );
-  const withReason = (goal: ReportedGoal) => row(goal.id, lookup, sentence(standings.of(goal).reason));
+  const withReason = (goal: ReportedGoal) =>
+    row(goal.id, lookup, [sentence(goal.review.reason), facts(goal.review.summary)]);
   // A goal may have appeared between the reading of the goals and that of the status.
   const rows = <T extends { goalID: string }>(
     list: readonly T[],
@@ -85,20 +110,13 @@ function groups(lookup: Lookup): Markup {
       work,
     ) => [markup`<p><b>${work.by}</b> · ${claimWords(work)}</p>`, latestWords(goal), activity(goal)],
   );
-  return markup`
-    <div class="columns">
-      <div>${
-        group("needs", "Needs you", needsYou.map((need) => needRow(need, lookup)), "Nothing needs you.")
-      }</div>
-      <div>
-        ${group("working", "Working", workRows, "Nobody has claimed a goal.")}
-        ${group("next", "Next", rows(ready, latestWords), "No goal is ready.")}
-      </div>
-    </div>
-    <div class="columns">
-      <div>${group("held", "Held back", held.map(withReason))}</div>
-      <div>${group("closed", "Closed", closed.map(withReason))}</div>
-    </div>`;
+  return markup`${[
+    group("needs", "Needs you", needsYou.map((need) => needRow(need, lookup)), "Nothing needs you."),
+    group("working", "Working", workRows, "Nobody has claimed a goal."),
+    group("next", "Next", rows(ready, latestWords), "No goal is ready."),
+    group("held", "Held back", held.map(withReason)),
+    group("closed", "Closed", closed.map(withReason)),
+  ]}`;
 }
 
 function filters({ report: { goals }, picture }: Lookup): Markup {
@@ -130,12 +148,7 @@ export function overview(lookup: Lookup): Markup {
       ${
         goals.length + needsYou.length === 0
           ? markup`<p>No goals yet. Create one with <code>goal init --title TEXT</code>.</p>`
-          : [
-            filters(lookup),
-            groups(lookup),
-
-            graphPanel(lookup),
-          ]
+          : [filters(lookup), groups(lookup), graphPanel(lookup)]
       }
     </main>`;
 }

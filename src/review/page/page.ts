@@ -62,6 +62,10 @@ export function reportPage(
     <body>
     <svg class="shared" aria-hidden="true"><defs>${ARROWHEAD}</defs></svg>
     <p id="age" class="meta">${key ? "Updated" : "Written"} ${ago(writtenAt)}</p>
+    ${
+      key
+      && markup`<p id="ended" class="notice waiting">This page is no longer kept current. Run <code>goal report --watch</code> again.</p>`
+    }
     ${views}
     <script type="module">${new Markup(script)}</script>
     </body>

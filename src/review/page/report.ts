@@ -4,6 +4,7 @@ import type {
   BrokenRecord,
   CriterionView,
   GoalGraph,
+  GoalReview,
   LedgerView,
   Need,
   Note,
@@ -42,6 +43,8 @@ export interface ReportedGoal extends GoalSummary, Story {
   ledger: LedgerView;
   criteria: CriterionView[];
   run?: RunStatus;
+  review: GoalReview;
+  isDiffLeftOut?: boolean;
 }
 
 /** Its lists are those of `goal status`, in full. */
@@ -58,7 +61,7 @@ export class Lookup {
   readonly graph: GoalGraph;
   readonly picture: Picture;
   readonly goals: ReadonlyMap<string, ReportedGoal>;
-  readonly needs: ReadonlyMap<string, Need[]>;
+  readonly needs: ReadonlyMap<string, Need>;
   readonly work: ReadonlyMap<string, Work>;
   readonly predecessors: ReadonlyMap<string | undefined, ReportedGoal[]>;
   readonly arrowsAt: (id: string) => Arrow[];
@@ -69,7 +72,7 @@ export class Lookup {
     this.graph = graphOf(goals, standings);
     this.picture = pictureOf(this.graph);
     this.goals = new Map(goals.map((goal) => [goal.id, goal]));
-    this.needs = Map.groupBy(needsYou, ({ goalID }) => goalID);
+    this.needs = new Map(needsYou.map((need) => [need.goalID, need]));
     this.work = new Map(working.map((work) => [work.goalID, work]));
     this.predecessors = Map.groupBy(goals, (goal) => standings.successor(goal));
     this.arrowsAt = arrowsByGoal(this.picture.arrows);

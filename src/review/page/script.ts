@@ -59,7 +59,6 @@ function filter() {
     more.hidden = matches.length <= ROWS_AT_FIRST;
     more.textContent = isWhole ? "Show fewer" : "Show all " + matches.length;
   }
-  one("main").classList.toggle("narrowed", isNarrowed);
   one("#found").innerHTML = isNarrowed
     ? (found.size === 1 ? "1 goal matches" : (found.size || "No") + " goals match") + '. <button id="clear">Show all goals</button>'
     : "";
@@ -78,7 +77,8 @@ function tellTimes() {
 
 // Shows the view that the address names, and gives the element that it names.
 function show() {
-  const name = location.hash.slice(1);
+  // Mail and chat programs escape the colon. Unlike decodeURIComponent, this takes a stray % as it is.
+  const name = new URLSearchParams("name=" + location.hash.slice(1)).get("name");
   const target = name ? document.getElementById(name) : one(".first");
   view = target?.closest(".view") ?? one("#unknown");
   for (const other of all(".current")) if (other !== view) other.classList.remove("current");
@@ -132,8 +132,12 @@ addEventListener("click", ({ target }) => {
   const control = target.closest("a, button");
   if (control?.matches("a")) history.replaceState(describe(control), "");
   else if (control?.matches(".filters button")) changeQuery(toggle("state", control.value));
-  else if (control?.matches(".more")) changeQuery(toggle("all", control.value));
-  else if (control?.matches("[data-zoom]")) zoom(control.dataset.zoom);
+  else if (control?.matches(".more")) {
+    const { top } = control.getBoundingClientRect();
+    changeQuery(toggle("all", control.value));
+    // When the rows above it go, the button stays under the pointer.
+    if (!query().has("all", control.value)) scrollBy(0, control.getBoundingClientRect().top - top);
+  } else if (control?.matches("[data-zoom]")) zoom(control.dataset.zoom);
   else if (control?.matches("#clear")) {
     changeQuery((params) => ["q", "state"].forEach((name) => params.delete(name)));
     one("h1", view).focus({ preventScroll: true });

@@ -1,9 +1,18 @@
 import { STATES } from "../pictures/picture.ts";
 
+/** The lines of a diff borrow the colours of states. */
+const ALSO: Record<string, string> = {
+  achieved: ".added, ",
+  blocked: ".removed, ",
+  waiting: ".added.untested, .remark, ",
+};
+
 /** A state's class sets `--line` and `--fill`. */
 function stateColours(scheme: "light" | "dark"): string {
   return Object.entries(STATES)
-    .map(([state, { [scheme]: [line, fill] }]) => `.${state} { --line: ${line}; --fill: ${fill} }`).join(
+    .map(([state, { [scheme]: [line, fill] }]) =>
+      `${ALSO[state] ?? ""}.${state} { --line: ${line}; --fill: ${fill} }`
+    ).join(
       "\n",
     );
 }
@@ -18,10 +27,10 @@ ${stateColours("dark")}
 
 * { box-sizing: border-box }
 [hidden] { display: none !important }
-body { position: relative; max-width: 1240px; margin: auto; background: var(--ground); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
+body { position: relative; max-width: 1000px; margin: auto; background: var(--ground); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
 h1 { margin: 0; font-size: 24px; line-height: 1.25; letter-spacing: -.01em; outline: none }
 h1 .meta { font-weight: 400; letter-spacing: 0 }
-h2 { flex: none; margin: 0; font-size: 13px; letter-spacing: .05em; text-transform: uppercase; color: var(--faint) }
+h2 { margin: 0; font-size: 15px }
 h3 { margin: 8px 0 2px; font-size: 13px; color: var(--faint) }
 p { margin: 4px 0 }
 a { color: var(--link); text-decoration: none }
@@ -39,9 +48,8 @@ ul, ol { list-style: none; margin: 0; padding: 0 }
 .view.current, :root:not(.scripted) :is(.view:target, .view:has(:target), body:not(:has(:target)) .first) { display: block }
 #age { position: absolute; top: 20px; right: 24px }
 main > h1 { padding-right: 170px }
-.columns { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 16px }
-article .columns { grid-template-columns: minmax(0, 4fr) minmax(0, 3fr) }
-.narrowed .columns, .columns:has(> :empty) { display: block }
+#ended { display: none; position: fixed; inset: auto 12px 12px; z-index: 1 }
+.ended #ended { display: block }
 .panel { margin-top: 14px; padding: 12px 16px; background: var(--paper); border: 1px solid var(--rule); border-radius: 12px }
 .panel > header, .line { display: flex; justify-content: space-between; align-items: baseline; gap: 12px }
 .panel > header { margin-bottom: 6px; align-items: center }
@@ -107,6 +115,13 @@ search input { flex: 1 1 300px; min-width: 0; font-size: 16px }
 .long > summary::after { content: " Read all"; color: var(--link); white-space: nowrap }
 .long[open] > summary::after { content: "Fold" }
 
+.file { margin-top: 6px }
+.diff { margin-top: 4px; border: 1px solid var(--rule); border-radius: 6px; overflow: hidden; font: 12.5px/1.5 ui-monospace, Menlo, Consolas, monospace; tab-size: 4 }
+.diff > div { position: relative; padding: 0 6px 0 7ch; white-space: pre-wrap; unicode-bidi: isolate; background: var(--fill, none) }
+.diff > div::before { content: attr(data-n); position: absolute; left: 0; width: 5.5ch; text-align: right; color: var(--faint) }
+.diff :is(.hunk, .head) { background: var(--ground); color: var(--faint) }
+.diff :is(.untested, .remark) { box-shadow: inset 4px 0 var(--line) }
+
 pre { margin: 4px 0; white-space: pre-wrap; font-size: 13.5px }
 pre.output { max-height: 300px; overflow: auto; padding: 8px 10px; border-radius: 6px; background: var(--ground) }
 pre.command { color: var(--faint) }
@@ -120,11 +135,9 @@ dd, dd > pre { margin: 0 }
 @media (max-width: 800px) {
   .view { padding: 14px 12px 32px }
   #age { top: 12px; right: 12px }
-  
   .panel { padding: 10px 12px }
-  .columns { display: block }
   h1 { font-size: 21px }
-  .filters { flex-wrap: nowrap; overflow-x: auto; padding-bottom: 2px }
+  .filters button { padding: 3px 8px; font-size: 13px }
   summary, .links li { padding-block: 5px }
 }
 `;

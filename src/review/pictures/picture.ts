@@ -5,11 +5,11 @@ import { oneLine, printable } from "../../system/text.ts";
 
 /** Each state, in the order of a legend, with its line and fill colours on a light and on a dark ground. */
 export const STATES = {
-  achieved: { light: ["#1a7f45", "#ddf5e5"], dark: ["#4cc77f", "#12301f"] },
+  achieved: { light: ["#146c39", "#ddf5e5"], dark: ["#4cc77f", "#12301f"] },
   ready: { light: ["#1f62d0", "#dfebff"], dark: ["#6fa8ff", "#14284a"] },
   working: { light: ["#0b7285", "#d8f3f8"], dark: ["#4fd0e6", "#0f2f36"] },
-  waiting: { light: ["#946200", "#fdf1cf"], dark: ["#e3b341", "#352a0d"] },
-  blocked: { light: ["#c62f35", "#fde3e3"], dark: ["#ff8585", "#42191b"] },
+  waiting: { light: ["#855800", "#fdf1cf"], dark: ["#e3b341", "#352a0d"] },
+  blocked: { light: ["#b8272d", "#fde3e3"], dark: ["#ff8585", "#42191b"] },
   regressed: { light: ["#b3176b", "#fde1ef"], dark: ["#ff8ac4", "#41142c"] },
   paused: { light: ["#7a48cc", "#eee5fd"], dark: ["#bb9bff", "#2a1e47"] },
   unknown: { light: ["#b0480f", "#fee7d6"], dark: ["#ffa267", "#3d2210"] },

@@ -1,6 +1,6 @@
 // A review in words. One outline decides what is said and in which order, and each view only lays it out.
 import type { GoalReview } from "../../../gen/types.ts";
-import { CLASSES, testLabel } from "../../record/format/account.ts";
+import { bounded, CLASSES, testLabel } from "../../record/format/account.ts";
 import { itemWords, stateWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
@@ -17,6 +17,7 @@ export interface Section {
   diffs?: FileDiff[];
 }
 
+export const CHECKS = "Checks";
 const TEST_TITLES = {
   silenced: "Silenced tests: they failed at the start, and are gone or pass only as edited",
   changed: "Changed tests: they pass only as edited",
@@ -30,12 +31,19 @@ const TEST_TITLES = {
 const entries = (texts: readonly (string | false | undefined)[] = []) =>
   texts.flatMap((text) => text ? [{ text }] : []);
 
+/** Tests that do no harm are named only up to this many. The JSON has the rest. */
+const MOST_HARMLESS = 10;
+
 function testSections({ account }: GoalReview, classes: readonly typeof CLASSES[number][]): Section[] {
-  return classes.map((name) => ({
-    title: TEST_TITLES[name],
-    isDoubtful: name !== "fixed" && name !== "added",
-    entries: account?.[name]?.map((test) => ({ text: testLabel(test), output: test.message })),
-  }));
+  return classes.map((name) => {
+    const isDoubtful = name !== "fixed" && name !== "added";
+    const tests = isDoubtful ? account?.[name] : bounded(account?.[name] ?? [], MOST_HARMLESS);
+    const entries = tests?.map((test) => ({
+      text: testLabel(test),
+      output: isDoubtful ? test.message : undefined,
+    }));
+    return { title: TEST_TITLES[name], isDoubtful, entries };
+  });
 }
 
 /** What needs judging comes first. A section with nothing to say is left out. */
@@ -67,6 +75,11 @@ export function outline(review: GoalReview): Section[] {
         ),
       ),
     },
+    {
+      title: "Large files, which approving lets land",
+      isDoubtful: true,
+      entries: entries(review.work.large),
+    },
     ...testSections(review, doubtful),
     { title: "The builder's reason", entries: entries([review.explanation]) },
     { title: "Edits to tests", diffs: early },
@@ -80,7 +93,7 @@ export function outline(review: GoalReview): Section[] {
       entries: entries(files.map(({ path, added, removed }) => `${path}  +${added} -${removed}`)),
     },
     { title: "Objective", entries: entries([review.objective]) },
-    { title: "Checks", entries: checks },
+    { title: CHECKS, entries: checks },
     ...testSections(review, ["fixed", "added"]),
     {
       title: "A model's review",
@@ -113,7 +126,7 @@ export function gist(review: GoalReview): string {
 }
 
 /** A question is given in full by the outline, so the reason would only repeat its start. */
-function standing(review: GoalReview): [state: string, reason: string] {
+export function standing(review: GoalReview): [state: string, reason: string] {
   const unapproved = review.caveats.filter(({ approvedBy }) => !approvedBy).length;
   return [stateWords({ state: review.state, unapproved }), review.question ? "" : review.reason];
 }
