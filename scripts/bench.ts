@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md.
+// Times every command, and the work at sizes that commands seldom reach. docs/figures.md has the main results.
 // usage: deno task bench [--seed N] [--only PATTERN]
 // The pattern matches a command, or: tools, branches, tree, loop, huge, replay, import, fleet
 import { rmSync } from "node:fs";

@@ -73,7 +73,7 @@ def state_digest(goal):
         **{key: status.get(key, "") for key in ("activeAttemptID", "acceptedAttemptID", "acceptedResultDigest")},
         **pick(status, "criteriaRevision"),
         "plans": [pick(plan, "planID state strategy rejectionReason") for plan in status.get("plans") or []],
-        **pick(spec, "objective"),
+        **pick(spec, "type objective"),
         **({"ledger": [item["id"] for item in spec["ledger"]]} if "ledger" in spec else {}),
     }))
 

@@ -18,6 +18,7 @@ const EVENT = JSON.stringify({ session_id: "desk" });
 const AT = "--expected-resource-version";
 const verified = (bench: Workbench) => (bench.write("done", ""), bench.goal("verify main"));
 const started = (bench: Workbench) => bench.goal("start main");
+const edited = async (bench: Workbench) => (await started(bench), bench.write("done", "Done\n"));
 const achieved = async (bench: Workbench) => (await worked(bench), bench.goal("finish main"));
 const paused = (bench: Workbench) => bench.goal("pause main --reason x");
 const attached = (bench: Workbench) => bench.goal("attach main --session-id desk");
@@ -51,7 +52,7 @@ const ROWS: Row[] = [
   {
     args: "finish main",
     note: "with a replay",
-    prepare: async (bench) => (await started(bench), bench.write("done", "")),
+    prepare: edited,
   },
   {
     args: "approve met",
@@ -62,6 +63,10 @@ const ROWS: Row[] = [
       await bench.goal("finish met --already-met");
     },
   },
+  { args: "review", note: "of the backlog", prepare: achieved },
+  { args: "review main", prepare: edited },
+  { args: "review main --probe", note: "with a probe", prepare: edited },
+  { args: "reply main --message M" },
   { args: "restore main", prepare: async (bench) => (await started(bench), bench.write("conftest.py", "")) },
   { args: "log main", prepare: verified },
   { args: "start" },
@@ -78,6 +83,7 @@ const ROWS: Row[] = [
   { args: "brief main" },
   { args: "brief main", note: "with proofs", prepare: verified },
   { args: "show main" },
+  { args: "show task-000004", note: "of a goal with one attempt" },
   { args: "show main --text", note: "as text" },
   { args: "note main --message M" },
   { args: "pause main --reason R" },

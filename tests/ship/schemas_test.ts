@@ -27,8 +27,8 @@ const python = (box, args, input) =>
 const validate = async (box, entries) =>
   JSON.parse(await python(box, `"${import.meta.dirname}/validate.py"`, entries));
 
-const page = fs.readFileSync(join(PROJECT, "docs/other-languages.md"), "utf8");
-const itemVectors = JSON.parse(/### Item IDs[^]*?```json\n([^]*?)```/.exec(page)[1]);
+const page = fs.readFileSync(join(PROJECT, "docs/records.md"), "utf8");
+const itemVectors = JSON.parse(/### Digests[^]*?```json\n([^]*?)```/.exec(page)[1]);
 /** Each JSON vector, with a document from which its bytes would come. */
 const jsonVectors = [...page.matchAll(/```text\n(\{.*)\n(sha256:\w+)\n```/g)].map(([, bytes, expected]) => {
   const { kind, name, generation, spec, ...flat } = JSON.parse(bytes);
@@ -123,7 +123,7 @@ async function writeEverything(box) {
   box.write("test.txt", "kept");
   await box.init("built", { checks: ["test -f made"], flags: ["--protect", "test.txt"] });
   await box.ok(["run", "built", "--yes", "--agent", "touch made"]);
-  await box.init("held", { checks: ["false"] });
+  await box.init("held", { checks: ["false"], flags: ["--type", "fix"] });
   await box.ok(["attach", "held", "--session-id", "desk"]);
   await box.ok("hook stop", { stdin: JSON.stringify({ session_id: "desk", cwd: box.root }) });
   await box.ok("catalog");

@@ -60,7 +60,7 @@ sandboxTest(
     cp -R .git/goal ../before
     cat /dev/zero > filler || true
     until goal checkpoint --expected-resource-version 1 --evidence ../../log.md 2>&1; do
-      diff -r .git/goal ../before
+      diff -r -x index .git/goal ../before
       truncate -s -12K filler
     done
     goal doctor`,

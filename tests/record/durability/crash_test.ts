@@ -1,15 +1,28 @@
-// A seeded slice of the crash points. `deno task durability` runs them all.
+// A seeded slice of the crash points, for one write of each mechanism. `.ci/checks/crashes` takes the other writes, and
+// `deno task durability` every point.
 import assert from "node:assert/strict";
 import { GOAL, hasProgram, sandboxTest } from "../../support/sandbox.ts";
 import { GO_WRITES, goRecoveries } from "./support/go-writer.ts";
 import { sampler } from "./support/random.ts";
 import { SCENARIOS, withTrial } from "./support/scenarios.ts";
 
-const trialTest = (name, scenario, use) =>
+const MECHANISMS = [
+  "init",
+  "note",
+  "checkpoint, new attempt",
+  "verify",
+  "folding a goal that has changed on both sides",
+  "recover, after git checkout",
+].map((name) => SCENARIOS[name]);
+const wantsOthers = !!Deno.env.get("GOAL_TEST_CRASHES");
+
+function trialTest(name, scenario, use) {
+  if (MECHANISMS.includes(scenario) === wantsOthers) return;
   sandboxTest(name, (box) => withTrial(box, scenario, use), { git: false });
+}
 
 for (const [name, scenario] of Object.entries(SCENARIOS)) {
-  const choose = sampler(name, name === "note" ? Infinity : scenario.heavy ? 2 : 8);
+  const choose = sampler(name, scenario.heavy ? 2 : 8);
   trialTest(
     `${name}: a crash or a failure leaves the old record or the new`,
     scenario,

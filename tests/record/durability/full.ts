@@ -1,4 +1,4 @@
-// Everything at full size: `deno task durability [PART]...`. It prints the figures of docs/durability.md.
+// Everything at full size: `deno task durability [PART]...`.
 import assert from "node:assert/strict";
 import { Sandbox } from "../../support/sandbox.ts";
 import { GO_WRITES, goRecoveries } from "./support/go-writer.ts";
