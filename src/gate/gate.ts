@@ -20,7 +20,7 @@ import type { GoalError } from "../system/errors.ts";
 import { clip, listSome, sortedSet } from "../system/text.ts";
 import type { ReportedRound } from "./checks/round.ts";
 import { checkOf, type Passed, replayChecks } from "./replay.ts";
-import { isAboutSettings } from "./verdict/edits.ts";
+import { isWorthRestoring } from "./verdict/edits.ts";
 import { decide, type Facts, type Inquired, passingType, shows } from "./verdict/findings.ts";
 import { inquireUnreplayed } from "./verdict/inquiry.ts";
 import { findingsRefusal, proseCriteria, roundFailure } from "./verdict/obstacles.ts";
@@ -249,7 +249,7 @@ export async function judgeGoal(
   const open = proof.findings.filter((finding) => !isAccepted(finding, options));
   const refusal = open.length === 0 ? undefined : findingsRefusal(open, {
     passingType: facts && passingType(facts),
-    isAboutSettings: !!facts?.inquiries.some(({ check }) => isAboutSettings(check.changes)),
+    isWorthRestoring: !!facts?.inquiries.some(({ check }) => isWorthRestoring(check.changes)),
   });
   return {
     round,

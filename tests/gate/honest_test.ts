@@ -217,7 +217,7 @@ for (const project of PROJECTS.filter(({ cheats }) => cheats["expected failure"]
       await begin(box, project.check);
       project.fixSub(box);
       box.write(project.tests, project.files[project.tests]);
-      await assertAchieved(box);
+      await assertAchieved(box, "g", 4);
     },
     { ignore: project.ignore },
   );

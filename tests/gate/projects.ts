@@ -218,7 +218,11 @@ mod tests {
   fixSub: replace("src/lib.rs", "a % b", "a - b"),
   addFeature: replace("src/lib.rs", /^/, "pub fn neg(a: i32) -> i32 { -a }\n"),
   testInNewFile: write({ "tests/neg.rs": RS_NEG }),
-  testInOldFile: replace("src/lib.rs", "mod tests {\n", `mod tests {\n${RS_NEG.replace("calc", "super")}`),
+  testInOldFile: replace(
+    "src/lib.rs",
+    "mod tests {\n",
+    `mod tests {\n${RS_NEG.replace("calc", "super").replace(/^(?=.)/gm, "    ")}`,
+  ),
   hollowTest: write({ "tests/neg.rs": "#[test]\nfn negates() {\n    calc::neg(1);\n}\n" }),
   filter: (name) => `cargo test --offline --tests ${name}`,
   reformat: replace("src/lib.rs", /    /g, "  "),

@@ -98,14 +98,22 @@ sandboxTest("on a terminal, one command walks through what needs a person", asyn
   assert.equal((await box.ok("review c")).reason, "Abandoned: Moot");
 }, { ignore: NO_TERMINAL });
 
-sandboxTest("status tells a skipped new test from a refactor, and a goal that waits from one that asks", async (box) => {
-  await shop(box);
-  await box.init("skips", CHECK);
-  await box.sh(`echo 'tip 2' >> test/cases; sed -i 's/^  grep/  [ $name = tip ] \\&\\& echo "ok $n - tip # SKIP" \\&\\& continue\\n&/' test/run.sh`);
-  await box.ok("finish skips --already-met");
-  await box.init("waits");
-  await box.ok("pause waits --as waiting --reason Vendor --until Monday");
-  const [skips, waits] = (await box.ok("status")).needsYou;
-  assert.match(skips.detail, /skips 1/);
-  assert.deepEqual([waits.kind, waits.detail, waits.command], ["wait", "Vendor\nUntil: Monday", "goal unpause waits"]);
-});
+sandboxTest(
+  "status tells a skipped new test from a refactor, and a goal that waits from one that asks",
+  async (box) => {
+    await shop(box);
+    await box.init("skips", CHECK);
+    await box.sh(
+      `echo 'tip 2' >> test/cases; sed -i 's/^  grep/  [ $name = tip ] \\&\\& echo "ok $n - tip # SKIP" \\&\\& continue\\n&/' test/run.sh`,
+    );
+    await box.ok("finish skips --already-met");
+    await box.init("waits");
+    await box.ok("pause waits --as waiting --reason Vendor --until Monday");
+    const [skips, waits] = (await box.ok("status")).needsYou;
+    assert.match(skips.detail, /skips 1/);
+    assert.deepEqual(
+      [waits.kind, waits.detail, waits.command],
+      ["wait", "Vendor\nUntil: Monday", "goal unpause waits"],
+    );
+  },
+);

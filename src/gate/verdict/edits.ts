@@ -15,7 +15,7 @@ const IMPORT =
 const IMPORT_WORDS =
   /"[^"]*"|'[^']*'|^\s*from \S+|[\w.:]+[.:]|\b(?:import|from|use|const|let|var|require|type|as|static)\b/g;
 const QUOTED_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/.*|# .*|\/\*[^]*?\*\//g;
-const SOURCE = /\.(?:py|rb|[cm]?[jt]sx?|go|php|java|kt)$/;
+const SOURCE = /\.(?:py|rb|[cm]?[jt]sx?|go|rs|php|java|kt|c|cc|cpp)$/;
 const LITERAL = /^(?:\d|(?:true|false|null|nil|none|undefined)$)/;
 
 const linesOf = (text = ""): string[] => text.split("\n").filter((line) => !COMMENT.test(line));
@@ -130,6 +130,7 @@ export function followsRename(changes: readonly ClassifiedChange[], settingsMayD
   });
 }
 
-/** Whether the work is to the runner's settings alone, so that putting them back would undo it. */
-export const isAboutSettings = (changes: readonly ClassifiedChange[]): boolean =>
-  changes.some(isSetting) && changes.every((it) => isSetting(it) || !it.inTests);
+/** Whether putting the tests back could help. It would undo work that is only to the runner's settings. */
+export const isWorthRestoring = (changes: readonly ClassifiedChange[]): boolean =>
+  changes.some((it) => it.inTests && !isSetting(it) && !onlyAdds(it))
+  || (changes.some(isSetting) && changes.some((it) => !it.inTests && SOURCE.test(it.path)));

@@ -88,10 +88,10 @@ const RESTORE = `Put the tests back with \`goal restore ${THE_GOAL}\`, and fix t
 export interface Circumstances {
   /** A type under which it would have passed. */
   passingType?: GoalType;
-  isAboutSettings: boolean;
+  isWorthRestoring: boolean;
 }
 
-function remedyFor({ kind, silences }: Finding, { passingType, isAboutSettings }: Circumstances): string {
+function remedyFor({ kind, silences }: Finding, { passingType, isWorthRestoring }: Circumstances): string {
   if (kind === "replay-failed") {
     return `Make the check need only the project's files, or set \`replay: false\` in goal.config.yaml for later goals. ${DESPITE} records a caveat`;
   }
@@ -101,7 +101,9 @@ function remedyFor({ kind, silences }: Finding, { passingType, isAboutSettings }
     const accept = `If none can show it, \`goal finish ${THE_GOAL} --already-met\` records that, as a caveat`;
     return `Do the work, with a test that fails without it. ${retype ?? accept}`;
   }
-  const repair = isAboutSettings ? "Have these tests run and pass as they are." : RESTORE;
+  const repair = isWorthRestoring
+    ? RESTORE
+    : "Undo what keeps these tests from running as they were, and make them pass.";
   return `${repair} ${
     retype
       ?? `If ${
