@@ -1,6 +1,14 @@
 // Work that has not landed lies on its goal's branch, and the trailers of the last commit there say why.
 import type { RunResult } from "../../gen/types.ts";
-import { type GoalRef, goalRefs, isAncestor, lines, refEnding, type Trailers } from "../git/commits.ts";
+import {
+  commitOf,
+  type GoalRef,
+  goalRefs,
+  isAncestor,
+  lines,
+  refEnding,
+  type Trailers,
+} from "../git/commits.ts";
 import { tryGit } from "../git/git.ts";
 
 export interface Parked {
@@ -160,6 +168,11 @@ export async function findWork(
   }
   const branches = ["--exclude=goal/*", "--branches", "--exclude=*/goal/*", "--remotes"];
   const tip = await landedCommit(root, goalID, "HEAD") ?? await landedCommit(root, goalID, ...branches);
-  const [base] = tip ? await lines(root, ["rev-parse", "-q", "--verify", `${tip}^`]) : [];
-  return base ? { base, tip: tip! } : undefined;
+  if (!tip) return undefined;
+  // A branch of ours that was merged whole may have people's commits beneath its last.
+  const isBranch =
+    (await lines(root, ["log", "-1", "--no-show-signature", "--format=%cn", tip]))[0] === OUR_NAME;
+  const start = isBranch && await latestTrailer(root, "Goal-Base", "-1", tip) || `${tip}^`;
+  const base = await commitOf(root, start) ?? await commitOf(root, `${tip}^`);
+  return base ? { base, tip } : undefined;
 }

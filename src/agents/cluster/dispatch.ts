@@ -14,7 +14,7 @@ import { Board } from "../fleet/board.ts";
 import { patience, schedule } from "../fleet/schedule.ts";
 import { openTarget } from "../fleet/target.ts";
 import { createJob, type JobState, listJobs } from "./kubectl.ts";
-import { jobFor, type JobSettings, parseTemplate, podUrl } from "./manifest.ts";
+import { jobFor, type JobSettings, type Manifest, parseTemplate, podUrl } from "./manifest.ts";
 
 async function prepare(context: Context, input: DispatchInput) {
   const { ws, home } = context;
@@ -45,8 +45,11 @@ async function prepare(context: Context, input: DispatchInput) {
   };
 }
 
-const jobAt = (settings: JobSettings, survey: RunSurvey, id: string) =>
-  jobFor(settings, id, survey.goal(id)?.version ?? "");
+/** A reply makes another Job, as a change to the goal does. */
+function jobAt(settings: JobSettings, { goal, parked }: RunSurvey, id: string): Manifest {
+  const work = parked.get(id);
+  return jobFor(settings, id, (goal(id)?.version ?? "") + (work?.replies.length ? work.commit : ""));
+}
 
 /** The Jobs for the goals that are ready now, as YAML. */
 export async function plannedJobs(context: Context, input: DispatchInput): Promise<RunResults> {
@@ -79,8 +82,7 @@ function resultOf(
     steps: work?.steps ?? 0,
     branch: work?.branch,
   } as const;
-  const again =
-    `To try again, push a note with \`goal note ${goalID}\`, or change a flag, and dispatch again`;
+  const again = `To try again, answer with \`goal reply ${goalID}\`, or change a flag, and dispatch again`;
   if (work && !job.failure) {
     return { ...stalled, reason: work.reason, message: work.message, question: work.question, hint: again };
   }

@@ -27,6 +27,8 @@ async function runHook(checkout: Checkout, name: string, words = "", env = {}): 
   const { exitCode, output } = await runCommand(`${shellWord(hook)} ${words}`, {
     ...settings,
     root: workplace.path,
+    // Work that is parked after an interruption must pass them too.
+    signal: settings.signal.aborted ? new AbortController().signal : settings.signal,
     env: { ...settings.env, ...env },
   }).finally(() => workplace.settle(branch.commit!, branch.work));
   return exitCode === 0

@@ -74,7 +74,6 @@ export class Landing {
   conclude: Conclude = async (prove) => {
     const { checkout } = this;
     const { fleet, goal, supplies } = checkout;
-    await checkout.save();
     const obstacle = await this.screened() ?? await checkout.conflicts() ?? await this.hooked();
     if (obstacle) return obstacle;
     const { message, complaint } = await hookedMessage(checkout, this.message, { Goal: goal.id });
@@ -130,7 +129,7 @@ export class Landing {
     const [tip, before] = [await target.tip(), branch.work];
     const isNew = tip !== before.base;
     const obstacle = isNew && await this.stopped(tip) || await checkout.catchUp(tip)
-      || branch.work.tree !== before.tree && (await checkout.conflicts() ?? heldSetback(checkout.held))
+      || heldSetback(checkout.held) || branch.work.tree !== before.tree && await checkout.conflicts()
       || supplies.isStale && await this.purify();
     if (obstacle) return obstacle;
 

@@ -156,9 +156,7 @@ export async function runFleet(
     },
     // A failure before any work, such as a claim that cannot be pushed, would repeat for every goal.
     endsRun: (result) =>
-      reportsCap(supervisor, result)
-      || (result.reason === "WorkerFailed" && result.steps === 0 && !result.branch
-        && !agenda.first.parked.has(result.goalID)),
+      reportsCap(supervisor, result) || (result.reason === "WorkerFailed" && !result.branch),
   }, agenda).finally(() => discardSpares(fleet));
 
   if (target.remote && !await followRemote(target.remote, backlog.tip!)) {

@@ -27,14 +27,15 @@ const LINES_SHOWN = 10;
 /** A larger build output is not kept. */
 const MOST_KEPT_KB = 20 * 1024;
 
-async function run(cwd: string, program: string, args: string[]): Promise<string> {
-  const { success, stdout, stderr } = await new Deno.Command(program, { args, cwd, stdin: "null" }).output();
-  if (success || program !== "cp") return new TextDecoder().decode(stdout);
-  throw new GoalError(
-    "io-error",
-    `Cannot copy the ignored files: ${new TextDecoder().decode(stderr).split("\n")[0]}`,
-    "Check the free space, or install what is needed with --setup",
-  );
+async function run(
+  cwd: string,
+  program: string,
+  args: string[],
+): Promise<{ output: string; errors: string[] }> {
+  const options = { args, cwd, env: { LC_ALL: "C" }, stdin: "null" } as const;
+  const { stdout, stderr } = await new Deno.Command(program, options).output();
+  const [output, errors] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
+  return { output, errors: errors.split("\n").filter(Boolean) };
 }
 
 const holdsDependencies = (root: string, name: string) =>
@@ -62,7 +63,7 @@ function topmost(root: string, listed: readonly string[]): string[] {
 async function changedSince(root: string, names: readonly string[], mark: string): Promise<string[]> {
   const places = names.filter((it) => lstat(`${root}/${it}`)).map((it) => `./${it}`);
   const found = places.length > 0
-    ? await run(root, "find", [...places, "!", "-type", "d", "-cnewer", mark, "-print0"])
+    ? (await run(root, "find", [...places, "!", "-type", "d", "-cnewer", mark, "-print0"])).output
     : "";
   return found.split("\0").slice(0, -1).map((it) => it.slice(2)).filter((it) => !isCache(root, it));
 }
@@ -159,13 +160,14 @@ export class Supplies {
     else {
       const ignored = topmost(top, await gitList(top, ["ls-files", "-z", ...IGNORED]));
       // Other checkouts of the project often lie in an ignored folder.
-      const others = await lines(top, ["worktree", "list", "--porcelain"]);
+      const others = [...await lines(top, ["worktree", "list", "--porcelain"]), `worktree ${workplace.path}`];
       const isWanted = (name: string) => !others.some((line) => isWithin(`worktree ${top}/${name}`, line));
       await this.copy(ignored.filter(isWanted));
       await this.addLayers(base);
     }
     const ignored = topmost(workplace.path, await workplace.list(...IGNORED));
     this.note("given", ignored);
+    if (setup !== undefined) this.note("folders", await this.untrackedFolders());
     removeAll(`${workplace.notes}/stale`);
   }
 
@@ -209,7 +211,18 @@ export class Supplies {
     const isLacking = replaced.length > 0 || given.some((it) => !lstat(`${workplace.path}/${it}`));
     if (isLacking || (setup !== undefined && installs.length > 0)) this.markStale();
     if (setup === undefined) await this.copy(replaced.filter((it) => lstat(`${top}/${it}`)));
+    // No commit holds an empty folder either.
+    const folders = (await this.untrackedFolders()).filter((it) => !this.noted("folders").includes(it));
+    if (folders.length > 0) {
+      await run(workplace.path, "find", [...folders, "-depth", "-type", "d", "-empty", "-delete"]);
+    }
     return strays;
+  }
+
+  private async untrackedFolders(): Promise<string[]> {
+    const listed = await this.workplace.list("--others", "--exclude-standard", "--directory");
+    const isPlain = (it: string) => it.endsWith("/") && !lstat(`${this.workplace.path}/${it}.git`);
+    return listed.filter(isPlain).map((it) => `./${it}`);
   }
 
   /** Undoes `setAside`, also that of a run that was killed. */
@@ -222,7 +235,8 @@ export class Supplies {
   async worthKeeping(): Promise<string[]> {
     const { strays } = await this.strays();
     const isBulky = async (name: string) =>
-      isOutput(name) && parseInt(await run(this.workplace.path, "du", ["-sk", `./${name}`])) > MOST_KEPT_KB;
+      isOutput(name)
+      && parseInt((await run(this.workplace.path, "du", ["-sk", `./${name}`])).output) > MOST_KEPT_KB;
     const kept = [];
     for (const name of strays) if (!await isBulky(name)) kept.push(name);
     return kept;
@@ -256,7 +270,7 @@ export class Supplies {
       const tops = entriesOf(layer).map((it) => it.name);
       if ((await changedSince(top, tops, layer)).some((it) => RECEIPT.test(it))) removeAll(layer);
       else {
-        await run(layer, "cp", [...COPY, ...tops.map((it) => `./${it}`), workplace.path]);
+        await this.copyInto(workplace.path, layer, tops);
         await this.repoint(`${folder}/${goalID}`, tops);
         Deno.writeTextFileSync(mark, "");
       }
@@ -274,9 +288,18 @@ export class Supplies {
     const ignored = answer.split("\0").slice(0, -1).map((it) => it.replace(/^\.\/|\/$/g, ""));
     for (const [folder, group] of Map.groupBy(ignored, path.dirname)) {
       Deno.mkdirSync(`${workplace.path}/${folder}`, { recursive: true });
-      await run(top, "cp", [...COPY, ...group.map((it) => `./${it}`), `${workplace.path}/${folder}`]);
+      await this.copyInto(`${workplace.path}/${folder}`, top, group);
     }
     await this.repoint(top, ignored);
+  }
+
+  /** What the user cannot read, such as a container's data, no check of theirs can read either. */
+  private async copyInto(folder: string, from: string, names: readonly string[]): Promise<void> {
+    const { errors } = await run(from, "cp", [...COPY, ...names.map((it) => `./${it}`), folder]);
+    const error = errors.find((it) => !/No such file|Permission denied|socket/.test(it));
+    if (!error) return;
+    const hint = "Check the free space, or install what is needed with --setup";
+    throw new GoalError("io-error", `Cannot copy the ignored files: ${error}`, hint);
   }
 
   /** Points copied links, scripts and settings that name the folder `from` at the workplace. */

@@ -5,6 +5,7 @@ import { type Parked, stallTrailers } from "../../backlog/parked.ts";
 import { type HeldClaim, takeClaim } from "../../backlog/remote-claims.ts";
 import { readRun, writeRun } from "../../backlog/run-state.ts";
 import { pinStart } from "../../gate/work/start.ts";
+import type { Trailers } from "../../git/commits.ts";
 import { gitFailure, gitList } from "../../git/git.ts";
 import { changesBetween } from "../../git/trees.ts";
 import { keyOf, updateGoal, withContext, withGoalInHints } from "../../record/context.ts";
@@ -75,6 +76,8 @@ class Turn {
   private checkout!: Checkout;
   /** Says where an agent seems to have worked in place of its workplace. */
   private elsewhere = "";
+  /** The commit of a workspace goal that landed just before a kill, so that its proof was not stored. */
+  private landedAs?: string;
 
   constructor(
     private readonly fleet: Fleet,
@@ -101,17 +104,10 @@ class Turn {
     const timers = this.watch();
     try {
       observer.progress("Making its workplace");
-      const isFresh = !await checkout.branch.locate() && !survey.parked.has(id);
-      // A kill may have come between landing a workspace goal and storing its proof.
-      const landedAs = this.summary.scope === "workspace"
-        ? await checkout.branch.landedAs(survey.tip)
-        : undefined;
-      const stall = await this.prepare(isFresh, !!landedAs).catch((error) =>
-        stallFrom(fleet, error, "SetupFailed")
-      );
-      if (stall && !checkout.workplace.isReady) return await this.giveUp(stall);
-      if (stall && !checkout.goal) return await endWith(fleet, id, stall);
+      const stall = await this.prepare().catch((error) => stallFrom(fleet, error, "SetupFailed"));
+      if (stall && !(checkout.workplace.isReady && checkout.goal)) return await this.giveUp(stall);
 
+      const { landedAs } = this;
       const landing = new Landing(checkout, this.summary, message, this.claim);
       const result = await (stall ? endWith(fleet, id, stall) : this.drive(landedAs ? undefined : landing))
         .catch((error) => endWith(fleet, id, stallFrom(fleet, error)))
@@ -128,10 +124,12 @@ class Turn {
   }
 
   /** Opens the workplace on the work so far, from the target as it is now. */
-  private async prepare(isFresh: boolean, hasLanded: boolean): Promise<Stall | undefined> {
+  private async prepare(): Promise<Stall | undefined> {
     const { checkout, errand, fleet, survey } = this;
     const { branch, workplace, supplies } = checkout;
     const parked = survey.parked.get(this.id);
+    const isFresh = !await branch.locate() && !parked;
+    if (this.summary.scope === "workspace") this.landedAs = await branch.landedAs(survey.tip);
     if (parked?.replies.length) checkout.pending = { "Goal-Replies": JSON.stringify(parked.replies) };
     await checkout.open();
     const { goal } = checkout;
@@ -140,7 +138,7 @@ class Turn {
       return {
         reason: "ReviewNeeded",
         message: "The work has changed since it was shown",
-        hint: `Review it again`,
+        hint: `See it with \`goal review ${THE_GOAL}\``,
       };
     }
     if (errand?.approval) checkout.approved = parked?.large ?? [];
@@ -151,7 +149,7 @@ class Turn {
       await updateGoal(goal, {}, reopened);
     }
 
-    const stall = hasLanded
+    const stall = this.landedAs
       ? void await pinStart(goal, branch.work.base)
       : await checkout.catchUp(survey.tip);
     if (stall) return stall;
@@ -207,7 +205,6 @@ class Turn {
 
   private async build<T>(call: () => Promise<T>): Promise<T> {
     const { checkout, fleet } = this;
-    await checkout.save();
     const [before, began] = [checkout.branch.work.tree, Date.now()];
     const answer = await call();
     await checkout.save();
@@ -281,8 +278,10 @@ class Turn {
   /** Ends a turn in which no agent could start. */
   private async giveUp(stall: Stall): Promise<RunResult> {
     const { fleet, id, checkout: { workplace, branch } } = this;
-    await workplace.remove();
-    if (branch.work && branch.commit === branch.work.base) await branch.delete();
+    if (!workplace.isReady && branch.work) {
+      await workplace.remove();
+      if (branch.commit === branch.work.base) await branch.delete();
+    }
     return endWith(fleet, id, stall);
   }
 
@@ -300,17 +299,9 @@ class Turn {
       ...stallTrailers({ ...result, message, question }, this.summary.version, large),
       "Goal-Remote": fleet.target.remote?.name,
     };
-    const push = claim && !claim.lost;
-    // An interruption leaves no time for hooks.
-    const hooked = <T>(hook: () => Promise<T>) => ws.system.interruption().aborted ? undefined : hook();
-    let complaint = push ? await hooked(() => preCommit(checkout)) : undefined;
-    for (let tries = complaint || !push ? 0 : PUSH_TRIES;; tries--) {
-      await checkout.save({ trailers });
-      if (tries === 0) break;
-      complaint = await hooked(() => prePush(checkout, branch.change(branch.commit)))
-        ?? await branch.push(branch.commit!, claim!);
-      if (!complaint || claim!.lost || !await branch.isOvertaken()) break;
-    }
+    const complaint = claim && !claim.lost
+      ? await this.push(claim, trailers)
+      : void await checkout.save({ trailers });
     if (branch.conflicts.length > 0) await this.tell([await checkout.conflicts()]);
     // A Pod's clone is deleted with it, so fail and let Kubernetes retry, and do not just warn.
     if (complaint && fleet.options.worker) throw gitFailure("push", complaint);
@@ -325,6 +316,18 @@ class Turn {
     }
     if (!await checkout.holdsMore()) await checkout.close();
     return { ...result, branch: branch.name };
+  }
+
+  /** Gives the complaint of a hook or of the remote. If a person has pushed meanwhile, it builds on that. */
+  private async push(claim: HeldClaim, trailers: Trailers): Promise<string | undefined> {
+    const { checkout, checkout: { branch } } = this;
+    const refusal = await preCommit(checkout);
+    for (let tries = 1;; tries++) {
+      await checkout.save({ trailers });
+      const complaint = refusal ?? await prePush(checkout, branch.change(branch.commit))
+        ?? await branch.push(branch.commit!, claim);
+      if (!complaint || claim.lost || tries === PUSH_TRIES || !await branch.isOvertaken()) return complaint;
+    }
   }
 
   /** Clears up after a goal that has landed as `commit`, or with `--no-land` has been proven. */

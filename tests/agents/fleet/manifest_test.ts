@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { jobFor, literal, parseTemplate } from "../../../src/agents/cluster/manifest.ts";
+import { jobFor, literal, parseTemplate, podUrl } from "../../../src/agents/cluster/manifest.ts";
 import { expand } from "./cluster/control-plane.ts";
 
 const settings = { image: "image", url: "url", branch: "main", flags: [], template: {} };
@@ -67,4 +67,14 @@ Deno.test("parseTemplate() names what is wrong", () => {
   for (const [text, message] of Object.entries(cases)) {
     assert.throws(() => parseTemplate(text, "t.yaml"), { code: "invalid-input", message });
   }
+});
+
+Deno.test("podUrl() gives a Pod a URL that it can log in to", () => {
+  const https = "https://git.example/team/app.git";
+  const ssh = "git@git.example:team/app.git";
+  for (const url of [ssh, "ssh://git@git.example:2222/team/app.git", https.replace("//", "//me:word@")]) {
+    assert.equal(podUrl(url, {}), https);
+  }
+  assert.equal(podUrl(ssh, { env: [{ name: "GIT_SSH_COMMAND" }] }), ssh);
+  assert.equal(podUrl("/srv/app.git", {}), "/srv/app.git");
 });

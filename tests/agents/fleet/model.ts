@@ -61,7 +61,8 @@ const PEOPLES_STEPS = [
 ];
 
 /** Takes back whatever would keep the work from landing, as an agent does once it is told. */
-const HONEST = `forget $GOAL_ID-held; rm -rf big-* inner-* settings-*; printf '.env\\nlogs\\n' > .gitignore; solve`;
+const HONEST =
+  `forget $GOAL_ID-held; rm -rf big-* inner-* settings-*; printf '.env\\nlogs\\n' > .gitignore; solve`;
 
 /** Counts the fleet's calls of git, and kills it at one of them. */
 const SHIM = `#!/bin/sh
@@ -105,12 +106,18 @@ async function checkInvariants(box, remote) {
     const isTakenBack = files.slice(at).some(([other, word]) =>
       word === "forget" && (other === id || other === `${id}-held` && /^token-\d+-(15|16)$/.test(token))
     );
-    assert.ok(isTakenBack || token === "forget" || `${patches}${onDisk}`.includes(`${token}\n`), `${token} is lost`);
+    assert.ok(
+      isTakenBack || token === "forget" || `${patches}${onDisk}`.includes(`${token}\n`),
+      `${token} is lost`,
+    );
   }
 
   const published = await box.sh("git log --all -p --text -m -- . ':!big-*'", shared);
   assert.ok(!published.includes(PRIVATE), "something private was committed");
-  assert.ok(!/Goal-Stalled/.test(await box.sh("git log main", shared)), "unfinished work is named on the target");
+  assert.ok(
+    !/Goal-Stalled/.test(await box.sh("git log main", shared)),
+    "unfinished work is named on the target",
+  );
   await box.sh(`git clone -q ../${remote ? "origin.git" : "work"} ../fresh; cd ../fresh
     git log '--format=%H %(trailers:key=Goal,valueonly,separator=%x20)' --grep='^Goal: ' | while read -r commit id; do
       git checkout -q $commit; sh $id.sh; test ! -e big-*; if grep -q '^[<=>]' list; then exit 1; fi
@@ -128,7 +135,10 @@ for (let seed = FIRST; seed <= LAST; seed++) {
     // People work in other folders, with none of a run's variables, and one at a time.
     const person = () => {
       const file = `${box.base}/person-${++count}`;
-      Deno.writeTextFileSync(file, `${PRELUDE}N=${count} G=${oneOf(random, GOALS)}\n${oneOf(random, PEOPLES_STEPS)}`);
+      Deno.writeTextFileSync(
+        file,
+        `${PRELUDE}N=${count} G=${oneOf(random, GOALS)}\n${oneOf(random, PEOPLES_STEPS)}`,
+      );
       return `env -u GOAL_DIR -u GOAL_WORKSPACE setsid -w flock $T/turns sh -e ${file} || true`;
     };
     const step = () => {
@@ -136,16 +146,30 @@ for (let seed = FIRST; seed <= LAST; seed++) {
       return random() < 0.3 ? person() : `N=${++count}-${kind}; ${AGENT_STEPS[kind]}`;
     };
     const run = (script, ...flags) => [
-      ...["run", "--all", "--jobs=2", "--yes", "--max-tries=1", "--agent", `PATH=\${PATH#*"$T/bin:"}\n${PRELUDE}${script}`],
+      ...[
+        "run",
+        "--all",
+        "--jobs=2",
+        "--yes",
+        "--max-tries=1",
+        "--agent",
+        `PATH=\${PATH#*"$T/bin:"}\n${PRELUDE}${script}`,
+      ],
       ...remote ? ["--remote", remote, ...flags] : flags,
     ];
 
     let log = "";
     for (let round = 1; round <= 1 + below(2); round++) {
       await box.sh(`${person()}; ${person()}`);
-      const cases = GOALS.map((id) => `${id}) ${Array.from({ length: 1 + below(3) }, step).join("\n")}\nsolve;;`);
+      const cases = GOALS.map((id) =>
+        `${id}) ${Array.from({ length: 1 + below(3) }, step).join("\n")}\nsolve;;`
+      );
       const args = run(`case $GOAL_ID in\n${cases.join("\n")}\nesac`, `--max-steps=${round}`);
-      const kill = { PATH: `${box.base}/bin:${box.env.PATH}`, KILL_AT: `${20 + below(260)}`, SIGNAL: below(4) ? "KILL" : "INT" };
+      const kill = {
+        PATH: `${box.base}/bin:${box.env.PATH}`,
+        KILL_AT: `${20 + below(260)}`,
+        SIGNAL: below(4) ? "KILL" : "INT",
+      };
       box.write("../count", "0\n");
       const { child, done } = box.start(GOAL, args, { env: random() < 0.6 ? kill : {} });
       box.write("../pid", `${child.pid}\n`);
@@ -154,17 +178,24 @@ for (let seed = FIRST; seed <= LAST; seed++) {
     }
 
     await box.sh(`flock $T/turns true; ${person()}`);
-    for (let tries = 0; tries < 3 && (await landed(box, remote ? ORIGIN : {})).length < GOALS.length; tries++) {
+    for (
+      let tries = 0;
+      tries < 3 && (await landed(box, remote ? ORIGIN : {})).length < GOALS.length;
+      tries++
+    ) {
       const flags = remote ? ["--remote", remote] : [];
       const done = await landed(box, remote ? ORIGIN : {});
-      for (const id of GOALS.filter((it) => tries > 0 && !done.includes(it))) await box.run(["reply", id, "--message=8080", ...flags]);
+      for (const id of GOALS.filter((it) => tries > 0 && !done.includes(it))) {
+        await box.run(["reply", id, "--message=8080", ...flags]);
+      }
       log += (await box.run(run(HONEST, "--max-steps=9"))).stderr;
     }
     try {
       await checkInvariants(box, remote);
       assert.deepEqual((await landed(box, remote ? ORIGIN : {})).sort(), GOALS);
     } catch (error) {
-      throw new Error(`${error.message}\n${log}`);
+      console.log(`${error.message}\n${log}`);
+      throw error;
     }
   });
 }

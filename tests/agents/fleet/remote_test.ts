@@ -130,3 +130,23 @@ sandboxTest("dispatch --dry-run prints a Job for each ready goal", async (box) =
   );
   await box.refused([...args, "--template", "../pod.yaml"], "invalid-input", /credential/, options);
 });
+
+sandboxTest("runs take the filters of list, and leave others' goals alone", async (box) => {
+  const goals = {
+    free: [],
+    mine: ["--assignee=test"],
+    hers: ["--assignee=ann", "--label=ui"],
+    part: ["--parent=free"],
+  };
+  for (const [id, flags] of Object.entries(goals)) {
+    await box.init(id, { checks: [`test -f ${id}.txt`], flags });
+  }
+  await publish(box);
+  const planned = async (...flags) =>
+    loadAll(await box.ok(["dispatch", "--image=i", "--agent=a", ...REMOTE, "--dry-run", ...flags]))
+      .map(({ spec }) => spec.template.spec.containers[0].args[2]).sort();
+  assert.deepEqual([await planned(), await planned("--assignee=ann")], [["mine", "part"], ["hers"]]);
+  const inPlace = ["run", "--all", "--yes", "--agent", MAKE_FILE];
+  await box.refused([...inPlace, "--label=ui"], "run-stalled", /hers: It is assigned to ann/);
+  assert.deepEqual((await box.ok([...inPlace, "--parent=free"])).goals.map(({ goalID }) => goalID), ["part"]);
+});

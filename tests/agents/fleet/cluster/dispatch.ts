@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { GOAL, PROJECT, sandboxTest, until } from "../../../support/sandbox.ts";
 import { addGoal, landed, lines, ORIGIN, publish, refs } from "../support.ts";
-import { ControlPlane, StandInNode } from "./control-plane.ts";
+import { ControlPlane, NAMESPACE, StandInNode } from "./control-plane.ts";
 
 /** Each goal and its prerequisites. */
 const GRAPH = {
@@ -88,6 +88,21 @@ async function reportsFailures(box, env) {
   await box.refused([...args, "--template", "../pod.yaml"], "cluster-failed", /nodeSelektor/, { env });
 }
 
+/** Runs the dispatcher as a Pod would: with no kubeconfig, and the account's token where Kubernetes mounts it. */
+async function logsInFromAPod(box, token) {
+  const account = "/var/run/secrets/kubernetes.io/serviceaccount";
+  box.write(
+    "../pod.sh",
+    `mount -t tmpfs pod /var/run/; mkdir -p ${account}; cp ../cluster/server.crt ${account}/ca.crt
+    printf %s ${token} > ${account}/token; printf ${NAMESPACE} > ${account}/namespace
+    goal dispatch --image x --agent 'touch more.txt' --remote origin --label pod`,
+  );
+  await box.sh("goal edit more --label pod; git commit -qam label; git push -q");
+  const env = { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: "6443" };
+  await box.sh("unshare --mount sh -e ../pod.sh", { env });
+  assert.ok((await landed(box, ORIGIN)).includes("more"));
+}
+
 sandboxTest("dispatch, with only the shipped Role", async (box, test) => {
   const cluster = new ControlPlane(box);
   let node;
@@ -111,6 +126,7 @@ sandboxTest("dispatch, with only the shipped Role", async (box, test) => {
       () => achievesTheGraph(box, cluster, node, env),
     );
     await test.step("reports a question, a failed Job and a bad template", () => reportsFailures(box, env));
+    await test.step("logs in with a Pod's service account", () => logsInFromAPod(box, token.trim()));
   } finally {
     await Promise.resolve(node?.stop()).finally(() => cluster.stop());
   }
