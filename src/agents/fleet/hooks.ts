@@ -64,16 +64,19 @@ export async function hookedMessage(
 }
 
 export function prePush(checkout: Checkout, changes: readonly RefChange[]): Promise<string | undefined> {
-  const { fleet: { target: { remote }, common }, workplace, branch } = checkout;
+  const { fleet: { target: { remote } }, workplace, branch } = checkout;
   const none = "0".repeat(branch.work.tree.length);
   const file = `${workplace.notes}/pushing`;
   const pushed = changes.filter(({ to }) => to).map(({ ref, from, to }) =>
     `${to} ${to} ${ref} ${from || none}\n`
   );
   Deno.writeTextFileSync(file, pushed.join(""));
-  // Git LFS uploads from this hook, so it must find the remote and its own files.
-  const settings = [`remote.${remote!.name}.url=${remote!.url}`, `lfs.storage=${common}/lfs`];
-  const env = { GIT_CONFIG_PARAMETERS: settings.map((it) => `'${it.replaceAll("'", "'\\''")}'`).join(" ") };
+  // Git LFS uploads from this hook, so it must find the remote.
+  const env = {
+    GIT_CONFIG_COUNT: "1",
+    GIT_CONFIG_KEY_0: `remote.${remote!.name}.url`,
+    GIT_CONFIG_VALUE_0: remote!.url,
+  };
   return runHook(
     checkout,
     "pre-push",
