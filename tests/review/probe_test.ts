@@ -57,6 +57,24 @@ for (const [name, path, diff, expected, depth] of [
   Deno.test(`pieces: ${name}`, () => assert.deepEqual(withoutEachPart(path, diff, { depth }), expected));
 }
 
+Deno.test("pieces: in a block that a test noticed, calls get a run of their own, and plain steps do not", () => {
+  const body = [
+    "function f(a) {",
+    "  const b = a + 1;",
+    "  log(a);",
+    "  if (a) {",
+    "    g();",
+    "  }",
+    "  return b;",
+    "}",
+  ];
+  const versions = new Versions("a.js", "", body.join("\n"));
+  const alone = (whole) => versions.split(whole).filter((part) => versions.standsAlone(part, whole));
+  const parts = alone({ was: { start: 0, end: 0 }, now: { start: 0, end: body.length } });
+  assert.deepEqual(parts.map((part) => versions.place(part).start), [3, 4]);
+  assert.deepEqual(alone(parts[1]), []);
+});
+
 const piece = (start, size = 1, parts = [], names = []) => ({
   place: { path: "a", start, end: start + size - 1 },
   size,
@@ -150,6 +168,17 @@ sandboxTest(
     assert.deepEqual((await box.ok("review g --probe")).untested, UNTESTED);
   },
 );
+
+sandboxTest("a run probes its work, and the result outlives the landing", async (box) => {
+  await shop(box);
+  box.write("../agent.sh", WORK);
+  box.write("../runs", "");
+  await box.ok(["run", "--all", "--jobs", "2", "--yes", "--agent", `sh ${box.base}/agent.sh`]);
+  const { untested, work } = await box.ok("review g");
+  assert.deepEqual([untested, work.place], [UNTESTED, "landed"]);
+  box.remove(".git/goal/probes");
+  assert.deepEqual((await box.ok("review g --probe")).untested, UNTESTED);
+});
 
 sandboxTest("audit --probe marks the lines of a pull request, and does not fail for them", async (box) => {
   await shop(box);

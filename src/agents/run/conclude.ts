@@ -12,6 +12,7 @@ import { passCount } from "../../record/format/round.ts";
 import { typeOf } from "../../record/format/terms.ts";
 import { isProjectItem } from "../../record/settings.ts";
 import { seal } from "../../record/transitions/guards.ts";
+import { probeJudged } from "../../review/probing.ts";
 import { reviewJudged } from "../../review/review.ts";
 import { type GoalError, THE_GOAL } from "../../system/errors.ts";
 import { redact } from "../../system/secrets/leaks.ts";
@@ -99,6 +100,7 @@ async function seekAcceptance(
       by: isGrave(judgement) ? "gate" : undefined,
     };
   }
+  await probeJudged(runner.goal, record, judgement.work!, runner.options);
   const objection = await review(runner, state, record, judgement) ?? await runHoldout(runner, state);
   if (objection) return objection;
   const accepted = runner.status.review;

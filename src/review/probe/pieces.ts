@@ -24,7 +24,12 @@ const EMPTY: Span = { start: 0, end: 0 };
 const MOST_PAIRS = 10_000;
 /** Statements that share no more than this part of their words are not versions of each other. */
 const LEAST_LIKENESS = 0.45;
-const codeOf = (lines: readonly Line[]): string[] => lines.flatMap(({ code }) => code || []);
+const CONTROL = /^(?:if|for|while|unless)\b/;
+const VARIABLE = /^(?:(?:var|let|const|val|local|mut) )*(\w+)(?:, \w+)*(?:: [^=]+)? *[:+-]?=(?!=)/;
+/** How many lines below a piece are searched for a variable that it sets. */
+const NEARBY = 30;
+const codeOf = (lines: readonly Line[]): string[] =>
+  lines.flatMap(({ code }) => code.replace(/(?<=.),$/, "") || []);
 export const wordsOf = (texts: readonly string[]): Set<string> =>
   new Set(texts.join(" ").match(/[\p{L}\d_]+/gu));
 
@@ -113,6 +118,9 @@ export class Versions {
 
   /** The parts of a piece: its statements, or those inside if it is only one. */
   split(edit: Edit): Edit[] {
+    // One of several arguments cannot be left out.
+    const codes = within(this.now, edit.now).map(({ code }) => code);
+    if (codes[0]?.endsWith(",") && !codes.some((code) => /[:=({]/.test(code))) return [];
     let [was, now] = [statementsIn(this.was, edit.was), statementsIn(this.now, edit.now)];
     let parts = this.align(was, now, edit.now.start);
     if (parts.length === 1 && this.size(parts[0]) >= this.size(edit)) {
@@ -133,6 +141,25 @@ export class Versions {
       now.end - now.start + was.end - was.start
       < edit.now.end - edit.now.start + edit.was.end - edit.was.start;
     return parts.filter((part) => this.matters(part) && isNew(part) && isSmaller(part));
+  }
+
+  /**
+   * Whether a part is worth a run of its own when a test has noticed the whole. That test has then as good as answered
+   * for a line that returns, or sets a variable for later lines, and for the only line of a condition or a loop.
+   */
+  standsAlone(part: Edit, whole: Edit): boolean {
+    const [{ added, removed }, head] = [this.changed(part), this.changed(whole).added[0] ?? ""];
+    const lines = within(this.now, part.now).filter(({ code }) => code);
+    if (lines.length === 0) return removed.length > 1 || !VARIABLE.test(removed[0]);
+    if (lines[0].indent === 0 || statementsInside(this.now, part.now).length > 0) return true;
+    const [statement, ...others] = statementsIn(this.now, whole.now);
+    const isOnly = others.length === 0 && statementsInside(this.now, statement).length === 1;
+    if (isOnly && removed.length === 0) return !CONTROL.test(head);
+    const variable = VARIABLE.exec(added[0] ?? "")?.[1];
+    if (removed.length > 0) return !variable || variable === VARIABLE.exec(removed[0])?.[1];
+    const isUsed = variable !== "_"
+      && wordsOf(codeOf(this.now.slice(part.now.end, whole.now.end + NEARBY))).has(variable!);
+    return !isUsed && !/^(?:return|break|continue)\b/.test(added[0]);
   }
 
   /** Pairs each earlier statement with a like one of today's, in order. What is left between pairs was rewritten. */

@@ -70,7 +70,9 @@ async function piecesOf(changes: readonly ClassifiedChange[]): Promise<FilePiece
 
   function pieceOf(change: ClassifiedChange, versions: Versions, edit: Edit): FilePiece[] {
     const { added, removed } = versions.changed(edit);
-    const split = () => versions.split(edit).flatMap((part) => pieceOf(change, versions, part));
+    const split = (isNoticed = false) =>
+      versions.split(edit).filter((part) => !isNoticed || versions.standsAlone(part, edit))
+        .flatMap((part) => pieceOf(change, versions, part));
     const format = change.inTests ? mixedFormat(change.path) : undefined;
     // Tests may lie in the same file as the code, and are no part of any piece.
     if (format && format.tests(versions.without([edit])) !== format.tests(versions.without([]))) {
@@ -105,7 +107,7 @@ async function piecesOf(changes: readonly ClassifiedChange[]): Promise<FilePiece
     if (before || earlier.trim() || change.inTests) return pieces;
     // A new file is first taken away whole. Its blocks come next, even if the checks only miss the file.
     if (pieces.length === 0) return today.trim() ? [] : [whole];
-    const parts = pieces[0].split();
+    const parts = pieces[0].split(false);
     return [{ ...pieces[0], text: undefined, names, split: () => parts.length > 0 ? parts : pieces }];
   });
 }
@@ -127,6 +129,7 @@ const BUILD_FAILURE =
   /\b(?:Syntax|Indentation|Import|ModuleNotFound|Load)Error\b|Cannot find module|[Ss]yntax error|error TS\d|error\[E\d|: (?:fatal )?error: |undefined reference|COMPILATION ERROR|build failed/;
 
 function outcomeOf(command: string, { result, report, output }: CommandRun, today: CommandRun): Outcome {
+  if (judgedBy(command) === "nothing") return { kind: "noticed", isCertain: true };
   const failed = report.tests?.find(({ status }) => status === "fail");
   if (failed) return { kind: "noticed", failure: failed.message && `${failed.name} ${failed.message}` };
   if (result === "timeout") return { kind: "noticed" };

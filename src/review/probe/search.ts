@@ -9,7 +9,8 @@ export interface Piece {
   size: number;
   /** The names that it brings in, takes out or uses. Pieces that share one may only be harmless together. */
   names: ReadonlySet<string>;
-  split(): Piece[];
+  /** Its parts. If a test noticed it, some need no run of their own. */
+  split(isNoticed: boolean): Piece[];
 }
 
 /** `broken`: the code could not be built or loaded, so no test had a say. */
@@ -17,6 +18,8 @@ export interface Outcome {
   kind: "green" | "noticed" | "broken";
   /** Which test failed and how, if that is known. */
   failure?: string;
+  /** The check only looks at files, so its failure is no chance. */
+  isCertain?: boolean;
 }
 
 /** Takes pieces back and runs the checks. Gives nothing once the time is up. */
@@ -68,7 +71,10 @@ export async function search<P extends Piece>(
 
   /** A failure may be chance, so it counts only when it comes again. */
   async function confirm(node: Node<P>): Promise<void> {
-    if (node.outcome?.kind !== "noticed" || hasNoticedPart(node) || isRepeated(node, node.outcome.failure)) {
+    if (
+      node.outcome?.kind !== "noticed" || node.outcome.isCertain || hasNoticedPart(node)
+      || isRepeated(node, node.outcome.failure)
+    ) {
       return;
     }
     node.outcome = await tryOut([node]);
@@ -87,7 +93,11 @@ export async function search<P extends Piece>(
     for (const node of batch) node.outcome = outcome;
     const [node] = batch;
     if (outcome.kind !== "green") {
-      node.parts = node.piece.split().map((piece) => ({ piece: piece as P, parent: node, parts: [] }));
+      node.parts = node.piece.split(outcome.kind === "noticed").map((piece) => ({
+        piece: piece as P,
+        parent: node,
+        parts: [],
+      }));
     }
     waiting = [...waiting.filter((it) => !it.outcome), ...node.parts];
     if (node.parts.length === 0) await confirm(node);
@@ -117,7 +127,7 @@ function resultOf(roots: readonly Node<Piece>[], runs: number): Probed {
       untestedLines: Math.min(sizeOf(untested), sizeOf(roots)),
       runs,
     },
-    untested: untested.map(({ piece }) => piece.place),
+    untested: [...new Map(untested.map(({ piece: { place } }) => [JSON.stringify(place), place])).values()],
     untried: leaves.filter(({ outcome }) => !outcome || outcome.kind === "broken")
       .map(({ piece, outcome }) => ({ ...piece.place, reason: outcome ? "build" : "time" })),
   };
