@@ -22,6 +22,8 @@ export interface Parked {
   reason: Exclude<RunResult["reason"], ""> | "Proven";
   message: string;
   question?: string;
+  /** The header of the round that left it for a person, if it was pushed. */
+  round?: string;
   /** New files that are too large to commit unless a person approves. They lie in the goal's workplace. */
   large: string[];
   since: string;
@@ -126,6 +128,7 @@ function toParked({ goalID, commit, time, trailers }: GoalRef): Parked {
     message: trailers["Goal-Message"]
       ?? `The work is ${isProven ? "proven, and has not landed" : "unfinished"}`,
     question: trailers["Goal-Question"],
+    round: trailers["Goal-Round"],
     large: trailers["Goal-Large"]?.split(" ").map(decodeURIComponent) ?? [],
     since: time,
     steps: Number(trailers["Goal-Steps"]) || 0,

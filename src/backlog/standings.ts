@@ -44,9 +44,13 @@ export async function readParked(
       : [],
   ];
   const latest = new Map(found.map((work) => [work.goalID, work]));
-  return new Map([...latest].filter(([id, { reason, version }]) => {
+  return new Map([...latest].filter(([id, { reason, version, replies }]) => {
     const goal = known.get(id);
-    if (!goal || reason === "Proven") return goal?.scope === "workspace" || goal?.outcome === "open";
+    // A workspace goal is achieved once it is proven, although its work has yet to land, or has been sent back.
+    if (goal?.scope === "workspace" && goal.outcome === "achieved") {
+      return reason === "Proven" || replies.length > 0;
+    }
+    if (!goal || reason === "Proven") return goal?.outcome === "open";
     // A change to the record since then is taken for the answer.
     const isAnswered = goal.scope === "project"
       ? !!version && version !== goal.version

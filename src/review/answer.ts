@@ -197,6 +197,7 @@ async function replyOnBranch({ goal: { ws, id }, remote }: Subject, parked: Park
     ...trailers,
     "Goal": undefined,
     "Goal-Question": undefined,
+    "Goal-Round": undefined,
     // The next run takes the work up again, as after Ctrl-C.
     "Goal-Stalled": "Interrupted",
     "Goal-Message": REPLIED,

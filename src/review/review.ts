@@ -23,6 +23,7 @@ import { acceptingRound, acceptingRoundPath } from "../record/format/integrity.t
 import { WORKSPACE_ROOT } from "../record/format/layout.ts";
 import { judgedRound, type KeptRound, ledgerView } from "../record/format/ledger-view.ts";
 import { criteriaItems, type GoalRecord } from "../record/format/record.ts";
+import { roundHeader } from "../record/format/round.ts";
 import { summarizeWhole } from "../record/format/summary.ts";
 import { typeOf } from "../record/format/terms.ts";
 import { roundsOf } from "../record/ledger.ts";
@@ -103,8 +104,9 @@ async function workInCommits(goal: GoalHandle, { base, tip, parked }: NonNullabl
   return {
     work: { place: parked ? "parked" : "landed", branch: parked?.branch, commit: tip, large: parked?.large },
     diff: await diffBetween(goal, base, tip),
-    // An agent that stopped to ask may have edited files since the last round. Any other stall follows a round.
-    isSeenBy: (round) => round.tree === tree || (!round.here && parked?.reason !== "Paused"),
+    // The files may have been edited since the last round, unless that round is what stalled the run.
+    isSeenBy: (round) =>
+      round.tree === tree || (!round.here && !["Paused", "Interrupted"].includes(parked?.reason ?? "")),
   } satisfies Work;
 }
 
@@ -168,7 +170,14 @@ export function reviewOf(
 ): GoalReview {
   const { goal, record, survey: { standings }, commits } = subject;
   const { spec, status } = record.goal;
-  const rounds = roundsOf(goal, record).filter(isSeenBy).map((round) => ({ ...round, here: true }));
+  const pushed = roundHeader(`${commits?.parked?.round}\n`);
+  const seen = roundsOf(goal, record).filter(isSeenBy);
+  const rounds = (seen.length === 0 && pushed ? [{ ...pushed, path: "" }] : seen).map(
+    (it) => ({
+      ...it,
+      here: true,
+    }),
+  );
   const round = judgedRound(record, rounds);
   const account = accountOf(round);
   const run = readRun(goal.home, keyOf(goal), record.goal);
@@ -197,7 +206,10 @@ export function reviewOf(
       .map(({ statement }) => statement),
     caveats: [...status.outcome === "open" && round?.findings || [], ...caveatsOf(record)]
       .map(({ kind, detail }) => ({ kind, detail, approvedBy: approverOf({ kind, detail }, record.goal) })),
-    checks: asRechecked(goal, ledgerView(record, rounds)).items,
+    // A round that was pushed is kept in no file that a result could name.
+    checks: asRechecked(goal, ledgerView(record, rounds)).items.map((it) =>
+      it.latest?.evidence ? it : { ...it, latest: undefined }
+    ),
     modelReview: run?.review,
     work,
     files: fileDiffs({ diff }).map(({ path, added, removed }) => (

@@ -74,6 +74,7 @@ function matterOf(goal: GoalSummary, found: Survey): Matter | undefined {
     return undefined;
   }
   const work = facts.claims?.has(id) ? undefined : facts.parked?.get(id);
+  if (work?.reason === "Interrupted") return undefined;
   if (work) {
     const detail = work.question
       ?? (work.reason !== "Proven" ? work.message : `It is proven on ${work.branch}.`);

@@ -1,5 +1,4 @@
 // Reviewing at a terminal: the pager, the question before an approval, and the walk through what needs a person.
-import { approve } from "../../gen/commands.ts";
 import type { ApprovedGoal, GoalReview, Inbox, Need, Reply, ReviewInput } from "../../gen/types.ts";
 import { abandonGoal } from "../backlog/lifecycle.ts";
 import { git } from "../git/git.ts";
@@ -81,7 +80,6 @@ interface Walk {
   input: ReviewInput;
 }
 
-const TIMEOUT = approve.shape.properties!.timeout.default as number;
 const CTRL_C = 3;
 const CTRL_D = 4;
 
@@ -94,19 +92,23 @@ function readByte(): number | undefined {
 function readKey(keys: readonly string[]): string {
   Deno.stdin.setRaw(true);
   let key;
-  do key = String.fromCharCode(readByte() ?? 0x71); while (!keys.includes(key));
+  do key = String.fromCharCode(readByte() ?? "q".charCodeAt(0)); while (!keys.includes(key));
   Deno.stdin.setRaw(false);
   return key;
 }
 
-/** The first line that is not blank. */
+/** The first line that is not blank. The terminal brackets a paste, so that its later lines are not taken for keys. */
 function readLine(label: string): string | undefined {
-  Deno.stdout.writeSync(encode(`${label} (Ctrl-D goes back): `));
-  const bytes: number[] = [];
-  for (let byte; (byte = readByte()) !== undefined; bytes.push(byte)) {
-    const line = (byte === 0x0a || byte === 0x0d) && new TextDecoder().decode(new Uint8Array(bytes)).trim();
-    if (line) return line;
+  Deno.stdout.writeSync(encode(`\x1b[?2004h${label} (Ctrl-D goes back): `));
+  const decoder = new TextDecoder();
+  let [typed, line] = ["", ""];
+  for (let byte; !line && (byte = readByte()) !== undefined;) {
+    typed += decoder.decode(new Uint8Array([byte]), { stream: true });
+    const isPasting = typed.lastIndexOf("\x1b[200~") > typed.lastIndexOf("\x1b[201~");
+    if (/[\r\n]$/.test(typed) && !isPasting) line = typed.replace(/\x1b\[20[01]~/g, "").trim();
   }
+  Deno.stdout.writeSync(encode("\x1b[?2004l"));
+  return line || undefined;
 }
 
 /** Shows one matter, and does what the person chooses. Gives false if they quit. */
@@ -123,7 +125,8 @@ async function decide({ terminal, land, input }: Walk, context: Context, need: N
     q: "quit",
   }).filter(([, name]) => name);
   const actions: Record<string, () => Promise<string | undefined>> = {
-    a: async () => approvalText(await approveGoal(subject, { ask: asking(context, review), land }, TIMEOUT)),
+    a: async () =>
+      approvalText(await approveGoal(subject, { ask: asking(context, review), land }, input.timeout)),
     async r() {
       const message = readLine("Reply");
       return message && replyText(await replyTo(subject, message));

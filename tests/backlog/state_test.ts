@@ -24,7 +24,13 @@ const CASES = [
     "blocked",
     /Stuck .*goal\/a/,
   ],
-  ["proven work that is not merged", [goal("a")], parked({ reason: "" }), "waiting", /proven on goal\/a/],
+  [
+    "proven work that is not merged",
+    [goal("a")],
+    parked({ reason: "Proven" }),
+    "waiting",
+    /proven on goal\/a/,
+  ],
   ["an open prerequisite", [needsB, goal("b")], {}, "waiting", /prerequisite b/],
   ["an achieved prerequisite", [needsB, closed("b", "achieved")], {}, "ready", /Nothing/],
   [
@@ -115,4 +121,14 @@ Deno.test("ready goals come by priority, then by all that waits for them, then b
     goal("later", { needs: ["after-c"] }),
   ];
   assert.deepEqual(new Standings(goals).ready().map(({ id }) => id), ["e", "c", "b", "a", "f", "d"]);
+});
+
+Deno.test("the remedy for a prerequisite that was replaced twice names its last successor", () => {
+  const replaced = [
+    closed("b", "superseded", { successor: "c" }),
+    closed("c", "superseded", { successor: "d" }),
+  ];
+  const remedy = (last) => new Standings([needsB, ...replaced, last]).obstacle(needsB).remedy;
+  assert.equal(remedy(goal("d")), "edit a --remove-depends-on b --depends-on d");
+  assert.equal(remedy(closed("d", "abandoned")), "edit a --remove-depends-on b");
 });

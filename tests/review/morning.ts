@@ -107,10 +107,11 @@ for (const scope of ["workspace", "project"]) {
 }
 
 sandboxTest("a reply and an approval reach work that is parked on a remote", async (box) => {
-  const fleet = await night(box, "project", ["asks", "legal"], ["--remote", "origin"]);
+  const fleet = await night(box, "project", ["asks", "changes"], ["--remote", "origin"]);
   await box.sh("git clone -q ../origin.git ../laptop");
   const { root } = box;
   box.root = box.path("../laptop");
+  assert.deepEqual((await box.ok("review changes --remote origin")).tests.changed, ["old"]);
   await settle(box, "--remote origin");
   box.root = root;
   await fleet();

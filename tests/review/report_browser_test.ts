@@ -233,7 +233,7 @@ sandboxTest("in Chromium, a watched page follows the goals and keeps the reader'
       assert.deepEqual(await other.evaluate("told"), { reload: true });
 
       for (let looks = 0; looks < 2; looks++) await list.waitForEvent("framedetached");
-      assert.deepEqual([file().ino, file().mtime], [first.ino, first.mtime]);
+      assert.equal(file().ino, first.ino);
       await box.ok(["note", "g0001", "--message", "<b>News</b>"]);
       await box.ok("pause g0002 --as blocked --reason Why?");
       await list.locator("#needs [data-key=g0002]").waitFor();

@@ -86,7 +86,10 @@ sandboxTest("on a terminal, one command walks through what needs a person", asyn
     await box.ok(`pause ${id} --as blocked --reason Port?`);
   }
   await box.init("d", { flags: ["--approval", "Legal agrees"] });
-  const { screen } = await onTerminal(box, ["review"], { ...PLAIN, typed: "r8080\nsxMoot\na" });
+  const { screen } = await onTerminal(box, ["review"], {
+    ...PLAIN,
+    typed: "r\x1b[200~8080\nxor 80\x1b[201~\nsxMoot\na",
+  });
   assert.match(screen, /Replied to a[^]*Abandoned c[^]*Legal agrees[^]*Approved d/);
   const { goals } = await box.ok("list");
   assert.deepEqual(Object.fromEntries(goals.map(({ goalID, state }) => [goalID, state])), {
@@ -95,6 +98,7 @@ sandboxTest("on a terminal, one command walks through what needs a person", asyn
     c: "abandoned",
     d: "achieved",
   });
+  assert.equal((await box.ok("show a")).continuation.notes.at(-1).text, "Reply: 8080\nxor 80");
   assert.equal((await box.ok("review c")).reason, "Abandoned: Moot");
 }, { ignore: NO_TERMINAL });
 

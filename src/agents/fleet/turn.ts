@@ -8,10 +8,12 @@ import { pinStart } from "../../gate/work/start.ts";
 import type { Trailers } from "../../git/commits.ts";
 import { gitFailure, gitList } from "../../git/git.ts";
 import { changesBetween } from "../../git/trees.ts";
-import { keyOf, updateGoal, withContext, withGoalInHints } from "../../record/context.ts";
+import { type GoalHandle, keyOf, updateGoal, withContext, withGoalInHints } from "../../record/context.ts";
 import { type GoalRecord, withStatus } from "../../record/format/record.ts";
+import { formatHeader } from "../../record/format/round.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
 import { typeOf } from "../../record/format/terms.ts";
+import { roundsOf } from "../../record/ledger.ts";
 import { setState, wake } from "../../record/transitions/lifecycle.ts";
 import { deliverReplies } from "../../review/answer.ts";
 import { GoalError, THE_GOAL } from "../../system/errors.ts";
@@ -298,6 +300,8 @@ class Turn {
     const trailers = {
       ...stallTrailers({ ...result, message, question }, this.summary.version, large),
       "Goal-Remote": fleet.target.remote?.name,
+      // Whoever reviews it in another clone has none of our rounds.
+      "Goal-Round": claim && result.reason === "ReviewNeeded" ? await lastRoundOf(checkout.goal) : undefined,
     };
     const complaint = claim && !claim.lost
       ? await this.push(claim, trailers)
@@ -341,6 +345,11 @@ class Turn {
     if (!isDeleted) ws.system.say(`${branch.name} is kept, since it holds commits that people made`);
     return { ...result, commit };
   }
+}
+
+async function lastRoundOf(goal: GoalHandle): Promise<string | undefined> {
+  const { path: _path, here: _here, ...round } = roundsOf(goal, await goal.goals.read(goal.id)).at(-1) ?? {};
+  return "checks" in round ? formatHeader(round).trim() : undefined;
 }
 
 /** The uncommitted files of a checkout that were written or removed after a time. */

@@ -62,27 +62,30 @@ export function withProof(round: Round, { items, ...proof }: Proof): Round {
 }
 
 /** Leaves out all that quotes a check's output, and what only the home needs. */
-export function formatProof(
-  { findings: _findings, basis: _basis, ...proof }: Round,
-  items: readonly LedgerItem[],
+export function formatHeader(
+  { findings: _findings, basis: _basis, worktree: _worktree, ...proof }: Round,
 ): string {
-  const account = accountOf(proof);
   const checks = proof.checks.map(({ output: _output, ...check }) => ({
     ...check,
     tests: nameless(check.tests),
     account: check.account
       && withLists(check.account, (tests) => tests.map(({ message: _, ...test }) => test)),
   }));
+  return `<!-- goal-round ${JSON.stringify({ ...proof, checks }).replaceAll("-->", "--\\u003e")} -->\n`;
+}
+
+export function formatProof(proof: Round, items: readonly LedgerItem[]): string {
+  const account = accountOf(proof);
   return [
-    `<!-- goal-round ${JSON.stringify({ ...proof, checks }).replaceAll("-->", "--\\u003e")} -->\n`,
+    formatHeader(proof),
     `# Proof\n\nEvery check passed on the tree \`${proof.tree}\`, starting at ${proof.startedAt}.\n`,
     ...account ? [`The work is ${amountsTo(account)}.\n`] : [],
     ...(proof.caveats ?? []).map(({ kind, detail }) => fenced(`Caveat (${kind}): ${detail}`, "text")),
-    ...checks.map(({ id, durationMs, tests, role }) => {
+    ...proof.checks.map(({ id, durationMs, tests, role }) => {
       const { item, verify } = items.find((it) => it.id === id)!;
       const facts = [
         role === "work" ? "fails without the work" : "guard",
-        tests && testWords(tests),
+        tests && testWords(nameless(tests)!),
         `${durationMs} ms`,
       ];
       return fenced(`# ${oneLine(item)} (${facts.filter(Boolean).join(", ")})\n${verify}`, "sh");

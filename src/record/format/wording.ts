@@ -18,6 +18,8 @@ const RESULT_WORDS = {
   "not-run": "could not run",
 };
 
+export const FLAKY = "it had also failed on these very files";
+
 export function itemWords({ state, latest, seenFailing }: ItemView): string {
   if (state === "unproven") return latest ? RESULT_WORDS[latest.result] : "not run yet";
   return seenFailing ? state : `${state}, never seen failing`;

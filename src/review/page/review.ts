@@ -2,7 +2,7 @@
 import type { ItemView } from "../../../gen/types.ts";
 import { approvalsOf, BY_LEDGER } from "../../record/format/approvals.ts";
 import { testWords } from "../../record/format/round.ts";
-import { itemWords, verdictWords } from "../../record/format/wording.ts";
+import { FLAKY, itemWords, verdictWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { clip, plural } from "../../system/text.ts";
 import type { Colour } from "../pictures/picture.ts";
@@ -104,6 +104,7 @@ function itemEntry(goal: ReportedGoal, item: ItemView): Content {
     block(item.verify, "command"),
     facts(
       tests && testWords(tests),
+      item.flaky && FLAKY,
       latest && markup`<a href="#${anchor(goal.id, latest.evidence)}">checked ${ago(latest.startedAt)}</a>`,
       markup`<code>${item.id}</code>`,
     ),

@@ -16,7 +16,7 @@ import type {
 import { amountsTo, bounded, CLASSES, testLabel, withLists } from "../../record/format/account.ts";
 import { passCount, testWords } from "../../record/format/round.ts";
 import { shortID } from "../../record/format/terms.ts";
-import { itemWords } from "../../record/format/wording.ts";
+import { FLAKY, itemWords } from "../../record/format/wording.ts";
 import { shortTime } from "../../system/clock.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import type { Screen } from "../../system/screen.ts";
@@ -91,7 +91,7 @@ export function ledgerText(screen: Screen, ledger: LedgerView): string {
         [
           item.role ? screen.paint("green", "proven when finished") : screen.state(itemWords(item)),
           ...facts(item),
-          ...item.flaky ? [screen.paint("yellow", "it had also failed on these very files")] : [],
+          ...item.flaky ? [screen.paint("yellow", FLAKY)] : [],
         ].join(", "),
       ),
       ...outputLines(screen, excerpt(item.output ?? "", 500)),

@@ -1,7 +1,7 @@
 // A review in words. One outline decides what is said and in which order, and each view only lays it out.
 import type { GoalReview } from "../../../gen/types.ts";
 import { bounded, CLASSES, testLabel } from "../../record/format/account.ts";
-import { itemWords, stateWords } from "../../record/format/wording.ts";
+import { FLAKY, itemWords, stateWords } from "../../record/format/wording.ts";
 import { excerpt } from "../../system/excerpt.ts";
 import { code, inline } from "../../system/formats/markdown.ts";
 import type { Screen, Style } from "../../system/screen.ts";
@@ -56,7 +56,9 @@ export function outline(review: GoalReview): Section[] {
     named.has(path) || (removed > 0 && files.some((file) => file.isTest && file.path === path));
   const { early, late } = Object.groupBy(fileDiffs(review), (file) => isEarly(file) ? "early" : "late");
   const checks = review.checks.map((check) => ({
-    text: `${check.state === "proven" ? "passed" : itemWords(check)}: ${check.item}\n$ ${check.verify}`,
+    text: `${check.state === "proven" ? "passed" : itemWords(check)}${
+      check.flaky ? ` (${FLAKY})` : ""
+    }: ${check.item}\n$ ${check.verify}`,
     output: check.output && excerpt(check.output, 1000),
   }));
   const sections: Section[] = [
