@@ -11,7 +11,7 @@ try {
   await box.ok("report");
   await withBrowser(async (open) => {
     const page = await open(box.path(".git/goal/report.html"), {
-      viewport: { width: 1200, height: 742 },
+      viewport: { width: 1000, height: 860 },
       deviceScaleFactor: 1.5,
     });
 

@@ -38,7 +38,11 @@ const GOALS = {
   launch: ["Launch billing to all customers", "The smoke test passes"],
 };
 
-export const QUESTION = "Mail from the main domain is filtered by some customers. ".repeat(8)
+export const QUESTION =
+  "Reminders need a sender. The main domain has a strict mail policy, so mail from the billing "
+  + "service would be rejected unless its servers are added there, which the people who run the website must do. A subdomain "
+  + "needs no such change, but it has no reputation yet, and some customers filter domains that they have not seen before. "
+  + "Either choice takes one line of settings, but changing it later would confuse customers. "
   + "Which domain should reminders come from?";
 export const LONG_NOTE = "The reader splits on line ends before it looks at quotes. ".repeat(12)
   + "That is all.";

@@ -84,7 +84,7 @@ export function outline(review: GoalReview): Section[] {
     },
     ...testSections(review, doubtful),
     { title: "The builder's reason", entries: entries([review.explanation]) },
-    { title: "Edits to tests", diffs: early },
+    { title: "Edits to tests and their settings", diffs: early },
     ...probeLists(review).map(({ title, places }) => ({
       title,
       isDoubtful: title === UNTESTED,
