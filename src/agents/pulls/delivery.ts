@@ -1,15 +1,15 @@
 // `goal run --pr`: a fleet whose goals end as pull requests. Before the fleet starts, what happened on the forge
 // becomes errands. After a goal's turn, its pull request is made to describe its branch.
 import type { RunResult, RunResults } from "../../../gen/types.ts";
-import { baseOf, goalBranch, type Parked } from "../../backlog/parked.ts";
-import { goalRefs, lines } from "../../git/commits.ts";
+import { baseOf, goalBranch, hasLanded, type Parked } from "../../backlog/parked.ts";
+import { commitOf, goalRefs, lines } from "../../git/commits.ts";
 import { updateGoal } from "../../record/context.ts";
 import { unapproved } from "../../record/format/approvals.ts";
 import { caveatsOf } from "../../record/format/caveats.ts";
 import { continuation } from "../../record/format/continuation.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { suspend, unpause } from "../../record/transitions/lifecycle.ts";
-import { readReview } from "../../review/review.ts";
+import { isProjectGoal, readReview } from "../../review/review.ts";
 import { instantKey } from "../../system/clock.ts";
 import { redact } from "../../system/secrets/leaks.ts";
 import { clip, sortedBy, sortedSet } from "../../system/text.ts";
@@ -19,7 +19,7 @@ import { type Delivery, dropBranch } from "../fleet/run.ts";
 import { type Errand, reopened } from "../fleet/turn.ts";
 import type { Forge, PullRequest } from "./forge.ts";
 import { GitHub } from "./github.ts";
-import { type Action, isSettled, keyOf, type Memo, memoIn, nextAction, withOurPart } from "./rules.ts";
+import { type Action, isSettled, memoAfter, memoIn, nextAction, withOurPart } from "./rules.ts";
 import { bodyOf, closedReason, jobSetback, newsOf, replyOf } from "./wording.ts";
 
 /** A goal beside its pull request. */
@@ -32,14 +32,14 @@ interface Sighting {
   action: Action;
 }
 
+const STALLED = { outcome: "open", phase: "Stalled" } as const;
 const LONGEST_TITLE = 250;
-
-const notesOf = (record: GoalRecord) => continuation(record).notes;
+const ANSWER_THERE = "Answer on the pull request, with a comment or an approval, then run again";
 
 /** When the goal was made, or a person last told it to go on other than through this pull request. */
 function wantedSince(record: GoalRecord, parked: Parked | undefined, pull: PullRequest): string {
   const isUnpaused = record.goal.status.execution !== "paused";
-  const words = notesOf(record).filter(({ text }) =>
+  const words = continuation(record).notes.filter(({ text }) =>
     text.includes(closedReason(pull)) ? isUnpaused : text.startsWith("Reply: ") && !text.includes(pull.url)
   );
   const times = [...words.map(({ at }) => at), ...parked?.replies.length ? [parked.since] : []];
@@ -80,11 +80,13 @@ export class PullRequests implements Delivery {
       const survey = await backlog.survey();
       const now = await this.look(survey, result.goalID);
       if (now.action.kind === "closed") return { ...result, ...await this.pause(now) };
-      const pullRequest = await this.publish(survey, now, this.first.get(now.id)?.action);
-      return { ...result, pullRequest, ...pullRequest && result.question && { hint: ANSWER_THERE } };
+      const { action, parked } = this.first.get(now.id) ?? {};
+      const isDone = isSettled(result.reason || "Proven") && now.parked?.commit !== parked?.commit;
+      const pullRequest = await this.publish(survey, now, isDone ? action : undefined);
+      return { ...result, pullRequest, ...pullRequest && isDone && result.reason && { hint: ANSWER_THERE } };
     } catch (error) {
       const { message, hint } = ws.failure(error);
-      return { ...result, outcome: "open", phase: "Stalled", reason: "LandingBlocked", message, hint };
+      return { ...result, ...STALLED, reason: "LandingBlocked", message, hint };
     }
   }
 
@@ -116,13 +118,22 @@ export class PullRequests implements Delivery {
   }
 
   private async look(survey: RunSurvey, id: string): Promise<Sighting> {
-    const { backlog } = this.fleet;
+    const { top, backlog } = this.fleet;
     const parked = survey.parked.get(id);
     const [record, pull] = await Promise.all([
-      backlog.read({ ...survey, tip: parked?.commit ?? survey.tip }, id),
+      backlog.read({ ...survey, tip: parked?.commit ?? survey.tip }, id).catch(() =>
+        backlog.read(survey, id)
+      ),
       this.forge.find(goalBranch(id)),
     ]);
+    // Some maintainers put the work on the target themselves, and then close the pull request.
+    if (pull?.state === "closed" && !parked && memoIn(pull.body).reason === "Proven") {
+      const proven = { goalID: id, commit: pull.head, time: "", trailers: { Goal: id } };
+      if (await commitOf(top, pull.head) && await hasLanded(top, proven, survey.tip)) pull.state = "merged";
+    }
+    const { scope, version, execution } = survey.goal(id)!;
     const action = nextAction(pull, {
+      isAnswered: scope === "project" ? parked?.version !== version : execution === "active",
       work: parked,
       wantedSince: pull ? wantedSince(record, parked, pull) : "",
       hasUnapprovedCaveats: unapproved(caveatsOf(record), record.goal).length > 0,
@@ -169,10 +180,10 @@ export class PullRequests implements Delivery {
 
   /** A project goal's record lies on the target, which is not ours to write. Its closed pull request is its pause. */
   private async pause({ id, record, pull }: Sighting) {
-    const { context, backlog } = this.fleet;
+    const { context, target: { remote } } = this.fleet;
     const reason = closedReason(pull!);
     const { outcome, execution } = record.goal.status;
-    const isLocal = !context.goals.address(id).startsWith(`${backlog.root}/`);
+    const isLocal = !isProjectGoal({ ...context, id });
     if (isLocal && (outcome === "achieved" || outcome === "open" && execution !== "paused")) {
       await updateGoal(
         { ...context, id },
@@ -182,10 +193,11 @@ export class PullRequests implements Delivery {
       );
     }
     return {
-      ...{ outcome: "open", phase: "Stalled", reason: "Paused", pullRequest: pull!.url } as const,
+      ...STALLED,
+      reason: "Paused" as const,
+      pullRequest: pull!.url,
       message: `The goal is paused. ${reason}`,
-      hint:
-        `Reopen it, ask for another with \`goal reply ${id} --message TEXT\`, or use \`goal abandon ${id}\``,
+      hint: `Reopen it, or ask for another with \`goal reply ${id} --remote ${remote!.name} --message TEXT\``,
     };
   }
 
@@ -203,19 +215,10 @@ export class PullRequests implements Delivery {
     const stall = reason === "Proven"
       ? { reason: "NoProgress" as const, message: this.leftAlone.get(goalID) }
       : { reason, message, question };
-    return {
-      goalID,
-      outcome: "open",
-      phase: "Stalled",
-      ...stall,
-      hint: ANSWER_THERE,
-      steps,
-      branch,
-      pullRequest,
-    };
+    return { ...STALLED, ...stall, goalID, hint: ANSWER_THERE, steps, branch, pullRequest };
   }
 
-  /** Opens the pull request, or brings it up to date, and gives its address. `done` is what the goal's turn was for. */
+  /** Opens the pull request, or brings it up to date, and gives its address. `done` is what the goal's turn has done. */
   private async publish(survey: RunSurvey, seen: Sighting, done?: Action): Promise<string | undefined> {
     const { top, context, target: { remote } } = this.fleet;
     const { id, record, parked } = seen;
@@ -225,22 +228,13 @@ export class PullRequests implements Delivery {
     if (!pull && (reason === "Interrupted" || survey.goal(id)?.outcome !== "open")) return undefined;
 
     const before = memoIn(pull?.body);
-    const memo: Memo = { ...before, commit, reason };
-    if (done?.kind === "reply" && isSettled(reason)) {
-      memo.heard = [...before.heard, ...done.comments.map(({ url }) => keyOf(url))];
-      memo.mends = done.comments.length > 0 ? 0 : before.mends + 1;
-    }
-    if (done?.kind === "approve" && isSettled(reason)) memo.heard = [...before.heard, done.key];
+    const memo = { ...memoAfter(before, done), commit, reason };
     if (pull && JSON.stringify(memo) === JSON.stringify(before)) return pull.url;
 
     const commits = { base: await baseOf(top, commit, survey.tip), tip: commit, parked };
-    const review = await readReview({
-      goal: { ...context, id },
-      record,
-      survey,
-      remote: remote!.name,
-      commits,
-    });
+    const review = await readReview({ goal: { ...context, id }, record, survey, commits });
+    // A run that could not start, as when its agent is down, has nothing to show.
+    if (!pull && !isSettled(reason) && review.files.length === 0) return undefined;
     const [subject] = await lines(top, ["log", "-1", "--no-show-signature", "--format=%s", commit]);
     const description = {
       title: clip(subject, LONGEST_TITLE),
@@ -254,5 +248,3 @@ export class PullRequests implements Delivery {
     return pull.url;
   }
 }
-
-const ANSWER_THERE = "Answer on the pull request, with a comment or an approval, then run again";

@@ -32,11 +32,10 @@ export function withOurPart(body = "", memo: Memo, text: string): string {
   return OUR_PART.test(body) ? body.replace(OUR_PART, () => part) : `${body}\n\n${part}`.trimStart();
 }
 
-export const keyOf = (what: string): string => sha256Hex(what).slice(0, 8);
+const keyOf = (what: string): string => sha256Hex(what).slice(0, 8);
 
-/** Stalls that only a person can end. Any other is tried again, and what the agent was told then counts as unheard. */
+/** Stalls that wait for an answer. Any other is tried again, and what the agent was told then counts as unheard. */
 const FOR_A_PERSON: readonly Parked["reason"][] = [
-  "ApprovalNeeded",
   "ReviewNeeded",
   "ReviewRejected",
   "NothingToProve",
@@ -56,6 +55,8 @@ export interface Facts {
   /** When the goal was made, or a person last told it to go on. What ended before then is history. */
   wantedSince: string;
   hasUnapprovedCaveats: boolean;
+  /** A person has changed the goal since its work stalled. */
+  isAnswered: boolean;
 }
 
 export type Action =
@@ -68,7 +69,7 @@ export type Action =
   | { kind: "approve"; by: string; key: string };
 
 export function nextAction(pull: PullRequest | undefined, facts: Facts): Action {
-  const { work, wantedSince, hasUnapprovedCaveats } = facts;
+  const { work, wantedSince, hasUnapprovedCaveats, isAnswered } = facts;
   if (!pull) return { kind: "none" };
   if (pull.state !== "open") {
     // The forge gives times to the second.
@@ -96,5 +97,15 @@ export function nextAction(pull: PullRequest | undefined, facts: Facts): Action 
       ? { kind: "reply", comments, jobs }
       : { kind: "wait", why: `Its CI still fails after ${MOST_MENDS} tries` };
   }
-  return FOR_A_PERSON.includes(reason) ? { kind: "wait", why: `It stalled as ${reason}` } : { kind: "none" };
+  return FOR_A_PERSON.includes(reason) && !isAnswered
+    ? { kind: "wait", why: `It stalled as ${reason}` }
+    : { kind: "none" };
+}
+
+/** The memo once a turn has done what `action` asked. */
+export function memoAfter(memo: Memo, action?: Action): Memo {
+  if (action?.kind === "approve") return { ...memo, heard: [...memo.heard, action.key] };
+  if (action?.kind !== "reply") return memo;
+  const keys = action.comments.map(({ url }) => keyOf(url));
+  return { ...memo, heard: [...memo.heard, ...keys], mends: keys.length > 0 ? 0 : memo.mends + 1 };
 }

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { repositoryIn } from "../../../src/agents/pulls/github.ts";
-import { keyOf, memoIn, nextAction, withOurPart } from "../../../src/agents/pulls/rules.ts";
+import { memoAfter, memoIn, nextAction, withOurPart } from "../../../src/agents/pulls/rules.ts";
 
 const memo = (fields) => ({ body: withOurPart("", { heard: [], mends: 0, ...fields }, "") });
 const PULL = { state: "open", head: "h", body: "", comments: [], stances: [], failedJobs: [] };
 const COMMENT = { comments: [{ url: "c" }] };
+const HEARD = memoAfter({ heard: [], mends: 2 }, { kind: "reply", ...COMMENT });
 const FAILS = { failedJobs: [{ name: "test" }] };
 const APPROVAL = { by: "a", approves: true, commit: "h" };
 const APPROVED = { stances: [APPROVAL] };
@@ -15,16 +16,18 @@ const MOVED = { work: { commit: "other", reason: "Proven" } };
 for (const [name, pull, facts, kind] of [
   ["leaves proven work that nobody has answered", {}, {}, "none"],
   ["passes on a new comment", COMMENT, {}, "reply"],
-  ["passes on a comment once", { ...COMMENT, ...memo({ heard: [keyOf("c")] }) }, {}, "none"],
+  ["passes on a comment once", { ...COMMENT, ...memo(HEARD) }, {}, "none"],
   ["puts a comment before an approval", { ...COMMENT, ...APPROVED }, stalled("ReviewNeeded"), "reply"],
   ["has a failed job mended", FAILS, {}, "reply"],
   ["gives a failed job up after three tries", { ...FAILS, ...memo({ mends: 3 }) }, {}, "wait"],
   ["tries again when a person speaks", { ...FAILS, ...COMMENT, ...memo({ mends: 3 }) }, {}, "reply"],
   ["expects a draft to fail its CI", FAILS, stalled("Paused"), "none"],
   ["ignores the jobs of another commit", FAILS, MOVED, "none"],
-  ["waits for a person who is needed", {}, stalled("ApprovalNeeded"), "wait"],
+  ["waits for a person who is needed", {}, stalled("ReviewNeeded"), "wait"],
+  ["goes on when the goal was changed", {}, { ...stalled("NoProgress"), isAnswered: true }, "none"],
+  ["takes no approval for a confirmation of checks", APPROVED, stalled("ApprovalNeeded"), "none"],
   ["lets a passing fault be tried again", APPROVED, stalled("StepFailed"), "none"],
-  ["records an approval that is awaited", APPROVED, stalled("ApprovalNeeded"), "approve"],
+  ["records an approval that is awaited", APPROVED, stalled("ReviewNeeded"), "approve"],
   [
     "records an approval of caveats before it mends",
     { ...APPROVED, ...FAILS },
@@ -80,4 +83,8 @@ Deno.test("repositoryIn() reads every form of a remote's address, and no path", 
   for (const path of ["/srv/team/a.git", "../team/a.git", "file:///srv/team/a.git"]) {
     assert.equal(repositoryIn(path), undefined, path);
   }
+});
+
+Deno.test("memoAfter() counts the tries at CI since the last comment", () => {
+  assert.deepEqual([HEARD.mends, memoAfter(HEARD, { kind: "reply", comments: [] }).mends], [0, 1]);
 });

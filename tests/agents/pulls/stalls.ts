@@ -10,6 +10,7 @@ for (const scope of ["project", "workspace"]) {
     `a ${scope} goal's question is a draft, which a comment answers`,
     (box) => addGoal(box, "g", { scope }),
     async (_, { server, run }) => {
+      assert.deepEqual([(await run("exit 1")).g.reason, server.pulls], ["StepFailed", []]);
       const asked = await run(ASK);
       const [pull] = server.pulls;
       assert.deepEqual([asked.code, asked.g.reason, pull.isDraft], [1, "Paused", true]);
