@@ -52,6 +52,12 @@ for (const [name, path, diff, expected, depth] of [
   ["code that was only wrapped is not taken out", "a.js", "-a();\n+if (x) {\n+  a();\n+  b();\n+}", [
     "if (x) {\n  a();\n}",
   ]],
+  [
+    "a function that was dropped for another comes back alone",
+    "a.js",
+    "-exports.csv = () => 1;\n+exports.tip = () => 1;",
+    ["exports.csv = () => 1;\nexports.tip = () => 1;", ""],
+  ],
   ["line ends stay", "a.js", "+a();\r\n+b();\r\n c();\r", ["b();\r\nc();\r", "a();\r\nc();\r"]],
 ]) {
   Deno.test(`pieces: ${name}`, () => assert.deepEqual(withoutEachPart(path, diff, { depth }), expected));

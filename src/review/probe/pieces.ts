@@ -24,6 +24,7 @@ const EMPTY: Span = { start: 0, end: 0 };
 const MOST_PAIRS = 10_000;
 /** Statements that share no more than this part of their words are not versions of each other. */
 const LEAST_LIKENESS = 0.45;
+const MOST_PARTS = 32;
 const CONTROL = /^(?:if|for|while|unless)\b/;
 const VARIABLE = /^(?:(?:var|let|const|val|local|mut) )*(\w+)(?:, \w+)*(?:: [^=]+)? *[:+-]?=(?!=)/;
 /** How many lines below a piece are searched for a variable that it sets. */
@@ -37,6 +38,36 @@ export const wordsOf = (texts: readonly string[]): Set<string> =>
 function surplusOf(lines: readonly string[], others: readonly string[]): string[] {
   const equals = Map.groupBy(others, (line) => line);
   return lines.filter((line) => !equals.get(line)?.pop());
+}
+
+const spanOf = (spans: readonly Span[]): Span => ({ start: spans[0].start, end: spans.at(-1)!.end });
+
+/** Very many statements are first tried in a few groups. */
+function grouped(spans: readonly Span[]): readonly Span[] {
+  if (spans.length <= MOST_PARTS) return spans;
+  const size = Math.ceil(spans.length / 8);
+  return Array.from(
+    { length: Math.ceil(spans.length / size) },
+    (_, at) => spanOf(spans.slice(at * size, (at + 1) * size)),
+  );
+}
+
+/** The start of a statement that defines a function or a class, up to its parameters. */
+function definedBy(lines: readonly Line[], span: Span): string | undefined {
+  const { code } = within(lines, span).find((line) => /^[^@#]/.test(line.code)) ?? lines[span.start];
+  const isDefinition = /=>|\bfunction\b/.test(code) || statementsInside(lines, span).length > 0;
+  return isDefinition && !CONTROL.test(code) ? /^(?:func \([^)]*\))?[^(]*/.exec(code)![0] : undefined;
+}
+
+function traitsOf(lines: readonly Line[], span: Span) {
+  return { defines: definedBy(lines, span), words: wordsOf(codeOf(within(lines, span))) };
+}
+
+/** By shared words. Short functions share most of their words, so their names count for much. */
+function likenessOf(one: ReturnType<typeof traitsOf>, other: typeof one): number {
+  const shared = [...one.words].filter((word) => other.words.has(word)).length
+    / Math.max(one.words.size, other.words.size, 1);
+  return !one.defines || !other.defines ? shared : (shared + Number(one.defines === other.defines)) * 0.55;
 }
 
 /** The earlier and today's text of a file. */
@@ -59,9 +90,10 @@ export class Versions {
   /** How many lines a reviewer has to read for it. */
   size(edit: Edit): number {
     const { added, removed } = this.changed(edit);
-    const textOf = (lines: Line[]) =>
-      lines.flatMap(({ code, indent }) => code ? countsIndent ? `${indent} ${code}` : code : []).join("\n");
     const countsIndent = /\.(?:py|ya?ml)$/.test(this.path);
+    const textOf = (lines: Line[]) =>
+      lines.filter(({ code }) => code).map(({ code, indent }) => countsIndent ? `${indent} ${code}` : code)
+        .join("\n");
     const differs = textOf(within(this.was, edit.was)) !== textOf(within(this.now, edit.now));
     return Math.max(added.length, removed.length, Number(differs));
   }
@@ -71,6 +103,10 @@ export class Versions {
     const { added, removed } = this.changed(edit);
     const [fewer, more] = [added, removed].map(wordsOf).sort((a, b) => a.size - b.size);
     return lines.every((line) => isImport(this.path, line)) && [...fewer].every((word) => more.has(word));
+  }
+
+  private keepsBrackets({ was, now }: Edit): boolean {
+    return opened(within(this.now, now)) === opened(within(this.was, was));
   }
 
   private matters = (edit: Edit): boolean => this.size(edit) > 0 && !this.onlyImports(edit);
@@ -101,7 +137,6 @@ export class Versions {
   /** The pieces among a diff's hunks. One that opens a bracket is joined with those up to where it closes. */
   pieces(given: readonly Edit[]): Edit[] {
     const hunks = given.flatMap((hunk, index) => this.untangled(hunk, given[index + 1]));
-    const surplus = ({ was, now }: Edit) => opened(within(this.now, now)) - opened(within(this.was, was));
     const joined: Edit[] = [];
     for (let at = 0; at < hunks.length; at++) {
       const { was, now } = hunks[at];
@@ -109,7 +144,7 @@ export class Versions {
         was: { ...was, end: last.was.end },
         now: { ...now, end: last.now.end },
       });
-      at += Math.max(0, hunks.slice(at).findIndex((last) => surplus(upTo(last)) === 0));
+      at += Math.max(0, hunks.slice(at).findIndex((last) => this.keepsBrackets(upTo(last))));
       joined.push(upTo(hunks[at]));
     }
     this.imports.push(...joined.filter((edit) => this.size(edit) > 0 && this.onlyImports(edit)));
@@ -128,19 +163,20 @@ export class Versions {
       [was, now] = [statementsIn(this.was, only.was), statementsIn(this.now, only.now)];
       if (now.length === 1) now = statementsInside(this.now, now[0]);
       // Code that was wrapped in a new block is compared with what is in that block.
-      if (was.length === 1 && only.now.end > only.now.start) was = [...statementsInside(this.was, was[0])];
+      if (was.length === 1 && only.now.end > only.now.start) was = statementsInside(this.was, was[0]);
       parts = now.length > 0 ? this.align(was, now, now[0].start) : [];
       if (parts.length === 1 && this.size(parts[0]) >= this.size(edit)) {
-        parts = now.map((it) => ({ was: EMPTY, now: it }));
+        parts = grouped(now).map((it) => ({ was: EMPTY, now: it }));
       }
     }
-    const { added } = this.changed(edit);
+    const added = new Set(this.changed(edit).added);
     const isNew = ({ was, now }: Edit) =>
-      was.end > was.start || codeOf(within(this.now, now)).some((it) => added.includes(it));
+      was.end > was.start || codeOf(within(this.now, now)).some((it) => added.has(it));
     const isSmaller = ({ was, now }: Edit) =>
       now.end - now.start + was.end - was.start
       < edit.now.end - edit.now.start + edit.was.end - edit.was.start;
-    return parts.filter((part) => this.matters(part) && isNew(part) && isSmaller(part));
+    return parts.filter((part) => this.matters(part) && isNew(part) && isSmaller(part))
+      .flatMap((part) => this.keepsBrackets(part) ? part : this.split(part));
   }
 
   /**
@@ -150,7 +186,7 @@ export class Versions {
   standsAlone(part: Edit, whole: Edit): boolean {
     const [{ added, removed }, head] = [this.changed(part), this.changed(whole).added[0] ?? ""];
     const lines = within(this.now, part.now).filter(({ code }) => code);
-    if (lines.length === 0) return removed.length > 1 || !VARIABLE.test(removed[0]);
+    if (lines.length === 0) return !!definedBy(this.was, part.was) || !VARIABLE.test(removed[0]);
     if (lines[0].indent === 0 || statementsInside(this.now, part.now).length > 0) return true;
     const [statement, ...others] = statementsIn(this.now, whole.now);
     const isOnly = others.length === 0 && statementsInside(this.now, statement).length === 1;
@@ -164,15 +200,13 @@ export class Versions {
 
   /** Pairs each earlier statement with a like one of today's, in order. What is left between pairs was rewritten. */
   private align(was: readonly Span[], now: readonly Span[], position: number): Edit[] {
-    const words = (lines: readonly Line[], spans: readonly Span[]) =>
-      was.length * now.length > MOST_PAIRS ? [] : spans.map((span) => wordsOf(codeOf(within(lines, span))));
-    const todays = words(this.now, now);
+    const traits = (lines: readonly Line[], spans: readonly Span[]) =>
+      was.length * now.length > MOST_PAIRS ? [] : spans.map((span) => traitsOf(lines, span));
+    const todays = traits(this.now, now);
     let best = { likeness: LEAST_LIKENESS, i: -1, j: -1 };
-    for (const [i, one] of words(this.was, was).entries()) {
+    for (const [i, one] of traits(this.was, was).entries()) {
       for (const [j, other] of todays.entries()) {
-        const likeness = [...one].filter((word) => other.has(word)).length
-          / Math.max(one.size, other.size, 1);
-        if (likeness > best.likeness) best = { likeness, i, j };
+        if (likenessOf(one, other) > best.likeness) best = { likeness: likenessOf(one, other), i, j };
       }
     }
     const { i, j } = best;
@@ -183,10 +217,16 @@ export class Versions {
         ...this.align(was.slice(i + 1), now.slice(j + 1), now[j].end),
       ];
     }
-    if (was.length === 0) return now.map((it) => ({ was: EMPTY, now: it }));
-    if (now.length === 0) return was.map((it) => ({ was: it, now: { start: position, end: position } }));
-    const whole = (spans: readonly Span[]) => ({ start: spans[0].start, end: spans.at(-1)!.end });
-    return [{ was: whole(was), now: whole(now) }];
+    const { rewritten = [], dropped = [] } = Object.groupBy(
+      was,
+      (it) => now.length === 0 || definedBy(this.was, it) ? "dropped" : "rewritten",
+    );
+    return [
+      ...grouped(dropped).map((it) => ({ was: it, now: { start: position, end: position } })),
+      ...rewritten.length > 0
+        ? [{ was: spanOf(rewritten), now: spanOf(now) }]
+        : grouped(now).map((it) => ({ was: EMPTY, now: it })),
+    ];
   }
 
   /** Today's text with the edits taken back, and with the imports that the earlier lines need. */
