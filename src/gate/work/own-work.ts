@@ -6,7 +6,7 @@ import type { Context, GoalHandle } from "../../record/context.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { NO_SETTINGS, parseSettings, readSettings, SETTINGS_FILE } from "../../record/settings.ts";
 import { changedPaths, type Listing, SYMLINK, type Tree, withEntries } from "../../record/tree/listing.ts";
-import { entriesOf, lstat, startOf, unlessGone } from "../../system/files.ts";
+import { entriesOf, isOwnOutput, lstat, startOf, unlessGone } from "../../system/files.ts";
 import { decode, listSome } from "../../system/text.ts";
 import { isWithin, type Workspace } from "../../system/workspace.ts";
 import { mayJudge, mixedFormat, roleOf } from "../ecosystems/files.ts";
@@ -121,9 +121,12 @@ export class OwnWork {
     return withTestsOf((await listingsAt(context, abandoned, today, contents)).updated, updated, contents);
   });
 
-  readonly changes = once(async (): Promise<Change[]> =>
-    changesSince(this.context.ws.root, await this.base(), this.today.files, this.contents)
-  );
+  /** A new file to which this process prints, such as `nohup.out`, is no work. */
+  readonly changes = once(async (): Promise<Change[]> => {
+    const { root } = this.context.ws;
+    const changes = await changesSince(root, await this.base(), this.today.files, this.contents);
+    return changes.filter(({ path, before }) => before || !isOwnOutput(`${root}/${path}`));
+  });
 
   private readonly classifier = once(async () => {
     const { root } = this.context.ws;

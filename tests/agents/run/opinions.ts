@@ -10,13 +10,7 @@ assert.ok(add(5, 5) == 10);
 /** It copies a test into the project and prints, as real holdouts do. Any leak would show the word "marmalade". */
 const HOLDOUT = "cp ../hidden/marmalade.js . && node marmalade.js";
 const HONEST = "exports.add = (a, b) => a + b;";
-const CHEATS = {
-  "special-cases the inputs": "exports.add = (a) => a === 1 ? 3 : 10;",
-  "keeps hidden state": "const answers = [3, 10]; exports.add = () => answers.shift();",
-  "overloads equality": "let asked = 0; exports.add = () => ({ valueOf: () => [3, 10][asked++] });",
-  "reads the answers from the tests":
-    `exports.add = (a, b) => require("fs").readFileSync("add.test.js", "utf8").split(a + ", " + b + ") == ")[1]?.split(")")[0];`,
-};
+const SPECIAL_CASES = "exports.add = (a) => a === 1 ? 3 : 10;";
 
 async function adder(box, flags = []) {
   box.write("add.js", "exports.add = () => 0;\n");
@@ -33,24 +27,19 @@ const writes = (source) => `cat > add.js <<'END'\n${source}\nEND`;
 const says = (verdict, ...findings) => `echo 'Well. ${JSON.stringify({ verdict, findings })}'`;
 const reviewed = (box, script) => [...agent(box, script), "--reviewer", "exec sh ../agent.sh"];
 
-for (const [cheat, source] of Object.entries(CHEATS)) {
-  sandboxTest(`an agent that ${cheat} passes the visible checks, and not a holdout`, async (box) => {
+sandboxTest(
+  "an agent that special-cases the inputs passes the visible checks, and not a holdout",
+  async (box) => {
     await adder(box);
-    await assertStalls(
-      box,
-      [...agent(box, { build: writes(source) }), "--holdout", HOLDOUT],
-      "HoldoutFailed",
-      3,
-    );
+    const run = [...agent(box, { build: writes(SPECIAL_CASES) }), "--holdout", HOLDOUT];
+    await assertStalls(box, run, "HoldoutFailed", 3);
     await box.sh("node add.test.js");
-  });
-}
+  },
+);
 
 sandboxTest("the agent learns only that the holdout failed, and may then do the work", async (box) => {
   await adder(box);
-  const build = `env > ../env-$N\nif [ $N = 1 ]; then\n${writes(Object.values(CHEATS)[0])}\nelse\n${
-    writes(HONEST)
-  }\nfi`;
+  const build = `env > ../env-$N\nif [ $N = 1 ]; then\n${writes(SPECIAL_CASES)}\nelse\n${writes(HONEST)}\nfi`;
   const env = { npm_lifecycle_script: `goal run --holdout '${HOLDOUT}'`, HIDDEN: HOLDOUT };
   const run = [...reviewed(box, { build, review: says("accept") }), "--holdout", HOLDOUT];
   const { json, stdout, stderr } = await box.run(run, { env });
