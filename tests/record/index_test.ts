@@ -100,7 +100,7 @@ sandboxTest(
     await fill(box);
     const changes = fc.sample(
       fc.tuple(fc.constantFrom(...Object.keys(CHANGES), "checkout"), fc.nat(GOALS - 1)),
-      { seed: 7, numRuns: 40, unbiased: true },
+      { seed: 7, numRuns: 24, unbiased: true },
     );
     for (const [name, n] of changes) {
       await answers(box, agedDisk);

@@ -16,7 +16,7 @@ import { brokenRecord, type ListOptions, type ReadOptions } from "../store.ts";
 
 /** The name of the entry about an index's own folder: a goal's whole record, or the names in a root. */
 const ITSELF = "";
-/** The name of the entry that says how git's index stood at the last look at every goal. It stands for the root too. */
+/** The name of the entry that says how git's index stood at the last look at every goal. */
 const GIT_STATE = ".";
 /** In a larger root, the Go implementation refuses to change links. */
 const MOST_GOALS_IN_GO = 4096;
@@ -61,19 +61,14 @@ export interface Scan {
   broken: BrokenRecord[];
 }
 
-/**
- * Goes on past broken records. `words` gives the arguments that name a goal, for their hints.
- *
- * Only a part names its parent, so finding a goal's parts takes a look at every `goal.yaml`. A view is spared that in a
- * very large root, where links change only through git, which then rewrites its index, and through `markRelinked`.
- */
+/** Goes on past broken records. `words` gives the arguments that name a goal, for their hints. */
 export async function scanRoot(
   home: Home,
   root: string,
   { only, around, toShow, checked, fromFiles }: ListOptions,
   words: (id: string) => string,
 ): Promise<Scan> {
-  const { ws, repository } = home;
+  const { ws } = home;
   // For a few named goals, reading one file each is faster than loading a large root's index.
   const index = fromFiles || (only && !checked)
     ? undefined
@@ -88,32 +83,43 @@ export async function scanRoot(
   );
 
   const scan: Scan = { found: new Map(), broken: [] };
-  let count = 0;
-  const read = (name: string) => {
-    if (++count % PROGRESS_EVERY === 0) ws.system.progress("Reading goals", scan.found.size / names.length);
-    return readSummary(home, `${root}/${name}`, { checked, fromFiles }, index)
-      .catch((error) => void scan.broken.push(brokenRecord(name, words(name), ws.failure(error))));
-  };
-
-  const isVeryLarge = repository && names.length > MOST_GOALS_IN_GO;
-  const gitIndex = isVeryLarge && ws.disk.stat(`${repository.own}/index`);
-  const gitState = isVeryLarge
-    && JSON.stringify(gitIndex ? [gitIndex.ino, gitIndex.size, gitIndex.mtime] : []);
-  const isGitStill = gitState && index?.recallJson(GIT_STATE) === gitState;
-  // The list grows as links are followed.
-  const wanted = new Set(isGitStill && around && toShow ? [around] : []);
-  const isSpared = wanted.size > 0;
-  const namedBy = backLinks(isSpared ? names : [], (name) => index!.presume(name) ?? void wanted.add(name));
-  for (const name of isSpared ? wanted : names) {
-    // A link may name a goal that is missing, which is not the same as broken.
-    if (isSpared && !index!.presume(name) && !names.includes(name)) continue;
-    const json = index?.recallJson(name) ?? await read(name);
-    if (json) scan.found.set(name, json);
-    if (json && isSpared) linksOf(JSON.parse(json), namedBy).forEach((other) => wanted.add(other));
+  async function read(name: string, position = 1): Promise<string | undefined> {
+    if (position % PROGRESS_EVERY === 0) ws.system.progress("Reading goals", position / names.length);
+    try {
+      return keep(name, await readSummary(home, `${root}/${name}`, { checked, fromFiles }, index));
+    } catch (error) {
+      scan.broken.push(brokenRecord(name, words(name), ws.failure(error)));
+    }
   }
-  if (gitState && !isGitStill && !only) index?.learn(GIT_STATE, [""], gitState);
+  const keep = (name: string, json?: string) => (json && scan.found.set(name, json), json);
+  const recall = (name: string) => keep(name, index?.recallJson(name));
+
+  // Only a part names its parent, so finding a goal's parts takes a look at every `goal.yaml`. A view is spared that in
+  // a very large root, where links change only through git, which then rewrites its index, or with `markRelinked`.
+  const git = !only && names.length > MOST_GOALS_IN_GO ? gitState(home) : undefined;
+  const isGitStill = !!git && index?.recallJson(GIT_STATE) === git;
+  if (index && isGitStill && around && toShow) {
+    const presumed = [];
+    for (const name of names) presumed.push(index.presume(name) ?? await read(name));
+    await goalsAround(
+      around,
+      presumed,
+      (name) => scan.found.get(name) ?? (index.presume(name) && (recall(name) ?? read(name))),
+    );
+  } else {
+    for (let position = 0; position < names.length; position++) {
+      if (!recall(names[position])) await read(names[position], position + 1);
+    }
+    if (git && !isGitStill) index?.learn(GIT_STATE, [""], git);
+  }
   index?.save(only ? undefined : [ITSELF, GIT_STATE, ...names]);
   return scan;
+}
+
+/** How this worktree's git index stands, as JSON. */
+function gitState({ ws, repository }: Home): string | undefined {
+  const info = repository && ws.disk.stat(`${repository.own}/index`);
+  return repository && JSON.stringify([info?.ino, info?.size, info?.mtime]);
 }
 
 /** The parser and the validators, which are loaded only when the index falls short. */
@@ -150,34 +156,30 @@ export function markRelinked({ ws, dir }: DiskFolder): void {
   bestEffort(ws, () => dir === ws.root || (ws.disk.mkdir(mark), ws.disk.remove(mark)));
 }
 
-/** For each goal, those that name it as their parent or as what they replace. */
-function backLinks(
-  names: Iterable<string>,
-  jsonOf: (name: string) => string | undefined,
-): Map<string, string[]> {
+/**
+ * The goals on which the standing of `id` can depend: its prerequisites, parent, parts and successor, and theirs.
+ * `all` are searched for links back, and `jsonOf` gives each goal that is reached.
+ */
+export async function goalsAround(
+  id: string,
+  all: Iterable<string | undefined>,
+  jsonOf: (name: string) => string | undefined | Promise<string | undefined>,
+): Promise<GoalSummary[]> {
   const namedBy = new Map<string, string[]>();
-  for (const name of names) {
-    const json = jsonOf(name);
+  for (const json of all) {
     if (!json || !/"(parent|replaces)":/.test(json)) continue;
-    const { parent = "", replaces = [] }: GoalSummary = JSON.parse(json);
-    for (const other of [parent, ...replaces]) namedBy.get(other)?.push(name) ?? namedBy.set(other, [name]);
+    const { id, parent = "", replaces = [] }: GoalSummary = JSON.parse(json);
+    for (const other of [parent, ...replaces]) namedBy.get(other)?.push(id) ?? namedBy.set(other, [id]);
   }
-  return namedBy;
-}
-
-function linksOf({ id, parent = id, needs = [] }: GoalSummary, namedBy: Map<string, string[]>): string[] {
-  return [parent, ...needs, ...namedBy.get(id) ?? []];
-}
-
-/** The goals on which the standing of `id` can depend: its prerequisites, parent, parts and successor, and theirs. */
-export function goalsAround(id: string, found: Scan["found"]): GoalSummary[] {
-  const namedBy = backLinks(found.keys(), (name) => found.get(name));
   const names = new Set([id]);
   const goals: GoalSummary[] = [];
   for (const name of names) {
-    if (!found.has(name)) continue;
-    goals.push(JSON.parse(found.get(name)!));
-    for (const other of linksOf(goals.at(-1)!, namedBy)) names.add(other);
+    const goal: GoalSummary | null = JSON.parse(await jsonOf(name) ?? "null");
+    if (!goal) continue;
+    goals.push(goal);
+    for (const other of [goal.parent ?? id, ...goal.needs ?? [], ...namedBy.get(name) ?? []]) {
+      names.add(other);
+    }
   }
   return sortedBy(goals, (goal) => goal.id);
 }

@@ -90,7 +90,7 @@ export class FolderStore implements GoalStore {
     try {
       const { found, broken } = await this.scan(options);
       const goals: GoalSummary[] = options.around
-        ? goalsAround(options.around, found)
+        ? await goalsAround(options.around, found.values(), (id) => found.get(id))
         : JSON.parse(`[${[...found.values()].join()}]`);
       return { goals, broken };
     } catch (error) {
