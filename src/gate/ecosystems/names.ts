@@ -1,6 +1,7 @@
 // Asks the runners in a check for their tests' names, without changing the check, and reads their answers.
 import { dirname, normalize, relative } from "node:path";
 import type { TestCounts } from "../../../gen/types.ts";
+import { PROJECT_ROOT } from "../../record/format/layout.ts";
 import { entriesOf, lstat, startOf } from "../../system/files.ts";
 import { plainText } from "../../system/secrets/leaks.ts";
 import { clip, shellWord } from "../../system/text.ts";
@@ -93,8 +94,11 @@ export interface Traces {
 
 /** The JUnit files under `root` that were written since `askForNames`. An older one says nothing of this run. */
 async function freshJunit(folder: string, root: string): Promise<JunitFile[]> {
-  const search = "( -name node_modules -o -name .git ) -prune -o -name *.xml -type f -newer".split(" ");
-  const args = [`${root}/`, ...search, `${folder}/start`, "-print0"];
+  // A goals root has these settings only if it holds no source, and it may hold many thousands of folders.
+  const goals = lstat(`${root}/${PROJECT_ROOT}/.prettierrc`) ? ` -o -path */./${PROJECT_ROOT}` : "";
+  const search =
+    `( -name node_modules -o -name .git -o -name .venv${goals} ) -prune -o -name *.xml -type f -newer`;
+  const args = [`${root}/.`, ...search.split(" "), `${folder}/start`, "-print0"];
   const { stdout } = await new Deno.Command("find", { args, stderr: "null" }).output();
   return new TextDecoder().decode(stdout).split("\0").filter((path) =>
     startOf(path, 4096).includes("<testsuite")
