@@ -100,7 +100,8 @@ async function seekAcceptance(
       by: isGrave(judgement) ? "gate" : undefined,
     };
   }
-  await probeJudged(runner.goal, record, judgement.work!, runner.options);
+  const { goal, options, surroundings: { checking } } = runner;
+  await checking(() => probeJudged(goal, record, judgement.work!, options), () => false);
   const objection = await review(runner, state, record, judgement) ?? await runHoldout(runner, state);
   if (objection) return objection;
   const accepted = runner.status.review;
