@@ -41,4 +41,4 @@ jobs:
           tests/record/writing_test.ts
           tests/record/released
           tests/record/durability/sync_test.ts
-          tests/record/durability/processes_test.ts
+          tests/record/durability/processes.ts

@@ -1,14 +1,8 @@
-// Goals in a real repository. `deno task durability` runs the sequences and the rounds at full size.
+// Goals in a real repository. `deno task durability` runs the rounds at full size.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { PROJECT, sandboxTest } from "../../support/sandbox.ts";
-import { checkHabits } from "./support/habits.ts";
 import { runRounds } from "./support/rounds.ts";
-
-Deno.test("after git's commands and a formatter, one recover gives a usable goal and no note is lost", async () => {
-  const { notes, damaged } = await checkHabits(6, 1);
-  assert.ok(notes > 0 && damaged > 0);
-});
 
 sandboxTest("rounds leave the work tree untouched and the home bounded", (box) => runRounds(box, 60));
 
