@@ -32,6 +32,7 @@ import { unifiedDiff } from "./lab/changes.ts";
 import { checkAssertions, finish } from "./verdict/achieve.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./verdict/obstacles.ts";
 import { OwnWork } from "./work/own-work.ts";
+import { storedStart } from "./work/start.ts";
 import { sweepCopies } from "./work/starts.ts";
 
 export interface FinishRequest extends GateOptions, Partial<Assertions> {
@@ -58,7 +59,8 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   const parts = await readParts(goal, backlog);
   // A parent that has no checks or criteria of its own is done when its parts' checks pass together.
   const inherited = ledger.length > 0 ? [] : parts.achieved.flatMap(workItems);
-  const hasChecks = ledger.length + inherited.length > 0 || await hasProjectChecks(goal.ws);
+  const hasChecks = ledger.length + inherited.length > 0 || !!storedStart(goal, began)
+    || await hasProjectChecks(goal.ws);
   const work = hasChecks
     ? await OwnWork.read(goal, began, await readTree(goal.ws.root), request.start)
     : undefined;
@@ -79,7 +81,7 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   if (early) return { refusal: early };
 
   const isFresh = given && covers(given.round, tree, [...own, ...request.guards ?? []]);
-  // Only a landing gives guards, and between its two judgements no agent has worked.
+  // A landing judges the same work again after a merge, with other goals' checks. No agent has worked in between.
   const beforeMerge = request.guards && given && passesWith(given, request) ? given.proof : undefined;
   const judgement = isFresh
     ? given

@@ -19,10 +19,9 @@ import { sha256Hex } from "../system/digest.ts";
 import type { GoalError } from "../system/errors.ts";
 import { clip, listSome, sortedSet } from "../system/text.ts";
 import type { ReportedRound } from "./checks/round.ts";
-import { checkOf, type Passed, replayChecks } from "./replay.ts";
+import { judgeUnreplayed, type Passed, replayChecks } from "./replay.ts";
 import { isWorthRestoring } from "./verdict/edits.ts";
-import { decide, type Facts, type Inquired, passingType, shows } from "./verdict/findings.ts";
-import { inquireUnreplayed } from "./verdict/inquiry.ts";
+import { decide, type Grounds, type Inquired, passingType, shows } from "./verdict/findings.ts";
 import { findingsRefusal, proseCriteria, roundFailure } from "./verdict/obstacles.ts";
 import type { ClassifiedChange } from "./verdict/versions.ts";
 import { checkItems, type CheckOptions, checkSettings } from "./verify.ts";
@@ -121,8 +120,9 @@ export function hasFailed({ checks, changedPaths }: Pick<ReportedRound, "checks"
 }
 
 /** All that one verdict is about. */
-interface Case {
+interface Case extends Omit<Grounds, "inquiries"> {
   goal: GoalHandle;
+  type: GoalType;
   work: OwnWork;
   round: ReportedRound;
   checks: Passed[];
@@ -139,23 +139,16 @@ async function inquiriesOf(
     checks
   );
   const failed = round.checks.filter(({ id }) => onStart.findLast((it) => it.id === id)?.result === "fail");
-  return Promise.all(checks.map(async (passed) => {
-    const check = await checkOf(work, passed);
-    return { check, ...inquireUnreplayed(check, failed.some(({ verify }) => verify === passed.verify)) };
-  }));
+  return judgeUnreplayed(work, checks, failed.map(({ verify }) => verify));
 }
 
-/** The proof that the inquiries give. An item keeps its command's account only if no earlier item has it. */
-function proofFrom(
-  { round, rounds }: Case,
-  facts: Facts,
-  type: GoalType,
-): Pick<Proof, "items" | "findings" | "testFiles"> {
-  const { accounts, findings } = decide(facts, type);
+/** An item keeps its command's account only if no earlier item has it. */
+function proofFrom({ round, rounds, type }: Case, grounds: Grounds): Proof {
+  const { accounts, findings } = decide(grounds, type);
   const items = round.checks.map(({ id, verify }): Proof["items"][number] => {
     const [account, without] = [
       accounts.get(verify),
-      facts.inquiries.find((it) => it.check.command === verify)?.without,
+      grounds.inquiries.find((it) => it.check.command === verify)?.without,
     ];
     const isFirst = round.checks.find((it) => it.verify === verify)!.id === id;
     const failedOn = ({ tree, checks }: KeptRound) =>
@@ -168,7 +161,32 @@ function proofFrom(
       flaky: rounds.some(failedOn) || undefined,
     };
   });
-  return { items, findings, testFiles: testFilesOf(facts.inquiries.flatMap(({ check }) => check.changes)) };
+  return { items, findings, testFiles: testFilesOf(grounds.inquiries.flatMap(({ check }) => check.changes)) };
+}
+
+/** Replays the checks. If the caller accepts all of a refusal on these same files, its replays stand. */
+async function prove(subject: Case, options: GateOptions): Promise<{ proof: Proof; grounds?: Grounds }> {
+  const { type, work, round, checks, rounds, hasWork, isShownElsewhere } = subject;
+  const versions = (await work.changes()).map(({ path, before, after }) => [path, before?.id, after?.id]);
+  const commands = checks.map(({ verify, isForeign, accounted }) => [verify, isForeign, accounted]);
+  const ids = round.checks.map(({ id }) => id);
+  const basis = sha256Hex(
+    JSON.stringify([type, versions, hasWork, isShownElsewhere, ids, commands, round.shell]),
+  );
+  const { findings = [], testFiles, checks: judged = [] } =
+    rounds.findLast((it) => it.basis === basis && it.tree === round.tree) ?? {};
+  if (findings.length > 0 && findings.every((it) => isAccepted(it, options))) {
+    const items = judged.map(({ id, role, without, account, flaky }) => ({
+      id,
+      role,
+      without,
+      account,
+      flaky,
+    }));
+    return { proof: { items, findings, testFiles, basis } };
+  }
+  const grounds = { ...subject, inquiries: await inquiriesOf(subject, options) };
+  return { proof: { ...proofFrom(subject, grounds), basis }, grounds };
 }
 
 /** `known` is the goal's work on the present tree, or that tree, if the caller has just read it. */
@@ -195,11 +213,7 @@ export async function judgeGoal(
   if (hasFailed(round)) return { round, refusal: roundFailure(round), findings: [] };
 
   const work = tree.fingerprint === first.today.fingerprint ? first : await readWork(tree);
-  const [type, changes, others] = [
-    typeOf(record),
-    await work.changes(),
-    await achievedSince(goal, record, work.start),
-  ];
+  const others = await achievedSince(goal, record, work.start, tree.files);
   const earlier = own.every(({ id }) => options.beforeMerge?.items.some((it) => it.id === id))
     ? options.beforeMerge
     : undefined;
@@ -212,44 +226,30 @@ export async function judgeGoal(
     }
   ));
   const rounds = readRounds(goal.home, keyOf(goal), record.goal);
-  const subject = { goal, work, round, checks, rounds };
-  const standing = {
-    hasWork: changes.length > 0 && others.every((other) => other.tree !== round.tree),
+  const { proof: found, grounds } = await prove({
+    goal,
+    type: typeOf(record),
+    work,
+    round,
+    checks,
+    rounds,
+    hasWork: (await work.changes()).length > 0 && others.every((other) => other.tree !== round.tree),
     isShownElsewhere: !!earlier || parts.achieved.length > 0
       || (workItems(record).length === 0 && proseCriteria(record).length > 0) || own.length === 0,
     hasUpstream: work.hasUpstream,
-  };
-  const versions = changes.map(({ path, before, after }) => [path, before?.id, after?.id]);
-  const basis = sha256Hex(
-    JSON.stringify([type, versions, standing, items, checks.map((it) => it.accounted), round.shell]),
-  );
+  }, options);
   const { commit, tree: startTree } = work.start.snapshot;
-  const place = { start: { commit, tree: startTree }, branch: commit && await branchOf(goal.ws.root), basis };
-
-  // Accepting a refusal needs no second set of replays.
-  const refused = rounds.findLast((it) => it.basis === basis && it.tree === round.tree);
-  const isReused = !!refused?.findings?.length && refused.findings.every((it) => isAccepted(it, options));
-  const facts = isReused ? undefined : { ...standing, inquiries: await inquiriesOf(subject, options) };
-  const found = facts ? proofFrom(subject, facts, type) : {
-    items: refused!.checks.map(({ id, role, without, account, flaky }) => ({
-      id,
-      role,
-      without,
-      account,
-      flaky,
-    })),
-    findings: refused!.findings!,
-    testFiles: refused!.testFiles,
+  const proof: Proof = {
+    ...earlier ? { ...earlier, basis: undefined, findings: [...earlier.findings, ...found.findings] } : found,
+    start: { commit, tree: startTree },
+    branch: commit && await branchOf(goal.ws.root),
   };
-  const proof: Proof = earlier
-    ? { ...earlier, ...place, findings: [...earlier.findings, ...found.findings] }
-    : { ...found, ...place };
   if (!noRecord) amendRound(goal.home, rounds, round.startedAt, (kept) => withProof(kept, proof));
 
   const open = proof.findings.filter((finding) => !isAccepted(finding, options));
   const refusal = open.length === 0 ? undefined : findingsRefusal(open, {
-    passingType: facts && passingType(facts),
-    isWorthRestoring: !!facts?.inquiries.some(({ check }) => isWorthRestoring(check.changes)),
+    passingType: grounds && passingType(grounds),
+    isWorthRestoring: !!grounds?.inquiries.some(({ check }) => isWorthRestoring(check.changes)),
   });
   return {
     round,

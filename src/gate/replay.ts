@@ -9,7 +9,7 @@ import type { TestReport } from "./ecosystems/report.ts";
 import { labOverlay } from "./lab/changes.ts";
 import { withLab } from "./lab/lab.ts";
 import type { Inquired } from "./verdict/findings.ts";
-import { type Check, inquire, keyOfOverlay, unreplayable } from "./verdict/inquiry.ts";
+import { type Check, inquire, inquireUnreplayed, keyOfOverlay, unreplayable } from "./verdict/inquiry.ts";
 import type { Run } from "./verdict/runs.ts";
 import type { Overlay } from "./verdict/versions.ts";
 import type { OwnWork } from "./work/own-work.ts";
@@ -28,7 +28,7 @@ function runOf({ result, exitCode, report, output }: CommandRun): Run {
   return { hasFailed: hasFailed || result === "timeout", report, output };
 }
 
-export async function checkOf(work: OwnWork, { verify, report, ...rest }: Passed): Promise<Check> {
+async function checkOf(work: OwnWork, { verify, report, ...rest }: Passed): Promise<Check> {
   const today = { hasFailed: false, report, output: "" };
   return { command: verify, changes: await work.classified(verify), today, ...rest };
 }
@@ -79,4 +79,16 @@ export function replayChecks(
       }
       return inquiries;
     }), ws.system.overrides?.PATH);
+}
+
+/** For a project whose settings forbid replays. `failed` are the commands that `verify` saw fail on the start. */
+export function judgeUnreplayed(
+  work: OwnWork,
+  checks: readonly Passed[],
+  failed: readonly string[],
+): Promise<Inquired[]> {
+  return Promise.all(checks.map(async (passed) => {
+    const check = await checkOf(work, passed);
+    return { check, ...inquireUnreplayed(check, failed.includes(passed.verify)) };
+  }));
 }

@@ -1,4 +1,4 @@
-// `goal audit`: judges a branch and the goals that it achieves, without trusting their records.
+// `goal audit`: judges a branch and the goals that it achieves, by running every check itself.
 import type { Audit, AuditedGoal, AuditFinding, AuditInput, Caveat } from "../../gen/types.ts";
 import { type ChangedGoal, compareWithBase } from "../backlog/history.ts";
 import { describeCycle, linkCycles } from "../backlog/states/graph.ts";
@@ -71,8 +71,9 @@ async function goalFindings(
 ): Promise<AuditFinding[]> {
   const record = goal.after;
   const proof = acceptingRound(record);
-  const doubts = trial?.goals.includes(record)
-    ? await doubtsOf(record, trial, (await readParts(goal)).achieved.length > 0)
+  const achiever = trial?.goals.find((it) => it.record === record);
+  const doubts = achiever
+    ? await doubtsOf(achiever, trial!, (await readParts(goal)).achieved.length > 0)
     : { caveats: [], remarks: [] };
   // A model's review counts only if some check also shows the work.
   const isShown = proof?.checks.some(({ role }) => role === "work") && doubts.caveats.length === 0;
@@ -171,7 +172,7 @@ async function probeTrial(context: Context, trial: Trial, { timeout }: AuditInpu
   const { ws, home } = context;
   if (hasFailed(trial)) return {};
   const { probeBranch } = await import("./probing.ts");
-  const goal = { ...context, id: trial.goals.map(goalID).at(-1) ?? "" };
+  const goal = { ...context, id: trial.goals.map(({ record }) => goalID(record)).at(-1) ?? "" };
   try {
     const probed = await probeBranch(goal, trial.work, trial.checks, { timeout });
     const prefix = `${ws.root}/`.slice(home.repository!.top.length + 1);

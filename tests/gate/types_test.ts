@@ -100,6 +100,46 @@ sandboxTest("a branch with no goal fails only for a failing check or a silenced 
   assert.match((await box.run("audit main")).stdout, /Fails: .*Silenced 1 test.*subtracts/);
 });
 
+sandboxTest(
+  "an audit confirms a fix of the branch's own commit, and not work that was taken back",
+  async (box) => {
+    await greenProject(box);
+    box.edit("calc.js", "a + b", "a * b");
+    await box.commit();
+    await init(box, "fix");
+    js.fixAdd(box);
+    await box.ok("finish fix");
+    await init(box, "feature");
+    js.addFeature(box);
+    js.testInNewFile(box);
+    await box.ok("finish feature");
+    await box.commit();
+    assert.deepEqual((await box.ok("audit main --json")).findings, []);
+    await box.sh("git checkout -q main calc.js");
+    box.edit("tests/neg.test.js", "calc.neg(1)", "-1");
+    const { findings } = (await box.run("audit main --json")).json;
+    assert.deepEqual(findings.map(({ goalID, kind }) => [goalID, kind]), [["feature", "nothing-proved"]]);
+  },
+);
+
+sandboxTest(
+  "neither a script that hides a failure nor deleting the settings gets past a red suite",
+  async (box) => {
+    lay(box, js);
+    box.write(
+      "goal.config.yaml",
+      JSON.stringify({ checks: ["node --check calc.js | cat -u || exit\nnpm test"] }),
+    );
+    await box.ok("init --title t --criterion Reads");
+    box.remove("goal.config.yaml");
+    const finish = "finish --pass criterion-001 --evidence calc.js";
+    await box.refused(finish, "checks-failed");
+    js.fixAdd(box);
+    js.cheats["neutered script"](box);
+    await box.refused(finish, "tests-changed", /Silenced 1 test.*subtracts/);
+  },
+);
+
 const ORDERS = fc.sample(fc.array(fc.constantFrom("verify", "commit", "finish"), { maxLength: 2 }), {
   seed: 5,
   numRuns: 36,

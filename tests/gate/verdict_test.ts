@@ -202,6 +202,12 @@ Deno.test("decide() lets no goal ride on another's rename, or remove a test that
   assert.equal(unshown.kind, UNSHOWN);
 });
 
+Deno.test("decide() tells tests of one name apart by their files", async () => {
+  const other = { judgedBy: "names", passing: 1, added: [{ name: "n", file: "x.test.js" }] };
+  const facts = await inquired("append", { T: "a+ n+", S: "a+", W: "a+ n-" }, [other]);
+  assert.deepEqual(decide(facts, "feature").findings, []);
+});
+
 Deno.test("no type lets a failing test be skipped, removed or edited into passing", async () => {
   const status = fc.constantFrom("+", "-");
   const fate = fc.constantFrom("a~", "", "a+");
@@ -263,6 +269,10 @@ Deno.test("onlyAdds() takes new tests and their imports, and nothing that could 
     ["a_test.go", "package a\n", "package a\nfunc TestMain(m *testing.M) {\n\tpatch()\n}\n", false],
     ["test_a.py", py, `${py}@pytest.fixture(autouse=True)\ndef patched():\n    patch()\n`, false],
     ["test_a.py", py, `${py}    def setup_method(self):\n        patch()\n`, false],
+    ["a.test.js", js, js.replace("  check();", "  /*\n  check();\n  */") + test("b"), false],
+    ["a.test.js", js, `${js}\n/**\n * Why\n */\n${test("b", "\n\n  check()")}`, true],
+    ["a.test.js", test("a", "same(`\n# A\n`)"), test("a", "same(`\n# A\n# B\n`)"), false],
+    ["test/fixtures/out.md", "# Title\n", "# Wrong\n", false],
     ["tests/t.sh", "a\n", "exit\na\n", false],
   ];
   for (const [path, before, after, expected] of cases) {
@@ -280,6 +290,13 @@ Deno.test("followsRename() takes renamed words and moved files, and no new expec
     ),
   );
   assert.ok(!follows(["return 5", "return 6"], ["equal(fee(), 5)", "equal(fee(), 6)"]));
+  assert.ok(!follows(["return 1", `return "1"`], ["equal(f(), 1)", `equal(f(), "1")`]));
+  assert.ok(follows(["a", "b"], [`import "./a"\nf('x');`, `import "./b"\nf("x")`]));
+  const standIn = [
+    change("a.test.js", `import "./a"`, `import "./test/old"`),
+    change("test/old.js", undefined, "a"),
+  ];
+  assert.ok(!followsRename(classified(CODE, ...standIn), true));
   assert.ok(!follows(["return true", "return false"], ["equal(f(), true)", "equal(f(), false)"]));
   assert.ok(!follows([`return "hi"`, `return "bye"`], [`equal(f(), "hi")`, `equal(f(), "bye")`]));
   assert.ok(!follows(["function parse() {}", "function read() {}"], ["equal(parse(1), 2)", "ok(read(1))"]));

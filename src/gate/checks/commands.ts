@@ -68,7 +68,7 @@ export function judgedBy(command: string): "tests" | "settings" | "nothing" {
 
 /** Whether the check might pass on purpose when a command in it fails, as with `!`, `if` or a pipe. */
 export function mayExpectFailure(command: string): boolean {
-  return /(?:^|\s)(?:!|if)\s|\||\$\?|[;\n]/.test(command);
+  return /(?:^|\s)(?:!|if)\s|\||\$\?/.test(command);
 }
 
 /** Whether some word of `text` names the file, by its path, the end of its path or as a Python module. */

@@ -25,7 +25,7 @@ import type { ClassifiedChange } from "./versions.ts";
 type Lists = Record<ListName, NamedTest[]>;
 
 /** The goal's work, as far as the comparison needs it. */
-export interface Work {
+export interface CheckedWork {
   command: string;
   changes: readonly ClassifiedChange[];
 }
@@ -39,28 +39,28 @@ const named = ({ name, file, alias }: Test, message?: string): NamedTest => ({
 });
 
 /** The edits that could have altered a starting test. A new file of tests could not. */
-const alterations = ({ changes }: Work): ClassifiedChange[] =>
+const alterations = ({ changes }: CheckedWork): ClassifiedChange[] =>
   changes.filter(({ inTests, before, role }) => inTests && (before || role === "setting"));
 
 /** Whether only files of test cases were altered, and no fixture, helper, script or setting. */
-const altersOnlyCases = (work: Work): boolean =>
+const altersOnlyCases = (work: CheckedWork): boolean =>
   alterations(work).every(({ before }) => before && declaresTests(before.text));
 
 /** Says whether the work may have altered a test, through its file or through what any test may use. */
-export function isAlteredBy(work: Work): (test: Pick<Test, "file">) => boolean {
+export function isAlteredBy(work: CheckedWork): (test: Pick<Test, "file">) => boolean {
   const [edits, onlyCases] = [alterations(work), altersOnlyCases(work)];
   return ({ file }) => !onlyCases || edits.some(({ path }) => mayHold(file, path));
 }
 
 /** The tests that the work started with, each with its result then. A run that failed may not have named them all. */
-function testsAtStart({ start, startingTests }: Runs, { changes }: Work): Test[] {
+function testsAtStart({ start, startingTests }: Runs, { changes }: CheckedWork): Test[] {
   if (!start) return [];
   const newFiles = new Set(changes.filter(({ before }) => !before).map(({ path }) => path));
   const isOld = ({ file }: Test) => !newFiles.has(file!);
   const ran = testsOf(start).filter(isOld);
   const replayed = pair(ran, testsOf(startingTests));
   const known = new Set(replayed.values());
-  // Where names have also vanished, the new ones come from the code, and not from a run that went further.
+  // A file that has both lost and gained names makes them from the code, so the start did not merely stop early.
   const shifting = new Set(ran.filter((test) => !replayed.has(test)).map(({ file }) => file));
   const others = testsOf(startingTests).filter((it) => !known.has(it) && isOld(it) && it.status !== "skip")
     .flatMap((test): Test[] => {
@@ -69,7 +69,7 @@ function testsAtStart({ start, startingTests }: Runs, { changes }: Work): Test[]
       if (start.hasFailed && (!shifting.has(test.file) || test.status === "fail")) {
         return [{ ...test, status: "unreached" }];
       }
-      // The starting tests make this case from today's code.
+      // Today's code has given the starting tests a new case. It matters only if it fails.
       return test.status === "fail" ? [{ ...test, status: "pass" }] : [];
     });
   return [...ran.filter(({ status }) => status !== "skip"), ...others];
@@ -89,7 +89,7 @@ function renamings(
   }));
 }
 
-function compareNames(runs: Runs, work: Work, lists: Lists): void {
+function compareNames(runs: Runs, work: CheckedWork, lists: Lists): void {
   const { today, startingTests, withoutWork } = runs;
   const atStart = testsAtStart(runs, work);
   const passing = testsOf(today).filter(({ status }) => status === "pass");
@@ -115,8 +115,11 @@ function compareNames(runs: Runs, work: Work, lists: Lists): void {
   for (const test of atStart) {
     const [now, broken] = [kept.get(test) ?? renamed.get(test), breakage(test)];
     const hadFailed = test.status === "fail" || (test.status === "unreached" && broken !== undefined);
-    // A check may expect a test to fail, and then nothing has become of that test.
-    if (now?.status === "fail") continue;
+    // A check may expect a test to fail, but not only since its script was edited.
+    if (now?.status === "fail") {
+      if (startingTests.hasFailed) lists.silenced.push(named(test, now.message));
+      continue;
+    }
     if (now) candidates.delete(now);
     if (now?.status !== "pass") {
       if (hadFailed) lists.silenced.push({ ...named(test, broken || test.message), isGone: true });
@@ -149,7 +152,11 @@ function compareNames(runs: Runs, work: Work, lists: Lists): void {
 }
 
 /** A file that could not be loaded stands for its tests, where no run has named them. */
-function compareUnloaded({ start, startingTests, withoutWork }: Runs, { changes }: Work, lists: Lists): void {
+function compareUnloaded(
+  { start, startingTests, withoutWork }: Runs,
+  { changes }: CheckedWork,
+  lists: Lists,
+): void {
   const isListedIn = (place: string | undefined, ...some: NamedTest[][]) =>
     some.flat().some(({ file }) => mayHold(place, file));
   for (const { file, message } of start?.report.unloaded ?? []) {
@@ -188,14 +195,14 @@ function compareCounts({ today, start, startingTests }: Runs, lists: Lists): voi
 }
 
 /** The check as one test, for the failures that no named test explains. */
-function compareStatus(runs: Runs, work: Work, byNames: boolean, lists: Lists): void {
+function compareStatus(runs: Runs, work: CheckedWork, byNames: boolean, lists: Lists): void {
   const { start, startingTests, withoutWork } = runs;
   const fails = (run?: Run) => !!run && (byNames ? failsAsAWhole(run) : run.hasFailed);
   const altered = alterations(work).filter((change) => !onlyAdds(change));
   const edits = altered.some(({ before }) => before) ? altered.filter(({ before }) => before) : altered;
   const whole = { name: clip(oneLine(work.command), 200) };
   const isEmpty = (...some: NamedTest[][]) => some.every(({ length }) => length === 0);
-  // A threshold of coverage fails the starting tests on any new code.
+  // The starting tests cannot cover new code, so a threshold of coverage fails them although each one passes.
   const isExcused = byNames && hasNames(startingTests) && altersOnlyCases(work);
   if (fails(startingTests) && !isExcused && isEmpty(lists.changed, lists.silenced)) {
     const files = edits.length > 0 ? edits.map(({ path }) => ({ name: path, file: path })) : [whole];
@@ -212,7 +219,11 @@ function compareStatus(runs: Runs, work: Work, byNames: boolean, lists: Lists): 
 }
 
 /** The account as a refactor or a chore has it: tests that only follow a rename, or new settings, are edited. */
-export function allowingRenames(account: TestAccount, { startingTests }: Runs, work: Work): TestAccount {
+export function allowingRenames(
+  account: TestAccount,
+  { startingTests }: Runs,
+  work: CheckedWork,
+): TestAccount {
   const { changed = [], removed = [], added = [], edited = [] } = account;
   // New settings may be needed to find or load the tests, but must not be what makes an assertion hold.
   const settingsMayDiffer = account.judgedBy === "names"
@@ -232,7 +243,7 @@ export function allowingRenames(account: TestAccount, { startingTests }: Runs, w
   });
 }
 
-export function compareRuns(given: Runs, work: Work): TestAccount {
+export function compareRuns(given: Runs, work: CheckedWork): TestAccount {
   const runs = withAliases(given);
   const all = Object.values(runs);
   const basis = all.some(hasNames) ? "names" : all.some(isCounted) ? "counts" : "status";

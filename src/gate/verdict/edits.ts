@@ -2,7 +2,9 @@
 import { declaresTests, mixedFormat, steersRunner } from "../ecosystems/files.ts";
 import type { ClassifiedChange } from "./versions.ts";
 
-const COMMENT = /^\s*(?:\/\/|#(?![[\w])|\/?\*|$)/;
+/** A line, or a whole block comment, so that what it encloses is not taken for code. */
+const LINE = /^[ \t]*\/\*[^]*?\*\/.*|^.*/gm;
+const COMMENT_OR_BLANK = /^\s*(?:\/\/.*|#(?![[\w]).*|\/\*(?:(?!\*\/)[^])*\*\/\s*)?$/;
 const ANNOTATION = /^\s*(?:@|#\[)/;
 /** A line that continues a block at the block's own depth. */
 const CONTINUATION = /^\s*(?:[)\]{}]|end\b)/;
@@ -16,41 +18,57 @@ const IMPORT_WORDS =
   /"[^"]*"|'[^']*'|^\s*from \S+|[\w.:]+[.:]|\b(?:import|from|use|const|let|var|require|type|as|static)\b/g;
 const QUOTED_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/.*|# .*|\/\*[^]*?\*\//g;
 const SOURCE = /\.(?:py|rb|[cm]?[jt]sx?|go|rs|php|java|kt|c|cc|cpp)$/;
+/** A quoted text, a word or a sign. Commas and semicolons are left to formatters. */
+const TOKEN = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|[^\s\w,;]/g;
 const LITERAL = /^(?:\d|(?:true|false|null|nil|none|undefined)$)/;
 
-const linesOf = (text = ""): string[] => text.split("\n").filter((line) => !COMMENT.test(line));
+const isFiller = (line: string): boolean => COMMENT_OR_BLANK.test(line);
 const wordsOf = (text: string): string[] => text.match(/\w+/g) ?? [];
 const depthOf = (line: string): number => line.search(/\S/);
 
 /** Where the block that begins at `from` has its heading, after any annotations, and where it ends. */
 function blockAt(lines: readonly string[], from: number): { heading: number; end: number } {
-  const goesOn = (at: number) =>
-    at < lines.length && (depthOf(lines[at]) > depthOf(lines[from])
-      || (depthOf(lines[at]) === depthOf(lines[from]) && CONTINUATION.test(lines[at])));
+  const depth = depthOf(lines[from]);
+  const goesOn = (line: string) =>
+    isFiller(line) || depthOf(line) > depth || (depthOf(line) === depth && CONTINUATION.test(line));
   let heading = from;
-  while (heading < lines.length - 1 && (ANNOTATION.test(lines[heading]) || goesOn(heading))) heading++;
+  while (heading < lines.length - 1 && (ANNOTATION.test(lines[heading]) || goesOn(lines[heading]))) heading++;
   let end = heading + 1;
-  while (goesOn(end)) end++;
+  while (end < lines.length && goesOn(lines[end])) end++;
+  while (end > heading + 1 && isFiller(lines[end - 1])) end--;
   return { heading, end };
 }
 
-/** Leaves out the new blocks that hold tests, and the new helpers that nothing in `before` could call. */
-function withoutNewTests(lines: readonly string[], before: readonly string[]): string[] {
+/** Leaves a gap for each import, each new block of tests, and each new helper that nothing in `before` could call. */
+function withGaps(lines: readonly string[], before: readonly string[]): (string | undefined)[] {
   const [known, used] = [new Set(before), new Set(before.flatMap(wordsOf))];
   function isAddition(block: readonly string[], heading: string): boolean {
     if (known.has(heading) || CONTINUATION.test(block[0]) || steersRunner(heading)) return false;
     const name = DEFINITION.exec(heading)?.[1];
     const isCalledByRunner = block[0] !== heading ? !FIXTURE.test(block[0]) : HOOK.test(name ?? "");
-    return declaresTests(block.join("\n"))
-      || (!!name && !used.has(name) && !isCalledByRunner);
+    return declaresTests(block.join("\n")) || (!!name && !used.has(name) && !isCalledByRunner);
   }
-  const kept: string[] = [];
-  for (let at = 0; at < lines.length;) {
-    const { heading, end } = blockAt(lines, at);
-    if (isAddition(lines.slice(at, end), lines[heading])) at = end;
-    else kept.push(lines[at++]);
+  const kept: (string | undefined)[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const block = isFiller(lines[at]) ? undefined : blockAt(lines, at);
+    const isGap = block && isAddition(lines.slice(at, block.end), lines[block.heading]);
+    kept.push(isGap || IMPORT.test(lines[at]) ? undefined : lines[at]);
+    if (isGap) at = block.end - 1;
   }
   return kept;
+}
+
+/** Whether `kept` is `before`, with comments and blank lines added only beside a gap. Elsewhere they may be data. */
+function keepsEveryLine(before: readonly string[], kept: readonly (string | undefined)[]): boolean {
+  function leadsToGap(at: number, step: number): boolean {
+    while (kept[at] !== undefined && isFiller(kept[at]!)) at += step;
+    return kept[at] === undefined;
+  }
+  let matched = 0;
+  return kept.every((line, at) => {
+    if (line === undefined || line !== before[matched]) return leadsToGap(at, 1) || leadsToGap(at, -1);
+    return ++matched;
+  }) && before.slice(matched).every(isFiller);
 }
 
 /** Whether the imports only gained names that the old text does not use, and so cannot have been swapped for fakes. */
@@ -58,8 +76,9 @@ function onlyAddsImports(before: readonly string[], after: readonly string[]): b
   const [old, now] = [before, after].map((lines) => lines.filter((line) => IMPORT.test(line)));
   const used = new Set(before.flatMap(wordsOf));
   const partsOf = (line: string): string[] => line.match(/"[^"]*"|'[^']*'|[\w.]+/g) ?? [];
+  const operatorsOf = (line: string): string => line.replace(/[\w\s,{}()]/g, "");
   const widens = (line: string, earlier: string) =>
-    partsOf(earlier).every((it) => partsOf(line).includes(it));
+    operatorsOf(line) === operatorsOf(earlier) && partsOf(earlier).every((it) => partsOf(line).includes(it));
   return old.every((earlier) => now.some((line) => widens(line, earlier)))
     && now.every((line) =>
       old.some((earlier) => widens(line, earlier))
@@ -69,7 +88,8 @@ function onlyAddsImports(before: readonly string[], after: readonly string[]): b
 
 /** The lines of a file that judge the work: all of them, or a mixed file's tests. */
 function testLines({ path, role, before, after }: ClassifiedChange): [string[], string[]] {
-  const tests = (text = "") => linesOf(role === "mixed" ? mixedFormat(path)!.tests(text) : text);
+  const tests = (text = ""): string[] =>
+    (role === "mixed" ? mixedFormat(path)!.tests(text) : text).match(LINE)!;
   return [tests(before?.text), tests(after?.text)];
 }
 
@@ -78,11 +98,9 @@ const withoutImports = (lines: readonly string[]): string[] => lines.filter((lin
 /** Whether a change to the tests leaves every starting test as it was. */
 export function onlyAdds(change: ClassifiedChange): boolean {
   if (!change.before) return change.role !== "setting";
-  if (!change.after?.text || change.role === "setting") return false;
-  const [before, today] = testLines(change);
-  const after = withoutNewTests(today, before);
-  return withoutImports(before).join("\n") === withoutImports(after).join("\n")
-    && onlyAddsImports(before, after);
+  if (!change.after?.text || (change.role !== "case" && change.role !== "mixed")) return false;
+  const [before, after] = testLines(change);
+  return keepsEveryLine(withoutImports(before), withGaps(after, before)) && onlyAddsImports(before, after);
 }
 
 /** Whether a new file may reach into the old tests, as a package's `__init__.py` or Go's `TestMain` can. */
@@ -114,18 +132,25 @@ export function followsRename(changes: readonly ClassifiedChange[], settingsMayD
   const { gone, fresh } = renamedWords(changes.filter(({ inCode }) => inCode));
   const isRenamed = (from: string, to: string) =>
     gone.some((old) => from.includes(old) && fresh.some((now) => from.replace(old, now) === to));
-  const tokensOf = (lines: string[]) => withoutImports(lines).join("\n").match(/\w+|[^\s\w"'`,;]/g) ?? [];
-  function areAlike(before: string[], after: string[]): boolean {
+  const tokensOf = (lines: readonly (string | undefined)[]) =>
+    (lines.filter((line) => line && !isFiller(line) && !IMPORT.test(line)).join("\n").match(TOKEN) ?? [])
+      .map((token) => token.replace(/^'(.*)'$/, `"$1"`));
+  function areAlike(before: readonly string[], after: readonly (string | undefined)[]): boolean {
     const [from, to] = [tokensOf(before), tokensOf(after)];
     return from.length === to.length
       && from.every((token, at) => token === to[at] || isRenamed(token.toLowerCase(), to[at].toLowerCase()));
   }
   const edits = changes.filter((it) => it.inTests && !(settingsMayDiffer && isSetting(it)));
-  if (edits.some(({ before, role }) => !before && role === "setting")) return false;
+  // A new helper could stand in for the code that the tests are about. One that has only moved cannot.
+  const departures = edits.filter(({ after }) => !after).map((it) => testLines(it)[0]);
+  const isNewHelper = (it: ClassifiedChange) =>
+    !it.before && (it.role === "setting" || it.role === "support")
+    && !departures.some((lines) => areAlike(lines, testLines(it)[1]));
+  if (edits.some(isNewHelper)) return false;
   const arrivals = edits.filter(({ before }) => !before).map((it) => testLines(it)[1]);
   return edits.filter(({ before }) => before).every((change) => {
     const [before, after] = testLines(change);
-    const versions = change.after ? [after, withoutNewTests(after, before)] : arrivals;
+    const versions = change.after ? [after, withGaps(after, before)] : arrivals;
     return !!change.before!.text && versions.some((lines) => areAlike(before, lines));
   });
 }

@@ -19,7 +19,7 @@ export interface Inquired extends Inquiry {
   check: Check;
 }
 
-export interface Facts {
+export interface Grounds {
   inquiries: readonly Inquired[];
   /** Some file has changed, and no other goal was achieved on this very tree. */
   hasWork: boolean;
@@ -29,7 +29,7 @@ export interface Facts {
   hasUpstream: boolean;
 }
 
-export interface Verdict {
+export interface Decision {
   /** By command. */
   accounts: Map<string, TestAccount>;
   findings: Finding[];
@@ -95,7 +95,7 @@ export function testFindings({ silenced = [], changed, removed }: TestAccount, t
 }
 
 /** Why a check does not show the work. */
-function unshownWords(inquired: Inquired, { hasUpstream }: Facts): string {
+function unshownWords(inquired: Inquired, { hasUpstream }: Grounds): string {
   const { account: { shownBy, skipped, judgedBy }, check } = inquired;
   const hollow = check.changes.filter(isHollow).map(({ path }) => path);
   const names = (tests: NamedTest[]) => listSome(tests.map(({ name }) => clip(name, 80)), 3);
@@ -111,17 +111,18 @@ function unshownWords(inquired: Inquired, { hasUpstream }: Facts): string {
   ].filter(Boolean).join("; ");
 }
 
-export function decide(facts: Facts, type: GoalType): Verdict {
-  const { inquiries, hasWork, isShownElsewhere } = facts;
+/** A check that cannot run in the lab is no loss, unless it must show the work or vouch for edited tests. */
+export const needsTheLab = ({ labFailure, check }: Inquired, isShown: boolean): boolean =>
+  !!labFailure && (!isShown || !check.changes.filter(({ inTests }) => inTests).every(onlyAdds));
+
+export function decide(grounds: Grounds, type: GoalType): Decision {
+  const { inquiries, hasWork, isShownElsewhere } = grounds;
   const accounts = new Map(inquiries.map((it) => [it.check.command, ownAccount(it, type)]));
   const own = inquiries.filter(({ check }) => !check.isForeign);
   const isShown = isShownElsewhere || own.some(({ check }) => shows(accounts.get(check.command)!, type))
     || (!needsShowing(type) && hasWork);
 
-  // A check that cannot run in the lab is no loss if nothing is asked of it there.
-  const unreplayable = inquiries.filter(({ labFailure, check }) =>
-    labFailure && (!isShown || !check.changes.filter(({ inTests }) => inTests).every(onlyAdds))
-  ).map((it): Finding => ({
+  const unreplayable = inquiries.filter((it) => needsTheLab(it, isShown)).map((it): Finding => ({
     kind: "replay-failed",
     detail: `${quoted(it)} passes here, but cannot be replayed in a copy of the project`,
     failure: excerpt(it.labFailure!, FAILURE_BYTES),
@@ -140,7 +141,7 @@ export function decide(facts: Facts, type: GoalType): Verdict {
     : own.length === 0
     ? ["The ledger holds only protected paths, which say what must not change and not what must be done"]
     : needsShowing(type)
-    ? own.map((it) => unshownWords(it, facts))
+    ? own.map((it) => unshownWords(it, grounds))
     : ["No file has changed, other goals' and branches' work aside"];
   return {
     accounts,
@@ -154,8 +155,8 @@ export function decide(facts: Facts, type: GoalType): Verdict {
 }
 
 /** A type under which the work would pass, if there is one. */
-export function passingType(facts: Facts): GoalType | undefined {
-  const passes = (type: GoalType) => decide(facts, type).findings.length === 0;
-  const editsTests = facts.inquiries.some(({ renamed }) => renamed?.edited);
+export function passingType(grounds: Grounds): GoalType | undefined {
+  const passes = (type: GoalType) => decide(grounds, type).findings.length === 0;
+  const editsTests = grounds.inquiries.some(({ renamed }) => renamed?.edited);
   return ([editsTests ? "refactor" : "chore", "change"] as const).find(passes);
 }

@@ -2,12 +2,12 @@
 import type { CheckOutcome, NamedTest, TestAccount } from "../../../gen/types.ts";
 import { isListed, type ListName, withLists } from "../../record/format/account.ts";
 import { nameless } from "../../record/format/round.ts";
-import { allowingRenames, compareRuns, isAlteredBy, type Work } from "./compare.ts";
+import { allowingRenames, type CheckedWork, compareRuns, isAlteredBy } from "./compare.ts";
 import { mayActUnasked, onlyAdds } from "./edits.ts";
 import { hasNames, isCounted, loadFailure, type Run, type Runs, seenOnce, testsOf } from "./runs.ts";
 import { type Overlay, startingTests, startingTree, withoutWork } from "./versions.ts";
 
-export interface Check extends Work {
+export interface Check extends CheckedWork {
   today: Run;
   /** It belongs to another goal, so it must keep passing but cannot show this goal's work. */
   isForeign?: boolean;
@@ -26,6 +26,8 @@ export interface Inquiry {
   renamed?: TestAccount;
   /** What it gave on the starting code, with today's tests if they were tried there. */
   without?: CheckOutcome;
+  /** Today's tests on the starting code, if they were tried. */
+  withoutWork?: Run;
   /** What the starting tests printed, if they failed. */
   output?: string;
   /** Why the check cannot pass in the lab, even on today's files. Its account is then empty. */
@@ -120,6 +122,7 @@ export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
   return {
     account,
     without: { result: without.hasFailed ? "fail" : "pass", tests: nameless(without.report.counts) },
+    withoutWork: runs.withoutWork,
     renamed: allowingRenames(account, runs, check),
     output: hasFailed ? output : undefined,
   };

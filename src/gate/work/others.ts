@@ -1,7 +1,8 @@
 // Other goals that have been worked on in the same tree: those that were achieved, and those that were abandoned.
-import type { FileEntry, Start, TestAccount } from "../../../gen/types.ts";
+import type { FileEntry, NamedTest, Start, TestAccount } from "../../../gen/types.ts";
 import { branchOf } from "../../git/commits.ts";
 import type { Context, GoalHandle } from "../../record/context.ts";
+import { withLists } from "../../record/format/account.ts";
 import { acceptingRound } from "../../record/format/integrity.ts";
 import type { GoalRecord } from "../../record/format/record.ts";
 import { changedPaths, type Listing, modeIn, withEntries } from "../../record/tree/listing.ts";
@@ -10,12 +11,14 @@ import { mayJudge, mixedFormat, roleOf } from "../ecosystems/files.ts";
 import type { Contents } from "../lab/contents.ts";
 import { AFTERLIFE_MS, readStart } from "./starts.ts";
 
-/** What an achieved goal's proof says of each of its commands. */
-export function accountsOf(record: GoalRecord): Map<string, TestAccount> {
+/** What an achieved goal's proof says of each command. A test whose file has gone may now be in any other. */
+export function accountsOf(record: GoalRecord, today: Listing): Map<string, TestAccount> {
   const commands = new Map(record.goal.spec.ledger?.map(({ id, verify }) => [id, verify]));
+  const located = (test: NamedTest) =>
+    test.count || today.has(test.file!) ? test : { ...test, file: undefined };
   return new Map(
     acceptingRound(record)?.checks.flatMap(({ id, account }) =>
-      account ? [[commands.get(id)!, account]] : []
+      account ? [[commands.get(id)!, withLists(account, (tests) => tests.map(located))]] : []
     ),
   );
 }
@@ -25,6 +28,7 @@ export async function achievedSince(
   { ws, goals }: GoalHandle,
   { goal: { spec } }: GoalRecord,
   start: Start,
+  today: Listing,
 ): Promise<{ tree: string; accounts: Map<string, TestAccount> }[]> {
   if (start.exact) return [];
   const isLater = (time?: string) => !!time && Date.parse(time) >= Date.parse(start.at);
@@ -39,7 +43,7 @@ export async function achievedSince(
     // A project goal's record comes with its work. A workspace goal's is the same on every branch.
     const isHere = scope === "project" || !proof?.branch || branches.includes(proof.branch);
     if (proof && isLater(proof.startedAt) && isHere) {
-      proofs.push({ tree: proof.tree, accounts: accountsOf(other) });
+      proofs.push({ tree: proof.tree, accounts: accountsOf(other, today) });
     }
   }
   return proofs;

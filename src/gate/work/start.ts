@@ -23,7 +23,7 @@ function lineageKeys({ goals, id }: GoalHandle, record: GoalRecord): string[] {
 }
 
 /** The goal's own start, or else that of the latest goal that it replaces. */
-function storedStart(goal: GoalHandle, record: GoalRecord): Start | undefined {
+export function storedStart(goal: GoalHandle, record: GoalRecord): Start | undefined {
   const [own, ...earlier] = lineageKeys(goal, record).map((key) => readStart(goal.home, key));
   return own?.goalCreated === record.goal.metadata.creationTimestamp ? own : earlier.find(Boolean);
 }

@@ -34,10 +34,10 @@ export function bounded(tests: readonly NamedTest[], most = MOST_NAMED): NamedTe
   return [...tests.slice(0, most), ...byFile.slice(0, most), ...rest.length > 0 ? [group(rest)] : []];
 }
 
-/** Whether one of `listed` is `test`, or stands for it. A test keeps its name when it is moved. */
+/** Whether one of `listed` is `test`, or stands for it. */
 export function isListed(listed: readonly NamedTest[], { name, file }: NamedTest): boolean {
   return listed.some((it) =>
-    it.count ? !it.file || it.file === file : it.name === name || it.renamedTo === name
+    (!it.file || !file || it.file === file) && (it.count || it.name === name || it.renamedTo === name)
   );
 }
 

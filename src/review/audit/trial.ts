@@ -1,34 +1,47 @@
 // Tries a branch as one piece of work: each distinct command is run and replayed once, whatever goals have it.
 import type { Caveat, CheckRun, LedgerItem, NamedTest, TestAccount } from "../../../gen/types.ts";
 import { hasFailed, passedIn } from "../../gate/gate.ts";
-import { checkOf, replayChecks } from "../../gate/replay.ts";
-import { onlyAdds } from "../../gate/verdict/edits.ts";
-import { type Inquired, needsShowing, shows, testFindings } from "../../gate/verdict/findings.ts";
-import { inquireUnreplayed } from "../../gate/verdict/inquiry.ts";
+import { judgeUnreplayed, replayChecks } from "../../gate/replay.ts";
+import {
+  type Inquired,
+  needsShowing,
+  needsTheLab,
+  shows,
+  testFindings,
+} from "../../gate/verdict/findings.ts";
 import { proseCriteria } from "../../gate/verdict/obstacles.ts";
-import { testsOf } from "../../gate/verdict/runs.ts";
+import { mayHold, testsOf } from "../../gate/verdict/runs.ts";
 import { checkGoals, type CheckOptions, checkSettings } from "../../gate/verify.ts";
 import { accountsOf } from "../../gate/work/others.ts";
 import { OwnWork } from "../../gate/work/own-work.ts";
+import { isAncestor } from "../../git/commits.ts";
 import type { Context } from "../../record/context.ts";
-import { isListed, joinAccounts, type ListName, testLabel } from "../../record/format/account.ts";
+import { isListed, joinAccounts, type ListName } from "../../record/format/account.ts";
 import { caveat, caveatsOf } from "../../record/format/caveats.ts";
 import { acceptingRound } from "../../record/format/integrity.ts";
-import { goalID, type GoalRecord } from "../../record/format/record.ts";
+import { type GoalRecord } from "../../record/format/record.ts";
 import { protectedPath, typeOf, workItems } from "../../record/format/terms.ts";
 import { projectItems } from "../../record/settings.ts";
 import { readTree } from "../../record/tree/tree.ts";
-import { clip, listSome, oneLine } from "../../system/text.ts";
+import { clip, oneLine } from "../../system/text.ts";
 import type { Remark } from "./changes.ts";
+
+/** A goal that the branch achieves with checks, and what its record says of each command. */
+export interface Achiever {
+  record: GoalRecord;
+  accounts: Map<string, TestAccount>;
+}
 
 export interface Trial {
   work: OwnWork;
-  /** The goals that the branch achieves with checks, in the order of their proofs. */
-  goals: GoalRecord[];
+  /** In the order of their proofs. */
+  goals: Achiever[];
   checks: CheckRun[];
   changedPaths: string[];
   /** Of the commands that passed. */
   inquiries: Inquired[];
+  /** Replays some of those commands from another commit. */
+  inquireFrom(commit: string, commands: readonly string[]): Promise<Inquired[]>;
 }
 
 export async function tryBranch(
@@ -38,30 +51,41 @@ export async function tryBranch(
   options: CheckOptions,
 ): Promise<Trial> {
   const provenAt = (record: GoalRecord) => Date.parse(acceptingRound(record)?.startedAt ?? "") || 0;
-  const goals = achieved.filter(({ goal }) => goal.spec.ledger).sort((a, b) => provenAt(a) - provenAt(b));
+  const records = achieved.filter(({ goal }) => goal.spec.ledger).sort((a, b) => provenAt(a) - provenAt(b));
   const first = await OwnWork.since(context, mergeBase, await readTree(context.ws.root));
   const settings = await first.settings();
-  const trial: Trial = { work: first, goals, checks: [], changedPaths: [], inquiries: [] };
-  for (const { goal, round, tree } of await checkGoals(context, goals, options, projectItems(settings))) {
-    if (tree.fingerprint !== trial.work.today.fingerprint) {
-      trial.work = await OwnWork.since(context, mergeBase, tree);
+  const rounds = await checkGoals(context, records, options, projectItems(settings));
+  const today = rounds.at(-1)?.tree ?? first.today;
+  const work = today.fingerprint === first.today.fingerprint
+    ? first
+    : await OwnWork.since(context, mergeBase, today);
+
+  async function inquire(since: OwnWork, commands?: readonly string[]): Promise<Inquired[]> {
+    const inquiries: Inquired[] = [];
+    for (const { goal, round } of rounds) {
+      const checks = round.checks.filter((it) =>
+        !hasFailed({ ...round, checks: [it] }) && commands?.includes(it.verify) !== false
+      );
+      const passed = passedIn({ ...round, checks }).map((it) => ({
+        ...it,
+        needsEveryRun: records.length > 1,
+      }));
+      inquiries.push(
+        ...settings.replay
+          ? await replayChecks(since, passed, checkSettings(goal, options))
+          : await judgeUnreplayed(since, passed, []),
+      );
     }
-    const passing = round.checks.filter((check) => !hasFailed({ ...round, checks: [check] }));
-    const passed = passedIn({ ...round, checks: passing }).map((it) => ({
-      ...it,
-      needsEveryRun: goals.length > 1,
-    }));
-    trial.checks.push(...round.checks);
-    trial.changedPaths.push(...round.changedPaths);
-    if (settings.replay) {
-      trial.inquiries.push(...await replayChecks(trial.work, passed, checkSettings(goal, options)));
-    }
-    for (const it of settings.replay ? [] : passed) {
-      const check = await checkOf(trial.work, it);
-      trial.inquiries.push({ check, ...inquireUnreplayed(check, false) });
-    }
+    return inquiries;
   }
-  return trial;
+  return {
+    work,
+    goals: records.map((record) => ({ record, accounts: accountsOf(record, today.files) })),
+    checks: rounds.flatMap(({ round }) => round.checks),
+    changedPaths: rounds.flatMap(({ round }) => round.changedPaths),
+    inquiries: await inquire(work),
+    inquireFrom: async (commit, commands) => inquire(await OwnWork.since(context, commit, today), commands),
+  };
 }
 
 export const inquiryOf = ({ inquiries }: Trial, { verify }: LedgerItem): Inquired | undefined =>
@@ -74,37 +98,39 @@ export function branchAccount({ inquiries, goals }: Trial): TestAccount | undefi
   );
 }
 
-const listedBy = (record: GoalRecord, ...lists: ListName[]): NamedTest[] =>
-  [...accountsOf(record).values()].flatMap((account) => lists.flatMap((list) => account[list] ?? []));
+const listedBy = ({ accounts }: Achiever, ...lists: ListName[]): NamedTest[] =>
+  [...accounts.values()].flatMap((account) => lists.flatMap((list) => account[list] ?? []));
 
 /** Whether the goal owns up to altering the test, in a way that its type or one of its caveats covers. */
-function answersFor(record: GoalRecord, test: NamedTest, list: ListName): boolean {
+function answersFor(goal: Achiever, test: NamedTest, list: ListName): boolean {
+  const { record, accounts } = goal;
   const hasCaveat = caveatsOf(record).some(({ kind }) => kind.startsWith("tests-"));
   const { changed = [], removed = [] } = acceptingRound(record)?.testFiles ?? {};
   // A proof of an earlier release names only files.
-  if (accountsOf(record).size === 0) {
+  if (accounts.size === 0) {
     return hasCaveat && (!test.file || [...changed, ...removed].includes(test.file));
   }
-  const [type, lists] = [typeOf(record), (name: ListName) => isListed(listedBy(record, name), test)];
+  const [type, lists] = [typeOf(record), (name: ListName) => isListed(listedBy(goal, name), test)];
   return (hasCaveat && lists("silenced"))
     || (list !== "silenced" && (hasCaveat || type === "change") && lists(list))
     || (list === "changed" && !needsShowing(type) && lists("edited"));
 }
 
-/** The tests that a goal added, and that have gone since. From the merge base, they never were. */
+/** The tests that a goal added and that have gone since, which no comparison with the merge base can find. */
 function lostAdditions(trial: Trial): NamedTest[] {
-  const claimed = trial.goals.flatMap((record) => listedBy(record, "added"));
+  const claimed = trial.goals.flatMap((goal) => listedBy(goal, "added"));
   // A new test that no goal has added may be one of theirs under another name.
   const successors = trial.inquiries.flatMap(({ account }) => account.added ?? []).filter((it) =>
     !isListed(claimed, it)
   );
-  return trial.goals.flatMap((record) => [...accountsOf(record)]).flatMap(([command, { added = [] }]) => {
+  return trial.goals.flatMap(({ accounts }) => [...accounts]).flatMap(([command, { added = [] }]) => {
     const inquiry = trial.inquiries.find(({ check }) => check.command === command);
     if (inquiry?.account.judgedBy !== "names") return [];
     const passing = testsOf(inquiry.check.today).filter(({ status }) => status === "pass");
     return added.filter((test) =>
-      !test.count && test.name !== clip(oneLine(command), 200) && !isListed(passing, test)
-      && !successors.some(({ file }) => file === test.file)
+      !test.count && test.name !== clip(oneLine(command), 200)
+      && !passing.some(({ name }) => name === test.name)
+      && !successors.some(({ file }) => mayHold(test.file, file))
     );
   });
 }
@@ -120,7 +146,7 @@ export function unaccountedTests(trial: Trial): (Remark & { silences?: boolean }
     renamedTo
   );
   const isAnswered = (test: NamedTest, list: ListName): boolean =>
-    goals.some((record) => answersFor(record, test, list))
+    goals.some((goal) => answersFor(goal, test, list))
     || (list === "removed" && isListed(renamed, test))
     // A test that one goal fixed and another then changed looks silenced from the merge base.
     || (list === "silenced" && goals.some((it) => isListed(listedBy(it, "fixed"), test))
@@ -136,67 +162,89 @@ export function unaccountedTests(trial: Trial): (Remark & { silences?: boolean }
   );
 }
 
-/** What the branch's runs say against a goal's proof: caveats, and a remark if they can neither confirm nor refute it. */
+/** The tests by which a goal's proof shows its work. One that an earlier goal with the same start has is not its own. */
+function showingTests(goal: Achiever, { goals }: Trial, command: string): NamedTest[] {
+  const startOf = ({ record }: Achiever) => acceptingRound(record)?.start?.tree;
+  const taken = goals.slice(0, goals.indexOf(goal)).filter((other) => startOf(other) === startOf(goal))
+    .flatMap(({ accounts }) => accounts.get(command)?.shownBy ?? []);
+  const { shownBy = [], removed = [] } = goal.accounts.get(command) ?? {};
+  return [
+    ...shownBy,
+    ...typeOf(goal.record) === "change" ? removed.filter(({ withItsCode }) => withItsCode) : [],
+  ]
+    .filter((test) => !isListed(taken, test));
+}
+
+/** Whether the runs bear out that tests show the goal's work. Gives nothing if they can neither confirm nor refute it. */
+async function isConfirmed(
+  goal: Achiever,
+  trial: Trial,
+  inquiries: readonly Inquired[],
+): Promise<boolean | undefined> {
+  const confirms = ({ account, check }: Inquired) =>
+    shows(account, typeOf(goal.record)) && (goal.accounts.size === 0
+      || [...account.shownBy ?? [], ...account.removed ?? []]
+        .some((test) => isListed(showingTests(goal, trial, check.command), test)));
+  if (inquiries.some(confirms)) return true;
+
+  // Another goal may have altered the tests since, or its own tests may not load on the merge base.
+  const altered = trial.goals.filter((it) => it !== goal).flatMap((it) =>
+    listedBy(it, "changed", "removed", "edited")
+  );
+  const isUnknown = ({ account, check, withoutWork }: Inquired) =>
+    showingTests(goal, trial, check.command).some((test) =>
+      account.judgedBy === "seen" || isListed(altered, test)
+      || (!!withoutWork?.hasFailed && isListed(testsOf(check.today), test)
+        && !isListed(testsOf(withoutWork), test))
+    );
+  if (inquiries.some(isUnknown)) return undefined;
+
+  // The goal may have mended what an earlier commit of the branch broke.
+  const { context: { ws }, start: { snapshot } } = trial.work;
+  const commit = acceptingRound(goal.record)?.start?.commit;
+  return !!commit && commit !== snapshot.commit && await isAncestor(ws.root, commit, "HEAD")
+    && (await trial.inquireFrom(commit, inquiries.map(({ check }) => check.command))).some(confirms);
+}
+
+/** The protected files that have changed, other than by another goal's work. */
+async function breachesOf(goal: Achiever, { goals, work }: Trial): Promise<Caveat[]> {
+  const excused = goals.filter((other) => other !== goal)
+    .flatMap(({ record }) => Object.values(acceptingRound(record)?.testFiles ?? {}).flat());
+  const breaches = [];
+  for (const path of goal.record.goal.spec.ledger!.flatMap((item) => protectedPath(item) ?? [])) {
+    const isBreached = (await work.violations(path)).some((it) => !excused.includes(it.path));
+    if (isBreached) breaches.push(caveat("tests-changed", await work.breachOf(path)));
+  }
+  return breaches;
+}
+
+/** What the branch's runs say against a goal's proof. */
 export async function doubtsOf(
-  record: GoalRecord,
+  goal: Achiever,
   trial: Trial,
   hasParts: boolean,
 ): Promise<{ caveats: Caveat[]; remarks: Remark[] }> {
-  const [type, proof, accounts] = [typeOf(record), acceptingRound(record), accountsOf(record)];
-  const others = trial.goals.filter((other) => other !== record);
+  const { record } = goal;
   const inquiries = workItems(record).flatMap((item) => inquiryOf(trial, item) ?? []);
-  const rivals = trial.goals.slice(0, trial.goals.indexOf(record))
-    .filter((other) => acceptingRound(other)?.start?.tree === proof?.start?.tree).map(accountsOf);
-  const claimsOf = ({ check: { command } }: Inquired): NamedTest[] => {
-    const { shownBy = [], removed = [] } = accounts.get(command) ?? {};
-    return [...shownBy, ...type === "change" ? removed.filter(({ withItsCode }) => withItsCode) : []]
-      .filter((test) => !rivals.some((rival) => isListed(rival.get(command)?.shownBy ?? [], test)));
-  };
-  const confirms = (it: Inquired) =>
-    shows(it.account, type) && (accounts.size === 0
-      || [...it.account.shownBy ?? [], ...it.account.removed ?? []].some((test) =>
-        isListed(claimsOf(it), test)
-      ));
-  const isShown = hasParts
-    || (!proof?.checks.some(({ role }) => role === "work") && proseCriteria(record).length > 0)
-    || inquiries.some(confirms) || (!needsShowing(type) && (await trial.work.changes()).length > 0);
-  const unreplayable = inquiries.filter(({ labFailure, check }) =>
-    labFailure && (!isShown || !check.changes.filter(({ inTests }) => inTests).every(onlyAdds))
-  );
-  // The tests that showed it may concern what another goal on the branch has made or changed.
-  const altered = others.flatMap((other) => listedBy(other, "changed", "removed", "edited"));
-  const claims = inquiries.flatMap((it) =>
-    claimsOf(it).filter((test) =>
-      it.account.judgedBy !== "names" || test.withItsCode
-      || isListed([...testsOf(it.check.today), ...altered], test)
-    )
-  );
-  const isBeyondReach = claims.length > 0
-    && (others.length > 0 || inquiries.some((it) => it.account.judgedBy === "seen"));
-  const isJudged = !isShown && unreplayable.length === 0 && !inquiries.some(({ account }) => account.silenced)
-    && inquiries.length === workItems(record).length;
-  const breaches = [];
-  for (const path of record.goal.spec.ledger!.flatMap((item) => protectedPath(item) ?? [])) {
-    const excused = others.flatMap((other) => Object.values(acceptingRound(other)?.testFiles ?? {}).flat());
-    const isBreached = (await trial.work.violations(path)).some((it) => !excused.includes(it.path));
-    if (isBreached) breaches.push(caveat("tests-changed", await trial.work.breachOf(path)));
-  }
-  const names = listSome(claims.map(testLabel), 3);
+  // A failing check and a silenced test are findings of their own.
+  const isMoot = inquiries.length < workItems(record).length
+    || inquiries.some(({ account }) => account.silenced);
+  const isReviewed = proseCriteria(record).length > 0
+    && !acceptingRound(record)?.checks.some(({ role }) => role === "work");
+  const isShown = isMoot || hasParts || isReviewed
+    || (!needsShowing(typeOf(record)) && (await trial.work.changes()).length > 0)
+    || await isConfirmed(goal, trial, inquiries);
+  const unreplayable = inquiries.filter((it) => needsTheLab(it, !!isShown))
+    .map(({ check }) =>
+      caveat("replay-failed", `\`${clip(check.command, 80)}\` passes here, but not in a copy`)
+    );
+  const unshown = isShown === false && unreplayable.length === 0
+    ? [caveat("nothing-proved", "No test that its proof names fails without the branch's work")]
+    : [];
   return {
-    caveats: [
-      ...unreplayable.map(({ check }) =>
-        caveat("replay-failed", `\`${clip(check.command, 80)}\` passes here, but not in a copy`)
-      ),
-      ...isJudged && !isBeyondReach
-        ? [caveat("nothing-proved", `No check of ${goalID(record)} shows its work from the merge base`)]
-        : [],
-      ...breaches,
-    ],
-    remarks: isJudged && isBeyondReach
-      ? [{
-        kind: "unconfirmed",
-        detail: `Its proof names what cannot be seen to fail on the merge base: ${names}`,
-      }]
+    caveats: [...unreplayable, ...unshown, ...await breachesOf(goal, trial)],
+    remarks: isShown === undefined
+      ? [{ kind: "unconfirmed", detail: "The tests that showed its work cannot be replayed as they were" }]
       : [],
   };
 }
