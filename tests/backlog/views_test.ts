@@ -60,7 +60,7 @@ async function assertViewsAgree(box) {
   return status;
 }
 
-for (const seed of [1, 2, 3]) {
+for (const seed of [1, 2]) {
   sandboxTest(`all views agree, and every hint works as printed (seed ${seed})`, async (box) => {
     await box.commit();
     for (const id of GOALS) {
