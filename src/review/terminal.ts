@@ -33,8 +33,8 @@ async function painted(
 }
 
 /** Shows the review in the pager that git would use. */
-async function page(terminal: Tty, ws: Workspace, review: GoalReview): Promise<void> {
-  const text = await painted(ws, review, await terminal.screen());
+async function page(terminal: Tty, ws: Workspace, review: GoalReview, lead = ""): Promise<void> {
+  const text = lead + await painted(ws, review, await terminal.screen());
   const pager = (await git(ws.root, ["var", "GIT_PAGER"]).catch(() => "")).trim();
   if (!pager || pager === "cat") return terminal.print(text);
   // Ctrl-C is the pager's to handle, and it may quit before it has read everything.
@@ -112,10 +112,15 @@ function readLine(label: string): string | undefined {
 }
 
 /** Shows one matter, and does what the person chooses. Gives false if they quit. */
-async function decide({ terminal, land, input }: Walk, context: Context, need: Need): Promise<boolean> {
+async function decide(
+  { terminal, land, input }: Walk,
+  context: Context,
+  need: Need,
+  lead: string,
+): Promise<boolean> {
   const subject = await findSubject(context, { ...input, goal: need.goalID });
   const review = await showReview(subject);
-  await page(terminal, context.ws, review);
+  await page(terminal, context.ws, review, lead);
   const offers = (name: string) => review.commands.some((command) => command.startsWith(`goal ${name} `));
   const choices = Object.entries({
     a: offers("approve") && "approve",
@@ -161,10 +166,13 @@ export async function reviewOnTerminal(
 ): Promise<void> {
   const { terminal } = walk;
   if ("goalID" in output) return page(terminal, ws, output);
-  terminal.print(inboxText(mapStrings(output, printable), await terminal.screen()));
+  const inbox = inboxText(mapStrings(output, printable), await terminal.screen());
   const needs = output.needsYou.filter(({ kind }) => kind !== "damage" && kind !== "link");
   await withContext(ws, async (context) => {
-    if (needs.length === 0 || !Deno.stdin.isTerminal() || isAgent(context)) return;
-    for (const need of needs) if (!await decide(walk, context, need)) break;
+    if (needs.length === 0 || !Deno.stdin.isTerminal() || isAgent(context)) return terminal.print(inbox);
+    // The lists go into the first pager, which would otherwise push them off the screen.
+    for (const [index, need] of needs.entries()) {
+      if (!await decide(walk, context, need, index === 0 ? `${inbox}\n` : "")) break;
+    }
   });
 }
