@@ -10,7 +10,7 @@ function forgeTest(name, body) {
     await box.commit();
     await box.sh("git branch goal/g");
     await using server = new Server(box, box.root);
-    for (const name of Object.keys(Deno.env.toObject()).filter((it) => /^(GH|GITHUB)_/.test(it))) {
+    for (const name of Object.keys(Deno.env.toObject()).filter((it) => it.startsWith("GH_"))) {
       Deno.env.delete(name);
     }
     for (const [name, value] of Object.entries(box.env)) {

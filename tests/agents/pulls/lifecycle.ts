@@ -68,21 +68,32 @@ for (const scope of ["project", "workspace"]) {
 }
 
 pullTest(
-  "a run that is killed before or after it opens a pull request opens one in all",
+  "kills and faults open one pull request in all, and lose no comment",
   (box) => addGoal(box, "g"),
   async (box, { server, run, args }) => {
-    for (const isOpened of [false, true]) {
+    async function killedAt(mutation, { isApplied }) {
       const { child, done } = box.start(GOAL, args());
       server.intercept = async (request, answer) => {
-        if (!request.includes("createPullRequest")) return answer();
-        if (isOpened) await answer();
+        if (!request.includes(mutation)) return answer();
+        if (isApplied) await answer();
         child.kill("SIGKILL");
         return new Response();
       };
       assert.equal((await done).code, 137);
+      server.intercept = (_, answer) => answer();
     }
+    server.intercept = (request, answer) =>
+      request.startsWith("mutation") ? new Response("", { status: 502 }) : answer();
+    assert.match((await run()).g.message, /HTTP 502/);
+    await killedAt("createPullRequest", { isApplied: true });
     const { code, called, g } = await run();
     assert.deepEqual([code, called, server.pulls.map(({ url }) => url)], [0, [], [g.pullRequest]]);
     assert.equal(box.read("../calls"), "g\n");
+
+    const [pull] = server.pulls;
+    pull.comment("writer", "Once more");
+    await killedAt("updatePullRequest", { isApplied: false });
+    assert.deepEqual([(await run()).called, (await run()).called], [["g"], []]);
+    assert.match(pull.body, new RegExp(pull.headRefOid));
   },
 );

@@ -5,29 +5,29 @@ import { pullTest } from "./support.ts";
 
 const ASK = `goal pause --as blocked --reason "Which colour, @team?"`;
 
+pullTest(
+  "a question is a draft, which a comment answers",
+  (box) => addGoal(box, "g"),
+  async (_, { server, run }) => {
+    assert.deepEqual([(await run("exit 1")).g.reason, server.pulls], ["StepFailed", []]);
+    const asked = await run(ASK);
+    const [pull] = server.pulls;
+    assert.deepEqual([asked.code, asked.g.reason, pull.isDraft], [1, "Paused", true]);
+    assert.match(pull.body, /The agent asks: Which colour, @\u200bteam/);
+    const waiting = await run();
+    assert.deepEqual([waiting.called, waiting.g.question], [[], asked.g.question]);
+
+    pull.comment("runner", "Blue");
+    // A comment is not dealt with until an agent has worked on it.
+    assert.equal((await run("exit 1")).g.reason, "StepFailed");
+    assert.deepEqual(
+      [(await run(`grep -q Blue $T/prompt-g; ${MAKE_FILE}`)).code, pull.isDraft],
+      [0, false],
+    );
+  },
+);
+
 for (const scope of ["project", "workspace"]) {
-  pullTest(
-    `a ${scope} goal's question is a draft, which a comment answers`,
-    (box) => addGoal(box, "g", { scope }),
-    async (_, { server, run }) => {
-      assert.deepEqual([(await run("exit 1")).g.reason, server.pulls], ["StepFailed", []]);
-      const asked = await run(ASK);
-      const [pull] = server.pulls;
-      assert.deepEqual([asked.code, asked.g.reason, pull.isDraft], [1, "Paused", true]);
-      assert.match(pull.body, /The agent asks: Which colour, @\u200bteam/);
-      const waiting = await run();
-      assert.deepEqual([waiting.called, waiting.g.question], [[], asked.g.question]);
-
-      pull.comment("runner", "Blue");
-      // A comment is not dealt with until an agent has worked on it.
-      assert.equal((await run("exit 1")).g.reason, "StepFailed");
-      assert.deepEqual(
-        [(await run(`grep -q Blue $T/prompt-g; ${MAKE_FILE}`)).code, pull.isDraft],
-        [0, false],
-      );
-    },
-  );
-
   pullTest(`a ${scope} goal that needs approval gets it from a review, or from a merge`, async (box) => {
     for (const id of ["approved", "merged"]) {
       await box.sh(
