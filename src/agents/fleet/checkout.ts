@@ -1,7 +1,7 @@
 // A goal's work under way: its branch, its workplace and its record, kept in step with each other and with the target.
 import path from "path-browserify";
 import type { Setback } from "../../../gen/types.ts";
-import { isManifest } from "../../gate/ecosystems/files.ts";
+import { isManifest, isOutput } from "../../gate/ecosystems/files.ts";
 import { pinStart } from "../../gate/work/start.ts";
 import type { Trailers } from "../../git/commits.ts";
 import { applyPatch, changesBetween, markedFiles, unquoted } from "../../git/trees.ts";
@@ -159,7 +159,7 @@ export class Checkout {
     const loose = workplace.isReady
       ? [...await supplies.worthKeeping(), ...await workplace.nestedWork(branch.work?.base ?? this.tip)]
       : [];
-    const kept = await workplace.remove(loose);
+    const kept = (await workplace.remove(loose)).filter((it) => !it.split("/").some(isOutput));
     if (kept.length > 0) {
       system.say(`No commit holds ${listSome(kept, 5)}. A copy is in ${ws.relative(workplace.kept)}`);
     }

@@ -247,6 +247,7 @@ export class Supplies {
     if (this.fleet.options.setup !== undefined) return;
     const layer = `${this.workplace.notes}/layer`;
     for (const name of this.noted("installs")) move(`${this.workplace.path}/${name}`, `${layer}/${name}`);
+    if (lstat(layer)) this.system.say("It installed packages, which your own checkout does not have yet");
     move(layer, `${this.layers}/${Date.now()} ${goalID} ${base}`);
   }
 

@@ -101,7 +101,11 @@ class Turn {
       /\{(id|title|type)\}/g,
       (_, key: keyof typeof fields) => fields[key],
     );
-    const system = { ...ws.system, ...observer, overrides: { GOAL_SLOT: String(slot) } };
+    const system = {
+      ...ws.system,
+      ...observer,
+      overrides: { GOAL_SLOT: String(slot), GIT_CEILING_DIRECTORIES: fleet.folder },
+    };
     const checkout = this.checkout = new Checkout(fleet, id, survey.tip, system, message.split("\n")[0]);
     const timers = this.watch();
     try {
@@ -208,7 +212,9 @@ class Turn {
   private async build<T>(call: () => Promise<T>): Promise<T> {
     const { checkout, fleet } = this;
     const [before, began] = [checkout.branch.work.tree, Date.now()];
-    const answer = await call();
+    const overrides = checkout.goal.ws.system.overrides!;
+    overrides.GIT_CONFIG_GLOBAL = checkout.workplace.globalSettings();
+    const answer = await call().finally(() => delete overrides.GIT_CONFIG_GLOBAL);
     await checkout.save();
     const changes = await changesBetween(fleet.top, before, checkout.branch.work.tree, [
       `:!${recordFolder(fleet)}`,

@@ -160,6 +160,20 @@ export class Workplace {
     put(`${this.notes}/commit`, commit);
   }
 
+  /** A file for `git config --global` to write to. Git reads the user's own settings through it. */
+  globalSettings(): string {
+    const { env } = this.fleet.context.ws.system;
+    const usual = [`${env("XDG_CONFIG_HOME") ?? "~/.config"}/git/config`, "~/.gitconfig"];
+    const files = env("GIT_CONFIG_GLOBAL")
+      ? [path.resolve(this.fleet.top, env("GIT_CONFIG_GLOBAL")!)]
+      : usual;
+    put(
+      `${this.notes}/gitconfig`,
+      `[include]\n${files.map((it) => `path = ${JSON.stringify(it)}\n`).join("")}`,
+    );
+    return `${this.notes}/gitconfig`;
+  }
+
   /** Each submodule's path and commit. */
   async submodules(): Promise<[path: string, commit: string][]> {
     if (!lstat(`${this.path}/.gitmodules`)) return [];
@@ -186,10 +200,16 @@ export class Workplace {
 
   /** Removes the folder. First it moves `loose` files, and whatever differs from the last save, to `kept`. Gives those. */
   async remove(loose: readonly string[] = []): Promise<string[]> {
-    const unsaved = this.isReady
+    const listed = this.isReady
       ? [...await this.list("--modified", "--others", "--exclude-standard"), ...loose]
-        .map((it) => it.replace(/\/$/, "")).filter((it) => lstat(`${this.path}/${it}`))
       : [];
+    // A name that is not UTF-8 cannot be moved by itself.
+    if (listed.some((it) => it.includes("\ufffd"))) {
+      move(this.path, `${this.kept}/all`);
+      removeAll(this.notes);
+      return listed;
+    }
+    const unsaved = listed.map((it) => it.replace(/\/$/, "")).filter((it) => lstat(`${this.path}/${it}`));
     const hasCommits = entriesOf(`${this.path}/.git/objects`).some(({ name }) => name !== "info");
     for (const name of [...unsaved, ...hasCommits ? [".git"] : []]) {
       move(`${this.path}/${name}`, `${this.kept}/${name}`);

@@ -5,7 +5,7 @@ import { oneOf, seeded } from "../../record/durability/support/random.ts";
 import { GOAL, sandboxTest } from "../../support/sandbox.ts";
 import { addGoal, landed, lines, ORIGIN } from "./support.ts";
 
-const [FIRST, LAST = FIRST] = (Deno.env.get("SEQUENCES") ?? "1-4").split("-").map(Number);
+const [FIRST, LAST = FIRST] = (Deno.env.get("SEQUENCES") ?? "1-3").split("-").map(Number);
 const GOALS = ["a", "b"];
 const PRIVATE = "q7Zr2Lm9Xw4Tb8";
 

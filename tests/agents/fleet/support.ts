@@ -48,3 +48,7 @@ export function fleet(box, script, ...flags) {
 export const calls = (box) => box.exists("../calls") ? lines(box.read("../calls")) : [];
 
 export const waitFor = (condition) => `until ${condition}; do sleep 0.05; done`;
+
+export const workplaces = async (box) =>
+  lines(await box.sh("ls -d ~/.local/state/goal/worktrees/*/* || true")).length;
+export const byGoal = ({ goals }) => Object.fromEntries(goals.map((result) => [result.goalID, result]));

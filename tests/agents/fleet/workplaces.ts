@@ -4,6 +4,7 @@ import { GOAL, sandboxTest } from "../../support/sandbox.ts";
 import { NO_TERMINAL, onTerminal } from "../../support/terminal.ts";
 import {
   addGoal,
+  byGoal,
   calls,
   clone,
   fleet,
@@ -14,6 +15,7 @@ import {
   publish,
   refs,
   waitFor,
+  workplaces,
 } from "./support.ts";
 
 const REMOTE = ["--remote", "origin"];
@@ -29,15 +31,17 @@ sandboxTest("an agent's git reaches nothing of the user's, and its patch reverts
     "echo 1 > old; git add -A; git commit -qm one; echo 2 > old; git commit -qam two; git branch mine",
   );
   await box.sh("echo 3 > old; git stash -q; echo new > feature; git add -A; git commit -qm three");
+  await box.sh("git config --global alias.mine status");
   const moves = {
     back: "git reset -q --hard HEAD~2",
     disguised: "git reset -q --hard HEAD~2; git reset -q --soft main",
     squashed: "git reset -q --soft HEAD~2; git commit -qm all",
-    meddling: "! git stash pop; ! git branch -D mine; git config user.name agent; git tag v1; rm -rf .git",
+    meddling:
+      "git mine; ! git stash pop; ! git branch -D mine; git config --global user.name agent; git tag v1; rm -rf .git",
     stashing: "echo precious > aside; git stash -qu",
   };
   for (const id in moves) await addGoal(box, id, { scope: "workspace" });
-  const state = "git stash list; git rev-parse mine; git tag; cat .git/config old feature";
+  const state = "git stash list; git rev-parse mine; git tag; cat .git/config ~/.gitconfig old feature";
   const before = await box.sh(state);
   const cases = Object.entries(moves).map(([id, move]) => `${id}) ${move};;`).join("\n");
   await box.ok(fleet(box, `case $GOAL_ID in ${cases} esac; ${MAKE_FILE}`));
@@ -287,3 +291,125 @@ sandboxTest("a git that is too old is named", async (box) => {
   }).done;
   assert.match(stderr, /Git 2\.34\.1 is too old[^]*2\.38/);
 });
+
+sandboxTest("two goals that pass alone, merge cleanly and break each other never both land", async (box) => {
+  await addGoal(box, "a", { check: "test -f a.txt && test ! -f b.txt" });
+  await addGoal(box, "b", { check: "test -f b.txt && test ! -f a.txt", scope: "workspace" });
+  await box.commit();
+  // The one that is sent back gets its own check to pass, at the other's expense.
+  const agent = `${waitFor("test $(wc -l < $T/calls) -ge 2")}; rm -f a.txt b.txt; ${MAKE_FILE}`;
+  const { code, json } = await box.run(fleet(box, agent, "--max-steps", "3"));
+  const [winner, ...others] = await landed(box);
+  const loser = winner === "a" ? "b" : "a";
+  assert.deepEqual([code, others, byGoal(json)[loser].branch], [1, [], `goal/${loser}`]);
+  assert.equal((await box.ok(["show", loser])).goal.status.outcome, "open");
+  assert.ok(box.read(`../prompt-${loser}`).includes(`test -f ${winner}.txt`));
+  assert.equal(await box.sh(`ls *.txt; git show goal/${loser}:${loser}.txt`), `${winner}.txt\ndone\n`);
+});
+
+sandboxTest(
+  "what would not be in the commit proves nothing, and other goals' records cannot be bent",
+  async (box) => {
+    const agents = {
+      ignored: `echo "$GOAL_ID.txt" >> .gitignore; ${MAKE_FILE}`,
+      exposer: `rm .gitignore; ${MAKE_FILE}`,
+      nested:
+        `git init -q empty; touch empty/file; git init -q inner; git -C inner commit -q --allow-empty -m x; ${MAKE_FILE}`,
+      meddler: `goal abandon victim --reason gone; ${MAKE_FILE}`,
+      hidden: "git update-index --assume-unchanged tracked; echo new > tracked",
+      victim: "true",
+    };
+    await box.sh("echo old > tracked; echo .env > .gitignore; echo private > .env");
+    for (const id in agents) await addGoal(box, id, id === "hidden" ? { check: "grep -q new tracked" } : {});
+    await box.commit();
+    const script = Object.entries(agents).map(([id, agent]) => `${id}) ${agent};;`).join("\n");
+    const results = byGoal(
+      (await box.run(fleet(box, `case $GOAL_ID in ${script} esac`, "--max-steps", "1"))).json,
+    );
+    assert.deepEqual([(await landed(box)).sort(), box.read("tracked")], [["hidden", "meddler"], "new\n"]);
+    assert.equal((await box.ok("show victim")).goal.status.outcome, "open");
+    for (const id of ["ignored", "nested", "exposer"]) {
+      assert.equal(results[id].reason, "BudgetExhausted", results[id].message);
+    }
+    assert.equal(await box.sh("git log --all -- .env"), "");
+    assert.equal(await workplaces(box), 3, "each holds files that are in no commit");
+  },
+);
+
+sandboxTest("--into lands on another branch, and --setup installs in place of the copy", async (box) => {
+  await box.sh("echo node_modules > .gitignore; mkdir node_modules; touch node_modules/copied");
+  await addGoal(box, "a", {
+    check: "test -f a.txt -a -f node_modules/installed -a ! -f node_modules/copied",
+  });
+  await box.commit();
+  const broken = await box.run(fleet(box, MAKE_FILE, "--into", "next", "--setup", "echo no registry; false"));
+  assert.equal(broken.json.goals[0].reason, "SetupFailed");
+  assert.match(broken.stderr, /no registry/);
+  await box.ok(
+    fleet(box, MAKE_FILE, "--into", "next", "--setup", "mkdir -p node_modules; touch node_modules/installed"),
+  );
+  assert.deepEqual(
+    [await landed(box, {}, "next"), await landed(box), box.exists("a.txt")],
+    [["a"], [], false],
+  );
+});
+
+sandboxTest(
+  "a worktree holds nothing of the goal before it, and a usage limit holds the whole fleet",
+  async (box) => {
+    box.write(".gitignore", "node_modules\n");
+    for (const id of "abc") await addGoal(box, id);
+    await box.commit();
+    const agent = `if [ $GOAL_ID = a ]; then mkdir node_modules; touch node_modules/left half; exit 1; fi
+    LC_ALL=C ls -A > $T/seen; echo 'Usage limit reached. Try again in 5 hours'; exit 1`;
+    const { json } = await box.run(fleet(box, agent, "--jobs", "1", "--max-time", "600"));
+    assert.deepEqual(json.goals.map(({ reason }) => reason), ["StepFailed", "BudgetExhausted"]);
+    assert.deepEqual([json.skipped, lines(box.read("../seen"))], [["c"], [".git", ".gitignore", "goals"]]);
+  },
+);
+
+sandboxTest(
+  "an activated virtualenv is the worktree's own, for the agent and for the checks",
+  async (box) => {
+    await box.sh(`echo .venv > .gitignore; mkdir -p .venv/bin; touch .venv/pyvenv.cfg
+    echo 'touch "$(dirname "$0")/$1" "$VIRTUAL_ENV/$1"' > .venv/bin/add; chmod +x .venv/bin/add`);
+    await addGoal(box, "a", { check: "add by-check; test -f a.txt" });
+    await box.commit();
+    const before = box.snapshot(".venv");
+    const env = { VIRTUAL_ENV: box.path(".venv"), PATH: `${box.path(".venv/bin")}:${box.env.PATH}` };
+    await box.ok(fleet(box, `add by-agent; test -f .venv/bin/by-check; ${MAKE_FILE}`), { env });
+    assert.deepEqual(box.snapshot(".venv"), before);
+  },
+);
+
+sandboxTest(
+  "work that passes only by an ignored file that the agent made or changed does not land",
+  async (box) => {
+    await box.sh("printf '.env\\nlocal.cfg\\n*.tmp\\n' > .gitignore; echo off > local.cfg");
+    await addGoal(box, "made", { check: "test -f made.txt && test -f .env" });
+    await addGoal(box, "changed", { check: "test -f changed.txt && grep -q on local.cfg" });
+    await addGoal(box, "untidy", { check: "test -f untidy.txt && grep -q off local.cfg" });
+    await box.commit();
+    const agent = `touch .env left.tmp; [ $GOAL_ID != changed ] || echo on > local.cfg; ${MAKE_FILE}`;
+    const results = byGoal((await box.run(fleet(box, agent, "--max-steps", "1"))).json);
+    assert.deepEqual([await landed(box), box.read("local.cfg")], [["untidy"], "off\n"]);
+    assert.match(results.made.message, /git ignores.*\.env/);
+    assert.match(results.changed.message, /git ignores.*local\.cfg/);
+  },
+);
+
+sandboxTest(
+  "a workspace goal that landed just before a kill loses its branch, and holds nobody up",
+  async (box) => {
+    box.write("README", "");
+    await box.commit();
+    await addGoal(box, "a", { scope: "workspace" });
+    await box.ok(fleet(box, MAKE_FILE));
+    await box.sh(
+      `git branch goal/a "$(GIT_COMMITTER_NAME='goal run' git commit-tree -p main~ -m 'Goal a' main^{tree})"`,
+    );
+    await addGoal(box, "b", { scope: "workspace", needs: ["a"] });
+    await box.ok(fleet(box, MAKE_FILE));
+    assert.deepEqual([await landed(box), await refs(box)], [["a", "b"], ["refs/heads/main"]]);
+  },
+);
