@@ -238,19 +238,22 @@ export async function judgeGoal(
       || (workItems(record).length === 0 && proseCriteria(record).length > 0) || own.length === 0,
     hasUpstream: work.hasUpstream,
   }, options);
+  const refusalFor = (open: readonly Finding[]) =>
+    open.length === 0 ? undefined : findingsRefusal(open, {
+      passingType: grounds && passingType(grounds),
+      isWorthRestoring: !!grounds?.inquiries.some(({ check }) => isWorthRestoring(check.changes)),
+    });
+  // What was accepted before a merge does not cover what is found after it.
+  if (earlier && found.findings.length > 0) return { round, refusal: refusalFor(found.findings), findings: found.findings };
   const { commit, tree: startTree } = work.start.snapshot;
   const proof: Proof = {
-    ...earlier ? { ...earlier, basis: undefined, findings: [...earlier.findings, ...found.findings] } : found,
+    ...earlier ? { ...earlier, basis: undefined } : found,
     start: { commit, tree: startTree },
     branch: commit && await branchOf(goal.ws.root),
   };
   if (!noRecord) amendRound(goal.home, rounds, round.startedAt, (kept) => withProof(kept, proof));
 
-  const open = proof.findings.filter((finding) => !isAccepted(finding, options));
-  const refusal = open.length === 0 ? undefined : findingsRefusal(open, {
-    passingType: grounds && passingType(grounds),
-    isWorthRestoring: !!grounds?.inquiries.some(({ check }) => isWorthRestoring(check.changes)),
-  });
+  const refusal = refusalFor(proof.findings.filter((finding) => !isAccepted(finding, options)));
   return {
     round,
     refusal,
