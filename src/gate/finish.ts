@@ -33,7 +33,7 @@ import { checkAssertions, finish } from "./verdict/achieve.ts";
 import { type Assertions, cannotFinish, criteriaObstacle, proseCriteria } from "./verdict/obstacles.ts";
 import { OwnWork } from "./work/own-work.ts";
 import { storedStart } from "./work/start.ts";
-import { sweepCopies } from "./work/starts.ts";
+import { sweepCopies } from "./work/stored-starts.ts";
 
 export interface FinishRequest extends GateOptions, Partial<Assertions> {
   /** A judgement to reuse, if it was made on the present tree and covers every item. */

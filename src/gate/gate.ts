@@ -244,7 +244,9 @@ export async function judgeGoal(
       isWorthRestoring: !!grounds?.inquiries.some(({ check }) => isWorthRestoring(check.changes)),
     });
   // What was accepted before a merge does not cover what is found after it.
-  if (earlier && found.findings.length > 0) return { round, refusal: refusalFor(found.findings), findings: found.findings };
+  if (earlier && found.findings.length > 0) {
+    return { round, refusal: refusalFor(found.findings), findings: found.findings };
+  }
   const { commit, tree: startTree } = work.start.snapshot;
   const proof: Proof = {
     ...earlier ? { ...earlier, basis: undefined } : found,

@@ -1,6 +1,6 @@
 // The pure rules behind the gate.
 import assert from "node:assert/strict";
-import { inFolder, judgedBy, maskedBy } from "../../src/gate/checks/commands.ts";
+import { inFolder, judgedBy, maskedBy } from "../../src/gate/checks/check-text.ts";
 import { argvOf } from "../../src/gate/checks/shell.ts";
 import { assertsNothing, mixedFormat, roleOf } from "../../src/gate/ecosystems/files.ts";
 import { excerpt } from "../../src/system/excerpt.ts";

@@ -10,7 +10,7 @@ import { plainText, redact } from "../../system/secrets/leaks.ts";
 import { clip, mapStrings, oneLine } from "../../system/text.ts";
 import { askForNames, gatherTraces, projectAt, readReport } from "../ecosystems/names.ts";
 import type { TestReport } from "../ecosystems/report.ts";
-import { mayExpectFailure } from "./commands.ts";
+import { mayExpectFailure } from "./check-text.ts";
 import { argvOf } from "./shell.ts";
 
 export interface CheckSettings {

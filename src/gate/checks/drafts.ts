@@ -2,7 +2,7 @@
 import type { ItemDraft } from "../../../gen/types.ts";
 import { refuseAll } from "../../system/errors.ts";
 import { clip, oneLine } from "../../system/text.ts";
-import { maskedBy } from "./commands.ts";
+import { maskedBy } from "./check-text.ts";
 import { syntaxProblem } from "./shell.ts";
 
 /** Words alone, which start with no keyword, always parse. That spares a large import a process for each check. */

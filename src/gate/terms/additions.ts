@@ -13,7 +13,7 @@ import { readTypedFile } from "../../system/formats/typed-file.ts";
 import { validated } from "../../system/formats/validate.ts";
 import { plural, trim } from "../../system/text.ts";
 import { isWithin, type Workspace } from "../../system/workspace.ts";
-import { foldersEntered, inFolder } from "../checks/commands.ts";
+import { foldersEntered, inFolder } from "../checks/check-text.ts";
 import { requireSoundChecks } from "../checks/drafts.ts";
 import { markStart } from "../work/start.ts";
 

@@ -3,7 +3,7 @@ import type { NamedTest, TestAccount } from "../../../gen/types.ts";
 import { type ListName, LISTS, withLists } from "../../record/format/account.ts";
 import { testsRun } from "../../record/format/round.ts";
 import { clip, oneLine, plural } from "../../system/text.ts";
-import { judgedBy, namesFile } from "../checks/commands.ts";
+import { judgedBy, namesFile } from "../checks/check-text.ts";
 import { declaresTests } from "../ecosystems/files.ts";
 import { followsRename, onlyAdds } from "./edits.ts";
 import {

@@ -2,7 +2,7 @@
 import picomatch from "picomatch/posix.js";
 import type { Settings } from "../../../gen/types.ts";
 import { encode } from "../../system/text.ts";
-import { judgedBy, namesFile } from "../checks/commands.ts";
+import { judgedBy, namesFile } from "../checks/check-text.ts";
 import {
   assertsNothing,
   isLintSetting,

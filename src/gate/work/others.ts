@@ -9,7 +9,7 @@ import { changedPaths, type Listing, modeIn, withEntries } from "../../record/tr
 import { encode } from "../../system/text.ts";
 import { mayJudge, mixedFormat, roleOf } from "../ecosystems/files.ts";
 import type { Contents } from "../lab/contents.ts";
-import { AFTERLIFE_MS, readStart } from "./starts.ts";
+import { AFTERLIFE_MS, readStart } from "./stored-starts.ts";
 
 /** What an achieved goal's proof says of each command. A test whose file has gone may now be in any other. */
 export function accountsOf(record: GoalRecord, today: Listing): Map<string, TestAccount> {

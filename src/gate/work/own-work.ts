@@ -16,7 +16,7 @@ import { listingOf } from "../lab/snapshot.ts";
 import { type Change, type ClassifiedChange, classifyChanges } from "../verdict/versions.ts";
 import { abandonedStart, withTestsOf } from "./others.ts";
 import { readStartOf, snapshotAt } from "./start.ts";
-import { blobFolders } from "./starts.ts";
+import { blobFolders } from "./stored-starts.ts";
 import { withUpstream } from "./upstream.ts";
 
 function targetOf(ws: Workspace, path: string): string {

@@ -13,7 +13,7 @@ import { readTree } from "../../record/tree/tree.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { copyFiles } from "../lab/contents.ts";
 import { commitListing, listingOf, takeSnapshot } from "../lab/snapshot.ts";
-import { blobFolder, readStart, sweepCopies, writeStart, writeStarts } from "./starts.ts";
+import { blobFolder, readStart, sweepCopies, writeStart, writeStarts } from "./stored-starts.ts";
 import { mergeBase } from "./upstream.ts";
 
 /** The home's keys for the goal and for those that it replaces, newest first. */

@@ -1,6 +1,6 @@
 // The probe takes each piece of the work's code back in the lab, and runs the checks. What they do not miss is untested.
+import { judgedBy } from "../../gate/checks/check-text.ts";
 import type { CheckSettings, CommandRun } from "../../gate/checks/command.ts";
-import { judgedBy } from "../../gate/checks/commands.ts";
 import { mixedFormat } from "../../gate/ecosystems/files.ts";
 import { labOverlay, unifiedDiff } from "../../gate/lab/changes.ts";
 import type { Overlay } from "../../gate/lab/contents.ts";
