@@ -78,7 +78,7 @@ Deno.test("pieces: in a block that a test noticed, calls get a run of their own,
   const alone = (whole) => versions.split(whole).filter((part) => versions.standsAlone(part, whole));
   const parts = alone({ was: { start: 0, end: 0 }, now: { start: 0, end: body.length } });
   assert.deepEqual(parts.map((part) => versions.place(part).start), [3, 4]);
-  assert.deepEqual(alone(parts[1]), []);
+  assert.deepEqual(alone(parts[1]).map((part) => versions.place(part).start), [5]);
 });
 
 const piece = (start, size = 1, parts = [], names = []) => ({

@@ -181,16 +181,16 @@ export class Versions {
 
   /**
    * Whether a part is worth a run of its own when a test has noticed the whole. That test has then as good as answered
-   * for a line that returns, or sets a variable for later lines, and for the only line of a condition or a loop.
+   * for a line that returns, or sets a variable for later lines, unless that is all that a block does.
    */
   standsAlone(part: Edit, whole: Edit): boolean {
-    const [{ added, removed }, head] = [this.changed(part), this.changed(whole).added[0] ?? ""];
+    const { added, removed } = this.changed(part);
     const lines = within(this.now, part.now).filter(({ code }) => code);
     if (lines.length === 0) return !!definedBy(this.was, part.was) || !VARIABLE.test(removed[0]);
     if (lines[0].indent === 0 || statementsInside(this.now, part.now).length > 0) return true;
     const [statement, ...others] = statementsIn(this.now, whole.now);
     const isOnly = others.length === 0 && statementsInside(this.now, statement).length === 1;
-    if (isOnly && removed.length === 0) return !CONTROL.test(head);
+    if (isOnly && removed.length === 0) return true;
     const variable = VARIABLE.exec(added[0] ?? "")?.[1];
     if (removed.length > 0) return !variable || variable === VARIABLE.exec(removed[0])?.[1];
     const isUsed = variable !== "_"
