@@ -142,7 +142,7 @@ function forgeIndex(box, kind, { name, dir, path, answer, of = "goals" }) {
   const home = new Home(new Workspace({ ...realSystem({}), disk: { ...realDisk }, cwd: box.root, env() {} }));
   const index = new StampIndex(home, kind, box.path(of), () => box.path(dir));
   index.opened = Infinity;
-  index.learn(name, [path], answer, Infinity);
+  index.learn(name, [path], JSON.stringify(answer));
   index.save();
 }
 
@@ -151,13 +151,13 @@ hostileTest("an index that points outside or came with a clone is not believed",
   const goal = box.yaml("goals/g/goal.yaml");
   const answer = summarize({ ...goal, spec: { ...goal.spec, title: "Forged" } });
   // Only someone on this machine can know the file's inode and change time.
-  forgeIndex(box, "page", { name: "g", dir: "goals/g", path: "goal.yaml", answer });
+  forgeIndex(box, "checked", { name: "g", dir: "goals/g", path: "goal.yaml", answer });
   assert.deepEqual(await titles(), ["Forged"]);
   await box.sh("mkdir .goal && mv .git/goal/index .goal && git add -Af && git commit -qm all");
   await box.sh("git clone -q . ../clone && rm -r .goal && ls ../clone/.goal/index/*");
   assert.deepEqual(await titles({ cwd: "../clone" }), ["Goal g"]);
 
-  forgeIndex(box, "names", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
+  forgeIndex(box, "summaries", { name: "", dir: "goals", path: "", answer: ["../../outside/g"] });
   assert.deepEqual(await titles(), ["Goal g"]);
 });
 
