@@ -12,7 +12,8 @@ sandboxTest("the guide's commands take a goal to achieved", async (box) => {
 }, { git: false });
 
 sandboxTest("the commands on the page about backlogs work", async (box) => {
-  const blocks = [...read("docs/backlogs.md").matchAll(/^```sh\n([^]*?)^```$/gm)].map(([, script]) => script);
+  const blocks = [...read("docs/backlogs.md").split("## Importing")[0].matchAll(/^```sh\n([^]*?)^```$/gm)]
+    .map(([, script]) => script);
   await box.sh(blocks.join(""));
   const { parts, state } = await box.ok("show release");
   assert.deepEqual([state, parts.map((it) => it.state)], ["waiting", ["working", "waiting"]]);

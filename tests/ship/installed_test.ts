@@ -94,7 +94,7 @@ sandboxTest(
       OTHER: "x DENO_UNSET=1 NODE_ENV=2 DENO_$(touch${IFS}ran)=3",
     };
     const print = (file) =>
-      `(env | grep -e DENO -e NODE -e ^lines; echo "\${PATH#*goal-path-*:}") | sort > ../${file}`;
+      `(env | grep -e DENO -e ^NODE -e ^OTHER -e ^lines; echo "\${PATH#*goal-path-*:}") | sort > ../${file}`;
     await box.start("sh", ["-c", print("given")], { env }).done;
     await box.init("one", { checks: [`${print("check")}; test -f made`] });
     await box.ok(["run", "--yes", "--agent", `${print("agent")}; goal note --message Built && touch made`], {
@@ -102,7 +102,8 @@ sandboxTest(
     });
     assert.match(box.read("../given"), /DENO_OF_THE_FUTURE/);
     assert.deepEqual(
-      [box.read("../check"), box.read("../agent")],
+      // A check also gets the listener that names its tests.
+      [box.read("../check").replace(/ --require "[^"]*node.cjs"/, ""), box.read("../agent")],
       [box.read("../given"), box.read("../given")],
     );
     assert.deepEqual(["cache", "coverage", "ran"].filter(box.exists), []);

@@ -34,7 +34,9 @@ for (const scope of ["project", "workspace"]) {
     assert.deepEqual(await box.ok("fingerprint"), said.fingerprint);
     assert.equal((await box.ok(`show --session-id ${scope}-desk`)).goal.metadata.name, `${scope}-open`);
 
-    await box.ok(`finish ${scope}-proven`);
+    // That release kept no start, and the work is in the only commit.
+    await box.refused(`finish ${scope}-proven`, "nothing-proved");
+    await box.ok(`finish ${scope}-proven --already-met`);
     box.write(`src/${scope}-open`, "");
     box.write("tests/added.sh", "");
     await box.refused(`finish ${scope}-open`, "checks-failed", /tests is unchanged/);
