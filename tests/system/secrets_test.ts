@@ -106,15 +106,15 @@ Deno.test("honest text is neither refused nor changed", async () => {
 });
 
 sandboxTest("honest text does not load the scanner", async (box) => {
-  // Without node_modules, the scanner cannot be loaded.
-  await box.sh(`cp -R "${PROJECT}/src/system" .`);
-  box.write("scan.ts", `await (await import("./system/secrets/leaks.ts")).findSecrets(Deno.args[0]);`);
+  // With stand-ins for two small packages and no others, the scanner cannot be loaded.
+  const standIn = "data:text/javascript,export default String";
+  box.write("map.json", JSON.stringify({ imports: { "strip-ansi": standIn, "fast-deep-equal": standIn } }));
   box.write(
-    "map.json",
-    JSON.stringify({ imports: { "strip-ansi": "data:text/javascript,export default String" } }),
+    "scan.ts",
+    `await (await import("${PROJECT}/src/system/secrets/leaks.ts")).findSecrets(Deno.args[0]);`,
   );
-  const scan = (text) =>
-    box.start(Deno.execPath(), ["run", "-A", "--no-npm", "--import-map=map.json", "scan.ts", text]).done;
+  const run = ["run", "-A", "--no-npm", "--no-config", "--import-map=map.json", "scan.ts"];
+  const scan = (text) => box.start(Deno.execPath(), [...run, text]).done;
   assert.equal((await scan(HONEST.join("\n"))).code, 0);
   assert.match((await scan(BY_VENDOR.github)).stderr, /secretlint/);
 }, { git: false });
