@@ -17,6 +17,9 @@ export const words = (args) => typeof args === "string" ? args.split(" ").filter
 
 let serial = 0;
 
+// `confirm` below answers for the person who approves.
+Deno.stdin.isTerminal = () => true;
+
 /** `disk` as Codex's sandbox shows it, with a read-only `.git`. */
 function inSandbox(disk) {
   const guarded = ["create", "mkdir", "rename", "remove"].map((kind) => [kind, (path, ...rest) => {

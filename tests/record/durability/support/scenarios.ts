@@ -142,7 +142,7 @@ export const SCENARIOS = {
     harmlessTwice: true,
   },
   // A goal that cannot be read just now is named as such on the page.
-  "report": mending("report g --output out/g.html", [LEDGER]),
+  "report": mending("report g --output out/g.html", [LEDGER, shell("echo out > .gitignore")]),
   "note, on a workspace goal": { setup: [PRIVATE], args: NOTE, recover: true },
   "note, with no safety copy": { setup: [PLAIN, NOTE, (box) => box.remove(".git/goal")], args: NOTE },
   "init, in a sandbox": inSandbox(PRIVATE),

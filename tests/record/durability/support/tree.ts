@@ -39,8 +39,9 @@ export function listing(tree, wanted = () => true) {
 const HOME = /^work\/(\.git\/goal|\.goal)\//;
 const inHome = (path, folders) => HOME.test(path) && folders.test(path.replace(HOME, ""));
 
-/** Safety copies are not synced, and a write in progress is no part of anything. */
-export const isKept = (path, bytes) => bytes && !path.includes("/.goal-") && !inHome(path, /^copies\//);
+/** Safety copies and kept diffs are not synced, and a write in progress is no part of anything. */
+export const isKept = (path, bytes) =>
+  bytes && !path.includes("/.goal-") && !inHome(path, /^(copies|diffs)\//);
 
 export const filesOf = (tree, under = "") =>
   listing(tree, (path, bytes) => path.startsWith(under) && isKept(path, bytes));
