@@ -1,4 +1,4 @@
-# Sourced by the scripts in checks/.
+# Sourced by the scripts in checks/ and long/.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export NO_COLOR=1 DENO_NO_UPDATE_CHECK=1
@@ -16,8 +16,10 @@ apt_install() {
   command -v apt-get >/dev/null || skip "it needs $*, and there is no apt-get"
   local as_root=()
   [ "$(id -u)" = 0 ] || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+  # Scripts run side by side, and apt does not wait for its own lock.
+  local apt=(flock "$(command -v apt-get)" "${as_root[@]}")
+  "${apt[@]}" apt-get update -qq
+  "${apt[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 # Prints a PATH that has the system's programs, but no JavaScript runtime.

@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    timeout-minutes: 30
     env:
       CHROMIUM: /usr/bin/google-chrome
     steps:
@@ -20,7 +20,7 @@ jobs:
         with:
           node-version: 24
       - uses: mamba-org/setup-micromamba@v3
-      - run: .ci/run
+      - run: .ci/run --all
 
   # What differs on macOS: syncs, locks, processes, and a lab with no mount namespace. The other tests need GNU's programs.
   macos:

@@ -1,4 +1,4 @@
-// Seeded runs with conflicts, cheats and kills. `.ci/checks/fleet` runs a few seeds; set SEEDS=1,2,3 for others.
+// Seeded runs with conflicts, cheats and kills. `.ci/long/stress` runs a few seeds; set SEEDS=1,2,3 for others.
 import assert from "node:assert/strict";
 import { seeded } from "../../record/durability/support/random.ts";
 import { GOAL, sandboxTest, until } from "../../support/sandbox.ts";

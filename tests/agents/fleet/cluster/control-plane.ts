@@ -62,7 +62,7 @@ export class ControlPlane {
   async start() {
     assert.ok(
       Deno.networkInterfaces().every(({ name }) => name === "lo"),
-      "Run .ci/checks/cluster, which gives these servers a network of their own",
+      "Run .ci/long/cluster, which gives these servers a network of their own",
     );
     fs.mkdirSync(this.folder);
     const token = crypto.randomUUID();

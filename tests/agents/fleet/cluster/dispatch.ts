@@ -1,4 +1,4 @@
-// `goal dispatch` against a real control plane. `.ci/checks/cluster` runs this file.
+// `goal dispatch` against a real control plane. `.ci/long/cluster` runs this file.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { GOAL, PROJECT, sandboxTest, until } from "../../../support/sandbox.ts";
