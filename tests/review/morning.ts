@@ -145,3 +145,24 @@ for (const scope of ["workspace", "project"]) {
     assert.deepEqual(kinds(await box.ok("status")), []);
   });
 }
+
+sandboxTest("an approval ends when the gate finds what was not shown, or the work conflicts", async (box) => {
+  box.write("app", "one\n");
+  box.write("goal.config.yaml", "checks: [test -f app]\n");
+  await box.commit();
+  await box.init("g");
+  await box.commit();
+  await box.run([
+    "run",
+    "--jobs",
+    "1",
+    "--yes",
+    "--agent",
+    "echo two > app; goal pause --as blocked --reason Why",
+  ]);
+  const approve = () => onTerminal(box, ["approve", "g"], { ...PLAIN, typed: "y\n" });
+  assert.match((await approve()).screen, /only\s+a\s+person\s+can\s+accept/);
+  box.write("app", "three\n");
+  await box.commit();
+  assert.match((await approve()).screen, /conflicts\s+in\s+app/);
+});

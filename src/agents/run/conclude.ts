@@ -88,6 +88,8 @@ async function seekAcceptance(
   const { approval } = runner;
   if (approval && passesWith(judgement, approval)) return await runHoldout(runner, state) ?? approval;
   const [type, reason] = [typeOf(record), reasonIn(record)];
+  // The person has not seen these findings yet.
+  if (approval && judgement.work) return awaitPerson(judgement, type, "person");
   const acceptor = !judgement.work ? "nobody" : acceptorOf(judgement, {
     type,
     hasWork: (await judgement.work.changes()).length > 0,
@@ -149,7 +151,13 @@ export async function finish(runner: Runner, state: RunState, record: GoalRecord
   runner.update({ setback: { message, detail: detail && clip(detail, DETAIL_LENGTH) } });
   const rejections = { ...state.rejections, ...by && { [by]: state.rejections[by] + 1 } };
   const proven = passCount(state.checked!.round.checks);
-  return { state: withFailure({ ...state, rejections }, withoutNoise(`${message} ${detail}`), proven) };
+  return {
+    state: withFailure(
+      { ...state, rejections, wasSetBack: true },
+      withoutNoise(`${message} ${detail}`),
+      proven,
+    ),
+  };
 }
 
 // The second opinions: a model's review, and a check that the agent never sees.

@@ -84,7 +84,7 @@ async function reconcile(runner: Runner, first: RunState): Promise<Ending> {
       run: runner.status,
       confirmed: confirmed.value,
       checks,
-      isApproved: !!runner.approval,
+      isApproved: !!runner.approval && !state.wasSetBack,
     });
     if (step.do === "stop") return { record };
     const { state: next, stall, achieved } = await carryOut(runner, state, step, record);

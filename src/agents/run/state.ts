@@ -20,6 +20,8 @@ export interface RunState {
   /** Whether the last step changed a file, until that step is counted in `progress`. */
   readonly changedFiles?: boolean;
   readonly progress?: Progress;
+  /** A finish has met a setback, so trying again on a person's approval alone would only meet it again. */
+  readonly wasSetBack?: boolean;
   /** How often the work was sent back by each second opinion, and by the gate for what only a person can accept. */
   readonly rejections: Readonly<{ review: number; holdout: number; gate: number }>;
 }
