@@ -158,7 +158,9 @@ function commandsFor({ goal, record, remote }: Subject, review: Omit<GoalReview,
   const words = goalArguments(goal) + (remote ? ` --remote ${remote}` : "");
   const isDone = review.checks.every(({ state }) => state === "proven") && !review.work.worktree;
   const mayApprove = outcome === "open"
-    ? isDone && (review.summary || review.criteria.length > 0 || review.work.place === "parked")
+    ? isDone
+      && (review.summary || review.criteria.length > 0
+        || (review.work.place === "parked" && review.files.length > 0))
     : review.work.place === "parked" || review.caveats.some(({ approvedBy }) => !approvedBy);
   if (review.state === "abandoned" || review.state === "superseded") return [];
   return [...mayApprove ? [`goal approve ${words}`] : [], `goal reply ${words} --message TEXT`];

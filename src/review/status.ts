@@ -120,11 +120,8 @@ async function explained(
   const isStalled = !matter.detail && run?.reason && isOwnStall(run, record);
   const found = isStalled ? { ...stallMatter(goal.id, run.reason!), detail: run.message } : matter;
   const proof = summaryOf(acceptingRound(record) ?? roundsOf(goal, record).at(-1));
-  const lines = [
-    question ?? found.detail ?? summary.doubts,
-    until && `Until: ${until}`,
-    proof && `It is ${proof}.`,
-  ];
+  const cause = question ?? found.detail ?? summary.doubts;
+  const lines = [cause, until && `Until: ${until}`, proof && !cause?.includes(proof) && `It is ${proof}.`];
   return { ...found, detail: lines.filter(Boolean).join("\n") || undefined };
 }
 

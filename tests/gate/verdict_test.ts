@@ -120,6 +120,11 @@ const ACCOUNTS = {
     { T: "a+ b+ x/c+", S: "a+ b- x/c+", H: "a!", W: "a!" },
     "silenced:b changed:a shownBy:a",
   ],
+  "starting tests that no longer load, in a file that only grew": [
+    "append",
+    { T: "a+ n+", S: "a-", H: "a!" },
+    "fixed:a added:n shownBy:a",
+  ],
   "a start that stopped at its first failure": ["code", { T: "a+ b+", S: "a-" }, "fixed:a shownBy:a"],
   "a threshold of coverage": ["edit", { T: "a+ n+", S: "a+", H: "a+ no", W: "a+ n-" }, "added:n shownBy:n"],
   "a linter that failed after the tests": [

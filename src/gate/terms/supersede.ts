@@ -2,10 +2,13 @@
 import type { ReopenInput, Succession, SupersedeInput } from "../../../gen/types.ts";
 import { authorOf, readClaims, unclaim, writeClaim } from "../../backlog/claims.ts";
 import { refuseCycle } from "../../backlog/links.ts";
+import { goalBranch } from "../../backlog/parked.ts";
 import { markCreatedHere, parentGoal } from "../../backlog/select.ts";
 import { attachSession, readBinding, sessionIDs } from "../../backlog/sessions.ts";
 import { redirectLinks } from "../../backlog/states/links.ts";
 import { Standings } from "../../backlog/states/state.ts";
+import { commitOf } from "../../git/commits.ts";
+import { isGitTree } from "../../git/git.ts";
 import { type Context, type GoalHandle, keyOf, updateGoal, withGoalInHints } from "../../record/context.ts";
 import { WORKSPACE_ROOT } from "../../record/format/layout.ts";
 import { criteriaItems, goalID, type GoalRecord, referenceTo } from "../../record/format/record.ts";
@@ -187,6 +190,11 @@ export async function supersedeGoal(goal: GoalHandle, input: SupersedeInput): Pr
     close: (old, moment) => old.goal.status.outcome === "open" ? giveUp(old, closing, moment) : old,
   });
   await warnOfLeaks(ws, "--reason", input.reason);
+  if (await isGitTree(ws.root) && await commitOf(ws.root, `refs/heads/${goalBranch(id)}`)) {
+    ws.system.warn(
+      `The work on "${id}" stays on the branch ${goalBranch(id)}, and its successor starts afresh`,
+    );
+  }
   const entry = next.goal.spec.lineage?.find(({ goalRef }) => goalRef.name === id);
   return {
     ...referenceTo(next),

@@ -48,7 +48,7 @@ const altersOnlyCases = (work: CheckedWork): boolean =>
 
 /** Says whether the work may have altered a test, through its file or through what any test may use. */
 export function isAlteredBy(work: CheckedWork): (test: Pick<Test, "file">) => boolean {
-  const [edits, onlyCases] = [alterations(work), altersOnlyCases(work)];
+  const [edits, onlyCases] = [alterations(work).filter((change) => !onlyAdds(change)), altersOnlyCases(work)];
   return ({ file }) => !onlyCases || edits.some(({ path }) => mayHold(file, path));
 }
 

@@ -127,7 +127,8 @@ export function decide(grounds: Grounds, type: GoalType): Decision {
     detail: `${quoted(it)} passes here, but cannot be replayed in a copy of the project`,
     failure: excerpt(it.labFailure!, FAILURE_BYTES),
   }));
-  const output = inquiries.find((it) => it.output && it.account.judgedBy !== "names")?.output;
+  const output = inquiries.find((it) => it.startingTests?.hasFailed && it.account.judgedBy !== "names")
+    ?.startingTests?.output;
   const joined = joinAccounts([...accounts.values()]);
   const altered = (joined ? testFindings(joined, type) : []).map((it) => (
     { ...it, failure: it.failure ?? (output && excerpt(output, FAILURE_BYTES)) }

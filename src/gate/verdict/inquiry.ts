@@ -28,8 +28,8 @@ export interface Inquiry {
   without?: CheckOutcome;
   /** Today's tests on the starting code, if they were tried. */
   withoutWork?: Run;
-  /** What the starting tests printed, if they failed. */
-  output?: string;
+  /** The starting tests on today's code. */
+  startingTests?: Run;
   /** Why the check cannot pass in the lab, even on today's files. Its account is then empty. */
   labFailure?: string;
 }
@@ -116,7 +116,6 @@ export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
       return unreplayable(check, runs.control.output);
     }
   }
-  const { hasFailed, output } = runs.startingTests;
   const account = compareRuns(runs, check);
   const without = runs.withoutWork ?? runs.start!;
   return {
@@ -124,7 +123,7 @@ export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
     without: { result: without.hasFailed ? "fail" : "pass", tests: nameless(without.report.counts) },
     withoutWork: runs.withoutWork,
     renamed: allowingRenames(account, runs, check),
-    output: hasFailed ? output : undefined,
+    startingTests: runs.startingTests,
   };
 }
 

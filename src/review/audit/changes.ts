@@ -89,7 +89,7 @@ function newApprovals(before: History | undefined, { goal }: GoalRecord): Remark
   const known = new Set(before && approvalsOf(before.goal).map(({ by, at }) => by + at));
   return approvalsOf(goal).filter(({ by, at }) => !known.has(by + at)).map(
     ({ by, at, criteria, caveats }) => {
-      const what = [...criteria, ...caveats.length > 0 ? ["its caveats"] : []].join(", ");
+      const what = [...criteria, ...caveats.length > 0 ? ["its caveats"] : []].join(", ") || "the work";
       return {
         kind: "approval",
         detail: `The record says that ${oneLine(by)} approved ${what} at ${shortTime(at)} UTC`,

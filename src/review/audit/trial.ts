@@ -10,7 +10,7 @@ import {
   testFindings,
 } from "../../gate/verdict/findings.ts";
 import { proseCriteria } from "../../gate/verdict/obstacles.ts";
-import { mayHold, testsOf } from "../../gate/verdict/runs.ts";
+import { loadFailure, mayHold, testsOf } from "../../gate/verdict/runs.ts";
 import { checkGoals, type CheckOptions, checkSettings } from "../../gate/verify.ts";
 import { accountsOf } from "../../gate/work/others.ts";
 import { OwnWork } from "../../gate/work/own-work.ts";
@@ -135,6 +135,17 @@ function lostAdditions(trial: Trial): NamedTest[] {
   });
 }
 
+/**
+ * Whether a test looks changed only since one goal's rename keeps the starting tests from loading, while its file was
+ * edited by a goal whose own replays vouched for it. That holds only if nothing has changed since the last proof.
+ */
+function isVouchedFor({ goals, inquiries, work }: Trial, test: NamedTest): boolean {
+  const proofs = goals.map(({ record }) => acceptingRound(record));
+  return proofs.at(-1)?.tree === work.today.fingerprint
+    && inquiries.some(({ startingTests }) => startingTests && loadFailure(startingTests, test) !== undefined)
+    && proofs.some((proof) => proof?.testFiles?.changed?.includes(test.file!));
+}
+
 /** One finding for each test that the branch alters, and that no goal accounts for. */
 export function unaccountedTests(trial: Trial): (Remark & { silences?: boolean })[] {
   const { goals } = trial;
@@ -148,6 +159,7 @@ export function unaccountedTests(trial: Trial): (Remark & { silences?: boolean }
   const isAnswered = (test: NamedTest, list: ListName): boolean =>
     goals.some((goal) => answersFor(goal, test, list))
     || (list === "removed" && isListed(renamed, test))
+    || (list === "changed" && goals.length > 1 && isVouchedFor(trial, test))
     // A test that one goal fixed and another then changed looks silenced from the merge base.
     || (list === "silenced" && goals.some((it) => isListed(listedBy(it, "fixed"), test))
       && isAnswered(test, "changed"));
