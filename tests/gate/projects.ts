@@ -242,7 +242,7 @@ mod tests {
   },
 };
 
-/** The languages to try. `.ci/checks/proof` installs the runners of the others, and asks for them. */
+/** The languages to try. `.ci/long/languages` installs the runners of the others, and asks for them. */
 const WANTED = (Deno.env.get("GOAL_TEST_LANGUAGES") ?? "javascript").split(",");
 const NEEDS = { javascript: "npm", unittest: "python3", pytest: "pytest", go: "go", rust: "cargo" };
 export const PROJECTS = Object.entries({ javascript, unittest, pytest, go, rust })

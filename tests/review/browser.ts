@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 const found = new Deno.Command("sh", { args: ["-c", "command -v chromium || command -v chromium-browser"] });
 const executablePath = Deno.env.get("CHROMIUM") ?? new TextDecoder().decode(found.outputSync().stdout).trim();
 
-/** These tests are slow, so `.ci/checks/pictures` asks for them. */
+/** These tests are slow, so `.ci/long/pictures` asks for them. */
 export const ignore = !Deno.env.get("GOAL_TEST_BROWSER");
 
 /** Gives `use` a function that opens a file. No page may log an error, open a dialog or request another file. */

@@ -104,7 +104,9 @@ export async function approve(
     approved: [...confirmed.value!.approved, ...allowed],
     ...type && isTypeAllowed && { approvedType: type },
   });
-  const message = `Before the work, ${what(!isTypeAllowed, items.length - allowed.length)} must be confirmed`;
+  const message = `Before the work, ${
+    what(!isTypeAllowed, items.length - allowed.length)
+  } must be confirmed, by a run on a terminal or with --yes`;
   return {
     state: { ...state, checked: undefined },
     stall: isRefused ? { reason: "ApprovalNeeded", message } : undefined,

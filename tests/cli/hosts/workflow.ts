@@ -70,7 +70,7 @@ async function runWorkflow(box, { baseRef = "", queueBase = "" }) {
 sandboxTest(
   "the steps install goal and audit a fresh clone with no goal, for a pull request and a merge queue",
   async (box) => {
-    // `.ci/checks/npm-package` installs the real package. This one only hands over to the build.
+    // `.ci/long/npm-package` installs the real package. This one only hands over to the build.
     box.write("../goal/package.json", `{"name": "goal-ledger", "version": "1.0.0", "bin": {"goal": "goal"}}`);
     box.write("../goal/goal", `#!/bin/sh\nexec ${GOAL} "$@"\n`);
     await box.sh("git init -q; git add -A; git commit -qm package", { cwd: "../goal" });
