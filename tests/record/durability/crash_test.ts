@@ -1,4 +1,4 @@
-// A seeded slice of the crash points, for one write of each mechanism. `.ci/long/crashes` takes the other writes, and
+// A seeded slice of the crash points, for one write of each mechanism. `.ci/checks/crashes` takes the other writes, and
 // `deno task durability` every point.
 import assert from "node:assert/strict";
 import { GOAL, hasProgram, sandboxTest } from "../../support/sandbox.ts";

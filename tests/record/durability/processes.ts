@@ -1,4 +1,4 @@
-// Seeded slices of the kills, the races, the model and the habits, for `.ci/long/crashes`.
+// Seeded slices of the kills, the races, the model and the habits, for `.ci/checks/crashes`.
 // `deno task durability` runs them at full size.
 import assert from "node:assert/strict";
 import { sandboxTest } from "../../support/sandbox.ts";
