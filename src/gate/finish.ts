@@ -80,9 +80,9 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
   const early = await held(tree, backlog);
   if (early) return { refusal: early };
 
-  const isFresh = given && covers(given.round, tree, [...own, ...request.guards ?? []]);
+  const isFresh = given && covers(given.round, tree, [...own, ...request.landed ?? []]);
   // A landing judges the same work again after a merge, with other goals' checks. No agent has worked in between.
-  const beforeMerge = request.guards && given && passesWith(given, request) ? given.proof : undefined;
+  const beforeMerge = request.landed && given && passesWith(given, request) ? given.proof : undefined;
   const judgement = isFresh
     ? given
     : work && await judgeGoal(goal, began, { ...request, beforeMerge, parts }, work);
@@ -106,7 +106,7 @@ export async function prepareFinish(goal: GoalHandle, request: FinishRequest): P
     };
   };
   // Work that lands has a commit to show it. Other work may be edited further before anybody reviews it.
-  if (judgement?.work && !request.guards) {
+  if (judgement?.work && !request.landed) {
     goal.home.writeCache(keptDiff(goal), await unifiedDiff(await judgement.work.changes()));
   }
   return { achieve, round };

@@ -1,5 +1,13 @@
 // The gate: runs a goal's checks, replays them, and gives the verdict. It changes no record.
-import type { Caveat, Finding, GoalType, LedgerItem, TestAccount, TestFiles } from "../../gen/types.ts";
+import type {
+  Caveat,
+  CheckRun,
+  Finding,
+  GoalType,
+  LedgerItem,
+  TestAccount,
+  TestFiles,
+} from "../../gen/types.ts";
 import { Waits } from "../backlog/states/graph.ts";
 import { branchOf } from "../git/commits.ts";
 import { type Context, type GoalHandle, keyOf } from "../record/context.ts";
@@ -20,7 +28,7 @@ import type { GoalError } from "../system/errors.ts";
 import { clip, listSome, sortedSet } from "../system/text.ts";
 import type { ReportedRound } from "./checks/round.ts";
 import { judgeUnreplayed, type Passed, replayChecks } from "./replay.ts";
-import { isWorthRestoring } from "./verdict/edits.ts";
+import { isWorthRestoring, onlyAdds } from "./verdict/edits.ts";
 import { decide, type Grounds, type Inquired, passingType, shows } from "./verdict/findings.ts";
 import { findingsRefusal, proseCriteria, roundFailure } from "./verdict/obstacles.ts";
 import type { ClassifiedChange } from "./verdict/versions.ts";
@@ -37,8 +45,8 @@ export interface Acceptance {
 export interface GateOptions extends CheckOptions, Acceptance {
   /** A round to reuse, if it ran on the present tree and covers every check. */
   round?: ReportedRound;
-  /** Other goals' checks, which must keep passing but cannot show this goal's work. */
-  guards?: readonly LedgerItem[];
+  /** The checks of goals that have landed meanwhile. They must keep passing, but cannot show this goal's work. */
+  landed?: readonly LedgerItem[];
   /** The proof of this same work before other work was merged in. Its checks are not replayed again. */
   beforeMerge?: Proof;
   /** The goal's parts, if the caller has just read them. */
@@ -112,11 +120,14 @@ export function passedIn({ checks, reports }: ReportedRound): Passed[] {
 }
 
 /** A check that exits with 0 but runs no test is left for the verdict, which can name the tests that were lost. */
+export function isFailure(
+  { result, exitCode, tests }: Pick<CheckRun, "result" | "exitCode" | "tests">,
+): boolean {
+  return result !== "pass" && (exitCode !== 0 || tests?.failed !== 0);
+}
+
 export function hasFailed({ checks, changedPaths }: Pick<ReportedRound, "checks" | "changedPaths">): boolean {
-  return changedPaths.length > 0
-    || checks.some(({ result, exitCode, tests }) =>
-      result !== "pass" && (exitCode !== 0 || tests?.failed !== 0)
-    );
+  return changedPaths.length > 0 || checks.some(isFailure);
 }
 
 /** All that one verdict is about. */
@@ -189,6 +200,13 @@ async function prove(subject: Case, options: GateOptions): Promise<{ proof: Proo
   return { proof: { ...proofFrom(subject, grounds), basis }, grounds };
 }
 
+/** A landing runs all of these checks on its commit. The gate needs only those whose tests the work could have weakened. */
+async function atRisk(work: OwnWork, landed: readonly LedgerItem[] = []): Promise<readonly LedgerItem[]> {
+  if (!(await work.settings()).replay) return landed;
+  const changes = await Promise.all(landed.map(({ verify }) => work.classified(verify)));
+  return landed.filter((_, index) => changes[index].some((it) => it.inTests && !onlyAdds(it)));
+}
+
 /** `known` is the goal's work on the present tree, or that tree, if the caller has just read it. */
 export async function judgeGoal(
   context: Context,
@@ -201,9 +219,9 @@ export async function judgeGoal(
   const readWork = (tree: Tree) => OwnWork.read(goal, record, tree, options.start);
   const first = known instanceof OwnWork ? known : await readWork(known ?? await readTree(goal.ws.root));
   const own = withProjectItems(record.goal.spec.ledger, await first.settings());
-  const foreign = [...options.guards ?? [], ...parts.achieved.flatMap(workItems)].filter((it) =>
-    !isProtection(it)
-  );
+  const foreign = [...await atRisk(first, options.landed), ...parts.achieved.flatMap(workItems)].filter((
+    it,
+  ) => !isProtection(it));
   const items = [...new Map([...own, ...foreign].map((item) => [item.id, item])).values()];
 
   const noRecord = options.noRecord || record.goal.status.outcome !== "open";

@@ -1,7 +1,6 @@
 // Makes in the lab the runs that the accounts of passing checks need.
 import type { CheckRun, ErrorCode } from "../../gen/types.ts";
 import { GoalError } from "../system/errors.ts";
-import { withSelfOnPath } from "../system/self.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { judgedBy } from "./checks/check-text.ts";
 import type { CheckSettings, CommandRun } from "./checks/command.ts";
@@ -37,48 +36,46 @@ async function checkOf(work: OwnWork, { verify, report, ...rest }: Passed): Prom
 export function replayChecks(
   work: OwnWork,
   checks: readonly Passed[],
-  given: CheckSettings,
+  settings: CheckSettings,
 ): Promise<Inquired[]> {
   const { context: { ws }, today, contents } = work;
   const mayBuild = ({ verify, report }: Passed) => !report.counts && judgedBy(verify) === "tests";
-  return withSelfOnPath((PATH) =>
-    withLab({ root: ws.root, today, contents }, async (lab) => {
-      const settings = { ...given, env: { ...given.env, PATH } };
-      const runs = new Map<string, Run>();
+  return withLab({ root: ws.root, today, contents }, async (lab) => {
+    const runs = new Map<string, Run>();
 
-      /** Earlier checks may build what this one needs, so they run first. Their own inquiries then reuse those runs. */
-      async function replay(check: Passed, overlay: Overlay, onStart: boolean): Promise<Run> {
-        const steps = [...checks.slice(0, checks.indexOf(check)).filter(mayBuild), check];
-        const version = keyOfOverlay(overlay);
-        for (const [index, { verify, durationMs: todayMs }] of steps.entries()) {
-          if (runs.has(version + verify)) continue;
-          ws.system.progress(
-            `Replaying ${onStart ? "without the work" : "in a copy"}: ${clip(oneLine(verify), 60)}`,
-          );
-          const head = onStart ? work.start.snapshot.commit : undefined;
-          const after = steps.slice(0, index).map((step) => step.verify);
-          const run = await lab.run(verify, { overlay: labOverlay(overlay), head, after, todayMs }, settings);
-          runs.set(version + verify, { ...runOf(run), isCopy: lab.isCopy });
-        }
-        return runs.get(version + check.verify)!;
-      }
-
-      const inquiries: Inquired[] = [];
-      for (const passed of [...checks].reverse()) {
-        const check = await checkOf(work, passed);
-        const inquiry = await inquire(check, (overlay, onStart) => replay(passed, overlay, onStart)).catch(
-          (error) => {
-            // The lab could not lay a version out. Its other failures, such as a full disk, go away when tried again.
-            if (error instanceof GoalError && LASTING.includes(error.code)) {
-              return unreplayable(check, error.message);
-            }
-            throw error;
-          },
+    /** Earlier checks may build what this one needs, so they run first. Their own inquiries then reuse those runs. */
+    async function replay(check: Passed, overlay: Overlay, onStart: boolean): Promise<Run> {
+      const steps = [...checks.slice(0, checks.indexOf(check)).filter(mayBuild), check];
+      const version = keyOfOverlay(overlay);
+      for (const [index, { verify, durationMs: todayMs }] of steps.entries()) {
+        if (runs.has(version + verify)) continue;
+        ws.system.progress(
+          `Replaying ${onStart ? "without the work" : "in a copy"}: ${clip(oneLine(verify), 60)}`,
         );
-        inquiries.unshift({ check, ...inquiry });
+        const head = onStart ? work.start.snapshot.commit : undefined;
+        const after = steps.slice(0, index).map((step) => step.verify);
+        const run = await lab.run(verify, { overlay: labOverlay(overlay), head, after, todayMs }, settings);
+        runs.set(version + verify, { ...runOf(run), isCopy: lab.isCopy });
       }
-      return inquiries;
-    }), ws.system.overrides?.PATH);
+      return runs.get(version + check.verify)!;
+    }
+
+    const inquiries: Inquired[] = [];
+    for (const passed of [...checks].reverse()) {
+      const check = await checkOf(work, passed);
+      const inquiry = await inquire(check, (overlay, onStart) => replay(passed, overlay, onStart)).catch(
+        (error) => {
+          // The lab could not lay a version out. Its other failures, such as a full disk, go away when tried again.
+          if (error instanceof GoalError && LASTING.includes(error.code)) {
+            return unreplayable(check, error.message);
+          }
+          throw error;
+        },
+      );
+      inquiries.unshift({ check, ...inquiry });
+    }
+    return inquiries;
+  });
 }
 
 /** For a project whose settings forbid replays. `failed` are the commands that `verify` saw fail on the start. */

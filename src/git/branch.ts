@@ -48,7 +48,9 @@ export function advanceBranch(
       if (await commitOf(root, ref) !== from) return `${branch} has moved`;
       // A fast-forward merge updates the files, and fails if the branch has moved meanwhile.
       const flags = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-      return (await tryGit(checkout, ["merge", "-q", ...flags, "--no-verify-signatures", to])).complaint;
+      return (await tryGit(checkout, ["merge", "-q", ...flags, "--no-verify-signatures", to], {
+        detached: true,
+      })).complaint;
     }
     // A branch in the middle of a rebase is not listed as checked out, but a fetch refuses to move it.
     return (await tryGit(root, ["fetch", "-q", "--dry-run", ".", `${to}:${ref}`])).complaint

@@ -41,7 +41,6 @@ export async function makeCommit(
   return writeGit(cwd, ["commit-tree", ...flags, tree], {
     input: message,
     env,
-    mayAsk: flags.includes("-S"),
   });
 }
 

@@ -1,11 +1,16 @@
 // The one way in which git is started.
 import { GoalError } from "../system/errors.ts";
 import { lstat } from "../system/files.ts";
-import { encode } from "../system/text.ts";
+import { nulEnded, type ProgramOutput, runProgram } from "../system/programs.ts";
 import { hasRepository, nearest } from "../system/workspace.ts";
 
 /** Git runs no file monitor, and believes a file unchanged only if all of its times are. */
 const SETTINGS = ["core.fsmonitor=false", "core.trustctime=true", "core.checkStat=default"];
+
+/** The user's variables do not change what our pathspecs mean. */
+const ENV = Object.fromEntries(
+  ["LITERAL", "GLOB", "NOGLOB", "ICASE"].map((it) => [`GIT_${it}_PATHSPECS`, "0"]),
+);
 
 /** Reading takes no lock and fetches nothing, and it sees files and commits as they really are. */
 const READING = {
@@ -19,9 +24,6 @@ const WRITING = {
   env: { GIT_TERMINAL_PROMPT: "0" },
 };
 
-/** Git's own hooks set these variables, which would point it at another index or repository. */
-export const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|.*_PATHSPECS)$/;
-
 export interface GitOptions {
   input?: string;
   /** Each as `key=value`. */
@@ -33,65 +35,37 @@ export interface GitOptions {
   writes?: boolean;
   /** Hooks are off unless asked for, since one could change a tree after it was proven. */
   hooks?: boolean;
-  /** The command keeps the terminal, on which a signer may ask for a passphrase. */
-  mayAsk?: boolean;
-}
-
-interface Output {
-  code: number;
-  stdout: Uint8Array;
-  stderr: Uint8Array;
-}
-
-const text = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
-
-/** Reads the streams by hand, because `ChildProcess.output` leaks memory in a long-lived process. */
-async function feed(child: Deno.ChildProcess, input: string): Promise<Output> {
-  const read = async (stream: ReadableStream) => new Uint8Array(await new Response(stream).arrayBuffer());
-  const writer = child.stdin.getWriter();
-  const [{ code }, stdout, stderr] = await Promise.all([
-    child.status,
-    read(child.stdout),
-    read(child.stderr),
-    // If git stops reading, its exit status says why.
-    writer.write(encode(input)).then(() => writer.close()).catch(() => {}),
-  ]);
-  return { code, stdout, stderr };
+  /** Ctrl-C does not reach the command, which would leave the user's files half written. */
+  detached?: boolean;
 }
 
 export function gitFailure(command: string | undefined, complaint: string): GoalError {
   return new GoalError("git-failed", `git ${command} failed: ${complaint}`, "Put that right, then try again");
 }
 
-function complaintOf({ code, stdout, stderr }: Output): string {
-  return text(stderr).trim() || text(stdout).trim() || `status ${code}`;
+function complaintOf({ code, stdout, stderr }: ProgramOutput): string {
+  return stderr.trim() || stdout.trim() || `status ${code}`;
 }
 
-async function spawnGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<Output> {
-  const { input, allow = [], writes, hooks } = options;
+async function spawnGit(
+  cwd: string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<ProgramOutput> {
+  const { input, allow = [], writes, hooks, detached } = options;
   const manner = writes ? WRITING : READING;
   const noHooks = hooks ? [] : ["core.hooksPath=/dev/null"];
   const settings = [...SETTINGS, ...manner.settings, ...noHooks, ...options.settings ?? []];
-  const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !GIT_LOCATION.test(name));
   const failed = (cause: string) =>
     gitFailure(args.find((word) => !word.startsWith("-")), cause.replaceAll(cwd, "."));
-  const command = new Deno.Command("git", {
-    args: [...settings.flatMap((setting) => ["-c", setting]), ...args],
+  const argv = ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args];
+  const output = await runProgram(argv, {
     cwd,
-    // Ctrl-C must not stop git in the middle of a write, which would leave a lock behind.
-    detached: writes && !options.mayAsk,
-    clearEnv: true,
-    env: { ...Object.fromEntries(inherited), ...manner.env, ...options.env },
-    stdin: input === undefined ? "null" : "piped",
-    stdout: "piped",
-    stderr: "piped",
-  });
-  let output: Output;
-  try {
-    output = await (input === undefined ? command.output() : feed(command.spawn(), input));
-  } catch {
-    throw failed(lstat(cwd) ? "it is not installed" : "its folder is gone");
-  }
+    input,
+    detached,
+    env: { ...ENV, ...manner.env, ...options.env },
+  })
+    .catch(() => Promise.reject(failed(lstat(cwd) ? "it is not installed" : "its folder is gone")));
   if (output.code === 0 || allow === "any" || allow.includes(output.code)) return output;
   const complaint = complaintOf(output);
   if (args[0] !== "version") await requireGit(cwd);
@@ -114,12 +88,12 @@ export async function requireGit(cwd: string): Promise<void> {
 
 /** Runs git, and gives all that it printed. */
 export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
-  return text((await spawnGit(cwd, args, options)).stdout);
+  return (await spawnGit(cwd, args, options)).stdout;
 }
 
 /** Runs a command whose `-z` output is a list. */
 export async function gitList(cwd: string, args: readonly string[], options?: GitOptions): Promise<string[]> {
-  return (await git(cwd, args, options)).split("\0").slice(0, -1);
+  return nulEnded(await git(cwd, args, options));
 }
 
 /** Runs a command that may write, and gives its output without the last line end. */
@@ -134,7 +108,7 @@ export async function tryGit(
   options?: GitOptions,
 ): Promise<{ output: string; complaint?: string }> {
   const ended = await spawnGit(cwd, args, { ...options, writes: true, allow: "any" });
-  const output = text(ended.stdout).replace(/\n$/, "");
+  const output = ended.stdout.replace(/\n$/, "");
   return ended.code === 0 ? { output } : { output, complaint: complaintOf(ended) };
 }
 
@@ -150,13 +124,13 @@ export async function readBlobs(root: string, ids: readonly string[]): Promise<M
   const contents = new Map<string, Uint8Array>();
   if (ids.length === 0) return contents;
   const input = ids.map((id) => `${id}\n`).join("");
-  const { stdout } = await spawnGit(root, ["cat-file", "--batch=%(objectsize)"], { input });
+  const { bytes } = await spawnGit(root, ["cat-file", "--batch=%(objectsize)"], { input });
   let offset = 0;
   for (const id of ids) {
-    const start = stdout.indexOf(0x0a, offset) + 1;
-    const size = Number(text(stdout.subarray(offset, start)));
+    const start = bytes.indexOf(0x0a, offset) + 1;
+    const size = Number(new TextDecoder().decode(bytes.subarray(offset, start)));
     const isMissing = Number.isNaN(size);
-    if (!isMissing) contents.set(id, stdout.subarray(start, start + size));
+    if (!isMissing) contents.set(id, bytes.subarray(start, start + size));
     offset = isMissing ? start : start + size + 1;
   }
   return contents;

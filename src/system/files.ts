@@ -6,6 +6,14 @@ export function lstat(path: string): Deno.FileInfo | undefined {
   }
 }
 
+export function realPath(path: string): string | undefined {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The first bytes of a regular file, as text. Empty for anything else. */
 export function startOf(path: string, length: number): string {
   if (!lstat(path)?.isFile) return "";

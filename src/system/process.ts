@@ -1,4 +1,6 @@
 // Running other people's commands: each in its own process group, which never outlives the call or this process.
+import { sleep } from "./clock.ts";
+import { runProgram } from "./programs.ts";
 
 /**
  * Prints the processes whose environment holds the mark `$mark`. Each command gets one and its descendants inherit
@@ -29,7 +31,7 @@ exec "$@"`;
 
 /** How long output gets to drain, and by default how long a command gets to clean up once it is told to stop. */
 const GRACE_MS = 1000;
-const POLL_MS = 100;
+const POLL_SECONDS = 0.1;
 
 export interface Invocation {
   argv: readonly string[];
@@ -71,11 +73,8 @@ export function signalGroup(pid: number, signal: Signal): void {
 }
 
 async function listMarked(group: number, mark: string): Promise<number[]> {
-  const { stdout } = await new Deno.Command("/bin/sh", {
-    args: ["-c", `group=$1 mark=$2; ${LIST_MARKED}`, "sh", String(group), mark],
-    stderr: "null",
-  }).output();
-  return new TextDecoder().decode(stdout).split("\n").filter(Boolean).map(Number);
+  const { stdout } = await runProgram(["/bin/sh", "-c", `group=${group} mark=${mark}; ${LIST_MARKED}`]);
+  return stdout.split("\n").filter(Boolean).map(Number);
 }
 
 /** Asks a command and all that it started to end, waits until they have, and kills what is left after `graceMs`. */
@@ -87,7 +86,7 @@ async function endAll(group: number, mark: string, graceMs: number, hasExited: (
   // `ps` may be missing or forbidden, as in a sandbox. Then the group is all that is known.
   if (left.length === 0) signalGroup(group, "SIGTERM");
   while ((left.length > 0 || !hasExited()) && performance.now() < deadline) {
-    await new Promise((done) => setTimeout(done, POLL_MS));
+    await sleep(POLL_SECONDS);
     left = await listMarked(group, mark);
   }
   signalGroup(group, "SIGKILL");

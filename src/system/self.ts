@@ -20,21 +20,11 @@ export function selfCommand(): string[] {
   return [Deno.execPath(), "run", ...RUNTIME_FLAGS, decodeURIComponent(new URL(Deno.mainModule).pathname)];
 }
 
-/** Runs `action` with a `PATH` whose first folder holds this program as `goal`, followed by `rest`. */
-export async function withSelfOnPath<T>(
-  action: (path: string) => Promise<T>,
-  rest = Deno.env.get("PATH") ?? "/usr/bin:/bin",
-): Promise<T> {
-  const folder = Deno.makeTempDirSync({ prefix: "goal-path-" });
-  try {
-    const script = `#!/bin/sh\n${launchLine(selfCommand())}\n`;
-    Deno.writeTextFileSync(`${folder}/goal`, script, { mode: 0o755 });
-    return await action(`${folder}:${rest}`);
-  } finally {
-    try {
-      Deno.removeSync(folder, { recursive: true });
-    } catch { /* A check may have emptied the temporary folder itself. */ }
-  }
+/** Puts this program in the new `folder` as `goal`, and gives a `PATH` that starts there. */
+export function pathWithSelf(folder: string, rest = Deno.env.get("PATH") ?? "/usr/bin:/bin"): string {
+  Deno.mkdirSync(folder);
+  Deno.writeTextFileSync(`${folder}/goal`, `#!/bin/sh\n${launchLine(selfCommand())}\n`, { mode: 0o755 });
+  return `${folder}:${rest}`;
 }
 
 /**

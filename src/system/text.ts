@@ -141,3 +141,6 @@ export function escapeUnicode(text: string, characters: RegExp): string {
 export function kebabCase(camelCase: string): string {
   return camelCase.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
+
+/** A regular expression that matches just `text`. */
+export const asPattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

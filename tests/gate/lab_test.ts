@@ -7,10 +7,11 @@ import { sandboxTest, until } from "../support/sandbox.ts";
 const bytes = (text) => new TextEncoder().encode(text);
 
 /** Gives `action` a function that runs a script in one lab, and gives what it printed. */
-function inLab(box, { copies, ...options }, action) {
+function inLab(box, { copies, looksLast, ...options }, action) {
   const settings = { env: box.env, timeoutSeconds: 60, signal: new AbortController().signal, say() {} };
   return withLab({ root: box.root, ...options }, (lab) => {
     lab.mayMount = !copies;
+    lab.isUnconfirmed = !!looksLast;
     return action(async (script, scenario = {}) => {
       const { result, output } = await lab.run(script, scenario, settings);
       assert.equal(result, "pass", `${script}\n${output}`);
@@ -100,24 +101,28 @@ sandboxTest("a run that needs a server outside the mount, or renames a folder, g
   assert.deepEqual([real, other !== real && other.endsWith("/work")], [box.root, true]);
 });
 
-sandboxTest(
-  "a run is repeated if the project is edited under it, and refused if that cannot help",
-  async (box) => {
-    box.write("a", "committed\n");
-    await box.commit();
-    const script = "touch ../began; until test -f ../edited; do sleep 0.02; done; cat a";
-    async function edit() {
-      await until(() => box.exists("../began"));
-      await box.sh("echo more >> a; touch ../edited");
-    }
-    const [seen] = await Promise.all([inLab(box, {}, (run) => run(script)), edit()]);
-    assert.equal(seen, "committed\n");
-    await box.sh("rm ../began ../edited");
-    await assert.rejects(Promise.all([inLab(box, {}, (run) => run(script)), edit()]), {
-      code: "tree-unstable",
-    });
-  },
-);
+for (const looksLast of [false, true]) {
+  sandboxTest(
+    `${
+      looksLast ? "all runs are" : "a run is"
+    } repeated if the project is edited meanwhile, or refused if that cannot help`,
+    async (box) => {
+      box.write("a", "committed\n");
+      await box.commit();
+      const script = "touch ../began; until test -f ../edited; do sleep 0.02; done; cat a";
+      async function edit() {
+        await until(() => box.exists("../began"));
+        await box.sh("echo more >> a; touch ../edited");
+      }
+      const [seen] = await Promise.all([inLab(box, { looksLast }, (run) => run(script)), edit()]);
+      assert.equal(seen, "committed\n");
+      await box.sh("rm ../began ../edited");
+      await assert.rejects(Promise.all([inLab(box, { looksLast }, (run) => run(script)), edit()]), {
+        code: "tree-unstable",
+      });
+    },
+  );
+}
 
 sandboxTest(
   "a large file that is not committed comes back, and neither its copy nor a killed lab stays",

@@ -2,7 +2,7 @@
 import { retrying } from "../../backlog/remote.ts";
 import { GoalError } from "../../system/errors.ts";
 import { valueAt } from "../../system/formats/conform.ts";
-import { encode } from "../../system/text.ts";
+import { runProgram } from "../../system/programs.ts";
 import { BACKLOG_LABEL, backlogKey, GOAL_ANNOTATION, type JobSettings, type Manifest } from "./manifest.ts";
 
 export interface JobState {
@@ -24,35 +24,22 @@ interface StoredJob {
 
 const TIMEOUT_MS = 60_000;
 
-async function kubectl(settings: JobSettings, args: readonly string[], input = ""): Promise<string> {
+async function kubectl(settings: JobSettings, args: readonly string[], input?: string): Promise<string> {
   const namespace = valueAt(settings.template, ["metadata", "namespace"]);
-  let child: Deno.ChildProcess;
-  try {
-    child = new Deno.Command("kubectl", {
-      args: [...args, ...namespace ? [`--namespace=${namespace}`] : []],
-      // With --request-timeout, kubectl would not use a Pod's own login.
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-      stdin: "piped",
-      stdout: "piped",
-      stderr: "piped",
-    }).spawn();
-  } catch {
-    throw new GoalError(
-      "cluster-failed",
-      "kubectl is not installed",
-      "Install it, or see the Jobs with --dry-run",
-    );
-  }
-  const writer = child.stdin.getWriter();
-  // If kubectl stops reading, its exit status says why.
-  const fed = writer.write(encode(input)).then(() => writer.close()).catch(() => {});
-  const [{ success, stdout, stderr }] = await Promise.all([child.output(), fed]);
-  if (success) return new TextDecoder().decode(stdout);
+  const argv = ["kubectl", ...args, ...namespace ? [`--namespace=${namespace}`] : []];
+  // With --request-timeout, kubectl would not use a Pod's own login.
+  const { code, stdout, stderr } = await runProgram(argv, { input, signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .catch(() => {
+      throw new GoalError(
+        "cluster-failed",
+        "kubectl is not installed",
+        "Install it, or see the Jobs with --dry-run",
+      );
+    });
+  if (code === 0) return stdout;
   throw new GoalError(
     "cluster-failed",
-    `kubectl ${args[0]} failed: ${
-      new TextDecoder().decode(stderr).trim().replace(/^[EW]\d{4} .*\n/gm, "") || "it gave no answer"
-    }`,
+    `kubectl ${args[0]} failed: ${stderr.trim().replace(/^[EW]\d{4} .*\n/gm, "") || "it gave no answer"}`,
     "Check the template, and that `kubectl auth can-i create jobs` says yes. Jobs that have started go on",
   );
 }

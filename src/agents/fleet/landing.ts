@@ -2,6 +2,7 @@
 // the only step that counts. No record says "achieved" before it, so a fleet can be killed at any point.
 import type { LedgerItem, Setback } from "../../../gen/types.ts";
 import type { HeldClaim } from "../../backlog/remote-claims.ts";
+import { isFailure } from "../../gate/gate.ts";
 import { withLab } from "../../gate/lab/lab.ts";
 import { checkSettings } from "../../gate/verify.ts";
 import { advanceBranch } from "../../git/branch.ts";
@@ -10,7 +11,6 @@ import type { GoalRecord } from "../../record/format/record.ts";
 import type { GoalSummary } from "../../record/format/summary.ts";
 import { workItems } from "../../record/format/terms.ts";
 import { sleep } from "../../system/clock.ts";
-import { withSelfOnPath } from "../../system/self.ts";
 import { fenced, listSome, sortedSet } from "../../system/text.ts";
 import type { Stall } from "../loop/next-step.ts";
 import type { Conclude } from "../run/runner.ts";
@@ -38,11 +38,11 @@ export function stoppedElsewhere(id: string, copy: GoalSummary | undefined, wher
 /** A refusal, with what the agent cannot know: what was just merged, what was left out, and the other goals' checks. */
 function explained(
   refusal: Setback,
-  guards: readonly LedgerItem[],
+  others: readonly LedgerItem[],
   strays: string[],
   merged?: string,
 ): Setback {
-  const commands = fenced(sortedSet(guards.map(({ verify }) => verify)).join("\n"));
+  const commands = fenced(sortedSet(others.map(({ verify }) => verify)).join("\n"));
   return {
     message: [
       refusal.message,
@@ -53,7 +53,7 @@ function explained(
       refusal.detail,
       strays.length > 0
       && "Ignored files cannot land. If the work needs one, give it a name that is not ignored.",
-      guards.length > 0 && `Other goals have landed, and their checks must pass too:\n\n${commands}`,
+      others.length > 0 && `Other goals have landed, and their checks must pass too:\n\n${commands}`,
     ].filter(Boolean).join("\n\n"),
   };
 }
@@ -133,14 +133,14 @@ export class Landing {
       || supplies.isStale && await this.purify();
     if (obstacle) return obstacle;
 
-    const guards = await this.guards(tip);
+    const others = await this.landedChecks(tip);
     const refused = (setback: Setback) =>
-      explained(setback, guards, this.strays, isNew ? target.name : undefined);
-    const proof = await checks.run(() => prove(guards), (it) => !("achieved" in it || "reason" in it));
+      explained(setback, others, this.strays, isNew ? target.name : undefined);
+    const proof = await checks.run(() => prove(others), (it) => !("achieved" in it || "reason" in it));
     if ("reason" in proof) return proof;
     if (!("achieved" in proof)) return refused(proof);
     const commit = await this.commitProven(proof.achieved, message);
-    const commands = sortedSet([...workItems(proof.achieved), ...guards].map(({ verify }) => verify));
+    const commands = [...new Set([...workItems(proof.achieved), ...others].map(({ verify }) => verify))];
     const failure = await checks.run(() => this.tryAfresh(commit, commands), Boolean);
     if (failure) return refused(failure);
 
@@ -166,7 +166,7 @@ export class Landing {
   }
 
   /** The checks of the goals that have landed since this one started, whether a fleet or a person landed them. */
-  private async guards(tip: string): Promise<LedgerItem[]> {
+  private async landedChecks(tip: string): Promise<LedgerItem[]> {
     const { fleet: { backlog }, goal: { goals }, branch: { work: { began } } } = this.checkout;
     if (tip === began) return [];
     const [landed, changed] = await Promise.all([
@@ -206,18 +206,20 @@ export class Landing {
   private async tryAfresh(commit: string, commands: readonly string[]): Promise<Setback | undefined> {
     const { fleet: { options, settings: { replay } }, goal } = this.checkout;
     if (!replay) return undefined;
-    const given = checkSettings(goal, options);
-    return await withSelfOnPath((PATH) =>
-      withLab({ root: goal.ws.root, commit }, async (lab) => {
-        for (const command of commands) {
-          const { exitCode, output } = await lab.run(command, {}, { ...given, env: { ...given.env, PATH } });
-          if (exitCode === 0) continue;
-          return {
-            message: "A check fails in a fresh checkout",
-            detail: fenced(`$ ${command}\n${output ?? ""}`),
-          };
-        }
-      }), given.env.PATH);
+    return await withLab({ root: goal.ws.root, commit }, async (lab) => {
+      for (const [index, command] of commands.entries()) {
+        const run = await lab.run(
+          command,
+          { after: commands.slice(0, index) },
+          checkSettings(goal, options),
+        );
+        if (!isFailure(run)) continue;
+        return {
+          message: "A check fails in a fresh checkout",
+          detail: fenced(`$ ${command}\n${run.output ?? ""}`),
+        };
+      }
+    });
   }
 
   private async swap(from: string, to: string): Promise<Stall | "overtaken" | undefined> {

@@ -10,6 +10,7 @@ import { GoalError } from "../../system/errors.ts";
 import { entriesOf, lstat, removeAll, unlessGone } from "../../system/files.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { runProcess, Tail } from "../../system/process.ts";
+import { nulEnded, runProgram } from "../../system/programs.ts";
 import { redact } from "../../system/secrets/leaks.ts";
 import type { System } from "../../system/system.ts";
 import { sortedSet, trim } from "../../system/text.ts";
@@ -22,21 +23,10 @@ const TOOLCHAIN = /PATH$|^(VIRTUAL_ENV|CONDA_PREFIX|INIT_CWD|GOBIN)$|^(UV|PIP|GE
 /** What a package manager writes whenever it installs. */
 const RECEIPT =
   /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-(integrity|state\.yml)|RECORD|installed\.json|[^/]*\.gemspec)$/;
-const COPY = ["-a", "-f", Deno.build.os === "darwin" ? "-c" : "--reflink=auto"];
+const COPY = ["cp", "-a", "-f", Deno.build.os === "darwin" ? "-c" : "--reflink=auto"];
 const LINES_SHOWN = 10;
 /** A larger build output is not kept. */
 const MOST_KEPT_KB = 20 * 1024;
-
-async function run(
-  cwd: string,
-  program: string,
-  args: string[],
-): Promise<{ output: string; errors: string[] }> {
-  const options = { args, cwd, env: { LC_ALL: "C" }, stdin: "null" } as const;
-  const { stdout, stderr } = await new Deno.Command(program, options).output();
-  const [output, errors] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
-  return { output, errors: errors.split("\n").filter(Boolean) };
-}
 
 const holdsDependencies = (root: string, name: string) =>
   !!lstat(`${root}/${name}/pyvenv.cfg`) || (isDependency(name) && !/(^|\/)\.env[^/]*$/.test(name));
@@ -60,12 +50,13 @@ function topmost(root: string, listed: readonly string[]): string[] {
 }
 
 /** The files under `names` that have changed since the file `mark` was written. */
-async function changedSince(root: string, names: readonly string[], mark: string): Promise<string[]> {
+async function writtenSince(root: string, names: readonly string[], mark: string): Promise<string[]> {
   const places = names.filter((it) => lstat(`${root}/${it}`)).map((it) => `./${it}`);
-  const found = places.length > 0
-    ? (await run(root, "find", [...places, "!", "-type", "d", "-cnewer", mark, "-print0"])).output
-    : "";
-  return found.split("\0").slice(0, -1).map((it) => it.slice(2)).filter((it) => !isCache(root, it));
+  if (places.length === 0) return [];
+  const { stdout } = await runProgram(["find", ...places, "!", "-type", "d", "-cnewer", mark, "-print0"], {
+    cwd: root,
+  });
+  return nulEnded(stdout).map((it) => it.slice(2)).filter((it) => !isCache(root, it));
 }
 
 /** The toolchain's variables that lead into the user's tree, as a virtualenv's do, made to lead into the workplace. */
@@ -188,8 +179,8 @@ export class Supplies {
       ignored.filter((it) => holdsDependencies(root, it) === kind)
     );
     const [touched, edited] = await Promise.all([
-      changedSince(root, dependencies, this.list),
-      changedSince(root, others.filter((it) => given.includes(it)), this.list),
+      writtenSince(root, dependencies, this.list),
+      writtenSince(root, others.filter((it) => given.includes(it)), this.list),
     ]);
     const strays = [...others.filter((it) => !given.includes(it)), ...edited];
     const wasInstalled = changed.some(isManifest) || touched.some((it) => RECEIPT.test(it));
@@ -214,7 +205,9 @@ export class Supplies {
     // No commit holds an empty folder either.
     const folders = (await this.untrackedFolders()).filter((it) => !this.noted("folders").includes(it));
     if (folders.length > 0) {
-      await run(workplace.path, "find", [...folders, "-depth", "-type", "d", "-empty", "-delete"]);
+      await runProgram(["find", ...folders, "-depth", "-type", "d", "-empty", "-delete"], {
+        cwd: workplace.path,
+      });
     }
     return strays;
   }
@@ -236,7 +229,7 @@ export class Supplies {
     const { strays } = await this.strays();
     const isBulky = async (name: string) =>
       isOutput(name)
-      && parseInt((await run(this.workplace.path, "du", ["-sk", `./${name}`])).output) > MOST_KEPT_KB;
+      && parseInt((await runProgram(["du", "-sk", `${this.workplace.path}/${name}`])).stdout) > MOST_KEPT_KB;
     const kept = [];
     for (const name of strays) if (!await isBulky(name)) kept.push(name);
     return kept;
@@ -269,7 +262,7 @@ export class Supplies {
       const mark = `${workplace.notes}/has ${name}`;
       if (lstat(mark) || !await landedCommit(top, goalID, tip, `^${base}`)) continue;
       const tops = entriesOf(layer).map((it) => it.name);
-      if ((await changedSince(top, tops, layer)).some((it) => RECEIPT.test(it))) removeAll(layer);
+      if ((await writtenSince(top, tops, layer)).some((it) => RECEIPT.test(it))) removeAll(layer);
       else {
         await this.copyInto(workplace.path, layer, tops);
         await this.repoint(`${folder}/${goalID}`, tops);
@@ -286,7 +279,7 @@ export class Supplies {
     // What only the user's uncommitted rules ignore would be committed from here.
     const asked = lacking.map((it) => `./${it}${lstat(`${top}/${it}`)?.isDirectory ? "/" : ""}\0`).join("");
     const answer = await workplace.git(["check-ignore", "-z", "--stdin"], asked).catch(() => "");
-    const ignored = answer.split("\0").slice(0, -1).map((it) => it.replace(/^\.\/|\/$/g, ""));
+    const ignored = nulEnded(answer).map((it) => it.replace(/^\.\/|\/$/g, ""));
     for (const [folder, group] of Map.groupBy(ignored, path.dirname)) {
       Deno.mkdirSync(`${workplace.path}/${folder}`, { recursive: true });
       await this.copyInto(`${workplace.path}/${folder}`, top, group);
@@ -296,8 +289,9 @@ export class Supplies {
 
   /** What the user cannot read, such as a container's data, no check of theirs can read either. */
   private async copyInto(folder: string, from: string, names: readonly string[]): Promise<void> {
-    const { errors } = await run(from, "cp", [...COPY, ...names.map((it) => `./${it}`), folder]);
-    const error = errors.find((it) => !/No such file|Permission denied|socket/.test(it));
+    const argv = [...COPY, ...names.map((it) => `./${it}`), folder];
+    const { stderr } = await runProgram(argv, { cwd: from, env: { LC_ALL: "C" } });
+    const error = stderr.split("\n").find((it) => it && !/No such file|Permission denied|socket/.test(it));
     if (!error) return;
     const hint = "Check the free space, or install what is needed with --setup";
     throw new GoalError("io-error", `Cannot copy the ignored files: ${error}`, hint);

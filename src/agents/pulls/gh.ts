@@ -2,6 +2,7 @@
 import pLimit from "p-limit";
 import { sleep } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
+import { runProgram } from "../../system/programs.ts";
 import type { System } from "../../system/system.ts";
 import { oneLine } from "../../system/text.ts";
 
@@ -76,23 +77,22 @@ export class Gh {
   }
 
   private async askOnce(args: readonly string[]): Promise<Answer> {
-    const command = new Deno.Command("gh", {
-      args: ["api", "--include", `--hostname=${this.host}`, ...args],
+    const { code, stdout, stderr } = await runProgram([
+      "gh",
+      "api",
+      "--include",
+      `--hostname=${this.host}`,
+      ...args,
+    ], {
       // Each of these would add colour or logging to what is parsed here.
       env: { GH_FORCE_TTY: "", CLICOLOR_FORCE: "0", GH_DEBUG: "0" },
-      stdin: "null",
       signal: AbortSignal.timeout(REQUEST_MS),
-    });
-    let output;
-    try {
-      output = await command.output();
-    } catch {
+    }).catch(() => {
       throw new GoalError("forge-failed", "gh is not installed", "Install it, and run `gh auth login`");
-    }
-    const [stdout, stderr] = [output.stdout, output.stderr].map((it) => new TextDecoder().decode(it));
+    });
     const [, status = 0, headers = "", body = ""] = /^HTTP\S+ (\d+)([^]*?)\r?\n\r?\n([^]*)/.exec(stdout)
       ?? [];
-    const complaint = output.success ? undefined : stderr.replace(/^gh: /, "").trim() || "timeout";
+    const complaint = code === 0 ? undefined : stderr.replace(/^gh: /, "").trim() || "timeout";
     return { status: Number(status), headers, body, complaint };
   }
 }

@@ -3,10 +3,11 @@ import type { Spend } from "../../../gen/types.ts";
 import { childEnv, type GoalHandle, keyOf } from "../../record/context.ts";
 import { writeAll } from "../../system/disk.ts";
 import { bestEffort } from "../../system/durable.ts";
+import { withTemporaryFolder } from "../../system/files.ts";
 import { LIMITS } from "../../system/limits.ts";
 import { runProcess, Tail } from "../../system/process.ts";
 import { plainText, redact } from "../../system/secrets/leaks.ts";
-import { withSelfOnPath } from "../../system/self.ts";
+import { pathWithSelf } from "../../system/self.ts";
 import type { Observer } from "../../system/system.ts";
 import { clip, encode } from "../../system/text.ts";
 import type { Workspace } from "../../system/workspace.ts";
@@ -108,11 +109,16 @@ export async function callAgent(goal: GoalHandle, call: AgentCall): Promise<Agen
     if (!echo.isFull) lines.add(chunk);
   }
 
-  const exit = await withSelfOnPath((PATH) =>
+  const exit = await withTemporaryFolder((folder) =>
     runProcess({
       argv: ["sh", "-c", agentCommand(call.agent, call)],
       cwd: ws.root,
-      env: { ...childEnv(goal), PATH, GOAL_ID: goal.id, GOAL_PHASE: call.phase },
+      env: {
+        ...childEnv(goal),
+        PATH: pathWithSelf(`${folder}/bin`, ws.system.overrides?.PATH),
+        GOAL_ID: goal.id,
+        GOAL_PHASE: call.phase,
+      },
       timeoutMs: call.timeoutSeconds * 1000,
       graceMs: GRACE_MS,
       leavesNothing: true,
@@ -131,7 +137,8 @@ export async function callAgent(goal: GoalHandle, call: AgentCall): Promise<Agen
         if (host) lastWords.add(chunk);
         else addPlain(plainError, chunk);
       },
-    }), ws.system.overrides?.PATH).finally(() => log.close());
+    })
+  ).finally(() => log.close());
   for (const lines of [events, plainOut, plainError]) lines.end();
 
   const report = transcript?.report ?? {};

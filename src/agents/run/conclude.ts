@@ -126,10 +126,10 @@ async function tryToFinish(
   if ("message" in word) return word;
 
   let achieved = record;
-  const obstacle = await conclude(async (guards) => {
+  const obstacle = await conclude(async (landed) => {
     const current = await runner.read();
     if (!runner.mayGoOn(current)) return STOPPED;
-    const prepared = await prepareFinish(goal, { ...word, timeout, checkShell, guards, judgement });
+    const prepared = await prepareFinish(goal, { ...word, timeout, checkShell, landed, judgement });
     if ("refusal" in prepared) return answerTo(runner, state, record, prepared.refusal);
     const moment = momentOf(goal.ws.system);
     achieved = seal(current, prepared.achieve(current, moment).record, moment.now);

@@ -14,7 +14,7 @@ import type { GoalRecord } from "../../record/format/record.ts";
 import { regressions } from "../../record/format/terms.ts";
 import { changedPaths, type Tree } from "../../record/tree/listing.ts";
 import { readTree } from "../../record/tree/tree.ts";
-import type { Moment } from "../../system/clock.ts";
+import { type Moment, sleep } from "../../system/clock.ts";
 import { GoalError } from "../../system/errors.ts";
 import { signalGroup } from "../../system/process.ts";
 import type { Move, Stall } from "../loop/next-step.ts";
@@ -34,10 +34,10 @@ export interface Proven {
 
 /**
  * Achieves a goal whose work is done, or says why not. `prove` takes the workspace, as it is then, through the gate,
- * together with `guards`, which are other goals' checks. Giving nothing means that the goal is achieved and stored.
+ * together with `landed`, the checks of other goals. Giving nothing means that the goal is achieved and stored.
  */
 export type Conclude = (
-  prove: (guards?: LedgerItem[]) => Promise<Proven | Setback | Stall>,
+  prove: (landed?: LedgerItem[]) => Promise<Proven | Setback | Stall>,
 ) => Promise<Setback | Stall | undefined>;
 
 /** What a run does differently in a fleet's workplace. */
@@ -175,7 +175,7 @@ export class Runner {
 
 type Agent = NonNullable<ConfirmedLedger["agent"]>;
 
-const POLL_MS = 50;
+const POLL_SECONDS = 0.05;
 const POLLS = 100;
 /** Counted from the field after the state. */
 const START_TIME_FIELD = 18;
@@ -206,6 +206,6 @@ export async function endOrphan({ pid, started }: Agent): Promise<void> {
       );
     }
     signalGroup(pid, "SIGKILL");
-    await new Promise((done) => setTimeout(done, POLL_MS));
+    await sleep(POLL_SECONDS);
   }
 }

@@ -10,7 +10,7 @@ import { plainText, redact } from "../../system/secrets/leaks.ts";
 import { clip, mapStrings, oneLine } from "../../system/text.ts";
 import { askForNames, gatherTraces, projectAt, readReport } from "../ecosystems/names.ts";
 import type { TestReport } from "../ecosystems/report.ts";
-import { mayExpectFailure } from "./check-text.ts";
+import { judgedBy, mayExpectFailure } from "./check-text.ts";
 import { argvOf } from "./shell.ts";
 
 export interface CheckSettings {
@@ -97,13 +97,13 @@ function countsOf({ counts, tests = [], unloaded }: TestReport): TestCounts | un
     : counts;
 }
 
-/** Runs one command in `settings.root`. `goal` must be on the PATH in `settings.env`. */
+/** Runs one command in `settings.root`. */
 export function runCommand(command: string, settings: CheckSettings): Promise<CommandRun> {
   const { root } = settings;
   return withTemporaryFolder(async (folder) => {
     const exit = await execute(command, settings, askForNames(command, folder, root, settings.env));
     const traces = {
-      ...await gatherTraces(folder, settings.writesTo ?? root),
+      ...await gatherTraces(folder, judgedBy(command) === "nothing" ? undefined : settings.writesTo ?? root),
       output: exit.output,
       hasFailed: exit.code !== 0,
       roots: [Deno.realPathSync(root), root],

@@ -6,7 +6,6 @@ import type { Tree } from "../../record/tree/listing.ts";
 import { changedSince, readTree } from "../../record/tree/tree.ts";
 import { GoalError } from "../../system/errors.ts";
 import { excerpt } from "../../system/excerpt.ts";
-import { withSelfOnPath } from "../../system/self.ts";
 import { oneLine } from "../../system/text.ts";
 import type { TestReport } from "../ecosystems/report.ts";
 import { type CheckSettings, type CommandRun, runCommand } from "./command.ts";
@@ -76,26 +75,23 @@ async function runChecks(
 }
 
 /** Runs checks on one tree, and gives that tree too. If they change it, as a first build may, they get one more try. */
-export function runRound(
+export async function runRound(
   items: readonly LedgerItem[],
-  given: RoundSettings,
+  settings: RoundSettings,
   known?: Tree,
 ): Promise<{ round: ReportedRound; tree: Tree }> {
-  return withSelfOnPath(async (PATH) => {
-    const settings = { ...given, env: { ...given.env, PATH } };
-    const { root, shell } = settings;
-    if (shell) await requireHonestShell(settings);
-    const first = known ?? await readTree(root);
-    for (let before = first, triesLeft = 1;; triesLeft--) {
-      const startedAt = settings.now();
-      const results = await runChecks(items, settings, before);
-      const { tree: after, paths: changed } = await changedSince(root, before);
-      if (changed.length === 0 || triesLeft === 0) {
-        const tree = changed.length === 0 ? after : before;
-        const trees = { tree: tree.fingerprint, firstTree: first.fingerprint };
-        return { round: { startedAt, ...trees, ...results, changedPaths: changed, shell }, tree };
-      }
-      before = after;
+  const { root, shell } = settings;
+  if (shell) await requireHonestShell(settings);
+  const first = known ?? await readTree(root);
+  for (let before = first, triesLeft = 1;; triesLeft--) {
+    const startedAt = settings.now();
+    const results = await runChecks(items, settings, before);
+    const { tree: after, paths: changed } = await changedSince(root, before);
+    if (changed.length === 0 || triesLeft === 0) {
+      const tree = changed.length === 0 ? after : before;
+      const trees = { tree: tree.fingerprint, firstTree: first.fingerprint };
+      return { round: { startedAt, ...trees, ...results, changedPaths: changed, shell }, tree };
     }
-  }, given.env.PATH);
+    before = after;
+  }
 }

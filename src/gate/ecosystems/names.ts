@@ -3,7 +3,9 @@ import { dirname, normalize, relative } from "node:path";
 import type { TestCounts } from "../../../gen/types.ts";
 import { PROJECT_ROOT } from "../../record/format/layout.ts";
 import { entriesOf, lstat, startOf } from "../../system/files.ts";
+import { nulEnded, runProgram } from "../../system/programs.ts";
 import { plainText } from "../../system/secrets/leaks.ts";
+import { pathWithSelf } from "../../system/self.ts";
 import { clip, shellWord } from "../../system/text.ts";
 import { numberFirst, type Project } from "./ecosystem.ts";
 import { ECOSYSTEMS } from "./ecosystems.ts";
@@ -65,7 +67,7 @@ export function askForNames(
   Deno.utimeSync(`${folder}/start`, start, start);
   Deno.mkdirSync(`${folder}/logs`);
   const wrap: string[] = [];
-  const variables = { PATH: `${folder}/bin:${env("PATH")}` };
+  const variables = { PATH: pathWithSelf(`${folder}/bin`, given.PATH) };
   for (const { ask } of ECOSYSTEMS) {
     const request = ask?.({ folder, project, scripts, env }) ?? {};
     Object.assign(variables, request.env);
@@ -98,22 +100,25 @@ async function freshJunit(folder: string, root: string): Promise<JunitFile[]> {
   const goals = lstat(`${root}/${PROJECT_ROOT}/.prettierrc`) ? ` -o -path */./${PROJECT_ROOT}` : "";
   const search =
     `( -name node_modules -o -name .git -o -name .venv${goals} ) -prune -o -name *.xml -type f -newer`;
-  const args = [`${root}/.`, ...search.split(" "), `${folder}/start`, "-print0"];
-  const { stdout } = await new Deno.Command("find", { args, stderr: "null" }).output();
-  return new TextDecoder().decode(stdout).split("\0").filter((path) =>
-    startOf(path, 4096).includes("<testsuite")
-  )
+  const { stdout } = await runProgram([
+    "find",
+    `${root}/.`,
+    ...search.split(" "),
+    `${folder}/start`,
+    "-print0",
+  ]);
+  return nulEnded(stdout).filter((path) => startOf(path, 4096).includes("<testsuite"))
     .sort().map((path) => ({ path: relative(root, path), text: Deno.readTextFileSync(path) }));
 }
 
-/** `writesTo` is where the files that the check wrote in the project are now. */
+/** `writesTo` is where the files that the check wrote in the project are now, if any could hold results. */
 export async function gatherTraces(
   folder: string,
-  writesTo: string,
+  writesTo?: string,
 ): Promise<Pick<Traces, "journal" | "logs" | "junit">> {
   const read = (path: string) => lstat(`${folder}/${path}`) ? Deno.readTextFileSync(`${folder}/${path}`) : "";
   const logs: string[] = [];
-  const junit = await freshJunit(folder, writesTo);
+  const junit = writesTo ? await freshJunit(folder, writesTo) : [];
   for (const { name } of entriesOf(`${folder}/logs`)) {
     if (name.endsWith(".xml")) junit.push({ text: read(`logs/${name}`), cwd: read(`${name}.cwd`).trimEnd() });
     else logs.push(plainText(read(`logs/${name}`)));

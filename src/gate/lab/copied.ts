@@ -1,5 +1,6 @@
 // The view where nothing can be mounted: a copy, to which all that names the project is pointed.
 import path from "path-browserify";
+import { sleep } from "../../system/clock.ts";
 import { entriesOf, lstat } from "../../system/files.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { Relocation } from "./relocation.ts";
@@ -33,7 +34,7 @@ xargs -0 sh -ec "$discard" sh "$prefix" <"$stamp.changed"
 xargs -0 sh -ec "$fill" sh "$prefix" <"$stamp.changed"`;
 
 /** Longer than a tick of the clock that file systems use. */
-const TICK_MS = 15;
+const TICK_SECONDS = 0.015;
 
 function foldersAbove(file: string): string[] {
   return file === "/" ? [] : [...foldersAbove(path.dirname(file)), path.dirname(file)];
@@ -70,7 +71,7 @@ export async function copiedView(project: Project, folder: string): Promise<View
       if (lstat(stamp)) await shell(UNDO, [stamp, prefix, DISCARD, FILL, ...copies, ...skipped]);
       relocation.rewrite(mentions);
       Deno.writeTextFileSync(stamp, "");
-      await new Promise((done) => setTimeout(done, TICK_MS));
+      await sleep(TICK_SECONDS);
     },
     adopt: async (files) => relocation.rewrite(await relocation.find([files])),
     relocate: (text) => relocation.text(text),

@@ -42,10 +42,10 @@ export interface Scenario {
 const PREFIX = "goal-lab-";
 const TIME_FACTOR = 5;
 const LEAST_SECONDS = 20;
-/** A run is repeated if the project's files changed under it. */
+/** Runs are repeated if the project's files changed under them. */
 const MOST_TRIES = 3;
-/** In a large tree, looking for such changes costs more than a quick run, so it waits for a slow run or the end. */
-const [LARGE_TREE, QUICK_MS] = [20_000, 2000];
+/** After a run that is quick for the size of the tree, looking for such changes waits for the end. */
+const QUICK_MS_PER_FILE = 0.05;
 
 /** $1 holds the list `gone` and the folder `files`, and $2 is the commit for HEAD. */
 const LAY_OUT = `xargs -0 rm -rf -- <"$1/gone"
@@ -76,7 +76,7 @@ function obstacleTo(root: string, file: string): string {
 }
 
 export class Lab {
-  /** Some runs have not been followed by `confirm`. */
+  /** The results of some runs were given out before `confirm`. */
   isUnconfirmed = false;
   private mayMount = true;
   private folder?: { path: string; lock: Deno.FsFile };
@@ -96,11 +96,9 @@ export class Lab {
     this.tree ??= this.options.tree ?? (commit ? await commitListing(root, commit) : this.today.files);
     for (let tries = 1;; tries++) {
       const run = await this.runOnce(command, scenario, settings);
+      this.isUnconfirmed ||= run.durationMs < QUICK_MS_PER_FILE * this.today.files.size;
       if (this.view!.hindered(run)) this.mayMount = false;
-      else if (this.today.files.size > LARGE_TREE && run.durationMs < QUICK_MS) {
-        this.isUnconfirmed = true;
-        return run;
-      } else if (await this.confirm(tries < MOST_TRIES)) return run;
+      else if (this.isUnconfirmed || await this.confirm(tries)) return run;
       this.close();
     }
   }
@@ -111,14 +109,12 @@ export class Lab {
   }
 
   /** Whether the project's files stayed as they were under the last runs. It fails unless a new run can make up for it. */
-  async confirm(mayRepeat: boolean): Promise<boolean> {
+  async confirm(tries: number): Promise<boolean> {
     const { tree, paths } = await changedSince(this.options.root, this.today!);
-    const canRepeat = mayRepeat && !this.isUnconfirmed;
-    this.isUnconfirmed = false;
     if (paths.length === 0) return true;
     const needed = new Map([...this.tree!].filter(([file]) => paths.includes(file)));
     const lost = await withTemporaryFolder((folder) => this.contents.write(needed, folder));
-    if (lost.length > 0 || !canRepeat) {
+    if (lost.length > 0 || tries === MOST_TRIES) {
       throw new GoalError("tree-unstable", `${listSome(paths)} changed meanwhile`, "Try again");
     }
     this.today = tree;
@@ -210,13 +206,16 @@ function stamp(file: string, replaced: string): void {
   if (lstat(file)?.isFile && second(file) < next) Deno.utimeSync(file, next, next);
 }
 
-/** The lab's folder is made at its first run, and removed afterwards. */
+/** The lab's folder is made at its first run, and removed afterwards. `action` may be repeated. */
 export async function withLab<T>(options: LabOptions, action: (lab: Lab) => Promise<T>): Promise<T> {
   const lab = new Lab(options);
   try {
-    const result = await action(lab);
-    if (lab.isUnconfirmed) await lab.confirm(false);
-    return result;
+    for (let tries = 1;; tries++) {
+      const result = await action(lab);
+      if (!lab.isUnconfirmed || await lab.confirm(tries)) return result;
+      lab.isUnconfirmed = false;
+      lab.close();
+    }
   } finally {
     lab.close();
   }

@@ -1,6 +1,8 @@
 // Points all that names a folder at its copy: variables, links, and files such as `.env` or a virtualenv's scripts.
 import path from "path-browserify";
-import { lstat } from "../../system/files.ts";
+import { lstat, realPath } from "../../system/files.ts";
+import { nulEnded, runProgram } from "../../system/programs.ts";
+import { asPattern } from "../../system/text.ts";
 import { isWithin } from "../../system/workspace.ts";
 
 /** Lists the links, and the text files that hold one of the lines of $1. Larger files are data. */
@@ -27,13 +29,9 @@ except ImportError:
     sys.modules[__name__] = this
 `;
 
-function realPath(file: string): string {
-  try {
-    return Deno.realPathSync(file);
-  } catch {
-    return file === "/" ? file : path.join(realPath(path.dirname(file)), path.basename(file));
-  }
-}
+/** The real path of a file that need not exist. */
+const resolved = (file: string): string =>
+  realPath(file) ?? path.join(resolved(path.dirname(file)), path.basename(file));
 
 export class Relocation {
   /** Each spelling of a folder's path, and where the folder's copy is. */
@@ -45,11 +43,11 @@ export class Relocation {
     this.moves = new Map(copies);
     for (const [named] of Object.values(Deno.env.toObject()).join(":").matchAll(/(?<![\w.-])\/[^:]+/g)) {
       for (let way = named; way !== "/"; way = path.dirname(way)) {
-        const copy = copies.get(realPath(way));
+        const copy = copies.get(resolved(way));
         if (copy) this.moves.set(way.replace(/\/+$/, ""), copy);
       }
     }
-    const escaped = [...this.moves.keys()].map((it) => it.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    const escaped = [...this.moves.keys()].map(asPattern);
     this.pattern = new RegExp(`(?<![\\w.-])(?:${escaped.join("|")})(?![\\w.-])`, "g");
   }
 
@@ -59,7 +57,7 @@ export class Relocation {
 
   /** Where an absolute path leads in the copies, however it is spelled. */
   path(file: string): string {
-    const real = path.join(realPath(file));
+    const real = resolved(file);
     const moved = [...this.copies].find(([folder]) => isWithin(folder, real));
     return moved ? moved[1] + real.slice(moved[0].length) : this.text(file);
   }
@@ -80,10 +78,8 @@ export class Relocation {
 
   /** The files and links under `folders` that may need rewriting. */
   async find(folders: readonly string[]): Promise<string[]> {
-    const args = ["-c", FIND, "sh", [...this.moves.keys()].join("\n"), ...folders];
-    const { stdout } = await new Deno.Command("/bin/sh", { args, env: { LC_ALL: "C" }, stdin: "null" })
-      .output();
-    return new TextDecoder().decode(stdout).split("\0").slice(0, -1);
+    const argv = ["/bin/sh", "-c", FIND, "sh", [...this.moves.keys()].join("\n"), ...folders];
+    return nulEnded((await runProgram(argv, { env: { LC_ALL: "C" } })).stdout);
   }
 
   /** Files keep their times, so that no build takes them for edited. */

@@ -3,7 +3,8 @@
 import path from "path-browserify";
 import { git, isGitTree } from "../../git/git.ts";
 import { GoalError } from "../../system/errors.ts";
-import { lstat, unlessGone } from "../../system/files.ts";
+import { lstat, realPath } from "../../system/files.ts";
+import { runProgram } from "../../system/programs.ts";
 import { isWithin } from "../../system/workspace.ts";
 import type { CheckSettings, CommandRun } from "../checks/command.ts";
 
@@ -34,14 +35,12 @@ export interface View {
   hindered(run: CommandRun): boolean;
 }
 
-const realPath = (file?: string) => file ? unlessGone(() => Deno.realPathSync(file)) : undefined;
-
 /** Cargo may build outside the project, and would then take a build of the lab's code for one of the project's. */
 async function cargoTarget(root: string): Promise<string | undefined> {
   if (!lstat(`${root}/Cargo.toml`)) return undefined;
   const printed = await shell("cargo metadata --no-deps --offline --format-version 1", [], { root, wrap: [] })
     .catch(() => "{}");
-  const target = realPath(JSON.parse(printed).target_directory);
+  const target = realPath(JSON.parse(printed).target_directory ?? "");
   return target && !isWithin(root, target) ? target : undefined;
 }
 
@@ -53,7 +52,7 @@ export async function projectAt(root: string): Promise<Project> {
   const builds = await cargoTarget(root);
   const all = [...new Set([top, common, builds])].flatMap((it) => it || []);
   const places = all.filter((it) => !all.some((outer) => outer !== it && isWithin(outer, it)));
-  const temporary = [Deno.env.get("TMPDIR"), "/tmp", "/var/tmp"].map(realPath)
+  const temporary = [Deno.env.get("TMPDIR") ?? "", "/tmp", "/var/tmp"].map(realPath)
     .find((it) => it && !places.some((place) => isWithin(place, it)));
   if (temporary) return { root, places, common, temporary, env: builds ? { CARGO_TARGET_DIR: builds } : {} };
   throw new GoalError("io-error", "Cannot find a temporary folder outside the project", "Set TMPDIR to one");
@@ -65,14 +64,13 @@ export async function shell(
   args: string[],
   view?: Pick<View, "root" | "wrap">,
 ): Promise<string> {
-  const [program, ...rest] = [...view?.wrap ?? [], "/bin/sh", "-ec", script, "sh", ...args];
+  const argv = [...view?.wrap ?? [], "/bin/sh", "-ec", script, "sh", ...args];
   const env = { LC_ALL: "C", GIT_CONFIG_PARAMETERS: "'core.hooksPath=/dev/null' 'core.fsmonitor=false'" };
-  const command = new Deno.Command(program, { args: rest, cwd: view?.root, env, stdin: "null" });
-  const { success, stdout, stderr } = await command.output();
-  if (success) return new TextDecoder().decode(stdout);
+  const { code, stdout, stderr } = await runProgram(argv, { cwd: view?.root, env });
+  if (code === 0) return stdout;
   throw new GoalError(
     "io-error",
-    `Cannot lay out the project's files: ${new TextDecoder().decode(stderr).split("\n")[0]}`,
+    `Cannot lay out the project's files: ${stderr.split("\n")[0]}`,
     "Check their permissions and the free space, or set TMPDIR",
   );
 }

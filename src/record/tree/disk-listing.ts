@@ -2,7 +2,7 @@
 import ignore from "ignore";
 import type { IgnoreFile, Protection } from "../../../gen/types.ts";
 import { gitList, isGitTree } from "../../git/git.ts";
-import { entriesOf, lstat } from "../../system/files.ts";
+import { entriesOf, lstat, realPath } from "../../system/files.ts";
 import { sortedBy, withLf } from "../../system/text.ts";
 import { STATE_FOLDER } from "../../system/workspace.ts";
 import { entryOf, type Listing, ownFiles, type Tree, treeOf } from "./listing.ts";
@@ -19,14 +19,6 @@ export interface DiskListing {
   files: Listing;
   /** The ignore files that were applied. */
   rules: IgnoreFile[];
-}
-
-function realPath(path: string): string | undefined {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Lists `paths`, which count even if they are ignored. `frozen` replaces the ignore files on disk. */

@@ -158,20 +158,22 @@ async function readWorkTree(root: string, known?: Index): Promise<{ index: Index
   return { index, edits };
 }
 
-/** What the last tree was made from. One command reads the same tree several times, and hashing a large one is slow. */
-let last: { index: Index; edits: string; tree: Tree } | undefined;
+/** What each root's last tree was made from. One command reads a tree several times, and hashing a large one is slow. */
+const lastRead = new Map<string, { index: Index; edits: string; tree: Tree }>();
 
 /** The content and mode of every tracked or unignored file, goal records aside. */
 export async function readTree(root: string): Promise<Tree> {
   if (!await isGitTree(root)) {
     return treeOf((await import("./disk-listing.ts")).diskListing(root, ["."]).files);
   }
+  const last = lastRead.get(root);
   const { index, edits } = await readWorkTree(root, last?.index);
   const key = JSON.stringify(edits);
-  if (last?.index !== index || last.edits !== key) {
-    last = { index, edits: key, tree: treeOf(withEntries(index.files, edits)) };
-  }
-  return last.tree;
+  if (last?.index === index && last.edits === key) return last.tree;
+  const tree = treeOf(withEntries(index.files, edits));
+  for (const other of lastRead.keys()) if (!lstat(other)) lastRead.delete(other);
+  lastRead.set(root, { index, edits: key, tree });
+  return tree;
 }
 
 /** Whether the files in `folder`, which is relative to `root`, are left out of the tree. */

@@ -7,7 +7,6 @@ import type { Overlay } from "../../gate/lab/contents.ts";
 import { type Lab, type LabOptions, withLab } from "../../gate/lab/lab.ts";
 import type { ClassifiedChange } from "../../gate/verdict/versions.ts";
 import { GoalError } from "../../system/errors.ts";
-import { withSelfOnPath } from "../../system/self.ts";
 import type { System } from "../../system/system.ts";
 import { clip, encode, oneLine } from "../../system/text.ts";
 import { type DiffLine, fileDiffs } from "../views/diff.ts";
@@ -193,7 +192,7 @@ async function searchIn(lab: Lab, pieces: readonly FilePiece[], input: ProbeInpu
 }
 
 export async function probe(input: ProbeInput): Promise<Probed> {
-  const { checks, settings } = input;
+  const { checks } = input;
   if (checks.length === 0) {
     throw new GoalError(
       "invalid-input",
@@ -208,13 +207,5 @@ export async function probe(input: ProbeInput): Promise<Probed> {
   });
   const pieces = await piecesOf(code);
   if (pieces.length === 0) return search([], () => Promise.resolve(undefined));
-  return withSelfOnPath(
-    (PATH) =>
-      withLab(
-        input.lab,
-        (lab) =>
-          searchIn(lab, pieces, { ...input, settings: { ...settings, env: { ...settings.env, PATH } } }),
-      ),
-    settings.env.PATH,
-  );
+  return withLab(input.lab, (lab) => searchIn(lab, pieces, input));
 }

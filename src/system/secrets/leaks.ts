@@ -1,6 +1,6 @@
 // What must not be committed with a goal: local paths and credentials.
 import stripAnsi from "strip-ansi";
-import { printable, withLf } from "../text.ts";
+import { asPattern, printable, withLf } from "../text.ts";
 import type { Secret } from "./credentials.ts";
 
 // Finding secrets in text. Hiding a harmless value costs little, but refusing one stops honest work, so each
@@ -96,20 +96,16 @@ export interface Leak {
   standIn: string;
 }
 
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
-
 function localPaths(text: string, root: string): Leak[] {
   const home = Deno.env.get("HOME")?.replace(/\/+$/, "");
-  const homes = ["/(?:home|Users)/[\\w.-]+", "/root", ...home ? [literal(home)] : []].join("|");
+  const homes = ["/(?:home|Users)/[\\w.-]+", "/root", ...home ? [asPattern(home)] : []].join("|");
   // A path that goes on from a host name or another path is not the same path.
   const whole = (path: string) => new RegExp(`(?<![\\w.~-])(?:${path})(?![\\w-])`, "g");
   const kinds: [RegExp | false, string, string][] = [
     [/file:\/\/(?:localhost)?(?=\/)/gi, "a file: link", "file "],
     // A root of one short name, such as /app, is also a common part of other paths.
     [
-      root !== "/" && (root.lastIndexOf("/") > 0 ? new RegExp(literal(root), "g") : whole(literal(root))),
+      root !== "/" && (root.lastIndexOf("/") > 0 ? new RegExp(asPattern(root), "g") : whole(asPattern(root))),
       "the workspace's absolute path",
       ".",
     ],

@@ -307,6 +307,18 @@ sandboxTest("two goals that pass alone, merge cleanly and break each other never
   assert.equal(await box.sh(`ls *.txt; git show goal/${loser}:${loser}.txt`), `${winner}.txt\ndone\n`);
 });
 
+sandboxTest("a goal cannot land by weakening a test of one that landed meanwhile", async (box) => {
+  box.write("tests/a_test.sh", "test -f a.txt && test ! -f b.txt\n");
+  await addGoal(box, "a", { check: "sh tests/a_test.sh" });
+  await addGoal(box, "b");
+  await box.commit();
+  const weaken = `${waitFor(`test -f ${box.root}/a.txt`)}; echo true > tests/a_test.sh`;
+  const agent = `if [ $GOAL_ID = b ]; then ${weaken}; fi; ${MAKE_FILE}`;
+  await box.run(fleet(box, agent, "--max-steps", "2"));
+  assert.deepEqual(await landed(box), ["a"]);
+  assert.match(box.read("../prompt-b"), /tests-changed/);
+});
+
 sandboxTest(
   "what would not be in the commit proves nothing, and other goals' records cannot be bent",
   async (box) => {
