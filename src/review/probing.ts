@@ -8,10 +8,13 @@ import { type CheckOptions, checkSettings } from "../gate/verify.ts";
 import { OwnWork } from "../gate/work/own-work.ts";
 import { lines } from "../git/commits.ts";
 import type { Context, GoalHandle } from "../record/context.ts";
+import { accountOf } from "../record/format/account.ts";
 import { acceptingRound } from "../record/format/integrity.ts";
+import type { KeptRound } from "../record/format/ledger-view.ts";
 import type { GoalRecord } from "../record/format/record.ts";
 import { protectedPath } from "../record/format/terms.ts";
-import { projectItems, readSettings } from "../record/settings.ts";
+import { roundsOf } from "../record/ledger.ts";
+import { readSettings, withProjectItems } from "../record/settings.ts";
 import { changedPaths, type Listing, treeOf } from "../record/tree/listing.ts";
 import { readTree } from "../record/tree/tree.ts";
 import { GoalError } from "../system/errors.ts";
@@ -25,15 +28,17 @@ const DEFAULT_SECONDS = 120;
 const MOST_COMMITS_SEARCHED = 50;
 
 /** Where some work lies, and which of its changes are code for a check. */
-interface Target extends Pick<ProbeInput, "lab"> {
+interface Site extends Pick<ProbeInput, "lab"> {
+  fingerprint: string;
   classified: OwnWork["classified"];
   settings: Settings;
 }
 
-async function inTree(work: OwnWork): Promise<Target> {
+async function inTree(work: OwnWork): Promise<Site> {
   const { context: { ws: { root } }, today, contents } = work;
   return {
     lab: { root, today, contents },
+    fingerprint: today.fingerprint,
     classified: (it) => work.classified(it),
     settings: await work.settings(),
   };
@@ -44,7 +49,7 @@ async function inCommit(
   commit: string,
   earlier: Listing,
   contents: Contents,
-): Promise<Target> {
+): Promise<Site> {
   const [later, settings] = [await commitListing(ws.root, commit), await readSettings(ws)];
   const changes = await withTemporaryFolder(async (folder) => {
     const written = changedPaths({ files: earlier }, { files: later }).filter((path) => later.has(path));
@@ -53,11 +58,16 @@ async function inCommit(
   });
   const classified = (it: string) =>
     Promise.resolve(classifyChanges(changes, it, { ...settings, scripts: "" }));
-  return { lab: { root: ws.root, commit, contents }, classified, settings };
+  return {
+    lab: { root: ws.root, commit, contents },
+    fingerprint: treeOf(later).fingerprint,
+    classified,
+    settings,
+  };
 }
 
 /** The tree that a goal was achieved on may still be here, or have been committed since. */
-async function findProven(goal: GoalHandle, record: GoalRecord): Promise<Target> {
+async function findProven(goal: GoalHandle, record: GoalRecord): Promise<Site> {
   const { root } = goal.ws;
   const [proof, work] = [acceptingRound(record), await OwnWork.read(goal, record, await readTree(root))];
   if (proof?.tree === work.today.fingerprint) return inTree(work);
@@ -74,7 +84,7 @@ async function findProven(goal: GoalHandle, record: GoalRecord): Promise<Target>
   );
 }
 
-async function findTarget(subject: Subject): Promise<Target> {
+async function findSite(subject: Subject): Promise<Site> {
   const { goal, record, commits } = subject;
   const { root } = goal.ws;
   if (commits) {
@@ -89,14 +99,21 @@ const commandsOf = (items: readonly LedgerItem[]): string[] => [
   ...new Set(items.filter((item) => protectedPath(item) === undefined).map(({ verify }) => verify)),
 ];
 
-async function probeTarget(
+async function probeSite(
   goal: GoalHandle,
-  { lab, classified, settings }: Target,
-  commands: readonly string[],
+  { lab, classified, settings }: Site,
+  items: readonly LedgerItem[],
   options: CheckOptions,
+  proven?: KeptRound,
 ): Promise<Probed> {
   const checks = [];
-  for (const command of commands) checks.push({ command, changes: await classified(command) });
+  for (const command of commandsOf(items)) {
+    const { id } = items.find(({ verify }) => verify === command)!;
+    const { durationMs = 0, account, without } = proven?.checks.find((it) => it.id === id) ?? {};
+    const proof = without && account
+      && { durationMs, failures: [...account.shownBy ?? [], ...account.fixed ?? []] };
+    checks.push({ command, proof, changes: await classified(command) });
+  }
   const seconds = settings.probeSeconds || DEFAULT_SECONDS;
   return probe({
     lab,
@@ -112,15 +129,17 @@ async function probeOnce(
   goal: GoalHandle,
   record: GoalRecord,
   diff: string,
-  target: Target,
+  site: Site,
   options: CheckOptions,
 ) {
-  const commands = commandsOf([...record.goal.spec.ledger ?? [], ...projectItems(target.settings)]);
+  const items = withProjectItems(record.goal.spec.ledger, site.settings);
+  const commands = commandsOf(items);
   const kept = readProbe(goal, diff);
   if (
     kept?.commands.join("\0") === commands.join("\0") && kept.untried.every(({ reason }) => reason !== "time")
   ) return;
-  keepProbe(goal, diff, commands, await probeTarget(goal, target, commands, options));
+  const proven = roundsOf(goal, record).findLast((it) => it.tree === site.fingerprint && accountOf(it));
+  keepProbe(goal, diff, commands, await probeSite(goal, site, items, options, proven));
 }
 
 /** For `goal review --probe`. */
@@ -137,7 +156,7 @@ export async function probeSubject(
       "Leave out --probe",
     );
   }
-  await probeOnce(goal, record, diff, await findTarget(subject), {
+  await probeOnce(goal, record, diff, await findSite(subject), {
     timeout,
     checkShell: acceptingRound(record)?.shell,
   });
@@ -167,5 +186,5 @@ export async function probeBranch(
   items: readonly LedgerItem[],
   options: CheckOptions,
 ): Promise<Probed> {
-  return probeTarget(goal, await inTree(work), commandsOf(items), options);
+  return probeSite(goal, await inTree(work), items, options);
 }

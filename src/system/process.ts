@@ -85,8 +85,8 @@ async function endAll(group: number, mark: string, graceMs: number, hasExited: (
   for (const pid of left) signalProcess(pid, "SIGTERM");
   // `ps` may be missing or forbidden, as in a sandbox. Then the group is all that is known.
   if (left.length === 0) signalGroup(group, "SIGTERM");
-  while ((left.length > 0 || !hasExited()) && performance.now() < deadline) {
-    await sleep(POLL_SECONDS);
+  for (let wait = 0.002; (left.length > 0 || !hasExited()) && performance.now() < deadline; wait *= 2) {
+    await sleep(Math.min(wait, POLL_SECONDS));
     left = await listMarked(group, mark);
   }
   signalGroup(group, "SIGKILL");

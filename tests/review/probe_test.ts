@@ -75,10 +75,12 @@ Deno.test("pieces: in a block that a test noticed, calls get a run of their own,
     "}",
   ];
   const versions = new Versions("a.js", "", body.join("\n"));
-  const alone = (whole) => versions.split(whole).filter((part) => versions.standsAlone(part, whole));
+  const alone = (whole) => versions.doubtfulParts(whole);
   const parts = alone({ was: { start: 0, end: 0 }, now: { start: 0, end: body.length } });
   assert.deepEqual(parts.map((part) => versions.place(part).start), [3, 4]);
-  assert.deepEqual(alone(parts[1]).map((part) => versions.place(part).start), [5]);
+  assert.deepEqual(alone(parts[1]), [], "an empty `if` is as good as none");
+  const stub = new Versions("a.js", "", "function f() {\n  return 1;\n}");
+  assert.equal(stub.doubtfulParts({ was: { start: 0, end: 0 }, now: { start: 0, end: 3 } }).length, 1);
 });
 
 const piece = (start, size = 1, parts = [], names = []) => ({
@@ -202,4 +204,33 @@ sandboxTest("a probe says first that a fix has no code, and refuses checks that 
   await box.refused("review g --probe", "checks-failed");
   box.write("a.js", "// This is safe.\nf();\n");
   assert.match(await box.ok("review g --probe --text"), /\nNo code has changed/);
+});
+
+/** A goal whose work is `files`, with one test of `f`. Each run of the check adds a line to `../runs`. */
+async function provenWith(box, files, test = "assert.equal(f(), 1)") {
+  box.write("f.cjs", "exports.f = () => 0;\n");
+  await box.commit();
+  await box.init("g", { checks: ["echo >> ../runs; node --test"] });
+  for (const name in files) box.write(name, files[name]);
+  box.write(
+    "f.test.cjs",
+    `const [assert, { f }] = [require("assert"), require("./f.cjs")];\nrequire("node:test")("f", () => { ${test} });\n`,
+  );
+  await box.ok("finish g");
+  box.write("../runs", "");
+}
+
+sandboxTest("a failure that the gate has seen is not run again", async (box) => {
+  await provenWith(box, { "f.cjs": "exports.f = () => 1;\n" });
+  const { probe } = await box.ok("review g --probe");
+  assert.deepEqual([probe.noticedLines, probe.runs, box.read("../runs")], [1, 1, "\n"]);
+});
+
+sandboxTest("another failure of the test that shows the work hides no piece", async (box) => {
+  const once = `if (fs.existsSync("../flake")) fs.rmSync("../flake"), assert.fail("By chance");`;
+  const files = { "f.cjs": "exports.f = () => 1;\n", "stub.cjs": "later();\n".repeat(2) };
+  await provenWith(box, files, `const fs = require("fs"); ${once} assert.equal(f(), 1)`);
+  box.write("../flake", "");
+  assert.deepEqual((await box.ok("review g --probe")).untested, [{ path: "stub.cjs", start: 1, end: 2 }]);
+  assert.ok(!box.exists("../flake"));
 });

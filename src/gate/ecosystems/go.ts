@@ -1,6 +1,6 @@
 import { type Ecosystem, named, type Project } from "./ecosystem.ts";
 import listener from "./listeners/go.sh" with { type: "text" };
-import type { Result, TestResult } from "./report.ts";
+import { ENDED_EARLY, type Result, type TestResult } from "./report.ts";
 
 const STATUSES: Record<string, TestResult["status"]> = { PASS: "pass", FAIL: "fail", SKIP: "skip" };
 /** The listener starts its log with the package's tests, as `grep` finds them. */
@@ -35,7 +35,7 @@ function readPackage(log: string): Result[] {
     message: failureIn(log),
   }));
   if (/(?:PASS|FAIL)$/m.test(log)) return results;
-  const message = /^panic: .*/m.exec(log)?.[0] ?? (outside.log.trim() || "The process ended early");
+  const message = /^panic: .*/m.exec(log)?.[0] ?? (outside.log.trim() || ENDED_EARLY);
   const unfinished = new Set([...files].filter(([name]) => !tests.has(name)).map(([, file]) => file));
   return [...results, ...[...unfinished].map((file): Result => ({ status: "unloaded", file, message }))];
 }

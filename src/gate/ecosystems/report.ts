@@ -14,6 +14,9 @@ export interface TestResult {
   message?: string;
 }
 
+/** The message of whatever was running when a runner's process ended. The listeners use the same words. */
+export const ENDED_EARLY = "The process ended early";
+
 /** A test file or a package's folder that could not be built or loaded, or whose process ended early. */
 export interface Unloaded {
   file?: string;

@@ -1,7 +1,7 @@
 import { type Ecosystem, named, type Project } from "./ecosystem.ts";
 import listener from "./listeners/cargo.sh" with { type: "text" };
 import { bracedParts, fromParts, type Mixed, type Part, tomlKeys } from "./mixed.ts";
-import type { Result } from "./report.ts";
+import { ENDED_EARLY, type Result } from "./report.ts";
 
 const RUNNING = /^ +(?:Running (?:unittests )?(\S+) \(.*?([^/]+)-[\da-f]+\)|Doc-tests (\S+))$/;
 const TEST_LINE =
@@ -44,7 +44,7 @@ function readBinary(log: string, root: string, project: Project): Result[] {
   return [{
     status: "unloaded",
     file: project.has(root) ? root : undefined,
-    message: "The process ended early",
+    message: ENDED_EARLY,
   }];
 }
 

@@ -179,18 +179,26 @@ export class Versions {
       .flatMap((part) => this.keepsBrackets(part) ? part : this.split(part));
   }
 
-  /**
-   * Whether a part is worth a run of its own when a test has noticed the whole. That test has then as good as answered
-   * for a line that returns, or sets a variable for later lines, unless that is all that a block does.
-   */
-  standsAlone(part: Edit, whole: Edit): boolean {
+  /** The parts that are worth a run of their own when a test has noticed the whole. */
+  doubtfulParts(whole: Edit): Edit[] {
+    const parts = this.split(whole);
+    const [statement, ...others] = statementsIn(this.now, whole.now);
+    const isOnly = !!statement && others.length === 0 && statementsInside(this.now, statement).length === 1;
+    const isAllThatItDoes = (part: Edit) => isOnly && this.changed(part).removed.length === 0;
+    // A new condition or loop with nothing in it is as good as none, so that has just been tried.
+    if (
+      parts.length === 1 && isAllThatItDoes(parts[0]) && this.changed(whole).removed.length === 0
+      && CONTROL.test(this.now[statement.start].code)
+    ) return this.doubtfulParts(parts[0]);
+    return parts.filter((part) => isAllThatItDoes(part) || this.standsAlone(part, whole));
+  }
+
+  /** A test that notices the whole has as good as answered for a line that returns, or sets a variable for later lines. */
+  private standsAlone(part: Edit, whole: Edit): boolean {
     const { added, removed } = this.changed(part);
     const lines = within(this.now, part.now).filter(({ code }) => code);
     if (lines.length === 0) return !!definedBy(this.was, part.was) || !VARIABLE.test(removed[0]);
     if (lines[0].indent === 0 || statementsInside(this.now, part.now).length > 0) return true;
-    const [statement, ...others] = statementsIn(this.now, whole.now);
-    const isOnly = others.length === 0 && statementsInside(this.now, statement).length === 1;
-    if (isOnly && removed.length === 0) return true;
     const variable = VARIABLE.exec(added[0] ?? "")?.[1];
     if (removed.length > 0) return !variable || variable === VARIABLE.exec(removed[0])?.[1];
     const isUsed = variable !== "_"

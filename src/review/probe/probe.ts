@@ -1,23 +1,23 @@
 // The probe takes each piece of the work's code back in the lab, and runs the checks. What they do not miss is untested.
-import { judgedBy } from "../../gate/checks/check-text.ts";
-import type { CheckSettings, CommandRun } from "../../gate/checks/command.ts";
+import type { CheckSettings } from "../../gate/checks/command.ts";
 import { mixedFormat } from "../../gate/ecosystems/files.ts";
 import { labOverlay, unifiedDiff } from "../../gate/lab/changes.ts";
 import type { Overlay } from "../../gate/lab/contents.ts";
-import { type Lab, type LabOptions, withLab } from "../../gate/lab/lab.ts";
+import { type LabOptions, withLab } from "../../gate/lab/lab.ts";
 import type { ClassifiedChange } from "../../gate/verdict/versions.ts";
 import { GoalError } from "../../system/errors.ts";
 import type { System } from "../../system/system.ts";
-import { clip, encode, oneLine } from "../../system/text.ts";
+import { encode } from "../../system/text.ts";
 import { type DiffLine, fileDiffs } from "../views/diff.ts";
 import { type Edit, Versions, wordsOf } from "./pieces.ts";
-import { type Outcome, type Piece, type Probed, search } from "./search.ts";
+import { type Piece, type Probed, search } from "./search.ts";
+import { type ProbedCheck, Trials } from "./trials.ts";
 
 export interface ProbeInput {
   /** Where the work lies. */
   lab: LabOptions;
   /** The work, as each of the checks sees it. They are distinct, and in the order in which they run. */
-  checks: readonly { command: string; changes: readonly ClassifiedChange[] }[];
+  checks: readonly (ProbedCheck & { changes: readonly ClassifiedChange[] })[];
   settings: CheckSettings;
   seconds: number;
   progress: System["progress"];
@@ -70,7 +70,7 @@ async function piecesOf(changes: readonly ClassifiedChange[]): Promise<FilePiece
   function pieceOf(change: ClassifiedChange, versions: Versions, edit: Edit): FilePiece[] {
     const { added, removed } = versions.changed(edit);
     const split = (isNoticed = false) =>
-      versions.split(edit).filter((part) => !isNoticed || versions.standsAlone(part, edit))
+      (isNoticed ? versions.doubtfulParts(edit) : versions.split(edit))
         .flatMap((part) => pieceOf(change, versions, part));
     const format = change.inTests ? mixedFormat(change.path) : undefined;
     // Tests may lie in the same file as the code, and are no part of any piece.
@@ -122,77 +122,8 @@ function overlayOf(pieces: readonly FilePiece[]): Overlay {
   return overlay;
 }
 
-/** What runners print at once when a test fails. */
-const FIRST_FAILURE = /^\s*(?:not ok \d+(?!.*# TODO)|--- FAIL: |test \S+ \.\.\. FAILED)/m;
-const BUILD_FAILURE =
-  /\b(?:Syntax|Indentation|Import|ModuleNotFound|Load)Error\b|Cannot find module|[Ss]yntax error|error TS\d|error\[E\d|: (?:fatal )?error: |undefined reference|COMPILATION ERROR|build failed/;
-
-function outcomeOf(command: string, { result, report, output }: CommandRun, today: CommandRun): Outcome {
-  if (judgedBy(command) === "nothing") return { kind: "noticed", isCertain: true };
-  const failed = report.tests?.find(({ status }) => status === "fail");
-  if (failed) return { kind: "noticed", failure: failed.message && `${failed.name} ${failed.message}` };
-  if (result === "timeout") return { kind: "noticed" };
-  const isBroken = judgedBy(command) === "settings" || report.unloaded.length > 0
-    || (today.report.tests ? !report.tests?.length : BUILD_FAILURE.test(output));
-  return { kind: isBroken ? "broken" : "noticed" };
-}
-
-async function searchIn(lab: Lab, pieces: readonly FilePiece[], input: ProbeInput): Promise<Probed> {
-  const commands = input.checks.map(({ command }) => command);
-  const deadline = performance.now() + input.seconds * 1000;
-  const pytest = `${Deno.env.get("PYTEST_ADDOPTS") ?? ""} -x`;
-  const given = { ...input.settings, env: { ...input.settings.env, PYTEST_ADDOPTS: pytest } };
-  let stopAt: RegExp | undefined = FIRST_FAILURE;
-  const todays: CommandRun[] = [];
-
-  /** Runs the checks up to the first that fails. Gives nothing if the time runs out. */
-  async function runChecks(overlay: Overlay): Promise<CommandRun[] | undefined> {
-    const runs: CommandRun[] = [];
-    for (const [index, command] of commands.entries()) {
-      const left = deadline - performance.now();
-      if (left <= 0) return undefined;
-      const timeoutSeconds = Math.min(given.timeoutSeconds, left / 1000);
-      const scenario = { overlay, after: commands.slice(0, index), todayMs: todays[index]?.durationMs };
-      const run = await lab.run(command, scenario, { ...given, timeoutSeconds, stopAt });
-      if (run.result === "timeout" && performance.now() >= deadline) return undefined;
-      runs.push(run);
-      if (run.result !== "pass") break;
-    }
-    return runs;
-  }
-
-  // A failure means something only if the checks pass on the work itself. A passing test may print what looks like one.
-  for (let triesLeft = 1; todays.length === 0; triesLeft--) {
-    input.progress("Probing: running the checks on the work as it is", 0);
-    const runs = await runChecks(new Map());
-    if (!runs) return search(pieces, () => Promise.resolve(undefined));
-    if (runs.at(-1)!.result === "pass") todays.push(...runs);
-    else if (triesLeft > 0) stopAt = undefined;
-    else {
-      const message = `Cannot probe: \`${
-        clip(oneLine(commands[runs.length - 1]), 60)
-      }\` fails on the work as it is`;
-      throw new GoalError(
-        "checks-failed",
-        message,
-        "Probe once the checks pass, in a copy of the project too",
-      );
-    }
-  }
-  const found = await search(pieces, async (batch, fractionDone) => {
-    input.progress(`Probing: without ${batch[0].place.path}:${batch[0].place.start}`, fractionDone);
-    const runs = await runChecks(overlayOf(batch));
-    if (!runs) return undefined;
-    const last = runs.length - 1;
-    return runs[last].result === "pass"
-      ? { kind: "green" }
-      : outcomeOf(commands[last], runs[last], todays[last]);
-  });
-  return { ...found, probe: { ...found.probe, runs: found.probe.runs + 1 } };
-}
-
 export async function probe(input: ProbeInput): Promise<Probed> {
-  const { checks } = input;
+  const { checks, settings, seconds, progress } = input;
   if (checks.length === 0) {
     throw new GoalError(
       "invalid-input",
@@ -206,6 +137,13 @@ export async function probe(input: ProbeInput): Promise<Probed> {
     return isCode ? [views.find(({ inTests }) => inTests) ?? views[0]] : [];
   });
   const pieces = await piecesOf(code);
-  if (pieces.length === 0) return search([], () => Promise.resolve(undefined));
-  return withLab(input.lab, (lab) => searchIn(lab, pieces, input));
+  const deadline = performance.now() + seconds * 1000;
+  return withLab(input.lab, async (lab) => {
+    const trials = new Trials(lab, checks, settings, deadline);
+    const found = await search(pieces, (batch, fractionDone) => {
+      progress(`Probing: without ${batch[0].place.path}:${batch[0].place.start}`, fractionDone);
+      return trials.attempt(overlayOf(batch));
+    });
+    return { ...found, probe: { ...found.probe, runs: trials.runs } };
+  });
 }

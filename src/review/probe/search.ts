@@ -18,7 +18,7 @@ export interface Outcome {
   kind: "green" | "noticed" | "broken";
   /** Which test failed and how, if that is known. */
   failure?: string;
-  /** The check only looks at files, so its failure is no chance. */
+  /** The failure is known to be no chance. */
   isCertain?: boolean;
 }
 
