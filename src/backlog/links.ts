@@ -7,7 +7,7 @@ import { type Backlog, type GoalReader, refuseBroken } from "../record/stores/st
 import { GoalError, THE_GOAL } from "../system/errors.ts";
 import { resolveID } from "./select.ts";
 import { reachable, RELATIONSHIPS } from "./states/graph.ts";
-import { type Edit, edit, refuseDeadlock, refuseNewCycle, setRelationships } from "./states/links.ts";
+import { edit, type LinkEdit, refuseDeadlock, refuseNewCycle, setRelationships } from "./states/links.ts";
 
 const TRANSIENT: readonly string[] = ["publication-incomplete", "io-error", "lock-timeout"];
 
@@ -54,7 +54,7 @@ export async function withWholeIDs<Input extends { parent?: string; dependsOn: s
 /** Gives a function that refuses new cycles and deadlocks. Call it while the backlog is still locked. */
 export async function linkRule(
   store: GoalReader,
-  { parent, dependsOn }: Edit,
+  { parent, dependsOn }: LinkEdit,
 ): Promise<(before: GoalRecord | undefined, after: GoalRecord) => void> {
   const targets = [...dependsOn ?? [], ...parent ? [parent] : []];
   if (targets.length === 0) return () => {};

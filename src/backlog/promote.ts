@@ -43,7 +43,7 @@ import { describeLeaks } from "../system/secrets/leaks.ts";
 import { refuseCycle } from "./links.ts";
 import { selectGoal } from "./select.ts";
 
-export function requirePromotable(record: GoalRecord): void {
+function requirePromotable(record: GoalRecord): void {
   const refuse = (cause: string, hint: string) =>
     new GoalError("invalid-transition", `Cannot promote "${goalID(record)}": ${cause}`, hint);
   if (record.goal.spec.scope !== "workspace") {
@@ -83,7 +83,7 @@ export function promote(
 }
 
 /** Whether `existing` came from the same promotion that would make `copy`. */
-export function isSamePromotion(existing: GoalRecord, copy: GoalRecord): boolean {
+function isSamePromotion(existing: GoalRecord, copy: GoalRecord): boolean {
   const origin = ({ goal }: GoalRecord) =>
     JSON.stringify([goal.metadata.annotations![OWNER_ROOT_KEY], {
       ...goal.status.promotion,

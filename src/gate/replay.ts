@@ -10,7 +10,7 @@ import { withLab } from "./lab/lab.ts";
 import type { Inquired } from "./verdict/findings.ts";
 import { type Check, inquire, inquireUnreplayed, keyOfOverlay, unreplayable } from "./verdict/inquiry.ts";
 import type { Run } from "./verdict/runs.ts";
-import type { Overlay } from "./verdict/versions.ts";
+import type { VersionOverlay } from "./verdict/versions.ts";
 import type { OwnWork } from "./work/own-work.ts";
 
 /** A command that has just passed on today's tree. */
@@ -44,7 +44,7 @@ export function replayChecks(
     const runs = new Map<string, Run>();
 
     /** Earlier checks may build what this one needs, so they run first. Their own inquiries then reuse those runs. */
-    async function replay(check: Passed, overlay: Overlay, onStart: boolean): Promise<Run> {
+    async function replay(check: Passed, overlay: VersionOverlay, onStart: boolean): Promise<Run> {
       const steps = [...checks.slice(0, checks.indexOf(check)).filter(mayBuild), check];
       const version = keyOfOverlay(overlay);
       for (const [index, { verify, durationMs: todayMs }] of steps.entries()) {

@@ -9,7 +9,7 @@ import { lstat, withTemporaryFolder } from "../system/files.ts";
 import { isWithin } from "../system/workspace.ts";
 import { steersRunner } from "./ecosystems/files.ts";
 import { labOverlay } from "./lab/changes.ts";
-import { type Overlay, restoredTests } from "./verdict/versions.ts";
+import { restoredTests, type VersionOverlay } from "./verdict/versions.ts";
 import { OwnWork } from "./work/own-work.ts";
 
 function copy(from: string, to: string): void {
@@ -24,7 +24,7 @@ export async function restoreTests(goal: GoalHandle, input: RestoreInput): Promi
   const record = await goal.goals.read(goal.id);
   requireOpen(record);
   const work = await OwnWork.read(goal, record, await readTree(ws.root));
-  const overlay: Overlay = new Map();
+  const overlay: VersionOverlay = new Map();
   for (
     const { verify } of withProjectItems(record.goal.spec.ledger, await work.settings()).filter((it) =>
       !isProtection(it)

@@ -1,31 +1,31 @@
 // Comparing and combining trees, without touching any checkout.
 import { withTemporaryFolder } from "../system/files.ts";
+import { encode } from "../system/text.ts";
 import { makeCommit } from "./commits.ts";
 import { gitFailure, tryGit, writeGit } from "./git.ts";
 
 /** Names stay as git quotes them, which it also reads, so those that are not UTF-8 survive. */
 export const QUOTED = { settings: ["core.quotePath=true"] };
 
-export interface Entry {
+export interface TreeEntry {
   mode: string;
   id: string;
 }
 
 export interface TreeChange {
   path: string;
-  before?: Entry;
-  after?: Entry;
+  before?: TreeEntry;
+  after?: TreeEntry;
 }
 
 /** A quoted name as it is on disk. */
 export function unquoted(name: string): string {
   if (name[0] !== "\"") return name;
   const escapes: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-  const bytes = name.slice(1, -1).replace(
-    /\\([0-7]{3}|.)/g,
-    (_, code: string) => code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : escapes[code] ?? code,
+  const bytes = [...name.slice(1, -1).matchAll(/\\(\d{3})|\\(.)|[^]/gu)].flatMap(([plain, octal, escaped]) =>
+    octal ? [parseInt(octal, 8)] : [...encode(escapes[escaped] ?? escaped ?? plain)]
   );
-  return new TextDecoder().decode(Uint8Array.from(bytes, (it) => it.charCodeAt(0)));
+  return new TextDecoder().decode(new Uint8Array(bytes));
 }
 
 /** The files that differ, or only those that match `pathspecs`. */
@@ -47,7 +47,7 @@ export async function changesBetween(
 export function treeWith(
   top: string,
   tree: string,
-  edits: Iterable<readonly [path: string, content: Entry | string | undefined]>,
+  edits: Iterable<readonly [path: string, content: TreeEntry | string | undefined]>,
 ): Promise<string> {
   return withTemporaryFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: `${folder}/index` };

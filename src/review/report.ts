@@ -26,8 +26,8 @@ import { requireAtMost } from "../system/limits.ts";
 import { redact } from "../system/secrets/leaks.ts";
 import { sortedBy } from "../system/text.ts";
 import { HEARTBEAT_MS, stampIn } from "./page/live.ts";
-import { type Report, type ReportedGoal, storyOf } from "./page/report.ts";
-import { findSubject, NO_WORK, readWork, reviewOf, type Subject, type Work } from "./review.ts";
+import { type Report, type ReportedGoal, timelineOf } from "./page/report.ts";
+import { findSubject, NO_WORK, readWork, reviewOf, type ShownWork, type Subject } from "./review.ts";
 import { isApproved } from "./show.ts";
 import { damage, statusOf } from "./status.ts";
 
@@ -52,7 +52,7 @@ function around({ goals, standings }: Survey, focus: string): Set<string> {
 /** Diffs take calls of git and room on the page, so only so many goals get theirs. */
 const MOST_DIFFS = 40;
 /** The work of achieved goals, by version, so that a watch reads it once. */
-const achievedWork = new Map<string, Work>();
+const achievedWork = new Map<string, ShownWork>();
 
 async function reviewWithDiff(subject: Subject): Promise<GoalReview> {
   const { goal, record: { goal: { metadata, status } }, survey } = subject;
@@ -78,7 +78,7 @@ async function readGoal(
   const ledger = ledgerView(record, rounds, needsTree(record, rounds) ? await tree() : undefined);
   return {
     ...summarizeWhole(record),
-    ...storyOf(record, rounds, budget),
+    ...timelineOf(record, rounds, budget),
     words: goalArguments(goal),
     ledger: asRechecked(goal, ledger),
     criteria: criteriaWithVerdicts(record, ledger, await isApproved(goal, record)),

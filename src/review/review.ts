@@ -79,12 +79,12 @@ export async function findSubject(
 
 // The work.
 
-export interface Work extends Pick<GoalReview, "work" | "diff"> {
+export interface ShownWork extends Pick<GoalReview, "work" | "diff"> {
   /** Whether a round ran on it. */
   isSeenBy(round: KeptRound): boolean;
 }
 
-export const NO_WORK: Work = { work: { place: "none" }, diff: "", isSeenBy: () => false };
+export const NO_WORK: ShownWork = { work: { place: "none" }, diff: "", isSeenBy: () => false };
 
 function diffBetween({ ws, goals, id }: GoalHandle, base: string, tip: string): Promise<string> {
   const plain = ["--no-ext-diff", "--no-textconv", "--relative", "--find-renames"];
@@ -107,11 +107,11 @@ async function workInCommits(goal: GoalHandle, { base, tip, parked }: NonNullabl
     // The files may have been edited since the last round, unless that round is what stalled the run.
     isSeenBy: (round) =>
       round.tree === tree || (!round.here && !["Paused", "Interrupted"].includes(parked?.reason ?? "")),
-  } satisfies Work;
+  } satisfies ShownWork;
 }
 
 /** The home keeps the diff of a goal that was finished here. In another clone, the commit that brought the proof ends it. */
-async function finishedWork(goal: GoalHandle, record: GoalRecord): Promise<Work> {
+async function finishedWork(goal: GoalHandle, record: GoalRecord): Promise<ShownWork> {
   const { ws: { root }, home, goals, id } = goal;
   const [kept] = home.find(keptDiff(goal));
   const base = acceptingRound(record)?.start?.commit;
@@ -124,7 +124,7 @@ async function finishedWork(goal: GoalHandle, record: GoalRecord): Promise<Work>
     : NO_WORK;
 }
 
-async function workInTree(own: OwnWork, worktree?: string): Promise<Work> {
+async function workInTree(own: OwnWork, worktree?: string): Promise<ShownWork> {
   const tree = own.today.fingerprint;
   return {
     work: { place: "tree", tree, worktree },
@@ -141,7 +141,7 @@ export async function ownWorkOf({ goal, record, survey }: Subject): Promise<OwnW
   return OwnWork.read(holder, record, await readTree(holder.ws.root));
 }
 
-export async function readWork(subject: Subject): Promise<Work> {
+export async function readWork(subject: Subject): Promise<ShownWork> {
   const { goal, record, commits } = subject;
   if (commits) return workInCommits(goal, commits);
   if (record.goal.status.outcome === "achieved") return finishedWork(goal, record);
@@ -168,7 +168,7 @@ function commandsFor({ goal, record, remote }: Subject, review: Omit<GoalReview,
 
 export function reviewOf(
   subject: Subject,
-  { work, diff, isSeenBy }: Work,
+  { work, diff, isSeenBy }: ShownWork,
 ): GoalReview {
   const { goal, record, survey: { standings }, commits } = subject;
   const { spec, status } = record.goal;

@@ -7,7 +7,7 @@ import { encode, escapeUnicode } from "./text.ts";
 const hash = new SHA256();
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
-export function sha256OfParts(parts: readonly (string | Uint8Array)[]): string {
+function sha256OfParts(parts: readonly (string | Uint8Array)[]): string {
   hash.reset();
   for (const part of parts) hash.update(typeof part === "string" ? encode(part) : part);
   return hash.digest().reduce((text, byte) => text + HEX[byte], "");

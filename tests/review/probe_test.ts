@@ -1,7 +1,7 @@
 // Which changes no check notices: how a diff is cut, how the search goes, and what each view says.
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { Versions } from "../../src/review/probe/pieces.ts";
+import { EditedFile } from "../../src/review/probe/pieces.ts";
 import { search } from "../../src/review/probe/search.ts";
 import { sandboxTest } from "../support/sandbox.ts";
 
@@ -10,7 +10,7 @@ function withoutEachPart(path, diff, { depth = 1 } = {}) {
   const lines = diff.split("\n");
   const side = (other) => lines.filter((line) => line[0] !== other).map((line) => line.slice(1));
   const [was, now] = [side("+"), side("-")];
-  const versions = new Versions(path, was.join("\n"), now.join("\n"));
+  const versions = new EditedFile(path, was.join("\n"), now.join("\n"));
   const start = lines.findIndex((line) => line[0] !== " ");
   const below = lines.toReversed().findIndex((line) => line[0] !== " ");
   let edits = versions.pieces([{
@@ -26,6 +26,7 @@ for (const [name, path, diff, expected, depth] of [
   ["nor is a comment after code", "a.sh", "-run 'a # b'\n+run 'a # b' # why", [], 0],
   ["nor a docstring", "a.py", ` def f():\n+    """Why.\n+\n+    How."""\n     g()`, [], 0],
   ["nor an import", "a.py", "-from a import b\n+from a import b, c", [], 0],
+  ["nor a block of them", "a.go", `-import "fmt"\n+import (\n+\t"fmt"\n+\t"os"\n+)`, [], 0],
   ["a string is code, whatever it holds", "a.js", "-f('// a');\n+f('// b');", ["f('// a');"], 0],
   ["indentation is code in Python", "a.py", " if a:\n     f()\n-g()\n+    g()", ["if a:\n    f()\ng()"], 0],
   ["new code is cut into blocks", "a.js", "+function f() {\n+  a();\n+}\n+g();", [
@@ -74,12 +75,12 @@ Deno.test("pieces: in a block that a test noticed, calls get a run of their own,
     "  return b;",
     "}",
   ];
-  const versions = new Versions("a.js", "", body.join("\n"));
+  const versions = new EditedFile("a.js", "", body.join("\n"));
   const alone = (whole) => versions.doubtfulParts(whole);
   const parts = alone({ was: { start: 0, end: 0 }, now: { start: 0, end: body.length } });
   assert.deepEqual(parts.map((part) => versions.place(part).start), [3, 4]);
   assert.deepEqual(alone(parts[1]), [], "an empty `if` is as good as none");
-  const stub = new Versions("a.js", "", "function f() {\n  return 1;\n}");
+  const stub = new EditedFile("a.js", "", "function f() {\n  return 1;\n}");
   assert.equal(stub.doubtfulParts({ was: { start: 0, end: 0 }, now: { start: 0, end: 3 } }).length, 1);
 });
 

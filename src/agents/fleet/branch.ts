@@ -18,7 +18,7 @@ import { GoalError } from "../../system/errors.ts";
 import type { Fleet } from "./fleet.ts";
 import { mergeRecords, recordFolder } from "./records.ts";
 
-export interface Work {
+export interface BranchWork {
   /** The commit of the target that it is a patch from. */
   base: string;
   /** The first base that it had. */
@@ -32,7 +32,7 @@ export class GoalBranch {
   readonly name: string;
   /** Where the branch was when we last read or moved it. */
   commit?: string;
-  work!: Work;
+  work!: BranchWork;
   /** Files in conflict of which the agent has not been told. */
   readonly conflicts: string[] = [];
   private readonly top: string;
@@ -209,7 +209,7 @@ export class GoalBranch {
     );
   }
 
-  private async read(commit: string, tip: string): Promise<Work> {
+  private async read(commit: string, tip: string): Promise<BranchWork> {
     const { top } = this;
     const [[tree], base, noted] = await Promise.all([
       lines(top, ["rev-parse", `${commit}^{tree}`]),
@@ -252,7 +252,7 @@ export class GoalBranch {
     return this.ourCommit(await undone(top, tree, marked), message, [ours, theirs]);
   }
 
-  private async rebased(work: Work, base: string, conflicts: string[] = []): Promise<Work> {
+  private async rebased(work: BranchWork, base: string, conflicts: string[] = []): Promise<BranchWork> {
     if (work.base === base) return work;
     const patched = await this.patch(work.base, work.tree, base);
     conflicts.push(...patched.conflicts);

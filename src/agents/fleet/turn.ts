@@ -67,7 +67,7 @@ async function endWith(fleet: Fleet, goalID: string, stall: Stall): Promise<RunR
 }
 
 /** A record whose proof no longer counts, since its work is about to change. */
-export function reopened(record: GoalRecord): GoalRecord {
+export function withoutProof(record: GoalRecord): GoalRecord {
   const open = setState(record, { outcome: "open", execution: "active" });
   return withStatus(open, { acceptedAttemptID: "", acceptedResultDigest: "", caveats: undefined });
 }
@@ -152,7 +152,7 @@ class Turn {
     if (isFresh && confirmed.value) confirmed.update({ agentMayHaveEdited: undefined });
     const record = await goal.goals.read(goal.id).catch(() => undefined);
     if (record?.goal.status.outcome === "achieved" && !confirmed.value?.closedByAgent) {
-      await updateGoal(goal, {}, reopened);
+      await updateGoal(goal, {}, withoutProof);
     }
 
     const stall = this.landedAs
@@ -219,7 +219,7 @@ class Turn {
     const changes = await changesBetween(fleet.top, before, checkout.branch.work.tree, [
       `:!${recordFolder(fleet)}`,
     ]);
-    const files = changes.length + checkout.held.length > 0 ? [] : await editedSince(fleet.top, began);
+    const files = changes.length + checkout.held.length > 0 ? [] : await touchedAfter(fleet.top, began);
     this.elsewhere = files.length === 0
       ? ""
       : `The agent changed nothing in its workplace, but these changed in your own checkout meanwhile: ${
@@ -359,7 +359,7 @@ async function lastRoundOf(goal: GoalHandle): Promise<string | undefined> {
 }
 
 /** The uncommitted files of a checkout that were written or removed after a time. */
-async function editedSince(top: string, time: number): Promise<string[]> {
+async function touchedAfter(top: string, time: number): Promise<string[]> {
   const files = (await gitList(top, ["status", "-z", "--no-renames", "--untracked-files=all"])).map((it) =>
     it.slice(3)
   );

@@ -8,7 +8,7 @@ import { BASE_REF } from "../../git/repository.ts";
 import { changesBetween, unquoted } from "../../git/trees.ts";
 import { SUBMODULE } from "../../record/tree/listing.ts";
 import { entriesOf, lstat, removeAll, unlessGone } from "../../system/files.ts";
-import type { Work } from "./branch.ts";
+import type { BranchWork } from "./branch.ts";
 import type { Fleet } from "./fleet.ts";
 
 const SPARES = ".spares";
@@ -92,7 +92,7 @@ export class Workplace {
    * The commit that the captured `tree` is really based on. An agent may have checked out another, or only moved its
    * HEAD, so of those that it visited this is the one from which the files differ least.
    */
-  async origin({ parent }: Work, tree: string, tip: string): Promise<string> {
+  async origin({ parent }: BranchWork, tree: string, tip: string): Promise<string> {
     const log = unlessGone(() =>
       lstat(`${this.path}/.git`)?.isDirectory && Deno.readTextFileSync(`${this.path}/.git/logs/HEAD`)
     );
@@ -135,7 +135,7 @@ export class Workplace {
   }
 
   /** Notes that the files are edits of `commit`, and shows the agent's git that commit on the goal's branch. */
-  settle(commit: string, { base }: Work, head = commit): void {
+  settle(commit: string, { base }: BranchWork, head = commit): void {
     const { repository, target } = this.fleet;
     const folder = `${this.path}/.git`;
     if (!lstat(folder)?.isDirectory) removeAll(folder);

@@ -16,7 +16,7 @@ import { clip, sortedBy, sortedSet } from "../../system/text.ts";
 import type { RunSurvey } from "../fleet/backlog.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { type Delivery, dropBranch } from "../fleet/run.ts";
-import { type Errand, reopened } from "../fleet/turn.ts";
+import { type Errand, withoutProof } from "../fleet/turn.ts";
 import type { Forge, PullRequest } from "./forge.ts";
 import { GitHub } from "./github.ts";
 import { type Action, isSettled, memoAfter, memoIn, nextAction, withOurPart } from "./rules.ts";
@@ -189,7 +189,7 @@ export class PullRequests implements Delivery {
         { ...context, id },
         {},
         (current, moment) =>
-          suspend(outcome === "open" ? current : reopened(current), { as: "paused", reason }, moment),
+          suspend(outcome === "open" ? current : withoutProof(current), { as: "paused", reason }, moment),
       );
     }
     return {

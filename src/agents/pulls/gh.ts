@@ -23,7 +23,7 @@ const REQUEST_MS = 120_000;
 const LIMIT_SECONDS = 60;
 
 /** How long to wait before asking again, if a rate limit is what refused the request. */
-export function limitSeconds({ status, headers, complaint }: Answer, nowMs: number): number | undefined {
+function limitSeconds({ status, headers, complaint }: Answer, nowMs: number): number | undefined {
   const header = (name: string) => new RegExp(`^${name}: (\\d+)`, "im").exec(headers)?.[1];
   if (!complaint || !(status === 429 || /rate limit/i.test(complaint))) return undefined;
   if (header("retry-after")) return Number(header("retry-after"));

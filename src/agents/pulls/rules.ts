@@ -49,7 +49,7 @@ export const isSettled = (reason: Parked["reason"]): boolean =>
 /** Without a limit, a job that no change can mend would call the agent on every run. */
 const MOST_MENDS = 3;
 
-export interface Facts {
+export interface PullFacts {
   /** The goal's branch, unless it has none or its work has landed. */
   work?: Pick<Parked, "commit" | "reason">;
   /** When the goal was made, or a person last told it to go on. What ended before then is history. */
@@ -68,7 +68,7 @@ export type Action =
   | { kind: "reply"; comments: Comment[]; jobs: FailedJob[] }
   | { kind: "approve"; by: string; key: string };
 
-export function nextAction(pull: PullRequest | undefined, facts: Facts): Action {
+export function nextAction(pull: PullRequest | undefined, facts: PullFacts): Action {
   const { work, wantedSince, hasUnapprovedCaveats, isAnswered } = facts;
   if (!pull) return { kind: "none" };
   if (pull.state !== "open") {

@@ -25,7 +25,7 @@ import { type Stall, stepsTaken, withoutNoise } from "../loop/next-step.ts";
 import { REASON_MARK, remedyFor, reviewPrompt } from "../loop/prompts.ts";
 import { ask, STOPPED } from "./request.ts";
 import type { Runner } from "./runner.ts";
-import { type RunState, type Turn, withFailure } from "./state.ts";
+import { type RunState, type StepResult, withFailure } from "./state.ts";
 
 const DETAIL_LENGTH = 16_000;
 /** Refusals that only a person can resolve, so the agent is not sent back to work. */
@@ -142,7 +142,7 @@ async function tryToFinish(
 }
 
 /** Tries to finish. A setback is saved for the next prompt, and counted as the last step's failure. */
-export async function finish(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
+export async function concludeRun(runner: Runner, state: RunState, record: GoalRecord): Promise<StepResult> {
   const outcome = await tryToFinish(runner, state, record);
   if ("goal" in outcome) return { state, achieved: outcome };
   if ("reason" in outcome) return { state, stall: outcome };
@@ -185,7 +185,7 @@ async function review(
     read: parseReview,
   });
   if ("stall" in asked) return asked.stall;
-  const changed = await runner.changedSince(checked!.tree);
+  const changed = await runner.editedSince(checked!.tree);
   if (changed.length > 0) {
     return {
       reason: "StepFailed",

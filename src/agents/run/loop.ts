@@ -12,29 +12,34 @@ import { requireVersion } from "../../record/transitions/guards.ts";
 import { GoalError } from "../../system/errors.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { nextStep, resume, type Stall, stall, type Step } from "../loop/next-step.ts";
-import { finish } from "./conclude.ts";
+import { concludeRun } from "./conclude.ts";
 import { confirmedCopyOf, departure, followGit, inheritedChecks, taintedPredecessor } from "./confirm.ts";
 import { STOPPED } from "./request.ts";
 import { type Ending, failedWith, INTERRUPTED, regressed, runResult, SWITCHED } from "./result.ts";
 import { endOrphan, Runner, type RunOptions, type Surroundings } from "./runner.ts";
-import type { RunState, Turn } from "./state.ts";
-import { approve, build, check, plan } from "./steps.ts";
+import type { RunState, StepResult } from "./state.ts";
+import { build, check, confirmTerms, plan } from "./steps.ts";
 import type { Supervisor } from "./supervisor.ts";
 
-async function carryOut(runner: Runner, state: RunState, step: Step, record: GoalRecord): Promise<Turn> {
+async function carryOut(
+  runner: Runner,
+  state: RunState,
+  step: Step,
+  record: GoalRecord,
+): Promise<StepResult> {
   switch (step.do) {
     case "stall":
       return { state, stall: step };
     case "plan":
       return plan(runner, state, record);
     case "approve":
-      return approve(runner, state, record, step);
+      return confirmTerms(runner, state, record, step);
     case "check":
       return check(runner, state, record);
     case "build":
       return build(runner, state, record);
     case "finish":
-      return finish(runner, state, record);
+      return concludeRun(runner, state, record);
     default:
       await runner.move((current) => resume(current, runner.status));
       return { state };

@@ -113,7 +113,7 @@ export class Runner {
   }
 
   /** The files that differ from `before`, except this run's own log (such as `nohup.out`). */
-  async changedSince(before: Tree, now?: Tree): Promise<string[]> {
+  async editedSince(before: Tree, now?: Tree): Promise<string[]> {
     const { root, disk } = this.goal.ws;
     const isOwnLog = (file: string) =>
       disk.stat(file)?.isFile && new TextDecoder().decode(disk.read(file, LOG_BYTES)).includes(this.lastSaid);

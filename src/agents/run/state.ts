@@ -27,7 +27,7 @@ export interface RunState {
 }
 
 /** What a step leaves: the next state, and perhaps the end of the run. */
-export interface Turn {
+export interface StepResult {
   state: RunState;
   stall?: Stall;
   achieved?: GoalRecord;

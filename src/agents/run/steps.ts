@@ -18,7 +18,7 @@ import { buildPrompt, EXPECTED, planPrompt } from "../loop/prompts.ts";
 import { confirm } from "./confirm.ts";
 import { AgentRequest, ask } from "./request.ts";
 import type { Runner } from "./runner.ts";
-import { type RunState, type Turn, withFailure } from "./state.ts";
+import { type RunState, type StepResult, withFailure } from "./state.ts";
 
 const STEP_DONE = { job: undefined, setback: undefined };
 
@@ -43,7 +43,7 @@ async function storePlan(runner: Runner, drafts: ItemDraft[], type?: GoalType): 
   return record;
 }
 
-export async function plan(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
+export async function plan(runner: Runner, state: RunState, record: GoalRecord): Promise<StepResult> {
   const { goal, confirmed } = runner;
   const { ledger: known = [], type } = record.goal.spec;
   await confirm(goal, confirmed, record);
@@ -71,12 +71,12 @@ export async function plan(runner: Runner, state: RunState, record: GoalRecord):
   return { state: { ...state, replan: false } };
 }
 
-export async function approve(
+export async function confirmTerms(
   runner: Runner,
   state: RunState,
   record: GoalRecord,
   { items, type }: Unconfirmed,
-): Promise<Turn> {
+): Promise<StepResult> {
   const { goal, options, confirmed } = runner;
   const { system } = goal.ws;
   let isRefused = false;
@@ -117,12 +117,12 @@ export async function approve(
 async function settleStep(runner: Runner, state: RunState, proven: number): Promise<RunState> {
   const { step, checked } = state;
   if (!step || (isMidStep(runner.status) && proven <= step.proven)) return state;
-  const changedFiles = (await runner.changedSince(step.tree, checked!.tree)).length > 0;
+  const changedFiles = (await runner.editedSince(step.tree, checked!.tree)).length > 0;
   runner.update(STEP_DONE);
   return { ...state, step: undefined, changedFiles };
 }
 
-export async function check(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
+export async function check(runner: Runner, state: RunState, record: GoalRecord): Promise<StepResult> {
   const { goal, options, confirmed } = runner;
   await confirm(goal, confirmed, record);
   runner.update({ phase: "Building" });
@@ -146,7 +146,7 @@ export async function check(runner: Runner, state: RunState, record: GoalRecord)
 }
 
 /** Makes one call of the builder. Whether that ends the step is seen once the checks have run. */
-export async function build(runner: Runner, state: RunState, record: GoalRecord): Promise<Turn> {
+export async function build(runner: Runner, state: RunState, record: GoalRecord): Promise<StepResult> {
   const { goal, options, confirmed } = runner;
   const { round, tree } = state.checked!;
   const step = state.step

@@ -70,14 +70,14 @@ export function redirectLinks(record: GoalRecord, old: string, successor: string
   });
 }
 
-export type Edit = Partial<Omit<EditInput, "goal" | "goalDir" | "goalsRoot" | "expectedResourceVersion">>;
+export type LinkEdit = Partial<Omit<EditInput, "goal" | "goalDir" | "goalsRoot" | "expectedResourceVersion">>;
 
 function oneLineText(text: string, flag: string): string {
   return oneLine(nonBlank(text, flag));
 }
 
 /** Changes links and tags. The goals that it names are whole IDs. If nothing changes, it gives the same record. */
-export function edit(record: GoalRecord, input: Edit): GoalRecord {
+export function edit(record: GoalRecord, input: LinkEdit): GoalRecord {
   const { dependsOn = [], label = [], removeDependsOn = [], removeLabel = [] } = input;
   const { id, parent, needs = [], replaces, labels = [] } = summarize(record.goal);
   refuseAll("usage", [

@@ -1,6 +1,6 @@
 // The workflow that audits each pull request. It runs the project's checks, so it first installs what they need.
 import { stringify } from "yaml";
-import type { Project, Step } from "../../gate/ecosystems/ecosystem.ts";
+import type { Project, WorkflowStep } from "../../gate/ecosystems/ecosystem.ts";
 import { ECOSYSTEMS } from "../../gate/ecosystems/ecosystems.ts";
 import { projectAt } from "../../gate/ecosystems/names.ts";
 import { readSettings } from "../../record/settings.ts";
@@ -33,7 +33,7 @@ const AUDIT = {
   run: `goal audit "\${QUEUE_BASE:-origin/$GITHUB_BASE_REF}"`,
 };
 
-function checkout({ read }: Project): Step {
+function checkout({ read }: Project): WorkflowStep {
   const needs = {
     ...read(".gitmodules") && { submodules: "recursive" },
     ...read(".gitattributes").includes("filter=lfs") && { lfs: true },

@@ -45,12 +45,15 @@ export interface Summary {
 }
 
 /** A step of a GitHub workflow. */
-export type Step = { name?: string; run: string } | { uses: string; with?: Record<string, string | boolean> };
+export type WorkflowStep = { name?: string; run: string } | {
+  uses: string;
+  with?: Record<string, string | boolean>;
+};
 
 /** What a fresh CI machine needs before the project's checks can run. */
 export interface Toolchain {
   /** Provide the language and its package manager. */
-  tools: Step[];
+  tools: WorkflowStep[];
   /** Installs the project's dependencies. The settings' `setup` takes its place. */
   install?: string;
 }

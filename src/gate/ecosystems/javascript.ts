@@ -5,9 +5,9 @@ import {
   named,
   type Project,
   type Request,
-  type Step,
   type Toolchain,
   wordFirst,
+  type WorkflowStep,
 } from "./ecosystem.ts";
 import listener from "./listeners/node.cjs" with { type: "text" };
 import { bracedParts, fromParts, jsonKeys, jsonScripts, type Mixed } from "./mixed.ts";
@@ -34,7 +34,7 @@ function suite(project: Project): string | undefined {
 function toolchain(project: Project): Toolchain | undefined {
   if (!project.has("package.json")) return undefined;
   const pinned = [".nvmrc", ".node-version"].find(project.has);
-  const node: Step = {
+  const node: WorkflowStep = {
     uses: "actions/setup-node@v7",
     with: pinned ? { "node-version-file": pinned } : { "node-version": "24" },
   };

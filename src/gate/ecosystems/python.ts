@@ -1,5 +1,12 @@
 import type { TestCounts } from "../../../gen/types.ts";
-import { type Ecosystem, named, type Project, type Step, type Toolchain, wordFirst } from "./ecosystem.ts";
+import {
+  type Ecosystem,
+  named,
+  type Project,
+  type Toolchain,
+  wordFirst,
+  type WorkflowStep,
+} from "./ecosystem.ts";
 import listener from "./listeners/python.py" with { type: "text" };
 import { fromParts, iniSections, type Mixed, type Part, tomlKeys } from "./mixed.ts";
 
@@ -27,7 +34,7 @@ function toolchain({ has, read }: Project): Toolchain | undefined {
   const forTests = (name: string) => table(name)?.match(/^(?:dev|tests?|testing)(?=\s*=)/gm) ?? [];
   const [extras, groups] = [forTests("project.optional-dependencies"), forTests("dependency-groups")];
   const each = (flag: string, values: string[]) => values.map((it) => ` ${flag} ${it}`).join("");
-  const setup: Step = {
+  const setup: WorkflowStep = {
     uses: "actions/setup-python@v6",
     with: has(".python-version") ? { "python-version-file": ".python-version" } : { "python-version": "3.x" },
   };

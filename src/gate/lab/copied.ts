@@ -4,7 +4,7 @@ import { sleep } from "../../system/clock.ts";
 import { entriesOf, lstat } from "../../system/files.ts";
 import { isWithin } from "../../system/workspace.ts";
 import { Relocation } from "./relocation.ts";
-import { type Project, shell, type View } from "./view.ts";
+import { type Footprint, shell, type View } from "./view.ts";
 
 /** Copies into each of the folders what its original holds and it lacks. $1 is the copies' prefix. */
 const FILL = `prefix=$1; shift
@@ -41,8 +41,8 @@ function foldersAbove(file: string): string[] {
 }
 
 /** A copy at `PREFIX/the/project's/path`, amid links to the project's surroundings, so that `../lib` is still found. */
-export async function copiedView(project: Project, folder: string): Promise<View> {
-  const { root, places, common } = project;
+export async function copiedView(footprint: Footprint, folder: string): Promise<View> {
+  const { root, places, common } = footprint;
   const [prefix, stamp] = [`${folder}/copy`, `${folder}/stamp`];
   const relocation = new Relocation(new Map(places.map((place) => [place, prefix + place])));
   // Git's objects are borrowed, and goal's own home holds other goals' workplaces.
@@ -60,7 +60,7 @@ export async function copiedView(project: Project, folder: string): Promise<View
   for (const way of [...ways].filter((it) => !inside.includes(it))) linkNeighbours(way, prefix, relocation);
 
   const env = {
-    ...relocation.env({ ...Deno.env.toObject(), ...project.env }),
+    ...relocation.env({ ...Deno.env.toObject(), ...footprint.env }),
     ...relocation.python(`${folder}/python`),
   };
   const skipped = spared.flatMap((it) => ["-inum", `${lstat(prefix + it)!.ino}`, "-prune", "-o"]);

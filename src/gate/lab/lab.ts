@@ -12,7 +12,7 @@ import { Contents, isInstalled, type Overlay } from "./contents.ts";
 import { copiedView } from "./copied.ts";
 import { mountedView } from "./mounted.ts";
 import { commitListing } from "./snapshot.ts";
-import { type Project, projectAt, shell, type View } from "./view.ts";
+import { type Footprint, footprintOf, shell, type View } from "./view.ts";
 
 export interface LabOptions {
   root: string;
@@ -81,7 +81,7 @@ export class Lab {
   private mayMount = true;
   private folder?: { path: string; lock: Deno.FsFile };
   private view?: View;
-  private project?: Project;
+  private footprint?: Footprint;
   private today?: Tree;
   private tree?: Listing;
   /** Which files the view was given, and what has run on them. */
@@ -150,13 +150,13 @@ export class Lab {
   }
 
   private async open(): Promise<View> {
-    const project = this.project ??= await projectAt(this.options.root);
-    const parent = project.temporary;
+    const footprint = this.footprint ??= await footprintOf(this.options.root);
+    const parent = footprint.temporary;
     await sweep(parent);
     const folder = Deno.makeTempDirSync({ dir: parent, prefix: PREFIX });
     this.folder = { path: folder, lock: Deno.openSync(folder) };
     await this.folder.lock.lock(true);
-    return (this.mayMount && await mountedView(project, folder)) || await copiedView(project, folder);
+    return (this.mayMount && await mountedView(footprint, folder)) || await copiedView(footprint, folder);
   }
 
   /** What must be written or removed, to turn today's files into the scenario's. */

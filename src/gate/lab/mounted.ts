@@ -1,6 +1,6 @@
 // The view on Linux: an overlay file system at the project's own path, in a mount namespace. Nothing is copied.
 import { entriesOf, removeAll } from "../../system/files.ts";
-import { type Project, shell, type View } from "./view.ts";
+import { type Footprint, shell, type View } from "./view.ts";
 
 /** Without `volatile`, the end of each run would sync the whole disk. */
 const OVERLAY = "lowerdir=place,upperdir=upper,workdir=work,userxattr,volatile";
@@ -33,7 +33,7 @@ function withoutDaemons(env: Record<string, string>): Record<string, string> {
 }
 
 /** Gives nothing where the system allows no such mount. */
-export async function mountedView({ root, places }: Project, folder: string): Promise<View | undefined> {
+export async function mountedView({ root, places }: Footprint, folder: string): Promise<View | undefined> {
   const [layers, standIns] = [`${folder}/layers`, `${folder}/stand-ins`];
   // A user is root only for the mounts, since programs such as PostgreSQL refuse to run as root.
   const [enter, leave] = Deno.uid() === 0

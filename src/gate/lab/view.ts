@@ -8,7 +8,8 @@ import { runProgram } from "../../system/programs.ts";
 import { isWithin } from "../../system/workspace.ts";
 import type { CheckSettings, CommandRun } from "../checks/command.ts";
 
-export interface Project {
+/** Where a project lies on disk. */
+export interface Footprint {
   root: string;
   /** The folders that a run must not change. None is inside another. */
   places: string[];
@@ -44,7 +45,7 @@ async function cargoTarget(root: string): Promise<string | undefined> {
   return target && !isWithin(root, target) ? target : undefined;
 }
 
-export async function projectAt(root: string): Promise<Project> {
+export async function footprintOf(root: string): Promise<Footprint> {
   const [top = root, common] = await isGitTree(root)
     ? (await git(root, ["rev-parse", "--show-toplevel", "--git-common-dir"])).split("\n", 2)
       .map((it) => Deno.realPathSync(path.resolve(root, it)))

@@ -5,7 +5,7 @@ import { nameless } from "../../record/format/round.ts";
 import { allowingRenames, type CheckedWork, compareRuns, isAlteredBy } from "./compare.ts";
 import { mayActUnasked, onlyAdds } from "./edits.ts";
 import { hasNames, isCounted, loadFailure, type Run, type Runs, seenOnce, testsOf } from "./runs.ts";
-import { type Overlay, startingTests, startingTree, withoutWork } from "./versions.ts";
+import { startingTests, startingTree, type VersionOverlay, withoutWork } from "./versions.ts";
 
 export interface Check extends CheckedWork {
   today: Run;
@@ -18,7 +18,7 @@ export interface Check extends CheckedWork {
 }
 
 /** Runs the check in the lab, on today's tree with an overlay. `onStart` says that this has the starting code. */
-export type Replay = (overlay: Overlay, onStart: boolean) => Promise<Run>;
+export type Replay = (overlay: VersionOverlay, onStart: boolean) => Promise<Run>;
 
 export interface Inquiry {
   account: TestAccount;
@@ -43,7 +43,7 @@ export function isListedBy({ accounted = [] }: Check, lists: readonly ListName[]
 }
 
 /** Equal for overlays of equal content. */
-export const keyOfOverlay = (overlay: Overlay): string =>
+export const keyOfOverlay = (overlay: VersionOverlay): string =>
   JSON.stringify([...overlay].map(([path, it]) => [path, it?.id]).sort());
 
 const goneFrom = ({ removed = [], silenced = [] }: TestAccount): NamedTest[] => [
@@ -80,7 +80,7 @@ export function unreplayable(check: Check, cause: string): Inquiry {
 export async function inquire(check: Check, replay: Replay): Promise<Inquiry> {
   const { today, changes, command, isForeign } = check;
   const replays = new Map<string, Run>();
-  async function run(overlay: Overlay, onStart: boolean): Promise<Run> {
+  async function run(overlay: VersionOverlay, onStart: boolean): Promise<Run> {
     if (overlay.size === 0) return today;
     if (!replays.has(keyOfOverlay(overlay))) {
       replays.set(keyOfOverlay(overlay), await replay(overlay, onStart));

@@ -30,7 +30,7 @@ export interface Change {
 }
 
 /** The files to put in place of today's. One without a version is left out. */
-export type Overlay = Map<string, Version | undefined>;
+export type VersionOverlay = Map<string, Version | undefined>;
 
 /** A change, classified as test or code for one check. A mixed file may be both. */
 export interface ClassifiedChange extends Change {
@@ -99,8 +99,8 @@ export const isHollow = ({ role, before, after }: ClassifiedChange): boolean =>
   role === "case" && !before && assertsNothing(after!.text);
 
 /** Today's tests on the starting code. */
-export function withoutWork(changes: readonly ClassifiedChange[]): Overlay {
-  const overlay: Overlay = new Map();
+export function withoutWork(changes: readonly ClassifiedChange[]): VersionOverlay {
+  const overlay: VersionOverlay = new Map();
   for (const change of changes) {
     const format = !change.inTests || change.role === "mixed" ? mixedFormat(change.path) : undefined;
     const backport = changes.some(({ role, path }) => role === "mixed" && mixedFormat(path) === format)
@@ -117,8 +117,8 @@ export function withoutWork(changes: readonly ClassifiedChange[]): Overlay {
 export function restoredTests(
   changes: readonly ClassifiedChange[],
   keeps: (change: ClassifiedChange) => boolean,
-): Overlay {
-  const overlay: Overlay = new Map();
+): VersionOverlay {
+  const overlay: VersionOverlay = new Map();
   for (const change of changes.filter(({ inTests }) => inTests)) {
     const { path, role, before, after } = change;
     if (role === "mixed") {
@@ -134,7 +134,7 @@ export function restoredTests(
 }
 
 /** The starting tests on today's code. A new file that the check or the code names stays, as they need it to run. */
-export function startingTests(changes: readonly ClassifiedChange[], command: string): Overlay {
+export function startingTests(changes: readonly ClassifiedChange[], command: string): VersionOverlay {
   const code = changes.filter(({ inCode }) => inCode).map(({ after }) => after?.text ?? "");
   const isNamed = (path: string) => {
     const stem = path.replace(/.*\/|\.[^/]*$/g, "");
@@ -144,8 +144,8 @@ export function startingTests(changes: readonly ClassifiedChange[], command: str
 }
 
 /** The starting tests on the starting code. New files that the check names stay, and so do new scripts that it calls. */
-export function startingTree(changes: readonly ClassifiedChange[], command: string): Overlay {
-  const overlay: Overlay = new Map();
+export function startingTree(changes: readonly ClassifiedChange[], command: string): VersionOverlay {
+  const overlay: VersionOverlay = new Map();
   for (const change of changes) {
     const { path, role, before } = change;
     const isNamed = !before && (role === "case" || role === "support") && namesFile(command, path);

@@ -30,7 +30,7 @@ import { type Entries, type FileSource, Folder } from "./folder.ts";
 
 // Reading the single files of a record.
 
-export function decodeRecordFile(folder: Folder, path: string, bytes: Uint8Array): string {
+function decodeRecordFile(folder: Folder, path: string, bytes: Uint8Array): string {
   try {
     return decode(bytes, path);
   } catch {
@@ -38,7 +38,7 @@ export function decodeRecordFile(folder: Folder, path: string, bytes: Uint8Array
   }
 }
 
-export function readText(folder: Folder, path: string, entry: { isFile: boolean } | undefined): string {
+function readText(folder: Folder, path: string, entry: { isFile: boolean } | undefined): string {
   return decodeRecordFile(folder, path, folder.bytes(path, entry));
 }
 
@@ -64,12 +64,12 @@ export function incomplete(folder: Folder, detail: string): GoalError {
   );
 }
 
-export function refusePending(folder: Folder, top: Entries): void {
+function refusePending(folder: Folder, top: Entries): void {
   if (top.has(INTENT_FILE)) throw incomplete(folder, "a write was cut short");
 }
 
 /** Reads `goal.yaml`, and checks what can be checked without the other files. */
-export function readGoalFile(folder: Folder, top: Entries): Goal {
+function readGoalFile(folder: Folder, top: Entries): Goal {
   const goal = readDocument(folder, goalContract, GOAL_FILE, top.get(GOAL_FILE));
   refuseInvalid(folder, goalProblems(goal, folder.name));
   return goal;

@@ -62,7 +62,7 @@ function describeLineage(lineage: Goal["spec"]["lineage"]): string {
 
 const describePlan = ({ planID, state, strategy }: Plan): string => `${planID}, ${state}: ${strategy}`;
 
-export function mergeSpec(sides: Sides): Goal["spec"] {
+function mergeSpec(sides: Sides): Goal["spec"] {
   const [first, second] = [sides.first.goal.spec, sides.second.goal.spec];
   const field = <K extends keyof Goal["spec"]>(key: K) =>
     mergeField(sides, key, ({ goal }) => goal.spec[key]);
@@ -94,7 +94,7 @@ function mergeMap(sides: Sides, name: "annotations" | "labels"): Record<string, 
 }
 
 /** The version is left to the caller. */
-export function mergeMetadata(sides: Sides, spec: Goal["spec"]): Metadata {
+function mergeMetadata(sides: Sides, spec: Goal["spec"]): Metadata {
   const goals = [sides.first.goal, sides.second.goal];
   const [first, second] = goals.map((goal) => goal.metadata);
   if (first.creationTimestamp !== second.creationTimestamp) {
@@ -114,7 +114,7 @@ export function mergeMetadata(sides: Sides, spec: Goal["spec"]): Metadata {
 const PROGRESS: Record<Plan["state"], number> = { active: 0, superseded: 1, accepted: 2, rejected: 2 };
 
 /** The plans of both sides. Only one may stay active, and it comes last. */
-export function mergePlans(sides: Sides): Plan[] {
+function mergePlans(sides: Sides): Plan[] {
   const others = sides.second.goal.status.plans;
   const plans = union(sides.first.goal.status.plans, others, (plan) => plan.planID).map((mine) => {
     const other = others?.find((plan) => plan.planID === mine.planID) ?? mine;
@@ -210,7 +210,7 @@ function mergeObservations(sources: readonly GoalRecord[], merged: History): Par
 }
 
 /** The status that goes with the merged terms and attempts. It names the one attempt that may stay open. */
-export function mergeStatus(sides: Sides, merged: History): Status {
+function mergeStatus(sides: Sides, merged: History): Status {
   const { first, second } = sides;
   const closed = closers(sides, merged);
   const [closer] = closed;

@@ -51,12 +51,12 @@ function hasAttemptFlag(input: CheckpointInput): boolean {
     || input.evidence.length > 0 || input.closeAttempt;
 }
 
-export function hasNotes(input: CheckpointInput): boolean {
+function hasNotes(input: CheckpointInput): boolean {
   return Object.values(notesOf(input)).some(Boolean);
 }
 
 /** Whether the call opens or updates an attempt, notes aside. */
-export function isAttemptWork(input: CheckpointInput): boolean {
+function isAttemptWork(input: CheckpointInput): boolean {
   return hasAttemptFlag(input) || (!!input.planId && !input.planOnly);
 }
 

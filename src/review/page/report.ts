@@ -37,7 +37,7 @@ import {
 import { type Content, type Markup, markup } from "../views/html.ts";
 import { anchor } from "./parts.ts";
 
-export interface ReportedGoal extends GoalSummary, Story {
+export interface ReportedGoal extends GoalSummary, Timeline {
   /** The arguments that name the goal on the command line. */
   words: string;
   ledger: LedgerView;
@@ -112,7 +112,7 @@ export type Event =
     | { kind: "approval"; approval: Approval }
   );
 
-export interface Story {
+export interface Timeline {
   /** Holds only the texts that every view needs. */
   record: GoalRecord;
   /** Newest first. */
@@ -163,7 +163,7 @@ function eventsOf(record: GoalRecord, rounds: readonly KeptRound[]): Event[] {
 }
 
 /** Quotes the newest notes and output, and then files, until `budget` bytes are spent. `record` holds every text. */
-export function storyOf(record: GoalRecord, rounds: readonly KeptRound[], budget: number): Story {
+export function timelineOf(record: GoalRecord, rounds: readonly KeptRound[], budget: number): Timeline {
   function hasRoomFor(text: string): boolean {
     const hasRoom = budget > 0;
     budget -= byteLength(text);

@@ -127,7 +127,9 @@ export function withoutUnusedImports(path: string, text: string): string {
 const IMPORT =
   /^(?:import\s+(?!["'])|from \S+ import |use \w|using \w|#include\b|(?:const|var|let) [^=]+= require\([^)]*\)[.\w]*;?$)/;
 
+const GO_IMPORT = /^(?:import )?(?:(?!return )[a-z]\w* )?"[\w./-]+"$|^(?:import \(|\))$/;
+
 /** Whether a line does no more than make a name known. */
 export function isImport(path: string, { code }: Line): boolean {
-  return IMPORT.test(code) || (path.endsWith(".go") && /^(?:(?!return )[a-z]\w* )?"[\w./-]+"$/.test(code));
+  return IMPORT.test(code) || (path.endsWith(".go") && GO_IMPORT.test(code));
 }

@@ -71,7 +71,7 @@ function likenessOf(one: ReturnType<typeof traitsOf>, other: typeof one): number
 }
 
 /** The earlier and today's text of a file. */
-export class Versions {
+export class EditedFile {
   readonly was: Line[];
   readonly now: Line[];
   /** Hunks that only add or drop imports. They are no pieces: the code that uses the names tells. */

@@ -9,7 +9,7 @@ import { GoalError } from "../../system/errors.ts";
 import type { System } from "../../system/system.ts";
 import { encode } from "../../system/text.ts";
 import { type DiffLine, fileDiffs } from "../views/diff.ts";
-import { type Edit, Versions, wordsOf } from "./pieces.ts";
+import { type Edit, EditedFile, wordsOf } from "./pieces.ts";
 import { type Piece, type Probed, search } from "./search.ts";
 import { type ProbedCheck, Trials } from "./trials.ts";
 
@@ -26,7 +26,7 @@ export interface ProbeInput {
 interface FilePiece extends Piece {
   change: ClassifiedChange;
   /** Without these, the piece is the whole file. */
-  text?: { versions: Versions; edit: Edit };
+  text?: { file: EditedFile; edit: Edit };
 }
 
 const PROSE =
@@ -67,19 +67,19 @@ async function piecesOf(changes: readonly ClassifiedChange[]): Promise<FilePiece
     .map(wordsOf);
   const namesIn = (texts: string[]) => [...wordsOf(texts)].filter((it) => before.has(it) !== after.has(it));
 
-  function pieceOf(change: ClassifiedChange, versions: Versions, edit: Edit): FilePiece[] {
-    const { added, removed } = versions.changed(edit);
+  function pieceOf(change: ClassifiedChange, file: EditedFile, edit: Edit): FilePiece[] {
+    const { added, removed } = file.changed(edit);
     const split = (isNoticed = false) =>
-      (isNoticed ? versions.doubtfulParts(edit) : versions.split(edit))
-        .flatMap((part) => pieceOf(change, versions, part));
+      (isNoticed ? file.doubtfulParts(edit) : file.split(edit))
+        .flatMap((part) => pieceOf(change, file, part));
     const format = change.inTests ? mixedFormat(change.path) : undefined;
     // Tests may lie in the same file as the code, and are no part of any piece.
-    if (format && format.tests(versions.without([edit])) !== format.tests(versions.without([]))) {
+    if (format && format.tests(file.without([edit])) !== format.tests(file.without([]))) {
       return split();
     }
-    const place = { path: change.path, ...versions.place(edit) };
+    const place = { path: change.path, ...file.place(edit) };
     const names = new Set(namesIn([...added, ...removed]));
-    return [{ change, text: { versions, edit }, place, size: versions.size(edit), names, split }];
+    return [{ change, text: { file, edit }, place, size: file.size(edit), names, split }];
   }
 
   return changes.flatMap((change): FilePiece[] => {
@@ -92,16 +92,16 @@ async function piecesOf(changes: readonly ClassifiedChange[]): Promise<FilePiece
     // The diff has a renamed file only under its new name, and no large file.
     if (!diff) return (after ?? before)!.bytes && !after ? [] : [whole];
     if (!after) {
-      const versions = new Versions(path, before!.text, "");
-      const size = versions.size({ was: { start: 0, end: versions.was.length }, now: { start: 0, end: 0 } });
+      const file = new EditedFile(path, before!.text, "");
+      const size = file.size({ was: { start: 0, end: file.was.length }, now: { start: 0, end: 0 } });
       return [{ ...whole, size: size || 1 }];
     }
     if (today === undefined || after.mode === "120000" || (before && textOf(before.bytes) === undefined)) {
       return [whole];
     }
     const { hunks, earlier } = hunksOf(diff, today);
-    const versions = new Versions(path, earlier, today);
-    const pieces = versions.pieces(hunks).flatMap((edit) => pieceOf(change, versions, edit));
+    const file = new EditedFile(path, earlier, today);
+    const pieces = file.pieces(hunks).flatMap((edit) => pieceOf(change, file, edit));
     if (before && before.mode !== after.mode && pieces.length === 0) return [whole];
     if (before || earlier.trim() || change.inTests) return pieces;
     // A new file is first taken away whole. Its blocks come next, even if the checks only miss the file.
@@ -115,9 +115,9 @@ function overlayOf(pieces: readonly FilePiece[]): Overlay {
   const wholes = pieces.filter(({ text }) => !text);
   const overlay = labOverlay(wholes.map(({ change }) => [change.path, change.before]));
   for (
-    const [versions, texts] of Map.groupBy(pieces.flatMap(({ text }) => text ?? []), (it) => it.versions)
+    const [file, texts] of Map.groupBy(pieces.flatMap(({ text }) => text ?? []), (it) => it.file)
   ) {
-    overlay.set(versions.path, encode(versions.without(texts.map(({ edit }) => edit))));
+    overlay.set(file.path, encode(file.without(texts.map(({ edit }) => edit))));
   }
   return overlay;
 }

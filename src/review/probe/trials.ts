@@ -21,7 +21,7 @@ const BUILD_FAILURE =
   /\b(?:Syntax|Indentation|Import|ModuleNotFound|Load)Error\b|Cannot find module|[Ss]yntax error|error TS\d|error\[E\d|: (?:fatal )?error: |undefined reference|COMPILATION ERROR|build failed/;
 
 /** Beyond twice the time that building and testing have needed, and this much more, the code is taken to hang. */
-const SLACK_MS = 1000;
+const SLACK_MS = 500;
 
 const failureOf = ({ name, message }: NamedTest): string => `${name} ${message}`;
 

@@ -1,6 +1,6 @@
 // A unified diff, as files and numbered lines.
 import type { GoalReview } from "../../../gen/types.ts";
-import { encode } from "../../system/text.ts";
+import { unquoted } from "../../git/trees.ts";
 
 export interface DiffLine {
   kind: "head" | "hunk" | "same" | "added" | "removed" | "remark";
@@ -19,16 +19,6 @@ export interface FileDiff {
 }
 
 const KINDS: Record<string, DiffLine["kind"]> = { "@": "hunk", "+": "added", "-": "removed", "\\": "remark" };
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-
-/** Git quotes an unusual name as C would, byte by byte. */
-function unquoted(name: string): string {
-  if (!name.startsWith("\"")) return name;
-  const bytes = [...name.slice(1, -1).matchAll(/\\(\d{3})|\\(.)|[^]/gu)].flatMap(([plain, octal, escaped]) =>
-    octal ? [parseInt(octal, 8)] : [...encode(ESCAPES[escaped] ?? escaped ?? plain)]
-  );
-  return new TextDecoder().decode(new Uint8Array(bytes));
-}
 
 function pathOf(lines: readonly string[]): string {
   const renamed = lines.find((line) => line.startsWith("rename to "));
@@ -50,7 +40,9 @@ function fileDiff(texts: readonly string[], untested: GoalReview["untested"] = [
     // A removed line lies just before the next number.
     const piece = (kind === "added" || kind === "removed")
       && pieces.find(({ start, end }) => start <= next! && next! <= end + Number(kind === "removed"));
-    if (piece && piece !== announced) lines.push({ kind: "remark", text: `\\ Untested: ${linesOf(piece)}` });
+    if (piece && piece !== announced) {
+      lines.push({ kind: "remark", text: `\\ Untested: ${lineWords(piece)}` });
+    }
     announced = piece || announced;
     const number = kind === "added" || kind === "same" ? next!++ : undefined;
     lines.push({ kind, text, number, isUntested: !!piece });
@@ -59,7 +51,7 @@ function fileDiff(texts: readonly string[], untested: GoalReview["untested"] = [
   return { path, added: count("added"), removed: count("removed"), lines };
 }
 
-export const linesOf = ({ start, end }: { start: number; end: number }): string =>
+export const lineWords = ({ start, end }: { start: number; end: number }): string =>
   start === 0 ? "the whole file" : end > start ? `lines ${start}-${end}` : `line ${start}`;
 
 /** Each untested piece gets a remark before its first line. */

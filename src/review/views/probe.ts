@@ -1,7 +1,7 @@
 // What a probe found, in words, and as annotations on a pull request's lines.
 import type { GoalReview } from "../../../gen/types.ts";
 import { plural } from "../../system/text.ts";
-import { linesOf } from "./diff.ts";
+import { lineWords } from "./diff.ts";
 
 type Found = Pick<GoalReview, "untested" | "untried" | "probe">;
 
@@ -27,7 +27,7 @@ export function probeLists({ untested = [], untried = [] }: Found): { title: str
     { title: "Not tried: the time ran out, which probeSeconds sets", pieces: because("time") },
     { title: "Not tried: the code cannot be built or loaded without this", pieces: because("build") },
   ].filter(({ pieces }) => pieces.length > 0)
-    .map(({ title, pieces }) => ({ title, places: pieces.map((it) => `${it.path}, ${linesOf(it)}`) }));
+    .map(({ title, pieces }) => ({ title, places: pieces.map((it) => `${it.path}, ${lineWords(it)}`) }));
 }
 
 /** Workflow commands for GitHub Actions. `prefix` leads from the top of the repository to the project. */

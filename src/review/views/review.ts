@@ -9,7 +9,7 @@ import { fenced, plural, printable } from "../../system/text.ts";
 import { type DiffLine, type FileDiff, fileDiffs } from "./diff.ts";
 import { probeLists, probeWords, UNTESTED } from "./probe.ts";
 
-export interface Section {
+export interface ReviewSection {
   title: string;
   /** It is a reason to look twice. */
   isDoubtful?: boolean;
@@ -34,7 +34,7 @@ const entries = (texts: readonly (string | false | undefined)[] = []) =>
 /** Tests that do no harm are named only up to this many. The JSON has the rest. */
 const MOST_HARMLESS = 10;
 
-function testSections({ account }: GoalReview, classes: readonly typeof CLASSES[number][]): Section[] {
+function testSections({ account }: GoalReview, classes: readonly typeof CLASSES[number][]): ReviewSection[] {
   return classes.map((name) => {
     const isDoubtful = name !== "fixed" && name !== "added";
     const tests = isDoubtful ? account?.[name] : bounded(account?.[name] ?? [], MOST_HARMLESS);
@@ -47,7 +47,7 @@ function testSections({ account }: GoalReview, classes: readonly typeof CLASSES[
 }
 
 /** What needs judging comes first. A section with nothing to say is left out. */
-export function outline(review: GoalReview): Section[] {
+export function outline(review: GoalReview): ReviewSection[] {
   const { question, until, account, files, modelReview } = review;
   const doubtful = CLASSES.slice(0, CLASSES.indexOf("fixed"));
   const named = new Set(doubtful.flatMap((name) => account?.[name] ?? []).map(({ file }) => file));
@@ -61,7 +61,7 @@ export function outline(review: GoalReview): Section[] {
     }: ${check.item}\n$ ${check.verify}`,
     output: check.output && excerpt(check.output, 1000),
   }));
-  const sections: Section[] = [
+  const sections: ReviewSection[] = [
     {
       title: review.state === "waiting" ? "Waits for" : "Question",
       isDoubtful: true,

@@ -7,9 +7,9 @@ import type { Secret } from "./credentials.ts";
 // find says whether it is certain.
 
 /** Shorter values, such as `true`, are settings, and hiding them would garble the output. */
-export const SHORTEST_SECRET = 6;
+const SHORTEST_SECRET = 6;
 
-export const URL_PASSWORD = /:\/\/[^\s/:@]*:(?<value>[^\s/?#"'`]+)@(?<host>[\w.-]*)/dg;
+const URL_PASSWORD = /:\/\/[^\s/:@]*:(?<value>[^\s/?#"'`]+)@(?<host>[\w.-]*)/dg;
 const AUTHORIZATION = /(?:\bBearer|\bAuthorization["']?: *["']?(?:Basic|Token)) +(?<value>[\w.~+/-]+=*)/dgi;
 const SECRET_NAME_END = [
   "SECRET|TOKEN|PASS(?:WORD|WD|PHRASE)|CREDENTIALS?|COOKIE|KEY_BASE|_(?:AUTH|PAT|PASS|PWD)",
