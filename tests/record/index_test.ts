@@ -258,8 +258,11 @@ sandboxTest(
     await callCommand(box, "edit", { goal: "a", parent: "parent" }, { disk });
     assert.deepEqual(await parts(), ["a", "b"]);
     await callCommand(box, "abandon", { goal: "a", reason: "x" }, { disk });
+    await callCommand(box, "init", { title: "T", goalId: "private", parent: "parent", dependsOn: ["c"] });
+    await parts();
     looks = 0;
-    assert.equal((await callCommand(box, "show", { goal: "parent" }, { disk })).parts[0].state, "abandoned");
+    const shown = await callCommand(box, "show", { goal: "parent" }, { disk });
+    assert.deepEqual(shown.parts.map((it) => it.state), ["abandoned", "ready", "waiting"]);
     assert.equal(looks, 0);
   },
 );

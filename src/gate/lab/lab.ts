@@ -44,8 +44,8 @@ const TIME_FACTOR = 5;
 const LEAST_SECONDS = 20;
 /** Runs are repeated if the project's files changed under them. */
 const MOST_TRIES = 3;
-/** After a run that is quick for the size of the tree, looking for such changes waits for the end. */
-const QUICK_MS_PER_FILE = 0.05;
+/** Looking for such changes waits for the end, once it would add more than this share to a run. */
+const MOST_LOOKING = 0.1;
 
 /** $1 holds the list `gone` and the folder `files`, and $2 is the commit for HEAD. */
 const LAY_OUT = `xargs -0 rm -rf -- <"$1/gone"
@@ -96,7 +96,7 @@ export class Lab {
     this.tree ??= this.options.tree ?? (commit ? await commitListing(root, commit) : this.today.files);
     for (let tries = 1;; tries++) {
       const run = await this.runOnce(command, scenario, settings);
-      this.isUnconfirmed ||= run.durationMs < QUICK_MS_PER_FILE * this.today.files.size;
+      this.isUnconfirmed ||= this.today.readMs! > MOST_LOOKING * run.durationMs;
       if (this.view!.hindered(run)) this.mayMount = false;
       else if (this.isUnconfirmed || await this.confirm(tries)) return run;
       this.close();

@@ -32,7 +32,7 @@ export async function achievedSince(
 ): Promise<{ tree: string; accounts: Map<string, TestAccount> }[]> {
   if (start.exact) return [];
   const isLater = (time?: string) => !!time && Date.parse(time) >= Date.parse(start.at);
-  const later = (await goals.list()).goals.filter(({ id, achievedAt }) =>
+  const later = (await goals.list({ asBefore: true })).goals.filter(({ id, achievedAt }) =>
     isLater(achievedAt) && !spec.lineage?.some(({ goalRef }) => goalRef.name === id)
   );
   const branches = later.length > 0 && start.snapshot.commit ? [start.branch, await branchOf(ws.root)] : [];
@@ -52,7 +52,7 @@ export async function achievedSince(
 /** The earliest start among the goals that began here shortly before this one, and were abandoned. */
 export async function abandonedStart({ home, goals }: Context, start: Start): Promise<Start | undefined> {
   const age = (other: Start) => Date.parse(start.at) - Date.parse(other.at);
-  return (await goals.list()).goals.filter(({ outcome }) => outcome === "abandoned")
+  return (await goals.list({ asBefore: true })).goals.filter(({ outcome }) => outcome === "abandoned")
     .flatMap(({ id }) => readStart(home, goals.key(id)) ?? [])
     .filter((it) =>
       it.worktree === home.worktree && it.branch === start.branch && age(it) > 0 && age(it) < AFTERLIFE_MS

@@ -21,6 +21,8 @@ export interface ListOptions {
   around?: string;
   /** The answer will only be shown. In a very large root, `around` then need not look at every other goal. */
   toShow?: boolean;
+  /** The goals as this store last saw them all will do. */
+  asBefore?: boolean;
   /** Read the files, whatever an index says. */
   fromFiles?: boolean;
 }

@@ -11,6 +11,8 @@ export type Algorithm = "sha1" | "sha256";
 export interface Tree {
   fingerprint: string;
   files: Listing;
+  /** How long it took to read from disk. */
+  readMs?: number;
 }
 
 export const SUBMODULE = "160000";

@@ -163,6 +163,11 @@ const lastRead = new Map<string, { index: Index; edits: string; tree: Tree }>();
 
 /** The content and mode of every tracked or unignored file, goal records aside. */
 export async function readTree(root: string): Promise<Tree> {
+  const began = performance.now();
+  return Object.assign(await listTree(root), { readMs: performance.now() - began });
+}
+
+async function listTree(root: string): Promise<Tree> {
   if (!await isGitTree(root)) {
     return treeOf((await import("./disk-listing.ts")).diskListing(root, ["."]).files);
   }

@@ -61,12 +61,16 @@ export interface Scan {
   broken: BrokenRecord[];
 }
 
-/** Goes on past broken records. `words` gives the arguments that name a goal, for their hints. */
+/**
+ * Goes on past broken records. `words` gives the arguments that name a goal, for their hints. `others` are the
+ * goals of other roots, through which links may lead.
+ */
 export async function scanRoot(
   home: Home,
   root: string,
   { only, around, toShow, checked, fromFiles }: ListOptions,
   words: (id: string) => string,
+  others: Scan["found"],
 ): Promise<Scan> {
   const { ws } = home;
   // For a few named goals, reading one file each is faster than loading a large root's index.
@@ -99,12 +103,12 @@ export async function scanRoot(
   const git = !only && names.length > MOST_GOALS_IN_GO ? gitState(home) : undefined;
   const isGitStill = !!git && index?.recallJson(GIT_STATE) === git;
   if (index && isGitStill && around && toShow) {
-    const presumed = [];
+    const presumed: (string | undefined)[] = [...others.values()];
     for (const name of names) presumed.push(index.presume(name) ?? await read(name));
     await goalsAround(
       around,
       presumed,
-      (name) => scan.found.get(name) ?? (index.presume(name) && (recall(name) ?? read(name))),
+      (name) => scan.found.get(name) ?? (index.presume(name) ? recall(name) ?? read(name) : others.get(name)),
     );
   } else {
     for (let position = 0; position < names.length; position++) {

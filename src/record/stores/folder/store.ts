@@ -38,6 +38,7 @@ const writing = () => import("./writes.ts");
 
 export class FolderStore implements GoalStore {
   private readonly ws: Workspace;
+  private lastScan?: Scan;
 
   constructor(private readonly home: Home, private readonly roots: Roots, private readonly isLocked = false) {
     this.ws = home.ws;
@@ -88,7 +89,8 @@ export class FolderStore implements GoalStore {
 
   async list(options: ListOptions = {}): Promise<Backlog> {
     try {
-      const { found, broken } = await this.scan(options);
+      const { found, broken } = options.asBefore && this.lastScan || await this.scan(options);
+      if (!options.only && !options.toShow) this.lastScan = { found, broken };
       const goals: GoalSummary[] = options.around
         ? await goalsAround(options.around, found.values(), (id) => found.get(id))
         : JSON.parse(`[${[...found.values()].join()}]`);
@@ -190,9 +192,9 @@ export class FolderStore implements GoalStore {
     let all: Scan = { found: new Map(), broken: [] };
     for (const root of this.presentRoots().reverse()) {
       const [isProject, isFirst] = [root === this.roots.project, all.found.size + all.broken.length === 0];
-      // Links may cross from one root to another, which a look at just one cannot follow.
-      const toShow = options.toShow && isProject && isFirst;
-      const scan = await scanRoot(this.home, root, { ...options, toShow }, (id) => this.words(id));
+      // Only the last root knows all the others' links.
+      const toShow = options.toShow && isProject;
+      const scan = await scanRoot(this.home, root, { ...options, toShow }, (id) => this.words(id), all.found);
       all = isFirst ? scan : overlay(scan, all, isProject);
     }
     return all;
