@@ -59,6 +59,12 @@ for (const [name, path, diff, expected, depth] of [
     "-exports.csv = () => 1;\n+exports.tip = () => 1;",
     ["exports.csv = () => 1;\nexports.tip = () => 1;", ""],
   ],
+  [
+    "also when the two share their last line",
+    "a.js",
+    "-function csv() {\n-  a();\n+function tip() {\n+  b();\n }",
+    ["function csv() {\n  a();\n}\nfunction tip() {\n  b();\n}", ""],
+  ],
   ["line ends stay", "a.js", "+a();\r\n+b();\r\n c();\r", ["b();\r\nc();\r", "a();\r\nc();\r"]],
 ]) {
   Deno.test(`pieces: ${name}`, () => assert.deepEqual(withoutEachPart(path, diff, { depth }), expected));

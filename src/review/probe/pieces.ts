@@ -151,8 +151,19 @@ export class EditedFile {
     return joined.filter(this.matters);
   }
 
+  /** When one block replaces another, a diff takes their closing brackets for unchanged lines. This adds them. */
+  private closed(edit: Edit): Edit {
+    const { was, now } = edit;
+    const next = this.now[now.end];
+    const isOpen = opened(within(this.now, now)) > 0 && opened(within(this.was, was)) > 0;
+    return isOpen && /^[)\]}]+;?$/.test(next?.code) && next.text === this.was[was.end]?.text
+      ? this.closed({ was: { ...was, end: was.end + 1 }, now: { ...now, end: now.end + 1 } })
+      : edit;
+  }
+
   /** The parts of a piece: its statements, or those inside if it is only one. */
-  split(edit: Edit): Edit[] {
+  split(given: Edit): Edit[] {
+    const edit = this.closed(given);
     // One of several arguments cannot be left out.
     const codes = within(this.now, edit.now).map(({ code }) => code);
     if (codes[0]?.endsWith(",") && !codes.some((code) => /[:=({]/.test(code))) return [];
@@ -256,12 +267,12 @@ export class EditedFile {
   }
 
   /** Its lines in today's file, counted from 1. Removed lines go by the line that follows them. */
-  place({ now }: Edit): { start: number; end: number } {
+  place({ was, now }: Edit): { start: number; end: number } {
     const lines = within(this.now, now);
     const [first, last] = [lines.findIndex(({ code }) => code), lines.findLastIndex(({ code }) => code)];
     const next = Math.max(1, Math.min(now.start + 1, this.now.length - Number(!this.now.at(-1)!.text)));
-    return first < 0
-      ? { start: next, end: next }
-      : { start: now.start + first + 1, end: now.start + last + 1 };
+    if (first < 0) return { start: next, end: next };
+    const removes = codeOf(within(this.was, was)).length > 0;
+    return { start: removes ? next : now.start + first + 1, end: now.start + last + 1 };
   }
 }
