@@ -30,6 +30,21 @@ export function move(from: string, to: string): void {
   Deno.renameSync(from, to);
 }
 
+/** The commits in HEAD's reflog from which the files may stem. */
+function visitsIn(reflog: string): string[] {
+  // The agent's own commits may be gone, so each stands for the one on which it was made.
+  const madeOn = new Map<string, string>();
+  let visits: string[] = [];
+  for (const [, from, to, what = ""] of reflog.matchAll(/^(\w+) (\w+) .*?(?:\t(.*))?$/gm)) {
+    if (from === to) continue;
+    // A checkout replaces the files, so earlier visits have left nothing.
+    if (what.startsWith("checkout:")) visits = [];
+    if (/^commit(:| \(amend)/.test(what)) madeOn.set(to, madeOn.get(from) ?? from);
+    else visits.push(madeOn.get(to) ?? to);
+  }
+  return visits;
+}
+
 export class Workplace {
   readonly path: string;
   /** Our own files about it, outside the agent's folder. */
@@ -37,12 +52,15 @@ export class Workplace {
   /** Where files go that an agent wrote and no commit holds. */
   readonly kept: string;
   private readonly index: string;
+  /** A hard link to the agent's reflog, which outlasts the removal of its `.git`. */
+  private readonly reflog: string;
 
   constructor(private readonly fleet: Fleet, private readonly goalID: string) {
     this.path = `${fleet.folder}/${goalID}`;
     this.notes = `${fleet.folder}/.notes/${goalID}`;
     this.kept = `${fleet.folder}/.kept/${goalID}-${Date.now()}`;
     this.index = `${this.notes}/index`;
+    this.reflog = `${this.notes}/reflog`;
   }
 
   /** Whether an agent may have worked here. */
@@ -93,21 +111,14 @@ export class Workplace {
    * HEAD, so of those that it visited this is the one from which the files differ least.
    */
   async origin({ parent }: BranchWork, tree: string, tip: string): Promise<string> {
-    const log = unlessGone(() =>
-      lstat(`${this.path}/.git`)?.isDirectory && Deno.readTextFileSync(`${this.path}/.git/logs/HEAD`)
-    );
-    const moves = [...(log || "").matchAll(/^(\w+) (\w+) .*?(?:\t(.*))?$/gm)].filter(([, from, to]) =>
-      from !== to
-    );
-    // A checkout replaces the files, so earlier visits have left nothing.
-    const recent = moves.slice(
-      Math.max(0, moves.findLastIndex(([, , , what]) => what?.startsWith("checkout:"))),
-    );
+    const folder = `${this.path}/.git`;
+    const logs = [this.reflog, ...lstat(folder)?.isDirectory ? [`${folder}/logs/HEAD`] : []];
     const visited = new Set(
-      recent.filter(([, , , what]) => !/^commit(:| \(amend)/.test(what)).map(([, , to]) => to),
+      logs.flatMap((it) => visitsIn(unlessGone(() => Deno.readTextFileSync(it)) ?? "")),
     );
+    const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${folder}/objects`) };
     const bases = await Promise.all(
-      [...visited].map((it) => lines(this.path, ["merge-base", it, parent, tip])),
+      [...visited].map((it) => lines(this.fleet.top, ["merge-base", it, parent, tip], undefined, { env })),
     );
     const candidates = [...new Set([parent, ...bases.flat()])];
     if (candidates.length === 1) return parent;
@@ -141,6 +152,9 @@ export class Workplace {
     if (!lstat(folder)?.isDirectory) removeAll(folder);
     for (const { name } of entriesOf(folder)) if (!AGENTS_OWN.includes(name)) removeAll(`${folder}/${name}`);
     removeAll(`${folder}/logs/HEAD`);
+    put(this.reflog, "");
+    Deno.mkdirSync(`${folder}/logs`, { recursive: true });
+    Deno.linkSync(this.reflog, `${folder}/logs/HEAD`);
     const branch = `refs/heads/${goalBranch(this.goalID)}`;
     const files = {
       ...repository,

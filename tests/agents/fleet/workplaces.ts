@@ -36,6 +36,10 @@ sandboxTest("an agent's git reaches nothing of the user's, and its patch reverts
     back: "git reset -q --hard HEAD~2",
     disguised: "git reset -q --hard HEAD~2; git reset -q --soft main",
     squashed: "git reset -q --soft HEAD~2; git commit -qm all",
+    erased: "git reset -q --hard HEAD~2; rm -rf .git",
+    restarted:
+      `git checkout -qb side HEAD~2; git commit -q --allow-empty -m own; git checkout -q -; git checkout -q -
+      rm -rf .git; git init -q; git add -A; git commit -qm scaffold`,
     meddling:
       "git mine; ! git stash pop; ! git branch -D mine; git config --global user.name agent; git tag v1; rm -rf .git",
     stashing: "echo precious > aside; git stash -qu",
@@ -45,7 +49,8 @@ sandboxTest("an agent's git reaches nothing of the user's, and its patch reverts
   const before = await box.sh(state);
   const cases = Object.entries(moves).map(([id, move]) => `${id}) ${move};;`).join("\n");
   await box.ok(fleet(box, `case $GOAL_ID in ${cases} esac; ${MAKE_FILE}`));
-  assert.deepEqual([(await landed(box)).length, await box.sh(state)], [5, before]);
+  assert.deepEqual([(await landed(box)).length, await box.sh(state)], [7, before]);
+  assert.equal(await box.sh("git log --diff-filter=D --format=%s"), "");
   const kept = "git -C ~/.local/state/goal/worktrees/*/.kept/stashing-* show stash^3:aside";
   assert.equal(await box.sh(kept), "precious\n");
 });
