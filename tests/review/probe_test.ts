@@ -142,7 +142,7 @@ const CHECK = "echo >> ../runs; sh tests/t.sh";
 
 /** Real work, beside a stub, a scratch file, a deleted feature, a renamed file and prose. */
 const WORK = `
-  printf 'fee() {\\n  echo 6\\n}\\n\\n# Later.\\nrefund() {\\n  echo TODO\\n}\\n' > shop.sh
+  printf 'fee() {\\n  echo 6\\n}\\n\\n# Later. A \ufffd is text too.\\nrefund() {\\n  echo TODO\\n}\\n' > shop.sh
   echo 'echo debug' > scratch.sh; rm export.sh; mv old.sh new.sh; echo Fees >> README.md`;
 const UNTESTED = [
   { path: "export.sh", start: 0, end: 0 },

@@ -7,7 +7,7 @@ import { type LabOptions, withLab } from "../../gate/lab/lab.ts";
 import type { ClassifiedChange } from "../../gate/verdict/versions.ts";
 import { GoalError } from "../../system/errors.ts";
 import type { System } from "../../system/system.ts";
-import { encode } from "../../system/text.ts";
+import { decode, encode } from "../../system/text.ts";
 import { type DiffLine, fileDiffs } from "../views/diff.ts";
 import { type Edit, EditedFile, wordsOf } from "./pieces.ts";
 import { type Piece, type Probed, search } from "./search.ts";
@@ -34,8 +34,11 @@ const PROSE =
 const LOCK_FILE = /(?:\.lockb?|[.-]lock\.(?:json|yaml)|(?:^|\/)go\.sum)$/;
 
 function textOf(bytes: Uint8Array | undefined): string | undefined {
-  const text = bytes && new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-  return text !== undefined && !/[\0\ufffd]/.test(text) ? text : undefined;
+  try {
+    return bytes && decode(bytes, "");
+  } catch {
+    return undefined;
+  }
 }
 
 /** A file's hunks, and the text that it had before them. That of a renamed file comes from under its old name. */
