@@ -94,7 +94,7 @@ sandboxTest(
       OTHER: "x DENO_UNSET=1 NODE_ENV=2 DENO_$(touch${IFS}ran)=3",
     };
     const print = (file) =>
-      `(env | grep -e DENO -e ^NODE -e ^OTHER -e ^lines; echo "\${PATH#*goal-path-*:}") | sort > ../${file}`;
+      `(env | grep -e DENO -e ^NODE -e ^OTHER -e ^lines; echo "$PATH" | sed 's|[^:]*/goal-[^:]*:||g') | sort > ../${file}`;
     await box.start("sh", ["-c", print("given")], { env }).done;
     await box.init("one", { checks: [`${print("check")}; test -f made`] });
     await box.ok(["run", "--yes", "--agent", `${print("agent")}; goal note --message Built && touch made`], {

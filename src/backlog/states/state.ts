@@ -117,7 +117,7 @@ export class Standings {
     const found = unmet.filter(({ id }) => !pending.includes(id)).map(({ id, of }) =>
       this.failedPrerequisite(id, of)
     );
-    const cycle = pending.length + openParts.length > 0 ? this.waits.cycle(goal.id) : undefined;
+    const cycle = this.waits.cycle(goal.id);
     if (cycle) found.unshift(this.tangle(cycle));
     if (pending.length > 0) {
       const reason = `Waiting for ${pending.length > 1 ? "the prerequisites" : "the prerequisite"} ${
